@@ -1,0 +1,1 @@
+"""Records, time, keys, values and errors: rules that need no database."""

@@ -1,0 +1,1 @@
+"""Finding, opening, migrating, reading and backing up the file."""

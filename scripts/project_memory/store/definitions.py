@@ -1,0 +1,43 @@
+"""Definitions are ordinary records: an entity for each, whose versions are the facts of one built-in predicate."""
+
+from __future__ import annotations
+
+import json
+
+from project_memory.model.errors import Unknown, suggest
+from project_memory.model.text import fold
+from project_memory.model.vocabulary import SPEC
+from project_memory.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.model.jsonio import JsonObject
+
+PREFIX = "definition:"
+
+
+def definition_key(kind: str, name: str) -> str:
+    return f"{PREFIX}{kind}/{name}"
+
+
+def definitions(view: View, kind: str) -> dict[str, JsonObject]:
+    """The definitions of one kind that are in force, by folded name. Each keeps its spelling under `name`."""
+    start = definition_key(kind, "")
+    rows = view.db.execute(
+        f"SELECT n.key, f.value FROM nodes n CROSS JOIN facts f ON f.id = {view.latest_fact('n.id', str(SPEC))}"
+        f" WHERE coalesce(n.folded, n.key) BETWEEN ? AND ? AND f.value IS NOT NULL AND {view.unended('f')}",
+        (start, start + "\U0010ffff"),
+    )
+    return {fold(key[len(start) :]): {**json.loads(spec), "name": key[len(start) :]} for key, spec in rows}
+
+
+def definition(view: View, kind: str, name: str) -> JsonObject:
+    found = definitions(view, kind)
+    if fold(name) not in found:
+        raise Unknown(f"unknown {kind} {name!r}", suggest(name, [spec["name"] for spec in found.values()]))
+    return found[fold(name)]
+
+
+def high_volume_types(view: View) -> list[int]:
+    marked = [name for name, spec in definitions(view, "event-type").items() if spec.get("high_volume")]
+    return [type for type in map(view.terms.find, marked) if type]

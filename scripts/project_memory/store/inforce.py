@@ -1,0 +1,97 @@
+"""What is in force at a time, as known at a time. Every reader takes its SQL for that from here.
+
+Only integers of the store's own making, and the caller's SQL expressions, are put into the text.
+"""
+
+from __future__ import annotations
+
+from project_memory.model.times import NEVER
+from project_memory.model.vocabulary import RESOLVES, SPEC, SUPERSEDES
+
+EVERYTHING = NEVER - 1
+
+
+class InForce:
+    """`as_of` is an instant. `known` is the last id that had been recorded, since ids follow the order of recording."""
+
+    def __init__(self, as_of: int, known: int) -> None:
+        self.as_of = as_of
+        self.known = known
+
+    def recorded(self, record: str) -> str:
+        # The + keeps the planner from taking this for a range worth scanning.
+        return "1" if self.known == EVERYTHING else f"+{record} <= {self.known}"
+
+    def live(self, record: str, *, erased_too: bool = False) -> str:
+        """It was recorded, and is not voided, retracted, amended or erased."""
+        lapse = f"SELECT 1 FROM lapses x WHERE x.record = {record} AND {self._lapsed('x')}"
+        return f"{self.recorded(record)} AND NOT EXISTS ({lapse}{' AND x.since > 0' * erased_too})"
+
+    def live_in_bulk(self, record: str) -> str:
+        """The same as `live`, for a scan: the lapses are gathered once instead of looked up for each row."""
+        return f"{self.recorded(record)} AND {record} NOT IN (SELECT x.record FROM lapses x WHERE {self._lapsed('x')})"
+
+    def _lapsed(self, alias: str) -> str:
+        return f"{alias}.since <= {self.known} AND {alias}.until > {self.known}"
+
+    def version(self, root: str) -> str:
+        """The id of an event's latest version."""
+        standing = self.live("v.id", erased_too=True)
+        return f"coalesce((SELECT max(v.id) FROM nodes v WHERE v.amends = {root} AND {standing}), {root})"
+
+    def latest_fact(self, subject: str, predicate: str, *, value: str | None = None, at: str | None = None) -> str:
+        """The id of the fact that started last, or with `value` the last for that value. It may have ended."""
+        return (
+            f"(SELECT g.id FROM facts g INDEXED BY facts_by_subject"
+            f" WHERE g.subject = {subject} AND g.predicate = {predicate} AND g.at <= {at or self.as_of}"
+            f"{f' AND g.value IS {value}' if value else ''} AND {self.live('g.id')}"
+            f" ORDER BY g.at DESC, g.id DESC LIMIT 1)"
+        )
+
+    def unended(self, fact: str, at: str | None = None) -> str:
+        moment = at or self.as_of
+        return f"coalesce({fact}.until, {NEVER}) > {moment} AND NOT EXISTS ({self._closings(f'{fact}.id', moment)})"
+
+    def holds(self, fact: str, *, many: bool, at: str | None = None) -> str:
+        latest = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=f"{fact}.value" * many, at=at)
+        return f"{fact}.id = {latest} AND {self.unended(fact, at)}"
+
+    def _closings(self, target: str | None, at: str | int) -> str:
+        return (
+            f"SELECT c.target, c.at, CASE c.act WHEN 'close' THEN 'closed' ELSE 'retired' END AS status, c.id"
+            f" FROM corrections c WHERE {f'c.target = {target} AND +' if target else ''}c.act IN ('close', 'retire')"
+            f" AND c.at <= {at} AND {self.live('c.id')}"
+        )
+
+    def endings(self, root: str | None = None, at: int | None = None) -> str:
+        """What has ended a node, or any node: its `target`, `at`, `status`, and the `id` of the record that did."""
+        moment = self.as_of if at is None else at
+        return (
+            f"{self._closings(root, moment)} UNION ALL"
+            f" SELECT s.target, w.at, CASE s.predicate WHEN {SUPERSEDES} THEN 'superseded' ELSE 'resolved' END, w.id"
+            f" FROM links s CROSS JOIN nodes w ON w.id = {self.version('s.event')}"
+            f" WHERE s.predicate IN ({SUPERSEDES}, {RESOLVES}){f' AND s.target = {root}' if root else ''}"
+            f" AND w.at <= {moment} AND {self.live('s.id')}"
+        )
+
+    def status(self, root: str) -> str:
+        return f"coalesce((SELECT status FROM ({self.endings(root)}) ORDER BY at, id LIMIT 1), 'current')"
+
+    def begun(self, node: str) -> str:
+        """An entity exists from its own time or from its earliest fact."""
+        return (
+            f"({node}.at <= {self.as_of} OR {node}.is_entity AND EXISTS (SELECT 1 FROM facts g"
+            f" INDEXED BY facts_by_subject WHERE g.subject = {node}.id AND g.predicate > {SPEC}"
+            f" AND g.at <= {self.as_of} AND {self.live('g.id')}))"
+        )
+
+    def counts(self, node: str, *, is_entity: bool, in_bulk: bool = False) -> str:
+        """It is a row of its type: a superseded or closed event is, and a retired entity is not."""
+        live = self.live_in_bulk(f"{node}.id") if in_bulk else self.live(f"{node}.id")
+        if not is_entity:
+            return f"{node}.at <= {self.as_of} AND {live}"
+        return f"{self.begun(node)} AND {live} AND NOT EXISTS ({self._closings(f'{node}.id', self.as_of)})"
+
+
+def root_of(node: str) -> str:
+    return f"coalesce({node}.amends, {node}.id)"

@@ -1,0 +1,192 @@
+"""Which memory a folder belongs to. Git's own files are read, and no `git` process is started."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+
+FOLDER = ".memory"
+FILE = "memory.sqlite"
+
+
+class Checkout:
+    """A Git working tree. In a linked worktree, `main` is the main checkout."""
+
+    def __init__(self, root: str) -> None:
+        self.root = self.main = root
+        self.git_dir = os.path.join(root, ".git")
+        pointer = _first_line(self.git_dir)
+        if pointer.startswith("gitdir:"):
+            self.git_dir = os.path.normpath(os.path.join(root, pointer[len("gitdir:") :].strip()))
+        common = _first_line(os.path.join(self.git_dir, "commondir")) if pointer else ""
+        self.common_dir = os.path.normpath(os.path.join(self.git_dir, common))
+        if common:
+            self.main = _main_checkout(self.common_dir)
+        self.is_submodule = bool(pointer) and "modules" in self.common_dir.split(os.sep)[:-1]
+
+    @property
+    def branch(self) -> str | None:
+        head = _first_line(os.path.join(self.git_dir, "HEAD"))
+        name = head.partition("ref: refs/heads/")[2]
+        return name if name and name != ".invalid" else None
+
+
+class Location:
+    """Where a memory is or would be, and why."""
+
+    def __init__(self, path: str, reason: str, checkout: Checkout | None = None) -> None:
+        self.path = path
+        self.reason = reason
+        self.checkout = checkout
+        parent = os.path.dirname(path)
+        is_usual = os.path.basename(parent) == FOLDER and os.path.basename(path) == FILE
+        self.project = os.path.dirname(parent) if is_usual else None
+        self.folder = parent if is_usual else path + ".d"  # For scratch files and backups.
+
+    @property
+    def exists(self) -> bool:
+        return os.path.exists(self.path)
+
+    @property
+    def branch(self) -> str | None:
+        return self.checkout.branch if self.checkout else None
+
+    @property
+    def backups(self) -> str:
+        return os.path.join(self.folder, "backups")
+
+    @property
+    def refuge(self) -> str:
+        """A folder that `git clean -x` leaves alone, where there is one."""
+        checkout = find_checkout(self.project) if self.project else None
+        if not self.project or not checkout:
+            return os.path.join(self.backups, "automatic")
+        within = os.path.relpath(self.project, checkout.root)
+        return os.path.normpath(os.path.join(checkout.common_dir, "project-memory", "backups", within))
+
+    def make_folder(self, *parts: str) -> str:
+        """Create the private folder, and the named one inside it."""
+        if not os.path.isdir(self.folder):
+            os.makedirs(self.folder, 0o700, exist_ok=True)
+        if not os.path.exists(ignore := os.path.join(self.folder, ".gitignore")):
+            os.chmod(self.folder, 0o700)
+            write_private(ignore, b"*\n")
+        path = os.path.join(self.folder, *parts)
+        if parts:
+            os.makedirs(path, 0o700, exist_ok=True)
+        return path
+
+
+def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
+    cwd = os.path.realpath(cwd)
+    checkout = find_checkout(cwd)
+    if named := db or os.environ.get("MEMORY_DB"):
+        path = os.path.realpath(os.path.join(cwd, os.path.expanduser(named)))
+        if os.path.isdir(path):
+            path = os.path.join(path, *([] if os.path.basename(path) == FOLDER else [FOLDER]), FILE)
+        return Location(path, "named by --db" if db else "named by MEMORY_DB", checkout)
+    if here:
+        return Location(os.path.join(cwd, FOLDER, FILE), "this folder's", checkout)
+    for folder, reason in _candidates(cwd, checkout):
+        if os.path.isdir(os.path.join(folder, FOLDER)):
+            return Location(os.path.join(folder, FOLDER, FILE), reason, checkout)
+    if checkout:
+        return Location(os.path.join(checkout.main, FOLDER, FILE), "the root of the repository", checkout)
+    return Location(os.path.join(cwd, FOLDER, FILE), "this folder's, outside any repository")
+
+
+def _candidates(cwd: str, checkout: Checkout | None) -> Iterator[tuple[str, str]]:
+    if not checkout:
+        home = os.path.realpath(os.path.expanduser("~"))
+        for folder in _upwards(cwd):
+            if folder == home:
+                return
+            yield folder, "the nearest .memory folder"
+        return
+    for folder in _upwards(cwd, checkout.root):
+        yield folder, "the nearest .memory folder in the repository"
+    if checkout.main != checkout.root:
+        twin = os.path.normpath(os.path.join(checkout.main, os.path.relpath(cwd, checkout.root)))
+        for folder in _upwards(twin, checkout.main):
+            yield folder, "the main checkout's, since this is a linked worktree"
+    outside = os.path.dirname(checkout.main)
+    if checkout.is_submodule and (superproject := find_checkout(outside)):
+        for folder, _ in _candidates(outside, superproject):
+            yield folder, "the superproject's, since this submodule has none"
+
+
+def find_checkout(folder: str) -> Checkout | None:
+    return next((Checkout(f) for f in _upwards(folder) if os.path.exists(os.path.join(f, ".git"))), None)
+
+
+def _upwards(folder: str, top: str | None = None) -> Iterator[str]:
+    yield folder
+    while folder != top and folder != os.path.dirname(folder):
+        folder = os.path.dirname(folder)
+        yield folder
+
+
+def _main_checkout(common_dir: str) -> str:
+    if os.path.basename(common_dir) == ".git":
+        return os.path.dirname(common_dir)
+    for line in read_bytes(os.path.join(common_dir, "config")).splitlines():
+        name, _, value = os.fsdecode(line).partition("=")
+        if name.strip() == "worktree":  # A submodule's.
+            return os.path.normpath(os.path.join(common_dir, value.strip().strip('"')))
+    return common_dir  # A bare repository has no checkout of its own.
+
+
+def _first_line(path: str) -> str:
+    return os.fsdecode(read_bytes(path)).partition("\n")[0].strip()
+
+
+def read_bytes(path: str) -> bytes:
+    """A small file's content, or nothing if it cannot be read."""
+    try:
+        with open(path, "rb") as file:
+            return file.read()
+    except OSError:
+        return b""
+
+
+def write_private(path: str, content: bytes, *, append: bool = False) -> None:
+    """Append to a file that only its owner can read, or replace it in one step."""
+    target = path if append else f"{path}.{os.getpid()}.partial"
+    with open(target, "ab" if append else "wb", opener=private_opener) as file:
+        file.write(content)
+    if not append:
+        os.replace(target, path)
+
+
+def private_opener(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
+
+
+def files_in(folder: str) -> list[str]:
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
+
+
+def remove_file(path: str) -> None:
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def data_folder() -> str:
+    home = os.path.expanduser("~")
+    if os.name == "nt":
+        default = os.environ.get("LOCALAPPDATA") or os.path.join(home, "AppData", "Local")
+    elif sys.platform.startswith("darwin"):
+        default = os.path.join(home, "Library", "Application Support")
+    else:
+        default = os.path.join(home, ".local", "share")
+    return os.path.join(os.environ.get("XDG_DATA_HOME") or default, "project-memory")
+
+
+def personal_location() -> Location:
+    return Location(os.path.join(data_folder(), "personal.sqlite"), "the personal memory")

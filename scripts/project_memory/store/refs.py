@@ -1,0 +1,94 @@
+"""Finds what a REF names: a key, an id, or a present or former name or alias, in that order."""
+
+from __future__ import annotations
+
+from project_memory.model.errors import Ambiguous, Refused, Unknown, either, nearest
+from project_memory.model.keys import split_id
+from project_memory.model.records import Fact, Node, Record
+from project_memory.model.text import clip, fold
+from project_memory.model.vocabulary import ALIAS, NAME
+from project_memory.store.view import View, id_list
+
+
+def resolve(view: View, ref: str) -> Record:
+    """Any record, even one that no longer counts. An event's key gives its latest version."""
+    record = find(view, ref) or _former_holder(view, ref)
+    if record is None:
+        raise unknown(view, ref)
+    return record
+
+
+def resolve_node(view: View, ref: str) -> Node:
+    """An entity or event that counts."""
+    return as_live_node(view, resolve(view, ref), ref)
+
+
+def as_live_node(view: View, record: Record, ref: str) -> Node:
+    if not isinstance(record, Node):
+        raise Refused(f"{ref} is a {record.TABLE[:-1]}, not an entity or event")
+    node = view.node(record.root)
+    if not view.is_live(node.id):
+        raise Refused(f"{ref} was {view.status_of(node)}", f"see: history {view.permanent_id(node.id)}")
+    return node
+
+
+def find(view: View, ref: str) -> Record | None:
+    ref = ref.strip()
+    if node := view.keyed(ref):
+        return node
+    if parts := split_id(ref):
+        id = view.scalar("SELECT id + ?1 FROM writes WHERE uid = ?2 AND id + ?1 <= last", parts[1], parts[0])
+        return view.record(id) if id and id <= view.known else None
+    return find_named(view, ref)
+
+
+def find_named(view: View, name: str, type: int | None = None) -> Node | None:
+    facts = view.select(
+        Fact,
+        f"r.predicate IN ({NAME}, {ALIAS}) AND r.value = ? AND {view.live('r.id')} AND {view.live('r.subject')}",
+        fold(name),
+    )
+    if not facts:
+        return None
+    nodes = view.select(Node, f"r.id IN ({id_list({fact.subject for fact in facts})}) ORDER BY r.id")
+    nodes = [node for node in nodes if type in (None, node.type)]
+    if len(nodes) > 1:
+        listed = ", ".join(node.key for node in nodes[:10]) + f" and {len(nodes) - 10} more" * (len(nodes) > 10)
+        raise Ambiguous(f"{name!r} could be {listed}", "give the key")
+    return nodes[0] if nodes else None
+
+
+def _former_holder(view: View, key: str) -> Node | None:
+    found = view.select(
+        Node,
+        f"coalesce(r.folded, r.key) IN (?, ?) AND {view.recorded('r.id')} ORDER BY r.id DESC LIMIT 1",
+        fold(key.strip()),
+        erased_key_digest(key.strip()),
+    )
+    return found[0] if found else None
+
+
+def erased_key_digest(key: str) -> str:
+    """What stays of an erased key, so that asking for it gets the tombstone."""
+    from hashlib import sha256
+
+    return "erased#" + sha256(fold(key).encode("utf-8", "replace")).hexdigest()[:16]
+
+
+def unknown(view: View, ref: str) -> Unknown:
+    """Offers the keys that sort near it, and the keys and names of the latest entries and entities."""
+    live = view.live("n.id")
+    rows = view.db.execute(
+        f"SELECT * FROM (SELECT n.key, n.key FROM nodes n WHERE coalesce(n.folded, n.key) > ?1 AND {live}"
+        f"  ORDER BY coalesce(n.folded, n.key) LIMIT 200)"
+        f" UNION SELECT * FROM (SELECT n.key, n.key FROM nodes n WHERE coalesce(n.folded, n.key) < ?1 AND {live}"
+        f"  ORDER BY coalesce(n.folded, n.key) DESC LIMIT 200)"
+        f" UNION SELECT * FROM (SELECT n.key, n.key FROM nodes n WHERE {live} ORDER BY n.id DESC LIMIT 2000)"
+        f" UNION SELECT * FROM (SELECT f.value, n.key FROM facts f CROSS JOIN nodes n ON n.id = f.subject"
+        f"  WHERE f.predicate IN ({NAME}, {ALIAS}) AND f.value IS NOT NULL AND {live} LIMIT 2000)",
+        (fold(ref),),
+    ).fetchall()
+    keys = {**{key.partition(":")[2]: key for _, key in rows}, **dict(rows)}
+    close = list(dict.fromkeys(keys[match] for match in nearest(ref, keys, cutoff=0.7)))
+    hint = f"did you mean {either(close)}?" if close else "search for it with 'recall', or record it first"
+    return Unknown(f"nothing is called {clip(ref, 80)!r}", hint)
