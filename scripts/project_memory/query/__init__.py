@@ -1,0 +1,1 @@
+"""Questions about the records: paths compiled to SQL, and the story of one record or period."""

@@ -1,0 +1,100 @@
+"""What SQLite cannot do itself: periods in a named zone, decimals too long for a float, and retyped values."""
+
+from __future__ import annotations
+
+import json
+from datetime import date
+
+from project_memory.model import values
+from project_memory.model.times import BEGINNING, period_label
+from project_memory.store.view import View
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from decimal import Context, Decimal
+
+    from project_memory.model.values import Stored
+
+
+def register(view: View) -> None:
+    def period(moment: Stored | None, unit: str) -> str | None:
+        if moment is None or moment == BEGINNING:
+            return None
+        day = date.fromisoformat(moment) if isinstance(moment, str) else view.zone.local(int(moment)).date()
+        return period_label(day, unit)
+
+    def retyped(kind: int, stored: Stored | None, spelling: str | None, wanted: int) -> Stored | None:
+        value = None if stored is None else values.retyped((kind, stored, spelling), wanted, view.zone)
+        return value[1] if value else None
+
+    db = view.db
+    db.create_function("period", 2, period)
+    db.create_function("retyped", 4, retyped)
+    db.create_function("exact", 3, _exact)
+    db.create_function("approximate", 1, lambda number: None if number is None else float(number))
+    db.create_function("unscaled", 2, _unscaled)
+    db.create_function("mean", 2, _mean)
+    db.create_aggregate("exact_sum", 1, _ExactSum)  # type: ignore[arg-type]
+    db.create_aggregate("gather", 1, _Gather)  # type: ignore[arg-type]
+
+
+def _decimal(number: Stored) -> Decimal:
+    from decimal import Decimal
+
+    return Decimal(str(number))
+
+
+def _context() -> Context:
+    from decimal import Context
+
+    return Context(prec=2000)
+
+
+def _exact(operator: str, left: Stored | None, right: Stored | None) -> str | None:
+    if left is None or right is None:
+        return None
+    context = _context()
+    operation = {"+": context.add, "-": context.subtract, "*": context.multiply}[operator]
+    return f"{context.plus(operation(_decimal(left), _decimal(right))):f}"
+
+
+def _unscaled(scaled: int | None, decimals: int) -> str | None:
+    """232860 with 2 decimals is 2328.60."""
+    if scaled is None:
+        return None
+    whole, fraction = divmod(abs(scaled), 10**decimals)
+    return f"{'-' * (scaled < 0)}{whole}.{fraction:0{decimals}}" if decimals else str(scaled)
+
+
+def _mean(total: str | None, count: int) -> str | None:
+    if total is None:
+        return None
+    whole, _, fraction = total.partition(".")
+    return f"{int(whole + fraction) / (count * 10 ** len(fraction)):.15g}"
+
+
+class _ExactSum:
+    def __init__(self) -> None:
+        self.context = _context()
+        self.total: Decimal | None = None
+
+    def step(self, number: Stored | None) -> None:
+        if number is not None:
+            self.total = self.context.add(self.total or 0, _decimal(number))
+
+    def finalize(self) -> str | None:
+        return None if self.total is None else f"{self.total:f}"
+
+
+class _Gather:
+    """Several values as one cell: a JSON list in a blob, which no single value is."""
+
+    def __init__(self) -> None:
+        self.values: list[Stored] = []
+
+    def step(self, value: Stored | None) -> None:
+        if value is not None:
+            self.values.append(value)
+
+    def finalize(self) -> bytes | None:
+        return json.dumps(self.values).encode() if self.values else None

@@ -1,0 +1,79 @@
+"""Answers `list`."""
+
+from __future__ import annotations
+
+from project_memory.model.text import fold
+from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
+from project_memory.query.question import Question, Rows, Table
+from project_memory.query.reach import Reach
+from project_memory.store.definitions import definitions
+from project_memory.store.view import View
+
+_MOST_COLUMNS = 14
+
+
+def list_rows(view: View, question: Question) -> Table:
+    rows = Rows(view, question)
+    defaults = [] if question.columns else _default_columns(rows)
+    names = question.columns or defaults[:_MOST_COLUMNS]
+    columns = [rows.compiler.reach(question.parser(name).expression()) for name in names]
+    order = [_ordering(rows, question, text) for text in question.sort]
+    order += [] if order or rows.is_entity else ["n.at DESC"]
+    ordering = f"ORDER BY {', '.join([*order, *['n.key'] * bool(rows.type), rows.identity])}"
+    rows.check_single_values()
+    if rows.is_filtered or not rows.type:
+        total = rows.run(f"SELECT count(*) {rows.sql(in_bulk=not rows.narrowed)}")[0][0]
+    else:
+        total = view.count(rows.type, is_entity=rows.is_entity)
+    source = f"{rows.sql()} {ordering} {question.page()}"
+    if rows.type and not question.page().startswith("LIMIT -1"):
+        # Find the page's nodes first, so that columns are worked out for them alone.
+        page = f"SELECT {rows.identity} {source}"
+        rows.narrowed = f"SELECT {rows.compiler.row.value} {source}"
+        source = (
+            f"{rows.sql()} AND ({rows.identity}) IN ({page}) {ordering}"
+            if question.each
+            else f"{rows.sql()} {ordering}"
+        )
+    found = rows.run(f"SELECT {', '.join(map(_cell, columns))} {source}")
+    table = rows.table([reach.text for reach in columns], [reach.kind for reach in columns], found, total)
+    table.offset = int(question.page().rpartition(" ")[2])
+    if len(defaults) > _MOST_COLUMNS:
+        table.notes.append(f"more columns, by --column: {', '.join(defaults[_MOST_COLUMNS:])}")
+    return table
+
+
+def _cell(reach: Reach) -> str:
+    return f"(SELECT gather(v) FROM {reach.each(reach.cell)})" if reach.several else reach.one(reach.cell)
+
+
+def _ordering(rows: Rows, question: Question, text: str) -> str:
+    """A row with several values sorts by the one that would come first."""
+    expression, descending = question.parser(text).order()
+    reach = rows.compiler.reach(expression)
+    value = reach.one(reach.order)
+    if reach.several:
+        value = f"(SELECT {'max' if descending else 'min'}(v) FROM {reach.each(reach.order)})"
+    return f"{value} {'DESC' if descending else 'ASC'} NULLS LAST"
+
+
+def _default_columns(rows: Rows) -> list[str]:
+    view, type = rows.view, rows.type
+    if not type:
+        return ["subject", "predicate", "value", "at", "by"]
+    each = rows.compiler.each
+    via = view.terms.find(each[0]) if each else 0
+    shapes = [s for s in view.shapes.all if s.type == type and s.via in (0, via) and s.role != "observation"]
+    used = [view.terms[shape.predicate] for shape in shapes if shape.first <= view.known]
+    prefix = f"{fold(view.terms[type])}."
+    states = [
+        spec["name"].partition(".")[2] for name, spec in definitions(view, "state").items() if name.startswith(prefix)
+    ]
+    if rows.is_entity:
+        built_in = ["key", "name"]
+    elif FIRST_ENTRY <= type <= LAST_ENTRY:
+        built_in = ["key", "at", "by", "status", "text"]
+    else:
+        texts = "SELECT 1 FROM (SELECT text FROM nodes WHERE type = ? LIMIT 200) WHERE text IS NOT NULL"
+        built_in = ["key", "at", *["text"] * bool(view.scalar(texts, type))]
+    return list(dict.fromkeys([*built_in, *states, *used]))

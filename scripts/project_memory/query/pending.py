@@ -1,0 +1,46 @@
+"""What is waiting: open actions and questions, and any open event that is for someone."""
+
+from __future__ import annotations
+
+from datetime import date, timedelta
+
+from project_memory.model import values
+from project_memory.model.records import Node
+from project_memory.model.times import NEVER
+from project_memory.model.vocabulary import DUE, FIRST_ENTRY, FOR, LAST_ENTRY
+from project_memory.store.inforce import root_of
+from project_memory.store.roles import roles_of
+from project_memory.store.view import View, id_list
+
+
+class Waiting:
+    def __init__(self, view: View, id: int, root: int, type: int, kind: int | None, due: int | str | None) -> None:
+        self.id = id
+        self.root = root
+        self.type = type
+        self.due: int | None = due if kind == values.INSTANT and isinstance(due, int) else None
+        if kind == values.DATE:
+            self.due = view.zone.midnight(date.fromisoformat(str(due)) + timedelta(days=1)) - 1
+        self.is_overdue = self.due is not None and self.due < view.as_of
+
+
+def pending(view: View, party: Node | None = None) -> list[Waiting]:
+    """The soonest due first, then the newest. For a party: what waits on them or on a role that they hold."""
+    asks = id_list(map(view.terms.find, ("action", "question")))
+    waits = f"SELECT {view.version('l.event')} FROM links l WHERE l.predicate = {FOR} AND {view.live('l.id')}"
+    chosen = f"SELECT id FROM nodes WHERE type IN ({asks}) UNION {waits}"
+    if party:
+        roles = filter(None, map(view.keyed, roles_of(view, party)))
+        chosen = f"{waits} AND l.target IN ({id_list([party.id, *(role.id for role in roles)])})"
+    rows = view.db.execute(
+        f"SELECT n.id, {root_of('n')}, n.type, a.kind, a.value FROM nodes n"
+        f" LEFT JOIN attributes a ON a.predicate = {DUE} AND a.owner = n.id AND a.item = 0"
+        f" WHERE n.id IN ({chosen}) AND {view.counts('n', is_entity=False)}"
+        f" AND (n.type IN ({asks}) OR n.type NOT BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY})"
+        f" AND NOT EXISTS ({view.endings(root_of('n'))}) ORDER BY n.at DESC, n.id DESC"
+    )
+    return sorted((Waiting(view, *row) for row in rows), key=lambda item: NEVER if item.due is None else item.due)
+
+
+def waits_on(view: View, node: Node) -> list[str]:
+    return [view.key(link.target) for link in view.links_from(node.root, FOR)]

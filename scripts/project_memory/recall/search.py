@@ -1,0 +1,168 @@
+"""A search from its words to its hits."""
+
+from __future__ import annotations
+
+from project_memory.model import values
+from project_memory.model.records import Fact, Node
+from project_memory.model.text import valid_unicode
+from project_memory.model.times import DAY
+from project_memory.model.vocabulary import MESSAGE, PERSON, RESOLVES, SUPERSEDES
+from project_memory.recall import tokens
+from project_memory.recall.english import stem
+from project_memory.recall.postings import Postings, Scope
+from project_memory.recall.ranking import Candidate, Ranking
+from project_memory.recall.terms import Lexicon, Term, correct_typos, named_dates, phrases, query_terms, weigh
+from project_memory.store.view import View
+
+_BUDGETS = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
+_READ = 80
+_LONGEST_QUERY = 4000
+_SPEAKER, _DATE, _QUESTION, _ENTRY, _ROUTINE, _ENDED = 2.0, 3.0, 0.75, 1.3, 0.6, 0.7
+
+
+class Hit:
+    def __init__(self, candidate: Candidate, node: Node, status: str) -> None:
+        self.node = node
+        self.status = status
+        self.score = candidate.score
+        self.matched = candidate.node  # Another node if this one replaced it.
+        self.facts = candidate.facts if node is candidate.node else []
+        self.answers: list[Node] = []
+
+
+class Results:
+    def __init__(self) -> None:
+        self.hits: list[Hit] = []
+        self.more = False
+        self.corrected: dict[str, str] = {}
+        self.tokens: set[str] = set()
+
+
+def search(view: View, query: str, scope: Scope, limit: int = 10) -> Results:
+    query = valid_unicode(query[:_LONGEST_QUERY])
+    results, lexicon = Results(), Lexicon(view)
+    quoted = phrases(query)
+    dates, undated = named_dates(query, view) if not quoted else ([], query)
+    asked = query_terms(query)
+    subject = {term.token for term in query_terms(undated)}
+    for term in asked:
+        term.weight *= 1 if term.token in subject or not subject else 0.3
+    if not quoted:
+        results.corrected = correct_typos(asked, lexicon)
+    terms = weigh(asked, lexicon)
+    postings = Postings(view, lexicon, scope)
+    postings.gather(terms, {"details": max(_BUDGETS["details"], limit * 3)})
+    speakers = _speakers(postings, terms)
+    postings.gather(terms, {tier: max(budget, limit * 3) for tier, budget in _BUDGETS.items() if tier != "details"})
+    postings.follow_names()
+    ranking, wanted = Ranking(postings, terms), max(_READ, limit * 2 + 2)
+    if quoted:
+        candidates = _with_phrases(ranking, quoted, wanted)
+    else:
+        candidates = ranking.with_neighbours(_most_promising(ranking, wanted))
+    for candidate in candidates:
+        candidate.score *= _boost(candidate, ranking, speakers, dates)
+    candidates = [*_by_key(ranking, query), *(c for c in candidates if c.score or quoted)]
+    hits = current_hits(view, candidates, limit + 1, history=scope.history)
+    results.hits, results.more = hits[:limit], len(hits) > limit
+    results.tokens = {token for term in terms for token in term.forms}
+    return results
+
+
+def _most_promising(ranking: Ranking, wanted: int) -> list[Candidate]:
+    """The best of all, and the best entries, which thousands of newer routine events must not keep from being read."""
+    order = ranking.postings.matches.best_first()
+    entries = [id for id in order if id in ranking.postings.entries]
+    return list({c.node.id: c for c in (*ranking.load(order, wanted), *ranking.load(entries, 20))}.values())
+
+
+def _speakers(postings: Postings, terms: list[Term]) -> dict[int, list[Term]]:
+    """The people whom a query names. In what they said themselves, their name is not the subject."""
+    found: dict[int, list[Term]] = {}
+    for term, entities in postings.named.items():
+        for entity in entities if len(entities) < 5 and len(terms) > 1 else ():
+            if postings.view.scalar("SELECT type FROM nodes WHERE id = ?", entity) == PERSON:
+                found.setdefault(entity, []).append(term)
+    if any(postings.lexicon.counts[term.token].get("routine") for named in found.values() for term in named):
+        for term in {term for named in found.values() for term in named}:
+            term.weight *= 0.1
+    return found
+
+
+def _boost(
+    candidate: Candidate, ranking: Ranking, speakers: dict[int, list[Term]], dates: list[tuple[int, int]]
+) -> float:
+    node = candidate.node
+    boost = _ENTRY if node.is_entry else 1.0
+    if node.actor in speakers:
+        boost *= _SPEAKER if node.type == MESSAGE else 1.2
+    if any(first - DAY <= node.at <= last + 7 * DAY for first, last in dates):
+        boost *= _DATE
+    if node.type == MESSAGE:
+        boost *= _QUESTION if node.text.rstrip().endswith("?") else 1
+    return boost * (_ROUTINE if node.type in ranking.routine or node.type == MESSAGE else 1)
+
+
+def _by_key(ranking: Ranking, query: str) -> list[Candidate]:
+    chunks = [chunk.strip("\"'`.,;?!()") for chunk in query.split() if ":" in chunk][:5]
+    ids = [node.id for node in map(ranking.view.keyed, chunks) if node]
+    found = ranking.load(ids, len(ids)) if ids else []
+    for candidate in found:
+        candidate.score += 1000
+    return found
+
+
+def _with_phrases(ranking: Ranking, quoted: list[list[str]], wanted: int) -> list[Candidate]:
+    """The index finds the stems in order. Only the text itself shows whether the words are the same."""
+    postings, found = ranking.postings, []
+    longest = max(quoted, key=len)
+    holding = dict.fromkeys(postings.holding('"{}"'.format(" ".join(map(stem, longest)))))
+    order = sorted(holding, key=lambda id: (id not in postings.entries, -postings.matches.promise.get(id, 0)))
+    for start in range(0, len(order), wanted):
+        for candidate in ranking.load(order[start : start + wanted], wanted):
+            texts = [f" {' '.join(tokens.plain_words(text))} " for text in _texts(ranking, candidate)]
+            if all(any(f" {' '.join(words)} " in text for text in texts) for words in quoted):
+                found.append(candidate)
+        if len(found) >= wanted:
+            break
+    return found
+
+
+def _texts(ranking: Ranking, candidate: Candidate) -> list[str]:
+    view, node = ranking.view, candidate.node
+    owners = [node.id, *(link.id for link in view.links_from(node.root))]
+    held = [value for owner in owners for items in view.attributes(owner).values() for value in items]
+    facts: list[Fact] = [fact for fact, _ in candidate.facts]
+    held += [fact.value for fact in facts if fact.value]
+    reasons = [text or "" for record in (node, *facts) for text in (record.why, record.quote)]
+    return [node.text, *reasons, *(values.spelled(*value) for value in held if value[0] != values.REF)]
+
+
+def current_hits(view: View, candidates: list[Candidate], limit: int, *, history: bool = False) -> list[Hit]:
+    """The best hits, in which what was superseded has given way to what replaced it."""
+    hits: dict[int, Hit] = {}
+    for candidate in sorted(candidates, key=lambda c: (-c.score, -c.node.at, -c.node.id)):
+        if len(hits) >= limit and sum(hit.score >= candidate.score for hit in hits.values()) >= limit:
+            break
+        node, status = candidate.node, view.status_of(candidate.node)
+        seen = {node.id}
+        while status == "superseded" and not history:
+            successors = [n for n in view.events_linking(node.root, SUPERSEDES) if n.id not in seen]
+            if not successors:
+                break
+            node, status = successors[0], view.status_of(successors[0])
+            seen.add(node.id)
+        if status == "erased" or (status == "superseded" and not history) or node.id in hits:
+            continue
+        hit = hits[node.id] = Hit(candidate, node, status)
+        if status == "resolved":
+            answers = [Candidate(answer) for answer in view.events_linking(node.root, RESOLVES, 3)]
+            hit.answers = [answer.node for answer in _in_force(view, answers)]
+        elif status != "current":
+            hit.score *= _ENDED
+    return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
+
+
+def _in_force(view: View, answers: list[Candidate]) -> list[Hit]:
+    """Answers may resolve each other, so those that were resolved are not followed."""
+    return current_hits(view, [a for a in answers if view.status_of(a.node) != "resolved"], 3)

@@ -1,0 +1,1 @@
+"""The one writer: it validates, authorises, redacts and appends."""

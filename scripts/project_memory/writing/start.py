@@ -1,0 +1,86 @@
+"""Starts a memory. The file takes its name only once it is whole."""
+
+from __future__ import annotations
+
+import os
+
+from project_memory.model.drafts import Draft
+from project_memory.model.errors import Invalid, Refused
+from project_memory.model.text import fold
+from project_memory.model.vocabulary import PROJECT_KEY
+from project_memory.recall import index
+from project_memory.store import migrations
+from project_memory.store.backups import NewFile
+from project_memory.store.connection import check_fts5, connect
+from project_memory.store.location import Location
+from project_memory.store.memory import Memory
+from project_memory.writing.batch import Outcome
+from project_memory.writing.caller import Caller
+from project_memory.writing.writer import Receipt, Writer
+
+
+class NewMemory:
+    """Gives an empty memory to fill, in a `with`."""
+
+    def __init__(self, location: Location, *, dry_run: bool = False) -> None:
+        self.location = location
+        self.dry_run = dry_run
+
+    def __enter__(self) -> Memory:
+        check_fts5()
+        if self.dry_run:
+            from tempfile import mkdtemp
+
+            self._file = NewFile(os.path.join(mkdtemp(), "trial.sqlite"))
+        else:
+            self.location.make_folder()
+            self._file = NewFile(self.location.path)
+        partial = self._file.__enter__()
+        try:
+            db = connect(partial)
+            migrations.migrate(db)
+            db.close()
+            self._memory = Memory(Location(partial, self.location.reason, self.location.checkout))
+            with self._memory.transaction():
+                index.rebuild(self._memory.view())
+        except BaseException as error:
+            self._file.__exit__(error)
+            raise
+        return self._memory
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self._memory.db.close()
+        self._file.__exit__(error or self.dry_run)
+        if self.dry_run:
+            os.rmdir(os.path.dirname(self._file.path))
+
+
+def start(caller: Caller, owner: Draft, project: Draft, *, dry_run: bool = False) -> tuple[Receipt, list[str]]:
+    """Create the memory with its owner, or find that it is there already. Returns the warnings too."""
+    location, key = caller.location, (owner.key or "").strip()
+    if not fold(key).startswith("person:") or not key[len("person:") :].strip():
+        raise Invalid(f"the owner's key starts with person:, unlike {key!r}", "use one like person:ana")
+    if not (owner.name or "").strip():
+        raise Invalid("the owner needs a name")
+    if location.project == os.path.realpath(os.path.expanduser("~")) and not location.checkout:
+        raise Refused("a memory in the home folder is never looked for", "run this in the project's folder")
+    if not location.exists:
+        try:
+            with NewMemory(location, dry_run=dry_run) as memory, Writer(memory, caller, dry_run=dry_run) as writer:
+                writer.batch.owner = writer.batch.reserve(owner).id
+                receipt = writer.receipt(writer.add(owner))
+                project.key, project.facts = PROJECT_KEY, {"owner": key}
+                writer.add(project)
+            return receipt, writer.warnings
+        except Refused:
+            if not location.exists:  # Otherwise another process has just made it.
+                raise
+    with Memory(location) as memory:
+        view = memory.view()
+        found = view.node(view.owner() or 0)
+        if fold(found.key) != fold(key):
+            raise Refused(
+                f"there is already a memory at {location.path}, and its owner is {found.key}",
+                f"add another person with: record entity {key} NAME",
+            )
+        return Receipt(Outcome(found.key, found.id, False), view.permanent_id(found.id), found.evidence), []

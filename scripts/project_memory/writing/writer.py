@@ -1,0 +1,176 @@
+"""One write: a transaction that stores all of its drafts or none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from project_memory.model.drafts import Draft
+from project_memory.model.keys import new_write_id
+from project_memory.model.records import Node
+from project_memory.model.text import clip
+from project_memory.model.vocabulary import ENTRY_TYPES, LAST_ENTRY
+from project_memory.store.memory import Memory
+from project_memory.store.view import View
+from project_memory.writing.appender import derive_from
+from project_memory.writing.authority import Rules
+from project_memory.writing.batch import Batch, Outcome
+from project_memory.writing.caller import Caller
+from project_memory.writing.events import Events
+from project_memory.writing.facts import Facts
+from project_memory.writing.links import Links
+from project_memory.writing.slots import Slots
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.model.jsonio import Json, JsonObject
+
+# A bulk write keeps this many changed pages (256 MiB) in memory, so that readers are locked out only at its commit.
+_UNSPILLED_PAGES = 65_536
+
+
+class Receipt:
+    """What a caller is told about one draft."""
+
+    def __init__(self, outcome: Outcome, id: str | None, evidence: str) -> None:
+        self.key = outcome.key
+        self.id = id
+        self.write = id and id.partition(".")[0]
+        self.created = outcome.created
+        self.evidence = evidence
+        self.replaced: list[Json] = outcome.replaced
+        self.notes = outcome.notes
+        self.at: str | None = None
+
+
+class Writer:
+    """Use it in a `with`. What it reads through `view` stays true until the end, since it holds the write lock."""
+
+    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool = False) -> None:
+        self.memory = memory
+        self.caller = caller
+        self.dry_run = dry_run
+        self.uid = new_write_id()
+        self.added = self.repeated = 0
+        self.progress: Callable[[int, int], None] | None = None
+
+    def __enter__(self) -> Writer:
+        self.memory.release()
+        self.memory.db.execute(f"PRAGMA cache_spill = {_UNSPILLED_PAGES}")
+        self._transaction = self.memory.transaction().__enter__()
+        try:
+            self.batch = Batch(self.memory, self.caller)
+            self._slots, self._rules = Slots(self.batch), Rules(self.batch)
+        except BaseException as error:
+            self._transaction.__exit__(error)
+            raise
+        self._facts, self._links = Facts(self.batch, self._slots, self._rules), Links(self.batch, self._slots)
+        self._events = Events(self.batch, self._links, self._facts)
+        self._first = self.batch.out.first
+        return self
+
+    def __exit__(self, error: object, *_: object) -> None:
+        self._transaction.keep = not self.dry_run
+        try:
+            if not error and not self.dry_run:
+                self._finish()
+        except BaseException as failure:
+            error = failure
+            raise
+        finally:
+            self._transaction.__exit__(error)
+
+    @property
+    def view(self) -> View:
+        """The memory with all that has been added so far."""
+        return self.batch.read()
+
+    @property
+    def created(self) -> bool:
+        return self.added > 0
+
+    @property
+    def warnings(self) -> list[str]:
+        masked = sorted(self.batch.redactor.masked) if self.batch.redactor else []
+        return [*self.batch.warnings, *([f"redacted: {', '.join(masked)}"] if masked else [])]
+
+    def add(self, draft: Draft) -> Outcome:
+        form = draft.record
+        if form == "event" or form in ENTRY_TYPES:
+            outcome = self._events.event(draft)
+        elif form in ("entity", "fact", "observation"):
+            outcome = getattr(self._facts, form)(draft)
+        elif form == "link":
+            outcome = self._links.link(draft)
+        elif form == "amend":
+            outcome = self._events.amend(draft)
+        else:
+            from project_memory.writing.corrections import Corrections
+
+            outcome = getattr(Corrections(self.batch, self._facts, self._rules), form)(draft)
+            self.batch.forget()
+            self._events.forget()
+        self.batch.out.flush_if_full()
+        return self._counted(outcome)
+
+    def define(self, kind: str, name: str, spec: JsonObject, draft: Draft) -> Outcome:
+        """Store a version of a definition. `draft` says who defines it, why, and from when."""
+        from project_memory.writing import definitions
+
+        if kind == "predicate":
+            spec = definitions.merged_predicate(self.batch, name, spec)
+        elif kind == "event-type":
+            definitions.check_event_type(self.batch, name, spec)
+        outcome = definitions.define(self._facts, kind, name, spec, draft)
+        self._slots.forget()
+        self._rules.reload()
+        if kind == "predicate":
+            definitions.check_predicate(self.batch, name)
+        return self._counted(outcome)
+
+    def expect(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
+        """A predicate's kind. If it has none yet, it takes this one instead of that of its first value."""
+        batch = self.batch
+        slot = self._slots.get(batch.term(type, "type"), predicate, batch.term(via, "predicate") if via else 0)
+        slot.kind = kind if slot.kind is None else slot.kind
+        return slot.kind
+
+    def _counted(self, outcome: Outcome) -> Outcome:
+        self.added += outcome.created
+        self.repeated += not outcome.created
+        return outcome
+
+    def receipt(self, outcome: Outcome) -> Receipt:
+        """A dry run's new record has no id."""
+        view = self.view
+        record = view.record(outcome.id)
+        assert record is not None
+        id: str | None = view.permanent_id(outcome.id) if outcome.id < self._first else None
+        if id is None and not self.dry_run:
+            id = f"{self.uid}.{outcome.id - self._first}"
+        receipt = Receipt(outcome, id, view.evidence(record))
+        receipt.at = view.zone.iso(getattr(record, "at", None))
+        if outcome.created:  # Perhaps only by adding to a record of an earlier write.
+            receipt.write = None if self.dry_run else self.uid
+        return receipt
+
+    def warn_of_similar(self, outcome: Outcome) -> None:
+        """Name the entries in force that a new one may contradict."""
+        from project_memory.recall import index
+        from project_memory.recall.similar import similar
+
+        view = self.view
+        entry = view.record(outcome.id)
+        if not (isinstance(entry, Node) and entry.is_entry and entry.type != LAST_ENTRY and index.is_current(view.db)):
+            return
+        for other in similar(view, entry.text, {entry.root, *(link.target for link in view.links_from(entry.root))}):
+            self.batch.warn(
+                f"close to {other.key} ({clip(other.text, 100)}); if this replaces it, run: "
+                f"record link {entry.key} supersedes {other.key}"
+            )
+
+    def _finish(self) -> None:
+        batch, out = self.batch, self.batch.out
+        if out.last > out.first:
+            said = (self.caller.agent, self.caller.session, self.caller.location.branch)
+            out.close(self.uid, batch.now, *(batch.optional(text) for text in said))
+            derive_from(batch.view, self._first, self.progress)
