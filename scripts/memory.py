@@ -1,0 +1,7 @@
+#!/usr/bin/env python3
+"""The one way into a project's memory. Run it with --help."""
+
+from project_memory.cli.main import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,11 @@
+"""Runs the program as `python -m project_memory`, or by the package's path."""
+
+import os
+import sys
+
+if not __package__:
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+from project_memory.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""What is put before the agent unasked: the brief and the reminder."""

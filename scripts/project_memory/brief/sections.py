@@ -1,0 +1,203 @@
+"""What the brief could show, section by section and best first."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from project_memory.brief.items import inert, item
+from project_memory.learning import standing
+from project_memory.model.records import Fact, Node
+from project_memory.model.text import clip
+from project_memory.model.vocabulary import DEFINITION, ENTRY_TYPES, MEMORY, MESSAGE, PINNED, SPEC
+from project_memory.query.pending import Waiting, pending, waits_on
+from project_memory.store.definitions import high_volume_types
+from project_memory.store.inforce import root_of
+from project_memory.store.memory import Memory
+from project_memory.store.view import View, id_list
+
+MOST = 8
+_TIMELESS = 200  # More conventions than this cannot fit in any budget.
+
+
+class Section:
+    """`ids` are its first records, of which `pinned` lead. A line is made only when there may be room for it."""
+
+    def __init__(self, title: str, ids: Sequence[int], total: int, rest: str, line: Callable[[int], str]) -> None:
+        self.title = title
+        self.ids = ids
+        self.total = total
+        self.rest = rest  # The command that shows what was left out.
+        self.line = line
+        self.pinned = 0
+        self.is_timeless = False
+        self.lines: list[str] = []
+
+
+class Sections:
+    def __init__(self, memory: Memory, view: View) -> None:
+        self.memory = memory
+        self.view = view
+        self.routine = high_volume_types(view)
+        self.pins = [
+            owner
+            for (owner,) in view.db.execute(
+                f"SELECT owner FROM attributes WHERE predicate = {PINNED} AND value = 1 ORDER BY owner DESC LIMIT 500"
+            )
+        ]
+        self.ended: dict[int, int] = dict(
+            view.db.execute(
+                f"SELECT n.type, count(DISTINCT n.id) FROM ({view.endings()}) e CROSS JOIN nodes n"
+                f" ON n.id = {view.version('e.target')} WHERE {view.counts('n', is_entity=False)} GROUP BY 1"
+            )
+        )
+
+    def all(self) -> list[Section]:
+        waiting = pending(self.view)
+        questions = self.view.terms.find("question")
+        conventions = self._entries("Conventions and preferences", ("convention", "preference"), _TIMELESS)
+        conventions.is_timeless = True
+        found = [
+            self._handoff(),
+            self._entries("Decisions and answers in force", ("decision", "answer")),
+            conventions,
+            self._pending("Open questions", [w for w in waiting if w.type == questions]),
+            self._lessons(),
+            self._pending("Pending", [w for w in waiting if w.type != questions]),
+            self._latest({w.id for w in waiting}),
+            self._high_volume(),
+        ]
+        return [section for section in found if section.total]
+
+    def _node(self, id: int) -> Node:
+        return self.view.select(Node, "r.id = ?", id)[0]
+
+    def _line(self, id: int) -> str:
+        node = self._node(id)
+        return item(self.view, node, "pinned" * (id in self.pins), *standing.scope_marks(self.view, node))
+
+    def _newest(self, types: Sequence[int], limit: int, where: str = "1", *parameters: object) -> list[tuple[int, int]]:
+        """The time and id of the latest events in force. Each type is read from its own end of the index."""
+        view = self.view
+        found: list[tuple[int, int]] = []
+        sql = (
+            f"SELECT n.at, n.id FROM nodes n WHERE n.type = ? AND {view.counts('n', is_entity=False)} AND {where}"
+            f" AND NOT EXISTS ({view.endings(root_of('n'))}) ORDER BY n.at DESC, n.amends DESC, n.id DESC LIMIT ?"
+        )
+        for type in types:
+            found += view.db.execute(sql, (type, *parameters, limit))
+        return sorted(found, reverse=True)[:limit]
+
+    def _pinned(self, types: Sequence[int]) -> list[int]:
+        if not self.pins:
+            return []
+        view = self.view
+        rows = view.db.execute(
+            f"SELECT n.id FROM nodes n WHERE n.id IN ({id_list(self.pins)}) AND +n.type IN ({id_list(types)})"
+            f" AND {view.counts('n', is_entity=False)} AND NOT EXISTS ({view.endings(root_of('n'))}) ORDER BY n.at DESC"
+        )
+        return [id for (id,) in rows]
+
+    def _open(self, types: Sequence[int]) -> int:
+        return sum(self.view.count(type, is_entity=False) - self.ended.get(type, 0) for type in types)
+
+    def _entries(self, title: str, names: Sequence[str], limit: int = MOST) -> Section:
+        types = [self.view.terms.find(name) for name in names]
+        pinned, present = self._pinned(types), [name for name, type in zip(names, types) if self._open([type])]
+        ids = list(dict.fromkeys([*pinned, *(id for _, id in self._newest(types, limit))]))
+        rest = " and ".join(f"list {name} --where 'status = current'" for name in present)
+        section = Section(title, ids, self._open(types), rest, self._line)
+        section.pinned = len(pinned)
+        return section
+
+    def _handoff(self) -> Section:
+        view, branch = self.view, self.memory.location.branch
+        on_branch = (
+            f"(SELECT value FROM attributes WHERE predicate = {view.terms.find('branch')} AND owner = n.id) IS ?"
+        )
+        ids = [id for _, id in self._newest([view.terms.find("handoff")], 1, on_branch, branch)]
+        section = Section(
+            "Where work stopped", ids, len(ids), "list handoff", lambda id: item(view, self._node(id), width=900)
+        )
+        section.pinned = len(ids)
+        return section
+
+    def _lessons(self) -> Section:
+        view, type = self.view, self.view.terms.find("lesson")
+        pinned = self._pinned([type])
+        ids = list(dict.fromkeys([*pinned, *standing.for_brief(self.memory, view, MOST)]))
+        section = Section("Lessons", ids, self._open([type]), "list lesson --where 'status = current'", self._line)
+        section.pinned = len(pinned)
+        return section
+
+    def _pending(self, title: str, waiting: list[Waiting]) -> Section:
+        """The overdue, then the pinned, the newest, and the rest by when they are due."""
+        view, by_id = self.view, {item.id: item for item in waiting}
+        newest = max(by_id, default=0)
+        overdue = [item.id for item in waiting if item.is_overdue]
+        pinned = [id for id in self.pins if id in by_id]
+        ids = list(dict.fromkeys([*overdue[: MOST - 2], *pinned, *[newest] * bool(newest), *by_id]))
+        ids[:MOST] = sorted(ids[:MOST], key=lambda id: not by_id[id].is_overdue)
+
+        def line(id: int) -> str:
+            node, due = self._node(id), by_id[id].due
+            when = due is not None and f"{'OVERDUE since' if by_id[id].is_overdue else 'due'} {view.zone.short(due)}"
+            return item(view, node, when or "", *(f"for {party}" for party in waits_on(view, node)))
+
+        section = Section(title, ids, len(waiting), "pending", line)
+        section.pinned = max((ids.index(id) + 1 for id in pinned), default=0)
+        return section
+
+    def _latest(self, waiting: set[int]) -> Section:
+        """Notes, milestones, ordinary events and changed facts, which no other section shows."""
+        view = self.view
+        hidden = {*self.routine, MESSAGE, *(view.terms.find(n) for n in ENTRY_TYPES if n not in ("note", "milestone"))}
+        kinds = view.db.execute(
+            "SELECT id FROM terms t WHERE (SELECT is_entity FROM nodes WHERE type = t.id LIMIT 1) = 0"
+        )
+        types = [type for (type,) in kinds if type not in hidden]
+        pinned = [id for id in self._pinned(types) if id not in waiting]
+        facts = {fact.id: fact for fact in self._latest_facts()}
+        timed = [*self._newest(types, MOST), *((fact.at, fact.id) for fact in facts.values())]
+        ids = list(dict.fromkeys([*pinned, *(id for _, id in sorted(timed, reverse=True) if id not in waiting)]))
+        total = max(len(ids), self._open(types) + len(facts))
+        section = Section(
+            "Latest",
+            ids,
+            total,
+            "changes --since DATE",
+            lambda id: _fact(view, facts[id]) if id in facts else self._line(id),
+        )
+        section.pinned = len(pinned)
+        return section
+
+    def _latest_facts(self) -> list[Fact]:
+        view = self.view
+        return view.select(
+            Fact,
+            f"r.id IN (SELECT id FROM facts WHERE id <= {view.known} ORDER BY id DESC LIMIT"
+            f" 24) AND +r.predicate > {SPEC}"
+            " AND r.value IS NOT NULL AND (SELECT type FROM nodes WHERE id = r.subject) NOT"
+            f" IN ({MEMORY}, {DEFINITION})"
+            f" AND {view.holds('r', many=False)} ORDER BY r.id DESC LIMIT 4",
+        )
+
+    def _high_volume(self) -> Section:
+        view = self.view
+
+        def line(type: int) -> str:
+            newest = "".join(f", the latest on {view.zone.day(at)}" for at, _ in self._newest([type], 1))
+            return f"- {view.terms[type]}: {view.count(type, is_entity=False):,} events{newest}"
+
+        section = Section(
+            "High-volume events (ask with list or aggregate)", self.routine, len(self.routine), "catalog", line
+        )
+        section.pinned = len(self.routine)
+        return section
+
+
+def _fact(view: View, fact: Fact) -> str:
+    labels = f"{view.zone.day(fact.at)}, {view.key(fact.actor)}" + ", UNVERIFIED quote" * (
+        view.evidence(fact) == "unverified"
+    )
+    value = clip(str(view.shown(fact.value)), 120)
+    return inert(f"- {clip(view.key(fact.subject), 100)} ({clip(labels, 200)}) {view.terms[fact.predicate]} = {value}")

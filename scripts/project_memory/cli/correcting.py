@@ -1,0 +1,82 @@
+"""The commands that correct. Each adds a record, and none changes one."""
+
+from __future__ import annotations
+
+from project_memory.cli.call import Call, Reply
+from project_memory.cli.usage import ENTRY, WRITES, command
+from project_memory.cli.writes import fields_of, reply_for, write_form, writer_for
+from project_memory.model.drafts import parse_draft
+
+
+@command("close REF [PREDICATE] [VALUE] [--at T]", WRITES)
+def close(call: Call) -> Reply:
+    """End an entry or a fact that was true until now.
+
+    close action:tls --why 'Renewed until next June'
+    """
+    return write_form(call, "close", "closed")
+
+
+@command("rename REF NAME [--at T]", WRITES)
+def rename(call: Call) -> Reply:
+    """Give an entity a new name. The old one still finds it.
+
+    rename service:api 'Payments API'
+    """
+    return write_form(call, "rename", "renamed")
+
+
+@command("retire REF [--at T]", WRITES)
+def retire(call: Call) -> Reply:
+    """End an entity or a definition.
+
+    retire definition:rule/tiers --why 'Anyone may set a tier'
+    """
+    return write_form(call, "retire", "retired")
+
+
+@command("confirm REF...", WRITES)
+def confirm(call: Call) -> Reply:
+    """As the person, vouch for records whose quotes were not verified.
+
+    confirm decision:rounding
+    """
+    fields = fields_of(call)
+    with writer_for(call) as writer:
+        outcomes = [writer.add(parse_draft({**fields, "record": "confirm", "ref": ref})) for ref in call.many("ref")]
+        receipt = writer.receipt(max(outcomes, key=lambda outcome: outcome.created))
+    receipt.notes += [f"and {other.key}" for other in outcomes if other.created and other.key != receipt.key]
+    return reply_for(call, receipt, writer.warnings, "confirmed")
+
+
+@command("retract REF [PREDICATE] [VALUE] --why W", WRITES)
+def retract(call: Call) -> Reply:
+    """Take back a fact that was never true. The value before it resumes.
+
+    retract service:api port 9090 --why 'That is the metrics port'
+    """
+    return write_form(call, "retract", "retracted from")
+
+
+@command("void [REF] [--write ID] --why W", WRITES)
+def void(call: Call) -> Reply:
+    """Take back any other record, or a whole write, as a mistake.
+
+    A key voids the event with all its versions. The id of a correction or an amendment undoes just that.
+
+        void action:tls --why 'It belongs to another project'
+    """
+    if call.flag("ref") == call.flag("write"):
+        raise call.command.error("give either REF or --write")
+    return write_form(call, "void", "voided")
+
+
+@command(f"amend REF [TEXT] {ENTRY} [--unpin]", WRITES)
+def amend(call: Call) -> Reply:
+    """Correct a mistake in an event, with a new version under the same key.
+
+    What is given replaces the text, attribute or links of that name. `--attr NAME=` removes an attribute.
+
+        amend deploy:24 'Release 2.4.1' --attr minutes=14
+    """
+    return write_form(call, "amend", "amended")

@@ -1,0 +1,71 @@
+"""The help, and the manual's page of commands, both made from the commands' own declarations."""
+
+from __future__ import annotations
+
+import inspect
+import textwrap
+from collections.abc import Sequence
+
+from project_memory.cli import usage
+from project_memory.cli.usage import COMMANDS, Command
+from project_memory.model.errors import BadUsage
+
+SHARED = {
+    usage.WRITES: (
+        "Every write takes --by REF (who said so), --quote WORDS (their literal words), --why TEXT, --source FILE and "
+        "--dry-run. A TEXT of - is read from standard input, and --fields - reads text:,"
+        " why: and quote: blocks from it."
+    ),
+    usage.READS: "Every read takes --as-of T (what held then) and --known-at T (only what had been recorded by then).",
+}
+GLOBAL = "--db PATH, --tz ZONE, --format FORMAT and --json work before or after any command."
+
+
+def all_commands() -> list[Command]:
+    order = []
+    for module, names in usage.MODULES.items():
+        __import__(f"project_memory.cli.{module}")
+        order += names.split()
+    return sorted(COMMANDS.values(), key=lambda command: order.index(command.name.split()[0]))
+
+
+def described(command: Command) -> tuple[str, list[str]]:
+    """A command's prose and its examples."""
+    lines = (inspect.getdoc(command.run) or "").splitlines()
+    prose = "\n".join(line for line in lines if not line.startswith("    ")).strip()
+    return prose, [line[4:] for line in lines if line.startswith("    ")]
+
+
+def help_for(words: Sequence[str]) -> str:
+    commands = all_commands()
+    if not words:
+        listed = [f"  {command.name:<19} {described(command)[0].splitlines()[0]}" for command in commands]
+        ending = [GLOBAL, "For one command's flags and examples: COMMAND --help"]
+        return "\n".join(["usage: memory.py COMMAND ...", "", *listed, "", *ending, ""])
+    chosen = [command for command in commands if command.name.split()[: len(words)] == list(words)]
+    chosen = chosen or [command for command in commands if command.name.split()[0] == words[0]]
+    if not chosen:
+        raise BadUsage(f"unknown command {words[0]!r}", usage.meant(words[0], [command.name for command in commands]))
+    parts = []
+    for command in chosen:
+        prose, examples = described(command)
+        parts.append("\n".join([f"usage: {_wrapped(command.usage)}", "", prose, "", *(f"  {e}" for e in examples), ""]))
+    shared = [text for flags, text in SHARED.items() if any(flags in command.shared for command in chosen)]
+    return "\n".join([*parts, *(textwrap.fill(text, 110) for text in (*shared, GLOBAL)), ""])
+
+
+def _wrapped(line: str) -> str:
+    pieces = line.replace(" ", "\0").replace("\0[", " [")
+    return textwrap.fill(pieces, 104, subsequent_indent="    ", break_on_hyphens=False).replace("\0", " ")
+
+
+def page() -> str:
+    """The commands in Markdown."""
+    parts = []
+    for command in all_commands():
+        prose, examples = described(command)
+        shown = "\n".join(f"memory {example}" for example in examples)
+        parts.append(
+            f"## {command.name}\n\n```text\n{_wrapped(command.usage)}\n```\n\n{prose}\n\n```sh\n{shown}\n```\n"
+        )
+    return "\n".join(parts)

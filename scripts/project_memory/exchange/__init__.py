@@ -1,0 +1,1 @@
+"""Records in and out: JSON Lines, tables, exports and notes."""

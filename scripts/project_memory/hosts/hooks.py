@@ -1,0 +1,165 @@
+"""The hooks' entry point. It is the only code that catches everything, and it leaves a trace when it does.
+
+Modules are imported where they are needed, since most hook calls have nothing to do.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+
+from project_memory.hosts.payloads import Payload, read_payload
+from project_memory.model.errors import Invalid
+from project_memory.store.location import Location, locate
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.store.memory import Memory
+    from project_memory.store.view import View
+
+WIRED = os.path.join("project-memory", "codex-wired")  # In the Git directory of a project that `setup` has wired.
+_ENDINGS = ("Stop", "SessionEnd", "PreCompact")
+
+
+class Options:
+    def __init__(self, db: str | None = None, tz: str | None = None, *, wired_only: bool = False) -> None:
+        self.db = db
+        self.tz = tz
+        self.wired_only = wired_only
+
+
+class Off(Exception):
+    """The hooks are switched off."""
+
+
+class Hook:
+    """One call of a hook."""
+
+    def __init__(self, payload: Payload, location: Location, options: Options) -> None:
+        self.payload = payload
+        self.location = location
+        self.options = options
+        self.memory: Memory | None = None
+
+    def open(self, patience: float = 0.25) -> Memory:
+        from project_memory.store.memory import Memory
+
+        if self.memory is None:
+            self.memory = Memory(self.location, tz=self.options.tz, hurried=patience)
+        if not self.memory.settings.flag("enabled"):
+            raise Off
+        return self.memory
+
+    def brief(self) -> str:
+        from project_memory.brief.briefing import brief_of
+        from project_memory.store.scratch import Context, Scratch
+        from project_memory.store.view import last_id
+
+        def read() -> tuple[Memory, View]:
+            memory = self.open(1.0)
+            return memory, memory.view()
+
+        payload, scratch = self.payload, Scratch(self.location)
+        made = brief_of(self.location, read, for_subagent=payload.event == "SubagentStart")
+        if not (self.memory and payload.session) or made.state not in ("ready", "empty"):
+            return made.text
+        occasion = f"{payload.text('source')} {payload.agent} {last_id(self.memory.db)}"
+        try:
+            if not scratch.claim(payload.session, occasion, since_prompt=True):
+                return ""
+            is_resumed = payload.text("source") in ("resume", "fork")
+            Context(scratch, payload.session, payload.agent).add([str(id) for id in made.shown], afresh=not is_resumed)
+            scratch.sweep()
+        except OSError:  # A read-only folder does not cost the session its brief.
+            pass
+        return made.text
+
+    def reminder(self) -> str:
+        from project_memory.brief.reminder import reminder
+        from project_memory.model.prompts import typed_text
+        from project_memory.store.fingerprints import remember_prompt
+        from project_memory.store.scratch import Context, Scratch
+
+        payload, scratch = self.payload, Scratch(self.location)
+        prompt = "" if payload.agent else typed_text(payload.text("prompt"))
+        if not self.location.exists or (payload.text("prompt").strip() and not prompt):
+            return ""
+        memory, is_writable = self.open(), os.access(os.path.dirname(self.location.path), os.W_OK)
+        turn = payload.text("prompt_id") or payload.text("turn_id")
+        if prompt and is_writable:
+            if turn and not scratch.claim(payload.session, f"{turn} {prompt}"):
+                return ""
+            remember_prompt(scratch, payload.session, prompt, payload.transcript)
+        context = Context(scratch, payload.session if is_writable else "")
+        text, ids = reminder(memory, memory.view(), prompt, context.shown())
+        context.add([str(id) for id in ids])
+        return text
+
+    def hook(self) -> str:
+        if self.payload.event in _ENDINGS and self.location.exists and self.open().is_backup_due():
+            from project_memory.hosts.background import detach
+
+            detach(self.location, ["backup", "--automatic"])
+        return ""
+
+
+def run(job: str, options: Options, *, as_text: bool = False) -> str:
+    """What the hook prints."""
+    if os.environ.get("MEMORY_OFF", "") not in ("", "0", "false"):
+        return ""
+    hook, text, problem = None, "", None
+    try:
+        try:
+            payload = read_payload()
+        except Invalid as error:
+            payload, problem = Payload({}), error
+        hook = Hook(payload, locate(payload.cwd, options.db), options)
+        if options.wired_only and not _is_wired(hook.location):
+            return ""
+        text = getattr(hook, job)()
+        if problem:
+            raise problem
+        if hook.memory:
+            _note(hook.location, job, None)
+    except Off:
+        return ""
+    except Exception as error:
+        if hook:
+            _note(hook.location, job, error)
+    finally:
+        if hook and hook.memory:
+            hook.memory.db.close()
+    if as_text or not (text and hook):
+        return text
+    event = hook.payload.event or {"brief": "SessionStart", "reminder": "UserPromptSubmit"}.get(job, "PostToolUse")
+    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}, ensure_ascii=False)
+
+
+def _is_wired(location: Location) -> bool:
+    return bool(location.checkout and os.path.exists(os.path.join(location.checkout.common_dir, WIRED)))
+
+
+def _note(location: Location, job: str, error: Exception | None) -> None:
+    from project_memory.store.scratch import Scratch
+
+    try:
+        if error is None:
+            Scratch(location).note_recovery(f"the {job} hook")
+        elif location.exists:
+            from project_memory.writing.failures import note_failure
+
+            note_failure(location, f"the {job} hook", error)
+    except OSError:  # There is nowhere to leave a trace.
+        pass
+
+
+def note_bad_line(cause: str) -> None:
+    """For a hook whose own command line is wrong."""
+    try:
+        try:
+            cwd = read_payload().cwd
+        except Invalid:
+            cwd = os.getcwd()
+        _note(locate(cwd), "misspelt", Invalid(cause))
+    except OSError:
+        pass

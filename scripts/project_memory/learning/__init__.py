@@ -1,0 +1,1 @@
+"""Lessons and skills that come from what really worked."""

@@ -1,0 +1,47 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from project_memory.model import times
+from support.project import Clock, Project, bare_environment
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has a throw-away home and a cleared environment."""
+    folder = tmp_path / "home"
+    folder.mkdir()
+    environment = bare_environment(folder)
+    for name in list(os.environ):
+        if not name.startswith("PYTEST_"):
+            monkeypatch.delenv(name)
+    for name, value in environment.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.chdir(tmp_path)
+    return folder
+
+
+@pytest.fixture
+def fresh(tmp_path):
+    """A Git repository with no memory yet."""
+    return Project(tmp_path / "billing")
+
+
+@pytest.fixture
+def memory(fresh):
+    """A repository whose memory belongs to person:ana."""
+    return fresh.init()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Takes over the time, for commands run in this process. Ask for it before `memory`."""
+    fake = Clock("2026-06-15T12:00:00")
+    monkeypatch.setattr(times, "now", fake.now)
+    return fake
