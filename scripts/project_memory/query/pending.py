@@ -18,10 +18,15 @@ class Waiting:
         self.id = id
         self.root = root
         self.type = type
-        self.due: int | None = due if kind == values.INSTANT and isinstance(due, int) else None
-        if kind == values.DATE:
-            self.due = view.zone.midnight(date.fromisoformat(str(due)) + timedelta(days=1)) - 1
+        self.due = deadline(view, kind, due)
         self.is_overdue = self.due is not None and self.due < view.as_of
+
+
+def deadline(view: View, kind: int | None, stored: object) -> int | None:
+    """A stored value as the last instant that is in time. A date includes all of its day."""
+    if kind == values.DATE:
+        return view.zone.midnight(date.fromisoformat(str(stored)) + timedelta(days=1)) - 1
+    return stored if kind == values.INSTANT and isinstance(stored, int) else None
 
 
 def pending(view: View, party: Node | None = None) -> list[Waiting]:

@@ -1,24 +1,44 @@
-"""A role is an entity of the type `role`. An actor holds it while their fact `role` points at it."""
+"""A role is an entity of the type `role`. An actor holds it while their fact `role` names it."""
 
 from __future__ import annotations
 
-from project_memory.model.records import Fact, Node
+from collections.abc import Iterable
+
+from project_memory.model.records import Node
+from project_memory.model.text import fold
 from project_memory.store.view import View
+
+ROLE = "role"
 
 
 def role_key(role: str) -> str:
-    return role if ":" in role else f"role:{role}"
+    """A bare name is a role's. A key stays as it is, so that an actor can stand where a role does."""
+    role = role.strip()
+    return role if ":" in role else f"{ROLE}:{role}"
+
+
+def is_role_key(key: str) -> bool:
+    prefix, _, name = key.strip().partition(":")
+    return fold(prefix) == ROLE and bool(name)
 
 
 def roles_of(view: View, actor: Node) -> list[str]:
-    """The keys of the roles that an actor holds."""
-    predicate = view.terms.find("role")
+    """The keys of the roles that an actor holds. A retired actor holds none."""
+    predicate = view.terms.find(ROLE)
     facts = view.facts_in_force(actor, predicate) if predicate else []
+    if not facts or view.ending(actor.root):
+        return []
     return [role_key(str(view.shown(fact.value))) for fact in facts]
 
 
+def is_among(view: View, actor: Node, parties: Iterable[str]) -> bool:
+    """Whether the actor is one of these, or holds one of them as a role."""
+    return not {fold(actor.key), *map(fold, roles_of(view, actor))}.isdisjoint(map(fold, parties))
+
+
 def holders_of(view: View, role: str) -> list[Node]:
-    subjects = {fact.subject for fact in view.select(Fact, "r.predicate = ?", view.terms.find("role"))}
-    wanted = role_key(role).casefold()
-    actors = map(view.node, sorted(subjects))
-    return [actor for actor in actors if wanted in map(str.casefold, roles_of(view, actor))]
+    rows = view.db.execute(
+        "SELECT DISTINCT subject FROM facts WHERE predicate = ? ORDER BY 1", (view.terms.find(ROLE),)
+    )
+    actors = [view.node(subject) for (subject,) in rows.fetchall()]
+    return [actor for actor in actors if fold(role_key(role)) in map(fold, roles_of(view, actor))]

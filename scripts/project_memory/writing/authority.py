@@ -8,24 +8,27 @@ from project_memory.model.text import fold
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import (
     DEFINITION,
-    EVIDENCE,
     FOR,
     MEMORY,
     PERSON,
     PERSONAL_TYPES,
     RESOLVES,
+    SPEC,
     SUPERSEDES,
 )
 from project_memory.store.definitions import definition_key, definitions
-from project_memory.store.roles import roles_of
-from project_memory.store.view import View
+from project_memory.store.roles import ROLE, is_among
+from project_memory.store.view import View, id_list
 from project_memory.writing.batch import Batch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from project_memory.model.jsonio import JsonObject
     from project_memory.writing.batch import Origin
 
 PERSONAL_DEFINITIONS = ("rule", "process")
+STEP = "step"  # The fact that makes an entity a case.
+_THROUGH_THE_PROCESS = "use 'process advance' or 'process resolve'; the owner corrects a step with 'process migrate'"
 
 
 def belongs_to_a_person(view: View, node: Node) -> bool:
@@ -53,13 +56,25 @@ def _is_a_persons_question(view: View, node: Node) -> bool:
         return False
     parties = [link.target for link in view.links_from(node.root, FOR)] or [node.actor]
     types = [view.scalar("SELECT type FROM nodes WHERE id = ?", party) for party in parties]
-    return PERSON in types or view.terms.find("role") in types
+    return PERSON in types or view.terms.find(ROLE) in types
+
+
+def acting(batch: Batch, origin: Origin) -> Node:
+    """Whose authority a record has. An agent has a person's only with their words."""
+    actor = batch.read().node(origin[0])
+    if batch.caller.agent and actor.type == PERSON and not origin[3]:
+        return batch.actor(batch.caller.agent)
+    return actor
+
+
+def how_to_act_as(batch: Batch, origin: Origin) -> str:
+    return "do it --by one who may" + (", with their words in --quote" if batch.caller.agent and not origin[3] else "")
 
 
 class Rules:
-    """A rule names a type, its guarded predicates (none means all), and who may change them.
+    """A rule names a `type`, its `predicates` (none means all), and the `actors` and `roles` who may change them.
 
-    That is a list of actors, a list of roles, or the name of a process.
+    A process's rule also names the `process`, whose moves may, its `owner`, and the `events` that only it writes.
     """
 
     def __init__(self, batch: Batch) -> None:
@@ -72,26 +87,68 @@ class Rules:
     def check(self, subject: Node, predicate: int, origin: Origin, at: int | None = None) -> None:
         """Roles are judged at the time from which the change applies, and now for a mistake or a future change."""
         batch, terms = self.batch, self.batch.view.terms
-        name = terms[predicate].lstrip("_")
         for rule in self.all:
-            guarded = [fold(one) for one in rule.get("predicates", ())]
-            if fold(rule["type"]) != fold(terms[subject.type]) or (guarded and fold(name) not in guarded):
+            if batch.process and fold(rule.get("process", "")) == fold(batch.process):
                 continue
-            view = batch.read()
-            actor = view.node(origin[0])
-            if batch.caller.agent and actor.type == PERSON and not origin[3]:
-                actor = batch.actor(batch.caller.agent)
-            held = roles_of(batch.read().at(batch.now if at in (None, BEGINNING) else min(at or 0, batch.now)), actor)
-            permitted = [*rule.get("actors", ()), *rule.get("roles", ())]
-            if {fold(actor.key), *map(fold, held)} & set(map(fold, permitted)):
-                continue
-            if rule.get("process") and rule["process"] == batch.process:
-                continue
-            who = [*permitted, *([f"the process {rule['process']}"] if rule.get("process") else [])]
-            quoted = EVIDENCE[origin[1]] == "direct" or origin[3]
+            if subject.type == DEFINITION and predicate == SPEC and "process" in rule:
+                self._check_definition(rule, subject, origin, is_mistake=at is None)
+            name, guarded = terms[predicate].lstrip("_"), rule.get("predicates")
+            if fold(rule["type"]) == fold(terms[subject.type]) and (not guarded or fold(name) in map(fold, guarded)):
+                moment = batch.now if at is None or at == BEGINNING else min(at, batch.now)
+                self._check_actor(rule, f"{name} of {subject.key}", origin, moment)
+
+    def _check_actor(self, rule: JsonObject, what: str, origin: Origin, at: int) -> None:
+        batch, permitted = self.batch, [*rule.get("actors", ()), *rule.get("roles", ())]
+        actor = acting(batch, origin)
+        if is_among(batch.read().at(at), actor, permitted):
+            return
+        who = [*permitted, *([f"the process {rule['process']}"] if "process" in rule else [])]
+        raise NotAllowed(
+            f"the rule {rule['name']} lets only {either(who)} change {what}, not {actor.key}",
+            how_to_act_as(batch, origin) if permitted else _THROUGH_THE_PROCESS,
+        )
+
+    def _check_definition(self, rule: JsonObject, subject: Node, origin: Origin, *, is_mistake: bool) -> None:
+        """Its owner may retire a process, and may take back a version or a rule until a case depends on it."""
+        batch, process = self.batch, rule["process"]
+        is_process = fold(subject.key) == fold(definition_key("process", process))
+        if not is_process and fold(subject.key) != fold(definition_key("rule", rule["name"])):
+            return
+        actor, view = acting(batch, origin), batch.read()
+        if not is_among(view, actor, [rule["owner"]]):
             raise NotAllowed(
-                f"the rule {rule['name']} lets only {either(who)} change {name} of {subject.key}, not {actor.key}",
-                "use 'process advance'"
-                if not permitted
-                else f"record it --by one of them{'' if quoted else ', with --quote'}",
+                f"only its owner, {rule['owner']}, can change the process {process}, not {actor.key}",
+                how_to_act_as(batch, origin),
             )
+        if (is_mistake or not is_process) and self._has_cases(rule):
+            raise NotAllowed(f"cases of {process} depend on {subject.key}", "publish a new version instead")
+
+    def _has_cases(self, rule: JsonObject) -> bool:
+        view = self.batch.view
+        return bool(view.scalar(f"{self._cases(rule)} AND {view.live('n.id')} LIMIT 1"))
+
+    def _cases(self, rule: JsonObject) -> str:
+        terms = self.batch.view.terms
+        has_step = f"EXISTS (SELECT 1 FROM facts WHERE subject = n.id AND predicate = {terms.find(STEP)})"
+        return f"SELECT n.key FROM nodes n WHERE n.type = {terms.find(rule['type'])} AND {has_step}"
+
+    def check_write(self) -> None:
+        """Only a process writes, changes or ends its events, or ends a case, whichever records the write used."""
+        batch = self.batch
+        guarding = [rule for rule in self.all if "events" in rule]
+        if batch.process or not guarding:
+            return
+        view, new = batch.read(), f"> {batch.out.first}"
+        types = id_list({view.terms.find(name) for rule in guarding for name in rule["events"]})
+        ended = f"SELECT target FROM corrections WHERE id {new} AND +act IN ('close', 'retire')"
+        undone = f"SELECT record FROM lapses WHERE cause {new} AND since > 0"
+        touched = (
+            f"SELECT id FROM nodes WHERE id {new} UNION ALL {ended} UNION ALL {undone}"
+            f" UNION ALL SELECT event FROM links WHERE id {new}"
+            f" UNION ALL SELECT event FROM links WHERE id IN ({undone})"
+            f" UNION ALL SELECT target FROM links WHERE id {new} AND +predicate IN ({SUPERSEDES}, {RESOLVES})"
+        )
+        found = [f"SELECT key FROM nodes WHERE id IN ({touched}) AND +type IN ({types})"]
+        found += [f"{self._cases(rule)} AND n.id IN ({ended})" for rule in guarding]
+        for key in filter(None, map(view.scalar, found)):
+            raise NotAllowed(f"{key} is the record of a process, which alone can change it", _THROUGH_THE_PROCESS)

@@ -1,0 +1,1 @@
+"""Documents, versioned paragraph by paragraph."""

@@ -1,0 +1,1 @@
+"""Versioned processes, and the cases that move through their steps."""
