@@ -1,0 +1,158 @@
+"""Takes in the notes that a project already has. Importing them again adds only what has changed."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections import Counter
+from difflib import SequenceMatcher
+from hashlib import sha256
+
+from project_memory.exchange.notes_adr import DecisionRecord
+from project_memory.exchange.notes_decisions import take_decisions
+from project_memory.exchange.notes_files import NotesFile, auto_memory_folder, files_at, project_files
+from project_memory.exchange.notes_intake import Intake
+from project_memory.exchange.notes_prose import TYPES, Note, notes_in
+from project_memory.model.drafts import Draft
+from project_memory.model.errors import Failure, Invalid
+from project_memory.model.keys import key_from
+from project_memory.model.records import Node
+from project_memory.model.text import counted, fold, words
+from project_memory.store.location import Location
+from project_memory.writing.writer import Writer
+
+_DIGEST_LENGTH = 6
+_ALIKE = 0.6  # The share of its words, in order, that an edited note keeps.
+
+
+def record_notes(writer: Writer, path: str, said: Draft) -> list[str]:
+    """Returns a line for each thing that was done. `said` gives the actor, quote and reason of the import."""
+    files = files_at(path, _root(writer.memory.location))
+    records, prose = _read(files)
+    intake = Intake(writer, said)
+    if not (records or any(prose.values()) or any(map(intake.earlier, files))):
+        raise Invalid(
+            f"found no notes in {path}", "name a Markdown file such as CLAUDE.md, or a folder of notes or decisions"
+        )
+    for file, notes in prose.items():
+        _take_notes(intake, file, notes)
+    take_decisions(intake, records)
+    return intake.lines
+
+
+def find_notes(root: str) -> list[str]:
+    """The files and folders that are worth importing: from `root` if inside it, and otherwise in full."""
+    root, found = os.path.realpath(root), []
+    for path in project_files(root):
+        file = NotesFile(path, root)
+        if _holds_notes(file):
+            is_collected = file.is_decision_record or ".claude/rules/" in file.source
+            found.append(os.path.dirname(file.source) if is_collected else file.source)
+    folder = auto_memory_folder(root)
+    has_auto_memory = os.path.isdir(folder) and any(map(_holds_notes, files_at(folder, root)))
+    return [*dict.fromkeys(found), *[folder] * has_auto_memory]
+
+
+def _holds_notes(file: NotesFile) -> bool:
+    try:
+        return bool(file.document.blocks if file.is_decision_record else notes_in(file))
+    except (Failure, OSError):
+        return False
+
+
+def _root(location: Location) -> str:
+    """A linked worktree's own root, so that a file has one name from every checkout."""
+    checkout = location.checkout
+    return checkout.root if checkout else location.project or os.getcwd()
+
+
+def _read(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[NotesFile, list[Note]]]:
+    records, prose, problems = [], {}, []
+    for file in files:
+        try:
+            if file.is_decision_record and file.document.blocks:
+                records.append(DecisionRecord(file))
+            else:
+                prose[file] = notes_in(file)
+        except Invalid as problem:
+            problems.append(problem)
+    if problems:
+        head = f"{counted(len(problems), 'file')} cannot be read, so nothing was stored:"
+        raise Invalid("\n".join([head, *map(str, problems)]), "correct what is listed and run the command again")
+    return records, prose
+
+
+def _take_notes(intake: Intake, file: NotesFile, notes: list[Note]) -> None:
+    """A note that has left the file stays in force, since people trim a file once the memory holds it."""
+    named = _named(intake, file, notes)
+    gone = [
+        entry
+        for entry in intake.earlier(file)
+        if _name_in(entry.key) not in (None, *named) and intake.status(entry) == "current"
+    ]
+    for name, note in named.items():
+        taken = _taken_as(intake, name)
+        former = _latest_wording(intake, taken[-1], gone) if taken else _edited(intake, file, note, gone)
+        if taken and not former:
+            intake.repeat()
+            continue
+        key = f"{note.type}:{name}" + f".{len(taken) + 1}" * bool(taken)
+        fields = {"text": note.text, "why": note.why, "keywords": note.keywords, "at": intake.said.at}
+        scope = file.scope if note.type == "convention" else []
+        intake.write(note.type, file, key=key, path=scope, supersedes=[former.key] if former else [], **fields)
+        replaces = f" supersedes {former.key}" if former else ""
+        intake.report(f"{file.source}:{note.line}", key + replaces, intake.clean(note.text))
+        gone = [entry for entry in gone if entry is not former]
+    for entry in gone:
+        intake.report(file.source, f"no longer has {entry.key}, which stays in force until you close it")
+
+
+def _named(intake: Intake, file: NotesFile, notes: list[Note]) -> dict[str, Note]:
+    """A note is named by what it says, so it is known again in another place or file, and after it was erased."""
+    named: dict[str, Note] = {}
+    uses = Counter(note.body for note in notes)
+    for note in notes:
+        needs_context = uses[note.body] > 1 or note.has_lead
+        said = intake.clean(note.text if needs_context else note.body)
+        content = " ".join([*fold(said).split(), intake.clean(note.why or ""), *file.scope])
+        digest = sha256(content.encode()).hexdigest()[:_DIGEST_LENGTH]
+        named.setdefault(f"{key_from('', said)[1:]}-{digest}", note)
+    return named
+
+
+def _name_in(key: str) -> str | None:
+    found = re.fullmatch(rf"(?:{'|'.join(TYPES)}):(.+-[0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?", key)
+    return found[1] if found else None
+
+
+def _taken_as(intake: Intake, name: str) -> list[Node]:
+    """The entries that a note has been. It is more than one if the file went back to this wording."""
+    taken: list[Node] = []
+    while True:
+        keys = (f"{type}:{name}" + f".{len(taken) + 1}" * bool(taken) for type in TYPES)
+        if not (entry := next(filter(None, map(intake.holder, keys)), None)):
+            return taken
+        taken.append(entry)
+
+
+def _latest_wording(intake: Intake, entry: Node, gone: list[Node]) -> Node | None:
+    """The later wording that replaced an entry, if the file has now dropped that."""
+    view, root = intake.writer.view, entry.root
+    while (ending := view.ending(root)) and isinstance(successor := view.record(ending[2]), Node):
+        root = successor.root
+    return next((dropped for dropped in gone if dropped.root == root), None)
+
+
+def _edited(intake: Intake, file: NotesFile, note: Note, gone: list[Node]) -> Node | None:
+    """The entry that a new note is an edit of. A file of auto memory holds one note, however much it changes."""
+    if file.is_auto_memory or not gone:
+        return next(iter(gone), None)
+    said, heading = words(intake.clean(note.body)), words(note.context)
+
+    def likeness(entry: Node) -> float:
+        stored = words(entry.text)
+        body = stored[len(heading) :] if stored[: len(heading)] == heading else stored
+        return SequenceMatcher(None, body, said).ratio()
+
+    closest = max(gone, key=likeness)
+    return closest if likeness(closest) >= _ALIKE else None

@@ -1,0 +1,60 @@
+"""What the kinds of notes share on their way in: who says so, what earlier imports left, and the report."""
+
+from __future__ import annotations
+
+from project_memory.exchange.notes_files import NotesFile
+from project_memory.model.drafts import Draft
+from project_memory.model.errors import Failure
+from project_memory.model.records import Node
+from project_memory.model.text import clip, fold, one_line
+from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
+from project_memory.store.refs import erased_key_digest
+from project_memory.writing.writer import Writer
+
+# Voiding a whole import undoes it, so it can be made again. Voiding one entry says that it is not wanted.
+_NOT_UNDONE = (
+    "NOT EXISTS (SELECT 1 FROM lapses x CROSS JOIN corrections c ON c.id = x.cause"
+    " WHERE x.record = r.id AND c.act = 'void' AND c.through > c.target AND x.until = 1 << 62)"
+)
+
+
+class Intake:
+    def __init__(self, writer: Writer, said: Draft) -> None:
+        self.writer = writer
+        self.said = said
+        self.lines: list[str] = []
+        self.by_source: dict[str, list[Node]] = {}  # The first versions of the entries that came from each file.
+        from_files = f"r.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND r.amends IS NULL AND r.source IS NOT NULL"
+        for entry in writer.view.select(Node, f"{from_files} AND {_NOT_UNDONE} ORDER BY r.id"):
+            self.by_source.setdefault(entry.source or "", []).append(entry)
+
+    def clean(self, text: str) -> str:
+        """As it will be stored, so that no secret reaches a key or the report."""
+        return self.writer.batch.clean(text)
+
+    def earlier(self, file: NotesFile) -> list[Node]:
+        return self.by_source.get(self.clean(file.source), [])
+
+    def holder(self, key: str) -> Node | None:
+        """The entry that was given this key, whatever has become of it since."""
+        where = f"coalesce(r.folded, r.key) IN (?, ?) AND r.amends IS NULL AND {_NOT_UNDONE} ORDER BY r.id DESC"
+        return next(iter(self.writer.view.select(Node, where, fold(key), erased_key_digest(key))), None)
+
+    def status(self, entry: Node) -> str:
+        view = self.writer.view
+        return view.status_of(view.node(entry.root))
+
+    def write(self, form: str, file: NotesFile, **fields: object) -> str:
+        """Returns the key of the record written."""
+        said = {"by": self.said.by, "quote": self.said.quote, "source": file.source}
+        draft = Draft(form, **{**said, **fields, "why": fields.get("why") or self.said.why})
+        try:
+            return self.writer.add(draft).key
+        except Failure as failure:
+            raise type(failure)(f"{file.source}: {failure.message}", failure.hint) from None
+
+    def repeat(self) -> None:
+        self.writer.repeated += 1
+
+    def report(self, place: str, line: str, text: str = "") -> None:
+        self.lines.append(one_line(f"{self.clean(place)}: {line}" + f": {clip(text, 70)}" * bool(text)))
