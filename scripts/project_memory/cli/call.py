@@ -22,21 +22,24 @@ if TYPE_CHECKING:
 class Reply:
     """`data` is the JSON form. `text` is the text or CSV form, or makes it."""
 
-    def __init__(self, data: Json, text: str | Callable[[], str], *, exit_code: int = 0) -> None:
+    def __init__(self, data: Json, text: str | Callable[[], str], *, exit_code: int = 0, exact: bool = False) -> None:
+        self.exact = exact  # Whether standard output must be the text and nothing else.
         self.data = data
         self.text = text
         self.exit_code = exit_code
 
 
 class Call:
-    def __init__(self, command: Command, arguments: Arguments, agent: str | None = None) -> None:
+    def __init__(self, command: Command, arguments: Arguments, agent: str | None = None, piped: str = "") -> None:
         self.command = command
         self.given = arguments.given
         self.rest = arguments.rest
         self.agent = agent  # Over MCP, where the environment does not tell.
+        self._piped = piped
         self.format = "json" if self.flag("json") else self.text("format") or command.formats[0]
         if self.format not in command.formats and not (self.flag("json") and "jsonl" in command.formats):
             raise BadUsage(f"'{command.name}' has no format {self.format!r}", f"use {', '.join(command.formats)}")
+        self.shows_progress = False
         self.notices: list[str] = []  # For standard error.
         self.resolved: JsonObject = {}  # The times that were given, as they were understood.
         self.located: Location | None = None
@@ -59,6 +62,10 @@ class Call:
         """A file's name in the system's own encoding."""
         value = next((value for given, value in self.given if given == name), None)
         return value and os.path.expanduser(os.fsdecode(value.encode("utf-8", "surrogateescape")))
+
+    def piped(self, limit: int) -> bytes:
+        """Standard input, or over MCP what stands in for it."""
+        return self._piped.encode("utf-8", "replace") if self.agent else sys.stdin.buffer.read(limit)
 
     def number(self, name: str, default: int) -> int:
         text = self.text(name)
@@ -91,7 +98,10 @@ class Call:
     def caller(self) -> Caller:
         from project_memory.writing.caller import Caller
 
-        return Caller(self.location, self.agent) if self.agent else Caller.from_environment(self.location)
+        caller = Caller.from_environment(self.location)
+        if self.agent:  # A server outlives the session in which it started, so it names none.
+            return Caller(self.location, caller.agent or self.agent)
+        return caller
 
     def view(self) -> View:
         """The memory at `--as-of`, as known at `--known-at`."""
@@ -123,5 +133,3 @@ class Call:
 
         self.shows_progress = True
         return show
-
-    shows_progress = False

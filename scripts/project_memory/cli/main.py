@@ -39,16 +39,18 @@ def main() -> None:
     os._exit(output.exit_code)  # Everything is closed and flushed, and tearing down the interpreter takes time.
 
 
-def execute(argv: Sequence[str], agent: str | None = None) -> Output:
+def execute(argv: Sequence[str], agent: str | None = None, piped: str = "") -> Output:
     call = None
     try:
         if (helped := _help(argv)) is not None:
             return Output(helped)
         command, words = usage.find(argv)
-        call = Call(command, command.parse(words), agent)
+        call = Call(command, command.parse(words), agent, piped)
         if call.flag("help"):
             return Output(_help(["help", *command.name.split()]) or "")
         output = _replied(call)
+    except BrokenPipeError:
+        output = Output()
     except Exception as error:
         output = _failed(error, argv, call)
     finally:
@@ -82,11 +84,11 @@ def _replied(call: Call) -> Output:
     text = reply.text if isinstance(reply.text, str) else reply.text()
     if call.resolved:
         times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved.items())
-        if call.format == "text" and call.command.name != "brief":
+        if call.format == "text" and call.command.name != "brief" and not reply.exact:
             text = f"({times})\n{text}"
         else:
             call.notices.append(times)
-    return Output(text + "\n" * bool(text and not text.endswith("\n")), exit_code=reply.exit_code)
+    return Output(text + "\n" * bool(text and not text.endswith("\n") and not reply.exact), exit_code=reply.exit_code)
 
 
 def _failed(error: Exception, argv: Sequence[str], call: Call | None) -> Output:

@@ -6,8 +6,10 @@ from project_memory.cli import usage
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import ENTRY, WRITES, command
 from project_memory.cli.writes import file_reply, said, write, write_form, writer_for
+from project_memory.model import jsonio
+from project_memory.model.drafts import parse_draft
 from project_memory.model.errors import BadUsage
-from project_memory.model.vocabulary import ENTRY_TYPES
+from project_memory.model.vocabulary import ENTRY_TYPES, MAX_LINE
 from project_memory.store.roles import role_key
 from project_memory.writing.batch import Outcome
 from project_memory.writing.writer import Writer
@@ -24,6 +26,7 @@ def record(call: Call) -> Reply:
 
     KIND is decision, convention, preference, question, answer, lesson, action, note, milestone or handoff.
     --skill, --command and --path say where a lesson or convention applies. A file is stored whole or not at all.
+    `--fields json` reads one record in a file's form from standard input.
 
         record decision 'Round half to even' --key decision:rounding --why 'Auditors expect it'
         record action 'Renew the TLS certificate' --key action:tls --for person:ana --due 'in 2 weeks'
@@ -35,6 +38,9 @@ def record(call: Call) -> Reply:
         from project_memory.model.decoding import TextFile
 
         return record_file(call, TextFile(path))
+    if call.text("fields") == "json":
+        draft = parse_draft(jsonio.loads(call.piped(MAX_LINE).decode("utf-8-sig", "replace")))
+        return write(call, lambda writer: writer.add(draft))
     kind = call.word("kind")
     if kind not in ENTRY_TYPES:
         forms = (*ENTRY_TYPES, "entity", "fact", "event", "link", "observation")

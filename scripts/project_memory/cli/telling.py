@@ -61,7 +61,7 @@ def story(lines: list[JsonObject], total: int, key: str | None) -> list[str]:
         attrs = " ".join(f"{name}={clip(value(held), 40)}" for name, held in line.get("attrs", {}).items())
         why = f" Why: {clip(line['why'], 160)}" if line["why"] else ""
         text = " ".join(filter(None, [clip(line["text"], 200), attrs]))
-        told.append(f"{time(line['at'])}  {subject}{verb}{text} ({_labels(line)}; {line['id']}){why}")
+        told.append(f"{time(line['at'])}  {f'{subject}{verb}{text}'.rstrip()} ({_labels(line)}; {line['id']}){why}")
     return told
 
 

@@ -9,11 +9,13 @@ from pathlib import Path
 
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import command
+from project_memory.exchange.notes import find_notes
 from project_memory.hosts import install as installer
 from project_memory.hosts.doctor import Check, examine
 from project_memory.hosts.setup import HOSTS, Setup
 from project_memory.model.errors import Failure
 from project_memory.model.text import one_line
+from project_memory.store import helper
 from project_memory.store.scratch import Scratch
 
 
@@ -40,6 +42,8 @@ def setup(call: Call) -> Reply:
     files = [{"path": str(change.path), "change": change.verb} for change in changes]
     lines = [f"{file['change']:<9} {file['path']}" for file in files if not (remove and file["change"] == "unchanged")]
     advice = wiring.advice()
+    for notes in find_notes(str(wiring.root)) if not remove else ():
+        advice.append(f"There are notes to bring in: import {helper.shell_path(notes)} --as notes --dry-run")
     heading = ["dry run, nothing changed:"] * is_trial
     return Reply({"files": files, "advice": advice}, "\n".join([*heading, *(lines or ["nothing was wired"]), *advice]))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
 
 from project_memory.cli.call import Call, Reply
@@ -46,8 +45,6 @@ def said(call: Call) -> Draft:
 
 
 def _piped(call: Call, fields: JsonObject) -> dict[str, str]:
-    if call.agent:  # Over MCP, standard input is the protocol's.
-        return {}
     dashes = [name for name in _BLOCKS if fields.get(name) == "-"]
     if call.text("fields") not in (None, "-"):
         raise BadUsage("--fields takes -", "give the blocks on standard input")
@@ -55,7 +52,7 @@ def _piped(call: Call, fields: JsonObject) -> dict[str, str]:
         raise BadUsage("only one field can be -", "use --fields - with text:, why: and quote: blocks")
     if not (dashes or call.flag("fields")):
         return {}
-    raw = sys.stdin.buffer.read(4 * MAX_TEXT)
+    raw = call.piped(4 * MAX_TEXT)
     if len(raw) == 4 * MAX_TEXT:
         raise Invalid(f"standard input is over the limit of {MAX_TEXT >> 10} KiB a text", "record a summary")
     text = raw.decode("utf-16" if raw[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")

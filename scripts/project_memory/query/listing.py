@@ -7,7 +7,7 @@ from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
 from project_memory.query.question import Question, Rows, Table
 from project_memory.query.reach import Reach
 from project_memory.store.definitions import definitions
-from project_memory.store.view import View
+from project_memory.store.view import View, id_list
 
 _MOST_COLUMNS = 14
 
@@ -27,16 +27,15 @@ def list_rows(view: View, question: Question) -> Table:
         total = view.count(rows.type, is_entity=rows.is_entity)
     source = f"{rows.sql()} {ordering} {question.page()}"
     if rows.type and not question.page().startswith("LIMIT -1"):
-        # Find the page's nodes first, so that columns are worked out for them alone.
-        page = f"SELECT {rows.identity} {source}"
-        rows.narrowed = f"SELECT {rows.compiler.row.value} {source}"
-        source = (
-            f"{rows.sql()} AND ({rows.identity}) IN ({page}) {ordering}"
-            if question.each
-            else f"{rows.sql()} {ordering}"
-        )
+        # Find the page's rows first, so that columns are worked out for them alone.
+        page = rows.run(f"SELECT {rows.compiler.row.value}, {rows.identity} {source}")
+        rows.narrowed = f"SELECT id FROM nodes WHERE id IN ({id_list({row[0] for row in page})})"
+        source = f"{rows.sql()} AND +{rows.identity} IN ({id_list(row[1] for row in page)}) {ordering}"
     found = rows.run(f"SELECT {', '.join(map(_cell, columns))} {source}")
     table = rows.table([reach.text for reach in columns], [reach.kind for reach in columns], found, total)
+    for place in [place for place, reach in enumerate(columns) if not any(route.is_list for route in reach.routes)]:
+        for row in table.rows:
+            row[place] = row[place][0] if isinstance(row[place], list) and len(row[place]) == 1 else row[place]
     table.offset = int(question.page().rpartition(" ")[2])
     if len(defaults) > _MOST_COLUMNS:
         table.notes.append(f"more columns, by --column: {', '.join(defaults[_MOST_COLUMNS:])}")

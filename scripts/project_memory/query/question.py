@@ -124,8 +124,8 @@ class Rows:
         route, value = routes[0], routes[0].copy()
         self.joins += [f"CROSS JOIN {table}" for table in route.tables]
         self.tests += [*route.conditions, f"{route.value} IS NOT NULL"]
-        self.identity += f", {route.identity}" * bool(route.tables)
-        value.tables, value.conditions, value.several = [], [], False
+        self.identity = f"({route.identity})" if route.tables else self.identity
+        value.tables, value.conditions, value.several, value.is_list = [], [], False, False
         self.compiler.each = fold(each.steps[0].name), value
 
     def _narrowest(self) -> str | None:

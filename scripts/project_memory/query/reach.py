@@ -30,6 +30,7 @@ class Route:
         self.since: str | None = None
         self.identity = value  # What tells one value from an equal one.
         self.is_backward = False
+        self.is_list = False  # Whether it has several by its nature, and so is shown as a list even with one.
         self.period: str | None = None
         self.choices: Sequence[str] = ()  # All the values that it can have.
         self.shapes: Sequence[Shape] = ()
@@ -40,7 +41,7 @@ class Route:
         route = Route(value, kind)
         route.tables = [*self.tables, *filter(None, [table])]
         route.conditions = [*self.conditions, *conditions]
-        route.several, route.is_backward = self.several, self.is_backward
+        route.several, route.is_backward, route.is_list = self.several, self.is_backward, self.is_list
         return route
 
     def copy(self) -> Route:

@@ -103,7 +103,7 @@ class Steps:
         where = f"{a}.predicate = {predicate} AND {a}.owner = {owner}" + f" AND {a}.item = 0" * (not several)
         route = self.typed(start.then("", kind, f"attributes {a}", where), a, shapes)
         route.several |= several
-        route.identity = f"{a}.owner, {a}.item"
+        route.identity = f"({a}.owner << 22) + {a}.item"
         if kind in (values.TEXT, values.REF) and route.value == f"{a}.value" and not shapes[0].via:
             route.narrow = _through(
                 start,
@@ -132,6 +132,7 @@ class Steps:
             where = f"{a}.id = {view.latest_fact(start.value, str(predicate), at=at)} AND {view.unended(a, at)}"
         route = self.typed(start.then("", kind, table, where), a, shapes)
         route.several |= many
+        route.is_list |= many
         route.identity, route.since = f"{a}.id", self._since(a, many)
         if shapes and route.value == f"{a}.value":
             route.narrow = _through(
@@ -191,7 +192,8 @@ class Steps:
                 f"{n}.id = {owner} AND +{n}.type IN ({id_list(types)}) AND {view.counts(n, is_entity=is_entity)}"
                 + (f" AND {n}.at <= {at}" if at and not is_entity else "")
             )
-            route.node, route.types, route.several, route.is_backward = n, sorted(types), True, True
+            route.node, route.types = n, sorted(types)
+            route.several = route.is_backward = route.is_list = True
             route.link = (a, route.types, predicate) if role == "link" else None
             routes.append(route)
         return routes

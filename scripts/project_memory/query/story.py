@@ -64,7 +64,7 @@ def history(view: View, ref: str, limit: int) -> Story:
         for at, r in timed
         if at <= view.as_of or not view.is_dated or (isinstance(r, Correction) and r.at is None)
     ]
-    story = _story(view, [(at, r) for at, r in timed if not _is_first_description(r)], limit)
+    story = _story(view, [(at, r) for at, r in timed if not _is_first_description(r, records)], limit)
     story.key = node.key
     return story
 
@@ -82,8 +82,11 @@ def _lineage(view: View, node: Node) -> set[int]:
     return found
 
 
-def _is_first_description(record: Record) -> bool:
-    return isinstance(record, Fact) and record.predicate in (NAME, TEXT) and record.at == BEGINNING
+def _is_first_description(record: Record, among: list[Record]) -> bool:
+    """The entity's own line has its first name, and its text is news only once it has changed."""
+    if not (isinstance(record, Fact) and record.predicate in (NAME, TEXT) and record.at == BEGINNING):
+        return False
+    return record.predicate == NAME or sum(isinstance(r, Fact) and r.predicate == TEXT for r in among) == 1
 
 
 def _time(view: View, record: Record) -> int:

@@ -82,21 +82,27 @@ def fresh_name(folder: str, prefix: str) -> str:
 def copy_file(source: str, path: str, progress: Callable[[int, int], None] | None = None) -> None:
     """The source is locked only while its pages are copied. The check runs on the copy."""
     with NewFile(path) as partial:
-        original, copy = connect(source), connect(partial)
+        copy_pages(source, partial, progress)
+        copy = connect(partial)
         try:
-            copy.execute("PRAGMA journal_mode = OFF")
-            copy.execute("PRAGMA synchronous = OFF")
-            original.execute("BEGIN")
-            original.execute("SELECT count(*) FROM sqlite_master").fetchone()
-            original.backup(
-                copy, pages=4096, progress=lambda _, left, pages: progress and progress(pages - left, pages)
-            )
-            original.close()
-            if (verdict := copy.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
-                raise Damaged(f"{source} is damaged ({' '.join(verdict.split())}), so no copy was kept")
+            verdict = copy.execute("PRAGMA integrity_check(1)").fetchone()[0]
         finally:
-            original.close()
             copy.close()
+        if verdict != "ok":
+            raise Damaged(f"{source} is damaged ({' '.join(verdict.split())}), so no copy was kept")
+
+
+def copy_pages(source: str, empty: str, progress: Callable[[int, int], None] | None = None) -> None:
+    original, copy = connect(source), connect(empty)
+    try:
+        copy.execute("PRAGMA journal_mode = OFF")
+        copy.execute("PRAGMA synchronous = OFF")
+        original.execute("BEGIN")  # Without the lock, each write would start the copy over.
+        original.execute("SELECT count(*) FROM sqlite_master").fetchone()
+        original.backup(copy, pages=4096, progress=lambda _, left, pages: progress and progress(pages - left, pages))
+    finally:
+        original.close()
+        copy.close()
 
 
 class NewFile:

@@ -43,7 +43,8 @@ def migrate(db: sqlite3.Connection, back_up: Callable[[], str] | None = None) ->
                     f"the upgrade {name} failed ({error}), and the memory is as it was before it",
                     "use the release that made this memory, and report the failure",
                 ) from None
-            db.execute("INSERT INTO migrations VALUES (?, ?, ?, ?)", (number, name, times.now(), backup))
+            log = "INSERT INTO migrations (number, name, applied_at, backup) VALUES (?, ?, ?, ?)"
+            db.execute(log, (number, name, times.now(), backup))
             db.execute(f"PRAGMA user_version = {number}")
 
 

@@ -69,12 +69,14 @@ class Appender:
         self.first = self.last = self.last + 1
 
 
-def derive_from(view: View, first: int, progress: Callable[[int, int], None] | None = None) -> None:
+def derive_from(
+    view: View, first: int, progress: Callable[[int, int], None] | None = None, *, anew: bool = False
+) -> None:
     """Bring the derived data up to date with the writes from this id on."""
     last = last_id(view.db)
     derived.derive(view.db, first, last)
     view.forget_shapes()
-    if index.is_current(view.db):
+    if index.is_current(view.db) and not anew:
         index.add(view, first, last, progress)
     else:
         index.rebuild(view, progress)

@@ -46,12 +46,9 @@ class Batch:
     def __init__(self, memory: Memory, caller: Caller) -> None:
         self.caller = caller
         self.zone = memory.zone
-        last = memory.db.execute("SELECT max(recorded_at) FROM writes").fetchone()[0] or 0
-        self.now = max(memory.now(), last + 1)
-        self.view = memory.view(self.now)  # It lacks the buffered rows, which `read` has.
-        self.view.now = self.now
+        self.view = memory.view()  # It lacks the buffered rows, which `read` has.
         self.out = Appender(self.view)
-        self.owner = self.view.owner()
+        self.catch_up()
         self.warnings: dict[str, None] = {}
         self.redactor = Redactor(memory.settings.text("redact.patterns")) if memory.settings.flag("redact") else None
         self.file: str | None = None  # The name of the file being read, if any.
@@ -62,6 +59,13 @@ class Batch:
         self._actors: dict[str, Node] = {}
         self._types: dict[tuple[str, bool], int] = {}
         self._misses = 0
+
+    def catch_up(self) -> None:
+        """Take a time later than that of every stored write."""
+        last = self.view.scalar("SELECT max(recorded_at) FROM writes") or 0
+        self.now: int = max(self.view.now, last + 1)
+        self.view.now = self.view.as_of = self.now
+        self.owner = self.view.owner()
 
     def read(self) -> View:
         self.out.flush()

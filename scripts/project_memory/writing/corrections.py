@@ -186,7 +186,7 @@ class Corrections:
             key, ids = self.batch.view.subject_of(record).key, (record.id, record.id)
         if view.scalar("SELECT 1 FROM corrections WHERE id BETWEEN ? AND ? AND +act = 'erase'", *ids):
             raise Refused("an erasure cannot be undone")
-        same = f"SELECT c.id FROM corrections c WHERE c.target = ? AND c.through = ? AND +c.act = 'void'"
+        same = "SELECT c.id FROM corrections c WHERE c.target = ? AND c.through = ? AND +c.act = 'void'"
         if earlier := view.scalar(f"{same} AND {view.live('c.id')}", *ids):
             return Outcome(key, earlier, False)
         outcome = self._append("void", key, ids, None, origin := self.batch.origin(draft, "void a record"))

@@ -34,7 +34,7 @@ def define(facts: Facts, kind: str, name: str, spec: JsonObject, draft: Draft) -
         facts.put(node, NAME, name_value(f"{kind} {batch.clean(name)}"), BEGINNING, None, origin, is_first=True)
     earlier = facts.versions(node, SPEC, "r.at <= ?", batch.now)
     at = batch.at(draft) if draft.at else earlier[-1].at if earlier else BEGINNING
-    text = json.dumps(_cleaned(batch, spec), ensure_ascii=False, sort_keys=True)
+    text = json.dumps(cleaned(batch, spec), ensure_ascii=False, sort_keys=True)
     if len(text) > 1 << 20:
         raise Invalid(f"the {kind} is larger than 1 MiB")
     outcome = facts.put(node, SPEC, (values.TEXT, text, None), at, None, origin)
@@ -43,11 +43,11 @@ def define(facts: Facts, kind: str, name: str, spec: JsonObject, draft: Draft) -
     return outcome
 
 
-def _cleaned(batch: Batch, spec: Json) -> Json:
+def cleaned(batch: Batch, spec: Json) -> Json:
     if isinstance(spec, dict):
-        return {batch.clean(name): _cleaned(batch, value) for name, value in spec.items()}
+        return {batch.clean(name): cleaned(batch, value) for name, value in spec.items()}
     if isinstance(spec, (list, tuple)):
-        return [_cleaned(batch, item) for item in spec]
+        return [cleaned(batch, item) for item in spec]
     return batch.clean(spec) if isinstance(spec, str) else spec
 
 

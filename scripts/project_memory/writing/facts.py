@@ -76,7 +76,8 @@ class Facts:
         if not earlier:
             self.put(node, predicate, value, BEGINNING, None, origin, is_first=True)
             return
-        if any(fact.value == value for fact in earlier) and not draft.from_table and (predicate == NAME or draft.at):
+        said_before = earlier if predicate == NAME else earlier[:1] if at == node.at else []
+        if any(fact.value == value for fact in said_before) and not draft.from_table:
             return
         if predicate == NAME and not draft.from_table:
             raise Refused(

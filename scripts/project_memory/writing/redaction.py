@@ -52,6 +52,8 @@ def _is_literal(value: str) -> bool:
 
 def _looks_random(value: str) -> bool:
     has_letters = any(c.isalpha() for c in value[:200])
+    if value.isalpha() and sum(a.islower() != b.islower() for a, b in zip(value[:200], value[1:])) * 3 > len(value) > 8:
+        return True  # Its case changes too often for a name in camelCase.
     return len(value) >= 6 and (
         value.isdigit() or (has_letters and any(c in "0123456789!@#$%^*+" for c in value[:200]))
     )
@@ -61,6 +63,8 @@ def _assigned(match: re.Match[str], value: str) -> bool:
     """`token = next_token` is code and `password: must be long` is prose, but a word in shell or YAML is a value."""
     if match["secret"][-1] in "\"'":
         return "pass" in match[0].lower() or "secret" in match[0].lower() or (" " not in value and len(value) >= 6)
+    if match[0].lower().startswith("auth") and not _looks_random(value):
+        return False
     if _looks_random(value) or match["sign"] == "=":
         return not value.startswith("=")
     text, start = match.string, match.start()
@@ -71,7 +75,7 @@ def _assigned(match: re.Match[str], value: str) -> bool:
 
 
 def _after_flag(match: re.Match[str], value: str) -> bool:
-    is_metavariable = value.isupper() and value.replace("_", "").isalpha()
+    is_metavariable = value.isupper() and value.replace("_", "").rstrip(".").isalpha()
     return not (value.startswith("-") or value.lower().rstrip(".,") in _PROSE.split() or is_metavariable)
 
 

@@ -21,6 +21,8 @@ def exactly(instant: int) -> str | None:
 def next_moment(batch: Batch, said: Draft, key: str, last: int) -> int:
     """The time of the next event in a story that is told in order, of which `last` is the latest so far."""
     at = batch.at(said)
+    if said.at and at < last <= batch.span(said.at).last:  # The day of the last one, given without a time.
+        return last
     if at > batch.now:
         raise Refused(f"{batch.zone.short(at)} is still to come", "record it when it has happened")
     if at < last:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
+from project_memory.model import values
 from project_memory.model.drafts import Draft
 from project_memory.model.keys import new_write_id
-from project_memory.model.records import Node
+from project_memory.model.records import Correction, Node
 from project_memory.model.text import clip
-from project_memory.model.vocabulary import ENTRY_TYPES, LAST_ENTRY
+from project_memory.model.vocabulary import ENTRY_TYPES, LAST_ENTRY, TEXT
 from project_memory.store.memory import Memory
 from project_memory.store.view import View
 from project_memory.writing.appender import derive_from
@@ -18,11 +19,14 @@ from project_memory.writing.caller import Caller
 from project_memory.writing.events import Events
 from project_memory.writing.facts import Facts
 from project_memory.writing.links import Links
+from project_memory.writing.roles import admit_roles
 from project_memory.writing.slots import Slots
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
+    from project_memory.writing.batch import Origin
+    from project_memory.writing.erasure import Cut
 
 # A bulk write keeps this many changed pages (256 MiB) in memory, so that readers are locked out only at its commit.
 _UNSPILLED_PAGES = 65_536
@@ -45,7 +49,8 @@ class Receipt:
 class Writer:
     """Use it in a `with`. What it reads through `view` stays true until the end, since it holds the write lock."""
 
-    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool = False) -> None:
+    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool = False, spills: bool = False) -> None:
+        self.spills = spills  # Whether to spare memory at the cost of locking out readers sooner.
         self.memory = memory
         self.caller = caller
         self.dry_run = dry_run
@@ -55,7 +60,7 @@ class Writer:
 
     def __enter__(self) -> Writer:
         self.memory.release()
-        self.memory.db.execute(f"PRAGMA cache_spill = {_UNSPILLED_PAGES}")
+        self.memory.db.execute(f"PRAGMA cache_spill = {2000 if self.spills else _UNSPILLED_PAGES}")
         self._transaction = self.memory.transaction().__enter__()
         try:
             self.batch = Batch(self.memory, self.caller)
@@ -65,12 +70,14 @@ class Writer:
             raise
         self._facts, self._links = Facts(self.batch, self._slots, self._rules), Links(self.batch, self._slots)
         self._events = Events(self.batch, self._links, self._facts)
-        self._first = self.batch.out.first
+        self._erases = self._reindexes = False
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
         self._transaction.keep = not self.dry_run
         try:
+            if not error:
+                self._rules.check_write()
             if not error and not self.dry_run:
                 self._finish()
         except BaseException as failure:
@@ -94,6 +101,8 @@ class Writer:
         return [*self.batch.warnings, *([f"redacted: {', '.join(masked)}"] if masked else [])]
 
     def add(self, draft: Draft) -> Outcome:
+        if draft.waits_on or draft.predicate or draft.facts:
+            admit_roles(self, draft)
         form = draft.record
         if form == "event" or form in ENTRY_TYPES:
             outcome = self._events.event(draft)
@@ -121,11 +130,28 @@ class Writer:
         elif kind == "event-type":
             definitions.check_event_type(self.batch, name, spec)
         outcome = definitions.define(self._facts, kind, name, spec, draft)
+        if kind == "event-type" and outcome.created:  # Its events move to another tier of the index.
+            self._reindexes |= bool(
+                self.view.scalar("SELECT 1 FROM tallies WHERE type = ?", self.view.terms.find(name))
+            )
         self._slots.forget()
         self._rules.reload()
         if kind == "predicate":
             definitions.check_predicate(self.batch, name)
         return self._counted(outcome)
+
+    def describe(self, node: Node, text: str, draft: Draft) -> Outcome:
+        """Give an entity a new text."""
+        batch, value = self.batch, (values.TEXT, self.batch.clean(text), None)
+        return self._counted(self._facts.put(node, TEXT, value, batch.at(draft), None, batch.origin(draft)))
+
+    def erase(self, cuts: Iterable[Cut], origin: Origin) -> None:
+        """Append tombstones, as a write's only records. What they name is blanked when the write ends."""
+        out = self.batch.out
+        for cut in list(cuts):
+            out.rows[Correction].append((out.next_id(), "erase", cut.first, cut.last, None, cut.field, None, *origin))
+            out.flush_if_full()
+            self._erases, self.added = True, self.added + 1
 
     def expect(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
         """A predicate's kind. If it has none yet, it takes this one instead of that of its first value."""
@@ -141,12 +167,12 @@ class Writer:
 
     def receipt(self, outcome: Outcome) -> Receipt:
         """A dry run's new record has no id."""
-        view = self.view
+        view, first = self.view, self.batch.out.first
         record = view.record(outcome.id)
         assert record is not None
-        id: str | None = view.permanent_id(outcome.id) if outcome.id < self._first else None
+        id: str | None = view.permanent_id(outcome.id) if outcome.id < first else None
         if id is None and not self.dry_run:
-            id = f"{self.uid}.{outcome.id - self._first}"
+            id = f"{self.uid}.{outcome.id - first}"
         receipt = Receipt(outcome, id, view.evidence(record))
         receipt.at = view.zone.iso(getattr(record, "at", None))
         if outcome.created:  # Perhaps only by adding to a record of an earlier write.
@@ -169,8 +195,14 @@ class Writer:
             )
 
     def _finish(self) -> None:
-        batch, out = self.batch, self.batch.out
-        if out.last > out.first:
-            said = (self.caller.agent, self.caller.session, self.caller.location.branch)
-            out.close(self.uid, batch.now, *(batch.optional(text) for text in said))
-            derive_from(batch.view, self._first, self.progress)
+        batch, out, first = self.batch, self.batch.out, self.batch.out.first
+        if out.last == first:
+            return
+        said = (self.caller.agent, self.caller.session, self.caller.location.branch)
+        out.close(self.uid, batch.now, *(None if self._erases else batch.optional(text) for text in said))
+        if self._erases:
+            from project_memory.writing.erasure import blank
+
+            blank(batch.view, batch.view.select(Correction, "r.id > ? ORDER BY r.id", first), self.progress)
+        else:
+            derive_from(batch.view, first, self.progress, anew=self._reindexes)
