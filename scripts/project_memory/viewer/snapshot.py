@@ -1,0 +1,97 @@
+"""Chooses what the page holds, and reads it without keeping writers waiting."""
+
+from __future__ import annotations
+
+from project_memory.model.records import Node
+from project_memory.model.vocabulary import DEFINITION, ENTRY_TYPES, MEMORY, TEXT
+from project_memory.query.pending import pending
+from project_memory.store.definitions import high_volume_types
+from project_memory.store.inforce import root_of
+from project_memory.store.memory import Memory
+from project_memory.store.view import View, id_list, last_id
+from project_memory.viewer import tallies
+from project_memory.viewer.cards import Cards
+from project_memory.viewer.learned import learned
+from project_memory.viewer.spans import Spans
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.model.jsonio import JsonObject
+
+# How many records of one type the page holds. The rest are only counted.
+MOST = {"entry": 2000, "entity": 1000, "event": 300, "high-volume": 25}
+MOST_PENDING = 500
+
+
+def snapshot(memory: Memory, view: View) -> JsonObject:
+    """Records never change, so fixing the last id gives one consistent read out of many short ones.
+
+    Erasure is the exception, and starts the read again.
+    """
+    asked = view.known
+    while True:
+        last = last_id(view.db)
+        memory.release()
+        taken = _Snapshot(memory, view.at(view.as_of, min(asked, last))).data()
+        if not view.scalar("SELECT 1 FROM corrections WHERE act = 'erase' AND +id > ?", last):
+            return taken
+        view = memory.view(view.as_of)
+
+
+class _Snapshot:
+    def __init__(self, memory: Memory, view: View) -> None:
+        self.memory = memory
+        self.view = view
+        self.spans = Spans(view)
+        self.cards = Cards(self.spans)
+        self.routine = high_volume_types(view.at(view.now))
+        self.waiting = pending(view)
+        self.records: list[JsonObject] = []
+
+    def data(self) -> JsonObject:
+        view, project = self.view, self.view.project()
+        chosen = [type for type in view.shapes.types() if type not in (MEMORY, DEFINITION)]
+        # Events come first, since the entities that they point at are the ones most worth having.
+        types = [self._type(type) for type in sorted(chosen, key=lambda type: bool(view.shapes.is_entity(type)))]
+        types.append(_counts("observation", "observation", tallies.of_observations(self.spans)))
+        return {
+            "project": view.name(project.id) if project else "",
+            "purpose": view.fact_text(project.id, TEXT) if project else None,
+            "zone": view.zone.name or view.zone.local(view.as_of).tzname(),
+            "made": view.zone.short(view.now),
+            "opening": {"tick": self.spans.tick(view.as_of), "at": view.zone.short(view.as_of)},
+            "types": [type for type in types if type["total"]],
+            "records": self.records,
+            "morePending": max(0, len(self.waiting) - MOST_PENDING),
+            **learned(self.memory, view, [record["key"] for record in self.records if record["type"] == "lesson"]),
+            "origins": self.cards.origins,
+        }
+
+    def _type(self, type: int) -> JsonObject:
+        name = self.view.terms[type]
+        if self.view.shapes.is_entity(type):
+            kind, tally = "entity", tallies.of_entities(self.spans, type)
+            cards = [self.cards.entity(node) for node in self._entities(type)]
+        else:
+            kind, tally = "entry" if name in ENTRY_TYPES else "event", tallies.of_events(self.spans, type)
+            cards = [self.cards.event(node) for node in self._events(type, kind)]
+        self.records += [{field: held for field, held in card.items() if held or field == "said"} for card in cards]
+        return {**_counts(name, kind, tally), "held": len(cards), "highVolume": type in self.routine}
+
+    def _entities(self, type: int) -> list[Node]:
+        order = f"r.id IN ({id_list(self.cards.linked)}) DESC, r.id DESC"
+        where = f"r.type = ? AND {self.view.live('r.id')} ORDER BY {order} LIMIT {MOST['entity']}"
+        return sorted(self.view.select(Node, where, type), key=lambda node: node.id)
+
+    def _events(self, type: int, kind: str) -> list[Node]:
+        """The latest, with entries in force ahead of ended ones, and all that is pending."""
+        view, most = self.view, MOST["high-volume" if type in self.routine and kind != "entry" else kind]
+        ended = f"EXISTS ({view.endings(root_of('r'))}), " if kind == "entry" else ""
+        found = view.select(Node, f"r.type = ? AND {view.live('r.id')} ORDER BY {ended}r.at DESC LIMIT {most}", type)
+        waiting = {item.id for item in self.waiting[:MOST_PENDING] if item.type == type} - {node.id for node in found}
+        return sorted([*found, *view.select(Node, f"r.id IN ({id_list(waiting)})")], key=lambda n: (n.at, n.root))
+
+
+def _counts(name: str, kind: str, tally: tallies.Tally) -> JsonObject:
+    days = {"added": sorted(tally.added.items()), "removed": sorted(tally.removed.items())}
+    return {"name": name, "kind": kind, "total": tally.total, "held": 0, **days}

@@ -1,0 +1,72 @@
+"""When each record is in force, in a form that the page only has to compare.
+
+The page's time is ticks. Each day of the display zone has an odd tick for its last instant, which is what `--as-of DAY`
+means. The moment at which the page opens has the even tick before its day's. A record is in force from the first tick
+of its span up to, and not at, the second.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+
+from project_memory.model.records import Fact
+from project_memory.model.times import BEGINNING, NEVER
+from project_memory.model.vocabulary import SPEC
+from project_memory.store.view import View
+
+ALWAYS, ENDLESS = -(10**7), 10**7
+_EPOCH = date(1970, 1, 1)
+
+
+class Ending:
+    def __init__(self, at: int, status: str, cause: int | None = None) -> None:
+        self.at = at
+        self.status = status
+        self.cause = cause
+
+
+class Spans:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self._opening_day = view.zone.local(view.as_of).date()
+        rows = view.db.execute(
+            f"SELECT target, at, status, id FROM ({view.endings(at=NEVER)}) ORDER BY at DESC, id DESC"
+        )
+        self.endings = {target: Ending(*ending) for target, *ending in rows}  # The earliest of each is left.
+
+    def tick(self, instant: int) -> int:
+        """The first tick at or after an instant."""
+        if abs(instant) == NEVER:
+            return ALWAYS if instant == BEGINNING else ENDLESS
+        day = self.view.zone.local(instant).date()
+        return 2 * (day - _EPOCH).days + (day != self._opening_day or instant > self.view.as_of)
+
+    def last_instant(self, instant: int) -> int:
+        """The latest instant that has the same tick."""
+        day = self.view.zone.local(instant).date()
+        if day == self._opening_day and instant <= self.view.as_of:
+            return self.view.as_of
+        return max(instant, self.view.zone.midnight(day + timedelta(days=1)) - 1)
+
+    def span(self, start: int, ending: Ending | None) -> tuple[int, int]:
+        return self.tick(start), self.tick(ending.at if ending else NEVER)
+
+    def entity_start(self, alias: str) -> str:
+        """SQL for when an entity begins: at its own time, or with its earliest fact."""
+        earliest = (
+            f"SELECT min(g.at) FROM facts g INDEXED BY facts_by_subject"
+            f" WHERE g.subject = {alias}.id AND g.predicate > {SPEC} AND {self.view.live('g.id')}"
+        )
+        return f"min({alias}.at, coalesce(({earliest}), {NEVER}))"
+
+    def of_facts(self, facts: list[Fact], many: list[int]) -> Iterator[tuple[Fact, Ending | None]]:
+        """One subject's facts that count, latest first, each with the first thing that ends it."""
+        following: dict[object, Fact] = {}
+        for fact in sorted(facts, key=lambda fact: (fact.at, fact.id), reverse=True):
+            line = (fact.predicate, fact.value and fact.value[1]) if fact.predicate in many else fact.predicate
+            endings = [self.endings[fact.id]] if fact.id in self.endings else []
+            endings += [Ending(fact.until, "ended")] if fact.until is not None else []
+            endings += [Ending(following[line].at, "replaced")] if line in following else []
+            following[line] = fact
+            yield fact, min(endings, key=lambda ending: ending.at, default=None)
