@@ -23,10 +23,7 @@ if TYPE_CHECKING:
 def import_file(call: Call) -> Reply:
     """Read Markdown or plain text as a document's next version. Only what changed is recorded.
 
-    document import - --key doc:guide --at 2026-01-10 <<'END'
-    # Guide
-    Invoices go out on the first of the month.
-    END
+    document import - --key doc:guide --at 2026-01-10 <<< $'# Guide\\n\\nInvoices go out monthly.'
     """
     from project_memory.documents.importing import LARGEST, Manuscript, import_document
     from project_memory.model.decoding import TextFile

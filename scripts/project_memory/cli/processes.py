@@ -37,11 +37,7 @@ def define_process(call: Call) -> Reply:
     "roles", "requires", "captures" and "exceptions". It may name its "start" and its "owner", who alone publishes the
     next version.
 
-        define process refund - <<'END'
-        {"steps": {"asked": {"due": "2 days"}, "approved": {}, "paid": {}},
-         "moves": [{"name": "approve", "from": "asked", "to": "approved", "requires": ["amount <= 100"]},
-                   {"name": "pay", "from": "approved", "to": "paid", "captures": ["reference"]}]}
-        END
+        define process refund - <<< '{"steps": ["asked", "paid"], "moves": [{"from": "asked", "to": "paid"}]}'
     """
     from project_memory.processes.checking import read_spec
 
@@ -75,7 +71,7 @@ def start(call: Call) -> Reply:
 def request(call: Call) -> Reply:
     """Ask for an exception, to make a move that would be refused. It is pending until someone rules on it.
 
-    process request refund:1 approve --why 'We charged twice'
+    process request refund:1 paid --why 'The receipt is lost'
     """
     words = said(call)
     if not (words.why or "").strip():
@@ -102,7 +98,7 @@ def advance(call: Call) -> Reply:
 
     With --from, it is refused unless the case is still at that step.
 
-        process advance refund:1 approve --from asked
+        process advance refund:1 paid --from asked
     """
     draft, case, move = _with_facts(call), call.word("case"), call.word("move")
     seen, expected = moving.last_move(call.memory.view(), case), call.text("from")

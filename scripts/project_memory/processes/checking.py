@@ -59,8 +59,8 @@ class _Reader:
             self.problems.append(f'"moves" is a list of 1 to {_MOST_MOVES:,} like {{"from": "new", "to": "done"}}')
         if not steps or not isinstance(moves, list):
             return {}
-        start = fields.get("start", steps[0]["name"])
-        start = {"to": steps[0]["name"], **start} if isinstance(start, dict) else {"to": start}
+        start = fields.get("start", steps[0].get("name", ""))
+        start = {"to": steps[0].get("name", ""), **start} if isinstance(start, dict) else {"to": start}
         owners = self._parties(fields.get("owner"), "the owner")
         if len(owners) > 1 or any(map(fact_named, owners)):
             self.problems.append("the owner is one person or one role")

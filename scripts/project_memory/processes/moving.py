@@ -34,6 +34,8 @@ def start(writer: Writer, name: str, draft: Draft) -> Outcome:
         )
     if node and events_of(writer.view, node):
         raise Refused(f"{node.key} has been started already", f"see: process status {shell_word(node.key)}")
+    if node and batch.ending(node.id):
+        raise Refused(f"{node.key} is retired", "choose another key")
     count = writer.view.count(writer.view.terms.find(process.name), is_entity=True)
     key = draft.key or free_key(batch, f"{process.name}:", count + 1)
     writer.add(said_by(draft, "entity", key=key, type=process.name, name=draft.name, at=draft.at))

@@ -90,7 +90,7 @@ class Rules:
         for rule in self.all:
             if batch.process and fold(rule.get("process", "")) == fold(batch.process):
                 continue
-            if subject.type == DEFINITION and predicate == SPEC and "process" in rule:
+            if subject.type == DEFINITION and predicate == SPEC:
                 self._check_definition(rule, subject, origin, is_mistake=at is None)
             name, guarded = terms[predicate].lstrip("_"), rule.get("predicates")
             if fold(rule["type"]) == fold(terms[subject.type]) and (not guarded or fold(name) in map(fold, guarded)):
@@ -109,18 +109,18 @@ class Rules:
         )
 
     def _check_definition(self, rule: JsonObject, subject: Node, origin: Origin, *, is_mistake: bool) -> None:
-        """Its owner may retire a process, and may take back a version or a rule until a case depends on it."""
-        batch, process = self.batch, rule["process"]
-        is_process = fold(subject.key) == fold(definition_key("process", process))
+        """A rule is its maker's or the memory's owner's to change. A process's is kept for as long as it has cases."""
+        batch, process = self.batch, rule.get("process")
+        is_process = bool(process) and fold(subject.key) == fold(definition_key("process", rule["process"]))
         if not is_process and fold(subject.key) != fold(definition_key("rule", rule["name"])):
             return
         actor, view = acting(batch, origin), batch.read()
-        if not is_among(view, actor, [rule["owner"]]):
+        keepers = [rule["owner"]] if process else sorted({view.key(id) for id in (subject.actor, batch.owner) if id})
+        if not is_among(view, actor, keepers):
             raise NotAllowed(
-                f"only its owner, {rule['owner']}, can change the process {process}, not {actor.key}",
-                how_to_act_as(batch, origin),
+                f"only {either(keepers)} can change {subject.key}, not {actor.key}", how_to_act_as(batch, origin)
             )
-        if (is_mistake or not is_process) and self._has_cases(rule):
+        if process and (is_mistake or not is_process) and self._has_cases(rule):
             raise NotAllowed(f"cases of {process} depend on {subject.key}", "publish a new version instead")
 
     def _has_cases(self, rule: JsonObject) -> bool:
