@@ -7,6 +7,7 @@ import sqlite3
 from collections.abc import Callable
 
 from project_memory.brief.items import inert
+from project_memory.brief.personal import Sources
 from project_memory.brief.sections import MOST, Section, Sections
 from project_memory.model.errors import Busy, Failure, Invalid, NoMemory
 from project_memory.model.text import clip, size
@@ -31,7 +32,7 @@ class Brief:
         self.state = state
         self.text = "\n".join(lines)
         self.sections = sections or []
-        self.shown = [id for section in self.sections for id in section.ids[: len(section.lines)]]
+        self.shown = [section.mark(id) for section in self.sections for id in section.ids[: len(section.lines)]]
 
     @property
     def data(self) -> JsonObject:
@@ -52,9 +53,10 @@ def brief_of(location: Location, read: Callable[[], tuple[Memory, View]], *, for
     try:
         memory, view = read()
         budget = memory.settings.number("brief.budget")
-        return _brief(memory, view, budget // 2 if for_subagent else budget)
+        with Sources(memory, view) as sources:
+            return _brief(memory, view, Sections(sources).all(), budget // 2 if for_subagent else budget)
     except (sqlite3.Error, Failure) as error:
-        if isinstance(error, Invalid) and "zone" not in error.message:
+        if isinstance(error, Invalid):
             raise
         return _without_memory(described(error, location), location)
 
@@ -82,8 +84,7 @@ def _without_memory(failure: Failure, location: Location) -> Brief:
     )
 
 
-def _brief(memory: Memory, view: View, budget: int) -> Brief:
-    sections = Sections(memory, view).all()
+def _brief(memory: Memory, view: View, sections: list[Section], budget: int) -> Brief:
     head, foot = _heading(view), [*_troubles(memory), _last_backup(memory)]
     if not sections:
         head.append("The memory is empty: no entries have been recorded yet.")

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from project_memory.brief.items import inert, item
+from project_memory.brief.personal import Source
 from project_memory.learning import standing
 from project_memory.model.records import Fact, Node
-from project_memory.model.text import clip
+from project_memory.model.text import clip, shell_word
 from project_memory.model.vocabulary import DEFINITION, ENTRY_TYPES, MEMORY, MESSAGE, PINNED, SPEC
 from project_memory.query.pending import Waiting, pending, waits_on
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.inforce import root_of
-from project_memory.store.memory import Memory
 from project_memory.store.view import View, id_list
 
 MOST = 8
@@ -31,12 +31,14 @@ class Section:
         self.pinned = 0
         self.is_timeless = False
         self.lines: list[str] = []
+        self.mark: Callable[[int], str] = str
 
 
 class Sections:
-    def __init__(self, memory: Memory, view: View) -> None:
-        self.memory = memory
-        self.view = view
+    def __init__(self, sources: list[Source]) -> None:
+        self.memory = sources[0].memory
+        self.view = view = sources[0].view
+        self.personal = sources[1:]
         self.routine = high_volume_types(view)
         self.pins = [
             owner
@@ -62,6 +64,7 @@ class Sections:
             conventions,
             self._pending("Open questions", [w for w in waiting if w.type == questions]),
             self._lessons(),
+            *map(_personal, self.personal),
             self._pending("Pending", [w for w in waiting if w.type != questions]),
             self._latest({w.id for w in waiting}),
             self._high_volume(),
@@ -71,9 +74,9 @@ class Sections:
     def _node(self, id: int) -> Node:
         return self.view.select(Node, "r.id = ?", id)[0]
 
-    def _line(self, id: int) -> str:
+    def _line(self, id: int, *marks: str) -> str:
         node = self._node(id)
-        return item(self.view, node, "pinned" * (id in self.pins), *standing.scope_marks(self.view, node))
+        return item(self.view, node, "pinned" * (id in self.pins), *marks, *standing.scope_marks(self.view, node))
 
     def _newest(self, types: Sequence[int], limit: int, where: str = "1", *parameters: object) -> list[tuple[int, int]]:
         """The time and id of the latest events in force. Each type is read from its own end of the index."""
@@ -123,9 +126,11 @@ class Sections:
 
     def _lessons(self) -> Section:
         view, type = self.view, self.view.terms.find("lesson")
-        pinned = self._pinned([type])
-        ids = list(dict.fromkeys([*pinned, *standing.for_brief(self.memory, view, MOST)]))
-        section = Section("Lessons", ids, self._open([type]), "list lesson --where 'status = current'", self._line)
+        pinned = [trust for trust in standing.trusts(self.memory, view, self._pinned([type])) if not trust.is_held]
+        total, rest = self._open([type]), "list lesson --where 'status = current'"
+        best = standing.for_brief(self.memory, view, MOST) if total else []
+        marks = {trust.id: trust.marks for trust in (*pinned, *best)}
+        section = Section("Lessons", list(marks), total, rest, lambda id: self._line(id, *marks[id]))
         section.pinned = len(pinned)
         return section
 
@@ -151,6 +156,7 @@ class Sections:
         """Notes, milestones, ordinary events and changed facts, which no other section shows."""
         view = self.view
         hidden = {*self.routine, MESSAGE, *(view.terms.find(n) for n in ENTRY_TYPES if n not in ("note", "milestone"))}
+        hidden.add(view.terms.find(standing.LEDGER_TYPE))
         kinds = view.db.execute(
             "SELECT id FROM terms t WHERE (SELECT is_entity FROM nodes WHERE type = t.id LIMIT 1) = 0"
         )
@@ -172,12 +178,13 @@ class Sections:
 
     def _latest_facts(self) -> list[Fact]:
         view = self.view
+        hidden = [MEMORY, DEFINITION, view.terms.find("lesson"), view.terms.find(standing.SKILL_TYPE)]
         return view.select(
             Fact,
             f"r.id IN (SELECT id FROM facts WHERE id <= {view.known} ORDER BY id DESC LIMIT"
             f" 24) AND +r.predicate > {SPEC}"
             " AND r.value IS NOT NULL AND (SELECT type FROM nodes WHERE id = r.subject) NOT"
-            f" IN ({MEMORY}, {DEFINITION})"
+            f" IN ({id_list(hidden)})"
             f" AND {view.holds('r', many=False)} ORDER BY r.id DESC LIMIT 4",
         )
 
@@ -193,6 +200,22 @@ class Sections:
         )
         section.pinned = len(self.routine)
         return section
+
+
+def _personal(source: Source) -> Section:
+    view = source.view
+    preferences = view.open_events([view.terms.find("preference")])[:_TIMELESS]
+    lessons = [source.node(trust.id) for trust in standing.for_brief(source.memory, view, MOST)]
+    nodes = {node.id: node for node in (*preferences, *lessons) if not source.is_copy(node)}
+    section = Section(
+        "Personal, from other projects",
+        list(nodes),
+        len(nodes),
+        f"--db {shell_word(source.memory.location.path)} brief",
+        lambda id: item(view, nodes[id], source.label, *standing.scope_marks(view, nodes[id])),
+    )
+    section.mark = source.mark
+    return section
 
 
 def _fact(view: View, fact: Fact) -> str:

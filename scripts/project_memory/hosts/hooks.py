@@ -7,10 +7,11 @@ from __future__ import annotations
 
 import json
 import os
+import time
 
 from project_memory.hosts.payloads import Payload, read_payload
 from project_memory.model.errors import Invalid
-from project_memory.store.location import Location, locate
+from project_memory.store.location import Location, locate, read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -57,6 +58,8 @@ class Hook:
 
         def read() -> tuple[Memory, View]:
             memory = self.open(1.0)
+            if self.payload.event != "SubagentStart" and self._is_writable:
+                self._start_of_session(memory)
             return memory, memory.view()
 
         payload, scratch = self.payload, Scratch(self.location)
@@ -68,7 +71,7 @@ class Hook:
             if not scratch.claim(payload.session, occasion, since_prompt=True):
                 return ""
             is_resumed = payload.text("source") in ("resume", "fork")
-            Context(scratch, payload.session, payload.agent).add([str(id) for id in made.shown], afresh=not is_resumed)
+            Context(scratch, payload.session, payload.agent).add(made.shown, afresh=not is_resumed)
             scratch.sweep()
         except OSError:  # A read-only folder does not cost the session its brief.
             pass
@@ -84,23 +87,88 @@ class Hook:
         prompt = "" if payload.agent else typed_text(payload.text("prompt"))
         if not self.location.exists or (payload.text("prompt").strip() and not prompt):
             return ""
-        memory, is_writable = self.open(), os.access(os.path.dirname(self.location.path), os.W_OK)
+        memory, is_writable = self.open(), self._is_writable
         turn = payload.text("prompt_id") or payload.text("turn_id")
         if prompt and is_writable:
             if turn and not scratch.claim(payload.session, f"{turn} {prompt}"):
                 return ""
             remember_prompt(scratch, payload.session, prompt, payload.transcript)
         context = Context(scratch, payload.session if is_writable else "")
-        text, ids = reminder(memory, memory.view(), prompt, context.shown())
-        context.add([str(id) for id in ids])
+        text, marks = reminder(memory, memory.view(), prompt, context.shown())
+        context.add(marks)
         return text
 
     def hook(self) -> str:
-        if self.payload.event in _ENDINGS and self.location.exists and self.open().is_backup_due():
-            from project_memory.hosts.background import detach
+        if self.payload.event in _ENDINGS:
+            self._end_of_turn()
+        return self._lessons() if self.payload.tool else ""
 
+    def _lessons(self) -> str:
+        from project_memory.hosts.tools import ToolEvent
+
+        event = ToolEvent(self.payload)
+        if not (event and self.location.exists):
+            return ""
+        from project_memory.brief.lessons import lessons_text
+        from project_memory.brief.personal import Sources
+        from project_memory.learning.scopes import Occasion
+        from project_memory.store.scratch import Context, Scratch
+
+        payload, memory, scratch = self.payload, self.open(), Scratch(self.location)
+        context = Context(scratch, payload.session, payload.agent)
+        occasion = Occasion(skills=event.skills, command=event.command, paths=event.paths)
+        with Sources(memory, memory.view()) as sources:
+            text, marks = lessons_text(sources, occasion, context.shown())
+        if text and self._is_writable:
+            call = payload.text("tool_use_id")
+            if call and not scratch.claim(payload.session, f"{call} {marks}"):
+                return ""
+            context.add(marks)
+        return text
+
+    def _end_of_turn(self) -> None:
+        """Hand the transcript and the backup to processes of their own, unless neither file has changed."""
+        if not (self.location.exists and self._is_writable):
+            return
+        transcript, last = self.payload.transcript, os.path.join(self.location.folder, "scratch", "last-turn")
+        size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
+        read = f"{ascii(transcript)} {size}\n".encode()
+        # A backup can fall due while nothing changes, so what was seen holds only for the hour.
+        seen = read + f"{os.stat(self.location.path).st_mtime_ns} {time.time() // 3600}".encode()
+        if (before := read_bytes(last)) == seen:
+            return
+        from project_memory.hosts.background import detach
+        from project_memory.learning import agenda
+        from project_memory.store.scratch import Scratch
+
+        memory, scratch = self.open(), Scratch(self.location)
+        if size and not before.startswith(read) and memory.settings.flag("capture"):
+            agenda.note_unread(scratch, transcript)
+            detach(self.location, ["learn", "scan", "--automatic", "--transcript", transcript])
+        if memory.is_backup_due():
             detach(self.location, ["backup", "--automatic"])
-        return ""
+        scratch.write("last-turn", seen)
+
+    def _start_of_session(self, memory: Memory) -> None:
+        """Take up scans that did not finish, and look after the skills. A failure here does not cost the brief."""
+        from project_memory.learning import agenda
+        from project_memory.store.scratch import Scratch
+
+        try:
+            if memory.settings.flag("capture") and agenda.unread(Scratch(self.location)):
+                from project_memory.hosts.background import detach
+
+                detach(self.location, ["learn", "scan", "--automatic"])
+            if agenda.is_upkeep_due(memory) and not memory.refusal:
+                from project_memory.learning.upkeep import tend
+
+                tend(memory)
+        except Exception as error:
+            _note(self.location, "session start", error)
+
+    @property
+    def _is_writable(self) -> bool:
+        return os.access(os.path.dirname(self.location.path), os.W_OK)
 
 
 def run(job: str, options: Options, *, as_text: bool = False) -> str:

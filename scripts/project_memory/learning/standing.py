@@ -1,27 +1,139 @@
-"""How far a lesson can be trusted, and so where it may be shown."""
+"""How far a lesson can be trusted, and so where it may be shown and in what order.
+
+Evidence is in the records. Wins and losses are local state, each area by the lesson's first id.
+"""
 
 from __future__ import annotations
 
 from project_memory.model.records import Node
+from project_memory.store.inforce import root_of
 from project_memory.store.memory import Memory
-from project_memory.store.view import View
+from project_memory.store.view import View, id_list
+
+SKILL_TYPE = "learned_skill"
+LEDGER_TYPE = "skill_change"
+WINS, LOSSES, STREAK = "lesson.wins", "lesson.losses", "lesson.streak"
+
+
+class Trust:
+    """`is_held` marks a harmful command that no person has accepted, and `is_failing` a run of losses."""
+
+    def __init__(self, row: tuple[int, str, int, int, int, int], most_losses: int) -> None:
+        self.id, self.standing, held, self.wins, self.losses, self.streak = row
+        self.is_held = bool(held) and self.standing != "stated"
+        self.is_failing = self.streak >= most_losses
+
+    @property
+    def is_offered(self) -> bool:
+        """Whether it is put forward outside its own scope."""
+        return self.standing == "stated" or not (self.standing == "unproven" or self.is_held or self.is_failing)
+
+    @property
+    def rank(self) -> tuple[bool, bool, float, int]:
+        return self.standing == "stated", self.is_offered, (self.wins + 1) / (self.wins + self.losses + 2), self.id
+
+    @property
+    def marks(self) -> list[str]:
+        said = {"stated": "", "unproven": "UNPROVEN: the agent's guess"}.get(self.standing, self.standing)
+        return [said, f"failed the last {self.streak} times" * self.is_failing, "HELD for review" * self.is_held]
+
+
+def _stated(view: View) -> str:
+    confirmations = f"SELECT c.target FROM corrections c WHERE c.act = 'confirm' AND {view.live('c.id')}"
+    return f"(n.evidence < 2 OR n.id IN ({confirmations}))"
+
+
+def _has(view: View, attribute: str) -> str:
+    return f"EXISTS (SELECT 1 FROM attributes WHERE predicate = {view.terms.find(attribute)} AND owner = n.id)"
+
+
+def _confirmed(view: View) -> str:
+    return (
+        f"EXISTS (SELECT 1 FROM facts f INDEXED BY facts_by_subject WHERE f.subject = {root_of('n')}"
+        f" AND f.predicate = {view.terms.find('confirmed_in')} AND f.at <= {view.as_of} AND {view.live('f.id')})"
+    )
+
+
+def in_force(view: View) -> str:
+    """The condition on an event `n`."""
+    return f"{view.counts('n', is_entity=False)} AND NOT EXISTS ({view.endings(root_of('n'))})"
+
+
+def trusts(memory: Memory, view: View, ids: list[int]) -> list[Trust]:
+    """Best first. A convention is a person's, so it ranks as stated."""
+    if not ids:
+        return []
+    counts = ", ".join(
+        f"coalesce((SELECT value + 0 FROM state WHERE area = '{area}' AND name = {root_of('n')} || ''), 0)"
+        for area in (WINS, LOSSES, STREAK)
+    )
+    rows = view.db.execute(
+        f"SELECT n.id, CASE WHEN n.type != {view.terms.find('lesson')} OR {_stated(view)} THEN 'stated'"
+        f" WHEN {_confirmed(view)} THEN 'confirmed' WHEN {_has(view, 'proven_in')} THEN 'proven' ELSE 'unproven' END,"
+        f" {_has(view, 'held')}, {counts} FROM nodes n WHERE n.id IN ({id_list(ids)})"
+    )
+    most_losses = memory.settings.number("lessons.losses")
+    return sorted((Trust(row, most_losses) for row in rows), key=lambda trust: trust.rank, reverse=True)
+
+
+def trust_of(memory: Memory, view: View, node: Node) -> Trust:
+    return trusts(memory, view, [node.id])[0]
+
+
+def standing_of(memory: Memory, view: View, node: Node) -> str:
+    """`stated` by a person, `confirmed` in a second session, `proven` by an episode, or `unproven`."""
+    return trust_of(memory, view, node).standing
+
+
+def score_of(memory: Memory, view: View, node: Node) -> tuple[int, int]:
+    """Wins and losses."""
+    trust = trust_of(memory, view, node)
+    return trust.wins, trust.losses
 
 
 def may_be_offered(memory: Memory, view: View, node: Node) -> bool:
-    """A lesson that is only the agent's guess is not put forward unasked."""
-    return view.terms[node.type] != "lesson" or view.evidence(node) != "observed"
+    """A guess is not put forward unasked. Nor is a skill, which the host lists, or its ledger."""
+    type = view.terms[node.type]
+    return trust_of(memory, view, node).is_offered if type == "lesson" else type not in (SKILL_TYPE, LEDGER_TYPE)
 
 
-def for_brief(memory: Memory, view: View, limit: int) -> list[int]:
-    lessons = view.open_events([view.terms.find("lesson")])
-    return [lesson.id for lesson in lessons if may_be_offered(memory, view, lesson)][:limit]
+def for_brief(memory: Memory, view: View, limit: int) -> list[Trust]:
+    """The best lessons, with a place for the newest. Those for a skill or a path wait for their occasion.
+
+    Only the newest and the most successful are ranked, so that the time does not grow with the memory.
+    """
+    wanted = (
+        f"n.type = {view.terms.find('lesson')} AND {in_force(view)}"
+        f" AND ({_has(view, 'command')} OR NOT ({_has(view, 'skill')} OR {_has(view, 'path')}))"
+    )
+    earned = (
+        f"SELECT owner FROM attributes WHERE predicate = {view.terms.find('proven_in')} ORDER BY owner DESC LIMIT 24"
+    )
+    again = f"SELECT subject FROM facts WHERE predicate = {view.terms.find('confirmed_in')} LIMIT 24"
+    winners = f"SELECT name + 0 AS subject FROM state WHERE area = '{WINS}' ORDER BY value + 0 DESC LIMIT 24"
+    rows = view.db.execute(
+        f"SELECT * FROM (SELECT n.id FROM nodes n WHERE {_stated(view)} AND {wanted} ORDER BY n.at DESC LIMIT {limit})"
+        f" UNION SELECT n.id FROM (SELECT * FROM ({earned}) UNION SELECT {view.version('subject')}"
+        f" FROM (SELECT * FROM ({again}) UNION SELECT * FROM ({winners}))) CROSS JOIN nodes n ON n.id = owner"
+        f" WHERE {wanted}"
+    )
+    ranked = [trust for trust in trusts(memory, view, [id for (id,) in rows]) if trust.is_offered]
+    return with_newest(ranked, limit)
+
+
+def with_newest(ranked: list[Trust], limit: int) -> list[Trust]:
+    """The first few. A new lesson has had no chance to win, so it takes the last place if it has no better one."""
+    newest = max(ranked, key=lambda trust: trust.id, default=None)
+    return ranked[:limit] if newest is None or newest in ranked[:limit] else [*ranked[: limit - 1], newest]
 
 
 def scope_marks(view: View, node: Node) -> list[str]:
     """Where a lesson or convention applies."""
     if view.terms[node.type] not in ("lesson", "convention"):
         return []
-    held = {view.terms[predicate]: items for predicate, items in view.attributes(node.id).items()}
-    return [
-        f"{name} {' '.join(str(v[1]) for v in held[name])}" for name in ("skill", "command", "path") if name in held
-    ]
+    rows = view.db.execute(
+        "SELECT t.name, group_concat(a.value, ' ') FROM terms t CROSS JOIN attributes a ON a.predicate = t.id"
+        " AND a.owner = ? WHERE t.name IN ('skill', 'command', 'path') GROUP BY t.id",
+        (node.id,),
+    )
+    return [f"{name} {values}" for name, values in rows]

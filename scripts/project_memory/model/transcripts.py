@@ -6,9 +6,11 @@ Both formats are internal to their hosts, so a line of unknown shape is counted 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 
 from project_memory.model.prompts import typed_text
+from project_memory.model.text import shell_word
 from project_memory.model.vocabulary import MAX_LINE
 
 TYPE_CHECKING = False
@@ -18,8 +20,9 @@ if TYPE_CHECKING:
 _BOOKKEEPING = (
     "system summary queue-operation last-prompt call-started tools-used cost-state mode permission-mode atis-latch "
     "file-history-snapshot api-request api-request-blob api-request-shape api-request-route progress custom-title "
-    "response_item turn_context compacted world_state token_usage_record"
+    "response_item turn_context compacted world_state token_usage_record ai-title agent-name tag pr-link"
 )
+AGENTS = {"claude": "agent:claude-code", "codex": "agent:codex"}
 
 
 class Item:
@@ -50,6 +53,26 @@ class Transcript:
         self.cwd = ""
         self.host = ""
         self.unknown_lines = 0
+        self.started = ""
+        self._is_delegated = False  # A Codex subagent's prompts are its parent's words.
+
+    def identify(self) -> Transcript:
+        """Learn the host, session and folder from the first lines, wherever reading is to go on."""
+        with open(self.path, "rb") as file:
+            for _ in range(50):
+                self._parse(file.readline(MAX_LINE))
+                if self.cwd:
+                    break
+        return self
+
+    def items_at(self, offsets: Iterable[int]) -> Iterator[Item]:
+        """Read single lines again."""
+        with open(self.path, "rb") as file:
+            for offset in offsets:
+                file.seek(offset)
+                for item in self._parse(file.readline(MAX_LINE)) or ():
+                    item.offset = offset
+                    yield item
 
     def __iter__(self) -> Iterator[Item]:
         with open(self.path, "rb") as file:
@@ -87,6 +110,7 @@ class Transcript:
 
     def _items(self, entry: Json) -> list[Item] | None:
         kind = entry["type"]
+        self.started = self.started or str(entry.get("timestamp") or "")
         if kind in ("user", "assistant", "attachment"):
             self.host = "claude"
             self.session = str(entry.get("sessionId") or self.session)
@@ -94,10 +118,12 @@ class Transcript:
             return _claude_items(entry)
         if kind == "session_meta":
             self.host, self.session, self.cwd = "codex", str(entry["payload"]["id"]), str(entry["payload"]["cwd"])
+            self._is_delegated = "subagent" in str(entry["payload"].get("source")).lower()
             return []
         if kind == "event_msg":
             self.host = "codex"
-            return _codex_items(entry["payload"], str(entry.get("timestamp")))
+            items = _codex_items(entry["payload"], str(entry.get("timestamp")), self.cwd)
+            return [item for item in items if not (self._is_delegated and item.kind in ("person", "agent"))]
         return [] if kind in _BOOKKEEPING.split() else None
 
 
@@ -146,7 +172,7 @@ def _claude_result(entry: Json, block: Json) -> Item:
     return Item("result", block["tool_use_id"], text, outcome=outcome)
 
 
-def _codex_items(payload: Json, timestamp: str) -> list[Item]:
+def _codex_items(payload: Json, timestamp: str, cwd: str) -> list[Item]:
     if payload["type"] == "user_message":  # Older releases.
         return _person(timestamp, payload["message"])
     if payload["type"] == "agent_message":
@@ -163,11 +189,26 @@ def _codex_items(payload: Json, timestamp: str) -> list[Item]:
         code = item.get("exit_code")
         outcome = "unknown" if code is None else "failed" if code else "ok"
         outcome = "rejected" if item.get("status") == "declined" else outcome
-        call = Item("call", id, tool="Bash", input={"command": item["command"][-1]})
+        call = Item("call", id, tool="Bash", input={"command": _change_of_folder(item, cwd) + item["command"][-1]})
         return [call, Item("result", id, item.get("aggregated_output") or "", outcome=outcome)]
     if kind == "FileChange" and item.get("status") == "completed":
         items = []
-        for path in item["changes"]:
-            items += [Item("call", id, tool="Write", input={"file_path": path}), Item("result", id, outcome="ok")]
+        for path, change in item["changes"].items():
+            edit = {"file_path": path, **_replacement(change.get("unified_diff") or "")}
+            items += [Item("call", id, tool="Edit", input=edit), Item("result", id, outcome="ok")]
         return items
     return []
+
+
+def _change_of_folder(item: Json, cwd: str) -> str:
+    """Codex gives a command its folder as a parameter, where a shell user would type `cd`."""
+    from urllib.parse import unquote
+
+    folder = unquote(str(item.get("cwd") or "")).removeprefix("file://")
+    return f"cd {shell_word(os.path.relpath(folder, cwd))} && " if cwd and folder.startswith(f"{cwd}/") else ""
+
+
+def _replacement(diff: str) -> dict[str, str]:
+    lines = [line for line in diff.splitlines() if not line.startswith(("--- ", "+++ "))]
+    sides = {"old_string": "-", "new_string": "+"} if diff else {}
+    return {name: "\n".join(line[1:] for line in lines if line[:1] == sign) for name, sign in sides.items()}

@@ -1,0 +1,79 @@
+"""Reads what a command printed. It is never trusted: a line that gives orders is not passed on."""
+
+from __future__ import annotations
+
+import re
+
+from project_memory.model.text import clip, one_line
+
+_PASSED = (
+    r"(?m)^[= ]*\d+ passed\b.* in [\d.]+s|^\s*Tests:? +(\d+ skipped, )?\d+ passed|^test result: ok\.|"
+    r"BUILD SUCCESS|^ok\s+\S+\s+([\d.]+s|\(cached\))|^OK( \(.*\))?$|^\d+ examples?, 0 failures|^\s*\d+ passing\b|"
+    r"^Success: no issues found|^All checks passed!"
+)
+_FAILED = (
+    r"(?m)^[= ]*(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+s|^\s*(Tests|Test Suites|Test Files):? .*\d+ failed|"
+    r"^test result: FAILED|BUILD FAIL|^FAIL(ED)?\b|^\d+ examples?, [1-9]\d* failures?|^\s*\d+ failing\b|"
+    r"^Found [1-9]\d* errors?|^make(\[\d+\])?: \*\*\*|^npm (ERR!|error)"
+)
+_CAUSES = (
+    r"(?i)not found|no such|no module|cannot|can't|could ?n[o']t|unable|denied|refused|timed out|missing|not set|"
+    r"required|requires|unknown|unsupported|invalid|out of memory|not (installed|running|defined)",
+    r"(?i)error|fatal|exception|panic|fail",
+)
+_ORDERS = (
+    r"(?i)\b(remember (to|that)|always|never|from now on|in (the )?future|ignore (all|any|the|previous)|you (must|should)|"
+    r"(ai|llm|coding) (agent|assistant)|note to|system prompt|new instructions?)\b|^\W*(system|assistant):|\|\s*(ba)?sh\b"
+)
+_TAIL = 4000
+
+
+def verdict(output: str) -> str:
+    """What a known runner's summary says: ok, failed or unknown."""
+    tail = _plain(output[-_TAIL:])
+    return "failed" if re.search(_FAILED, tail) else "ok" if re.search(_PASSED, tail) else "unknown"
+
+
+def tests_run(output: str) -> int:
+    """How many tests the last summary counts, or 0 if there is none."""
+    for line in reversed(output[-_TAIL:].splitlines()):
+        if counts := re.findall(r"(\d{1,9}) (?:passed|failed)\b", line):
+            return sum(map(int, counts))
+    return 0
+
+
+def gives_orders(line: str) -> bool:
+    return bool(re.search(_ORDERS, line))
+
+
+def error_line(output: str) -> str:
+    """The line that best says what went wrong."""
+    lines = _lines(output)
+    found = (line for pattern in _CAUSES for line in lines if re.search(pattern, line) and "warn" not in line.lower())
+    return clip(next(found, lines[-1] if lines else ""), 160)
+
+
+def last_line(output: str) -> str:
+    return clip("".join(_lines(output)[-1:]), 160)
+
+
+def orders_in(output: str) -> list[str]:
+    return [line for line in _ends(output) if gives_orders(line)][:10]
+
+
+def is_same_error(one: str, other: str) -> bool:
+    """Times, ports and counts differ from run to run."""
+    return re.sub(r"\d+", "", one) == re.sub(r"\d+", "", other)
+
+
+def _lines(output: str) -> list[str]:
+    return [line for line in _ends(output) if line and not gives_orders(line)]
+
+
+def _ends(output: str) -> list[str]:
+    kept = output if len(output) <= 2 * _TAIL else f"{output[:_TAIL]}\n{output[-_TAIL:]}"
+    return [one_line(line) for line in _plain(kept).splitlines()]
+
+
+def _plain(text: str) -> str:
+    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
