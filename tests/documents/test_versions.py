@@ -45,7 +45,7 @@ def records_in(memory, reply):
         "```py\n# code\n\n\n```\n~~~\nnever closed\n\n",
         "---\ntitle: x\n---\nSetext\n===\ntext\n#\n## closed ##\n",
         "0171\n\ntrue\n\nperson:ana\n\n2026-01-01\n\ne\u0301 日本語 😀\n",
-        "😀" * 70_000 + " " * 70_000 + "end\n",
+        "😀" * 70_000 + " " * 65_000 + "end\n",
     ],
     ids=range(9),
 )
@@ -263,6 +263,7 @@ def test_a_recorded_entity_can_be_given_a_text(memory):
     [
         ("import - --key book:1", " \n", "has no text"),
         ("import - --key book:1", "some text\0 and more", "NUL"),
+        pytest.param("import - --key book:1", "a" + "\n" * 50_000, "blank characters in a row", id="gap"),
         ("import - --key book:1", "%PDF-1.7", "a PDF"),
         ("import - --key book:1 --at 2019-01-01", "x", "cannot be earlier"),
         ("import - --key book:1 --at tomorrow", "x", "still to come"),
@@ -291,3 +292,23 @@ def test_an_export_carries_every_version(memory, tmp_path):
     memory("export --to", tmp_path / "all.jsonl")
     copy("import", tmp_path / "all.jsonl")
     assert (copy("document show book:1 --as-of 2020-01-31"), copy("document show book:1")) == (BOOK, "\ufeffOther \r\n")
+
+
+def test_a_faint_likeness_elsewhere_does_not_take_over_a_key(memory):
+    put(memory, BOOK)
+    reply = put(memory, BOOK.replace(f"{FIRST}\n\n", "") + "\nThe kettle was cold when the doctor knocked twice.\n")
+    assert counts(reply) == {"added": 1, "removed": 1}
+
+
+def test_a_repeated_paragraph_keeps_the_key_of_its_place(memory):
+    put(memory, f"{FIRST}\n\n* * *\n\n{SECOND}\n\n* * *\n\n{THIRD}\n")
+    put(memory, f"{FIRST}\n\n{SECOND}\n\n* * *\n\n{THIRD}\n")
+    assert keys(memory)["* * *"] == "book:1/p4"
+
+
+def test_an_erased_paragraph_is_gone_from_every_version(memory):
+    put(memory, BOOK, "--at 2020-01-01")
+    put(memory, BOOK.replace("gulls", "terns"), "--at 2020-02-01")
+    memory("erase book:1/p2 --why private --yes")
+    assert memory("document show book:1 --as-of 2020-01-15") == BOOK.replace(f"{SECOND}\n\n", "")
+    assert not memory.files_holding("breakwater")

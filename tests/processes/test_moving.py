@@ -52,6 +52,7 @@ def test_a_refusal_names_all_that_is_missing_and_who_can(desk):
         ("process advance refund:small drop --from approved", "it is now at asked"),
         ("process advance refund:small drop --set amount=lots", "is a number"),
         ("process status refund:small --as-of 2026-02-01", "had not been started"),
+        ("process status refnud", "did you mean refund"),
         ("process overdue refnud", "did you mean refund"),
         ("process resolve refund:small --approve", "no open request"),
     ],
@@ -227,3 +228,10 @@ def test_an_export_carries_cases_and_their_rules(desk, tmp_path):
     copy("import", tmp_path / "all.jsonl")
     assert copy.json("process status refund:large") == desk.json("process status refund:large")
     copy.refused("record fact refund:large step paid")
+
+
+def test_a_case_goes_on_after_a_request_is_erased(desk):
+    key = desk.json("process request refund:large approve --why 'Zebedee is ill'")["key"]
+    desk(f"erase {key} --why private --yes")
+    assert "Zebedee" not in desk("process status refund:large")
+    assert desk.json("process advance refund:large drop")["step"] == "dropped"

@@ -85,3 +85,11 @@ def test_a_rule_cannot_be_lifted_by_one_whom_it_binds(shop, line):
     assert "only person:ana" in shop.refused(f"{line} --by person:ben")
     shop(line)
     shop("record fact room:1 rate 1 --by person:ben")
+
+
+def test_bare_names_in_one_file_are_roles_once_the_first_is(office):
+    office.load(
+        {"record": "entity", "key": "system:pos", "facts": {"role": "clerk"}},
+        {"record": "entity", "key": "system:scale", "facts": {"role": "weigher"}},
+    )
+    assert office.rows("list system --column role") == [[["role:clerk"]], [["role:weigher"]]]

@@ -14,10 +14,10 @@ from project_memory.model.text import clip, counted, fold, one_line
 from project_memory.model.values import Untyped
 from project_memory.model.vocabulary import ABOUT
 from project_memory.processes import moving, reports
-from project_memory.processes.cases import Case
+from project_memory.processes.cases import Case, process_or_case
 from project_memory.processes.definition import Process
 from project_memory.processes.diagram import mermaid
-from project_memory.processes.versions import Versions, in_force, publish
+from project_memory.processes.versions import in_force, publish
 from project_memory.store import refs
 from project_memory.writing.batch import Outcome
 from project_memory.writing.writer import Writer
@@ -134,8 +134,7 @@ def status(call: Call) -> Reply:
     process status refund --mermaid
     """
     view, ref = call.view(), call.word("ref")
-    versions = Versions(view, ref)
-    case = None if versions.all else Case(view, refs.resolve_node(view, ref))
+    versions, case = process_or_case(view, ref)
     if call.flag("version") and case:
         raise call.command.error("--version goes with a process's name, since a case has its own")
     number = call.number("version", 0)

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 
 LARGEST = 32 << 20
 _MOST_BLOCKS = 200_000
+_WIDEST_GAP = 40_000  # Escaped, it still fits in one value.
 _KINDS = {DOCUMENT: values.REF, SECTION: values.REF, POSITION: values.NUMBER, SPACING: values.TEXT}
 
 
@@ -62,6 +63,8 @@ class Manuscript:
             raise Invalid(f"{self.name} has no text", "to end a document, use 'retire'")
         if len(layout.blocks) > _MOST_BLOCKS:
             raise Invalid(f"{self.name} has more than {_MOST_BLOCKS:,} paragraphs", "import it in parts")
+        if max(len(layout.ending), *(len(block.gap) for block in layout.blocks)) > _WIDEST_GAP:
+            raise Invalid(f"{self.name} has over {_WIDEST_GAP:,} blank characters in a row", "remove them")
         for block in layout.blocks:
             block.text = batch.clean(block.text)
         if self.encoding != "utf-8":

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from functools import cached_property
 
-from project_memory.model.errors import Refused, Unknown, either
+from project_memory.model.errors import Refused, Unknown, either, nearest
 from project_memory.model.records import Node
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import ABOUT, DUE, RESOLVES
 from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION, Move, fact_named
-from project_memory.processes.versions import Versions
+from project_memory.processes.versions import Versions, process_names
 from project_memory.query.pending import deadline
 from project_memory.query.question import Question, Rows
 from project_memory.query.syntax import Parser
+from project_memory.store import refs
 from project_memory.store.roles import is_among, role_key
 from project_memory.store.view import View
 from project_memory.writing.authority import STEP
@@ -42,9 +44,18 @@ class Case:
             raise _not_a_case(view, node, self.versions)
         self.step = step
         self.process = self.versions.numbered(int(version))
-        self.story = [Entry(view, event) for event in events_of(view, node)]
-        self.moves = [entry for entry in self.story if entry.type == MOVE]
-        self.requests = [entry for entry in self.story if entry.type == EXCEPTION]
+
+    @cached_property
+    def story(self) -> list[Entry]:
+        return [Entry(self.view, event) for event in events_of(self.view, self.node)]
+
+    @property
+    def moves(self) -> list[Entry]:
+        return [entry for entry in self.story if entry.type == MOVE]
+
+    @property
+    def requests(self) -> list[Entry]:
+        return [entry for entry in self.story if entry.type == EXCEPTION]
 
     @property
     def is_open(self) -> bool:
@@ -104,6 +115,16 @@ class Case:
             for move in self.process.moves_from(self.step)
         ]
         return f"from {self.step} it can go by {either(offered)}" if offered else f"{self.step} is a final step"
+
+
+def process_or_case(view: View, ref: str) -> tuple[Versions, Case | None]:
+    versions = Versions(view, ref)
+    if versions.all:
+        return versions, None
+    if ":" not in ref and not refs.find(view, ref) and (close := nearest(ref, process_names(view))):
+        raise Unknown(f"no process or case is called {ref[:60]!r}", f"did you mean {either(close)}?")
+    case = Case(view, refs.resolve_node(view, ref))
+    return case.versions, case
 
 
 def events_of(view: View, case: Node) -> list[Node]:

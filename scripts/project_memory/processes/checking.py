@@ -189,7 +189,7 @@ class _Reader:
         for name, step in process.steps.items():
             names = [fold(move.name) for move in process.moves_from(name)]
             if name not in reached:
-                self.problems.append(f"the step {name!r} is unreachable from {process.start.to!r}")
+                self.problems.append(f'the step {name!r} is unreachable from the "start", {process.start.to!r}')
             if len(set(names)) < len(names):
                 self.problems.append(f'two moves from {name!r} have one name; give each its own "name"')
             if not names and (step.waits_on or step.due):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Refused, Unknown, suggest
 from project_memory.model.text import fold, shell_word
-from project_memory.processes.cases import Case, cases_of
+from project_memory.processes.cases import Case, cases_of, process_or_case
 from project_memory.processes.definition import Process
 from project_memory.processes.journal import Journal
 from project_memory.processes.versions import Versions, in_force
@@ -24,9 +24,7 @@ def migrate(
 ) -> tuple[Outcome, list[JsonObject]]:
     """`ref` is a case, or a process for its open cases on earlier versions. With no `version`, the one in force."""
     view, batch = writer.view, writer.batch
-    versions = Versions(view, ref)
-    one = None if versions.all else Case(view, batch.node(ref))
-    versions = one.versions if one else versions
+    versions, one = process_or_case(view, ref)
     versions.require_owner(batch, said, "migrate a case")
     target = versions.numbered(version) if version else in_force(view.at(batch.at(said)), versions.name)
     chosen = (

@@ -6,13 +6,11 @@ from collections import Counter
 
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Node
-from project_memory.model.vocabulary import DEFINITION
 from project_memory.processes.cases import Case, Entry, cases_of, may, parties, unmet
 from project_memory.processes.definition import EXCEPTION, VERSION, Move, Process
-from project_memory.processes.versions import Versions
+from project_memory.processes.versions import Versions, process_names
 from project_memory.query.describe import origin
 from project_memory.query.pending import waits_on
-from project_memory.store.definitions import definition_key
 from project_memory.store.view import View
 from project_memory.writing.authority import STEP
 
@@ -84,9 +82,7 @@ def process_status(view: View, process: Process) -> JsonObject:
 
 def overdue(view: View, name: str | None, party: Node | None) -> list[JsonObject]:
     """The longest overdue first."""
-    prefix = definition_key("process", "")
-    defined = view.select(Node, f"r.type = {DEFINITION} AND r.key LIKE ? AND {view.live('r.id')}", f"{prefix}%")
-    names = [node.key[len(prefix) :] for node in defined]
+    names = process_names(view)
     chosen = [Versions(view, one) for one in ([name] if name else names)]
     if name and not chosen[0].all:
         raise Unknown(f"unknown process {name[:60]!r}", suggest(name, names))

@@ -7,9 +7,9 @@ import json
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import NotAllowed, Refused, Unknown
 from project_memory.model.keys import check_name
-from project_memory.model.records import Fact
+from project_memory.model.records import Fact, Node
 from project_memory.model.text import fold
-from project_memory.model.vocabulary import ENTITY_TYPES, PERSON, SPEC
+from project_memory.model.vocabulary import DEFINITION, ENTITY_TYPES, PERSON, SPEC
 from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION, Process, fact_named
 from project_memory.store.definitions import definition, definition_key
 from project_memory.store.roles import ROLE, is_among, is_role_key
@@ -51,6 +51,13 @@ class Versions:
             )
 
 
+def process_names(view: View) -> list[str]:
+    """The retired ones too, whose cases may still be running."""
+    prefix = definition_key("process", "")
+    defined = view.select(Node, f"r.type = {DEFINITION} AND r.key LIKE ? AND {view.live('r.id')}", f"{prefix}%")
+    return [node.key[len(prefix) :] for node in defined]
+
+
 def in_force(view: View, name: str) -> Process:
     """The version that a new case starts on."""
     versions = Versions(view, name)
@@ -83,7 +90,10 @@ def publish(writer: Writer, name: str, spec: JsonObject, said: Draft) -> Outcome
     _admit_parties(batch, process)
     batch.process = versions.name
     outcome = writer.define("process", versions.name, spec, said)
-    outcome.notes[:] = [f"version {process.version}", *(["open cases keep their versions"] if last else [])]
+    outcome.notes[:] = [
+        f"version {process.version}, which starts at {process.start.to}",
+        *(["open cases keep their versions"] if last else []),
+    ]
     _protect(writer, [*versions.all, process], said)
     return outcome
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from project_memory.model import values
 from project_memory.model.drafts import Draft
 from project_memory.model.text import fold
+from project_memory.store import refs
 from project_memory.store.roles import ROLE, is_role_key, role_key
 from project_memory.writing.batch import Batch, type_of
 from project_memory.writing.saying import said_by
@@ -32,7 +33,7 @@ def admit_roles(writer: Writer, draft: Draft) -> None:
 
 def _admitted(writer: Writer, type: int, value: object, draft: Draft) -> object:
     batch = writer.batch
-    if not isinstance(value, str) or not _names_a_role(batch, type, value):
+    if not isinstance(value, str) or not _names_a_role(writer, type, value):
         return value
     key = role_key(value)
     if not batch.keyed(key):
@@ -43,14 +44,16 @@ def _admitted(writer: Writer, type: int, value: object, draft: Draft) -> object:
     return key
 
 
-def _names_a_role(batch: Batch, type: int, value: str) -> bool:
+def _names_a_role(writer: Writer, type: int, value: str) -> bool:
+    """A bare name does where the predicate points at roles, or is new and that role exists."""
     if ":" in value or not value.strip():
         return is_role_key(value)
-    terms = batch.view.terms
-    uses = batch.view.shapes.of(type, terms.find(ROLE))
-    if uses:
-        return uses[0].kind == values.REF and uses[0].target == terms.find(ROLE)
-    return bool(batch.keyed(role_key(value), look_ahead=False))
+    batch, terms = writer.batch, writer.batch.view.terms
+    kind = writer.expect(terms[type], ROLE, None)
+    if kind is None:
+        return bool(batch.keyed(role_key(value), look_ahead=False))
+    targets = {use.target for use in batch.view.shapes.of(type, terms.find(ROLE))}
+    return kind == values.REF and targets <= {terms.find(ROLE)} and not refs.find(writer.view, value)
 
 
 def _has_replaced(batch: Batch, type: int, predicate: int) -> bool:
