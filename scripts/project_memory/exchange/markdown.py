@@ -13,8 +13,8 @@ _UNDERLINE = r" {0,3}(?:=+|-{2,})$"
 _RULE = r" {0,3}([-*_])(?: *\1){2,}$"
 # Code comes first, so that a comment inside it is kept.
 _CODE_OR_HIDDEN = (
-    r"(?ms)(?P<code>^ *(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?^ *(?P=fence)|`[^`\n]+`)"
-    r"|<!-- project-memory: begin -->.*?<!-- project-memory: end -->|<!--.*?-->"
+    r"(?ms)(?P<code>^ *(?P<fence>`{3,}|~{3,})[^`\n]*\n.*?(?:^ *(?P=fence)|\Z)|`[^`\n]+`)"
+    r"|<!-- project-memory: begin -->.*?<!-- project-memory: end -->|<!--(?:(?!<!--).)*?-->"
 )
 
 

@@ -7,21 +7,22 @@ import re
 from collections import Counter
 from difflib import SequenceMatcher
 from hashlib import sha256
+from itertools import chain
 
 from project_memory.exchange.notes_adr import DecisionRecord
 from project_memory.exchange.notes_decisions import take_decisions
 from project_memory.exchange.notes_files import NotesFile, auto_memory_folder, files_at, project_files
-from project_memory.exchange.notes_intake import Intake
-from project_memory.exchange.notes_prose import TYPES, Note, notes_in
+from project_memory.exchange.notes_intake import Intake, naming
+from project_memory.exchange.notes_prose import Note, notes_in
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Failure, Invalid
 from project_memory.model.keys import key_from
 from project_memory.model.records import Node
-from project_memory.model.text import counted, fold, words
+from project_memory.model.text import counted, fold, valid_unicode, words
 from project_memory.store.location import Location
 from project_memory.writing.writer import Writer
 
-_DIGEST_LENGTH = 6
+_DIGEST_LENGTH = 8
 _ALIKE = 0.6  # The share of its words, in order, that an edited note keeps.
 
 
@@ -34,8 +35,10 @@ def record_notes(writer: Writer, path: str, said: Draft) -> list[str]:
         raise Invalid(
             f"found no notes in {path}", "name a Markdown file such as CLAUDE.md, or a folder of notes or decisions"
         )
+    known = _known(intake)
     for file, notes in prose.items():
-        _take_notes(intake, file, notes)
+        with naming(file):
+            _take_notes(intake, file, notes, known)
     take_decisions(intake, records)
     return intake.lines
 
@@ -82,57 +85,66 @@ def _read(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[NotesFile,
     return records, prose
 
 
-def _take_notes(intake: Intake, file: NotesFile, notes: list[Note]) -> None:
+def _take_notes(intake: Intake, file: NotesFile, notes: list[Note], known: dict[str, list[Node]]) -> None:
     """A note that has left the file stays in force, since people trim a file once the memory holds it."""
-    named = _named(intake, file, notes)
+    present = _by_digest(intake, file, notes)
     gone = [
         entry
         for entry in intake.earlier(file)
-        if _name_in(entry.key) not in (None, *named) and intake.status(entry) == "current"
+        if _digest_in(entry.key) not in (None, *present) and intake.status(entry) == "current"
     ]
-    for name, note in named.items():
-        taken = _taken_as(intake, name)
+    for digest, note in present.items():
+        taken = known.setdefault(digest, [])  # More than one, if the file has gone back to this wording before.
         former = _latest_wording(intake, taken[-1], gone) if taken else _edited(intake, file, note, gone)
         if taken and not former:
             intake.repeat()
             continue
-        key = f"{note.type}:{name}" + f".{len(taken) + 1}" * bool(taken)
-        fields = {"text": note.text, "why": note.why, "keywords": note.keywords, "at": intake.said.at}
-        scope = file.scope if note.type == "convention" else []
-        intake.write(note.type, file, key=key, path=scope, supersedes=[former.key] if former else [], **fields)
-        replaces = f" supersedes {former.key}" if former else ""
-        intake.report(f"{file.source}:{note.line}", key + replaces, intake.clean(note.text))
+        taken.append(_write(intake, file, note, digest + f".{len(taken) + 1}" * bool(taken), former))
         gone = [entry for entry in gone if entry is not former]
     for entry in gone:
         intake.report(file.source, f"no longer has {entry.key}, which stays in force until you close it")
 
 
-def _named(intake: Intake, file: NotesFile, notes: list[Note]) -> dict[str, Note]:
-    """A note is named by what it says, so it is known again in another place or file, and after it was erased."""
-    named: dict[str, Note] = {}
+def _write(intake: Intake, file: NotesFile, note: Note, suffix: str, former: Node | None) -> Node:
+    text = intake.clean(note.text)
+    entry = intake.add(
+        note.type,
+        file,
+        key=f"{key_from(note.type, text)}-{suffix}",
+        text=text,
+        why=note.why,
+        keywords=note.keywords,
+        at=intake.said.at,
+        path=file.scope if note.type == "convention" else [],
+        supersedes=[former.key] if former else [],
+    )
+    intake.report(f"{file.source}:{note.line}", entry.key + (f" supersedes {former.key}" if former else ""), text)
+    return entry
+
+
+def _by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict[str, Note]:
+    """A note's key ends in a digest of what it says, by which it is known again in another place or file."""
+    found: dict[str, Note] = {}
     uses = Counter(note.body for note in notes)
     for note in notes:
-        needs_context = uses[note.body] > 1 or note.has_lead
-        said = intake.clean(note.text if needs_context else note.body)
+        said = intake.clean(note.text if uses[note.body] > 1 or note.has_lead else note.body)
         content = " ".join([*fold(said).split(), intake.clean(note.why or ""), *file.scope])
-        digest = sha256(content.encode()).hexdigest()[:_DIGEST_LENGTH]
-        named.setdefault(f"{key_from('', said)[1:]}-{digest}", note)
-    return named
+        found.setdefault(sha256(valid_unicode(content).encode()).hexdigest()[:_DIGEST_LENGTH], note)
+    return found
 
 
-def _name_in(key: str) -> str | None:
-    found = re.fullmatch(rf"(?:{'|'.join(TYPES)}):(.+-[0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?", key)
+def _digest_in(key: str) -> str | None:
+    found = re.search(rf"-([0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?$", key)
     return found[1] if found else None
 
 
-def _taken_as(intake: Intake, name: str) -> list[Node]:
-    """The entries that a note has been. It is more than one if the file went back to this wording."""
-    taken: list[Node] = []
-    while True:
-        keys = (f"{type}:{name}" + f".{len(taken) + 1}" * bool(taken) for type in TYPES)
-        if not (entry := next(filter(None, map(intake.holder, keys)), None)):
-            return taken
-        taken.append(entry)
+def _known(intake: Intake) -> dict[str, list[Node]]:
+    """The entries of earlier imports by their digests, oldest first."""
+    known: dict[str, list[Node]] = {}
+    for entry in sorted(chain.from_iterable(intake.by_source.values()), key=lambda entry: entry.id):
+        if digest := _digest_in(entry.key):
+            known.setdefault(digest, []).append(entry)
+    return known
 
 
 def _latest_wording(intake: Intake, entry: Node, gone: list[Node]) -> Node | None:

@@ -6,7 +6,7 @@ import os
 from hashlib import sha256
 
 from project_memory.exchange.notes_adr import DecisionRecord, is_referred_to
-from project_memory.exchange.notes_intake import Intake
+from project_memory.exchange.notes_intake import Intake, naming
 from project_memory.model.records import Node
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import SUPERSEDES
@@ -14,9 +14,12 @@ from project_memory.model.vocabulary import SUPERSEDES
 
 def take_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
     """All entries come first, since a record may be superseded by a later file."""
-    entries = [(record, _entry(intake, record)) for record in records]
+    entries = []
+    for record in records:
+        with naming(record.file):
+            entries.append((record, _entry(intake, record)))
     for record, entry in entries:
-        if entry.is_entry and record.type == "decision":
+        if record.type == "decision":
             for older in _referred(intake, record, record.supersedes):
                 _end(intake, record, older, entry)
             for newer in _referred(intake, record, record.superseded_by):
@@ -35,8 +38,8 @@ def _entry(intake: Intake, record: DecisionRecord) -> Node:
     elif entry := intake.holder(key):
         intake.repeat()
     else:
-        intake.write(record.type, record.file, key=key, at=record.day or intake.said.at, **_content(intake, record))
-        entry = intake.writer.batch.node(key)
+        at = record.day or intake.said.at
+        entry = intake.add(record.type, record.file, key=key, at=at, **_content(intake, record))
         unknown = f" (the status {intake.clean(record.stated)!r} is not known)" if record.status == "unknown" else ""
         intake.report(record.file.source, key + unknown, entry.text)
         for former in earlier:
@@ -46,13 +49,14 @@ def _entry(intake: Intake, record: DecisionRecord) -> Node:
 
 
 def _earlier(intake: Intake, record: DecisionRecord) -> list[Node]:
-    """The entries from this file, or from one that is gone and had its name, or its folder and number."""
+    """The entries from this file, or from one that is gone and had its name and title, or its folder and number."""
     folder, _, name = record.file.source.rpartition("/")
     number = "".join(record.slug.split("-")[1:2]).lstrip("0")
     found = intake.earlier(record.file)
     for source, entries in intake.by_source.items():
         old_folder, _, old_name = source.rpartition("/")
-        is_same = old_name == name or (old_folder == folder and is_referred_to(old_name, number))
+        is_moved = old_name == name and any(record.title in entry.text for entry in entries)
+        is_same = is_moved or (old_folder == folder and is_referred_to(old_name, number))
         if not found and is_same and not os.path.exists(os.path.join(record.file.root, os.path.expanduser(source))):
             found = entries
     return [entry for entry in found if ":adr-" in entry.key]

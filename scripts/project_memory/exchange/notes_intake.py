@@ -2,20 +2,34 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from project_memory.exchange.notes_files import NotesFile
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Failure
 from project_memory.model.records import Node
 from project_memory.model.text import clip, fold, one_line
+from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
 from project_memory.store.refs import erased_key_digest
+from project_memory.writing.batch import Outcome
 from project_memory.writing.writer import Writer
 
 # Voiding a whole import undoes it, so it can be made again. Voiding one entry says that it is not wanted.
 _NOT_UNDONE = (
     "NOT EXISTS (SELECT 1 FROM lapses x CROSS JOIN corrections c ON c.id = x.cause"
-    " WHERE x.record = r.id AND c.act = 'void' AND c.through > c.target AND x.until = 1 << 62)"
+    f" WHERE x.record = r.id AND c.act = 'void' AND c.through > c.target AND x.until = {NEVER})"
 )
+
+
+@contextmanager
+def naming(file: NotesFile) -> Iterator[None]:
+    """Says which file a failure came from."""
+    try:
+        yield
+    except Failure as failure:
+        raise type(failure)(f"{file.source}: {failure.message}", failure.hint) from None
 
 
 class Intake:
@@ -44,14 +58,12 @@ class Intake:
         view = self.writer.view
         return view.status_of(view.node(entry.root))
 
-    def write(self, form: str, file: NotesFile, **fields: object) -> str:
-        """Returns the key of the record written."""
+    def write(self, form: str, file: NotesFile, **fields: object) -> Outcome:
         said = {"by": self.said.by, "quote": self.said.quote, "source": file.source}
-        draft = Draft(form, **{**said, **fields, "why": fields.get("why") or self.said.why})
-        try:
-            return self.writer.add(draft).key
-        except Failure as failure:
-            raise type(failure)(f"{file.source}: {failure.message}", failure.hint) from None
+        return self.writer.add(Draft(form, **{**said, **fields, "why": fields.get("why") or self.said.why}))
+
+    def add(self, type: str, file: NotesFile, **fields: object) -> Node:
+        return self.writer.batch.node(self.write(type, file, **fields).key)
 
     def repeat(self) -> None:
         self.writer.repeated += 1

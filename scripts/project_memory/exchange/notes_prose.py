@@ -9,8 +9,6 @@ from project_memory.exchange.markdown import Block, joined, plain
 from project_memory.exchange.notes_files import NotesFile
 from project_memory.model.text import words
 
-TYPES = ("convention", "preference", "note")
-
 _RULE_HEADING = (
     r"(?i)\b(conventions?|rules?|style|guidelines?|standards?|polic(y|ies)|instructions|don'?ts|practices)\b"
 )

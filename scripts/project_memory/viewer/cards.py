@@ -64,7 +64,7 @@ class Cards:
         facts, left_out = self._facts(node)
         return {
             "key": node.key,
-            "ref": node.key if _is_plain(node.key) else self._id(node.root),
+            "ref": node.key if is_plain(node.key) else self._id(node.root),
             "type": self.view.terms[node.type],
             **self._timed(node, start, self.spans.endings.get(node.root)),
             "facts": facts,
@@ -167,6 +167,6 @@ def _spoken(value: Json) -> str:
     return str(value).lower() if isinstance(value, bool) else cut(str(value))
 
 
-def _is_plain(key: str) -> bool:
+def is_plain(key: str) -> bool:
     """Shells quote in different ways, so a command names any other record by its id."""
     return key[0].isalnum() and "," not in key and "%" not in key and shell_word(key) == key

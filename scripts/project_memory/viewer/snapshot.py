@@ -47,6 +47,7 @@ class _Snapshot:
         self.routine = high_volume_types(view.at(view.now))
         self.waiting = pending(view)
         self.records: list[JsonObject] = []
+        self.lessons: list[int] = []
 
     def data(self) -> JsonObject:
         view, project = self.view, self.view.project()
@@ -63,7 +64,7 @@ class _Snapshot:
             "types": [type for type in types if type["total"]],
             "records": self.records,
             "morePending": max(0, len(self.waiting) - MOST_PENDING),
-            **learned(self.memory, view, [record["key"] for record in self.records if record["type"] == "lesson"]),
+            **learned(self.memory, view, self.lessons),
             "origins": self.cards.origins,
         }
 
@@ -74,8 +75,10 @@ class _Snapshot:
             cards = [self.cards.entity(node) for node in self._entities(type)]
         else:
             kind, tally = "entry" if name in ENTRY_TYPES else "event", tallies.of_events(self.spans, type)
-            cards = [self.cards.event(node) for node in self._events(type, kind)]
-        self.records += [{field: held for field, held in card.items() if held or field == "said"} for card in cards]
+            events = self._events(type, kind)
+            cards = [self.cards.event(node) for node in events]
+            self.lessons += [node.id for node in events if name == "lesson"]
+        self.records += [{field: held for field, held in card.items() if held not in ([], {})} for card in cards]
         return {**_counts(name, kind, tally), "held": len(cards), "highVolume": type in self.routine}
 
     def _entities(self, type: int) -> list[Node]:

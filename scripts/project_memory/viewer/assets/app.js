@@ -2,7 +2,9 @@
 
 const NARROW = matchMedia("(max-width: 899px)");
 // Routine events would flatten everything else, so they make the slider's backdrop only when there is little else.
-const PULSE = HAPPENINGS.length > 5 ? HAPPENINGS.map(({ tick }) => [tick, 1]) : DATA.types.flatMap((type) => type.added);
+const PULSE = HAPPENINGS.length > 5
+  ? HAPPENINGS.map(({ tick }) => [tick, 1])
+  : DATA.types.flatMap((type) => type.added);
 
 function draw() {
   const record = BY_KEY.get(state.open);

@@ -47,7 +47,7 @@ function factBar(fact, hue, place) {
   const [left, right] = fact.span.map((tick) => Math.min(1, Math.max(0, place(tick))));
   const name = `span.bar.hue${hue % HUES}${holds(fact) ? ".now" : ""}`;
   const style = { left: percent(left), width: percent(right - left) };
-  return el(name, { style, title: `${fact.value}: ${period(fact)}` }, stored("span", withUnit(fact.value, fact.unit)));
+  return el(name, { style, title: `${fact.value}: ${period(fact)}` }, stored("span", spokenValue(fact)));
 }
 
 /** Values that hold together get a lane each. */
@@ -68,12 +68,13 @@ function period(timed) {
 
 /** The predicates that sort a type's entities into a few kinds, each with its values, the commonest first. */
 function categoriesOf(type) {
+  const commonestFirst = (values) => values.sort((a, b) => b[1].length - a[1].length).map(([value]) => value);
   type.categories ??= [...grouped(BY_TYPE.get(type.name).flatMap(ownFacts), (fact) => fact.predicate)]
     .map(([predicate, facts]) => ({ predicate, facts, values: [...grouped(facts, (fact) => fact.value)] }))
     .filter(({ facts, values }) => values.length > 1 && values.length <= 12 && facts.length >= 4 * values.length)
     .sort((a, b) => b.facts.length - a.facts.length)
     .slice(0, 3)
-    .map(({ predicate, values }) => [predicate, values.sort((a, b) => b[1].length - a[1].length).map(([value]) => value)]);
+    .map(({ predicate, values }) => [predicate, commonestFirst(values)]);
   return type.categories;
 }
 
@@ -81,10 +82,11 @@ function shares(records, predicate, values) {
   const held = grouped(records.flatMap((record) => valuesOf(record, predicate)), (value) => value);
   const parts = values.map((value, place) => ({ value, hue: `hue${place % HUES}`, count: held.get(value)?.length }));
   const present = parts.filter((part) => part.count);
+  const slice = ({ hue, count }) => el(`i.${hue}`, { style: { flexGrow: count } });
   const key = ({ value, hue, count }) => el(`li.${hue}`, stored("span", value), " ", el("b", number(count)));
   return present.length > 0 && el("div.shares", { "data-predicate": predicate },
     stored("span.label", predicate),
-    el("div.stack", { "aria-hidden": "true" }, present.map(({ hue, count }) => el(`i.${hue}`, { style: { flexGrow: count } }))),
+    el("div.stack", { "aria-hidden": "true" }, present.map(slice)),
     el("ul.legend", present.map(key)));
 }
 

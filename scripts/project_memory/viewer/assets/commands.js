@@ -5,6 +5,7 @@ const REPLACEABLE = ["decision", "convention", "preference", "answer", "lesson",
 function commandsFor(record) {
   const { ref, type, ended, kind } = record;
   const isEntity = kind === "entity";
+  if (SKILLS.get(record.key)?.isPlain) return commandsForSkill(SKILLS.get(record.key));
   return [
     isUnverified(record) && ["I did say this", `confirm ${ref}`],
     isEntity ? ["It has a new name", `rename ${ref} 'NAME'`] : ["It is worded wrongly", `amend ${ref} 'TEXT'`],
@@ -15,6 +16,14 @@ function commandsFor(record) {
     ended?.id && ["It did not end", `void ${ended.id} --why 'WHY'`],
     ["It was a mistake", `void ${ref} --why 'WHY'`],
     ["See its whole story", `history ${ref}`],
+  ];
+}
+
+function commandsForSkill({ name, state: standing, pinned }) {
+  return [
+    pinned ? ["Let it lapse", `skill pin ${name} --unpin`] : ["Keep it", `skill pin ${name}`],
+    standing === "active" ? ["Stop using it", `skill archive ${name}`] : ["Use it", `skill restore ${name}`],
+    ["Read it", `skill show ${name}`],
   ];
 }
 
@@ -31,7 +40,8 @@ function commandList(commands) {
   const item = ([purpose, words]) => el("li",
     el("span.label", purpose),
     el("code", words),
-    el("button", { type: "button", "aria-label": `Copy: ${words}`, click: (event) => copy(event.target, words) }, "Copy"));
+    el("button", { type: "button", "aria-label": `Copy: ${words}`, click: (event) => copy(event.target, words) },
+      "Copy"));
   return el("ul.commands", commands.filter(Boolean).map(item));
 }
 

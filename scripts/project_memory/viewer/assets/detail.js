@@ -12,6 +12,7 @@ function detail(record) {
   const provenance = part("Who said so", whoSaid(record));
   return [
     el("div.toolbar", badge(record.type), badge(statusOf(record)), isOverdue(record) && badge("overdue"),
+      lessonMarks(record),
       el("a.close", { id: "close", href: addressOf(state.section), "aria-label": "Close the record" }, "✕")),
     stored(titleOf(record).length > 140 ? "h2.long" : "h2", titleOf(record)),
     el("p.meta", stored("code", record.key), el("span", record.kind === "event" ? record.at : period(record))),
@@ -19,6 +20,7 @@ function detail(record) {
     record.kind !== "entity" && provenance,
     part("What it replaced", replaced(record)),
     part("What ends it", ending(record)),
+    part("Ledger", ledger(SKILLS.get(record.key))),
     part("Facts over time", factsOverTime(record)),
     part("Readings", record.readings.map(readings)),
     part("Details", particulars(record)),
@@ -58,12 +60,19 @@ function ending({ ended, key }) {
   return ended.by ? list(`ending ${key}`, [ended.by], rowOrKey) : whoSaid(ended);
 }
 
+function ledger(skill) {
+  const change = ({ at, text, by, steps }) => [at,
+    stored("span.prose", text), " ", el("span.aside", "by ", mention(by)),
+    steps.map((step) => stored("code.step", step))];
+  return skill && pairs(skill.ledger.map(change));
+}
+
 function factsOverTime(record) {
   const facts = ownFacts(record).reverse().sort((a, b) => holds(b) - holds(a));
   return facts.length > 0 && [
     factChart(record),
     list(`facts ${record.key}`, facts, (fact) => factRow(record, fact), 12),
-    record.moreFacts && notice(`Summarised: ${counted(record.moreFacts, "earlier value")} left out, which `,
+    record.moreFacts > 0 && notice(`Summarised: ${counted(record.moreFacts, "earlier value")} left out, which `,
       el("code", `history ${record.ref} --limit 0`), " gives."),
   ];
 }
@@ -71,12 +80,15 @@ function factsOverTime(record) {
 function factRow(record, fact) {
   const summary = el("summary", { id: `fact-${fact.id}` },
     stored("span.label", fact.predicate),
-    stored("b", withUnit(fact.value, fact.unit)),
+    stored("b", spokenValue(fact).slice(0, 80)),
     isUnverified(fact) && evidenceBadge(fact),
     el("span.aside", period(fact)));
-  const reference = pairs([fact.isRef && ["Refers to", mention(fact.value)]]);
+  const value = pairs([
+    fact.isRef && ["Refers to", mention(fact.value)],
+    fact.value.length > 80 && ["In full", stored("span.prose", fact.value)],
+  ]);
   return el("li", el(holds(fact) ? "details.fact" : "details.fact.past",
-    summary, reference, whoSaid(fact), commandList(commandsForFact(record, fact))));
+    summary, value, whoSaid(fact), commandList(commandsForFact(record, fact))));
 }
 
 function readings({ predicate, unit, total, points }) {

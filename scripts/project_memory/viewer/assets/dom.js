@@ -47,7 +47,8 @@ function keepingFocus(redraw) {
   const mark = before.id ? "id" : "href";
   redraw();
   if (before.isConnected || !area) return;
-  const twin = [...area.querySelectorAll(`[${mark}]`)].find((it) => it.getAttribute(mark) === before.getAttribute(mark));
+  const isTwin = (element) => element.getAttribute(mark) === before.getAttribute(mark);
+  const twin = [...area.querySelectorAll(`[${mark}]`)].find(isTwin);
   (twin ?? area).focus({ preventScroll: true });
 }
 

@@ -13,6 +13,8 @@ const RECORDS = DATA.records.map((record) => ({
 }));
 const BY_KEY = new Map(RECORDS.map((record) => [record.key, record]));
 const BY_TYPE = grouped(RECORDS, (record) => record.type);
+const STANDINGS = new Map(DATA.standings.map((standing) => [standing.key, standing]));
+const SKILLS = new Map(DATA.skills.map((skill) => [skill.key, skill]));
 const POINTING_AT = grouped(RECORDS.flatMap(pointers), (pointer) => pointer.to);
 
 function pointers(from) {
@@ -50,7 +52,9 @@ const ownFacts = (record) => record.facts.filter((fact) => !fact.predicate.start
 const valuesOf = (record, predicate) =>
   record.facts.filter((fact) => fact.predicate === predicate && holds(fact)).map((fact) => fact.value);
 const titleOf = (record) => (record.kind === "entity" ? valuesOf(record, "_name")[0] : record.text) || record.key;
+const nameOf = (key) => (BY_KEY.get(key)?.kind === "entity" ? titleOf(BY_KEY.get(key)) : key);
 const withUnit = (value, unit) => (unit ? `${value} ${unit}` : value);
+const spokenValue = (fact) => (fact.isRef ? nameOf(fact.value) : withUnit(fact.value, fact.unit));
 
 const typesOf = (kind) => DATA.types.filter((type) => type.kind === kind);
 const begun = (type) => (BY_TYPE.get(type) ?? []).filter(hasBegun);
@@ -74,17 +78,20 @@ const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").
 
 function searchable(record) {
   const { why, quote, source, by } = originOf(record);
-  const links = record.links.map((link) => link.to);
-  record.words ??= folded([record.key, record.text, why, quote, source, by, ...Object.values(record.attrs), ...links].join("\n"));
+  const details = [...Object.values(record.attrs), ...record.links.map((link) => link.to)];
+  record.words ??= folded([record.key, record.text, why, quote, source, by, ...details].join("\n"));
   const facts = record.facts.filter((fact) => holds(fact) || (fact.predicate === "_name" && hasBegun(fact)));
   return record.words + facts.map((fact) => (fact.words ??= folded(`\n${fact.predicate} ${fact.value}`))).join("");
 }
 
-/** The records that hold every word: those in force first, then those with the words in their title, then the newest. */
+/** The records that hold every word: those in force first, then the best titles, then the newest. */
 function search(query) {
   const words = folded(query).split(/\s+/).filter(Boolean);
   const hasAll = (text) => words.every((word) => text.includes(word));
-  const rank = (record) => 2 * holds(record) + hasAll(folded(`${record.key} ${titleOf(record)}`));
+  const rank = (record) => {
+    const [key, title] = [record.key, titleOf(record)].map(folded);
+    return 3 * holds(record) + hasAll(`${key} ${title}`) + [key, title].includes(words.join(" "));
+  };
   return RECORDS.filter((record) => hasBegun(record) && hasAll(searchable(record)))
     .map((record) => ({ record, rank: rank(record) }))
     .sort((a, b) => b.rank - a.rank || b.record.span[0] - a.record.span[0])

@@ -7,17 +7,16 @@ const EVIDENCE = {
   observed: "The agent's own account.",
   imported: "Taken from a file.",
 };
-const TONES = {
-  verified: "good", "in force": "good", stated: "good", proven: "good", confirmed: "good",
-  unverified: "warn", unproven: "warn", overdue: "bad",
-};
+const TONES = new Map(Object.entries({
+  verified: "good", "in force": "good", stated: "good", proven: "good", confirmed: "good", active: "good",
+  unverified: "warn", unproven: "warn", waiting: "warn", overdue: "bad", failing: "bad", held: "bad",
+}));
 
 const addressOf = (section, key) => `#${section}${key ? `/${encodeURIComponent(key)}` : ""}`;
-const badge = (word, title) => el(`span.badge.${TONES[word] ?? "quiet"}`, { title }, word);
+const badge = (word, title) => el(`span.badge.${TONES.get(word) ?? "quiet"}`, { title }, word);
 const evidenceBadge = (timed) => badge(originOf(timed).evidence, EVIDENCE[originOf(timed).evidence]);
-const nameOf = (key) => (BY_KEY.get(key)?.kind === "entity" ? titleOf(BY_KEY.get(key)) : key);
 const notice = (...children) => el("p.notice", children);
-const empty = (title, ...children) => el("div.empty", el("h2", title), children);
+const empty = (title, advice, ...children) => el("div.empty", el("h2", title), el("p", advice), children);
 
 /** A link to a record, or only its key if the page left it out. */
 function mention(key, label = nameOf(key)) {
@@ -30,13 +29,17 @@ function row(record, ...marks) {
   const link = { href: addressOf(state.section, record.key), "data-key": record.key, "aria-current": isOpen && "true" };
   return el("li", el(holds(record) ? "a.row" : "a.row.past", link,
     stored("span.title", titleOf(record).slice(0, 400)),
-    record.kind === "entity" ? factChips(record) : stored("span.why", originOf(record).why?.slice(0, 300)),
-    el("span.meta", marks, standingMarks(record), stored("code", record.key), byline(record))));
+    record.kind !== "entity" && stored("span.why", originOf(record).why?.slice(0, 300)),
+    el("span.meta", marks, standingMarks(record), stored("code", record.key),
+      record.kind === "entity" ? factChips(record) : byline(record))));
 }
+
+const recordRow = (record) => row(record);
 
 function standingMarks(record) {
   const isNoteworthy = !["direct", "observed"].includes(originOf(record).evidence) && record.kind !== "entity";
   return [
+    lessonMarks(record),
     !holds(record) && badge(statusOf(record)),
     isOverdue(record) && badge("overdue"),
     record.attrs.pinned === "true" && badge("pinned"),
@@ -44,8 +47,12 @@ function standingMarks(record) {
   ];
 }
 
+function lessonMarks({ key }) {
+  const { marks = [], wins, losses } = STANDINGS.get(key) ?? {};
+  return [marks.map((mark) => badge(mark)), wins + losses > 0 && el("span.aside", `worked ${wins}, failed ${losses}`)];
+}
+
 function byline(record) {
-  if (record.kind === "entity") return null;
   const parties = record.links.filter((link) => link.predicate === "for").map((link) => nameOf(link.to));
   return [
     el("span", record.at.slice(0, 10)),
@@ -58,14 +65,14 @@ function factChips(record) {
   const facts = ownFacts(record).filter(holds);
   const chip = (fact) => el("span.chip", { "data-predicate": fact.predicate },
     stored("span", fact.predicate), " ",
-    stored("b", withUnit(fact.isRef ? nameOf(fact.value) : fact.value, fact.unit).slice(0, 60)),
+    stored("b", spokenValue(fact).slice(0, 60)),
     isUnverified(fact) && [" ", evidenceBadge(fact)]);
   const rest = facts.length > 6 && el("span.chip", `+${facts.length - 6} more`);
   return facts.length > 0 && el("span.chips", facts.slice(0, 6).map(chip), rest);
 }
 
 /** The first few items, and a button for more. `id` keeps the list's length while the day changes. */
-function list(id, items, draw = (record) => row(record), first = 20) {
+function list(id, items, draw = recordRow, first = 20) {
   const shown = state.shown.get(id) ?? first;
   const showMore = ({ target }) => {
     const area = target.closest("main, aside");
