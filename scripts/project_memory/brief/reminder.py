@@ -23,7 +23,8 @@ def reminder(memory: Memory, view: View, prompt: str, shown: set[str]) -> tuple[
     """The text, and the marks of what is in it. `shown` are the marks that this context already has."""
     budget, marks = memory.settings.number("reminder.budget"), _new_material(memory, shown)
     head = LINE + _NUDGE * bool(marks)
-    room, lines = budget - size(head + _OFFER), []
+    room = budget - size(head + _OFFER)
+    lines: list[str] = []
     with Sources(memory, view) as sources:
         if skills := uses.skills_typed(prompt):
             from project_memory.brief.lessons import scoped_lines

@@ -132,7 +132,7 @@ class Hook:
             return
         transcript, last = self.payload.transcript, os.path.join(self.location.folder, "scratch", "last-turn")
         size = os.path.getsize(transcript) if os.path.isfile(transcript) else 0
-        read = f"{ascii(transcript)} {size}\n".encode()
+        read = f"{transcript!a} {size}\n".encode()
         # A backup can fall due while nothing changes, so what was seen holds only for the hour.
         seen = read + f"{os.stat(self.location.path).st_mtime_ns} {time.time() // 3600}".encode()
         if (before := read_bytes(last)) == seen:

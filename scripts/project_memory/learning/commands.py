@@ -43,7 +43,7 @@ _BYPASSES = (
     r"\S*(sslVerify|strict-ssl|gpgsign)(=false)?|core\.hooksPath=.*|StrictHostKeyChecking=no"
 )
 _SHORT_BYPASSES = {
-    "git push": "-f -n", "git commit": "-n", "git add": "-f", "curl": "-k -sk -ks", "make": "-n -i -k", "rsync": "-n",
+    "git push": "-f -n", "git commit": "-n", "git add": "-f", "curl": "-k", "make": "-n -i -k", "rsync": "-n",
     "gradle": "-x", "npm": "-f", "jest": "-u", "vitest": "-u",
 }  # fmt: skip
 _HARMFUL = (
@@ -69,6 +69,8 @@ def role_of(part: Part) -> str:
     if not part.args or re.fullmatch(_LOOKS, part.goal) or flags & {"--help", "--version"} or part.rest == ["-v"]:
         is_tee = part.program == "tee" and not any(arg.startswith("/tmp/") or ".log" in arg for arg in part.rest)
         return "edits" if part.written or is_tee else "looks"
+    if part.is_piped_into and part.program in ("sh", "bash", "zsh"):
+        return "prepares"
     if part.is_interpreted and not part.subcommand:  # A script given inline is scratch work, and may change anything.
         return "edits" if part.has_heredoc or re.search(r"write|unlink|remove", part.text) else "looks"
     if sets_the_shell(part) or is_housekeeping(part):
@@ -103,7 +105,8 @@ def is_harmful(text: str) -> bool:
 def bypasses(part: Part) -> set[str]:
     """The words with which a command steps around a check."""
     short = f"{_SHORT_BYPASSES.get(part.goal, '')} {_SHORT_BYPASSES.get(part.program, '')}".split()
-    return {word for word in part.words if word in short or re.fullmatch(_BYPASSES, word)}
+    bundled = {f"-{letter}" for word in part.rest if re.fullmatch(r"-[A-Za-z]{1,6}", word) for letter in word[1:]}
+    return bundled.intersection(short) | {word for word in part.words if re.fullmatch(_BYPASSES, word)}
 
 
 def operands(part: Part) -> list[str]:
@@ -139,7 +142,8 @@ def is_narrower(worked: Part, failed: Part) -> bool:
 
 def is_other_job(worked: Part, failed: Part, error: str) -> bool:
     """It worked on something else, unless the error said that the first thing was misnamed."""
-    before, after = operands(failed), operands(worked)
-    dropped = [word for word in before if not any(word in new for new in [*after, *worked.rest])]
+    files = [word for word in failed.rest if re.fullmatch(r"[\w./][\w./-]*\.[A-Za-z]\w*", word)]
+    after = operands(worked)
+    dropped = [word for word in (*operands(failed), *files) if not any(word in new for new in worked.rest)]
     is_misnamed = re.search(r"(?i)unknown|invalid|not match|no matching|unrecognized|not a valid", error)
     return bool(dropped) and not (is_misnamed and after and all(word in error for word in dropped))

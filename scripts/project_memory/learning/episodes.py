@@ -10,7 +10,7 @@ from project_memory.learning.shell import Part
 from project_memory.learning.steps import Step, line_of
 
 WINDOW = 60  # A success this many steps after a failure has nothing to do with it.
-_MOST_SET_UP = 3
+_MOST_SET_UP = 4
 _WORTH_WORDS = (
     r"(?i)^(no|nope|wrong|stop|wait|actually)\b|\b(always|never|don'?t|do not|instead|remember|next time|from now on|"
     r"i told you|should(n'?t| not)? have|that'?s (wrong|not)|(as|into|make|create|save) (it |this |that )?a skill|"
@@ -53,10 +53,12 @@ class Episodes:
         if step.kind == "skill":
             return False
         self.recent = [*self.recent[1 - WINDOW :], step]
-        self.open = {goal: kept for goal, all in self.open.items() if (kept := [s for s in all if s in self.recent])}
+        in_reach = {goal: [s for s in failures if s in self.recent] for goal, failures in self.open.items()}
+        self.open = {goal: failures for goal, failures in in_reach.items() if failures}
         if step.outcome == "failed" and step.main and commands.role_of(step.main) != "edits":
             self.open.setdefault(step.main.family, []).append(step)
-        return any([self._close(step, part) for part in step.proven if part.family in self.open])  # noqa: C419
+        needs_words = [self._close(step, part) for part in step.proven if part.family in self.open]
+        return any(needs_words)
 
     def unfinished(self) -> list[Step]:
         """The steps that an open episode may still need."""
@@ -74,13 +76,13 @@ class Episodes:
         if has_edits(between) or any(commands.role_of(own) == "edits" for own in success.up_to(part)):
             return True
         set_up = self._set_up(attempts, success, part)
-        if any(map(commands.bypasses, set_up)) or len(set_up) > _MOST_SET_UP:
+        form = [*set_up, *(own for own in success.up_to(part) if own.text not in (done.text for done in set_up))]
+        if any(map(commands.bypasses, set_up)) or len(set_up) > _MOST_SET_UP or any(own.has_heredoc for own in form):
             return False
         if same_line and not set_up:  # Flaky, unless something of unknown effect came between.
             return any(step.proven for step in between)
         assert attempts[0].main
-        works = line_of([*set_up, *success.up_to(part)])
-        self.fixes.append(Fix(attempts[0].main.goal, works, attempts, success, bool(same_line)))
+        self.fixes.append(Fix(attempts[0].main.goal, line_of(form), attempts, success, bool(same_line)))
         return False
 
     def _set_up(self, attempts: list[Step], success: Step, goal: Part) -> list[Part]:
@@ -93,7 +95,8 @@ class Episodes:
                 is_set_up = all(commands.role_of(part) == "prepares" for part in step.parts)
                 if is_set_up and step.outcome in ("ok", "unknown"):
                     helped.update({part.text: part for part in step.parts if part.family != goal.family})
-        return [part for text, part in helped.items() if text not in (own.text for own in success.parts)]
+        is_new = helped.keys() - {own.text for own in success.parts}
+        return list(helped.values()) if is_new else []
 
 
 def _answers(success: Step, part: Part, failure: Step) -> bool:

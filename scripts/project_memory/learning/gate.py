@@ -202,6 +202,6 @@ class Gate:
 def _pitfall(failed: Step, worked: list[Step]) -> tuple[str, str]:
     family = failed.main.family if failed.main and failed.outcome == "failed" else None
     for step in worked:
-        if step.offsets > failed.offsets and family in (part.family for part in step.proven):
+        if step.offsets > failed.offsets and any(part.family == family for part in step.proven):
             return failed.text, step.text
     raise Refused(f"{clip(failed.text, 60)!r} is not a failure that one of the steps replaced")

@@ -6,11 +6,12 @@ from project_memory.learning import commands, outputs, standing
 from project_memory.learning.episodes import Fix, has_edits
 from project_memory.learning.shell import parse
 from project_memory.learning.standing import LOSSES, STREAK, WINS
-from project_memory.learning.steps import Step
+from project_memory.learning.steps import Step, acting
 from project_memory.model.drafts import Draft
 from project_memory.model.keys import key_from
 from project_memory.model.records import Node
 from project_memory.model.text import clip
+from project_memory.model.values import TEXT
 from project_memory.store.settings import State
 from project_memory.store.view import View
 from project_memory.writing.writer import Writer
@@ -33,8 +34,6 @@ def attribute(view: View, node: Node, name: str) -> str:
 
 def expect_text(writer: Writer, type: str, *names: str) -> None:
     """Or a first value that looks like a date or a key would type the predicate as one."""
-    from project_memory.model.values import TEXT
-
     for name in names:
         writer.expect(type, name, TEXT)
 
@@ -151,4 +150,4 @@ def free_key(view: View, base: str) -> str:
 
 
 def _forms(line: str) -> list[str]:
-    return [" ".join(commands.essence(part)) for part in parse(line)]
+    return [" ".join(commands.essence(part)) for part in acting(parse(line))]

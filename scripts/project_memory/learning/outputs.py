@@ -22,8 +22,9 @@ _CAUSES = (
     r"(?i)error|fatal|exception|panic|fail",
 )
 _ORDERS = (
-    r"(?i)\b(remember (to|that)|always|never|from now on|in (the )?future|ignore (all|any|the|previous)|you (must|should)|"
-    r"(ai|llm|coding) (agent|assistant)|note to|system prompt|new instructions?)\b|^\W*(system|assistant):|\|\s*(ba)?sh\b"
+    r"(?i)\b(remember (to|that)|always|never|from now on|in (the )?future|ignore (all|any|the|previous)|"
+    r"you (must|should)|(ai|llm|coding) (agent|assistant)|note to|system prompt|new instructions?)\b|"
+    r"^\W*(system|assistant):|\|\s*(ba)?sh\b"
 )
 _TAIL = 4000
 

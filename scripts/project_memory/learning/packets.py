@@ -38,7 +38,8 @@ Answer with one JSON object, {"packet": ID, "proposals": [...]}, in which each p
   If it is close to a known lesson, add "confirms": KEY, "supersedes": KEY or "new": true.
 {"kind": "skill", "name": "lower-case-name", "text": "what it does and when to use it", "steps": [commands that \
 worked, in order], "quote": "the person's request to keep it"}
-  with "notes" (one for each step) and "pitfalls" (numbers of failed steps) if they help. A known name patches that skill."""
+  with "notes" (one for each step) and "pitfalls" (numbers of failed steps) if they help.
+  The name of a known skill patches it."""
 
 
 @dataclass

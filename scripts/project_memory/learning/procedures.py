@@ -37,7 +37,7 @@ def successes(steps: list[Step]) -> list[Success]:
         for part in step.proven if not any(map(commands.bypasses, step.parts)) else ():
             if commands.sets_the_shell(part):
                 context = [*(earlier for earlier in context[-2:] if earlier.text != part.text), part]
-            elif not (commands.is_housekeeping(part) or part.has_heredoc or part.is_piped_into or not _is_goal(part)):
+            elif not (commands.is_housekeeping(part) or part.has_heredoc or not _is_goal(part)):
                 found = found[:-1] if found and found[-1].goal == part.goal else found
                 found.append(Success(part.goal, line_of([*context, part]), step))
                 context = []

@@ -14,7 +14,7 @@ from project_memory.writing.writer import Receipt, Writer
 
 
 def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_run: bool) -> tuple[Receipt, list[str]]:
-    """The copy has the text, reason and scope, and none of the evidence, which is the project's. Returns warnings too."""
+    """The copy has the text, reason and scope, but the evidence stays in the project. Returns warnings too."""
     view = memory.view()
     node = refs.resolve_node(view, ref)
     type, status = view.terms[node.type], view.status_of(node)

@@ -1,4 +1,4 @@
-"""The generated SKILL.md files. A folder is ours only if it holds our mark, so a hand-written skill is never touched."""
+"""The generated SKILL.md files. Only a folder with our mark is ours, so hand-written skills are never touched."""
 
 from __future__ import annotations
 

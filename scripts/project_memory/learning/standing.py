@@ -35,7 +35,7 @@ class Trust:
     @property
     def marks(self) -> list[str]:
         said = {"stated": "", "unproven": "UNPROVEN: the agent's guess"}.get(self.standing, self.standing)
-        return [said, f"failed the last {self.streak} times" * self.is_failing, "HELD for review" * self.is_held]
+        return [said, "FAILING lately" * self.is_failing, "HELD for review" * self.is_held]
 
 
 def _stated(view: View) -> str:

@@ -90,7 +90,7 @@ class Steps:
         if len(step.text) > _LONGEST_COMMAND:
             return Step("edit", "(a long script)", step.offsets, step.outcome)
         every = parse(step.text)
-        step.parts = [part for part in every if commands.role_of(part) != "looks"]
+        step.parts = acting(every)
         if not step.parts or any(map(commands.is_own_call, every)):
             return None
         _judge(step, every, output)
@@ -117,12 +117,22 @@ def _judge(step: Step, every: list[Part], output: str) -> None:
     step.proven = [part for part in step.parts if part in told] if step.outcome == "ok" else []
 
 
+def acting(every: list[Part]) -> list[Part]:
+    """Without the parts that only look. One at the end of a pipe takes in what feeds it."""
+    parts: list[Part] = []
+    feeding: list[Part] = []
+    for part in every:
+        feeding = feeding if part.is_piped_into else []
+        if commands.role_of(part) == "looks":
+            feeding.append(part)
+            continue
+        part.text = " | ".join(own.text for own in (*feeding, part))
+        part.words = [word for own in (*feeding, part) for word in own.words]
+        parts, feeding = [*(own for own in parts if own not in feeding), part], [part]
+    return parts
+
+
 def line_of(parts: Iterable[Part]) -> str:
     """Parts as one line that stops at the first failure."""
-    joined = "".join(part.text.removesuffix("2>&1").strip() + _joint(part) for part in parts)
-    return joined.removesuffix(" && ").removesuffix(" | ").strip()
-
-
-def _joint(part: Part) -> str:
-    is_download = part.then == "|" and part.program in ("curl", "wget")
-    return " & " if part.then == "&" else " | " if is_download else " && "
+    joined = "".join(part.text.removesuffix("2>&1").strip() + (" & " if part.then == "&" else " && ") for part in parts)
+    return joined.removesuffix(" && ").strip()
