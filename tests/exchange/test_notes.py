@@ -155,6 +155,12 @@ def test_the_same_words_under_two_headings_are_two_notes(memory):
     assert take(memory, "CLAUDE.md", "## Go\n- Use tabs\n## Make\n- Use tabs\n")["added"] == 2
 
 
+def test_numbered_rules_stand_alone_and_renumbering_changes_nothing(memory):
+    take(memory, "CLAUDE.md", "## Rules\n1. Tabs\n2. Short lines\n")
+    assert in_force(memory) == [["convention", "Rules: Tabs"], ["convention", "Rules: Short lines"]]
+    assert take(memory, "CLAUDE.md", "## Rules\n1. Short lines\n2. Tabs\n")["added"] == 0
+
+
 def test_an_edit_supersedes_and_so_does_going_back(memory):
     for port in (8080, 9090, 8080, 9090):
         assert take(memory, "CLAUDE.md", f"- The API listens on {port}\n")["added"] == 1

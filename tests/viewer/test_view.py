@@ -58,6 +58,13 @@ def test_mistakes_and_erased_text_are_not_in_the_page(memory):
     assert [word in page for word in ("kept-word", "voided-word", "erased-word")] == [True, False, False]
 
 
+def test_erase_deletes_the_page(memory):
+    memory("record note 'erased-word' --key note:b")
+    memory("view --to .memory/view.html")
+    memory("erase note:b --yes --why private")
+    assert not memory.files_holding("erased-word")
+
+
 def test_writers_are_not_kept_waiting_and_do_not_change_the_read(memory, monkeypatch):
     memory("record decision 'The first'")
     read = cards.Cards.event

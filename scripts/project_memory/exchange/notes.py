@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import Counter
-from difflib import SequenceMatcher
+from functools import lru_cache
 from hashlib import sha256
 from itertools import chain
 
@@ -23,7 +23,8 @@ from project_memory.store.location import Location
 from project_memory.writing.writer import Writer
 
 _DIGEST_LENGTH = 8
-_ALIKE = 0.6  # The share of its words, in order, that an edited note keeps.
+_ALIKE = 0.6  # The share of its words that an edited note keeps.
+_MOST_COMPARED = 500  # An edit is looked for among this many dropped notes, so that the time stays linear.
 
 
 def record_notes(writer: Writer, path: str, said: Draft) -> list[str]:
@@ -159,12 +160,16 @@ def _edited(intake: Intake, file: NotesFile, note: Note, gone: list[Node]) -> No
     """The entry that a new note is an edit of. A file of auto memory holds one note, however much it changes."""
     if file.is_auto_memory or not gone:
         return next(iter(gone), None)
-    said, heading = words(intake.clean(note.body)), words(note.context)
+    said, heading = _word_set(intake.clean(note.body)), _word_set(note.context)
 
     def likeness(entry: Node) -> float:
-        stored = words(entry.text)
-        body = stored[len(heading) :] if stored[: len(heading)] == heading else stored
-        return SequenceMatcher(None, body, said).ratio()
+        stored = _word_set(entry.text) - (heading - said)
+        return 2 * len(stored & said) / (len(stored) + len(said))
 
-    closest = max(gone, key=likeness)
+    closest = max(gone[:_MOST_COMPARED], key=likeness)
     return closest if likeness(closest) >= _ALIKE else None
+
+
+@lru_cache(maxsize=2 * _MOST_COMPARED)
+def _word_set(text: str) -> frozenset[str]:
+    return frozenset(words(text))

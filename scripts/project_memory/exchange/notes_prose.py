@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from project_memory.exchange.markdown import Block, joined, plain
 from project_memory.exchange.notes_files import NotesFile
 from project_memory.model.text import words
 
-_RULE_HEADING = (
-    r"(?i)\b(conventions?|rules?|style|guidelines?|standards?|polic(y|ies)|instructions|don'?ts|practices)\b"
-)
+_RULE_HEADING = r"(?i)\b(conventions?|rules?|style|guidelines?|standards?|polic(y|ies)|principles|don'?ts|practices)\b"
 _RULE_WORD = r"(?i)\b(always|never|must|should|shall|do not|don['’]t|avoid|prefer|make sure|required|forbidden)\b"
 _IMPERATIVE = (
     r"(?i)(?:^|[:,.] |\n- )(?:please )?(use|run|keep|write|add|follow|put|ensure|ask|check|include|update|call|name"
@@ -44,7 +42,7 @@ def notes_in(file: NotesFile) -> list[Note]:
     if file.is_auto_memory:
         return list(_auto_memory(file))
     notes = []
-    for lead, blocks in _passages(file.document.blocks):
+    for lead, blocks in _passages(map(_unnumbered, file.document.blocks)):
         first, body = blocks[0], re.sub(f"^{_TASK}", "", "\n".join([blocks[0].text, joined(blocks[1:])]).strip())
         if not words(body) or re.match(_PREAMBLE, body) or all(re.match(_POINTER, n) for n in body.split("\n")):
             continue
@@ -55,7 +53,16 @@ def notes_in(file: NotesFile) -> list[Note]:
     return notes
 
 
-def _passages(blocks: list[Block]) -> Iterator[tuple[str, list[Block]]]:
+def _unnumbered(block: Block) -> Block:
+    """Numbered rules stand each alone, unlike the steps of a procedure."""
+    if block.kind != "step" or not re.search(_RULE_HEADING, "".join(block.under[-1:])):
+        return block
+    item = Block("item", re.sub(r"^\S+\s*", "", block.text), block.line)
+    item.under = block.under
+    return item
+
+
+def _passages(blocks: Iterable[Block]) -> Iterator[tuple[str, list[Block]]]:
     """Each item or paragraph with the code and tables after it. A list's lead-in goes with every item."""
     lead = ""
     passage: list[Block] = []

@@ -33,7 +33,8 @@ function drawTime() {
 function tab([name, { title, count }]) {
   const isCurrent = name === state.section && !state.query.trim();
   const link = { href: addressOf(name), "aria-current": isCurrent && "page", click: () => setQuery("") };
-  return el("a", link, title, count() > 0 && el("span.count", number(count())));
+  const held = count();
+  return el("a", link, title, held > 0 && el("span.count", number(held)));
 }
 
 function setTick(tick) {

@@ -114,5 +114,9 @@ function particulars(record) {
 function mentions(record) {
   const pointing = (POINTING_AT.get(record.key) ?? []).filter((pointer) => holds(pointer) && !isEnding(pointer));
   pointing.sort((a, b) => (b.from.kind === "entry") - (a.from.kind === "entry") || b.span[0] - a.span[0]);
-  return list(`mentions ${record.key}`, pointing, ({ from, predicate }) => row(from, badge(predicate)), 4);
+  const types = new Set(pointing.map(({ from }) => TYPES.get(from.type)));
+  return [
+    list(`mentions ${record.key}`, pointing, ({ from, predicate }) => row(from, badge(predicate)), 4),
+    [...types].map(leftOut),
+  ];
 }

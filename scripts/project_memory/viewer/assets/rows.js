@@ -97,6 +97,6 @@ const listed = (title, items, draw) => items.length > 0 && group(title, items.le
 
 function leftOut(type) {
   if (!type || type.held === type.total) return null;
-  const held = type.held ? `This page holds ${number(type.held)} of ${number(type.total)}` : "These are only counted";
+  const held = `This page holds ${number(type.held)} of ${number(type.total)} ${type.name} records`;
   return notice(`Summarised. ${held}. For the rest, run `, el("code", `list ${type.name}`), ".");
 }

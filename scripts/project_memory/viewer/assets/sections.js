@@ -143,7 +143,7 @@ function searchSection() {
   const isPartial = DATA.types.some((type) => type.kind !== "observation" && type.held < type.total);
   announce(counted(found.length, "result"));
   return [
-    isPartial && notice("This searches the records on the page. To search them all, run ", el("code", "recall WORDS"), "."),
+    isPartial && notice("This searches only the page. To search everything, run ", el("code", "recall WORDS"), "."),
     listed("Results", found) || empty(`No match on ${chosenDay()}`, "Every word must occur. Try fewer words."),
   ];
 }
