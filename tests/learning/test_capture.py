@@ -2,10 +2,12 @@
 
 import json
 import re
+import sqlite3
 import subprocess
 import sys
 import threading
 import tracemalloc
+from contextlib import closing
 
 import pytest
 
@@ -193,6 +195,16 @@ def test_a_failed_capture_shows_in_the_brief_and_loses_nothing(sessions, memory)
     assert "capture failed" in memory("brief")
     memory("define predicate lesson.works --type text")
     memory("learn scan --automatic --transcript", path)
+    assert learned(memory) == ["uv run pytest"]
+
+
+def test_a_turn_that_ends_while_the_memory_is_busy_is_captured_at_the_next_start(sessions, memory):
+    path = sessions.write(RED, ("uv run pytest", 0, ""))
+    with closing(sqlite3.connect(memory.path)) as db:
+        db.execute("BEGIN EXCLUSIVE")
+        memory.hook("hook", hook_event_name="SessionEnd", transcript_path=str(path))
+    assert "failed" not in memory.hook("brief --format hook", hook_event_name="SessionStart")
+    sessions.settle()
     assert learned(memory) == ["uv run pytest"]
 
 

@@ -58,21 +58,35 @@ def test_a_procedure_from_two_sessions_is_discovered_in_the_third(hosts, session
     sessions.settle()
 
 
-def test_claude_reflects_hands_off_in_one_call_without_tools(hosts, sessions, memory):
-    sessions.scan("No, always bill in cents")
-    memory("config reflector claude")
-    blank = dict.fromkeys(("command", "path", "skill", "confirms", "supersedes", "name", "new", "pitfalls", "notes"))
-    proposal = {**blank, "kind": "lesson", "text": "Bill in cents", "steps": [1], "quote": "always bill in cents"}
+def reflect(hosts, memory, host, steps):
+    """The command's output, and the requests that reached the model."""
+    memory("config reflector", host)
     server = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-    server.steps, server.requests = [Tool("StructuredOutput", packet="", proposals=[proposal])], []
+    server.steps, server.requests = steps, []
     threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-    env = {**hosts.env, **hosts._claude(f"http://127.0.0.1:{server.server_port}", "", (), False)[1]}
-    env["PATH"] = os.pathsep.join([os.path.dirname(program("claude")), env["PATH"]])
+    env = {**hosts.env, **getattr(hosts, f"_{host}")(f"http://127.0.0.1:{server.server_port}", "", (), False)[1]}
+    env["PATH"] = os.pathsep.join([os.path.dirname(program(host)), env["PATH"]])
     try:
-        assert memory.json("learn reflect", env=env)["lessons"] == ["lesson:bill-in-cents"]
+        return memory.spawn("learn reflect", env=env), server.requests
     finally:
         server.shutdown()
         server.server_close()
-    (request,) = server.requests
+
+
+def test_claude_reflects_hands_off_in_one_call_without_tools(hosts, sessions, memory):
+    sessions.scan("No, always bill in cents")
+    blank = dict.fromkeys(("command", "path", "skill", "confirms", "supersedes", "name", "new", "pitfalls", "notes"))
+    proposal = {**blank, "kind": "lesson", "text": "Bill in cents", "steps": [1], "quote": "always bill in cents"}
+    output, (request,) = reflect(hosts, memory, "claude", [Tool("StructuredOutput", packet="", proposals=[proposal])])
+    assert output.out == "learned lesson:bill-in-cents\n"
     assert '"name": "Bash"' not in request
     assert "Project memory" not in request
+
+
+def test_codex_is_called_without_a_shell_and_its_prose_is_no_answer(hosts, sessions, memory):
+    sessions.scan("No, always bill in cents")
+    output, (request,) = reflect(hosts, memory, "codex", [])
+    assert "always bill in cents" in request
+    assert '"name": "exec_command"' not in request
+    assert "not valid JSON" in output.err
+    assert "always bill in cents" in memory("learn prepare")

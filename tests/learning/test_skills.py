@@ -8,7 +8,7 @@ import pytest
 from project_memory.learning import skills
 from project_memory.store.location import locate
 from project_memory.store.memory import Memory
-from support.project import AGENT, git, need
+from support.project import AGENT, git, need, posix_only
 
 SHIP = ("npm run build", "npm test", "./deploy.sh staging")
 DOCS = ("make api", "make html", "make publish")
@@ -141,6 +141,16 @@ def test_a_hand_written_skill_of_the_same_name_is_never_touched(sessions, memory
     start(memory)
     memory("skill clean")
     assert (own.read_text(), later.read_text()) == ("Mine", "Mine too")
+
+
+@posix_only
+def test_one_skills_folder_may_be_a_link_to_the_other(sessions, memory):
+    for folder in (".claude", ".agents/skills"):
+        (memory.root / folder).mkdir(parents=True)
+    (memory.root / ".claude/skills").symlink_to("../.agents/skills")
+    sessions.twice(*SHIP)
+    assert memory.run("skill clean").err == ""
+    assert list(memory.root.glob(".*/skills/*")) == []
 
 
 def test_a_harmful_procedure_waits_for_a_person(sessions, memory):

@@ -137,17 +137,32 @@ class Hook:
         seen = read + f"{os.stat(self.location.path).st_mtime_ns} {time.time() // 3600}".encode()
         if (before := read_bytes(last)) == seen:
             return
+        from project_memory.store.scratch import Scratch
+
+        if self._hand_over(transcript if size and not before.startswith(read) else ""):
+            Scratch(self.location).write("last-turn", seen)
+
+    def _hand_over(self, unread: str) -> bool:
+        """False if the memory is busy. The transcript then waits for the next turn or session."""
+        import sqlite3
+
         from project_memory.hosts.background import detach
         from project_memory.learning import agenda
         from project_memory.store.scratch import Scratch
 
-        memory, scratch = self.open(), Scratch(self.location)
-        if size and not before.startswith(read) and memory.settings.flag("capture"):
-            agenda.note_unread(scratch, transcript)
-            detach(self.location, ["learn", "scan", "--automatic", "--transcript", transcript])
-        if memory.is_backup_due():
+        try:
+            memory = self.open()
+        except sqlite3.OperationalError as error:
+            if "locked" not in str(error):
+                raise
+            memory = None
+        if unread and (memory is None or memory.settings.flag("capture")):
+            agenda.note_unread(Scratch(self.location), unread)
+            if memory:
+                detach(self.location, ["learn", "scan", "--automatic", "--transcript", unread])
+        if memory and memory.is_backup_due():
             detach(self.location, ["backup", "--automatic"])
-        scratch.write("last-turn", seen)
+        return memory is not None
 
     def _start_of_session(self, memory: Memory) -> None:
         """Take up scans that did not finish, and look after the skills. A failure here does not cost the brief."""

@@ -149,9 +149,9 @@ class Scan:
         if lines:
             self.report.unknown_lines += lines
             add_to(state, "learning", "unknown", lines)
-            state.put("learning", "unknown.in", self.bookmark.key)
+            state.put("learning", "unknown.in", self.session)
             total = counted(count_in(state, "learning", "unknown"), "line")
             state.put("doctor", "transcripts", f"skipped {total} of unknown shape; a host may have changed its format")
-        elif not self.is_past and state.get("learning", "unknown.in") not in (None, self.bookmark.key):
+        elif not self.is_past and state.get("learning", "unknown.in") not in (None, self.session):
             for area, name in (("learning", "unknown"), ("learning", "unknown.in"), ("doctor", "transcripts")):
                 state.remove(area, name)

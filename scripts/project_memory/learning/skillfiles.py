@@ -25,7 +25,8 @@ class Folder:
 
     @property
     def is_foreign(self) -> bool:
-        return not self.skill and (os.path.islink(self.path) or bool(files_in(self.path)))
+        in_the_way = (self.file, os.path.join(self.path, ".gitignore"))
+        return not self.skill and (os.path.islink(self.path) or any(map(os.path.lexists, in_the_way)))
 
     @property
     def text(self) -> str:
@@ -47,7 +48,7 @@ class Folder:
         """Files that a person has put beside it stay."""
         for name in ("SKILL.md", ".gitignore", _MARK):
             remove_file(os.path.join(self.path, name))
-        if not files_in(self.path):
+        if os.path.isdir(self.path) and not files_in(self.path):  # One home may be a link to the other.
             os.rmdir(self.path)
 
 
