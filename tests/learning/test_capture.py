@@ -136,7 +136,7 @@ def test_the_brief_ranks_by_standing_then_wins_and_keeps_a_place_for_the_newest(
     for n in range(10):
         sessions.scan((f"tool{n}", 1, "no"), *[(f"tool{n} --right", 0, "")] * (1 if n == 9 else 2 + 3 * (n == 0)))
     keys = re.findall(r"- (lesson:\S+)", memory("brief"))
-    assert (keys[:2], keys[-1], len(keys)) == (["lesson:said", "lesson:tool0"], "lesson:tool9", 8)
+    assert (keys[:2], keys[4], len(keys)) == (["lesson:said", "lesson:tool0"], "lesson:tool9", 8)
 
 
 def test_a_secret_reaches_no_record_packet_or_skill(sessions, memory):

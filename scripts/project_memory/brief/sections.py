@@ -39,6 +39,8 @@ class Sections:
         self.memory = sources[0].memory
         self.view = view = sources[0].view
         self.personal = sources[1:]
+        self.used = {type for (type,) in view.db.execute("SELECT DISTINCT type FROM tallies")}
+        self._counts: dict[int, int] = {}
         self.routine = high_volume_types(view)
         self.pins = [
             owner
@@ -86,7 +88,7 @@ class Sections:
             f"SELECT n.at, n.id FROM nodes n WHERE n.type = ? AND {view.counts('n', is_entity=False)} AND {where}"
             f" AND NOT EXISTS ({view.endings(root_of('n'))}) ORDER BY n.at DESC, n.amends DESC, n.id DESC LIMIT ?"
         )
-        for type in types:
+        for type in self.used.intersection(types):
             found += view.db.execute(sql, (type, *parameters, limit))
         return sorted(found, reverse=True)[:limit]
 
@@ -101,7 +103,9 @@ class Sections:
         return [id for (id,) in rows]
 
     def _open(self, types: Sequence[int]) -> int:
-        return sum(self.view.count(type, is_entity=False) - self.ended.get(type, 0) for type in types)
+        for type in self.used.intersection(types).difference(self._counts):
+            self._counts[type] = self.view.count(type, is_entity=False) - self.ended.get(type, 0)
+        return sum(self._counts.get(type, 0) for type in types)
 
     def _entries(self, title: str, names: Sequence[str], limit: int = MOST) -> Section:
         types = [self.view.terms.find(name) for name in names]

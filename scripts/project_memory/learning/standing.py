@@ -13,6 +13,7 @@ from project_memory.store.view import View, id_list
 SKILL_TYPE = "learned_skill"
 LEDGER_TYPE = "skill_change"
 WINS, LOSSES, STREAK = "lesson.wins", "lesson.losses", "lesson.streak"
+_RANKED = 16
 
 
 class Trust:
@@ -106,25 +107,37 @@ def for_brief(memory: Memory, view: View, limit: int) -> list[Trust]:
         f"n.type = {view.terms.find('lesson')} AND {in_force(view)}"
         f" AND ({_has(view, 'command')} OR NOT ({_has(view, 'skill')} OR {_has(view, 'path')}))"
     )
-    earned = (
-        f"SELECT owner FROM attributes WHERE predicate = {view.terms.find('proven_in')} ORDER BY owner DESC LIMIT 24"
-    )
-    again = f"SELECT subject FROM facts WHERE predicate = {view.terms.find('confirmed_in')} LIMIT 24"
-    winners = f"SELECT name + 0 AS subject FROM state WHERE area = '{WINS}' ORDER BY value + 0 DESC LIMIT 24"
     rows = view.db.execute(
-        f"SELECT * FROM (SELECT n.id FROM nodes n WHERE {_stated(view)} AND {wanted} ORDER BY n.at DESC LIMIT {limit})"
-        f" UNION SELECT n.id FROM (SELECT * FROM ({earned}) UNION SELECT {view.version('subject')}"
-        f" FROM (SELECT * FROM ({again}) UNION SELECT * FROM ({winners}))) CROSS JOIN nodes n ON n.id = owner"
-        f" WHERE {wanted}"
-    )
+        f"SELECT n.id FROM nodes n WHERE {_stated(view)} AND {wanted} ORDER BY n.at DESC LIMIT {limit}"
+    ).fetchall()
+    if earned := _earned(view):
+        rows += view.db.execute(f"SELECT n.id FROM nodes n WHERE n.id IN ({id_list(earned)}) AND +{wanted}")
     ranked = [trust for trust in trusts(memory, view, [id for (id,) in rows]) if trust.is_offered]
     return with_newest(ranked, limit)
 
 
+def _earned(view: View) -> list[int]:
+    """The lessons that were proven last, those that were confirmed last, and those with the most wins."""
+    proven, confirmed = view.terms.find("proven_in"), view.terms.find("confirmed_in")
+    if not (proven or confirmed):
+        return []
+    rows = view.db.execute(
+        f"SELECT * FROM (SELECT owner FROM attributes WHERE predicate = {proven} ORDER BY owner DESC LIMIT {_RANKED})"
+        f" UNION ALL SELECT {view.version('root')} FROM ("
+        f" SELECT * FROM (SELECT subject AS root FROM facts WHERE predicate = {confirmed}"
+        f"  ORDER BY +id DESC LIMIT {_RANKED})"
+        f" UNION ALL SELECT * FROM (SELECT name + 0 FROM state WHERE area = '{WINS}'"
+        f"  ORDER BY value + 0 DESC LIMIT {_RANKED}))"
+    )
+    return [id for (id,) in rows]
+
+
 def with_newest(ranked: list[Trust], limit: int) -> list[Trust]:
-    """The first few. A new lesson has had no chance to win, so it takes the last place if it has no better one."""
-    newest = max(ranked, key=lambda trust: trust.id, default=None)
-    return ranked[:limit] if newest is None or newest in ranked[:limit] else [*ranked[: limit - 1], newest]
+    """The first few. A new lesson has had no chance to win, so it gets a place early enough to survive a budget."""
+    newest, place = max(ranked, key=lambda trust: trust.id, default=None), limit // 2
+    if newest is None or newest in ranked[:place]:
+        return ranked[:limit]
+    return [*ranked[:place], newest, *(trust for trust in ranked[place:] if trust is not newest)][:limit]
 
 
 def scope_marks(view: View, node: Node) -> list[str]:
