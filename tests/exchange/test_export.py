@@ -61,11 +61,11 @@ def test_copies_that_both_moved_on_are_refused(memory, other):
 @pytest.mark.parametrize(
     ("damage", "line"),
     [
-        (lambda lines: lines[:-1], 8),
+        (lambda lines: lines[:-1], 7),
         (lambda lines: [*lines[:5], lines[5][:30]], 6),
         (lambda lines: lines[:3] + lines[4:], 4),
         (lambda lines: [line.replace('"evidence": "direct"', '"evidence": "x"') for line in lines], 3),
-        (lambda lines: lines + lines[-1:], 10),
+        (lambda lines: lines + lines[-1:], 9),
     ],
 )
 def test_a_damaged_export_stores_nothing_and_names_the_line(memory, other, damage, line):

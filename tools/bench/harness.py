@@ -31,7 +31,7 @@ class Scratch:
         self.run("init", "--name", "Owner", "--key", "person:owner")
 
     def run(self, *arguments: str) -> Any:
-        output = execute(["--db", str(self.path), "--json", *arguments])
+        output = execute([*([] if "--db" in arguments else ["--db", str(self.path)]), "--json", *arguments])
         if output.exit_code:
             raise SystemExit(output.err)
         return json.loads(output.out)

@@ -57,7 +57,7 @@ def conversations(path: Path) -> Iterator[tuple[list[Record], list[Question]]]:
                 records.append({"record": "event", "type": "message", "key": key, "session": session, "at": at, **said})
         keys = {record["key"] for record in records}
         asked = [
-            (qa["question"], {f"message:{id}" for id in qa["evidence"]} & keys, "")
+            (qa["question"], {f"message:{id}" for id in " ".join(qa["evidence"]).replace(";", " ").split()} & keys, "")
             for qa in sample["qa"]
             if qa["category"] < 5
         ]

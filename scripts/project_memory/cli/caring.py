@@ -63,7 +63,7 @@ def verify(call: Call) -> Reply:
         repair(call.memory, call.progress("rebuilding"))
     found = verify(call.memory, call.progress("checking"))
     problems = [f"{check}: {problem}" for check, listed in found.items() for problem in listed]
-    lines = problems or [f"ok: {', '.join(found)}"]
+    lines = list(problems) or [f"ok: {', '.join(found)}"]
     lines += ["to rebuild these: verify --repair"] * any(found.get(check) for check in REPAIRABLE)
     if found["integrity"] or found.get("references"):
         lines.append(

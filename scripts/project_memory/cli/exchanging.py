@@ -45,6 +45,8 @@ def import_file(call: Call) -> Reply:
         raise call.command.error("notes need --as notes")
     if form is None:
         return _lines(call, TextFile(path, encoding=call.text("encoding")))
+    if call.flag("encoding"):
+        raise call.command.error("--encoding goes with tables and JSON Lines")
     words = said(call)
     with writer_for(call) as writer:
         if form == "notes":
@@ -116,6 +118,8 @@ def export(call: Call) -> Reply:
 
         chunks: Iterable[bytes] = [digest := markdown(call.view()).encode()]
         memory.release()
+        if not path:
+            return Reply(None, digest.decode(), exact=True)
         if path and os.path.isfile(path) and set(read_bytes(path).splitlines()[:3]) & set(digest.splitlines()[:1]):
             write_private(path, digest)
             return _exported(call, os.path.abspath(path))

@@ -32,8 +32,11 @@ def all_commands() -> list[Command]:
 def described(command: Command) -> tuple[str, list[str]]:
     """A command's prose and its examples."""
     lines = (inspect.getdoc(command.run) or "").splitlines()
-    prose = "\n".join(line for line in lines if not line.startswith("    ")).strip()
-    return prose, [line[4:] for line in lines if line.startswith("    ")]
+    is_example = [
+        line.lstrip().startswith(f"{command.name.split()[0]} ") or line.strip() == command.name for line in lines
+    ]
+    start = is_example.index(True)
+    return "\n".join(lines[:start]).strip(), [line.removeprefix("    ") for line in lines[start:]]
 
 
 def help_for(words: Sequence[str]) -> str:

@@ -104,7 +104,7 @@ def _script_as_typed(target: Path, shared: bool) -> str:
 
 
 def _files(command: str) -> dict[str, bytes]:
-    files = {"scripts/memory.py": _LAUNCHER.encode()}
+    files = {"scripts/memory.py": _LAUNCHER.encode(), "scripts/.gitignore": b"__pycache__/\n"}
     files.update({f"scripts/project_memory/{name}": content for name, content in package_files().items()})
     for name in resources.names("skill"):
         source = resources.read("skill", name)
@@ -114,7 +114,7 @@ def _files(command: str) -> dict[str, bytes]:
 
 def package_files() -> dict[str, bytes]:
     """The package as every installed form has it, with the migrations and the skill's sources inside."""
-    files = {name: resources.read("", name) for name in resources.names("") if "__pycache__" not in name}
+    files = {name: resources.read("", name) for name in resources.names("") if ".pyc" not in name}
     for folder in resources.BUNDLED:
         files.update({f"{folder}/{name}": resources.read(folder, name) for name in resources.names(folder)})
     # Under its own name, a host would discover the source as a second skill.

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 
 from project_memory import VERSION
-from project_memory.hosts.tools import TOOLS
+from project_memory.hosts.mcp_tools import TOOLS
 from project_memory.model import jsonio
 from project_memory.model.errors import Failure
 from project_memory.model.keys import snake_case

@@ -14,6 +14,10 @@ DAY = 24 * HOUR
 BEGINNING = -(1 << 62)  # The start of what holds from an unknown time.
 NEVER = 1 << 62
 PERIODS = ("day", "week", "month", "quarter", "year")
+MONTHS = (
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _TICK = timedelta(microseconds=1)

@@ -6,12 +6,8 @@ import re
 from datetime import date, datetime, timedelta, timezone
 
 from project_memory.model.errors import Invalid
-from project_memory.model.times import HOUR, MINUTE, SECOND, Zone, add_months, fixed_offset, period_days
+from project_memory.model.times import HOUR, MINUTE, MONTHS, SECOND, Zone, add_months, fixed_offset, period_days
 
-MONTHS = (
-    "january", "february", "march", "april", "may", "june",
-    "july", "august", "september", "october", "november", "december",
-)  # fmt: skip
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _ISO = (
     r"(?ai)(\d{4})-(\d\d)-(\d\d)"

@@ -24,7 +24,7 @@ def catalog(view: View, only: str | None = None) -> JsonObject:
     )
     routine, states = high_volume_types(view), definitions(view, "state")
     types = []
-    for type in chosen:
+    for type in sorted(chosen, key=view.terms.__getitem__):
         is_entity, name = bool(view.shapes.is_entity(type)), view.terms[type]
         count = view.count(type, is_entity=is_entity)
         if count or only or type in routine:
@@ -99,7 +99,9 @@ def _common(view: View, shape: Shape) -> list[str]:
 
 def _examples(types: list[JsonObject]) -> list[str]:
     by_name, found = {type["name"]: type for type in types}, []
-    for type in sorted((type for type in types if type["kind"] != "entry"), key=lambda type: -type["count"])[:4]:
+    for type in sorted(
+        (type for type in types if type["kind"] != "entry" and not _is_machinery(type)), key=lambda type: -type["count"]
+    )[:4]:
         name, own = type["name"], [p for p in type["predicates"] if not p["link"] and p["role"] != "observation"]
         single = [p for p in own if not p["many"]]
         number = next((f" --sum {p['name']}" for p in single if p["type"] == "number"), "")
@@ -125,3 +127,8 @@ def _examples(types: list[JsonObject]) -> list[str]:
                 f"aggregate {name} --each {carried['link']} --group-by {carried['link']} --sum {carried['name']}"
             )
     return found[:8]
+
+
+def _is_machinery(type: JsonObject) -> bool:
+    """The types behind processes, documents and skills have commands of their own."""
+    return bool(type["name"].startswith(("case-", "document-", "skill_", "learned_")))

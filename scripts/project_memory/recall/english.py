@@ -13,6 +13,26 @@ STOP_WORDS = frozenset(
     yet you your youre yours yourself youve""".split()  # noqa: SIM905
 )
 
+# They frame a question more often than they are its subject.
+VAGUE_STEMS = (
+    "kind",
+    "type",
+    "sort",
+    "thing",
+    "wai",
+    "mention",
+    "sai",
+    "tell",
+    "think",
+    "like",
+    "describ",
+    "us",
+    "get",
+    "make",
+    "take",
+    "go",
+)
+
 _IRREGULAR = """
 ate:eat eaten:eat became:become began:begin begun:begin bent:bend bitten:bite blew:blow blown:blow broke:break
 broken:break bred:breed brought:bring built:build burnt:burn bought:buy caught:catch chose:choose chosen:choose
@@ -52,6 +72,8 @@ _SOUNDS = bytes(ord("v" if chr(c) in "aeiou" else "y" if chr(c) == "y" else "c")
 def stem(word: str) -> str:
     """The stem of a lower-case word. Anything but plain letters is left alone."""
     word = _BASE_FORMS.get(word, word)
+    if word[-1:] == "s" and word[:-1].isdigit() and len(word) == 4:  # As in "a burst of 429s".
+        return word[:-1]
     if len(word) < 3 or len(word) > 40 or not (word.isascii() and word.isalpha()):
         return word
     word = _without_inflection(word)

@@ -35,7 +35,7 @@ def described(view: View, hit: Hit, wanted: set[str]) -> JsonObject:
         **result,
         "headline": headline,
         "matched": _elsewhere(view, hit, wanted - shown),
-        "replaces": hit.matched.key if hit.matched.root != node.root else None,
+        "replaces": hit.found.node.key if hit.found.node.root != node.root else None,
         "answers": [summary(view, answer) for answer in hit.answers],
     }
 

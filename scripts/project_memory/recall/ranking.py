@@ -8,24 +8,25 @@ from collections.abc import Iterable
 from project_memory.model.records import Fact, Node
 from project_memory.model.vocabulary import ALIAS, DEFINITION, MESSAGE, NAME, SPEC, TEXT
 from project_memory.recall import tokens
+from project_memory.recall.english import STOP_WORDS, stem
 from project_memory.recall.postings import Postings
 from project_memory.recall.terms import Term
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.view import id_list
 
-_K1, _B = 0.6, 0.25  # BM25, with little weight on repetition and length: records are short.
+_K1, _B = 0.6, 0.35  # BM25, with little weight on repetition and length: records are short.
 _READ = 4000  # Characters of a text that are read again. The index covers the rest.
 _IN_NAME = 3.0
-# In a conversation, how much of a word's score a turn takes from the turns around it.
-_NEIGHBOURS = ((-1, 0.7), (1, 0.5), (-2, 0.3), (2, 0.4))
+_BEST, _MOST_SHARED, _ALIKE = 5, 8, 0.5
 
 
 class Candidate:
     def __init__(self, node: Node) -> None:
         self.node = node
         self.scores: dict[Term, float] = {}
+        self.fits: dict[Term, float] = {}  # How well it holds each term, from 0 to 1.
+        self.tokens: set[str] = set()
         self.facts: list[tuple[Fact, bool]] = []  # Those that matched, and whether each is in force.
-        self.counts: Counter[str] = Counter()
         self.score = 0.0
 
 
@@ -68,7 +69,7 @@ class Ranking:
                 if in_force and fact.predicate <= TEXT and fact.value:
                     text += f" {str(fact.value[2] or fact.value[1])[:_READ]}"
         found = tokens.tokens(text)
-        counts = candidate.counts = Counter(found)
+        counts, candidate.tokens = Counter(found), set(found)
         tier = "entries" if node.is_entry else "details" if node.is_entity else "events"
         tier = "routine" if node.type == MESSAGE or node.type in self.routine else tier
         damping = _K1 * (1 - _B + _B * len(found) / self.postings.lexicon.mean_length(tier))
@@ -77,6 +78,7 @@ class Ranking:
             strength = strengths.get(term, 0.0)
             if fit or strength:
                 times, fit = max(count, strength, 1), max(fit, min(strength, 1.0))
+                candidate.fits[term] = fit
                 candidate.scores[term] = term.worth * fit * times * (_K1 + 1) / (times + damping)
         candidate.score = sum(candidate.scores.values())
         return candidate
@@ -88,31 +90,23 @@ class Ranking:
         holds = self.view.holds("f", many=many)
         return bool(self.view.scalar(f"SELECT 1 FROM facts f WHERE f.id = ? AND {holds}", fact.id))
 
-    def with_neighbours(self, candidates: list[Candidate]) -> list[Candidate]:
-        """An answer often shares no word with its question, so a message also scores for the turns around it."""
-        turns = [c for c in sorted(candidates, key=lambda c: -c.score) if c.node.type == MESSAGE and c.scores]
-        windows = [self._window(turn.node) for turn in turns[:60]]
-        nearby = {id for window in windows for id in window if id}
-        loaded = {c.node.id: c for c in self.load(nearby, len(nearby))} if nearby else {}
-        borrowed: dict[int, dict[Term, float]] = {}
-        for turn, window in zip(turns, windows):
-            for distance, share in _NEIGHBOURS:
-                if (id := window[2 - distance]) in loaded:
-                    scores = borrowed.setdefault(id, dict(loaded[id].scores))
-                    scores.update({t: max(score * share, scores.get(t, 0)) for t, score in turn.scores.items()})
-        for id, scores in borrowed.items():
-            loaded[id].score = sum(scores.values())
-        return list({**{c.node.id: c for c in candidates}, **loaded}.values())
-
-    def _window(self, message: Node) -> list[int]:
-        """The ids of the two turns before a message, its own, and the two after. Zero stands for none."""
-        sides = []
-        for side, order in (("<", "DESC"), (">", "ASC")):
-            rows = self.view.db.execute(
-                f"SELECT o.owner FROM attributes a CROSS JOIN attributes o INDEXED BY attributes_by_text"
-                f" ON o.predicate = ?1 AND o.value = a.value AND o.kind = 0 AND o.owner {side} ?2"
-                f" WHERE a.predicate = ?1 AND a.owner = ?2 AND a.item = 0 ORDER BY o.owner {order} LIMIT 2",
-                (self.view.terms.find("session"), message.id),
-            )
-            sides.append([*(id for (id,) in rows), 0, 0][:2])
-        return [*reversed(sides[0]), message.id, *sides[1]]
+    def favour_the_alike(self, candidates: list[Candidate]) -> None:
+        """Raise the entries that share other rare words with the best few. The very best keeps its place."""
+        entries = sorted((c for c in candidates if c.node.is_entry and c.score), key=lambda c: -c.score)
+        if len(entries) <= _BEST or len(self.terms) < 3:
+            return
+        lexicon, best = self.postings.lexicon, entries[:_BEST]
+        asked = {*map(stem, STOP_WORDS), *(token for term in self.terms for token in term.forms)}
+        lexicon.load(token for candidate in best for token in candidate.tokens - asked)
+        top = best[0].score
+        lent = [
+            (c, {token: lexicon.rarity(lexicon.count(token)) * c.score / top / _BEST for token in c.tokens - asked})
+            for c in best
+        ]
+        for candidate in entries[1:]:
+            shared: dict[str, float] = {}
+            for lender, weights in lent:
+                for token in candidate.tokens & weights.keys() if lender is not candidate else ():
+                    shared[token] = shared.get(token, 0.0) + weights[token]
+            candidate.score += _ALIKE * sum(sorted(shared.values())[-_MOST_SHARED:])
+        best[0].score = max(candidate.score for candidate in entries) * 1.001

@@ -8,7 +8,8 @@ from project_memory.model.text import valid_unicode
 from project_memory.model.times import DAY
 from project_memory.model.vocabulary import MESSAGE, PERSON, RESOLVES, SUPERSEDES
 from project_memory.recall import tokens
-from project_memory.recall.english import stem
+from project_memory.recall.conversation import rank_turns
+from project_memory.recall.english import VAGUE_STEMS, stem
 from project_memory.recall.postings import Postings, Scope
 from project_memory.recall.ranking import Candidate, Ranking
 from project_memory.recall.terms import Lexicon, Term, correct_typos, named_dates, phrases, query_terms, weigh
@@ -17,7 +18,7 @@ from project_memory.store.view import View
 _BUDGETS = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
 _READ = 80
 _LONGEST_QUERY = 4000
-_SPEAKER, _DATE, _QUESTION, _ENTRY, _ROUTINE, _ENDED = 2.0, 3.0, 0.75, 1.3, 0.6, 0.7
+_SPEAKER, _SECOND_SPEAKER, _DATE, _ENTRY, _ROUTINE, _MESSAGE, _ENDED = 2.0, 1.5, 3.5, 1.3, 0.6, 0.4, 0.7
 
 
 class Hit:
@@ -25,7 +26,7 @@ class Hit:
         self.node = node
         self.status = status
         self.score = candidate.score
-        self.matched = candidate.node  # Another node if this one replaced it.
+        self.found = candidate  # Its node is another if this one replaced it.
         self.facts = candidate.facts if node is candidate.node else []
         self.answers: list[Node] = []
 
@@ -47,24 +48,29 @@ def search(view: View, query: str, scope: Scope, limit: int = 10) -> Results:
     subject = {term.token for term in query_terms(undated)}
     for term in asked:
         term.weight *= 1 if term.token in subject or not subject else 0.3
+        term.weight *= 0.5 if term.token in VAGUE_STEMS else 1
     if not quoted:
         results.corrected = correct_typos(asked, lexicon)
     terms = weigh(asked, lexicon)
     postings = Postings(view, lexicon, scope)
     postings.gather(terms, {"details": max(_BUDGETS["details"], limit * 3)})
-    speakers = _speakers(postings, terms)
+    speakers = _speakers(postings, asked)
     postings.gather(terms, {tier: max(budget, limit * 3) for tier, budget in _BUDGETS.items() if tier != "details"})
     postings.follow_names()
     ranking, wanted = Ranking(postings, terms), max(_READ, limit * 2 + 2)
     if quoted:
         candidates = _with_phrases(ranking, quoted, wanted)
     else:
-        candidates = ranking.with_neighbours(_most_promising(ranking, wanted))
+        candidates = rank_turns(ranking, _most_promising(ranking, wanted), query, speakers)
+        ranking.favour_the_alike(candidates)
     for candidate in candidates:
-        candidate.score *= _boost(candidate, ranking, speakers, dates)
+        candidate.score *= _boost(candidate.node, ranking, speakers, dates)
     candidates = [*_by_key(ranking, query), *(c for c in candidates if c.score or quoted)]
     hits = current_hits(view, candidates, limit + 1, history=scope.history)
     results.hits, results.more = hits[:limit], len(hits) > limit
+    for wrong, right in results.corrected.items():  # The index has only stems, so the hits give the spelling.
+        held = (w for hit in results.hits[:3] for t in _texts(ranking, hit.found) for w in tokens.plain_words(t[:4000]))
+        results.corrected[wrong] = next((word for word in held if stem(word) == stem(right)), right)
     results.tokens = {token for term in terms for token in term.forms}
     return results
 
@@ -76,31 +82,25 @@ def _most_promising(ranking: Ranking, wanted: int) -> list[Candidate]:
     return list({c.node.id: c for c in (*ranking.load(order, wanted), *ranking.load(entries, 20))}.values())
 
 
-def _speakers(postings: Postings, terms: list[Term]) -> dict[int, list[Term]]:
-    """The people whom a query names. In what they said themselves, their name is not the subject."""
-    found: dict[int, list[Term]] = {}
-    for term, entities in postings.named.items():
-        for entity in entities if len(entities) < 5 and len(terms) > 1 else ():
-            if postings.view.scalar("SELECT type FROM nodes WHERE id = ?", entity) == PERSON:
-                found.setdefault(entity, []).append(term)
-    if any(postings.lexicon.counts[term.token].get("routine") for named in found.values() for term in named):
-        for term in {term for named in found.values() for term in named}:
-            term.weight *= 0.1
+def _speakers(postings: Postings, asked: list[Term]) -> list[int]:
+    """The people whom a query names, in its order. Where people talk, a name in a message is seldom the subject."""
+    found = []
+    for term in asked if len(asked) > 1 else ():
+        named = sorted(postings.named.get(term, ()))
+        people = [id for id in named[:5] if postings.view.scalar("SELECT type FROM nodes WHERE id = ?", id) == PERSON]
+        if people and postings.view.scalar(f"SELECT 1 FROM tallies WHERE type = {MESSAGE}"):
+            term.weight *= 0.05 if postings.lexicon.counts[term.token].get("routine") else 1
+        found += people
     return found
 
 
-def _boost(
-    candidate: Candidate, ranking: Ranking, speakers: dict[int, list[Term]], dates: list[tuple[int, int]]
-) -> float:
-    node = candidate.node
-    boost = _ENTRY if node.is_entry else 1.0
+def _boost(node: Node, ranking: Ranking, speakers: list[int], dates: list[tuple[int, int]]) -> float:
+    boost = _MESSAGE if node.type == MESSAGE else _ROUTINE if node.type in ranking.routine else 1.0
+    boost *= _ENTRY if node.is_entry else 1
     if node.actor in speakers:
-        boost *= _SPEAKER if node.type == MESSAGE else 1.2
-    if any(first - DAY <= node.at <= last + 7 * DAY for first, last in dates):
-        boost *= _DATE
-    if node.type == MESSAGE:
-        boost *= _QUESTION if node.text.rstrip().endswith("?") else 1
-    return boost * (_ROUTINE if node.type in ranking.routine or node.type == MESSAGE else 1)
+        boost *= 1.2 if node.type != MESSAGE else _SPEAKER if node.actor == speakers[0] else _SECOND_SPEAKER
+    # What happened is often told in the days after.
+    return boost * (_DATE if any(first - DAY <= node.at <= last + 7 * DAY for first, last in dates) else 1)
 
 
 def _by_key(ranking: Ranking, query: str) -> list[Candidate]:

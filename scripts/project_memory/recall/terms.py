@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from math import log
 
 from project_memory.model.errors import Invalid
+from project_memory.model.times import MONTHS
 from project_memory.recall import index, tokens
 from project_memory.recall.english import STOP_WORDS, stem
 from project_memory.store.view import View
@@ -140,9 +141,10 @@ def phrases(text: str) -> list[list[str]]:
 
 def named_dates(text: str, view: View) -> tuple[list[tuple[int, int]], str]:
     """The periods that a query names, and the query without them."""
-    if not any(hint in text.lower() for hint in ("19", "20", "yesterday", "last ", "this ", " ago")):
+    hints = ("19", "20", "yesterday", "last ", "this ", " ago", *MONTHS)
+    if not any(hint in text.lower() for hint in hints):
         return [], text
-    from project_memory.model.when import MONTHS, parse_time
+    from project_memory.model.when import parse_time
 
     month = f"(?:{'|'.join(name[:3] for name in MONTHS)})[a-z]*"
     day, year = r"\d\d?(?:st|nd|rd|th)?", r"(?:19|20)\d\d"
@@ -162,4 +164,8 @@ def named_dates(text: str, view: View) -> tuple[list[tuple[int, int]], str]:
         take,
         text,
     )
+    latest = view.zone.local(view.as_of).year
+    for name in re.findall(rf"\b(?:in|of) ({'|'.join(MONTHS).title()})\b", rest):  # With no year, it may be any.
+        months = (parse_time(f"{name} {latest - back}", view.zone, view.as_of) for back in range(min(10, latest - 1001)))
+        spans += [(span.first, span.last) for span in months]
     return spans, rest

@@ -39,7 +39,8 @@ class Shape:
 class Shapes:
     def __init__(self, view: View) -> None:
         self.view = view
-        self.all = [Shape(row) for row in view.db.execute("SELECT * FROM shapes ORDER BY first, predicate")]
+        written = "SELECT place FROM attributes WHERE predicate = s.predicate AND owner = s.first"
+        self.all = [Shape(row) for row in view.db.execute(f"SELECT * FROM shapes s ORDER BY first, ({written})")]
         self.predicates = definitions(view.at(view.now), "predicate")
         self._by_name: dict[tuple[int, int, int], list[Shape]] = {}
         for shape in self.all:
