@@ -1,4 +1,4 @@
-"""The help, and the manual's page of commands, both made from the commands' own declarations."""
+"""The help, made from the commands' own declarations."""
 
 from __future__ import annotations
 
@@ -52,23 +52,11 @@ def help_for(words: Sequence[str]) -> str:
     parts = []
     for command in chosen:
         prose, examples = described(command)
-        parts.append("\n".join([f"usage: {_wrapped(command.usage)}", "", prose, "", *(f"  {e}" for e in examples), ""]))
+        parts.append("\n".join([f"usage: {wrapped(command.usage)}", "", prose, "", *(f"  {e}" for e in examples), ""]))
     shared = [text for flags, text in SHARED.items() if any(flags in command.shared for command in chosen)]
     return "\n".join([*parts, *(textwrap.fill(text, 110) for text in (*shared, GLOBAL)), ""])
 
 
-def _wrapped(line: str) -> str:
+def wrapped(line: str) -> str:
     pieces = line.replace(" ", "\0").replace("\0[", " [")
     return textwrap.fill(pieces, 104, subsequent_indent="    ", break_on_hyphens=False).replace("\0", " ")
-
-
-def page() -> str:
-    """The commands in Markdown."""
-    parts = []
-    for command in all_commands():
-        prose, examples = described(command)
-        shown = "\n".join(f"memory {example}" for example in examples)
-        parts.append(
-            f"## {command.name}\n\n```text\n{_wrapped(command.usage)}\n```\n\n{prose}\n\n```sh\n{shown}\n```\n"
-        )
-    return "\n".join(parts)

@@ -28,7 +28,7 @@ _EVERYDAY = """
     without like back well sure ok okay yes thanks continue done file files code line lines function method class name
     names page button text list type value number error errors problem issue bug test tests default different
     difference explain example simple user users app project current"""
-_EVERYDAY_WEIGHT, _CHOSEN, _IN_A_ROW, _BAR, _NEAR_THE_BEST = 0.3, 1.15, 0.15, 1.25, 0.6
+_EVERYDAY_WEIGHT, _IN_A_ROW, _BAR, _NEAR_THE_BEST = 0.3, 0.15, 1.18, 0.7
 
 
 def offers(view: View, prompt: str) -> list[Hit]:
@@ -87,14 +87,7 @@ def _pairs(text: str) -> set[tuple[str, str]]:
 def _evidence(candidate: Candidate, lexicon: Lexicon, pairs: set[tuple[str, str]]) -> float:
     """A shared word counts 1 if no other record has it, and less the more do, so the scale is the same at any size."""
     records, node, total = max(lexicon.records, 100), candidate.node, 0.0
-    # A word of its key, or one that is only in its keywords or links, was chosen to stand for it.
-    in_key = set(tokens.tokens(node.key.partition(":")[2]))
     for term, fit in candidate.fits.items():
         rarity = log(1 + records / max(lexicon.count(term.token), 1)) / log(1 + records)
-        total += (
-            term.weight
-            * fit
-            * rarity
-            * (_CHOSEN if term.token in in_key or candidate.tokens.isdisjoint(term.forms) else 1)
-        )
+        total += term.weight * fit * rarity
     return total + (_IN_A_ROW * min(2, len(pairs & _pairs(node.text))) if len(candidate.fits) > 1 else 0)

@@ -166,6 +166,8 @@ def named_dates(text: str, view: View) -> tuple[list[tuple[int, int]], str]:
     )
     latest = view.zone.local(view.as_of).year
     for name in re.findall(rf"\b(?:in|of) ({'|'.join(MONTHS).title()})\b", rest):  # With no year, it may be any.
-        months = (parse_time(f"{name} {latest - back}", view.zone, view.as_of) for back in range(min(10, latest - 1001)))
+        months = (
+            parse_time(f"{name} {latest - back}", view.zone, view.as_of) for back in range(min(10, latest - 1001))
+        )
         spans += [(span.first, span.last) for span in months]
     return spans, rest
