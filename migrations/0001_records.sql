@@ -286,7 +286,9 @@ SELECT s.key AS subject, p.name AS predicate,
            SELECT 1 FROM facts g
            WHERE g.subject = f.subject AND g.predicate = f.predicate AND g.at <= f.now
              AND (g.at, g.id) > (f.at, f.id) AND g.id NOT IN lapsed
-             AND (g.value IS f.value OR f.predicate != 3 AND NOT coalesce((
+             AND (iif(g.kind < 2, coalesce(g.spelling, g.value) || '', g.value)
+                  IS iif(f.kind < 2, coalesce(f.spelling, f.value) || '', f.value)
+                  OR f.predicate != 3 AND NOT coalesce((
                  SELECT d.value LIKE '%"many": true%' FROM nodes k CROSS JOIN facts d ON d.subject = k.id
                  WHERE coalesce(k.folded, k.key) IN (lower('definition:predicate/' || t.name || '.' || p.name),
                                                      lower('definition:predicate/' || p.name))

@@ -5,6 +5,7 @@ import re
 import pytest
 
 import write_commands
+from bench.lessons import render
 from support.docs import examples, run_examples
 from support.project import AGENT, ROOT, posix_only
 
@@ -54,7 +55,11 @@ def test_every_commands_example_runs(fresh):
     ran = run_examples(before, fresh)
     for key in ("staging-vpn", "retry-twice"):
         fresh(f"record lesson 'Use {key}' --key lesson:{key}", env=AGENT)
-    SKILLS
+    for commands in (("npm run build", "npm test", "./deploy.sh"), ("make lint", "make format", "git commit -m x")):
+        for session in ("a", "b"):
+            steps = [{"run": command, "exit": 0, "output": ""} for command in commands]
+            transcript = render("claude", steps, session + commands[0][:3], str(fresh.root))
+            fresh("learn scan --transcript", fresh.file(f"{session}{commands[0][:3]}.jsonl", transcript))
     assert ran + run_examples(after, fresh) == text(write_commands.PAGE).count("```sh")
 
 

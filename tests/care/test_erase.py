@@ -152,3 +152,27 @@ def test_an_agent_needs_the_persons_verified_words(memory):
     memory.prompt("Please erase that note.")
     assert memory.json("erase note:x --why w --yes --quote 'please erase that note'", env=AGENT)["count"] == 1
     assert list((memory.root / ".memory/scratch").iterdir()) == []
+
+
+def test_a_quote_goes_from_all_that_an_amendment_wrote(memory):
+    memory("record decision D --key d:1 --about Ana")
+    memory(f"amend d:1 --about memory:project --quote {WORD}")
+    memory("erase d:1 --field quote --why x --yes")
+    assert memory.files_holding(WORD) == []
+
+
+def test_an_erased_value_among_many_revives_no_earlier_fact(memory):
+    memory("define predicate tag --many")
+    memory("record fact Ana tag red --at 2021")
+    memory(f"erase {memory.json('record fact Ana tag red --at 2022 --until 2023')['id']} --why x --yes")
+    assert memory.json("show Ana")["facts"] == {}
+
+
+def test_what_only_a_set_aside_file_held_stays_erased(memory):
+    memory("backup --to early.sqlite")
+    memory(f"record note {WORD}")
+    memory("backup --to late.sqlite")
+    memory("restore early.sqlite")
+    memory(f"erase --matching {WORD} --why x --yes")
+    memory("restore late.sqlite")
+    assert memory.files_holding(WORD) == []

@@ -26,9 +26,10 @@ LINES = "\n".join(json.dumps(record, ensure_ascii=False) for record in RECORDS)
         "\r\n\r\n" + LINES.replace("\n", "\r\n\r\n") + "\r\n",
         json.dumps(RECORDS, indent=2),
         json.dumps(RECORDS),
+        "```json\n" + LINES.replace("\n", ",\n") + "\n```",
         "\n".join(json.dumps(record, indent=1) for record in RECORDS),
     ],
-    ids=["plain", "bom", "utf-16", "cp1252", "blank lines", "array", "one-line array", "spread objects"],
+    ids=["plain", "bom", "utf-16", "cp1252", "blank lines", "array", "one-line array", "pasted", "spread objects"],
 )
 def test_refs_resolve_against_the_whole_file_however_it_was_saved(memory, content):
     path = memory.file("r.jsonl", content)

@@ -33,6 +33,9 @@ VARIANTS = {
     "padded title": "Customers,,,,,\n,,,,,\n" + CLEAN,
     "empty rows and a total": CLEAN.replace("\nc:2", "\n\n,,,,,\nc:2") + "Total,,,,1234.25,\n",
     "headers": CLEAN.replace(HEAD, " Key , NAME,City ,Joined, Balance,ZIP"),
+    "full-width digits": CLEAN.replace("1234.50", "１２３４.５０"),
+    "pasted from a chat": f"```csv\n{CLEAN}```\n",
+    "padded with NULs": CLEAN.replace("c:1", "c:1\0\0"),
     "padding": CLEAN.replace(",", " , "),
     "trailing commas": CLEAN.replace("\n", ",\n"),
     "row numbers": "," + CLEAN.replace("\nc:1", "\n0,c:1").replace("\nc:2", "\n1,c:2"),
@@ -170,3 +173,23 @@ def test_observations_wide_or_long(memory, table):
 def test_a_column_may_point_at_later_rows(memory):
     memory("import --as entities", memory.file("s.csv", "key,name,boss\nstaff:1,Al,staff:2\nstaff:2,Bea,\n"))
     assert memory.rows("list staff --column boss.name") == [["Bea"], [None]]
+
+
+def test_update_takes_emptied_cells_and_changed_links(memory):
+    memory.load({"record": "entity", "key": "p:1"})
+    memory("import --as events", memory.file("o.csv", "key,at,note,buyer\no:1,2026-01-01,rush,p:1\n"))
+    memory("import --as events --update", memory.file("o.csv", "key,at,note,buyer\no:1,2026-01-01,,\n"))
+    assert memory.rows("list o --column note --column buyer") == [[None, None]]
+    memory("import --as links", memory.file("l.csv", "key,item,qty\no:1,p:1,1\n"))
+    changed = memory.file("l.csv", "key,item,qty\no:1,p:1,3\n")
+    assert "--update" in memory.refused("import --as links", changed)
+    assert [memory.json("import --as links --update", changed)["created"] for _ in range(2)] == [True, False]
+    assert memory.rows("aggregate o --each item --sum qty") == [[3]]
+
+
+def test_the_last_file_imported_wins_and_undated_readings_repeat(memory):
+    for name, city in [("a", "Lima"), ("b", "Rome"), ("a", "Lima")]:
+        memory("import --as entities", memory.file(f"{name}.csv", f"key,city\nc:1,{city}\n"))
+    assert memory.json("show c:1")["facts"] == {"city": "Lima"}
+    readings = memory.file("t.csv", "key,celsius\nc:1,5\n")
+    assert [memory.json("import --as observations", readings)["added"] for _ in range(2)] == [1, 0]

@@ -30,6 +30,7 @@ def test_the_official_client_calls_every_tool(fresh):
         ("show", {"ref": "note:n", "history": True}, "amended"),
         ("query", {"verb": "aggregate", "type": "order", "sum": ["total"], "count": True}, "19.9"),
         ("learn", {"action": "review"}, ""),
+        ("query", {"verb": "changes", "type": "note"}, "note:n"),
         ("brief", {}, "Owner: Ana"),
     ]
 

@@ -64,6 +64,13 @@ def test_the_skills_heredoc_passes_the_allow_rule_and_is_stored_exactly(hosts, h
     assert memory.rows("list lesson --column text") == [[example.splitlines()[1].removeprefix("text: ")]]
 
 
+def test_a_process_can_be_defined_as_the_skill_shows_without_a_prompt(hosts, home, memory):
+    reference = (home / ".claude/skills/project-memory/references/processes.md").read_text()
+    example = next(block for block in reference.split("```") if "define process" in block).removeprefix("sh\n")
+    hosts.session("claude", "Clerks approve refunds up to 100.", [example.strip()], allow=False)
+    assert memory.json("catalog")["processes"] == ["refund"]
+
+
 def test_a_quote_from_before_the_memory_existed_is_found_in_the_transcript(home, fresh):
     hosts = Hosts(home, fresh)
     run = hosts.install()

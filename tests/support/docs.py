@@ -23,7 +23,7 @@ def examples(markdown):
         if kind == "sh":
             yield body, None
         for example in re.split(r"(?m)^\$ ", body)[1:] if kind == "console" else ():
-            command = re.match(r"(?s)[^\n]*<<'(\w+)'\n.*?\n\1\n|(?:[^\n]*\\\n)*[^\n]*\n", example)[0]
+            command = re.match(r"(?s)(?:[^\n]*\\\n)*(?:[^\n]*<<'(\w+)'\n.*?\n\1\n|[^\n]*\n)", example)[0]
             yield command, example[len(command) :].strip("\n")
 
 

@@ -69,6 +69,7 @@ def test_machine_made_turns_do_not_count_but_the_transcript_does(memory):
         "record link note:n supersedes decision:d",
         "record answer X --resolves question:q",
         "close decision:d",
+        "record fact decision:d status superseded",
         "amend decision:d Y",
         "void note:n --why w",
         "retract Ana city --why w",
@@ -114,3 +115,38 @@ def test_an_unverified_quote_is_marked_until_the_person_confirms_it(memory):
     assert "config reflector claude" in memory.refused("config reflector claude", env=AGENT)
     memory("confirm decision:t")
     assert not any("unverified" in memory(read).lower() for read in reads)
+
+
+def test_amending_a_detail_keeps_the_speaker_and_confirms_nothing(memory):
+    memory("record entity person:bo Bo")
+    memory("record decision D --key d:1 --by Bo --quote 'made up words here'", env=AGENT)
+    memory("amend d:1 --pin")
+    columns = "list decision --column by --column evidence --column quote"
+    assert memory.rows(columns) == [["person:bo", "unverified", "made up words here"]]
+    memory("amend d:1 'In my own words'")
+    assert memory.rows(columns) == [["person:ana", "direct", None]]
+
+
+@pytest.mark.parametrize(
+    "detour", ["amend q:1 --pin", "amend q:1 --for agent:claude-code", "record link q:1 for agent:claude-code"]
+)
+@pytest.mark.parametrize("put_to", ["", "--for Ana"])
+def test_an_agent_cannot_make_a_persons_question_its_own(memory, detour, put_to):
+    memory("record note Hello", env=AGENT)
+    memory(f"record question Q --key q:1 {put_to}")
+    memory(detour, env=AGENT)
+    assert "--quote" in memory.refused("record answer A --resolves q:1", env=AGENT)
+
+
+def test_an_agent_answers_its_own_question_and_one_put_to_it(memory):
+    memory("record question Mine --key q:1", env=AGENT)
+    memory("record question Yours --key q:2 --for agent:claude-code")
+    assert memory.json("record answer A --resolves q:1 --resolves q:2", env=AGENT)["evidence"] == "observed"
+
+
+def test_an_unverified_correction_is_shown_and_can_be_rejected(memory):
+    memory("record decision 'Use Kafka' --key d:1")
+    void = memory.json("void d:1 --why w --quote 'words never typed here'", env=AGENT)["id"]
+    assert "UNVERIFIED" in memory("brief") and void in memory("show d:1") and void in memory("review")
+    memory(f"review reject {void}")
+    assert "Use Kafka" in memory("brief") and "UNVERIFIED" not in memory("brief")

@@ -210,3 +210,36 @@ def test_pending_puts_the_overdue_first(clock, memory):
     memory("record answer Because --resolves question:why")
     assert memory.json("pending")["total"] == 2
     assert memory.json("pending --for Ana")["total"] == 1
+
+
+def test_voiding_a_middle_amendment_brings_back_no_replaced_link(memory):
+    memory.load(*({"record": "entity", "key": f"p:{n}"} for n in (1, 2, 3)))
+    memory("record event order x --key o:1 --link to=p:1")
+    middle = memory.json("amend o:1 --link to=p:2")["id"]
+    memory("amend o:1 --link to=p:3")
+    memory(f"void {middle} --why w")
+    assert memory.rows("list order --column to") == [["p:3"]]
+
+
+def test_an_amendment_cannot_start_an_entry_after_its_end(memory):
+    memory("record decision A --key d:a --at 2020")
+    memory("record decision B --at 2021 --supersedes d:a")
+    assert "cannot start later" in memory.refused("amend d:a --at 2022")
+
+
+def test_retyping_many_values_loses_and_doubles_none(api):
+    api("define predicate python --many")
+    for version in ("3.10", "3.1", "7"):
+        api("record fact backend python", version)
+    retyping = api.json("define predicate python --type text")["write"]
+    assert not api.json("record fact backend python 7")["created"]
+    api("record fact backend python 3.x")
+    api(f"void --write {retyping} --why w")
+    assert fact(api, "python") == ["3.10", "3.1", "7", "3.x"]
+
+
+def test_a_state_cannot_be_set_and_a_loose_answer_is_warned_of(api):
+    api("define state size --of service --when 'any: has key'")
+    assert "derived state" in api.refused("record fact backend size big")
+    api("record question Why --key question:why")
+    assert "question:why" in api.json("record answer Because")["warnings"][0]

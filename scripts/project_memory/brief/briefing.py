@@ -10,7 +10,7 @@ from project_memory.brief.items import inert
 from project_memory.brief.personal import Sources
 from project_memory.brief.sections import MOST, Section, Sections
 from project_memory.model.errors import Busy, Failure, Invalid, NoMemory
-from project_memory.model.text import clip, size
+from project_memory.model.text import clip, counted, size
 from project_memory.model.vocabulary import TEXT
 from project_memory.store import helper
 from project_memory.store.location import Location
@@ -85,7 +85,7 @@ def _without_memory(failure: Failure, location: Location) -> Brief:
 
 
 def _brief(memory: Memory, view: View, sections: list[Section], budget: int) -> Brief:
-    head, foot = _heading(view), [*_troubles(memory), _last_backup(memory)]
+    head, foot = _heading(view), [*_troubles(memory, view), _last_backup(memory)]
     if not sections:
         head.append("The memory is empty: no entries have been recorded yet.")
     while size("\n".join([*head, *foot])) > budget * 2 // 3 and len(head) + len(foot) > 2:
@@ -113,10 +113,12 @@ def _heading(view: View) -> list[str]:
     ]
 
 
-def _troubles(memory: Memory) -> list[str]:
+def _troubles(memory: Memory, view: View) -> list[str]:
     zone, found = memory.zone, [f"Notice: {notice}" for notice in memory.notices]
     if os.path.exists(os.path.join(memory.location.folder, UNFINISHED_ERASURE)):
         found.append("Notice: an erasure was interrupted; finish it with: erase --finish")
+    if doubted := len(view.doubted()):
+        found.append(f"Notice: {counted(doubted, 'correction')} with an UNVERIFIED quote took effect; see: review")
     for failure in Scratch(memory.location).failures()[-3:]:
         since = f"{failure['count']} times since {zone.day(failure['since'])}"
         found.append(inert(f"Notice: {failure['job']} failed ({since}): {clip(failure['cause'], 160)}; see: doctor"))

@@ -12,7 +12,7 @@ def item(view: View, node: Node, *marks: str, width: int = 260) -> str:
     labels = [view.zone.day(node.at), view.key(node.actor), *filter(None, marks)]
     if node.evidence == "unverified" == view.evidence(node):
         labels.append("UNVERIFIED quote")
-    text = _entity(view, node) if node.is_entity else node.text
+    text = _entity(view, node) if node.is_entity else node.text or _attributes(view, node)
     if view.terms[node.type] == "answer":
         questions = [view.node(link.target).text for link in view.links_from(node.root, RESOLVES)[:1]]
         text = " ".join([*(f"Q: {clip(question, 100)} A:" for question in questions), text])
@@ -23,6 +23,13 @@ def item(view: View, node: Node, *marks: str, width: int = 260) -> str:
 def inert(line: str) -> str:
     """Hosts wrap injected text in tags, which stored text must not be able to close."""
     return line.replace("</", "<\\/").replace("<system", "<\\system")
+
+
+def _attributes(view: View, node: Node) -> str:
+    held = list(view.attributes(node.id).items())[:6]
+    pairs = [(predicate, str(view.shown(items[0]))) for predicate, items in held]
+    pairs += [(link.predicate, view.key(link.target)) for link in view.links_from(node.root)[:3]]
+    return "; ".join(f"{view.terms[predicate]} = {clip(value, 40)}" for predicate, value in pairs)
 
 
 def _entity(view: View, node: Node) -> str:

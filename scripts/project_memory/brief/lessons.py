@@ -14,7 +14,7 @@ _MOST = 6
 def scoped_lines(sources: list[Source], occasion: Occasion, shown: set[str], room: int) -> tuple[list[str], list[str]]:
     """The lines that fit in `room` bytes, the last of which counts any that do not, and the marks of their records."""
     lines, marks, left_out = [], [], 0
-    rest = "({} more: list lesson --where 'status = current' --column key --column text)"
+    rest = "({} more: list lesson --where '_status = current' --column key --column text)"
     for source in sources:
         memory, view = source.memory, source.view
         ranked = lessons_for(memory, view, occasion, sources[0].memory.location)

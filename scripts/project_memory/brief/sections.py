@@ -111,7 +111,7 @@ class Sections:
         types = [self.view.terms.find(name) for name in names]
         pinned, present = self._pinned(types), [name for name, type in zip(names, types) if self._open([type])]
         ids = list(dict.fromkeys([*pinned, *(id for _, id in self._newest(types, limit))]))
-        rest = " and ".join(f"list {name} --where 'status = current'" for name in present)
+        rest = " and ".join(f"list {name} --where '_status = current'" for name in present)
         section = Section(title, ids, self._open(types), rest, self._line)
         section.pinned = len(pinned)
         return section
@@ -131,7 +131,7 @@ class Sections:
     def _lessons(self) -> Section:
         view, type = self.view, self.view.terms.find("lesson")
         pinned = [trust for trust in standing.trusts(self.memory, view, self._pinned([type])) if not trust.is_held]
-        total, rest = self._open([type]), "list lesson --where 'status = current'"
+        total, rest = self._open([type]), "list lesson --where '_status = current'"
         best = standing.for_brief(self.memory, view, MOST) if total else []
         marks = {trust.id: trust.marks for trust in (*pinned, *best)}
         section = Section("Lessons", list(marks), total, rest, lambda id: self._line(id, *marks[id]))
@@ -182,13 +182,12 @@ class Sections:
 
     def _latest_facts(self) -> list[Fact]:
         view = self.view
-        hidden = [MEMORY, DEFINITION, view.terms.find("lesson"), view.terms.find(standing.SKILL_TYPE)]
+        hidden = [MEMORY, DEFINITION, *map(view.terms.find, ("lesson", standing.SKILL_TYPE, "paragraph", "section"))]
         return view.select(
             Fact,
-            f"r.id IN (SELECT id FROM facts WHERE id <= {view.known} ORDER BY id DESC LIMIT"
-            f" 24) AND +r.predicate > {SPEC}"
-            " AND r.value IS NOT NULL AND (SELECT type FROM nodes WHERE id = r.subject) NOT"
-            f" IN ({id_list(hidden)})"
+            f"r.id IN (SELECT id FROM facts WHERE id <= {view.known} ORDER BY id DESC LIMIT 24)"
+            f" AND +r.predicate > {SPEC} AND r.value IS NOT NULL"
+            f" AND (SELECT type FROM nodes WHERE id = r.subject) NOT IN ({id_list(hidden)})"
             f" AND {view.holds('r', many=False)} ORDER BY r.id DESC LIMIT 4",
         )
 

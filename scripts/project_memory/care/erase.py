@@ -101,7 +101,7 @@ def finish(memory: Memory, request: Request | None = None, result: Erased | None
     skills.sync(memory)
     entries = ledger.read(location)
     for path in copies(location):
-        if path.endswith(".sqlite") and _scrub(path, entries, request):
+        if path.endswith(".sqlite") and _scrub(path, location, entries, request):
             result.scrubbed.append(path)
         else:
             remove_file(path)
@@ -130,7 +130,7 @@ def apply_again(
     return writer.created
 
 
-def _scrub(path: str, entries: list[ledger.Entry], request: Request | None) -> bool:
+def _scrub(path: str, of: Location, entries: list[ledger.Entry], request: Request | None) -> bool:
     """False if the file is not a memory that can be changed. It keeps its date, by which backups are ordered."""
     location, modified = Location(path, "a backup"), os.path.getmtime(path)
     try:
@@ -138,6 +138,7 @@ def _scrub(path: str, entries: list[ledger.Entry], request: Request | None) -> b
             if backup.refusal:
                 return False
             apply_again(backup, entries, request)
+            ledger.extend(of, ledger.entries_in(backup.view()))  # It may have had records that the memory lacks.
             compact(backup)
     except (Damaged, sqlite3.Error) as error:
         failure = error if isinstance(error, Failure) else explain(error, path)
@@ -170,7 +171,7 @@ def copies(location: Location) -> list[str]:
     found = [os.path.join(folder, name) for folder, _, names in os.walk(location.folder) for name in names]
     if os.path.isdir(location.refuge):
         found += [entry.path for entry in os.scandir(location.refuge) if entry.is_file()]
-    return sorted(set(found) - kept)
+    return sorted(path for path in set(found) - kept if not (path.endswith(".lock") and not os.path.getsize(path)))
 
 
 def out_of_reach(memory: Memory) -> list[str]:

@@ -95,6 +95,8 @@ class Selection:
             if field in _SAID:
                 same = f"{field} IN (SELECT {field} FROM nodes WHERE id IN ({versions}))"
                 self._add(f"SELECT id FROM {table} WHERE {subject} = {node.root} AND {same}", field)
+        if field in _SAID:
+            self._add(f"SELECT id FROM corrections WHERE amendment IN ({versions}) AND {field} IS NOT NULL", field)
         held = f"SELECT owner, place FROM attributes WHERE predicate = {predicate} AND owner IN ({versions})"
         for owner, place in self.db.execute(held).fetchall():
             self._add(f"SELECT {owner}", f"attr:{place}")
@@ -172,10 +174,24 @@ class Selection:
         for table, owner in (("facts", "subject"), ("observations", "subject"), ("links", "event")):
             self._add(f"SELECT id FROM {table} WHERE {owner} IN ({_WHOLE})")
         self._add(f"SELECT id FROM corrections WHERE target IN ({_WHOLE}) AND +act != 'erase'")
+        self._add(f"SELECT id FROM corrections WHERE amendment IS NOT NULL AND amendment IN ({_WHOLE})")
+        self._overruled_twins()
         for first, last, field in self.db.execute(
             "SELECT target, through, coalesce(field, '~') FROM corrections WHERE act = 'erase'"
         ).fetchall():
             self.db.execute("DELETE FROM doomed WHERE field = ? AND id BETWEEN ? AND ?", (field, first, last))
+
+    def _overruled_twins(self) -> None:
+        """Where a predicate holds many values, an earlier fact with an erased fact's value would count again."""
+        for (type,) in self.db.execute(
+            f"SELECT DISTINCT n.type FROM facts f CROSS JOIN nodes n ON n.id = f.subject WHERE f.id IN ({_WHOLE})"
+        ).fetchall():
+            self._add(
+                f"SELECT g.id FROM doomed d CROSS JOIN facts f ON f.id = d.id AND d.field = '~'"
+                f" AND +f.predicate IN ({id_list(self.view.shapes.many_predicates(type))})"
+                f" CROSS JOIN nodes n ON n.id = f.subject AND +n.type = {type} CROSS JOIN facts g"
+                f" ON g.subject = f.subject AND g.predicate = f.predicate AND +g.value = f.value AND g.at <= f.at"
+            )
 
     def cuts(self) -> Iterator[Cut]:
         rows = self.db.execute("SELECT id, nullif(field, '~') FROM doomed ORDER BY field, id")

@@ -26,7 +26,12 @@ def all_commands() -> list[Command]:
     for module, names in usage.MODULES.items():
         __import__(f"project_memory.cli.{module}")
         order += names.split()
-    return sorted(COMMANDS.values(), key=lambda command: order.index(command.name.split()[0]))
+
+    def place(command: Command) -> tuple[int, int, int]:
+        module = list(usage.MODULES).index(command.run.__module__.rpartition(".")[2])
+        return order.index(command.name.split()[0]), module, command.run.__code__.co_firstlineno
+
+    return sorted(COMMANDS.values(), key=place)
 
 
 def described(command: Command) -> tuple[str, list[str]]:

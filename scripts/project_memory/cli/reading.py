@@ -6,7 +6,7 @@ from project_memory.cli import telling
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import READS, command
 from project_memory.model.errors import Invalid
-from project_memory.model.text import clip
+from project_memory.model.text import clip, words
 from project_memory.model.times import BEGINNING, DAY, NEVER
 from project_memory.store import refs
 from project_memory.store.view import View
@@ -42,11 +42,31 @@ def recall(call: Call) -> Reply:
     limit = call.number("limit", 10) or 10_000
     found = search.search(view, query, scope, limit)
     results = [passages.described(view, hit, found.tokens) for hit in found.hits]
+    for hit, result in zip(found.hits, results):
+        if result["type"] == "lesson":
+            from project_memory.learning.standing import standing_of
+
+            result["standing"] = standing_of(call.memory, view, hit.node)
     lines = [f"(searched for {right} instead of {wrong})" for wrong, right in found.corrected.items()]
     lines += [line for result in results for line in telling.hit(result)]
     lines += [f"(more match: add --limit {limit * 3})"] if found.more else []
-    lines += [] if results else [f"The memory holds nothing on {clip(query, 100)!r}."]
+    if not results:
+        lines.append(f"The memory holds nothing on {clip(query, 100)!r}.")
+        lines += [f"(search goes by subject; for that, try: {command})" for command in _overviews(query)[:1]]
     return Reply({"results": results, "corrected": found.corrected, "more": found.more}, "\n".join(lines))
+
+
+def _overviews(query: str) -> list[str]:
+    """The commands for a question about the records themselves, such as "what did we decide?"."""
+    cues = {
+        "decid decisi": "list decision --where '_status = current'",
+        "due pending open todo overdue": "pending",
+        "chang happen recent": "changes",
+        "stop left handoff convention prefer": "brief",
+    }
+    return [
+        command for starts, command in cues.items() if any(w.startswith(tuple(starts.split())) for w in words(query))
+    ]
 
 
 @command("show REF", READS)
@@ -97,7 +117,7 @@ def changes(call: Call) -> Reply:
     return Reply({**data, "high_volume": told.summarised}, "\n".join(lines) or "Nothing changed.")
 
 
-@command("pending [--for REF] [--limit N]", READS)
+@command("pending [--for REF] [--overdue] [--limit N]", READS)
 def pending(call: Call) -> Reply:
     """Open actions, questions and requests, the overdue first. --for includes the roles that a person holds.
 
@@ -108,6 +128,7 @@ def pending(call: Call) -> Reply:
 
     view = call.view()
     items = waiting.pending(view, refs.resolve_node(view, call.word("for")) if call.flag("for") else None)
+    items = [item for item in items if item.is_overdue or not call.flag("overdue")]
     shown = []
     for item in items[: call.number("limit", 50) or None]:
         node = view.node(item.root)

@@ -44,7 +44,7 @@ def record(call: Call) -> Reply:
     kind = call.word("kind")
     if kind not in ENTRY_TYPES:
         forms = (*ENTRY_TYPES, "entity", "fact", "event", "link", "observation")
-        hint = f"{usage.meant(kind, forms)} For a type of your own: record event TYPE TEXT"
+        hint = f"{usage.meant(kind, forms)} (for a type of your own: record event TYPE TEXT)"
         raise BadUsage(f"unknown kind {kind[:40]!r}" if kind else "KIND is missing", hint)
     if call.text("text") is None and not call.flag("fields"):
         raise call.command.error("TEXT is missing")

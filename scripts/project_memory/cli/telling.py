@@ -25,6 +25,7 @@ def value(held: Json) -> str:
 def _labels(record: JsonObject, *first: str) -> str:
     labels = [*first, record["by"]]
     labels += ["unverified"] if record["evidence"] == "unverified" else []
+    labels += ["UNPROVEN"] if record.get("standing") == "unproven" else []
     labels += [record["status"]] if record["status"] != "current" else []
     return ", ".join(labels)
 
@@ -74,7 +75,9 @@ def record(shown: JsonObject) -> list[str]:
         if end := shown.get(field):
             reason = clip(end.get("text") or end["why"] or "", 200)
             word = shown["status"] if field == "ended" else field
-            lines.append(f"{word} {time(end['at'])} by {end['by']}" + f": {reason}" * bool(reason))
+            doubt = " (unverified)" * (end.get("evidence") == "unverified")
+            lines.append(f"{word} {time(end['at'])} by {end['by']}{doubt}" + f": {reason}" * bool(reason))
+    lines += [f"corrected on an unverified quote: {id}" for id in shown.get("unverified_corrections", ())]
     for name, held in (*shown["attrs"].items(), *shown["facts"].items(), *shown.get("states", {}).items()):
         since = shown.get("since", {}).get(name)
         marks = [f"since {time(since)}"] * bool(since) + ["unverified"] * (name in shown.get("unverified", ()))

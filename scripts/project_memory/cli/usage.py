@@ -39,12 +39,19 @@ ENTRY = (
 _MEANT = {
     "search": "recall", "find": "recall", "query": "list", "add": "record", "remember": "record", "get": "show",
     "log": "changes", "delete": "void", "remove": "void", "forget": "erase", "edit": "amend", "update": "amend",
-    "done": "close", "resolve": "close", "status": "brief", "count": "aggregate", "todo": "pending", "undo": "void",
+    "done": "close", "resolve": "close", "status": "brief", "count": "aggregate", "undo": "void",
     "--reason": "--why", "--rationale": "--why", "--tags": "--keywords", "--tag": "--keywords", "--filter": "--where",
     "--order-by": "--sort", "--columns": "--column", "--select": "--column", "--replaces": "--supersedes",
     "--actor": "--by", "--date": "--at", "--from": "--since", "--kind": "--type", "--output": "--to", "--out": "--to",
     "--assignee": "--for", "--asof": "--as-of", "--group": "--group-by",
 }  # fmt: skip
+
+_ANOTHER_WAY = {
+    "reopen": "void the closing: 'history KEY' shows its id, for 'void ID --why WHY'",
+    "supersede": "record the new entry with --supersedes KEY",
+    "todo": "'record action TEXT' adds one, and 'pending' lists them",
+    "task": "'record action TEXT' adds one, and 'pending' lists them",
+}
 
 COMMANDS: dict[str, Command] = {}
 
@@ -93,7 +100,7 @@ class Command:
         if "help" in named:
             return arguments
         for name, flag in positionals:
-            if not loose and flag.required and not (name in ("text", "value") and "fields" in named):
+            if not loose and flag.required and not (name == "text" and "fields" in named):
                 raise self.error(f"{name.upper()} is missing")
             taken, loose = (loose, []) if flag.repeats else (loose[:1], loose[1:])
             arguments.given += [(name, word) for word in taken]
@@ -164,6 +171,8 @@ def is_flag(word: str) -> bool:
 
 
 def meant(word: str, known: Sequence[str]) -> str:
+    if word in _ANOTHER_WAY:
+        return _ANOTHER_WAY[word]
     return f"did you mean {_MEANT[word]}?" if _MEANT.get(word) in known else suggest(word, known)
 
 

@@ -104,7 +104,7 @@ def reply_for(call: Call, receipt: Receipt, warnings: list[str], verb: str) -> R
     data.update(warnings=warnings, replaced=receipt.replaced, at=receipt.at, notes=receipt.notes)
     details = [*(f"replaces {clip(str(old), 80)}" for old in receipt.replaced), *receipt.notes]
     details += [f"at {receipt.at}"] if call.flag("at") and receipt.at else []
-    head = f"{verb} {receipt.key}" if receipt.created else f"nothing stored: {receipt.key} has this already"
+    head = f"{verb} {receipt.what}" if receipt.created else f"nothing stored: {receipt.key} has this already"
     line = "; ".join([f"{head} ({', '.join(filter(None, [receipt.evidence, receipt.id]))})", *details])
     return _reply(call, data, [line], warnings)
 

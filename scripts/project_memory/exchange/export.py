@@ -35,7 +35,7 @@ _BATCH = 5000
 
 
 def columns_of(cls: type[Record]) -> list[str]:
-    return f"{cls.COLUMNS} actor evidence why quote source".split()
+    return cls.names()[1:]
 
 
 def utc(instant: int) -> str:

@@ -98,7 +98,9 @@ class Layout:
         column = self._take("time", self.options.at_column, *usual)
         if column is None:
             if form in ("events", "observations"):
-                self.writer.batch.warn("the rows are dated now; to date them by a column, give --at-column")
+                self.writer.batch.warn(
+                    f"the rows are dated {'now' if form == 'events' else 'as the file is'}; --at-column dates them"
+                )
             return [None] * len(self.sheet.lines)
         if form == "events" and not self.options.at_column and column.name != "at":
             self.rest = [other for other in self.sheet.columns if other in self.rest or other is column]

@@ -78,7 +78,7 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Json]]:
     lines = enumerate(file.lines(), 1)
     is_first = True
     for number, line in lines:
-        if not (line := line.strip("\ufeff\x1a \t\r\n\xa0")):
+        if not (line := line.strip("\ufeff\x1a \t\r\n\xa0").removesuffix(",")) or line.startswith("```"):
             continue
         if is_first and (line[0] == "[" or (line[0] == "{" and line.rstrip(",")[-1] != "}" and _is_spread(file))):
             yield from _spread_values(line + "\n", lines, number)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -12,6 +13,7 @@ from project_memory.model.decoding import TextFile
 from project_memory.model.errors import Invalid, Problems, suggest
 from project_memory.model.keys import snake_case
 from project_memory.model.text import clip, fold
+from project_memory.model.times import Zone, now
 from project_memory.model.vocabulary import MAX_LINE
 
 MAX_SHEET = 128 << 20
@@ -37,6 +39,9 @@ class Sheet:
     def __init__(self, file: TextFile, *, delimiter: str | None = None, header_line: int | None = None) -> None:
         csv.field_size_limit(MAX_LINE)
         self.name = file.name
+        self.saved_at = (
+            Zone("UTC").iso(min(os.stat(file.path).st_mtime_ns // 1000, now())) if os.path.isfile(file.path) else None
+        )
         self.problems = Problems(file.name)
         self.notes: list[str] = []
         self.delimiter = _named_delimiter(delimiter) if delimiter else _find_delimiter(file)
@@ -104,7 +109,7 @@ def _named_delimiter(name: str) -> str:
 
 def _find_delimiter(file: TextFile) -> str:
     """The one that splits most lines into the same number of cells, and failing that the header."""
-    sample = list(islice(file.lines(), _SAMPLE))
+    sample = [line.replace("\0", " ") for line in islice(file.lines(), _SAMPLE)]
     if sample and (declared := re.match(r'"?sep=(.)', sample[0])):
         return declared[1]
 
@@ -124,7 +129,7 @@ def _rows(lines: Iterable[str], delimiter: str, problems: Problems) -> Iterator[
 
     def source() -> Iterator[str]:
         nonlocal ended
-        yield from (line.replace("\0", "\ufffd") for line in lines)
+        yield from (line.replace("\0", " ") for line in lines)
         ended = True
 
     reader, line = csv.reader(source(), delimiter=delimiter, skipinitialspace=True), 1
@@ -135,7 +140,8 @@ def _rows(lines: Iterable[str], delimiter: str, problems: Problems) -> Iterator[
             cells = [_cell(cell) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
-            if cells and not (line == 1 and cells[0].startswith("sep=")):
+            is_fence = len(cells) == 1 and cells[0].startswith("```")
+            if cells and not is_fence and not (line == 1 and cells[0].startswith("sep=")):
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

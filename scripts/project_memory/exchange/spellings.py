@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from datetime import date, datetime, timedelta
 
 from project_memory.model.when import month_number
@@ -23,6 +24,7 @@ _WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 
 def read_number(cell: str, decimal: str) -> tuple[str, str] | None:
     """The number in its plain spelling, and the currency or percent sign that it had."""
+    cell = unicodedata.normalize("NFKC", cell)  # For full-width digits.
     if cell.isascii() and cell.isdigit():
         return (cell, "") if (cell[0] != "0" or cell == "0") and len(cell) <= 15 else None
     match = re.fullmatch(_NUMBER, cell) if len(cell) < 60 else None
@@ -50,7 +52,7 @@ def read_date(cell: str, order: str) -> str | None:
     """The ISO form of a day, or of a time with or without its zone."""
     if not 5 < len(cell) < 60 or not any(c.isdigit() for c in cell):
         return None
-    text = re.sub(_WEEKDAY, "", " ".join(cell.split()))
+    text = re.sub(_WEEKDAY, "", " ".join(unicodedata.normalize("NFKC", cell).split()))
     clock = re.search(_CLOCK, text)
     try:
         day = _day(text[: clock.start()] if clock else text, order)

@@ -119,7 +119,14 @@ class _Rows:
                     links.append(LinkDraft(each.name, target, _cells(carried, row)))
                 elif each and _cells(carried, row) and not each.cells[row]:
                     self._problem(row, "it has values for a link, but no target", "fill it in")
-            fields = {"at": at and str(at), "text": text and str(text), "attrs": cells, "links": links}
+            filled = {*cells, *(link.predicate for link in links)}
+            fields: dict[str, object] = {
+                "at": at and str(at),
+                "text": text and str(text),
+                "attrs": cells,
+                "links": links,
+            }
+            fields["cleared"] = [column.name for column in layout.rest[: split + 1] if column.name not in filled]
             yield rows[0], Draft("event", key=layout.keys[rows[0]], type=layout.type, **fields)
 
     def _grouped(self) -> dict[str, list[int]]:
@@ -143,6 +150,16 @@ class _Rows:
         return merged
 
     def links(self) -> Drafts:
+        """With --update, an event's rows are all of its links of that name."""
+        if not self.layout.options.update:
+            yield from self._links()
+            return
+        events: dict[str, tuple[int, list[LinkDraft]]] = {}
+        for row, draft in self._links():
+            events.setdefault(draft.event, (row, []))[1].append(LinkDraft(draft.predicate, draft.to, draft.attrs))
+        yield from ((row, Draft("amend", ref=key, links=links)) for key, (row, links) in events.items())
+
+    def _links(self) -> Drafts:
         layout = self.layout
         link = next((column for column in layout.rest if layout.is_link(column)), None)
         if link is None:
@@ -166,7 +183,10 @@ class _Rows:
             yield row, draft
 
     def observations(self) -> Drafts:
-        return self._readings("observation", self.layout.rest)
+        """With no time of their own they take the file's, so that importing it again repeats them."""
+        for row, draft in self._readings("observation", self.layout.rest):
+            draft.at = draft.at or self.sheet.saved_at
+            yield row, draft
 
     def _readings(self, form: str, rest: list[Column]) -> Drafts:
         columns = self._by_predicate() if [c.name for c in rest] == ["predicate", "value"] else self._typed(rest)

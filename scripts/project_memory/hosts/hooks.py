@@ -5,11 +5,11 @@ Modules are imported where they are needed, since most hook calls have nothing t
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
 from project_memory.hosts.payloads import Payload, read_payload
+from project_memory.model import quickjson
 from project_memory.model.errors import Invalid
 from project_memory.store.location import Location, locate, read_bytes
 
@@ -215,7 +215,8 @@ def run(job: str, options: Options, *, as_text: bool = False) -> str:
     if as_text or not (text and hook):
         return text
     event = hook.payload.event or {"brief": "SessionStart", "reminder": "UserPromptSubmit"}.get(job, "PostToolUse")
-    return json.dumps({"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}, ensure_ascii=False)
+    fields = f'"hookEventName": {quickjson.quoted(event)}, "additionalContext": {quickjson.quoted(text)}'
+    return f'{{"hookSpecificOutput": {{{fields}}}}}'
 
 
 def _is_wired(location: Location) -> bool:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import time
 
+from project_memory.model import quickjson
 from project_memory.model.errors import Invalid
 from project_memory.model.text import valid_unicode
 
@@ -43,7 +43,9 @@ class Payload:
 def parse_payload(raw: bytes) -> Payload:
     try:
         fields = (
-            json.loads(raw.decode("utf-8-sig" if raw[:1] == b"\xef" else "utf-8", "replace")) if raw.strip() else {}
+            quickjson.loads(raw.decode("utf-8-sig" if raw[:1] == b"\xef" else "utf-8", "replace"))
+            if raw.strip()
+            else {}
         )
     except (ValueError, RecursionError):
         fields = None

@@ -5,11 +5,11 @@ Most events are none of these, and finding that out opens no database.
 
 from __future__ import annotations
 
-import json
 import os
 
 from project_memory.hosts.payloads import Payload
 from project_memory.learning import uses
+from project_memory.model import quickjson
 
 _TAILS = (1 << 16, 1 << 22)
 
@@ -45,7 +45,7 @@ def _exit_code(rollout: str, call: str) -> object:
             for line in reversed(file.read(length).split(b"\n")):
                 if call.encode() in line and b"CommandExecution" in line:
                     try:
-                        item = json.loads(line)["payload"]["item"]
+                        item = quickjson.loads(line)["payload"]["item"]
                         if item["id"] == call:
                             return item["exit_code"]
                     except (ValueError, LookupError, TypeError):

@@ -16,6 +16,7 @@ from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Fact, Node
 from project_memory.model.text import fold, shell_word
 from project_memory.model.vocabulary import EVIDENCE, FIRST_ENTRY, LAST_ENTRY, SPEC
+from project_memory.query.story import line
 from project_memory.store.memory import Memory
 from project_memory.store.view import View
 
@@ -41,7 +42,7 @@ def items(memory: Memory, view: View) -> list[Item]:
     entries = view.open_events(range(FIRST_ENTRY, LAST_ENTRY + 1))
     lasting = [entry for entry in entries if view.terms[entry.type] in _LASTING]
     accepted, first = memory.state.all(_ACCEPTED), {}
-    found = [*_waiting_skills(memory, view), *_lessons(memory, view, entries), *_unverified(view)]
+    found = [*_waiting_skills(memory, view), *_lessons(memory, view, entries), *_unverified(view), *_doubted(view)]
     found += [*_duplicates(lasting), *_stale(memory, view, lasting)]
     order = ("held", "failing", "unverified", "unproven", "duplicate", "stale")
     for item in sorted(found, key=lambda item: (order.index(item.reason), -item.id)):
@@ -78,6 +79,12 @@ def _unverified(view: View) -> Iterator[Item]:
         if fact.value and view.evidence(fact) == "unverified":
             text = f"{view.key(fact.subject)} {view.terms[fact.predicate]} = {view.shown(fact.value)}"
             yield Item(view.permanent_id(fact.id), "unverified", text, f'quote: "{fact.quote}"', fact.id)
+
+
+def _doubted(view: View) -> Iterator[Item]:
+    for record in view.doubted():
+        told = line(view, record, view.now)
+        yield Item(told["id"], "unverified", f"{told['key']}: {told['text']}", f'quote: "{record.quote}"', record.id)
 
 
 def _duplicates(entries: list[Node]) -> Iterator[Item]:

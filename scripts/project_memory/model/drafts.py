@@ -33,6 +33,7 @@ _FORMS = {
 _NEEDED = {form: needed.split() for form, (needed, _) in _FORMS.items()}
 _ALLOWED = {form: frozenset(f"{needed} {rest} {_ORIGIN}".split()) for form, (needed, rest) in _FORMS.items()}
 _SYNONYMS = {"subject": "ref", "key": "ref", "ref": "to", "target": "to", "aliases": "alias", "paths": "path"}
+_TEXTS = frozenset(("record", "key", "type", "name", "text", "at", "by", "why", "subject", "predicate"))
 _LISTS = ("about", "supersedes", "resolves", "alias", "path")
 
 
@@ -71,6 +72,7 @@ class Draft:
     pin = unpin = False
 
     from_table = False  # A row is the whole of its record, and one with no time holds from an unknown start.
+    cleared: Sequence[str] = ()  # The names of the row's empty cells.
     update = False  # A changed event amends the stored one.
     copy = 1  # A table's second identical row is a second record, not a repeat of the first.
 
@@ -103,7 +105,9 @@ def parse_draft(fields: Json) -> Draft:
             if _SYNONYMS.get(name) not in allowed or _SYNONYMS[name] in fields:
                 raise Invalid(f"a {form} has no field {name[:40]!r}", suggest(name, allowed))
             name = _SYNONYMS[name]
-        if value is not None:
+        if type(value) is str and name in _TEXTS:
+            given[name] = value
+        elif value is not None:
             given["waits_on" if name == "for" else name] = _field(name, value)
     for name in _NEEDED[form]:
         if name not in given or (name != "value" and not given[name].strip()):
@@ -164,9 +168,7 @@ def _link(link: Json) -> LinkDraft:
     if len(link) > 2 + ("attrs" in link):
         extra = next(name for name in link if name not in ("predicate", "to", "attrs"))
         raise Invalid(f"a link has no field {extra[:40]!r}", "its own values go under 'attrs'")
-    attrs = link.get("attrs")
-    return LinkDraft(
-        _string("predicate", link["predicate"]),
-        _string("to", link["to"]),
-        None if attrs is None else _values("attrs", attrs),
-    )
+    predicate, to, attrs = link["predicate"], link["to"], link.get("attrs")
+    if type(predicate) is not str or type(to) is not str:
+        raise Invalid("a link's 'predicate' and 'to' are text", "put them in double quotes")
+    return LinkDraft(predicate, to, None if attrs is None else _values("attrs", attrs))

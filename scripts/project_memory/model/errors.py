@@ -93,10 +93,13 @@ class Problems:
 
 
 def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> list[str]:
-    from difflib import get_close_matches
+    """The few best matches, less any that is much worse than the best."""
+    from difflib import SequenceMatcher, get_close_matches
 
-    spellings = {candidate.casefold(): candidate for candidate in known}
-    return [spellings[match] for match in get_close_matches(name.casefold()[:100], spellings, 3, cutoff)]
+    wanted, spellings = name.casefold()[:100], {candidate.casefold(): candidate for candidate in known}
+    close = get_close_matches(wanted, spellings, 3, cutoff)
+    scores = [SequenceMatcher(None, match, wanted).ratio() for match in close]
+    return [spellings[match] for match, score in zip(close, scores) if score > scores[0] - 0.12]
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

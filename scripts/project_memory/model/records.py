@@ -30,8 +30,12 @@ class Record:
         self.evidence = EVIDENCE[evidence]
 
     @classmethod
+    def names(cls) -> list[str]:
+        return f"id {cls.COLUMNS} actor evidence why quote source".split()
+
+    @classmethod
     def columns(cls, alias: str) -> str:
-        return ", ".join([f"{alias}.{name}" for name in f"id {cls.COLUMNS} actor evidence why quote source".split()])
+        return f"{alias}." + f", {alias}.".join(cls.names())
 
 
 class Node(Record):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from project_memory.model.errors import Invalid
 from project_memory.model.times import Zone
 
@@ -82,6 +80,8 @@ def typed(raw: object, kind: int, zone: Zone, now: int) -> Value | None:
     if kind == NUMBER:
         if form is Number or form is int or form is float:
             return number_value(str(raw))
+        import re
+
         spelled = form is Untyped and re.fullmatch(r"(?a)-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", str(raw))
         return number_value(str(raw)) if spelled else None
     if kind == BOOLEAN:

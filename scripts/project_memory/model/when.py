@@ -45,6 +45,8 @@ def parse_time(text: str, zone: Zone, now: int, *, ahead: bool = False) -> Span:
 
 def parse_iso(text: str, zone: Zone) -> Span | None:
     """An ISO day or instant. Raises ValueError for one that the calendar lacks."""
+    if len(text) == 20 and text[4::3] == "--T::Z" and "0002" <= text[:4] <= "9998":  # As programs write it.
+        return Span(zone.instant(datetime.fromisoformat(text[:19] + "+00:00")))
     match = re.fullmatch(_ISO, text)
     if not match:
         return None

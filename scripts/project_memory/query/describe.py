@@ -74,11 +74,18 @@ def _node(view: View, node: Node) -> JsonObject:
     described["readings"] = _readings(view, node)
     if spec := view.fact_text(node.id, SPEC):
         described["text"] = spec
+    doubted = [record for record in view.doubted() if view.subject_of(record).root == node.root]
+    described["unverified_corrections"] = [view.permanent_id(record.id) for record in doubted]
     if ending := view.ending(node.root):
         cause = view.record(ending[2])
         assert cause is not None
         by = cause.key if isinstance(cause, Node) else view.key(cause.actor)
-        described["ended"] = {"at": view.zone.iso(ending[0]), "by": by, "why": cause.why}
+        described["ended"] = {
+            "at": view.zone.iso(ending[0]),
+            "by": by,
+            "why": cause.why,
+            "evidence": view.evidence(cause),
+        }
         described["ended"]["text"] = cause.text if isinstance(cause, Node) else None
     return described
 

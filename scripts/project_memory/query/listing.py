@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.model.text import fold
-from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
+from project_memory.model.vocabulary import EVIDENCE, FIRST_ENTRY, LAST_ENTRY
 from project_memory.query.question import Question, Rows, Table
 from project_memory.query.reach import Reach
 from project_memory.store.definitions import definitions
@@ -71,8 +71,12 @@ def _default_columns(rows: Rows) -> list[str]:
     if rows.is_entity:
         built_in = ["key", "name"]
     elif FIRST_ENTRY <= type <= LAST_ENTRY:
-        built_in = ["key", "at", "by", "status", "text"]
+        is_doubted = view.scalar(
+            "SELECT 1 FROM nodes WHERE type = ? AND evidence = ?", type, EVIDENCE.index("unverified")
+        )
+        built_in = ["key", "at", "by", "status", *["evidence"] * bool(is_doubted), "text"]
     else:
         texts = "SELECT 1 FROM (SELECT text FROM nodes WHERE type = ? LIMIT 200) WHERE text IS NOT NULL"
         built_in = ["key", "at", *["text"] * bool(view.scalar(texts, type))]
-    return list(dict.fromkeys([*built_in, *states, *used]))
+    shadowed = {*map(fold, used)} if FIRST_ENTRY <= type <= LAST_ENTRY else set()
+    return list(dict.fromkeys([*(f"_{name}" if name in shadowed else name for name in built_in), *states, *used]))

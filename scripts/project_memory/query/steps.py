@@ -10,7 +10,7 @@ from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import ALIAS, EVIDENCE, FIRST_ENTRY, LAST_ENTRY, NAME, TEXT
 from project_memory.query.reach import MIXED, Bindings, Route
 from project_memory.store.derived import UNBOUNDED
-from project_memory.store.inforce import root_of
+from project_memory.store.inforce import root_of, sameness
 from project_memory.store.shapes import ENTRY_ATTRIBUTES, Shape
 from project_memory.store.view import View, id_list
 
@@ -107,8 +107,8 @@ class Steps:
         if kind in (values.TEXT, values.REF) and route.value == f"{a}.value" and not shapes[0].via:
             route.narrow = _through(
                 start,
-                f"SELECT {root_of('o')} FROM attributes r INDEXED BY"
-                f" attributes_by_{values.KINDS[kind]} CROSS JOIN nodes o"
+                f"SELECT {root_of('o')} FROM attributes r"
+                f" INDEXED BY attributes_by_{values.KINDS[kind]} CROSS JOIN nodes o"
                 f" ON o.id = r.owner WHERE r.predicate = {predicate} AND r.kind = {kind} AND r.value IN ({{}})",
             )
         return route
@@ -145,7 +145,7 @@ class Steps:
     def _since(self, fact: str, many: bool) -> str:
         """The start of the unbroken run of facts with this value: saying it again does not start it again."""
         view = self.view
-        before = view.latest_fact("h.subject", "h.predicate", value="h.value" * many, at="h.at - 1")
+        before = view.latest_fact("h.subject", "h.predicate", value=sameness("h") * many, at="h.at - 1")
         return (
             f"(SELECT nullif(max(h.at), {BEGINNING}) FROM facts h INDEXED BY facts_by_subject"
             f" WHERE h.subject = {fact}.subject AND h.predicate = {fact}.predicate AND h.at <= {fact}.at"

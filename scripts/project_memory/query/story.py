@@ -99,8 +99,8 @@ def find_session(view: View, name: str) -> str:
     """The session whose id starts so, or with `last` the latest that wrote."""
     start = "" if name == "last" else name
     rows = view.db.execute(
-        "SELECT session FROM writes WHERE substr(session, 1, length(?1)) = ?1 GROUP BY 1 ORDER"
-        " BY session = ?1 DESC, max(id) DESC",
+        "SELECT session FROM writes WHERE substr(session, 1, length(?1)) = ?1 GROUP BY 1"
+        " ORDER BY session = ?1 DESC, max(id) DESC",
         (start,),
     )
     found = [str(session) for (session,) in rows]

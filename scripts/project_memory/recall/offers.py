@@ -8,9 +8,9 @@ from project_memory.model.text import is_unspaced
 from project_memory.model.vocabulary import MEMORY, MESSAGE
 from project_memory.recall import tokens
 from project_memory.recall.english import STOP_WORDS, stem
+from project_memory.recall.hits import Hit, current_hits
 from project_memory.recall.postings import Postings, Scope
 from project_memory.recall.ranking import Candidate, Ranking
-from project_memory.recall.search import Hit, current_hits
 from project_memory.recall.terms import Lexicon, Term, query_terms, weigh
 from project_memory.store.view import View
 
@@ -28,7 +28,8 @@ _EVERYDAY = """
     without like back well sure ok okay yes thanks continue done file files code line lines function method class name
     names page button text list type value number error errors problem issue bug test tests default different
     difference explain example simple user users app project current"""
-_EVERYDAY_WEIGHT, _IN_A_ROW, _BAR, _NEAR_THE_BEST = 0.3, 0.15, 1.18, 0.7
+_EVERYDAY_WEIGHT, _SHORT, _CHOSEN, _IN_A_ROW = 0.3, 0.9, 1.15, 0.15
+_BAR, _NEAR_THE_BEST = 1.09, 0.7
 
 
 def offers(view: View, prompt: str) -> list[Hit]:
@@ -44,9 +45,15 @@ def offers(view: View, prompt: str) -> list[Hit]:
     candidates, pairs = _candidates(view, lexicon, weigh(asked, lexicon)[:_MOST_TERMS]), _pairs(request)
     for candidate in candidates:
         candidate.score = _evidence(candidate, lexicon, pairs)
-    # A long request shares more words by chance. In one of a word or two, one rare word is half the subject.
     length = max(sum(term.weight for term in asked), 1)
-    bar = min(_BAR * length**0.1, max(length / 2, 0.8))
+    # The fewer of a request's words the memory has ever seen, the likelier it is that those it shares are chance.
+    familiar = sum(term.weight for term in asked if term.forms) / length
+    bar = _BAR / min(max(familiar, 0.45), 0.8) ** 0.6
+    for candidate in candidates if length < 3 else ():
+        # In a request of a word or two, one rare word will do, if it is what the record is called.
+        telling = [term for term, fit in candidate.fits.items() if term.weight == fit == 1]
+        if candidate.score >= 0.8 and any(_is_chosen(candidate, term) for term in telling):
+            candidate.score = max(candidate.score, bar)
     bar = max([bar, *(candidate.score * _NEAR_THE_BEST for candidate in candidates)])
     hits = current_hits(view, [candidate for candidate in candidates if candidate.score >= bar], 6)
     return [hit for hit in hits if hit.status == "current" or hit.answers]
@@ -79,6 +86,11 @@ def _is_prose(line: str, *, is_alone: bool) -> bool:
     return plain * 4 > len(words) * 3 and (is_sentence or line.startswith("- "))
 
 
+def _is_chosen(candidate: Candidate, term: Term) -> bool:
+    """The word is in the record's key, or is not in its text and so stands in its keywords or links."""
+    return term.token not in candidate.tokens or term.token in tokens.tokens(candidate.node.key.partition(":")[2])
+
+
 def _pairs(text: str) -> set[tuple[str, str]]:
     stems = [stem(word) for word in tokens.plain_words(text[:_LONGEST]) if word not in STOP_WORDS]
     return set(zip(stems, stems[1:]))
@@ -89,5 +101,6 @@ def _evidence(candidate: Candidate, lexicon: Lexicon, pairs: set[tuple[str, str]
     records, node, total = max(lexicon.records, 100), candidate.node, 0.0
     for term, fit in candidate.fits.items():
         rarity = log(1 + records / max(lexicon.count(term.token), 1)) / log(1 + records)
-        total += term.weight * fit * rarity
+        chosen = _CHOSEN if _is_chosen(candidate, term) else 1
+        total += term.weight * fit**2 * rarity * chosen * (1 if len(term.word) > 4 else _SHORT)
     return total + (_IN_A_ROW * min(2, len(pairs & _pairs(node.text))) if len(candidate.fits) > 1 else 0)

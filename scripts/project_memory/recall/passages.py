@@ -7,8 +7,8 @@ from project_memory.model.text import clip, one_line
 from project_memory.model.vocabulary import ALIAS, NAME, TEXT
 from project_memory.query.describe import summary
 from project_memory.recall import tokens
+from project_memory.recall.hits import Hit
 from project_memory.recall.index import UNSEARCHED
-from project_memory.recall.search import Hit
 from project_memory.store.view import View
 
 TYPE_CHECKING = False

@@ -6,29 +6,21 @@ from project_memory.model import values
 from project_memory.model.records import Fact, Node
 from project_memory.model.text import valid_unicode
 from project_memory.model.times import DAY
-from project_memory.model.vocabulary import MESSAGE, PERSON, RESOLVES, SUPERSEDES
+from project_memory.model.vocabulary import MESSAGE, PERSON
 from project_memory.recall import tokens
 from project_memory.recall.conversation import rank_turns
 from project_memory.recall.english import VAGUE_STEMS, stem
+from project_memory.recall.hints import named_dates, phrases
+from project_memory.recall.hits import Hit, current_hits
 from project_memory.recall.postings import Postings, Scope
 from project_memory.recall.ranking import Candidate, Ranking
-from project_memory.recall.terms import Lexicon, Term, correct_typos, named_dates, phrases, query_terms, weigh
+from project_memory.recall.terms import Lexicon, Term, correct_typos, query_terms, weigh
 from project_memory.store.view import View
 
 _BUDGETS = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
 _READ = 80
 _LONGEST_QUERY = 4000
-_SPEAKER, _SECOND_SPEAKER, _DATE, _ENTRY, _ROUTINE, _MESSAGE, _ENDED = 2.0, 1.5, 3.5, 1.3, 0.6, 0.4, 0.7
-
-
-class Hit:
-    def __init__(self, candidate: Candidate, node: Node, status: str) -> None:
-        self.node = node
-        self.status = status
-        self.score = candidate.score
-        self.found = candidate  # Its node is another if this one replaced it.
-        self.facts = candidate.facts if node is candidate.node else []
-        self.answers: list[Node] = []
+_SPEAKER, _SECOND_SPEAKER, _DATE, _ENTRY, _ROUTINE, _MESSAGE = 2.0, 1.5, 3.5, 1.3, 0.6, 0.4
 
 
 class Results:
@@ -136,33 +128,3 @@ def _texts(ranking: Ranking, candidate: Candidate) -> list[str]:
     held += [fact.value for fact in facts if fact.value]
     reasons = [text or "" for record in (node, *facts) for text in (record.why, record.quote)]
     return [node.text, *reasons, *(values.spelled(*value) for value in held if value[0] != values.REF)]
-
-
-def current_hits(view: View, candidates: list[Candidate], limit: int, *, history: bool = False) -> list[Hit]:
-    """The best hits, in which what was superseded has given way to what replaced it."""
-    hits: dict[int, Hit] = {}
-    for candidate in sorted(candidates, key=lambda c: (-c.score, -c.node.at, -c.node.id)):
-        if len(hits) >= limit and sum(hit.score >= candidate.score for hit in hits.values()) >= limit:
-            break
-        node, status = candidate.node, view.status_of(candidate.node)
-        seen = {node.id}
-        while status == "superseded" and not history:
-            successors = [n for n in view.events_linking(node.root, SUPERSEDES) if n.id not in seen]
-            if not successors:
-                break
-            node, status = successors[0], view.status_of(successors[0])
-            seen.add(node.id)
-        if status == "erased" or (status == "superseded" and not history) or node.id in hits:
-            continue
-        hit = hits[node.id] = Hit(candidate, node, status)
-        if status == "resolved":
-            answers = [Candidate(answer) for answer in view.events_linking(node.root, RESOLVES, 3)]
-            hit.answers = [answer.node for answer in _in_force(view, answers)]
-        elif status != "current":
-            hit.score *= _ENDED
-    return sorted(hits.values(), key=lambda hit: -hit.score)[:limit]
-
-
-def _in_force(view: View, answers: list[Candidate]) -> list[Hit]:
-    """Answers may resolve each other, so those that were resolved are not followed."""
-    return current_hits(view, [a for a in answers if view.status_of(a.node) != "resolved"], 3)

@@ -19,7 +19,7 @@ def connect(path: str, *, wait: float = 15.0) -> sqlite3.Connection:
     """
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise Failure(f"this Python has SQLite {sqlite3.sqlite_version}, and 3.33 is needed", "use a newer Python")
-    escaped = path.replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
+    escaped = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     uri = path if path == ":memory:" else f"file://{'/' * (escaped[0] != '/')}{escaped}?mode=rw"
     return sqlite3.connect(uri, uri=True, timeout=wait, isolation_level=None)
 

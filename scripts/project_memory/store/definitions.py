@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import json
-
+from project_memory.model import quickjson
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import SPEC
@@ -28,7 +27,7 @@ def definitions(view: View, kind: str) -> dict[str, JsonObject]:
         f" WHERE coalesce(n.folded, n.key) BETWEEN ? AND ? AND f.value IS NOT NULL AND {view.unended('f')}",
         (start, start + "\U0010ffff"),
     )
-    return {fold(key[len(start) :]): {**json.loads(spec), "name": key[len(start) :]} for key, spec in rows}
+    return {fold(key[len(start) :]): {**quickjson.loads(spec), "name": key[len(start) :]} for key, spec in rows}
 
 
 def definition(view: View, kind: str, name: str) -> JsonObject:

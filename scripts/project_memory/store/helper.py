@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 import sys
 
+from project_memory.model import quickjson
 from project_memory.model.text import shell_word
 from project_memory.store.location import read_bytes
 from project_memory.store.resources import ARCHIVE, PACKAGE
@@ -22,7 +22,7 @@ def command(path: str | None = None) -> str:
     path = path or script()
     manifest = read_bytes(os.path.join(os.path.dirname(os.path.dirname(path)), MANIFEST))
     try:
-        return str(json.loads(manifest)["command"])
+        return str(quickjson.loads(manifest or b"{}")["command"])
     except (ValueError, LookupError, TypeError):
         return f"{shell_path(sys.executable)} {shell_path(path)}"
 

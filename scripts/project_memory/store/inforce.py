@@ -5,8 +5,13 @@ Only integers of the store's own making, and the caller's SQL expressions, are p
 
 from __future__ import annotations
 
+from project_memory.model import values
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import RESOLVES, SPEC, SUPERSEDES
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.model.values import Stored, Value
 
 EVERYTHING = NEVER - 1
 
@@ -40,11 +45,12 @@ class InForce:
         return f"coalesce((SELECT max(v.id) FROM nodes v WHERE v.amends = {root} AND {standing}), {root})"
 
     def latest_fact(self, subject: str, predicate: str, *, value: str | None = None, at: str | None = None) -> str:
-        """The id of the fact that started last, or with `value` the last for that value. It may have ended."""
+        """The id of the fact that started last, or the last of those whose `sameness` is `value`. It may have ended."""
+        same = f" AND {sameness('g')} IS {value}" if value else ""
         return (
             f"(SELECT g.id FROM facts g INDEXED BY facts_by_subject"
             f" WHERE g.subject = {subject} AND g.predicate = {predicate} AND g.at <= {at or self.as_of}"
-            f"{f' AND g.value IS {value}' if value else ''} AND {self.live('g.id')}"
+            f"{same} AND {self.live('g.id')}"
             f" ORDER BY g.at DESC, g.id DESC LIMIT 1)"
         )
 
@@ -53,7 +59,7 @@ class InForce:
         return f"coalesce({fact}.until, {NEVER}) > {moment} AND NOT EXISTS ({self._closings(f'{fact}.id', moment)})"
 
     def holds(self, fact: str, *, many: bool, at: str | None = None) -> str:
-        latest = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=f"{fact}.value" * many, at=at)
+        latest = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=sameness(fact) * many, at=at)
         return f"{fact}.id = {latest} AND {self.unended(fact, at)}"
 
     def _closings(self, target: str | None, at: str | int) -> str:
@@ -95,3 +101,15 @@ class InForce:
 
 def root_of(node: str) -> str:
     return f"coalesce({node}.amends, {node}.id)"
+
+
+def sameness(fact: str) -> str:
+    """What makes two facts one value of a predicate that holds many. It goes by spelling, which retyping leaves
+    alone.
+    """
+    written = f"CAST(coalesce({fact}.spelling, {fact}.value) AS TEXT)"
+    return f"CASE WHEN {fact}.kind <= {values.NUMBER} THEN {written} ELSE {fact}.value END"
+
+
+def same_value(value: Value) -> Stored:
+    return values.spelled(*value) if value[0] <= values.NUMBER else value[1]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory.model.errors import Ambiguous, Refused, Unknown, either, nearest
 from project_memory.model.keys import split_id
 from project_memory.model.records import Fact, Node, Record
-from project_memory.model.text import clip, fold
+from project_memory.model.text import clip, fold, shell_word
 from project_memory.model.vocabulary import ALIAS, NAME
 from project_memory.store.view import View, id_list
 
@@ -90,5 +90,6 @@ def unknown(view: View, ref: str) -> Unknown:
     ).fetchall()
     keys = {**{key.partition(":")[2]: key for _, key in rows}, **dict(rows)}
     close = list(dict.fromkeys(keys[match] for match in nearest(ref, keys, cutoff=0.7)))
-    hint = f"did you mean {either(close)}?" if close else "search for it with 'recall', or record it first"
+    add = f"add it with: record entity {shell_word(ref if ':' in ref[:80] else 'TYPE:KEY')[:100]} NAME"
+    hint = f"did you mean {either(close)}?" if close else f"search for it with 'recall', or {add}"
     return Unknown(f"nothing is called {clip(ref, 80)!r}", hint)

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import json
 import os
 from binascii import crc32
 
-from project_memory.model import times
+from project_memory.model import quickjson, times
 from project_memory.model.text import clip
 from project_memory.store.location import Location, files_in, read_bytes, remove_file, write_private
 
@@ -49,13 +48,13 @@ class Scratch:
         parsed = []
         for line in self.read(name).splitlines():
             try:
-                parsed.append(json.loads(line))
+                parsed.append(quickjson.loads(line))
             except ValueError:
                 continue
         return parsed
 
     def add_line(self, name: str, data: Json) -> None:
-        self.write(name, json.dumps(data).encode() + b"\n", append=True)
+        self.write(name, _line(data), append=True)
 
     def claim(self, session: str, occasion: str, *, since_prompt: bool = False) -> bool:
         """True for the first of several hooks that a host runs for one occasion, as when they are installed twice."""
@@ -96,7 +95,7 @@ class Scratch:
         self.remove(_FAILURES)
 
     def _keep_failures(self, failures: list[Json]) -> None:
-        self.write(_FAILURES, "".join(json.dumps(failure) + "\n" for failure in failures[-20:]).encode())
+        self.write(_FAILURES, b"".join(map(_line, failures[-20:])))
 
 
 class Context:
@@ -113,6 +112,12 @@ class Context:
     def add(self, marks: list[str], *, afresh: bool = False) -> None:
         if self.session and (marks or afresh):
             self.scratch.write(self.file, "".join(f"{mark}\n" for mark in marks).encode(), append=not afresh)
+
+
+def _line(data: Json) -> bytes:
+    import json
+
+    return json.dumps(data).encode() + b"\n"
 
 
 def _checksum(text: str) -> str:

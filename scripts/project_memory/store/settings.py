@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sqlite3
 
 from project_memory.model.errors import Invalid, suggest
@@ -90,6 +89,8 @@ def checked_setting(name: str, value: str) -> str:
     if name == "timezone":
         Zone(value)
     if name == "redact.patterns":
+        import re
+
         for pattern in filter(None, value.splitlines()):
             try:
                 matches_nothing = re.search(pattern, "")

@@ -68,6 +68,9 @@ class Shapes:
         shapes = self.of(type, predicate, via)
         if only_if_used or len({shape.kind for shape in shapes}) > 1:
             shapes = [shape for shape in shapes if self.is_used(shape)] or ([] if only_if_used else shapes)
+        kinds = {shape.kind for shape in shapes}
+        if len(kinds) > 1 and values.REF not in kinds:  # As when a retyping was voided. Text can show them all.
+            return values.TEXT
         return shapes[0].kind if shapes else None
 
     def many_predicates(self, type: int) -> list[int]:
@@ -103,7 +106,10 @@ class Shapes:
     def find_type(self, name: str) -> int:
         terms, types = self.view.terms, self.types()
         if terms.find(name) not in types:
-            raise Unknown(f"unknown type {name[:60]!r}", suggest(name, [*(terms[t] for t in types), "observation"]))
+            hint = suggest(name, [*(terms[type] for type in types), "observation"])
+            if fold(name) in ("fact", "facts", "entity", "entities", "event", "events", "link", "links"):
+                hint = "ask by the type that has them, such as 'list person'; 'catalog' shows the types"
+            raise Unknown(f"unknown type {name[:60]!r}", hint)
         return terms.find(name)
 
     def forget_types(self) -> None:

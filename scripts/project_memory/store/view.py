@@ -9,7 +9,7 @@ from project_memory.model import values
 from project_memory.model.records import RECORD_CLASSES, Correction, Fact, Link, Node, Reading, Record, Write
 from project_memory.model.text import fold
 from project_memory.model.times import Zone
-from project_memory.model.vocabulary import EVIDENCE, NAME, PROJECT_KEY, SPEC
+from project_memory.model.vocabulary import EVIDENCE, NAME, PROJECT_KEY, RESOLVES, SPEC, SUPERSEDES
 from project_memory.store.inforce import EVERYTHING, InForce, root_of
 
 TYPE_CHECKING = False
@@ -153,6 +153,15 @@ class View(InForce):
             record.id,
         )
         return record.evidence if confirmed is None else EVIDENCE[confirmed]
+
+    def doubted(self) -> list[Correction | Link]:
+        """The corrections, and the endings added to an entry later, that rest on a quote which was not found."""
+        unverified = f"+r.evidence = {EVIDENCE.index('unverified')} AND r.amendment IS NULL AND {self.live('r.id')}"
+        found: list[Correction | Link] = [
+            *self.select(Correction, unverified),
+            *self.select(Link, f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND r.quote IS NOT NULL AND {unverified}"),
+        ]
+        return [record for record in found if self.evidence(record) == "unverified"]
 
     def open_events(self, types: Sequence[int], where: str = "1", *parameters: object) -> list[Node]:
         """The events in force, newest first."""

@@ -13,6 +13,7 @@ from datetime import date, timedelta
 from project_memory.model.records import Fact
 from project_memory.model.times import BEGINNING, NEVER
 from project_memory.model.vocabulary import SPEC
+from project_memory.store.inforce import same_value
 from project_memory.store.view import View
 
 ALWAYS, ENDLESS = -(10**7), 10**7
@@ -64,7 +65,7 @@ class Spans:
         """One subject's facts that count, latest first, each with the first thing that ends it."""
         following: dict[object, Fact] = {}
         for fact in sorted(facts, key=lambda fact: (fact.at, fact.id), reverse=True):
-            line = (fact.predicate, fact.value and fact.value[1]) if fact.predicate in many else fact.predicate
+            line = (fact.predicate, fact.value and same_value(fact.value)) if fact.predicate in many else fact.predicate
             endings = [self.endings[fact.id]] if fact.id in self.endings else []
             endings += [Ending(fact.until, "ended")] if fact.until is not None else []
             endings += [Ending(following[line].at, "replaced")] if line in following else []

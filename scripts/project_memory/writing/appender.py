@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import chain
+
 from project_memory.model.records import RECORD_CLASSES, Record
 from project_memory.model.text import fold
 from project_memory.recall import index
@@ -10,11 +12,12 @@ from project_memory.store.view import View, last_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Sequence
 
     from project_memory.model.records import Row
 
-_BUFFERED = 5000
+_BUFFERED, _TOGETHER = 5000, 50
+_ATTRIBUTE_COLUMNS = ("predicate", "owner", "item", "place", "kind", "value", "spelling")
 
 
 class Appender:
@@ -48,13 +51,25 @@ class Appender:
     def flush(self) -> None:
         for cls, rows in self.rows.items():
             if rows:
-                self.db.executemany(f"INSERT INTO {cls.TABLE} VALUES ({', '.join('?' * len(rows[0]))})", rows)
-                rows.clear()
+                self._insert(cls.TABLE, cls.names(), rows)
         if self.attributes:
-            self.db.executemany("INSERT INTO attributes VALUES (?, ?, ?, ?, ?, ?, ?)", self.attributes)
-            self.attributes.clear()
+            self._insert("attributes", _ATTRIBUTE_COLUMNS, self.attributes)
         self.fresh.clear()
         self._flushed = self.last
+
+    def _insert(self, table: str, names: Sequence[str], rows: list[Row]) -> None:
+        """Many rows go in a statement, and columns that are null throughout are left out, since None binds slowly."""
+        columns = {name: column for name, column in zip(names, zip(*rows)) if column.count(None) < len(rows)}
+        flat, width = list(chain.from_iterable(zip(*columns.values()))), len(columns)
+        insert, row = f"INSERT INTO {table} ({', '.join(columns)}) VALUES ", f"({', '.join('?' * width)})"
+        start = 0
+        for size in (_TOGETHER, 1):
+            step = size * width
+            starts = range(start, len(flat) - step + 1, step)
+            if starts:
+                self.db.executemany(insert + ", ".join([row] * size), (flat[n : n + step] for n in starts))
+                start = starts[-1] + step
+        rows.clear()
 
     def settle(self, cause: int) -> None:
         """Make a void, retraction, amendment or erasure take effect."""

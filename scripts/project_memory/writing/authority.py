@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.model.errors import NotAllowed, either
-from project_memory.model.records import Node
+from project_memory.model.records import Link, Node
 from project_memory.model.text import fold
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import (
@@ -51,12 +51,22 @@ def act_of_linking(view: View, predicate: int, target: Node) -> str | None:
 
 
 def _is_a_persons_question(view: View, node: Node) -> bool:
-    """It was put to a person or a role, or else asked by a person."""
+    """It was put to a person or a role, or else asked by a person. Only a person can hand it on to an agent."""
     if view.terms[node.type] != "question":
         return False
-    parties = [link.target for link in view.links_from(node.root, FOR)] or [node.actor]
-    types = [view.scalar("SELECT type FROM nodes WHERE id = ?", party) for party in parties]
-    return PERSON in types or view.terms.find(ROLE) in types
+    first = view.select(Node, "r.id = ?", node.root)[0]
+    links, present = (
+        view.select(Link, f"r.event = ? AND r.predicate = {FOR}", node.root),
+        view.links_from(node.root, FOR),
+    )
+    parties = [link.target for link in present]
+    if not present or any(not _is_human(view, link.actor) for link in present):
+        parties += [link.target for link in links] + [first.actor]
+    return any(_is_human(view, party) for party in parties)
+
+
+def _is_human(view: View, party: int) -> bool:
+    return view.scalar("SELECT type FROM nodes WHERE id = ?", party) in (PERSON, view.terms.find(ROLE))
 
 
 def acting(batch: Batch, origin: Origin) -> Node:

@@ -8,10 +8,12 @@ from project_memory.model.drafts import Draft
 from project_memory.model.errors import Invalid, NotAllowed, Refused, Unknown
 from project_memory.model.keys import check_name, clean_key
 from project_memory.model.records import Node
-from project_memory.model.text import fold, size, valid_unicode
+from project_memory.model.text import fold, size, valid_unicode, words
 from project_memory.model.times import BEGINNING, NEVER
 from project_memory.model.vocabulary import ENTRY_TYPES, EVIDENCE, MAX_TEXT, PERSON
+from project_memory.model.when import Span, parse_time
 from project_memory.store import refs
+from project_memory.store.fingerprints import RUN
 from project_memory.store.memory import Memory
 from project_memory.store.view import View
 from project_memory.writing.appender import Appender
@@ -24,7 +26,6 @@ if TYPE_CHECKING:
 
     from project_memory.model.jsonio import Json
     from project_memory.model.records import Row
-    from project_memory.model.when import Span
 
     Origin = tuple[int, int, Optional[str], Optional[str], Optional[str]]  # actor, evidence, why, quote, source
 
@@ -58,6 +59,7 @@ class Batch:
         self._nodes: dict[str, Node] = {}
         self._actors: dict[str, Node] = {}
         self._types: dict[tuple[str, bool], int] = {}
+        self._origins: dict[object, Origin] = {}
         self._misses = 0
 
     def catch_up(self) -> None:
@@ -76,6 +78,7 @@ class Batch:
         self._nodes.clear()
         self._actors.clear()
         self._types.clear()
+        self._origins.clear()
 
     def warn(self, warning: str) -> None:
         if len(self.warnings) < 20:
@@ -122,8 +125,6 @@ class Batch:
         return self._types[name, is_entity]
 
     def span(self, text: str, *, ahead: bool = False) -> Span:
-        from project_memory.model.when import parse_time
-
         return parse_time(text, self.zone, self.now, ahead=ahead)
 
     def at(self, draft: Draft) -> int:
@@ -132,7 +133,10 @@ class Batch:
     def holder(self, key: str) -> Node | None:
         """The stored or buffered node with this key."""
         row = self.out.fresh.get(fold(key))
-        return Node(row) if row else self.view.keyed(key)
+        if row:
+            return Node(row)
+        is_stored = self.view.db.execute("SELECT 1 FROM nodes WHERE coalesce(folded, key) = ?", (fold(key),)).fetchone()
+        return self.view.keyed(key) if is_stored else None
 
     def node(self, ref: str) -> Node:
         node = self._nodes.get(ref)
@@ -177,13 +181,22 @@ class Batch:
         folded = fold(key)
         reserved = self.reserved.pop(folded, None)
         id = reserved.id if reserved else self.out.next_id()
-        row: Row = (id, is_entity, type, key, None if folded == key else folded, text, at, amends or None, *origin)
+        row: Row = (id, int(is_entity), type, key, None if folded == key else folded, text, at, amends or None, *origin)
         self.out.rows[Node].append(row)
         self.out.fresh[folded] = row
         return Node(row)
 
     def origin(self, draft: Draft, act: str | None = None) -> Origin:
         """`act` names what is being done if only a person can do it, as in "make a decision"."""
+        plain = (draft.by, draft.source) if not (act or draft.quote or draft.why or self.caller.agent) else None
+        if plain not in self._origins:
+            origin = self._origin(draft, act)
+            if plain is None:
+                return origin
+            self._origins[plain] = origin
+        return self._origins[plain]
+
+    def _origin(self, draft: Draft, act: str | None) -> Origin:
         agent, quote = self.caller.agent, draft.quote if draft.quote and draft.quote.strip() else None
         actor, source = self.actor(draft.by) if draft.by else None, draft.source
         if act and actor and actor.type != PERSON:
@@ -203,7 +216,13 @@ class Batch:
         if source and evidence != "unverified":
             evidence = "imported"
         if evidence == "unverified":
-            self.warn("the quote was not found in what the person typed, so this is marked unverified until confirmed")
+            is_short = len(words(quote or "")) < RUN
+            where = (
+                "the person's last three prompts (a quote of four words or more may be older)"
+                if is_short
+                else "what the person typed"
+            )
+            self.warn(f"the quote was not found in {where}, so this is marked unverified until they confirm it")
         id = actor.id if actor else self.owner
         if id is None:
             raise Refused("the memory has no owner", "name the person with --by")

@@ -13,6 +13,7 @@ from project_memory.model.vocabulary import ALIAS, DEFINITION, MEMORY, NAME, SPE
 from project_memory.store import refs
 from project_memory.writing.authority import Rules, belongs_to_a_person
 from project_memory.writing.batch import Batch, Outcome
+from project_memory.writing.definitions import check_predicate
 from project_memory.writing.facts import Facts, name_value
 
 TYPE_CHECKING = False
@@ -202,6 +203,10 @@ class Corrections:
             closed = f"SELECT target FROM corrections WHERE id IN ({changed}) AND act = 'close'"
             for fact in view.select(Fact, f"r.id IN ({changed} UNION {closed}) GROUP BY r.subject, r.predicate"):
                 self.rules.check(view.node(fact.subject), fact.predicate, origin)
+        if view.scalar(f"SELECT 1 FROM facts WHERE id IN ({changed}) AND +predicate = {SPEC}"):
+            self.facts.slots.forget()
+            for name in view.shapes.predicates:
+                check_predicate(self.batch, name)
         taken = view.scalar(
             f"SELECT n.key FROM lapses y CROSS JOIN nodes n ON n.id = y.record CROSS JOIN nodes o"
             f" ON coalesce(o.folded, o.key) = coalesce(n.folded, n.key) AND o.id != n.id"

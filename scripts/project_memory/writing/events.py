@@ -5,29 +5,19 @@ from __future__ import annotations
 from project_memory.model.drafts import Draft, LinkDraft
 from project_memory.model.errors import Invalid, Refused
 from project_memory.model.keys import key_from
-from project_memory.model.records import Correction, Node
+from project_memory.model.records import Node
 from project_memory.model.text import clip
-from project_memory.model.vocabulary import ENTRY_TYPES, PERSONAL_TYPES, PINNED, RESOLVES, SUPERSEDES
-from project_memory.writing.authority import act_of_linking, belongs_to_a_person
+from project_memory.model.vocabulary import ENTRY_TYPES, PERSONAL_TYPES
 from project_memory.writing.batch import Batch, Outcome, type_of
 from project_memory.writing.facts import Facts
-from project_memory.writing.links import Edge, Links, comparable
+from project_memory.writing.links import Content, Edge, Links, comparable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.writing.links import Attributes
 
 
-class Content:
-    """An event's draft, cleaned and typed."""
-
-    def __init__(self, links: Links, type: int, draft: Draft, given: dict[str, object]) -> None:
-        self.draft = draft
-        self.type = type
-        self.text = links.batch.optional(draft.text)
-        self.at = None if draft.at is None else links.batch.at(draft)
-        self.attributes: Attributes = links.attributes(type, {**draft.attrs, **given} if given else draft.attrs)
-        self.edges: list[Edge] = links.edges(type, draft)
+_FLAGGED = ("due", "keywords", "skill", "command", "path", "session")
 
 
 class Events:
@@ -75,11 +65,8 @@ class Events:
 
     def _flagged(self, draft: Draft, name: str) -> dict[str, object]:
         """The attributes that have flags of their own."""
-        given: dict[str, object] = {
-            field: value
-            for field in ("due", "keywords", "skill", "command", "path", "session")
-            if (value := getattr(draft, field))
-        }
+        fields = vars(draft)
+        given: dict[str, object] = {field: fields[field] for field in _FLAGGED if fields.get(field)}
         if draft.pin:
             given["pinned"] = True
         if name == "handoff" and "branch" not in draft.attrs and (branch := self.batch.caller.location.branch):
@@ -167,7 +154,7 @@ class Events:
         if node.type != content.type:
             raise Refused(f"{node.key} is already the key of a {batch.view.terms[node.type]}", "choose another key")
         differences = self._differences(node, content, of_origin=draft.key is not None and not draft.from_table)
-        lacking, others = self.links.compare(node, content.edges)
+        lacking, others = self.links.compare(node, content)
         if draft.from_table:
             differences += sorted({f"{batch.view.terms[link.predicate]} differs" for link in others})
         if differences and draft.update:
@@ -198,44 +185,15 @@ class Events:
         return self._amend(node, Content(self.links, node.type, draft, self._flagged(draft, "")))
 
     def _amend(self, node: Node, content: Content) -> Outcome:
-        """Given attributes replace the old ones of their name, and given links those of their predicate."""
-        batch, draft, view = self.batch, content.draft, self.batch.read()
-        held = view.attributes(node.id)
-        attributes = {p: items for p, items in {**held, **content.attributes}.items() if items}
-        if draft.unpin:
-            attributes.pop(PINNED, None)
-        lacking, dropped = self.links.compare(node, content.edges)
-        text, at = content.text or node.text or None, node.at if content.at is None else content.at
-        why = batch.optional(draft.why) or node.why
-        is_same = (text or "", at, why, attributes) == (node.text, node.at, node.why, held)
-        has_new_origin = draft.by or batch.optional(draft.quote) not in (None, node.quote)
-        if is_same and not (lacking or dropped or has_new_origin or draft.facts):
-            return Outcome(node.key, node.id, False)
-        endings = [
-            (link.predicate, view.node(link.target))
-            for link in view.links_from(node.root)
-            if link.predicate in (SUPERSEDES, RESOLVES)
-        ]
-        is_personal = belongs_to_a_person(view, node) or any(act_of_linking(view, *ending) for ending in endings)
-        origin = batch.origin(draft, f"amend {node.key}" if is_personal else self.links.act(lacking))
-        quote = origin[3] or (None if batch.caller.agent else node.quote)  # An agent's wording has no quote behind it.
-        said = (origin[0], origin[1], why, quote, origin[4])
-        version = batch.add_node(node.key, node.type, text, at, said, is_entity=False, amends=node.root)
-        self.links.add_attributes(version.id, attributes)
-        batch.out.settle(version.id)
-        outcome = Outcome(node.key, version.id, True)
-        outcome.replaced = [node.text] if (text or "") != node.text else []
-        for link in dropped:
-            id = batch.out.next_id()
-            batch.out.rows[Correction].append((id, "void", link.id, link.id, None, None, version.id, *origin))
-            batch.out.settle(id)
-        for link in view.links_from(node.root):
-            if link.predicate in (SUPERSEDES, RESOLVES):
-                self.links.check_ending(version, link.predicate, view.node(link.target))
-        self.links.add(version, lacking, origin, outcome, version.id)
-        self.facts.inline(version, draft, None, origin, outcome, is_new=False)
-        self.forget()
-        batch.forget()
+        from project_memory.writing.amendments import Amendment
+
+        outcome, before = Amendment(self.links, node, content).store(), self.batch.out.last
+        if content.draft.facts:
+            self.facts.inline(node, content.draft, None, self.batch.origin(content.draft), outcome, is_new=False)
+        outcome.created |= self.batch.out.last > before
+        if outcome.created:
+            self.forget()
+            self.batch.forget()
         return outcome
 
 

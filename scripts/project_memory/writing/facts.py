@@ -11,7 +11,8 @@ from project_memory.model.records import Fact, Node, Observation
 from project_memory.model.text import clip, fold
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import ALIAS, MEMORY, NAME, PERSON, SPEC, TEXT
-from project_memory.writing.authority import Rules
+from project_memory.store.inforce import same_value
+from project_memory.writing.authority import Rules, belongs_to_a_person
 from project_memory.writing.batch import Batch, Outcome, type_of
 from project_memory.writing.slots import Slot, Slots
 
@@ -112,6 +113,8 @@ class Facts:
     def _origin(self, subject: Node, draft: Draft, origin: Origin | None = None) -> Origin:
         if subject.type == MEMORY:
             return self.batch.origin(draft, "change the memory's owner" if self.batch.view.owner() else None)
+        if subject.is_entry and belongs_to_a_person(self.batch.read(), subject):
+            return self.batch.origin(draft, f"change {subject.key}")
         return origin or self.batch.origin(draft)
 
     def fact(self, draft: Draft) -> Outcome:
@@ -172,7 +175,7 @@ class Facts:
         view = self.batch.read()
         latest = view.latest_fact("?1", "?2", value="?4" if value else None, at="?3")
         where = f"r.id = {latest} AND {view.unended('r', '?3')}"
-        found = view.select(Fact, where, subject.root, predicate, at, *(value[1:2] if value else ()))
+        found = view.select(Fact, where, subject.root, predicate, at, *([same_value(value)] if value else ()))
         return found[0] if found else None
 
     def _repeated(
@@ -196,8 +199,12 @@ class Facts:
         if at is None:
             if held and is_same(held) and until in (None, held.until):
                 return held
-            imported = self.versions(subject, predicate, "r.source = ?", origin[4]) if row else []
-            return imported[-1] if imported and is_same(imported[-1]) else None
+            imported = self.versions(subject, predicate, "r.source IS NOT NULL")[-1:] if row else []
+            if not (imported and is_same(imported[0])):
+                return None
+            name = self.batch.view.terms[predicate].lstrip("_")
+            self.batch.warn(f"{subject.key} {name} was changed by hand since this value was imported, and stays so")
+            return imported[0]
         for fact in self.versions(subject, predicate, "r.at = ? AND r.until IS ?", at, until):
             # A file read again repeats even the facts that later lines or corrections have overruled.
             in_force = held is not None and held.id == fact.id

@@ -44,6 +44,21 @@ def comparable(attributes: Attributes) -> frozenset[object]:
     )
 
 
+class Content:
+    """An event's draft, cleaned and typed."""
+
+    def __init__(self, links: Links, type: int, draft: Draft, given: dict[str, object]) -> None:
+        self.draft = draft
+        self.type = type
+        self.text = links.batch.optional(draft.text)
+        self.at = None if draft.at is None else links.batch.at(draft)
+        self.attributes: Attributes = links.attributes(type, {**draft.attrs, **given} if given else draft.attrs)
+        self.edges: list[Edge] = links.edges(type, draft)
+        self.cleared = {predicate for predicate in map(links.batch.view.terms.find, draft.cleared) if predicate}
+        for predicate in self.cleared:
+            self.attributes.setdefault(predicate, [])
+
+
 class Links:
     def __init__(self, batch: Batch, slots: Slots) -> None:
         self.batch = batch
@@ -143,11 +158,12 @@ class Links:
         else:
             to.notes.append(f"resolves {key}")
 
-    def compare(self, event: Node, edges: list[Edge]) -> tuple[list[Edge], list[Link]]:
+    def compare(self, event: Node, content: Content) -> tuple[list[Edge], list[Link]]:
         """The edges that an event lacks, and its links of the same predicates that are not among them."""
-        view, predicates = self.batch.read(), {edge.predicate for edge in edges}
+        view, edges = self.batch.read(), content.edges
+        predicates = {*content.cleared, *(edge.predicate for edge in edges)}
         stored: dict[tuple[object, ...], list[Link]] = {}
-        for link in view.links_from(event.root) if edges else ():
+        for link in view.links_from(event.root) if predicates else ():
             if link.predicate in predicates:
                 attributes = self.stored_attributes(link.id, event.type, link.predicate)
                 stored.setdefault((link.predicate, link.target, comparable(attributes)), []).append(link)
@@ -163,13 +179,16 @@ class Links:
             )
         edge, view = self.edge(event.type, LinkDraft(draft.predicate, draft.to, draft.attrs)), batch.read()
         where = f"r.event = ? AND r.predicate = ? AND r.target = ? AND {view.live('r.id')}"
-        same = [
-            link
-            for link in view.select(Link, where, event.root, edge.predicate, edge.target.root)
-            if comparable(self.stored_attributes(link.id, event.type, edge.predicate)) == comparable(edge.attributes)
-        ]
+        stored, wanted = view.select(Link, where, event.root, edge.predicate, edge.target.root), edge.content()
+        same = [link for link in stored if self.stored_edge(event, link).content() == wanted]
         if len(same) >= draft.copy:
             return Outcome(event.key, same[0].id, False)
+        if draft.from_table and any(link.id < batch.out.first and link not in same for link in stored):
+            batch.warn(f"{event.key} now has several links to {edge.target.key}; to replace changed rows, use --update")
+            if any(link.source == draft.source and link.id < batch.out.first for link in stored):
+                raise Refused(
+                    f"{event.key} has a link to {edge.target.key} with other values", "pass --update to amend it"
+                )
         outcome = Outcome(event.key, 0, True)
         self.add(event, [edge], batch.origin(draft, self.act([edge])), outcome)
         outcome.id = batch.out.last

@@ -126,18 +126,23 @@ class Redactor:
         self.masked: set[str] = set()
         self._own = [pattern for pattern in patterns.splitlines() if pattern]
         cues = " ".join([*(rule[1] for rule in _TOKENS), *(rule[1] for rule in _IN_CONTEXT)])
-        self._cues = (*set(cues.split()), "<private>", "private key")
+        self._cues = (*set(cues.split()), "<private>", "-----begin")
+        self._without_cues: set[str] = set()
 
     def redact(self, text: str) -> str:
         for pattern in self._own:
             text = re.sub(pattern, lambda match: match[0] and self._mask("project pattern"), text)
         lower = text.lower()
+        chunks = lower.rstrip("0123456789").split()  # No cue has a space or ends in a digit.
+        if self._without_cues.issuperset(chunks):
+            return text
         present = {cue for cue in self._cues if cue in lower}
         if not present:
+            self._without_cues.update(chunks if len(self._without_cues) < 100_000 else ())
             return text
         if "<private>" in present:
             text = self._blocks(text, "private", r"(?i)<private>", r"(?i)</private>")
-        if "private key" in present:
+        if "-----begin" in present:
             key = r"-----{} [A-Z0-9 ]{{0,40}}PRIVATE KEY(?: BLOCK)?-----"
             text = self._blocks(text, "private key", key.format("BEGIN"), key.format("END"))
         for kind, cues, pattern in _TOKENS:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from project_memory.model import values
 from project_memory.model.errors import Refused, Unknown, suggest
-from project_memory.model.text import clip
+from project_memory.model.text import clip, fold
 from project_memory.model.values import Untyped
 from project_memory.model.vocabulary import DUE, FIRST_ENTRY, LAST_ENTRY
+from project_memory.store.definitions import definitions
 from project_memory.writing.batch import Batch
 from project_memory.writing.redaction import names_a_secret
 
@@ -27,6 +28,8 @@ class Slot:
         self.name = ".".join(terms[term] for term in (type, via, self.predicate) if term)
         spec = shapes.spec(type, self.predicate, via)
         self.kind = shapes.kind(type, self.predicate, via, only_if_used=True)
+        if not (via or shapes.of(type, self.predicate)) and fold(self.name) in definitions(batch.view, "state"):
+            raise Refused(f"{self.name} is a derived state, so it cannot be set", "use another name")
         self.many = bool(spec.get("many"))
         self.allowed: list[str] = spec.get("allowed", [])
         self.is_deadline = self.predicate == DUE and FIRST_ENTRY <= type <= LAST_ENTRY and not via
@@ -45,6 +48,8 @@ class Slot:
         return value
 
     def typed(self, given: object) -> Value:
+        if type(given) is values.Number and self.kind == values.NUMBER and not self.is_secret:
+            return values.number_value(given)
         batch, raw = self.batch, self._cleaned(given)
         if self.kind is None:
             self.kind = self._first_kind(raw)

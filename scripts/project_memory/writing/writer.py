@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterable
 from project_memory.model import values
 from project_memory.model.drafts import Draft
 from project_memory.model.keys import new_write_id
-from project_memory.model.records import Correction, Node
-from project_memory.model.text import clip
-from project_memory.model.vocabulary import ENTRY_TYPES, LAST_ENTRY, TEXT
+from project_memory.model.records import Correction, Link, Node, Reading
+from project_memory.model.text import clip, shell_word
+from project_memory.model.vocabulary import ENTRY_TYPES, LAST_ENTRY, RESOLVES, SPEC, TEXT
 from project_memory.store.memory import Memory
 from project_memory.store.view import View
 from project_memory.writing.appender import derive_from
@@ -36,7 +36,7 @@ class Receipt:
     """What a caller is told about one draft."""
 
     def __init__(self, outcome: Outcome, id: str | None, evidence: str) -> None:
-        self.key = outcome.key
+        self.key = self.what = outcome.key
         self.id = id
         self.write = id and id.partition(".")[0]
         self.created = outcome.created
@@ -61,6 +61,7 @@ class Writer:
     def __enter__(self) -> Writer:
         self.memory.release()
         self.memory.db.execute(f"PRAGMA cache_spill = {2000 if self.spills else _UNSPILLED_PAGES}")
+        self.memory.db.execute(f"PRAGMA temp_store = {'FILE' if self.spills else 'MEMORY'}")
         self._transaction = self.memory.transaction().__enter__()
         try:
             self.batch = Batch(self.memory, self.caller)
@@ -101,7 +102,7 @@ class Writer:
         return [*self.batch.warnings, *([f"redacted: {', '.join(masked)}"] if masked else [])]
 
     def add(self, draft: Draft) -> Outcome:
-        if draft.waits_on or draft.predicate or draft.facts:
+        if draft.waits_on or draft.record == "fact" or draft.facts:
             admit_roles(self, draft)
         form = draft.record
         if form == "event" or form in ENTRY_TYPES:
@@ -175,6 +176,10 @@ class Writer:
             id = f"{self.uid}.{outcome.id - first}"
         receipt = Receipt(outcome, id, view.evidence(record))
         receipt.at = view.zone.iso(getattr(record, "at", None))
+        if isinstance(record, Reading) and record.predicate > SPEC:
+            receipt.what += f" {view.terms[record.predicate]} = {clip(str(view.shown(record.value)), 80)}"
+        elif isinstance(record, Link):
+            receipt.what += f" {view.terms[record.predicate]} -> {view.key(record.target)}"
         if outcome.created:  # Perhaps only by adding to a record of an earlier write.
             receipt.write = None if self.dry_run else self.uid
         return receipt
@@ -188,10 +193,17 @@ class Writer:
         entry = view.record(outcome.id)
         if not (isinstance(entry, Node) and entry.is_entry and entry.type != LAST_ENTRY and index.is_current(view.db)):
             return
+        if view.terms[entry.type] == "answer" and not view.links_from(entry.root, RESOLVES):
+            asked = [question.key for question in view.open_events([view.terms.find("question")])[:3]]
+            if asked:
+                self.batch.warn(f"with no --resolves, this leaves open {', '.join(asked)}")
+        quote = f" --quote {shell_word(entry.quote if entry.quote and len(entry.quote) < 200 else 'WORDS')}" * bool(
+            self.caller.agent
+        )
         for other in similar(view, entry.text, {entry.root, *(link.target for link in view.links_from(entry.root))}):
             self.batch.warn(
                 f"close to {other.key} ({clip(other.text, 100)}); if this replaces it, run: "
-                f"record link {entry.key} supersedes {other.key}"
+                f"record link {shell_word(entry.key)} supersedes {shell_word(other.key)}{quote}"
             )
 
     def _finish(self) -> None:
