@@ -40,7 +40,7 @@ def test_the_skills_examples_fit_the_allow_rule():
     for page in SKILL.rglob("*.md"):
         for block, _ in examples(text(page)):
             commands = re.sub(r"(?s)<<'(\w+)'\n(?:(?!\{\").)*?\n\1\n", "\n", block).replace("\\\n", " ")
-            for line in filter(None, commands.splitlines()):
+            for line in filter(None, re.sub(r"'\{[^']*'", "JSON", commands).splitlines()):
                 assert line.startswith(("python3 scripts/memory.py ", "#")), (page.name, line)
 
 

@@ -31,20 +31,20 @@ _LARGEST_DEFINITION = 1 << 20
 
 @command("define process NAME [FILE] [--file FILE] [--at T]", WRITES)
 def define_process(call: Call) -> Reply:
-    """Publish a version of a process, from a JSON file or with - from standard input.
+    """Publish a version of a process, from a JSON file, - for standard input, or the JSON itself.
 
     It has "steps", each perhaps with "waits_on" and "due", and "moves", each with "from" and "to" and perhaps "name",
     "roles", "requires", "captures" and "exceptions". It may name its "start" and its "owner", who alone publishes the
     next version.
 
-        define process refund - <<< '{"steps": ["asked", "paid"], "moves": [{"from": "asked", "to": "paid"}]}'
+        define process refund '{"steps": ["asked", "paid"], "moves": [{"from": "asked", "to": "paid"}]}'
     """
     from project_memory.processes.checking import read_spec
 
     if len(call.many("file")) != 1 or not (path := call.path("file")):
         raise call.command.error("give one FILE, or - for standard input")
-    words, file = said(call), TextFile(path, limit=_LARGEST_DEFINITION)
-    spec = read_spec(file.read(), file.name)
+    file = None if path.lstrip().startswith("{") else TextFile(path, limit=_LARGEST_DEFINITION)
+    words, spec = said(call), read_spec(file.read(), file.name) if file else read_spec(call.word("file"), "the process")
     return write(call, lambda writer: publish(writer, call.word("name"), spec, words), "defined")
 
 
