@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -126,6 +127,15 @@ def test_a_hook_does_not_wait_for_standard_input_to_close(memory, line, sent):
 def test_the_payloads_folder_chooses_the_memory(memory, tmp_path):
     output = memory.spawn(BRIEF, cwd=tmp_path, stdin=json.dumps({"cwd": str(memory.root)}))
     assert "Owner: Ana" in output.out
+
+
+def test_the_end_of_a_turn_starts_the_daily_backup_in_another_process(memory):
+    assert memory.hook("hook", hook_event_name="Stop") == ""
+    deadline = time.monotonic() + 60
+    while "Last backup: none" in memory("brief"):
+        assert time.monotonic() < deadline, "no backup was made"
+        time.sleep(0.05)
+    assert len(list((memory.root / ".git/project-memory/backups").glob("auto-*.sqlite"))) == 1
 
 
 def test_the_off_switch(memory):

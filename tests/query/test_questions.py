@@ -65,6 +65,8 @@ def test_several_values_are_refused_and_never_counted_twice(shop):
         ["tools", 5],
         ["toys", 2],
     ]
+    assert "counts once for each item" in shop("aggregate order --each item --sum total")
+    assert shop.json("aggregate order --each item --sum 'total * quantity'")["notes"] == []
     per_product = shop.rows("list product --column 'sum(^item.total)' --column 'sum(^item.quantity)'")
     assert per_product == [[Decimal("0.3"), 5], [Decimal("0.1"), 2]]
 

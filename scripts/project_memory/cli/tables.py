@@ -30,7 +30,10 @@ def table_reply(call: Call, table: Table) -> Reply:
         return Reply(data, lambda: as_csv(table))
     lines = [f"({note})" for note in (*notes, *table.notes, *["no rows"] * (not table.rows))]
     bars = sys.stdout.isatty() and not call.agent
-    return Reply({**data, "missing": table.missing}, lambda: "\n".join([*aligned(table, bars=bars), *lines]))
+    return Reply(
+        {**data, "missing": table.missing, "notes": table.notes},
+        lambda: "\n".join([*aligned(table, bars=bars), *lines]),
+    )
 
 
 def aligned(table: Table, *, bars: bool = False) -> list[str]:

@@ -37,6 +37,7 @@ class Aggregation:
         self.partials: list[str] = ["count(*)"]  # As m0, m1...
         self.periods: str | None = None
         self.joins: list[str] = []
+        self.notes: list[str] = []
         self.groups = [
             self._group(question.parser(text).expression(), f"g{n}") for n, text in enumerate(question.groups)
         ]
@@ -69,7 +70,7 @@ class Aggregation:
         )
         total, *missing = found[0][len(columns) :] if found else (0,)
         table = rows.table([column.name for column in columns], [column.kind for column in columns], found, total)
-        table.groups = len(groups)
+        table.groups, table.notes = len(groups), list(dict.fromkeys(self.notes))
         table.missing = {measure.name: count for measure, count in zip(lacking, missing) if count}
         return table
 
@@ -148,6 +149,11 @@ class Aggregation:
         is_by_key = function in ("min", "max") and reach.kind == values.REF
         value = self._select(reach, exact=is_by_key or (function in ("sum", "avg") and not is_scaled))
         count = f"sum({self._partial(f'count({value})')})"
+        each = self.compiler.each
+        if each and function in ("sum", "avg") and f"{each[1].value.partition('.')[0]}." not in reach.one(reach.value):
+            self.notes.append(
+                f"{of.text} belongs to the whole {self.question.type}, so it counts once for each {each[0]}"
+            )
         if function in ("sum", "avg"):
             if is_scaled:
                 scaled = f"CAST(round({value} * {10**reach.decimals}) AS INTEGER)" if reach.decimals else value
