@@ -46,6 +46,7 @@ def test_retracted_fact_shows_at_earlier_known_at(clock, api):
     api("record fact backend port 2 --at 2026-02")
     clock.set("2026-07-01T00:00:00")
     assert "it is now 1" in api("retract backend port --why typo")
+    assert not api.json("retract backend port 2 --why typo")["created"]
     assert (fact(api, "port"), fact(api, "port", "--known-at 2026-06-30")) == (1, 2)
 
 

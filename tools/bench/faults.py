@@ -116,7 +116,6 @@ class Killer:
         error = process.communicate()[1]
         require(process.returncode <= 0, f"{job} failed by itself: {error.decode()}")
         self.outcomes[f"{job} {'killed' if process.returncode else 'finished'}"] += 1
-        self.outcomes["left a journal"] += any(self.folder.glob("*/.memory/*-journal"))
         return process.returncode == 0
 
     def write(self, tag: str, job: str = "write") -> None:

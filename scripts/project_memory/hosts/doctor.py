@@ -15,6 +15,7 @@ from project_memory import VERSION
 from project_memory.hosts import install
 from project_memory.hosts.setup import hook_lines
 from project_memory.model.errors import Failure, NoMemory
+from project_memory.model.text import counted
 from project_memory.model.times import Zone
 from project_memory.store import helper, migrations
 from project_memory.store.connection import check_fts5
@@ -66,8 +67,10 @@ def _memory(location: Location, open_memory: Callable[[], Memory]) -> Iterator[C
         status = "warn" if isinstance(failure, NoMemory) and "restore" not in failure.hint else "fail"
         yield Check("memory", status, f"{failure.message} ({location.reason})", failure.hint)
         return
-    size = f"format {migrations.file_format(memory.db)}, {writes:,} writes, {os.path.getsize(location.path):,} bytes"
-    yield Check("memory", "ok", f"{location.path} ({location.reason}); {size}")
+    size = f"{counted(writes, 'write')}, {os.path.getsize(location.path):,} bytes"
+    yield Check(
+        "memory", "ok", f"{location.path} ({location.reason}); format {migrations.file_format(memory.db)}, {size}"
+    )
     if memory.refusal:
         yield Check("format", "warn", memory.refusal.message, memory.refusal.hint)
     if not memory.settings.flag("enabled") or os.environ.get("MEMORY_OFF", "") not in ("", "0", "false"):

@@ -105,7 +105,8 @@ class Setup:
             return "", ""
         if not self.shared:
             python = install.own_python() if script.name == "memory.py" else sys.executable
-            return f"{helper.shell_path(python)} {helper.shell_path(str(script))}", helper.command(str(script))
+            hook = " ".join(helper.shell_path(str(path), from_home=False) for path in (python, script))
+            return hook, helper.command(str(script))
         python = install.portable_python() or "python3"
         if self.root in script.parents:
             within = helper.shell_path(os.path.relpath(script, self.root))

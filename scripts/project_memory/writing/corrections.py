@@ -68,7 +68,8 @@ class Corrections:
         if not held and closing:
             found = [fact for fact in every if fact.at <= at][-1:]  # It has ended, which `close` will say.
         elif not held and draft.value is not None:
-            found = every
+            taken_back = view.select(Fact, "r.subject = ? AND r.predicate = ? ORDER BY r.id", subject.root, predicate)
+            found = every or [fact for fact in taken_back if self._has_value(fact, wanted)][-1:]
         if len(found) == 1:
             return found[0]
         listed = "; ".join(
