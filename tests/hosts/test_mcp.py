@@ -20,7 +20,7 @@ def call(project, tool, **arguments):
 
 
 def test_the_official_client_calls_every_tool(fresh):
-    mcp = pytest.importorskip("mcp", reason="the official client needs Python 3.10")
+    mcp = pytest.importorskip("mcp", reason="the official client needs Python 3.11")
     calls = [
         ("record", {"kind": "owner", "name": "Ana", "key": "person:ana"}, "started"),
         ("record", {"kind": "note", "text": "--json is a flag", "key": "note:n"}, "recorded note:n (observed"),

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from support.project import ROOT, Project, git, need, posix_only
+from support.project import ROOT, Project, git, posix_only, validate_skill
 
 pytestmark = posix_only
 LOCAL = ".claude/settings.local.json"
@@ -131,12 +131,9 @@ def test_a_folder_with_other_files_is_not_installed_over(tmp_path):
 
 
 def test_the_skill_is_valid_as_source_and_installed(tmp_path):
-    need(shutil.which("agentskills") or sys.version_info < (3, 11), "skills-ref is not installed")
-    if not shutil.which("agentskills"):
-        pytest.skip("skills-ref needs Python 3.11")
     install("--target", tmp_path / "project-memory")
     for folder in (ROOT / "skill/project-memory", tmp_path / "project-memory"):
-        subprocess.run(["agentskills", "validate", folder], check=True)
+        validate_skill(folder)
 
 
 def test_doctor_says_which_memory_and_warns_of_a_synced_folder(tmp_path):

@@ -1,14 +1,13 @@
 """Generated skills, from their creation to their archiving."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from project_memory.learning import skills
 from project_memory.store.location import locate
 from project_memory.store.memory import Memory
-from support.project import AGENT, git, need, posix_only
+from support.project import AGENT, git, posix_only, validate_skill
 
 SHIP = ("npm run build", "npm test", "./deploy.sh staging")
 DOCS = ("make api", "make html", "make publish")
@@ -37,10 +36,9 @@ def test_a_repeated_procedure_becomes_a_valid_private_skill(shipped, memory):
     assert (created["sessions"], created["steps"]) == (["session-1", "session-2"], list(SHIP))
     assert git(memory.root, "status", "--porcelain") == ""
     assert "skill" not in start(memory).replace(str(memory.root.parent), "")
-    need(shutil.which("agentskills"), "agentskills is not installed")
     for file in files(memory):
         assert "3. `./deploy.sh staging`" in file.read_text()
-        subprocess.run(["agentskills", "validate", file.parent], check=True, capture_output=True)
+        validate_skill(file.parent)
 
 
 def test_one_session_or_another_order_makes_no_skill(sessions, memory):

@@ -4,6 +4,7 @@ import io
 import json
 import os
 import shlex
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -43,6 +44,13 @@ def need(available, reason):
     """Skip for want of a tool, but never in CI."""
     if not available:
         (pytest.fail if STARTING_ENVIRONMENT.get("MEMORY_REQUIRE_TOOLS") else pytest.skip)(reason)
+
+
+def validate_skill(folder):
+    if sys.version_info < (3, 11):
+        pytest.skip("skills-ref needs Python 3.11")
+    need(shutil.which("agentskills"), "skills-ref is not installed")
+    subprocess.run(["agentskills", "validate", folder], check=True)
 
 
 def public_data(name):

@@ -82,7 +82,7 @@ class _Snapshot:
         return {**_counts(name, kind, tally), "held": len(cards), "highVolume": type in self.routine}
 
     def _entities(self, type: int) -> list[Node]:
-        order = f"r.id IN ({id_list(self.cards.linked)}) DESC, r.id DESC"
+        order = f"r.id IN ({id_list([0, *self.cards.linked])}) DESC, r.id DESC"  # Old SQLite misreads an empty IN.
         where = f"r.type = ? AND {self.view.live('r.id')} ORDER BY {order} LIMIT {MOST['entity']}"
         return sorted(self.view.select(Node, where, type), key=lambda node: node.id)
 
