@@ -38,7 +38,7 @@ def test_a_faulty_definition_is_refused(memory, given, problem):
 
 
 def test_broken_json_is_placed_by_line(memory):
-    assert "line 2, column 1" in memory.refused("define process p -", stdin='{"steps": ["a"],\n}')
+    assert "line 2, column 1" in memory.refused("define process p -", stdin='{"steps": ["a"],\noops}')
 
 
 @pytest.mark.parametrize("name", ["person", "decision", "role", "a.b"])

@@ -11,7 +11,7 @@ def fill(memory):
     memory("record entity customer:Ü1 'Müller AG' --text 'A wholesaler' --alias MAG --at 2024 --source crm.csv")
     memory("record entity customer:2 Zeta --at 2024")
     for predicate, value in [("tag", "a"), ("tag", "b"), ("rate", "3.10"), ("vip", "TRUE"), ("since", "2020-01-02")]:
-        memory("record fact MAG --at 2025-01-01 --until 2030", predicate, value)
+        memory("record fact MAG --at 2025-01-01 --until 2130", predicate, value)
     memory("record fact MAG seen 2025-01-01T10:00+02:00")
     memory("record fact MAG partner customer:2 --why 'same group' --quote 'they are one group'")
     memory("record event order First --key order:1 --attr total=19.90 --attr code=x --attr code=y --link customer=MAG")

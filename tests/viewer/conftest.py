@@ -29,7 +29,7 @@ def visit(browser):
         project(f"view {flags} --to", path)
         page = browser.new_page(**settings)
         page.set_default_timeout(20_000)
-        page.on("pageerror", trouble.append)
+        page.on("pageerror", lambda error: trouble.append(error))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.on("console", lambda message: trouble.append(message.text) if message.type == "error" else None)
         page.on("request", lambda sent: None if sent.url.startswith(path.as_uri()) else trouble.append(sent.url))
