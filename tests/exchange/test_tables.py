@@ -1,3 +1,5 @@
+import os
+from datetime import datetime
 from decimal import Decimal
 
 import pytest
@@ -193,3 +195,11 @@ def test_the_last_file_imported_wins_and_undated_readings_repeat(memory):
     assert memory.json("show c:1")["facts"] == {"city": "Lima"}
     readings = memory.file("t.csv", "key,celsius\nc:1,5\n")
     assert [memory.json("import --as observations", readings)["added"] for _ in range(2)] == [1, 0]
+
+
+@pytest.mark.parametrize(("saved", "taken"), [("2026-03-01", "2026-03-01T00:00"), ("2031-01-01", "2026-06-15T12:00")])
+def test_undated_readings_take_the_time_of_their_file_but_never_a_future_one(clock, memory, saved, taken):
+    readings = memory.file("t.csv", "key,celsius\nc:1,5\n")
+    os.utime(readings, (datetime.fromisoformat(f"{saved}T00:00+00:00").timestamp(),) * 2)
+    memory("import --as observations --type oven --create-missing", readings)
+    assert [at[:16] for (at,) in memory.rows("list observation --column at")] == [taken]

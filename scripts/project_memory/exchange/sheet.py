@@ -9,11 +9,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from project_memory.model import times
 from project_memory.model.decoding import TextFile
 from project_memory.model.errors import Invalid, Problems, suggest
 from project_memory.model.keys import snake_case
 from project_memory.model.text import clip, fold
-from project_memory.model.times import Zone, now
+from project_memory.model.times import Zone
 from project_memory.model.vocabulary import MAX_LINE
 
 MAX_SHEET = 128 << 20
@@ -39,9 +40,8 @@ class Sheet:
     def __init__(self, file: TextFile, *, delimiter: str | None = None, header_line: int | None = None) -> None:
         csv.field_size_limit(MAX_LINE)
         self.name = file.name
-        self.saved_at = (
-            Zone("UTC").iso(min(os.stat(file.path).st_mtime_ns // 1000, now())) if os.path.isfile(file.path) else None
-        )
+        saved = os.stat(file.path).st_mtime_ns // 1000 if os.path.isfile(file.path) else None
+        self.saved_at = None if saved is None else Zone("UTC").iso(min(saved, times.now()))
         self.problems = Problems(file.name)
         self.notes: list[str] = []
         self.delimiter = _named_delimiter(delimiter) if delimiter else _find_delimiter(file)
