@@ -13,6 +13,7 @@ from project_memory.cli.writes import reply_for, said, writer_for
 from project_memory.learning import gate, packets, proposals, review, scanning, sessions, skillfiles, skills, upkeep
 from project_memory.learning.curation import Curator
 from project_memory.model.errors import Invalid
+from project_memory.model.homes import transcript_of
 from project_memory.model.text import clip, counted, one_line
 from project_memory.model.vocabulary import MAX_TEXT
 
@@ -70,7 +71,7 @@ def learn_prepare(call: Call) -> Reply:
     """
     memory, session = call.memory, call.caller.session
     named = _transcript(call)
-    own = named or (sessions.transcript_of(session) if session else None)
+    own = named or transcript_of(session)
     if own and memory.settings.flag("capture"):
         scanning.scan_transcript(memory, call.caller, own)
     path = named or next(iter(packets.waiting(memory)), own)

@@ -11,6 +11,7 @@ from project_memory.exchange.digest import MARK
 from project_memory.exchange.markdown import Document
 from project_memory.model.decoding import TextFile
 from project_memory.model.errors import Invalid
+from project_memory.model.homes import LONGEST_SLUG, claude_projects, claude_slug
 from project_memory.store.location import FOLDER, find_checkout
 
 LARGEST = 1 << 20
@@ -89,10 +90,9 @@ def project_files(root: str) -> Iterator[str]:
 def auto_memory_folder(root: str) -> str:
     """Where Claude Code keeps its own notes on a project, which all its worktrees share."""
     checkout = find_checkout(root)
-    slug = re.sub("[^A-Za-z0-9]", "-", checkout.main if checkout else root)
-    projects = os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
-    if len(slug) > 200 and os.path.isdir(projects):  # It is cut there, and given a hash that only the host can make.
-        slug = next((name for name in sorted(os.listdir(projects)) if name.startswith(slug[:200])), slug)
+    slug, projects = claude_slug(checkout.main if checkout else root), claude_projects()
+    if len(slug) > LONGEST_SLUG and os.path.isdir(projects):
+        slug = next((name for name in sorted(os.listdir(projects)) if name.startswith(slug[:LONGEST_SLUG])), slug)
     return os.path.join(projects, slug, "memory")
 
 

@@ -12,9 +12,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from project_memory import VERSION
-from project_memory.hosts import install
 from project_memory.hosts.setup import hook_lines
 from project_memory.model.errors import Failure, NoMemory
+from project_memory.model.homes import host_home
 from project_memory.model.text import counted
 from project_memory.model.times import Zone
 from project_memory.store import helper, migrations
@@ -112,7 +112,7 @@ def _hooks(location: Location) -> Iterator[Check]:
             )
         else:
             yield Check("hooks", "ok", f"{path}: they run")
-        config = read_bytes(str(install.host_home("codex") / "config.toml")).decode("utf-8", "replace")
+        config = read_bytes(os.path.join(host_home("codex"), "config.toml")).decode("utf-8", "replace")
         if path.name == "hooks.json" and f"{json.dumps(str(path), ensure_ascii=False)[:-1]}:" not in config:
             yield Check(
                 "trust", "warn", "Codex has no approval for these hooks, and skips them", "approve them in /hooks"

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from project_memory import VERSION
 from project_memory.model.errors import Failure, Refused
+from project_memory.model.homes import host_home
 from project_memory.store import helper, resources
 from project_memory.store.location import find_checkout
 
@@ -32,13 +33,8 @@ _PROBE = (
 )
 
 
-def host_home(host: str) -> Path:
-    named = os.environ.get({"claude": "CLAUDE_CONFIG_DIR", "codex": "CODEX_HOME"}[host])
-    return Path(named) if named else Path.home() / f".{host}"
-
-
 def usual_target(host: str) -> Path:
-    return host_home(host) / "skills" / NAME
+    return Path(host_home(host), "skills", NAME)
 
 
 def runs(python: str) -> bool:

@@ -13,6 +13,7 @@ from project_memory.hosts import install
 from project_memory.hosts.edits import Change, Edit, Receipts, block_edit, json_edit
 from project_memory.hosts.hooks import WIRED
 from project_memory.model.errors import Refused
+from project_memory.model.homes import host_home
 from project_memory.model.jsonio import dumps
 from project_memory.store import helper
 from project_memory.store.location import Location
@@ -176,9 +177,7 @@ class Setup:
             edits.append(marker)
             if not (self.remove and self._other_codex_projects()):
                 table = hook_table("codex", hook, " --wired-only")
-                edits.append(
-                    json_edit(install.host_home("codex") / "hooks.json", _strip, lambda s: _add_hooks(s, table))
-                )
+                edits.append(json_edit(Path(host_home("codex"), "hooks.json"), _strip, lambda s: _add_hooks(s, table)))
         config = self.root / ".codex" / "config.toml"
         if self.mcp or self.remove:
             server = {} if self.remove else self._server("codex")
@@ -291,9 +290,9 @@ def hook_lines(location: Location, hosts: Sequence[str] = HOSTS) -> list[tuple[P
         "claude": [
             root / ".claude/settings.local.json",
             root / ".claude/settings.json",
-            install.host_home("claude") / "settings.json",
+            Path(host_home("claude"), "settings.json"),
         ],
-        "codex": [root / ".codex/hooks.json", install.host_home("codex") / "hooks.json"],
+        "codex": [root / ".codex/hooks.json", Path(host_home("codex"), "hooks.json")],
     }
     is_wired = bool(location.checkout and os.path.exists(os.path.join(location.checkout.common_dir, WIRED)))
     found = []

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from glob import escape, glob
 from hashlib import sha256
 
+from project_memory.model import homes
 from project_memory.model.errors import Busy
 from project_memory.model.transcripts import Transcript
 from project_memory.store.location import Location, files_in, find_checkout, locate, read_bytes, write_private
@@ -70,30 +70,16 @@ def exclusive(location: Location, job: str, wait: float) -> Iterator[None]:
         lock.close()
 
 
-def _claude_projects() -> str:
-    return os.path.join(os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude"), "projects")
-
-
-def _rollouts(session: str = "") -> list[str]:
-    home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    return glob(os.path.join(escape(home), "sessions", "*", "*", "*", f"rollout-*{escape(session)}.jsonl"))
-
-
-def transcript_of(session: str) -> str | None:
-    found = glob(os.path.join(escape(_claude_projects()), "*", f"{escape(session)}.jsonl")) or _rollouts(session)
-    return found[0] if found else None
-
-
 def with_subagents(path: str) -> list[str]:
     return [path, *sorted(glob(os.path.join(escape(path.removesuffix(".jsonl")), "subagents", "agent-*.jsonl")))]
 
 
 def backlog(location: Location) -> list[str]:
     """Oldest first. A folder's name proves nothing, so each transcript is judged by where it says that it ran."""
-    slugs = tuple(re.sub(r"[^A-Za-z0-9]", "-", root)[:200] for root in _roots(location))
-    folders = [folder for folder in files_in(_claude_projects()) if os.path.basename(folder).startswith(slugs)]
+    slugs = tuple(homes.claude_slug(root)[: homes.LONGEST_SLUG] for root in _roots(location))
+    folders = [folder for folder in files_in(homes.claude_projects()) if os.path.basename(folder).startswith(slugs)]
     paths = [path for folder in folders for path in files_in(folder) if path.endswith(".jsonl")]
-    transcripts = [Transcript(path).identify() for path in [*paths, *_rollouts()] if os.access(path, os.R_OK)]
+    transcripts = [Transcript(path).identify() for path in [*paths, *homes.rollouts()] if os.access(path, os.R_OK)]
     ours = [(t.started, t.path) for t in transcripts if t.cwd and _belongs(t.cwd, location)]
     return [path for _, main in sorted(ours) for path in with_subagents(main)]
 

@@ -44,7 +44,12 @@ def was_typed(scratch: Scratch, session: str | None, quote: str) -> bool:
     else:
         prompts = [line for name in scratch.names(".prompts") for line in scratch.read(name).splitlines()]
         found = _occurs(_checksums(quoted, RUN), prompts)
-    return found or _in_transcript(os.fsdecode(transcript) or _transcript_of(session), quoted)
+    if found:
+        return True
+    from project_memory.model.homes import transcript_of
+
+    # No hook has noted the transcript if the memory is younger than the session's last prompt.
+    return _in_transcript(os.fsdecode(transcript) or transcript_of(session) or "", quoted)
 
 
 def _checksums(typed: list[str], run: int) -> str:
@@ -56,19 +61,6 @@ def _occurs(checksums: str, lines: list[bytes]) -> bool:
     wanted, oldest = checksums.encode(), times.now() - KEPT
     stamped = (line.partition(b" ") for line in lines)
     return any(wanted in kept and at.isdigit() and int(at) >= oldest for at, _, kept in stamped)
-
-
-def _transcript_of(session: str | None) -> str:
-    """Where the hosts keep a session, for when no hook has run yet, as before the memory existed."""
-    from glob import escape, glob
-
-    if not session or os.sep in session:
-        return ""
-    claude = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
-    codex = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    found = glob(os.path.join(escape(claude), "projects", "*", f"{escape(session)}.jsonl"))
-    found = found or glob(os.path.join(escape(codex), "sessions", "*", "*", "*", f"rollout-*-{escape(session)}.jsonl"))
-    return found[0] if found else ""
 
 
 def _in_transcript(path: str, quoted: list[str]) -> bool:
