@@ -1,4 +1,8 @@
-"""Ranks the turns of a conversation, where an answer often shares no word with what was asked."""
+"""Ranks the turns of a conversation, where an answer often shares no word with what was asked.
+
+A turn is a record of the type `message`. Each turn that matches the query passes a share of its score to the two turns
+before it and the two after it, so that those can be found too.
+"""
 
 from __future__ import annotations
 
@@ -11,15 +15,15 @@ from project_memory.recall.terms import Term
 from project_memory.store.questions.search import session_of, turns_around
 from project_memory.store.snapshot import Snapshot
 
-_MOST_TURNS = 60
+_MOST_TURNS = 60  # Only this many of the best matching turns pass on a share of their score.
 # The share of a matching turn's score that goes to the turn this far after it (or, if negative, before it).
 _SHARE_BY_DISTANCE = {-2: 0.45, -1: 0.5, 1: 0.5, 2: 0.4}
 _SHARE_OF_A_REPLY = 0.9  # For the turn that follows a matching question.
-_SAID_AGAIN = 0.3  # A word that two neighbouring turns have counts for a little more than the better of them.
-_ONLY_ASKED = 0.5  # For a word that a turn only asks about.
-_SAME_SESSION = 0.6  # The most that a turn gains because its session covers the query well.
-_NAMES_A_TIME = 1.5
-_SPEAKS_OF_THEMSELVES = 1.2
+_SHARE_OF_LESSER_SCORE = 0.3  # A turn with two scores for one term gets the greater, plus this share of the lesser.
+_ONLY_ASKED_WEIGHT = 0.5  # For a term that occurs only in the questions of a turn.
+_MOST_SESSION_GAIN = 0.6  # A score grows by up to this share if the turn's whole session matches the query well.
+_TIME_BOOST = 1.5  # For a turn that names a time, if the query asks when.
+_FIRST_PERSON_BOOST = 1.2  # For a turn in which a person whom the query names speaks of themselves.
 
 _ASKS_WHEN = (
     "when ", "how long ", "what year ", "which year ", "what month ", "which month ", "what day ", "what date ",
@@ -44,44 +48,54 @@ class _Window:
 
 
 def rank_turns(ranking: Ranking, candidates: list[Candidate], query: str, speakers: list[int]) -> list[Candidate]:
-    """Add the turns around the messages that matched, and give every message a new score."""
+    """Return the candidates plus the turns around those that are messages, with a new score for every message.
+
+    `speakers` are the ids of the people whom the query names.
+    """
     matching = [candidate for candidate in candidates if candidate.node.type == MESSAGE and candidate.scores]
     windows = [_Window(ranking.snapshot, turn) for turn in best_first(matching)[:_MOST_TURNS]]
     if not windows:
         return candidates
-    nearby = {id for window in windows for id in window.neighbours.values()}
-    found = {candidate.node.id: candidate for candidate in (*candidates, *ranking.load_all(nearby))}
-    scores = {id: _own_scores(candidate) for id, candidate in found.items() if candidate.node.type == MESSAGE}
+    neighbour_ids = {id for window in windows for id in window.neighbours.values()}
+    candidates_by_id = {candidate.node.id: candidate for candidate in (*candidates, *ranking.load_all(neighbour_ids))}
+    scores = {
+        id: _own_scores(candidate) for id, candidate in candidates_by_id.items() if candidate.node.type == MESSAGE
+    }
     for window in windows:
         for distance, id in window.neighbours.items():
             if id in scores:
-                _share(window.turn.scores, window.share_for(distance), into=scores[id])
+                _add_share(window.turn.scores, window.share_for(distance), into=scores[id])
 
     coverage = _session_coverage(windows)
-    asks_when = " ".join(words(query)).removeprefix("in ").startswith(_ASKS_WHEN)
+    question = " ".join(words(query)).removeprefix("in ")  # "In what year" is read as "what year".
+    asks_when = question.startswith(_ASKS_WHEN)
     for id, term_scores in scores.items():
-        turn = found[id]
-        session_boost = 1 + _SAME_SESSION * coverage.get(id, 0)
+        turn = candidates_by_id[id]
+        session_boost = 1 + _MOST_SESSION_GAIN * coverage.get(id, 0)
         turn.score = sum(term_scores.values()) * session_boost * _wording_boost(turn.node, asks_when, speakers)
-    return list(found.values())
+    return list(candidates_by_id.values())
 
 
 def _own_scores(turn: Candidate) -> Scores:
-    """A turn's scores, with less for the words that stand only in its questions."""
+    """Return a copy of a turn's scores, lowered for the terms that occur only in its questions."""
     text = turn.node.text
-    if "?" not in text or not turn.scores:
-        return dict(turn.scores)
+    scores = dict(turn.scores)
+    if "?" not in text or not scores:
+        return scores
     sentences = text[:READ_CHARACTERS].replace("? ", "?\n").replace(". ", "\n").replace("! ", "\n").splitlines()
-    stated = set(tokens.tokens(" ".join(sentence for sentence in sentences if not sentence.endswith("?"))))
-    return {
-        term: score * _ONLY_ASKED if stated.isdisjoint(term.forms) else score for term, score in turn.scores.items()
-    }
+    statements = [sentence for sentence in sentences if not sentence.endswith("?")]
+    stated_tokens = set(tokens.tokens(" ".join(statements)))
+    for term in scores:
+        if stated_tokens.isdisjoint(term.forms):
+            scores[term] *= _ONLY_ASKED_WEIGHT
+    return scores
 
 
-def _share(scores: Scores, share: float, *, into: Scores) -> None:
+def _add_share(scores: Scores, share: float, *, into: Scores) -> None:
+    """Merge a share of a matching turn's `scores` into the scores of one of its neighbours."""
     for term, score in scores.items():
         lesser, greater = sorted((score * share, into.get(term, 0.0)))
-        into[term] = greater + _SAID_AGAIN * lesser
+        into[term] = greater + _SHARE_OF_LESSER_SCORE * lesser
 
 
 def _session_coverage(windows: list[_Window]) -> dict[int, float]:
@@ -94,19 +108,20 @@ def _session_coverage(windows: list[_Window]) -> dict[int, float]:
             best[term] = max(score, best.get(term, 0.0))
     totals = {session: sum(best.values()) for session, best in best_scores.items()}
     highest = max(totals.values(), default=1)
-    return {
-        id: totals[window.session] / highest
-        for window in windows
-        for id in (window.turn.node.id, *window.neighbours.values())
-    }
+    coverage = {}
+    for window in windows:
+        for id in (window.turn.node.id, *window.neighbours.values()):
+            coverage[id] = totals[window.session] / highest
+    return coverage
 
 
 def _wording_boost(turn: Node, asks_when: bool, speakers: list[int]) -> float:
     """Favour a turn that names a time if the query asks when, and one in which a named person says "I"."""
-    said = set(words(turn.text[:READ_CHARACTERS].replace("'", " ")))
+    turn_words = set(words(turn.text[:READ_CHARACTERS].replace("'", " ")))
     boost = 1.0
-    if asks_when and any(word in _TIME_WORDS or word.endswith("day") for word in said):
-        boost *= _NAMES_A_TIME
-    if turn.actor in speakers and not said.isdisjoint(_FIRST_PERSON):
-        boost *= _SPEAKS_OF_THEMSELVES
+    # The ending "day" stands for Monday, Tuesday and so on.
+    if asks_when and any(word in _TIME_WORDS or word.endswith("day") for word in turn_words):
+        boost *= _TIME_BOOST
+    if turn.actor in speakers and not turn_words.isdisjoint(_FIRST_PERSON):
+        boost *= _FIRST_PERSON_BOOST
     return boost

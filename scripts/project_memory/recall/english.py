@@ -38,7 +38,8 @@ COMMON_WORDS = frozenset(
     nine""".split()  # noqa: SIM905
 )
 
-# They frame a question more often than they are its subject.
+# The stems of words that frame a question more often than they are its subject. "wai", "sai" and "us" are what `stem`
+# makes of "way", "say" and "use".
 VAGUE_STEMS = (
     "kind", "type", "sort", "thing", "wai", "mention", "sai", "tell", "think", "like", "describ", "us", "get", "make",
     "take", "go",
@@ -66,6 +67,7 @@ criteria:criterion aliases:alias statuses:status using:use used:use uses:use
 _BASE_FORMS = dict(pair.split(":") for pair in _IRREGULAR.split())
 
 # The steps are numbered as in Porter's paper, "An algorithm for suffix stripping" (1980).
+# Steps 2 and 3 list pairs of a suffix and its replacement. Step 4 lists suffixes that are removed.
 _STEP_2 = (
     ("ational", "ate"), ("tional", "tion"), ("enci", "ence"), ("anci", "ance"), ("izer", "ize"), ("bli", "ble"),
     ("alli", "al"), ("entli", "ent"), ("eli", "e"), ("ousli", "ous"), ("ization", "ize"), ("isation", "ize"),
@@ -78,16 +80,19 @@ _STEP_4 = (
     "iti", "ous", "ive", "ize",
 )  # fmt: skip
 _STEP_2_OR_3 = tuple(suffix for suffix, _ in (*_STEP_2, *_STEP_3))
+_SHORTEST_WORD = 3
 _LONGEST_WORD = 40
-_VOWELS_AND_CONSONANTS = bytes.maketrans(b"aeiou" + b"bcdfghjklmnpqrstvwxz", b"v" * 5 + b"c" * 20)
+_VOWELS = b"aeiou"
+_CONSONANTS = b"bcdfghjklmnpqrstvwxz"  # A y can be either, so `_sounds` decides it.
+_LETTERS_TO_SOUNDS = bytes.maketrans(_VOWELS + _CONSONANTS, b"v" * len(_VOWELS) + b"c" * len(_CONSONANTS))
 
 
 def stem(word: str) -> str:
-    """The stem of a lower-case word. Anything but plain letters is left alone."""
+    """Return the stem of a lower-case word, by Porter's algorithm: "connections" gives "connect"."""
     word = _BASE_FORMS.get(word, word)
-    if len(word) == len("429s") and word.endswith("s") and word[:-1].isdigit():  # As in "a burst of 429s".
+    if len(word) == len("429s") and word.endswith("s") and word[:-1].isdigit():  # A plural status code, as in "429s".
         return word[:-1]
-    if not (3 <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
+    if not (_SHORTEST_WORD <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
     word = _without_ed_or_ing(_without_plural(word))
     if word.endswith("y") and _has_vowel(word[:-1]):
@@ -96,7 +101,7 @@ def stem(word: str) -> str:
         word = _with_suffix_replaced(word, _STEP_2)
         word = _with_suffix_replaced(word, _STEP_3)
     if word.endswith(_STEP_4):
-        word = _without_last_suffix(word)
+        word = _without_step_4_suffix(word)
     word = _without_silent_e(word)
     if word.endswith("ll") and _measure(word) > 1:
         return word[:-1]
@@ -104,8 +109,11 @@ def stem(word: str) -> str:
 
 
 def _sounds(word: str) -> bytes:
-    """`v` for each vowel and `c` for each consonant. A y is a vowel after a consonant."""
-    return word.encode().translate(_VOWELS_AND_CONSONANTS).replace(b"cy", b"cv").replace(b"y", b"c")
+    """Spell a word with `v` for each vowel and `c` for each consonant: "hop" gives `cvc`.
+
+    A y is a vowel after a consonant, and a consonant anywhere else.
+    """
+    return word.encode().translate(_LETTERS_TO_SOUNDS).replace(b"cy", b"cv").replace(b"y", b"c")
 
 
 def _has_vowel(word: str) -> bool:
@@ -118,7 +126,7 @@ def _measure(word: str) -> int:
 
 
 def _ends_short(word: str) -> bool:
-    """It ends as "hop" does: consonant, vowel, consonant."""
+    """Whether the word ends in a short syllable, as "hop" does: consonant, vowel, consonant."""
     return _sounds(word).endswith(b"cvc") and not word.endswith(("w", "x", "y"))
 
 
@@ -135,9 +143,9 @@ def _without_ed_or_ing(word: str) -> str:
     if base == word or not _has_vowel(base):
         return word
     if base.endswith(("at", "bl", "iz")) or (_measure(base) == 1 and _ends_short(base)):
-        return base + "e"
+        return base + "e"  # "Rated" gives "rate", and "hoping" gives "hope".
     last = base[-1]
-    if base.endswith(last + last) and last not in "aeioulsz":  # As in "hopping".
+    if base.endswith(last + last) and last not in "aeioulsz":  # "Hopping" gives "hop", but "falling" "fall".
         return base[:-1]
     return base
 
@@ -150,9 +158,11 @@ def _with_suffix_replaced(word: str, rules: tuple[tuple[str, str], ...]) -> str:
     return word
 
 
-def _without_last_suffix(word: str) -> str:
+def _without_step_4_suffix(word: str) -> str:
     suffix = next(suffix for suffix in _STEP_4 if word.endswith(suffix))
-    base = word.removesuffix("ion" if suffix in ("sion", "tion") else suffix)
+    if suffix in ("sion", "tion"):
+        suffix = "ion"  # The s or t stays: "adoption" gives "adopt".
+    base = word.removesuffix(suffix)
     return base if _measure(base) > 1 else word
 
 
@@ -161,4 +171,6 @@ def _without_silent_e(word: str) -> str:
         return word
     base = word[:-1]
     measure = _measure(base)
-    return base if measure > 1 or (measure == 1 and not _ends_short(base)) else word
+    if measure == 0 or (measure == 1 and _ends_short(base)):  # "Hope" keeps its e, to stay apart from "hop".
+        return word
+    return base

@@ -1,4 +1,8 @@
-"""Weighs what a prompt shares with one record. A word that no other record has counts about 1."""
+"""Weighs what a prompt shares with one record, so that `offers` can decide whether to show the record.
+
+Each shared word or phrase adds to a score. The unit is a rare word: one that no other record has adds about 1. A cue is
+one of the words or phrases in an entry's attribute `keywords`.
+"""
 
 from __future__ import annotations
 
@@ -6,33 +10,38 @@ from project_memory.model.text import is_unspaced
 from project_memory.recall import tokens
 from project_memory.recall.english import EVERYDAY_WORDS, STOP_WORDS, stem
 from project_memory.recall.ranking import Candidate
-from project_memory.recall.requests import EVERYDAY, SHORT_WORD_LENGTH, Request
-from project_memory.recall.terms import Lexicon
+from project_memory.recall.requests import EVERYDAY_WEIGHT, SHORT_WORD_LENGTH, Request
+from project_memory.recall.terms import Lexicon, Term
 
 _READ_CHARACTERS = 1200
 
 # What a word counts for, by the first of these places in which the record has it.
-_WORTH = {
+_WORTH_BY_PLACE = {
     "key": 1.25,
     "text": 1.0,
     "cues": 0.7,  # Cues are many and loose, so at full worth they double the false offers.
     "quote": 0.5,  # A quote is speech, and mostly filler in whatever language it is.
     "details": 1.15,  # A scope, a fact, or the name of what the record is about.
 }
-_SHORT_WORD = 0.9  # It is the more ambiguous.
+_SHORT_WORD_WEIGHT = 0.9  # Short words are more ambiguous than long ones.
 
-# What is added for a phrase.
-_EACH_PAIR_IN_A_ROW = 0.25
-_MOST_PAIRS = 2
-_WHOLE_CUES = 0.4  # One cue of several words, or two cues of one.
-_ALL_OF_THE_REQUEST = 0.5
-_QUOTED_RUN = 0.4
-_EACH_PASTED_WORD = 0.6
-_SHORTEST_RUN = 3
+# What is added to the score, besides the worth of single words of the request.
+_WORD_PAIR_BONUS = 0.25  # For each two words that stand next to each other in both the request and the record.
+_WHOLE_CUES_BONUS = 0.4  # The request holds one whole cue of several words, or two cues of one word.
+_WHOLE_REQUEST_BONUS = 0.5  # The record holds every word of the request that has full weight.
+_QUOTED_PASTE_BONUS = 0.4  # The record has a run of consecutive words from the pasted text.
+_PASTED_WORD_WORTH = 0.6  # For each word in such a run, if it is rare.
+
+_MOST_PAIRS = 2  # No more pairs of words than this earn a bonus.
+_SHORTEST_RUN = 3  # Words.
 
 
 class Evidence:
-    """`parts` says what each shared word or phrase adds, and `score` is their sum."""
+    """What one record shares with a prompt.
+
+    The `weigh_` methods fill `parts` with what each shared word or phrase adds, under a label that `reminder --explain`
+    prints. `score` is their sum.
+    """
 
     def __init__(self, candidate: Candidate, keywords: str, lexicon: Lexicon) -> None:
         self.candidate = candidate
@@ -40,14 +49,16 @@ class Evidence:
         self.lexicon = lexicon
         self.keywords = keywords[:_READ_CHARACTERS]
         self.parts: dict[str, float] = {}
-        self.is_named = False  # Whether a telling word of the request is in its key or is a cue by itself.
-        self.is_quoted = False  # Whether it has a run of the pasted words.
+        # Whether the request names the record: one of its full-weight words is in the key or details, or is a cue.
+        self.is_named = False
+        self.is_quoted = False  # Whether the record has a run of consecutive words from the pasted text.
 
     @property
     def score(self) -> float:
         return sum(self.parts.values())
 
     def weigh_request(self, request: Request) -> None:
+        """Add a part for each word and phrase that the record shares with what the person asks."""
         _, _, name = self.node.key.partition(":")
         tokens_by_place = {
             "key": set(tokens.tokens(name)),
@@ -56,45 +67,69 @@ class Evidence:
             "quote": set(tokens.tokens((self.node.quote or "")[:_READ_CHARACTERS])),
         }
         cues = _stems_of_each_cue(self.keywords)
-        shared = self.candidate.fits
-        for term, fit in shared.items():
-            if term.weight < 1 and any(term.word in other.word for other in shared if other is not term):
-                continue  # It is a part of an identifier that is counted whole.
-            place = next((place for place, held in tokens_by_place.items() if held & term.forms.keys()), "details")
+        fits = self.candidate.fits
+        for term, fit in fits.items():
+            if term.weight < 1 and any(term.word in other.word for other in fits if other is not term):
+                continue  # The term is a part of an identifier that is counted whole, as "parse" is of "parseHeader".
+            place = _place_of(term, tokens_by_place)
             rarity = self.lexicon.scaled_rarity(self.lexicon.count_of(term))
-            worth = _WORTH[place] * (_SHORT_WORD if _is_short(term.word) else 1)
+            worth = _WORTH_BY_PLACE[place]
+            if _is_short(term.word):
+                worth *= _SHORT_WORD_WEIGHT
+            # The fit is squared, so that a word which is only similar counts for much less than the word itself.
             self.parts[f"{term.word} ({place})"] = term.weight * fit**2 * rarity * worth
-            if term.weight == fit == 1 and (place in ("key", "details") or [term.token] in cues):
+
+            is_full_match = term.weight == 1 and fit == 1
+            is_a_cue_by_itself = [term.token] in cues
+            if is_full_match and (place in ("key", "details") or is_a_cue_by_itself):
                 self.is_named = True
-        if len(shared) > 1:
+        if len(fits) > 1:
             self._weigh_phrases(request, cues)
 
     def _weigh_phrases(self, request: Request, cues: list[list[str]]) -> None:
-        asked = [word for word in _stems(request.text) if word not in request.likely_fillers]
-        if in_a_row := _runs(asked, 2) & _runs(_stems(self.node.text), 2):
-            self.parts["words in a row"] = _EACH_PAIR_IN_A_ROW * min(len(in_a_row), _MOST_PAIRS)
-        telling = {term.token for term in request.terms if term.weight == 1}
-        whole_cues = [cue for cue in cues if set(cue) <= set(asked) and telling.intersection(cue)]
-        if len({word for cue in whole_cues for word in cue}) > 1:
-            self.parts["whole cues"] = _WHOLE_CUES
-        if len(telling) > 1 and telling <= {term.token for term in self.candidate.fits}:
-            self.parts["all of the request"] = _ALL_OF_THE_REQUEST
+        request_stems = [word for word in _stems(request.text) if word not in request.likely_fillers]
+        shared_pairs = _runs(request_stems, length=2) & _runs(_stems(self.node.text), length=2)
+        if shared_pairs:
+            self.parts["words in a row"] = _WORD_PAIR_BONUS * min(len(shared_pairs), _MOST_PAIRS)
+
+        full_weight_tokens = {term.token for term in request.terms if term.weight == 1}
+        words_of_whole_cues: set[str] = set()
+        for cue in cues:
+            if set(cue).issubset(request_stems) and full_weight_tokens.intersection(cue):
+                words_of_whole_cues.update(cue)
+        if len(words_of_whole_cues) > 1:
+            self.parts["whole cues"] = _WHOLE_CUES_BONUS
+
+        matched_tokens = {term.token for term in self.candidate.fits}
+        if len(full_weight_tokens) > 1 and full_weight_tokens.issubset(matched_tokens):
+            self.parts["all of the request"] = _WHOLE_REQUEST_BONUS
 
     def weigh_paste(self, pasted: str) -> None:
-        """Code and logs share single words with anything, so only a run counts, as when a record quotes an error."""
+        """Add parts for the runs of consecutive words that the record shares with pasted code or logs.
+
+        Such text shares single words with almost anything, so only a run counts, as when a record quotes an error.
+        """
         texts = (self.node.text, self.node.why or "", self.keywords)
-        own_words = tokens.words_and_parts(" ".join(text[:_READ_CHARACTERS] for text in texts))
-        runs = _runs(tokens.words_and_parts(pasted), _SHORTEST_RUN) & _runs(own_words, _SHORTEST_RUN)
-        in_runs = {word for run in runs for word in run} - STOP_WORDS
-        if len(in_runs) < _SHORTEST_RUN:
+        record_words = tokens.words_and_parts(" ".join(text[:_READ_CHARACTERS] for text in texts))
+        shared_runs = _runs(tokens.words_and_parts(pasted), _SHORTEST_RUN) & _runs(record_words, _SHORTEST_RUN)
+        quoted_words = {word for run in shared_runs for word in run} - STOP_WORDS
+        if len(quoted_words) < _SHORTEST_RUN:
             return
         self.is_quoted = True
-        self.parts["quotes what was pasted"] = _QUOTED_RUN
-        self.lexicon.load(map(stem, in_runs))
-        for word in sorted(in_runs, key=own_words.index):
-            weight = EVERYDAY if word in EVERYDAY_WORDS else 1
+        self.parts["quotes what was pasted"] = _QUOTED_PASTE_BONUS
+        self.lexicon.load(map(stem, quoted_words))
+        for word in sorted(quoted_words, key=record_words.index):
+            weight = EVERYDAY_WEIGHT if word in EVERYDAY_WORDS else 1
             rarity = self.lexicon.scaled_rarity(self.lexicon.count(stem(word)))
-            self.parts[f"{word} (pasted)"] = _EACH_PASTED_WORD * weight * rarity
+            self.parts[f"{word} (pasted)"] = _PASTED_WORD_WORTH * weight * rarity
+
+
+def _place_of(term: Term, tokens_by_place: dict[str, set[str]]) -> str:
+    """Return the first place that has a form of the term. If none has, the index found it in the record's details."""
+    for place, tokens_there in tokens_by_place.items():
+        if not tokens_there.isdisjoint(term.forms):
+            return place
+    return "details"
 
 
 def _is_short(word: str) -> bool:
@@ -102,9 +137,10 @@ def _is_short(word: str) -> bool:
 
 
 def _stems_of_each_cue(keywords: str) -> list[list[str]]:
-    """Cues are separated by commas or semicolons. Where there is none, each word is a cue."""
-    separated = keywords.replace(";", ",")
-    return [_stems(cue) for cue in (separated.split(",") if "," in separated else separated.split())]
+    """Split `keywords` into cues at commas and semicolons, or else at spaces. Return the stems of each cue."""
+    keywords = keywords.replace(";", ",")
+    cues = keywords.split(",") if "," in keywords else keywords.split()
+    return [_stems(cue) for cue in cues]
 
 
 def _stems(text: str) -> list[str]:
@@ -112,4 +148,5 @@ def _stems(text: str) -> list[str]:
 
 
 def _runs(words: list[str], length: int) -> set[tuple[str, ...]]:
+    """Return every sequence of `length` consecutive words."""
     return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}

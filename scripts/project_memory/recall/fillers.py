@@ -1,4 +1,7 @@
-"""The words that carry no subject in languages other than English. They are spelled as tokens are, without accents."""
+"""Lists the fillers, or stop words, of languages other than English, and guesses a text's language from them.
+
+They are spelled as tokens are, without accents.
+"""
 
 from __future__ import annotations
 
@@ -68,25 +71,28 @@ _BY_LANGUAGE = {
         هذا هذه هل هو هي يجب يمكن آن از است اين این با باید برای به تا در را شود کن کنید که لطفا ما هم همیشه و یک""",
 }
 _CHINESE_FILLERS = "的了是我你他她它们这那个吗吧呢啊在和就都也不要有一下请帮把给很么什怎为可以能会还再让被对从"
-_HIRAGANA = range(0x3040, 0x30A0)
+_HIRAGANA = range(0x3040, 0x30A0)  # The code points of the script in which Japanese writes its particles and endings.
 
 
 def language_of(words: list[str]) -> str:
-    """The language whose fillers are commonest among these words: `english`, one of the above, or `unknown`."""
+    """Return the language whose fillers are commonest in `words`: `english`, a key of `_BY_LANGUAGE`, or `unknown`."""
     distinct = set(words)
-    english = len(distinct & STOP_WORDS)
-    if english * 3 >= len(distinct):
+    english_count = len(distinct & STOP_WORDS)
+    if english_count >= len(distinct) / 3:  # A third of the words is enough, without trying the other languages.
         return "english"
-    if foreign := distinct & _all_fillers():
-        likeliest = max(_BY_LANGUAGE, key=lambda language: len(foreign & fillers_of(language)))
-        if len(foreign & fillers_of(likeliest)) > english:
+    if foreign_fillers := distinct & _all_fillers():
+        likeliest = max(_BY_LANGUAGE, key=lambda language: len(foreign_fillers & fillers_of(language)))
+        if len(foreign_fillers & fillers_of(likeliest)) > english_count:
             return likeliest
-    return "english" if english else "unknown"
+    return "english" if english_count else "unknown"
 
 
 @cache
 def fillers_of(language: str) -> frozenset[str]:
-    """Only one language's apply at a time, since "die" and "os" are subjects in another."""
+    """Return the fillers of one language, or none for `english` and `unknown`.
+
+    The languages are kept apart, since a filler of one may be a subject in another, as "die" and "os" are in English.
+    """
     return frozenset(_BY_LANGUAGE.get(language, "").split())
 
 
@@ -96,5 +102,5 @@ def _all_fillers() -> frozenset[str]:
 
 
 def is_unspaced_filler(word: str) -> bool:
-    """A character or pair of them that is grammar rather than subject, in Chinese or Japanese."""
+    """Whether a Chinese or Japanese character, or a pair of them, is grammar rather than subject."""
     return is_unspaced(word[0]) and any(letter in _CHINESE_FILLERS or ord(letter) in _HIRAGANA for letter in word)

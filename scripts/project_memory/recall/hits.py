@@ -1,4 +1,4 @@
-"""Turns ranked candidates into hits that respect time."""
+"""Turns ranked candidates into hits: what was superseded gives way to its successor, and what has ended ranks lower."""
 
 from __future__ import annotations
 
@@ -7,20 +7,24 @@ from project_memory.model.vocabulary import RESOLVES, SUPERSEDES
 from project_memory.recall.ranking import Candidate
 from project_memory.store.snapshot import Snapshot
 
-_ENDED = 0.7  # What is closed or retired is still worth finding, but after what is in force.
+_ENDED_WEIGHT = 0.7  # What is closed or retired is still worth finding, but after what is in force.
 _MOST_ANSWERS = 3
 
 
 class Hit:
-    """`found` is the candidate that matched. `node` is its node, or the one that has replaced it."""
+    """One result of a search.
+
+    `found` is the candidate that matched. `node` is the record to show: the candidate's own, or the one that has
+    superseded it. `status` is that of `node`.
+    """
 
     def __init__(self, found: Candidate, node: Node, status: str) -> None:
         self.found = found
         self.node = node
         self.status = status
         self.score = found.score
-        self.facts = found.facts if node is found.node else []
-        self.answers: list[Node] = []
+        self.facts = found.facts if node is found.node else []  # As in `Candidate.facts`.
+        self.answers: list[Node] = []  # The entries that resolved `node`, if it is resolved.
 
 
 def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *, history: bool = False) -> list[Hit]:
@@ -28,9 +32,11 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
     hits: dict[int, Hit] = {}
     successors = _Successors(snapshot)
     for candidate in sorted(candidates, key=_best_then_newest):
-        if sum(hit.score >= candidate.score for hit in hits.values()) >= limit:
+        # A hit's score may have been lowered below, so having `limit` hits is not yet a reason to stop.
+        hits_as_good = [hit for hit in hits.values() if hit.score >= candidate.score]
+        if len(hits_as_good) >= limit:
             break
-        node = candidate.node if history else successors.last(candidate.node)
+        node = candidate.node if history else successors.latest(candidate.node)
         if node is None or node.id in hits:
             continue
         hit = Hit(candidate, node, snapshot.status_of(node))
@@ -39,7 +45,7 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
         if hit.status == "resolved":
             hit.answers = _answers_in_force(snapshot, node)
         elif hit.status != "current":
-            hit.score *= _ENDED
+            hit.score *= _ENDED_WEIGHT
         hits[node.id] = hit
     return sorted(hits.values(), key=lambda hit: hit.score, reverse=True)[:limit]
 
@@ -53,24 +59,30 @@ class _Successors:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self._last: dict[int, Node | None] = {}
+        self._latest_by_id: dict[int, Node | None] = {}
 
-    def last(self, first: Node) -> Node | None:
-        """The node itself, or the one at the end of its chain. None if the chain has no end that counts."""
-        passed: set[int] = set()
+    def latest(self, first: Node) -> Node | None:
+        """Return the node that has superseded `first` in the end, or `first` itself if nothing has.
+
+        Return None if the chain breaks off or runs in a circle.
+        """
+        visited_ids: set[int] = set()
         node: Node | None = first
-        while node and node.id not in self._last and self.snapshot.status_of(node) == "superseded":
-            passed.add(node.id)
+        while node and node.id not in self._latest_by_id and self.snapshot.status_of(node) == "superseded":
+            visited_ids.add(node.id)
             replacements = self.snapshot.events_linking(node.root, SUPERSEDES)
-            node = next((other for other in replacements if other.id not in passed), None)
-        if node:
-            node = self._last.get(node.id, node)
-        self._last.update(dict.fromkeys(passed, node))
+            node = next((other for other in replacements if other.id not in visited_ids), None)
+        if node and node.id in self._latest_by_id:  # An earlier call followed the rest of the chain.
+            node = self._latest_by_id[node.id]
+        self._latest_by_id.update(dict.fromkeys(visited_ids, node))
         return node
 
 
 def _answers_in_force(snapshot: Snapshot, question: Node) -> list[Node]:
-    """Answers may resolve each other, so those that were resolved are not followed."""
+    """Return the entries that resolve a question, or their successors.
+
+    Answers that were resolved themselves are left out. Two may resolve each other, and the recursion would never end.
+    """
     answers = snapshot.events_linking(question.root, RESOLVES, _MOST_ANSWERS)
     unresolved = [Candidate(answer) for answer in answers if snapshot.status_of(answer) != "resolved"]
     return [hit.node for hit in current_hits(snapshot, unresolved, _MOST_ANSWERS)]

@@ -1,7 +1,10 @@
-"""The search index: derived from the records, appended to with them, and versioned by the tokeniser.
+"""The search index: derived from the records, appended to with them, and rebuilt when `tokens.VERSION` changes.
 
-It has a tier for each sort of record, so that no amount of routine events can crowd out a decision. It holds every
-version ever written, and readers filter by time.
+It has a tier for each sort of record, so that no amount of routine events can crowd out a decision. A tier is an FTS5
+table `search_TIER`, whose rowids are the ids of records. The table `search_words` counts how many records of each tier
+hold each token.
+
+The index holds every version ever written, and readers filter by time.
 """
 
 from __future__ import annotations
@@ -21,14 +24,16 @@ from project_memory.store.memory import Memory
 from project_memory.store.settings import State
 from project_memory.store.snapshot import Snapshot, last_id
 
-# `details` are entities, facts and links, each of which leads to its node. `routine` is messages and high-volume
-# events.
+# `details` holds entities, facts and links. `routine` holds messages and high-volume events, and `events` all other
+# events that are not entries.
 TIERS = ("entries", "details", "events", "routine")
-RECORDS, TOKENS = " records", " tokens"  # Rows of `search_words` that hold totals. No token has a space.
-UNSEARCHED = ("session", "branch", CITED_CODE)
+# Two rows of `search_words` hold each tier's totals. Their leading space keeps them apart from real tokens.
+RECORDS = " records"
+TOKENS = " tokens"
+UNSEARCHED = ("session", "branch", CITED_CODE)  # Attributes that are not indexed.
 _BATCH = 20_000  # Ids that are read at a time.
-_MOST_COUNTED = 100_000  # Distinct words whose counts wait in memory.
-_COMPARED_WITH_KEY = 2000  # Characters.
+_MOST_UNSTORED_COUNTS = 100_000  # A tier's counts are written out once it has this many distinct tokens in memory.
+_CHARACTERS_COMPARED_WITH_KEY = 2000
 
 
 def is_current(db: sqlite3.Connection) -> bool:
@@ -45,19 +50,25 @@ def ensure(memory: Memory) -> None:
                 rebuild(memory.snapshot())
         return
     except sqlite3.OperationalError as error:
-        if not isinstance(explain(error, ""), (ReadOnly, Busy)):
+        if not isinstance(explain(error, path=""), (ReadOnly, Busy)):
             raise
     except ReadOnly:
         pass
+    _build_temporary(memory)
+
+
+def _build_temporary(memory: Memory) -> None:
+    """Build an index in memory. SQLite looks in the schema `temp` first, so these tables hide the outdated ones."""
     memory.db.execute("PRAGMA temp_store = MEMORY")
     memory.db.execute("PRAGMA query_only = OFF")
     create(memory.db, "temp")
-    add(memory.snapshot(), 0, last_id(memory.db))
+    add(memory.snapshot(), first=0, last=last_id(memory.db))
     memory.db.execute("COMMIT")
     memory.db.execute("PRAGMA query_only = ON")
 
 
 def create(db: sqlite3.Connection, schema: str = "main") -> None:
+    """Create the index's tables empty, in place of any that exist. The FTS5 tables keep no copy of the text."""
     for tier in TIERS:
         db.execute(f"DROP TABLE IF EXISTS {schema}.search_{tier}")
         db.execute(
@@ -70,7 +81,7 @@ def create(db: sqlite3.Connection, schema: str = "main") -> None:
 
 def rebuild(snapshot: Snapshot, progress: Callable[[int, int], None] | None = None) -> None:
     create(snapshot.db)
-    add(snapshot, 0, last_id(snapshot.db), progress)
+    add(snapshot, first=0, last=last_id(snapshot.db), progress=progress)
     State(snapshot.db).put("index", "version", tokens.VERSION)
 
 
@@ -88,46 +99,48 @@ def routine_types(snapshot: Snapshot) -> set[int]:
 
 
 def add(snapshot: Snapshot, first: int, last: int, progress: Callable[[int, int], None] | None = None) -> None:
-    """Index the records with these ids."""
+    """Index the records with ids from `first` to `last`. `progress` is told how many ids are done, and of how many."""
     routine = routine_types(snapshot)
-    tiers = {name: _Tier(snapshot.db, name) for name in TIERS}
+    writers = {name: _TierWriter(snapshot.db, name) for name in TIERS}
     for start in range(first, last + 1, _BATCH):
         end = min(last, start + _BATCH - 1)
         for tier, id, text in _node_and_link_texts(snapshot, start, end, routine):
-            tiers[tier].add(id, text)
+            writers[tier].add(id, text)
         for id, text in _fact_texts(snapshot, start, end):
-            tiers["details"].add(id, text)
-        for filled in tiers.values():
-            filled.store_rows()
-            if end == last or len(filled.counts) > _MOST_COUNTED:
-                filled.store_counts()
+            writers["details"].add(id, text)
+        for writer in writers.values():
+            writer.store_rows()
+            if end == last or len(writer.counts) > _MOST_UNSTORED_COUNTS:
+                writer.store_counts()
         if progress:
             progress(start - first, last - first)
 
 
 def remove(snapshot: Snapshot, first: int, last: int) -> None:
-    """Take the records with these ids out of the index. They must still be as they were when they were added."""
+    """Take the records with ids from `first` to `last` out of the index. They must not have changed since `add`."""
     routine = routine_types(snapshot)
-    tiers = {name: _Tier(snapshot.db, name) for name in TIERS}
+    writers = {name: _TierWriter(snapshot.db, name) for name in TIERS}
     for start in range(first, last + 1, _BATCH):
         end = min(last, start + _BATCH - 1)
         texts = [*_node_and_link_texts(snapshot, start, end, routine)]
         texts += [("details", id, text) for id, text in _fact_texts(snapshot, start, end)]
         for tier, id, text in texts:
-            found = tokens.tokens(text)
-            if not found:
+            row_tokens = tokens.tokens(text)
+            if not row_tokens:
                 continue
-            if tier in ("events", "routine"):  # Its type may have been of the other sort when it was added.
-                tier = "events" if tiers["events"].has(id, found[0]) else "routine"
-            tiers[tier].remove(id, found)
-    for emptied in tiers.values():
-        words = [(word,) for word in emptied.counts]
-        emptied.store_counts()
-        snapshot.db.executemany(f"DELETE FROM search_words WHERE word = ? AND {' + '.join(TIERS)} = 0", words)
+            if tier in ("events", "routine"):
+                # A type may have become high-volume, or ceased to be, since the record was added. Look where it is.
+                tier = "events" if writers["events"].has(id, row_tokens[0]) else "routine"
+            writers[tier].remove(id, row_tokens)
+    for writer in writers.values():
+        changed_words = [(word,) for word in writer.counts]
+        writer.store_counts()
+        is_in_no_tier = f"{' + '.join(TIERS)} = 0"
+        snapshot.db.executemany(f"DELETE FROM search_words WHERE word = ? AND {is_in_no_tier}", changed_words)
 
 
-class _Tier:
-    """One tier's new rows and word counts, on their way into its tables."""
+class _TierWriter:
+    """Collects one tier's new rows and the changes to its counts, until the `store_` methods write them."""
 
     def __init__(self, db: sqlite3.Connection, name: str) -> None:
         self.db = db
@@ -136,24 +149,26 @@ class _Tier:
         self.counts: Counter[str] = Counter()
 
     def add(self, id: int, text: str) -> None:
-        if found := tokens.tokens(text):
-            self.rows.append((id, " ".join(found)))
-            self.counts.update(set(found))
+        if row_tokens := tokens.tokens(text):
+            self.rows.append((id, " ".join(row_tokens)))
+            self.counts.update(set(row_tokens))
             self.counts[RECORDS] += 1
-            self.counts[TOKENS] += len(found)
+            self.counts[TOKENS] += len(row_tokens)
 
     def has(self, id: int, token: str) -> bool:
         table = f"search_{self.name}"
         sql = f"SELECT 1 FROM {table} WHERE {table} MATCH ? AND rowid = ?"
         return self.db.execute(sql, (f'"{token}"', id)).fetchone() is not None
 
-    def remove(self, id: int, found: list[str]) -> None:
-        """The index keeps no text, so it must be told the very tokens that a row had."""
+    def remove(self, id: int, row_tokens: list[str]) -> None:
+        """Delete a row with FTS5's `delete` command, which must be given exactly the tokens that the row had."""
         table = f"search_{self.name}"
-        self.db.execute(f"INSERT INTO {table} ({table}, rowid, tokens) VALUES ('delete', ?, ?)", (id, " ".join(found)))
-        self.counts.subtract(set(found))
+        self.db.execute(
+            f"INSERT INTO {table} ({table}, rowid, tokens) VALUES ('delete', ?, ?)", (id, " ".join(row_tokens))
+        )
+        self.counts.subtract(set(row_tokens))
         self.counts[RECORDS] -= 1
-        self.counts[TOKENS] -= len(found)
+        self.counts[TOKENS] -= len(row_tokens)
 
     def store_rows(self) -> None:
         if self.rows:
@@ -179,19 +194,21 @@ def _node_and_link_texts(
         "SELECT id, is_entity, type, key, text, why, quote FROM nodes WHERE id BETWEEN ? AND ?", (first, last)
     ):
         tier = tier_of(type, is_entity=is_entity, routine=routine)
-        has_telling_key = tier in ("entries", "details") and type != DEFINITION
-        key_words = _words_only_in_key(key, text or "") if has_telling_key else ""
+        is_key_searched = tier in ("entries", "details") and type != DEFINITION
+        key_words = _words_only_in_key(key, text or "") if is_key_searched else ""
         yield tier, id, f"{text or ''}\n{why or ''}\n{quote or ''}{attributes.pop(id, '')}\n{key_words}"
-    for link, text in attributes.items():  # The nodes have taken theirs.
+    for link, text in attributes.items():  # The loop above popped those of nodes, so the rest belong to links.
         yield "details", link, text
 
 
 def _attribute_texts(snapshot: Snapshot, first: int, last: int) -> dict[int, str]:
-    """By the id of the node or link that has them."""
+    """Return the searchable text attributes of each node or link in a range of ids, joined, by its id."""
     texts: dict[int, str] = {}
+    # CROSS JOIN and the unary + make SQLite read the range of owners of each predicate by the primary key.
     for owner, text in snapshot.db.execute(
-        "SELECT a.owner, a.value FROM terms t CROSS JOIN attributes a ON a.predicate = t.id"
-        f" AND a.owner BETWEEN ? AND ? AND +a.kind = {values.TEXT} WHERE t.name NOT IN {UNSEARCHED}",
+        "SELECT attribute.owner, attribute.value FROM terms term CROSS JOIN attributes attribute"
+        " ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?"
+        f" AND +attribute.kind = {values.TEXT} WHERE term.name NOT IN {UNSEARCHED}",
         (first, last),
     ):
         texts[owner] = f"{texts.get(owner, '')}\n{text}"
@@ -199,20 +216,23 @@ def _attribute_texts(snapshot: Snapshot, first: int, last: int) -> dict[int, str
 
 
 def _fact_texts(snapshot: Snapshot, first: int, last: int) -> Iterator[tuple[int, str]]:
+    """Yield the id and searchable text of each fact in a range of ids, except erased ones and those of definitions."""
     for id, predicate, kind, value, spelling, why, quote in snapshot.db.execute(
-        f"SELECT f.id, f.predicate, f.kind, f.value, f.spelling, f.why, f.quote FROM facts f"
-        f" CROSS JOIN nodes n ON n.id = f.subject"
-        f" WHERE f.id BETWEEN ? AND ? AND f.value IS NOT NULL AND +n.type != {DEFINITION}",
+        "SELECT fact.id, fact.predicate, fact.kind, fact.value, fact.spelling, fact.why, fact.quote FROM facts fact"
+        " CROSS JOIN nodes subject ON subject.id = fact.subject"
+        f" WHERE fact.id BETWEEN ? AND ? AND fact.value IS NOT NULL AND +subject.type != {DEFINITION}",
         (first, last),
     ):
-        name = snapshot.terms[predicate] if predicate > SPEC else ""
+        is_internal = predicate <= SPEC  # The internal predicates, such as an entity's name, have the lowest ids.
+        name = "" if is_internal else snapshot.terms[predicate]
         text = "" if kind in (values.REF, values.INSTANT) else values.spelled(kind, value, spelling)
         yield id, f"{name} {text}\n{why or ''}\n{quote or ''}"
 
 
 def _words_only_in_key(key: str, text: str) -> str:
+    """Return the words of a key that the text lacks. Most keys are made from the text, and would count it twice."""
     if key.startswith("erased:"):
         return ""
-    in_text = set(tokens.plain_words(text[:_COMPARED_WITH_KEY]))
+    in_text = set(tokens.plain_words(text[:_CHARACTERS_COMPARED_WITH_KEY]))
     _, _, name = key.partition(":")
     return " ".join(word for word in tokens.plain_words(name or key) if word not in in_text)

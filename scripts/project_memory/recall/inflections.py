@@ -16,10 +16,13 @@ _KOREAN = """이 가 은 는 을 를 의 에 도 만 로 와 과 들 나 랑 에
 _TURKISH = """lar ler i u a e si su yi yu ya ye ni nu na ne in un nin nun da de ta te nda nde dan den tan ten ndan nden
     la le yla yle ki im um miz muz imiz umuz niz nuz iniz unuz dir dur tir tur mak mek ma me iyor uyor yor di du ti tu
     mis mus mali meli"""
-_TURKISH_SOFTENED = {"b": "p", "d": "t", "g": "k"}  # A stem's last consonant before a vowel: kitap, kitabı.
-# Endings that few English words have.
+_TURKISH_SOFTENED = {"b": "p", "d": "t", "g": "k"}  # Undoes the softening before a vowel: kitabı is from kitap.
+# Turkish endings that few English words have.
 _TURKISH_SIGNS = "lar eler iler kler mler nler rler lari leri da de ta dan den tan in un yi ya ni si iz"
 _TURKISH_LETTERS = "çğışöüÇĞİŞÖÜ"
+_SHORTEST_GUESSED_TURKISH = 7  # The ending of a shorter word says too little about its language.
+_FIRST_HANGUL, _LAST_HANGUL = "\uac00", "\ud7a3"
+_FIRST_CYRILLIC, _LAST_CYRILLIC = "а", "я"
 
 
 class Grammar:
@@ -31,31 +34,39 @@ class Grammar:
         self.most_endings = most_endings
 
     def stems(self, word: str) -> set[str]:
-        """The word, and each thing that may be left of it without its endings."""
-        found = shortened = {word}
+        """Return the word, and every form of it that is left after taking off up to `most_endings` endings."""
+        stems = {word}
+        forms = {word}
         for _ in range(self.most_endings):
-            shortened = {
-                form.removesuffix(ending)
-                for form in shortened
-                for ending in self.endings
-                if form.endswith(ending) and len(form) - len(ending) >= self.shortest_stem
-            }
-            found = found | shortened
-        return found
+            shorter_forms = set()
+            for form in forms:
+                for ending in self.endings:
+                    if form.endswith(ending) and len(form) - len(ending) >= self.shortest_stem:
+                        shorter_forms.add(form.removesuffix(ending))
+            stems |= shorter_forms
+            forms = shorter_forms
+        return stems
 
 
 class _Turkish(Grammar):
     def stems(self, word: str) -> set[str]:
-        # The English stemmer has taken a last "e" off the indexed tokens.
-        found = super().stems(word) | (super().stems(word + "e") - {word + "e"})
-        return found | {stem[:-1] + _TURKISH_SOFTENED[stem[-1]] for stem in found if stem[-1] in _TURKISH_SOFTENED}
+        # An indexed token may have lost a final "e" to the English stemmer, so it is also stemmed with that put back.
+        with_e = word + "e"
+        stems_with_e = super().stems(with_e) - {with_e}
+        stems = super().stems(word) | stems_with_e
+        hardened = {stem[:-1] + _TURKISH_SOFTENED[stem[-1]] for stem in stems if stem[-1] in _TURKISH_SOFTENED}
+        return stems | hardened
 
 
 def grammar_of(word: str, *, may_be_turkish: bool) -> Grammar | None:
-    """Korean and Russian show by their script. Turkish does not once its accents are gone."""
-    if "\uac00" <= word[-1] <= "\ud7a3":
-        return Grammar(_KOREAN, shortest_stem=1 if len(word) == 2 else 2, most_endings=3)
-    if "а" <= word[-1] <= "я":
+    """Return the grammar of a word's language, or None if it is not Korean, Russian or Turkish.
+
+    Korean and Russian show by their script. Turkish without its accents does not, so the caller has to say.
+    """
+    if _FIRST_HANGUL <= word[-1] <= _LAST_HANGUL:
+        shortest_stem = 1 if len(word) == 2 else 2  # Only a word of two syllables may be cut down to one.
+        return Grammar(_KOREAN, shortest_stem=shortest_stem, most_endings=3)
+    if _FIRST_CYRILLIC <= word[-1] <= _LAST_CYRILLIC:
         return Grammar(_RUSSIAN, shortest_stem=3, most_endings=1)
     if may_be_turkish and word.isascii() and word.isalpha():
         return _Turkish(_TURKISH, shortest_stem=4, most_endings=4)
@@ -67,4 +78,4 @@ def has_turkish_letters(text: str) -> bool:
 
 
 def ends_as_turkish(word: str) -> bool:
-    return len(word) > 6 and word.endswith(tuple(_TURKISH_SIGNS.split()))
+    return len(word) >= _SHORTEST_GUESSED_TURKISH and word.endswith(tuple(_TURKISH_SIGNS.split()))

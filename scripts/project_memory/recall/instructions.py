@@ -11,46 +11,52 @@ from project_memory.model.records import Node
 from project_memory.model.text import words
 from project_memory.store.location import Location
 
-# Where a note's text has parts that are not next to each other in its file: after a heading, and around a mask.
-_SEAMS = r": |\n|\[redacted [^\]]*\]"
+# Splits a note's text into parts that need not be next to each other in its file. It matches the ": " after a heading
+# that the import put in front, a line break, and a mask such as "[redacted password]".
+_PART_SEPARATORS = r": |\n|\[redacted [^\]]*\]"
 
 
 class InstructionFiles:
-    """The files as they are in this checkout. `host` names the host at work. Without one, any host's files count."""
+    """The instruction files as they are in this checkout. If `host` is given, `is_loaded` asks only about its files."""
 
     def __init__(self, location: Location, host: str = "") -> None:
-        self._root = location.checkout.root if location.checkout else location.project or ""
+        if location.checkout:
+            self._root = location.checkout.root
+        else:
+            self._root = location.project or ""
         self._host = host
-        self._words: dict[str, str] = {}
-        self._is_read: dict[tuple[str, str], bool] = {}  # By file and host.
+        self._words_by_file: dict[str, str] = {}
+        self._host_loads_file: dict[tuple[str, str], bool] = {}  # By file and host.
 
     def is_loaded(self, entry: Node) -> bool:
-        """The host gives the agent this note by itself."""
-        return self._is_from_instructions(entry, self._host) and self._still_stands(entry)
+        """Whether the host already gives the agent this note, as part of an instruction file."""
+        return self._is_from_instructions(entry, self._host) and self._is_still_in_file(entry)
 
     def was_deleted(self, entry: Node) -> bool:
-        """The note came from an instruction file, and is no longer there."""
-        return self._is_from_instructions(entry) and not self._still_stands(entry)
+        """Whether the note came from an instruction file, and is no longer there."""
+        return self._is_from_instructions(entry) and not self._is_still_in_file(entry)
 
     def _is_from_instructions(self, entry: Node, host: str = "") -> bool:
+        """Whether the entry's source is a file that `host` loads, or without a `host`, that any host loads."""
         source = entry.source
         if not (source and entry.is_entry and self._root):
             return False
-        if (source, host) not in self._is_read:
+        if (source, host) not in self._host_loads_file:
             names = [host] if host else hosts.NAMES
-            self._is_read[source, host] = any(hosts.named(name).loads(source, self._root) for name in names)
-        return self._is_read[source, host]
+            self._host_loads_file[source, host] = any(hosts.named(name).loads(source, self._root) for name in names)
+        return self._host_loads_file[source, host]
 
-    def _still_stands(self, entry: Node) -> bool:
-        """Only words are compared, so wrapping a line or changing its markup does not delete a note."""
-        in_file = self._words_of(entry.source or "")
-        parts = [words(part) for part in re.split(_SEAMS, entry.text)]
-        return all(f" {' '.join(part)} " in in_file for part in parts if part)
+    def _is_still_in_file(self, entry: Node) -> bool:
+        """Whether the file still has each part of the note. Only words are compared, and not wrapping or markup."""
+        file_words = self._words_of(entry.source or "")
+        parts = [words(part) for part in re.split(_PART_SEPARATORS, entry.text)]
+        return all(f" {' '.join(part)} " in file_words for part in parts if part)
 
     def _words_of(self, source: str) -> str:
-        if source not in self._words:
-            from project_memory.model.decoding import decode
+        """Return a file's words with a space on both sides of each, so that `in` matches only whole words."""
+        if source not in self._words_by_file:
+            from project_memory.model.decoding import decode  # Loaded late, since most briefs read no such file.
 
             text, _ = decode(read_bytes(os.path.join(self._root, os.path.expanduser(source))))
-            self._words[source] = f" {' '.join(words(text))} "
-        return self._words[source]
+            self._words_by_file[source] = f" {' '.join(words(text))} "
+        return self._words_by_file[source]

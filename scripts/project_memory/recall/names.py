@@ -13,30 +13,36 @@ from project_memory.store import refs
 from project_memory.store.snapshot import Snapshot
 
 _READ_CHARACTERS = 300
-_MOST_WORDS = 4
-_LONGEST = 32  # Characters of a name that is made from a text.
-_MOST_BYTES = 80  # Of any name.
-_ENOUGH_WORDS = 3  # Of a made key, for it to say the subject.
+_MOST_NAME_WORDS = 4  # In a name that is made from a text.
+_MOST_NAME_CHARACTERS = 32  # In a name that is made from a text.
+_MOST_NAME_BYTES = 80  # In any name.
+_FEWEST_KEY_WORDS = 3  # A generated key needs this many telling words to say what its entry is about.
+# Words that introduce a statement, as in "We decided to...".
 _FRAMING = ("decided", "decide", "agreed", "going", "remember", "note", "noted", "prefer", "prefers", "important")
-_EMPTY_WORDS = {*STOP_WORDS, *EVERYDAY_WORDS, *_FRAMING}
+_UNTELLING_WORDS = {*STOP_WORDS, *EVERYDAY_WORDS, *_FRAMING}
 
 
 def name_of(entry: Node, type: str) -> str:
-    """The key without its type and any digest. If that says little, the telling words of the text."""
-    return one_line(_whole_name(entry, type)).encode()[:_MOST_BYTES].decode("utf-8", "ignore").strip()
+    """Return an entry's short name: `rounding` for the key `decision:rounding`.
+
+    If the key says little, the name is made from the telling words of the text: those that may name a subject.
+    """
+    name = one_line(_whole_name(entry, type))
+    clipped = name.encode()[:_MOST_NAME_BYTES]
+    return clipped.decode("utf-8", "ignore").strip()  # "ignore" drops a character that was cut in two.
 
 
 def _whole_name(entry: Node, type: str) -> str:
     name = without_digest(entry.key).removeprefix(f"{type}:")
     if is_made(entry, type):
-        return _from_text(entry.text) if has_poor_key(entry, type) else name
+        return _name_from_text(entry.text) if has_poor_key(entry, type) else name
     if _is_only_an_id(name, entry.text):
-        return f"{name}-{_from_text(entry.text)}".rstrip("-")
+        return f"{name}-{_name_from_text(entry.text)}".rstrip("-")
     return name
 
 
 def _is_only_an_id(name: str, text: str) -> bool:
-    """As in adr-0007 or shop-a3f: it has a digit and at most one word, which the text lacks."""
+    """Whether a name is like adr-0007 or shop-a3f: it has a digit, at most one word, and no part in the text."""
     if not any(map(str.isdigit, name)):
         return False
     whole_words = [word for word in words(name) if word.isalpha()]
@@ -44,37 +50,47 @@ def _is_only_an_id(name: str, text: str) -> bool:
 
 
 def is_made(entry: Node, type: str) -> bool:
-    """Whether its key was made from the first words of its text, because none was chosen."""
+    """Whether the entry's key was generated from the first words of its text, because none was chosen."""
     _, _, name = entry.key.partition(":")
-    starts_alike = fold(name[:1]) == fold(entry.text[:1]) or not entry.text[:1].isalnum()  # This spares most the rest.
-    return starts_alike and entry.key.startswith(key_from(type, entry.text))
+    first_character = entry.text[:1]
+    if first_character.isalnum() and fold(name[:1]) != fold(first_character):
+        return False  # A shortcut, which saves calling `key_from` for most chosen keys.
+    return entry.key.startswith(key_from(type, entry.text))
 
 
 def has_poor_key(entry: Node, type: str) -> bool:
-    """Whether its made key has few telling words, although its text has more."""
+    """Whether the entry's generated key has few telling words, although its text has more."""
     name = without_digest(entry.key).removeprefix(f"{type}:")
-    in_key = len(telling_words(name))
-    return in_key < _ENOUGH_WORDS and in_key < len(telling_words(entry.text)) and not any(map(is_unspaced, name))
+    count_in_key = len(telling_words(name))
+    if count_in_key >= _FEWEST_KEY_WORDS:
+        return False
+    if any(map(is_unspaced, name)):  # Words cannot be counted in a script that is written without spaces.
+        return False
+    return count_in_key < len(telling_words(entry.text))
 
 
 def telling_words(text: str) -> list[str]:
     """The distinct words that may name a subject, in order."""
-    found = words(text[:_READ_CHARACTERS])
-    fillers = fillers_of(language_of(found))
-    return [word for word in dict.fromkeys(found) if len(word) > 1 and word not in _EMPTY_WORDS and word not in fillers]
+    all_words = words(text[:_READ_CHARACTERS])
+    fillers = fillers_of(language_of(all_words))
+    distinct = [word for word in dict.fromkeys(all_words) if len(word) > 1]
+    return [word for word in distinct if word not in _UNTELLING_WORDS and word not in fillers]
 
 
-def _from_text(text: str) -> str:
+def _name_from_text(text: str) -> str:
     name = ""
-    for word in telling_words(text)[:_MOST_WORDS]:
-        if name and len(name) + len(word) >= _LONGEST:
+    for word in telling_words(text)[:_MOST_NAME_WORDS]:
+        if name and len(name) + len(word) >= _MOST_NAME_CHARACTERS:
             break
-        name = f"{name}-{word[:_LONGEST]}".lstrip("-")
+        name = f"{name}-{word[:_MOST_NAME_CHARACTERS]}".lstrip("-")
     return name
 
 
 def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
-    """What a REF names, or else the entries that the index lists under it. Several kinds may share a name."""
+    """Return the record that a REF names, and the entries that have it as their short name.
+
+    There may be several: `rounding` is the name of both `decision:rounding` and `lesson:rounding`.
+    """
     try:
         found = [refs.resolve(snapshot, ref)]
     except (Unknown, Ambiguous):
@@ -92,12 +108,15 @@ def _entries_with_keys(snapshot: Snapshot, name: str) -> list[Node]:
 
 
 def _entries_named(snapshot: Snapshot, name: str) -> list[Node]:
-    """The name may have its type before it. Entries in force are preferred to those that have ended."""
+    """Return the entries in force that have this short name, with or without `TYPE:` before it.
+
+    If there are none, return any entries with the key `TYPE:name`, even if they have ended.
+    """
     wanted = fold(one_line(name))
     found = []
     for entry in snapshot.open_events(snapshot.terms.find_all(ENTRY_TYPES)):
         type = snapshot.terms[entry.type]
-        listed = fold(name_of(entry, type))
-        if wanted in (listed, f"{type}:{listed}"):
+        short_name = fold(name_of(entry, type))
+        if wanted in (short_name, f"{type}:{short_name}"):
             found.append(entry)
     return found or _entries_with_keys(snapshot, name)

@@ -1,4 +1,8 @@
-"""Chooses the records to put beside a prompt. A wrong one costs more than a missed one, so the bar is high."""
+"""Chooses the records to put beside a prompt. A wrong one costs more than a missed one, so the bar is high.
+
+Each record that shares words with the prompt gets a score from `evidence`, where one rare word counts about 1. It also
+gets a bar, which is the score that it must reach to be offered.
+"""
 
 from __future__ import annotations
 
@@ -10,29 +14,30 @@ from project_memory.recall.evidence import Evidence
 from project_memory.recall.hits import Hit, current_hits
 from project_memory.recall.postings import Postings
 from project_memory.recall.ranking import Ranking
-from project_memory.recall.requests import COMMON, Request
+from project_memory.recall.requests import COMMON_WEIGHT, Request
 from project_memory.recall.terms import USUAL_SIZE, Lexicon, Term, weigh
 from project_memory.store.questions.search import Scope, keywords_of, nodes_within, sizes_of_types
 from project_memory.store.snapshot import Snapshot
 
-_ROWS_READ = {"entries": 600, "details": 120, "events": 120}
+_ROWS_READ = {"entries": 600, "details": 120, "events": 120}  # For each tier of the index that is searched.
 _MOST_TERMS = 16
-_CONSIDERED = 40
-_READ_FOR_A_REQUEST = 8
-_READ_FOR_A_PASTE = 4
+_MOST_CONSIDERED = 40  # The index's best matches, from which the few to weigh are chosen.
+_MOST_WEIGHED_FOR_A_REQUEST = 8
+_MOST_WEIGHED_FOR_A_PASTE = 4
 _MOST_OFFERS = 6
 
-_BAR = 1.135  # The evidence that a record needs, before what follows.
-_LEAST_FAMILIAR = 0.45
-_MOST_FAMILIAR = 0.8
-_FAMILIARITY_POWER = 0.3
-_SHORT_REQUEST = 3  # Words.
-_BAR_WHEN_NAMED = 0.6
-_NEAR_THE_BEST = 0.7
+_BASE_BAR = 1.135
+# Familiarity is the share of a request's words that the memory holds. It is kept between these two limits.
+_LEAST_FAMILIARITY = 0.45
+_MOST_FAMILIARITY = 0.8
+_FAMILIARITY_POWER = 0.3  # How steeply the bar rises as familiarity falls.
+_SHORT_REQUEST = 3  # A request is short if the weights of its words add up to less than this.
+_BAR_WHEN_NAMED = 0.6  # For a record that a short request names.
+_SHARE_OF_BEST_SCORE = 0.7  # No bar is lower than this share of the best score that passed.
 
 
 class Judged:
-    """A record that shares words with a prompt, with its evidence and the bar that this must reach."""
+    """A record that shares words with a prompt, with its score and the bar that the score must reach."""
 
     def __init__(self, evidence: Evidence, bar: float) -> None:
         self.evidence = evidence
@@ -46,15 +51,18 @@ class Judged:
 
 
 def judge(snapshot: Snapshot, request: Request) -> list[Judged]:
-    """The records that come closest to a prompt, best first."""
-    found = _evidence(snapshot, request)
+    """Return the records that come closest to a prompt, ordered by how far each is above its bar."""
+    found = _gather_evidence(snapshot, request)
     if not found:
         return []
     sizes = sizes_of_types(snapshot, {evidence.node.type for evidence in found})
-    judged = [Judged(evidence, _bar(request, evidence) + _for_chance(sizes[evidence.node.type])) for evidence in found]
+    judged = []
+    for evidence in found:
+        bar = _bar(request, evidence) + _allowance_for_chance(sizes[evidence.node.type])
+        judged.append(Judged(evidence, bar))
     best = max((record.score for record in judged if record.passes), default=0)
     for record in judged:
-        record.bar = max(record.bar, best * _NEAR_THE_BEST)
+        record.bar = max(record.bar, best * _SHARE_OF_BEST_SCORE)
     return sorted(judged, key=lambda record: record.score - record.bar, reverse=True)
 
 
@@ -63,68 +71,76 @@ def offers(snapshot: Snapshot, judged: list[Judged]) -> list[Hit]:
     passed = []
     for record in judged:
         if record.passes:
-            record.evidence.candidate.score = record.score
-            passed.append(record.evidence.candidate)
+            candidate = record.evidence.candidate
+            candidate.score = record.score  # `current_hits` orders by this.
+            passed.append(candidate)
     return [hit for hit in current_hits(snapshot, passed, _MOST_OFFERS) if hit.status == "current" or hit.answers]
 
 
-def _evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
-    has_a_subject = any(term.weight > COMMON for term in request.terms)
+def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
+    # Everyday and common words alone, as in "fix the last part", are no subject.
+    has_a_subject = any(term.weight > COMMON_WEIGHT for term in request.terms)
     if not (has_a_subject or request.pasted):
         return []
-    lexicon = Lexicon(snapshot, list(_ROWS_READ))
+    lexicon = Lexicon(snapshot, tiers=list(_ROWS_READ))
     found: dict[int, Evidence] = {}
     if has_a_subject:
-        for evidence in _closest(snapshot, lexicon, weigh(request.terms, lexicon), _READ_FOR_A_REQUEST):
+        for evidence in _closest(snapshot, lexicon, weigh(request.terms, lexicon), _MOST_WEIGHED_FOR_A_REQUEST):
             evidence.weigh_request(request)
             found[evidence.node.id] = evidence
     if request.pasted:
         terms = weigh(request.pasted_terms(), lexicon, relatives=False)
-        for evidence in _closest(snapshot, lexicon, terms, _READ_FOR_A_PASTE):
+        for evidence in _closest(snapshot, lexicon, terms, _MOST_WEIGHED_FOR_A_PASTE):
             found.setdefault(evidence.node.id, evidence).weigh_paste(request.pasted)
     return [evidence for evidence in found.values() if evidence.score]
 
 
 def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int) -> list[Evidence]:
-    """The records that the index says share most with these terms."""
+    """Return an `Evidence`, not yet weighed, for each of the `count` records that share most with these terms."""
     terms = terms[:_MOST_TERMS]
     postings = Postings(snapshot, lexicon, Scope())
     postings.gather(terms, _ROWS_READ)
     postings.follow_names(entries_only=True)
     ranking = Ranking(postings, terms)
     never_offered = {MESSAGE, MEMORY, snapshot.terms.find("handoff"), *ranking.routine}
-    order = postings.matches.best_first()[:_CONSIDERED]
-    nodes = [node for node in nodes_within(snapshot, postings.scope, order) if node.type not in never_offered]
-    nodes.sort(key=lambda node: order.index(node.id))
+    best_ids = postings.matches.best_first()[:_MOST_CONSIDERED]
+    nodes = [node for node in nodes_within(snapshot, postings.scope, best_ids) if node.type not in never_offered]
+    nodes.sort(key=lambda node: best_ids.index(node.id))
     candidates = ranking.load_all([node.id for node in _of_mixed_types(nodes, count)])
     return [Evidence(candidate, keywords_of(snapshot, candidate.node), lexicon) for candidate in candidates]
 
 
 def _of_mixed_types(best_first: list[Node], count: int) -> list[Node]:
-    """The first few, with at most half of one type, so that a numerous kind cannot take every place."""
-    chosen: list[Node] = []
+    """Return the first `count` nodes, with at most half of one type, so that no type can take every place."""
+    selection: list[Node] = []
     for node in best_first:
-        if sum(other.type == node.type for other in chosen) < count / 2:
-            chosen.append(node)
-    return chosen[:count]
+        of_same_type = [other for other in selection if other.type == node.type]
+        if len(of_same_type) < count / 2:
+            selection.append(node)
+    return selection[:count]
 
 
 def _bar(request: Request, evidence: Evidence) -> float:
-    """The fewer of a request's words the memory has ever seen, the likelier it is that those it shares are chance."""
-    familiar = _MOST_FAMILIAR
+    """Return the score that a record needs.
+
+    It is higher if the memory holds few of the request's words, since those that it does hold may be there by chance.
+    A term that the memory does not hold has no `forms`.
+    """
+    familiarity = _MOST_FAMILIARITY
     if not evidence.is_quoted:
-        length = sum(term.weight for term in request.terms)
-        is_all_known = all(term.forms for term in request.terms if term.weight == 1)
-        if length < _SHORT_REQUEST and is_all_known and evidence.is_named:
+        total_weight = sum(term.weight for term in request.terms)
+        holds_every_main_word = all(term.forms for term in request.terms if term.weight == 1)
+        if total_weight < _SHORT_REQUEST and holds_every_main_word and evidence.is_named:
             return _BAR_WHEN_NAMED  # One rare word will do, if it is what the record is called.
-        known = sum(term.weight for term in request.terms if term.forms)
-        familiar = min(max(known / length, _LEAST_FAMILIAR), _MOST_FAMILIAR)
-    return float(_BAR / familiar**_FAMILIARITY_POWER)
+        familiar_weight = sum(term.weight for term in request.terms if term.forms)
+        familiarity = min(max(familiar_weight / total_weight, _LEAST_FAMILIARITY), _MOST_FAMILIARITY)
+    return float(_BASE_BAR / familiarity**_FAMILIARITY_POWER)
 
 
-def _for_chance(records_of_the_type: int) -> float:
-    """The bar rises by one rare word for each tenfold of records, since the closest of many shares more by chance.
+def _allowance_for_chance(records_of_the_type: int) -> float:
+    """Return what to add to the bar in a large memory: 0 up to `USUAL_SIZE` records, and 1 more for each tenfold.
 
-    Each type is counted apart, so that thousands of imported notes do not hide the decisions.
+    The more records there are, the more words the closest one shares with a prompt by chance. Each type is counted
+    apart, so that thousands of imported notes do not hide the decisions.
     """
     return log10(max(records_of_the_type, USUAL_SIZE) / USUAL_SIZE)

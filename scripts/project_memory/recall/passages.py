@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 _HEADLINE_WIDTH = 240
 _FIELD_WIDTH = 120
-_SHOWN_OF_WHY = 200  # Characters of a reason that are printed with every hit.
+_FACT_WIDTH = 60
+_WHY_WIDTH = 200  # Characters of a reason that are printed with every hit.
 _MOST_FACTS = 6
 _MOST_FIELDS = 3
 _MOST_LINKS = 20
@@ -28,52 +29,55 @@ _LONGEST_WORD = 20  # How far a passage's start may move back to begin with a wh
 _BUILT_IN_NAMES = {NAME: "name", ALIAS: "alias", ENTITY_TEXT: "text"}
 
 
-def hit_as_json(snapshot: Snapshot, hit: Hit, wanted: set[str]) -> JsonObject:
-    """`wanted` are the query's tokens."""
+def hit_as_json(snapshot: Snapshot, hit: Hit, query_tokens: set[str]) -> JsonObject:
+    """Describe a hit: its summary, a headline to print, and the other fields in which the query matched."""
     node = hit.node
     result = summary(snapshot, node, hit.status)
-    headline = passage(result["text"], wanted, _HEADLINE_WIDTH)
+    headline = passage(result["text"], query_tokens, _HEADLINE_WIDTH)
     if node.is_entity:
         result["description"] = result["text"]
         result["text"] = result["name"] or result["text"]
         parts = [clip(result["name"], _FIELD_WIDTH), headline, _first_facts(snapshot, node)]
         headline = " | ".join(part for part in parts if part)
-    shown = set(tokens.tokens(f"{headline} {(node.why or '')[:_SHOWN_OF_WHY]}"))
-    matched = hit.found.node
+    shown_why = (node.why or "")[:_WHY_WIDTH]
+    shown_tokens = set(tokens.tokens(f"{headline} {shown_why}"))
+    matched_node = hit.found.node  # This differs from `node` if `node` has superseded it.
     return {
         **result,
         "headline": headline,
-        "matched": _other_matching_fields(snapshot, hit, wanted - shown),
-        "replaces": matched.key if matched.root != node.root else None,
+        "matched": _other_matching_fields(snapshot, hit, query_tokens - shown_tokens),
+        "replaces": matched_node.key if matched_node.root != node.root else None,
         "answers": [summary(snapshot, answer) for answer in hit.answers],
     }
 
 
 def _first_facts(snapshot: Snapshot, entity: Node) -> str:
-    single = {name: value for name, value in snapshot.facts(entity).items() if not isinstance(value, list)}
-    facts = [f"{name} = {clip(str(value), 60)}" for name, value in single.items()]
+    single_valued = {name: value for name, value in snapshot.facts(entity).items() if not isinstance(value, list)}
+    facts = [f"{name} = {clip(str(value), _FACT_WIDTH)}" for name, value in single_valued.items()]
     if len(facts) > _MOST_FACTS:
         facts = [*facts[:_MOST_FACTS], f"and {len(facts) - _MOST_FACTS} more facts"]
     return "; ".join(facts)
 
 
-def _other_matching_fields(snapshot: Snapshot, hit: Hit, wanted: set[str]) -> list[str]:
-    """The fields that hold words which the headline lacks."""
-    if not wanted:
+def _other_matching_fields(snapshot: Snapshot, hit: Hit, unshown_tokens: set[str]) -> list[str]:
+    """Return `NAME: PASSAGE` for the first few fields that hold one of the query's tokens which the headline lacks."""
+    if not unshown_tokens:
         return []
-    found = [(name, text) for name, text in _fields(snapshot, hit) if wanted.intersection(tokens.tokens(text))]
-    return [f"{name}: {passage(text, wanted, _FIELD_WIDTH)}" for name, text in found[:_MOST_FIELDS]]
+    found = [(name, text) for name, text in _fields(snapshot, hit) if unshown_tokens.intersection(tokens.tokens(text))]
+    return [f"{name}: {passage(text, unshown_tokens, _FIELD_WIDTH)}" for name, text in found[:_MOST_FIELDS]]
 
 
 def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
     """The name and text of each searchable field that is not printed anyway."""
     node = hit.node
     yield "quote", node.quote or ""
-    yield "why", (node.why or "")[_SHOWN_OF_WHY:]
+    yield "why", (node.why or "")[_WHY_WIDTH:]
     for predicate, items in snapshot.attributes(node.id).items():
         name = snapshot.terms[predicate]
         if name not in UNSEARCHED:
-            yield from ((name, str(stored)) for kind, stored, _ in items if kind == values.TEXT)
+            for kind, stored, _spelling in items:
+                if kind == values.TEXT:
+                    yield name, str(stored)
     for fact, in_force in hit.facts:
         name = _BUILT_IN_NAMES.get(fact.predicate) or snapshot.terms[fact.predicate]
         if not in_force:
@@ -83,12 +87,12 @@ def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
         yield snapshot.terms[link.predicate], snapshot.name(link.target)
 
 
-def passage(text: str, wanted: set[str], width: int) -> str:
-    """All of a short text. Of a long one, the stretch with most of the wanted tokens, and how much is left out."""
+def passage(text: str, query_tokens: set[str], width: int) -> str:
+    """Return a short text whole. Of a long one, return the `width` characters that hold most of the query's tokens."""
     line = one_line(text)
     if len(line) <= width:
         return line
-    start = _best_start(line, wanted, width)
+    start = _best_start(line, query_tokens, width)
     if start == 0:
         return clip(line, width)
     space = line.rfind(" ", start - _LONGEST_WORD, start + 1)
@@ -98,13 +102,17 @@ def passage(text: str, wanted: set[str], width: int) -> str:
     return f"…{line[start : start + width]}{ending} (of {len(text):,} chars)"
 
 
-def _best_start(line: str, wanted: set[str], width: int) -> int:
-    best_start = most_found = 0
+def _best_start(line: str, query_tokens: set[str], width: int) -> int:
+    """Slide a window over the line, half a width at a time. Return where it holds most of the query's tokens."""
+    best_start = 0
+    best_count = 0
     for start in range(0, len(line), width // 2):
-        found = len(wanted.intersection(tokens.tokens(line[start : start + width - _LONGEST_WORD])))
-        if found > most_found:
+        # The window is a word narrower than the passage, since `passage` may move the start back by that much.
+        window = line[start : start + width - _LONGEST_WORD]
+        count = len(query_tokens.intersection(tokens.tokens(window)))
+        if count > best_count:
             best_start = start
-            most_found = found
-        if most_found == len(wanted):
+            best_count = count
+        if best_count == len(query_tokens):
             break
     return best_start

@@ -1,4 +1,9 @@
-"""Finds the nodes that hold a query's terms, within a fixed amount of work however large the memory is."""
+"""Finds the nodes that hold a query's terms, within a fixed amount of work however large the memory is.
+
+A token's postings are the index's list of the records that hold it. Each tier of the index has a budget of rows to
+read, which is spent on the rarest tokens first. A fit says how well a record holds a term: it is 1 for the word itself,
+and less for a similar word or for a word in the name of a linked entity.
+"""
 
 from __future__ import annotations
 
@@ -10,20 +15,25 @@ from project_memory.recall.terms import Lexicon, Term
 from project_memory.store.questions.search import Scope, events_about, events_otherwise_linking, facts_with_ids
 from project_memory.store.snapshot import Snapshot
 
-_LINKED = 0.5  # The fit of a word in the name of a linked entity, against 1 in the record itself.
-_MOST_NAMESAKES = 8
+_LINKED_FIT = 0.5  # For a word that is only in the name of an entity to which the record links.
+_MOST_NAMESAKES = 8  # A word in the names of more entities than this is not followed to their events.
 _MOST_LINKS = 200
-_FEWEST_ROWS = 20  # Read of any token, however little is left of the budget.
-_BUDGET_SHARES = 3  # A token may use a third of what is left, unless it is among the last.
+_FEWEST_ROWS = 20  # This many rows may be read for a token, however little is left of the budget.
+_BUDGET_SHARES = 3  # A token may use a third of the remaining budget. The last but one may use half, and the last all.
+# Limits for the search for records that hold several terms at once.
 _MOST_TERMS_TOGETHER = 6
-_ROWS_TOGETHER = 60
-_NO_LIMIT = -1
+_MOST_ROWS_TOGETHER = 60
+_NO_LIMIT = -1  # As SQLite's LIMIT takes it.
 
 Fits = dict[Term, float]
 
 
 class Matches:
-    """For each node, how well it holds each term. A fact's words stay apart until it is known to be in force."""
+    """How well each node holds each term, with nodes and facts given by their ids.
+
+    Matches in a node's facts are kept apart in `by_node_and_fact`, since `ranking` must first check which of those
+    facts are in force.
+    """
 
     def __init__(self) -> None:
         self.by_node: dict[int, Fits] = {}
@@ -31,6 +41,7 @@ class Matches:
         self.estimates: dict[int, float] = {}  # A first score for each node, to choose what is worth reading.
 
     def add(self, nodes: list[int], term: Term, fit: float) -> None:
+        """Note that these nodes hold the term. A node keeps its best fit for each term."""
         worth = term.worth
         for node in nodes:
             fits = self.by_node.setdefault(node, {})
@@ -40,13 +51,14 @@ class Matches:
                 self.estimates[node] = self.estimates.get(node, 0.0) + worth * gain
 
     def add_fact(self, node: int, fact: int, term: Term, fit: float) -> None:
+        """Note that a fact of the node holds the term. Only the first such fact raises the node's estimate."""
         by_fact = self.by_node_and_fact.setdefault(node, {})
         if not any(term in fits for fits in by_fact.values()):
             self.estimates[node] = self.estimates.get(node, 0.0) + term.worth * fit
         by_fact.setdefault(fact, {})[term] = fit
 
     def best_first(self) -> list[int]:
-        """Of nodes that match equally well, the newer comes first."""
+        """Return the nodes' ids, with the highest estimate first. Of nodes that match equally well, the newer is first."""
         newest_first = sorted(self.estimates, reverse=True)
         return sorted(newest_first, key=lambda node: self.estimates[node], reverse=True)
 
@@ -59,9 +71,9 @@ class Postings:
         self.lexicon = lexicon
         self.scope = scope
         self.matches = Matches()
-        self.entries: set[int] = set()  # Those of the matches that are entries.
-        self.named: dict[Term, set[int]] = {}  # The entities that have a term in a name.
-        self._statements: dict[str, str] = {}
+        self.entry_ids: set[int] = set()  # The nodes in `matches` that are entries.
+        self.entities_named: dict[Term, set[int]] = {}  # The entities that have a term in their name.
+        self._statements: dict[str, str] = {}  # A cache of `_statement`, by tier.
 
     def gather(self, terms: list[Term], budgets: dict[str, int]) -> None:
         """Read about as many rows of each tier as its budget says."""
@@ -69,7 +81,7 @@ class Postings:
             self._gather_tier(tier, terms, budget)
 
     def _gather_tier(self, tier: str, terms: list[Term], budget: int) -> None:
-        """The rarest tokens go first, and of each the newest records."""
+        """Read the newest records of each token in one tier, starting with the rarest token."""
 
         def count(token: str) -> int:
             return self.lexicon.counts[token].get(tier, 0)
@@ -78,81 +90,102 @@ class Postings:
             token, _ = pair
             return count(token), token
 
-        held = sorted(((token, term) for term in terms for token in term.forms if count(token)), key=rarest_first)
+        tokens_with_terms = []
+        for term in terms:
+            tokens_with_terms += [(token, term) for token in term.forms if count(token)]
+        tokens_with_terms.sort(key=rarest_first)
+
         is_cut_short = False
-        for place, (token, term) in enumerate(held):
-            limit = max(budget // min(_BUDGET_SHARES, len(held) - place), _FEWEST_ROWS)
-            is_cut_short = is_cut_short or count(token) > limit
-            budget -= self._read(tier, f'"{token}"', {term: term.forms[token]}, limit)
+        for place, (token, term) in enumerate(tokens_with_terms):
+            tokens_left = len(tokens_with_terms) - place
+            share_of_budget = budget // min(_BUDGET_SHARES, tokens_left)
+            limit = max(share_of_budget, _FEWEST_ROWS)
+            if count(token) > limit:
+                is_cut_short = True
+            rows_read = self._add_matches(tier, f'"{token}"', {term: term.forms[token]}, limit)
+            budget -= rows_read
         if is_cut_short:
-            self._gather_together(tier, [term for token, term in held if token == term.token])
+            exactly_held_terms = [term for token, term in tokens_with_terms if token == term.token]
+            self._gather_together(tier, exactly_held_terms)
 
     def _gather_together(self, tier: str, rarest_first: list[Term]) -> None:
-        """Find older records that hold all the terms, dropping the commonest term until there are enough."""
+        """Find records that hold all the terms at once, which may be older than those read for each token alone.
+
+        The commonest term is dropped, again and again, until enough records match.
+        """
         terms = rarest_first[:_MOST_TERMS_TOGETHER]
         while len(terms) > 1:
-            all_of_them = " ".join(f'"{term.token}"' for term in terms)
-            if self._read(tier, all_of_them, dict.fromkeys(terms, 1.0), _ROWS_TOGETHER) >= _FEWEST_ROWS:
+            fts_query = " ".join(f'"{term.token}"' for term in terms)  # In FTS5, a space means AND.
+            full_fits = dict.fromkeys(terms, 1.0)
+            rows_read = self._add_matches(tier, fts_query, full_fits, _MOST_ROWS_TOGETHER)
+            if rows_read >= _FEWEST_ROWS:
                 return
             terms.pop()
 
-    def _read(self, tier: str, match: str, fits: Fits, limit: int) -> int:
-        """Credit the records that match with these terms. Returns how many there were."""
-        rows = self.snapshot.db.execute(self._statement(tier), (match, limit)).fetchall()
+    def _add_matches(self, tier: str, fts_query: str, fits: Fits, limit: int) -> int:
+        """Run an FTS5 query, and add each record that it finds to `matches` with `fits`. Return how many it found."""
+        rows = self.snapshot.db.execute(self._statement(tier), (fts_query, limit)).fetchall()
         nodes = [node for node, fact, _ in rows if fact is None]
         in_facts = [(node, fact, predicate) for node, fact, predicate in rows if fact is not None]
         if tier == "entries":
-            self.entries.update(nodes)
+            self.entry_ids.update(nodes)
         for term, fit in fits.items():
             self.matches.add(nodes, term, fit)
             for node, fact, predicate in in_facts:
                 self.matches.add_fact(node, fact, term, fit)
                 if predicate in (NAME, ALIAS) and fit == 1:
-                    self.named.setdefault(term, set()).add(node)
+                    self.entities_named.setdefault(term, set()).add(node)
         return len(rows)
 
-    def holding(self, match: str) -> Iterator[int]:
-        """Every node that matches, tier by tier and newest first."""
+    def nodes_matching(self, fts_query: str) -> Iterator[int]:
+        """Yield the id of every node that an FTS5 query finds, tier by tier and newest first."""
         for tier in self.lexicon.tiers:
-            for node, _, _ in self.snapshot.db.execute(self._statement(tier), (match, _NO_LIMIT)):
+            for node, _, _ in self.snapshot.db.execute(self._statement(tier), (fts_query, _NO_LIMIT)):
                 yield node
 
     def _statement(self, tier: str) -> str:
         """SQL that takes an FTS5 query and a limit. A row is a node, and the fact and predicate if a fact matched."""
         if tier not in self._statements:
-            self._statements[tier] = f"{self._matching_rows(tier)} ORDER BY s.rowid DESC LIMIT ?"
+            self._statements[tier] = f"{self._select_matching(tier)} ORDER BY posting.rowid DESC LIMIT ?"
         return self._statements[tier]
 
-    def _matching_rows(self, tier: str) -> str:
+    def _select_matching(self, tier: str) -> str:
+        """Return `_statement` without its order and limit. `posting.rowid` is the id of the record that matched."""
         snapshot = self.snapshot
-        matches = f"s.tokens MATCH ? AND {self.scope.admits_record(snapshot, 's.rowid')}"
+        is_match = f"posting.tokens MATCH ? AND {self.scope.admits_record(snapshot, 'posting.rowid')}"
         if tier == "details":
-            event_of_link = f"(SELECT {snapshot.version('k.event')} FROM links k WHERE k.id = s.rowid)"
+            # The record is a fact, a link or an entity. Its node is the fact's subject, the link's event, or itself.
+            event_of_link = f"(SELECT {snapshot.version('link.event')} FROM links link WHERE link.id = posting.rowid)"
             return (
-                f"SELECT coalesce(f.subject, {event_of_link}, s.rowid), f.id, f.predicate"
-                f" FROM search_details s LEFT JOIN facts f ON f.id = s.rowid"
-                f" WHERE {matches} AND coalesce(f.at, 0) <= {snapshot.as_of}"
+                f"SELECT coalesce(fact.subject, {event_of_link}, posting.rowid), fact.id, fact.predicate"
+                f" FROM search_details posting LEFT JOIN facts fact ON fact.id = posting.rowid"
+                f" WHERE {is_match} AND coalesce(fact.at, 0) <= {snapshot.as_of}"
             )
+        select = f"SELECT posting.rowid, NULL, NULL FROM search_{tier} posting"
         if not self.scope.is_narrow(snapshot):
-            return f"SELECT s.rowid, NULL, NULL FROM search_{tier} s WHERE {matches}"
+            return f"{select} WHERE {is_match}"
+        # The scope limits types, links or times, which `admits_node` tests on the node `n`.
         ids = self.scope.ids(snapshot, of_entries=tier == "entries")
         return (
-            f"SELECT s.rowid, NULL, NULL FROM search_{tier} s CROSS JOIN nodes n ON n.id = s.rowid WHERE {matches}"
-            f" AND {self.scope.admits_node(snapshot)} AND s.rowid >= {ids.start} AND s.rowid < {ids.stop}"
+            f"{select} CROSS JOIN nodes n ON n.id = posting.rowid WHERE {is_match}"
+            f" AND {self.scope.admits_node(snapshot)} AND posting.rowid >= {ids.start} AND posting.rowid < {ids.stop}"
         )
 
     def follow_names(self, *, entries_only: bool = False) -> None:
-        """Give an entity's name to the events that link to it, unless many entities share the word."""
-        for term, entities in self.named.items():
+        """Where a term is in an entity's name, count it as a match for the events that link to the entity.
+
+        With `entries_only`, follow only the link `about`, which is the one that entries use.
+        """
+        for term, entities in self.entities_named.items():
             if len(entities) > _MOST_NAMESAKES:
                 continue
-            about = events_about(self.snapshot, entities, _MOST_LINKS)
-            self.matches.add(about, term, _LINKED)
-            self.entries.update(about)
+            event_ids = events_about(self.snapshot, entities, _MOST_LINKS)
+            self.matches.add(event_ids, term, _LINKED_FIT)
+            self.entry_ids.update(event_ids)
             if not entries_only:
-                self.matches.add(events_otherwise_linking(self.snapshot, entities, _MOST_LINKS), term, _LINKED)
+                self.matches.add(events_otherwise_linking(self.snapshot, entities, _MOST_LINKS), term, _LINKED_FIT)
 
-    def matched_facts(self, node: int) -> list[tuple[Fact, Fits]]:
+    def matched_facts_of(self, node: int) -> list[tuple[Fact, Fits]]:
         by_fact = self.matches.by_node_and_fact.get(node)
         if not by_fact:
             return []

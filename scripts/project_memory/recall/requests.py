@@ -9,96 +9,114 @@ from project_memory.recall.fillers import fillers_of, is_unspaced_filler, langua
 from project_memory.recall.terms import Term, query_terms
 
 SHORT_WORD_LENGTH = 4
+_TINY_WORD_LENGTH = 2
+# How many characters are read.
 _LONGEST_PROMPT = 20_000
 _LONGEST_REQUEST = 1200
-_LONGEST_PASTE = 3000  # Half from each end, where a log has its error.
-_SHARE_OF_PLAIN_WORDS = 0.75
-_FILLERS_OF_A_KNOWN_LANGUAGE = 3  # Two may be chance, since short words recur between languages.
-_SHORTEST_SENTENCE = 6  # Fewer words with no known filler among them may well be English.
+_LONGEST_PASTE = 3000
+_SHARE_OF_PLAIN_WORDS = 0.75  # In a line of prose, more than this share of the words are only letters.
+_FEWEST_WORDS_OF_A_LOG_LINE = 4
+_FEWEST_FILLERS_TO_TELL_LANGUAGE = 3  # Two may be chance, since short words recur between languages.
+_FEWEST_WORDS_TO_GUESS_FILLERS = 6  # A shorter request with no known filler in it may well be English.
 
-# What a word counts for, against 1.
-EVERYDAY = 0.3
-COMMON = 0.45
-_LIKELY_FILLER = 0.2
-_PAIR_OF_CHARACTERS = 0.8  # In a script without spaces, where the pairs of one word overlap.
+# The weights of words that say little. An ordinary word has the weight 1.
+EVERYDAY_WEIGHT = 0.3
+COMMON_WEIGHT = 0.45
+_LIKELY_FILLER_WEIGHT = 0.2
+_CHARACTER_PAIR_WEIGHT = 0.8  # In a script without spaces, one word gives several overlapping pairs of characters.
 
 
 class Request:
     """`text` is what the person asks, `terms` are its words, and `pasted` is the code and logs around it."""
 
     def __init__(self, prompt: str) -> None:
-        asked, pasted = _split(prompt[:_LONGEST_PROMPT])
-        self.text = " ".join(asked)[:_LONGEST_REQUEST]
-        self.pasted = _both_ends("\n".join(pasted).strip())
+        prose_lines, pasted_lines = _split(prompt[:_LONGEST_PROMPT])
+        self.text = " ".join(prose_lines)[:_LONGEST_REQUEST]
+        self.pasted = _both_ends("\n".join(pasted_lines).strip())
         words = tokens.plain_words(self.text)
         language = language_of(words)
-        self.likely_fillers: set[str] = set()  # Stems.
-        known_fillers = fillers_of(language).intersection(words)
-        is_uncertain = language != "english" and len(known_fillers) < _FILLERS_OF_A_KNOWN_LANGUAGE
-        if is_uncertain and len(words) >= _SHORTEST_SENTENCE:
-            self.likely_fillers = {stem(word) for word in words if _may_be_a_filler(word)}
+        self.likely_fillers = _guess_fillers(words, language)
         fillers = STOP_WORDS | fillers_of(language)
-        self.terms = [term for term in query_terms(self.text) if term.word not in fillers and telling_weight(term)]
+        self.terms = [term for term in query_terms(self.text) if term.word not in fillers and telling_weight(term) > 0]
         for term in self.terms:
-            term.weight *= _LIKELY_FILLER if term.token in self.likely_fillers else telling_weight(term)
+            term.weight *= _LIKELY_FILLER_WEIGHT if term.token in self.likely_fillers else telling_weight(term)
 
     def pasted_terms(self) -> list[Term]:
         return [
-            term for term in query_terms(self.pasted) if term.word not in STOP_WORDS and telling_weight(term) > EVERYDAY
+            term
+            for term in query_terms(self.pasted)
+            if term.word not in STOP_WORDS and telling_weight(term) > EVERYDAY_WEIGHT
         ]
 
 
-def _may_be_a_filler(word: str) -> bool:
-    """In a language whose fillers are not listed, they are taken to be the short words."""
+def _guess_fillers(words: list[str], language: str) -> set[str]:
+    """Return the stems of the short words, if the text seems to be in a language whose fillers are not listed."""
+    if language == "english" or len(words) < _FEWEST_WORDS_TO_GUESS_FILLERS:
+        return set()
+    listed_fillers = fillers_of(language).intersection(words)
+    if len(listed_fillers) >= _FEWEST_FILLERS_TO_TELL_LANGUAGE:
+        return set()
+    return {stem(word) for word in words if _is_short_word(word)}
+
+
+def _is_short_word(word: str) -> bool:
     return len(word) <= SHORT_WORD_LENGTH and word.isalpha() and not is_unspaced(word[0])
 
 
 def telling_weight(term: Term) -> float:
-    """How much a word may say about the subject, whatever the memory holds."""
+    """Return how much a word can say about a subject, from 0 to 1. This does not depend on what the memory holds."""
     word = term.word
     if is_unspaced(word[0]):
-        return 0 if len(word) == 1 or is_unspaced_filler(word) else _PAIR_OF_CHARACTERS
-    if word in EVERYDAY_WORDS or (len(word) < 3 and word.isascii()):
-        return EVERYDAY
+        return 0 if len(word) == 1 or is_unspaced_filler(word) else _CHARACTER_PAIR_WEIGHT
+    if word in EVERYDAY_WORDS or (len(word) <= _TINY_WORD_LENGTH and word.isascii()):
+        return EVERYDAY_WEIGHT
     uninflected = (word, word.removesuffix("s"), term.token)
     if any(form in EVERYDAY_WORDS or form in COMMON_WORDS for form in uninflected):
-        return COMMON
+        return COMMON_WEIGHT
     return 1
 
 
 def _split(prompt: str) -> tuple[list[str], list[str]]:
-    """The lines that are prose, and the others."""
-    asked: list[str] = []
+    """Return the lines of a prompt that are prose, and those that seem to be pasted code or logs."""
+    prose: list[str] = []
     pasted: list[str] = []
     is_one_line = "\n" not in prompt.strip()
     for number, part in enumerate(prompt.split("```")):
         is_fenced = number % 2 == 1
         for line in part.splitlines():
             if not is_fenced and _is_prose(line, is_alone=is_one_line):
-                asked.append(line)
+                prose.append(line)
             else:
                 pasted.append(line)
-    return asked, pasted
+    return prose, pasted
 
 
 def _is_prose(line: str, *, is_alone: bool) -> bool:
-    """Among other lines, it must read as a sentence. Alone, it must only not start as a log's line does."""
+    """Whether the person wrote this line, and did not paste it.
+
+    A prompt's only line is prose unless it starts as a log's line does. One of several must also read as a sentence.
+    """
     words = line.split()
     if not words:
         return False
-    first = words[0]
-    if len(words) > 3 and (first.count(":") > 1 or first.startswith("[")):
+    first_word = words[0]
+    starts_like_a_log = first_word.count(":") > 1 or first_word.startswith("[")  # 12:30:05, or [ERROR]
+    if starts_like_a_log and len(words) >= _FEWEST_WORDS_OF_A_LOG_LINE:
         return False
-    if is_alone or is_unspaced(first[0]):
+    if is_alone or is_unspaced(first_word[0]):
         return True
-    plain = [word for word in words if word.strip(".,;:?!¿¡").replace("'", "").isalpha()]
-    if len(plain) <= len(words) * _SHARE_OF_PLAIN_WORDS:
+    plain_words = [word for word in words if word.strip(".,;:?!¿¡").replace("'", "").isalpha()]
+    if len(plain_words) <= len(words) * _SHARE_OF_PLAIN_WORDS:
         return False
-    has_grammar = not line.isascii() or language_of([word.lower() for word in words]) != "unknown"
-    starts_a_sentence = line.lstrip("¿¡")[:1].isalpha() and not first.endswith(":")
-    return line.startswith("- ") or (starts_a_sentence and has_grammar)
+    if line.startswith("- "):  # An item of a list.
+        return True
+    is_natural_language = not line.isascii() or language_of([word.lower() for word in words]) != "unknown"
+    starts_with_a_letter = line.lstrip("¿¡")[:1].isalpha()
+    starts_with_a_label = first_word.endswith(":")  # As in "TypeError: ...".
+    return is_natural_language and starts_with_a_letter and not starts_with_a_label
 
 
 def _both_ends(text: str) -> str:
+    """Cut the middle out of a long paste. A log has its error at the start or at the end."""
     half = _LONGEST_PASTE // 2
     return text if len(text) <= _LONGEST_PASTE else f"{text[:half]}\n{text[-half:]}"

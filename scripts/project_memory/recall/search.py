@@ -1,4 +1,4 @@
-"""A search from its words to its hits."""
+"""Runs a search for the command `recall`: reads the query, finds and ranks candidates, and returns the best hits."""
 
 from __future__ import annotations
 
@@ -23,35 +23,42 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.when import Span
 
-_ROWS_READ = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
+_ROWS_READ = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}  # For each tier of the index.
 _CANDIDATES_READ = 80
 _ENTRIES_READ = 20
+# A large limit on the hits raises the numbers above, to this many for each hit.
+_ROWS_PER_HIT = 3
+_CANDIDATES_PER_HIT = 2
 _LONGEST_QUERY = 4000
-_MOST_KEYS = 5
-_MOST_NAMESAKES = 5
+_MOST_KEYS = 5  # How many keys in a query are looked up.
+_MOST_NAMESAKES = 5  # How many entities with the same word in their names are tried as speakers.
+_HITS_READ_FOR_SPELLING = 3
 
-# What a term counts for, against 1.
-_PART_OF_A_DATE = 0.3
-_VAGUE = 0.5
-_SPEAKERS_NAME = 0.05
+# The weights of terms that say little. An ordinary term has the weight 1.
+_DATE_WORD_WEIGHT = 0.3
+_VAGUE_WORD_WEIGHT = 0.5
+_SPEAKER_NAME_WEIGHT = 0.05
 
-# What a record's score is multiplied by.
-_ENTRY = 1.3
-_HIGH_VOLUME = 0.6
-_MESSAGE = 0.4
-_BY_SOMEONE_NAMED = 1.2
-_SAID_BY_THE_FIRST_NAMED = 2.0
-_SAID_BY_ANOTHER_NAMED = 1.5
-_OF_A_NAMED_DATE = 3.5
+# What a record's score is multiplied by. A speaker is a person whom the query names.
+_ENTRY_BOOST = 1.3
+_HIGH_VOLUME_BOOST = 0.6
+_MESSAGE_BOOST = 0.4
+_AUTHOR_BOOST = 1.2  # For a speaker's record that is not a message.
+_FIRST_SPEAKER_BOOST = 2.0  # For a message from the speaker who is named first.
+_OTHER_SPEAKER_BOOST = 1.5
+_DATE_BOOST = 3.5
 
-_NAMED_BY_KEY = 1000  # Added to the score, which puts it first.
+_KEY_BONUS = 1000  # Added to the score of a record whose key is in the query, which puts it first.
 
+# Results are weak if none of the first few hits reaches either threshold. See `_is_an_answer`.
 _JUDGED_HITS = 5
-_STRONG_EVIDENCE = 1.3
+_STRONG_EVIDENCE = 1.3  # A word that only one record has counts about 1.
 _STRONG_SHARE = 0.4
 
 
 class Results:
+    """The first `limit` hits of a search. `more` says whether there are others, and `tokens` what was looked for."""
+
     def __init__(self, hits: list[Hit], limit: int, corrected: dict[str, str], terms: list[Term]) -> None:
         self.hits = hits[:limit]
         self.more = len(hits) > limit
@@ -63,137 +70,167 @@ class Results:
 def search(snapshot: Snapshot, query: str, scope: Scope, limit: int = 10) -> Results:
     query = valid_unicode(query[:_LONGEST_QUERY])
     lexicon = Lexicon(snapshot)
-    quoted = phrases(query)
-    dates, undated = ([], query) if quoted else named_dates(query, snapshot)
-    asked = _weighted_terms(query, undated)
-    corrected = {} if quoted else correct_typos(asked, lexicon)
-    terms = weigh(asked, lexicon)
+    quoted_phrases = phrases(query)
+    dates: list[Span] = []
+    if quoted_phrases:  # The query is meant literally, so no dates are read from it and no typos corrected.
+        all_terms = _weighted_terms(query, query_without_dates=query)
+        corrections = {}
+    else:
+        dates, query_without_dates = named_dates(query, snapshot)
+        all_terms = _weighted_terms(query, query_without_dates)
+        corrections = correct_typos(all_terms, lexicon)
+    indexed_terms = weigh(all_terms, lexicon)  # Only those that some record holds.
 
-    # Names are looked up first, since a speaker's name then counts for less in the other tiers.
-    budgets = {tier: max(rows, limit * 3) for tier, rows in _ROWS_READ.items()}
+    # The tier with the names of entities is read first, since a speaker's name then counts for less in the others.
+    budgets = {tier: max(rows, limit * _ROWS_PER_HIT) for tier, rows in _ROWS_READ.items()}
+    details_budget = budgets.pop("details")
     postings = Postings(snapshot, lexicon, scope)
-    postings.gather(terms, {"details": budgets.pop("details")})
-    speakers = _speakers(postings, asked)
-    postings.gather(terms, budgets)
+    postings.gather(indexed_terms, {"details": details_budget})
+    speakers = _find_speakers_and_discount_names(postings, all_terms)
+    postings.gather(indexed_terms, budgets)
     postings.follow_names()
 
-    ranking = Ranking(postings, terms)
-    wanted = max(_CANDIDATES_READ, (limit + 1) * 2)
-    if quoted:
-        candidates = _with_phrases(ranking, quoted, wanted)
+    ranking = Ranking(postings, indexed_terms)
+    hit_count = limit + 1  # The extra hit shows whether there are more.
+    candidate_count = max(_CANDIDATES_READ, hit_count * _CANDIDATES_PER_HIT)
+    if quoted_phrases:
+        candidates = _with_phrases(ranking, quoted_phrases, candidate_count)
     else:
-        candidates = rank_turns(ranking, _most_promising(ranking, wanted), query, speakers)
-        ranking.favour_the_alike(candidates)
+        candidates = rank_turns(ranking, _most_promising(ranking, candidate_count), query, speakers)
+        ranking.apply_feedback(candidates)
         candidates = [candidate for candidate in candidates if candidate.score]
     for candidate in candidates:
         node = candidate.node
         candidate.score *= _type_boost(node, ranking) * _speaker_boost(node, speakers) * _date_boost(node, dates)
 
-    named = _named_by_key(ranking, query)
-    hits = current_hits(snapshot, [*named, *candidates], limit + 1, history=scope.history)
-    spelled = {typo: _as_spelled_in(hits[: min(limit, 3)], word, snapshot) for typo, word in corrected.items()}
-    results = Results(hits, limit, spelled, terms)
-    if hits and not (quoted or named):
-        results.is_weak = not any(_is_an_answer(hit, asked, lexicon) for hit in hits[:_JUDGED_HITS])
+    named_by_key = _load_named_keys(ranking, query)
+    hits = current_hits(snapshot, [*named_by_key, *candidates], hit_count, history=scope.history)
+    top_hits = hits[: min(limit, _HITS_READ_FOR_SPELLING)]
+    spelled_corrections = {typo: _as_spelled_in(top_hits, word, snapshot) for typo, word in corrections.items()}
+    results = Results(hits, limit, spelled_corrections, indexed_terms)
+    if hits and not quoted_phrases and not named_by_key:
+        results.is_weak = not any(_is_an_answer(hit, all_terms, lexicon) for hit in hits[:_JUDGED_HITS])
     return results
 
 
-def _is_an_answer(hit: Hit, asked: list[Term], lexicon: Lexicon) -> bool:
-    """It holds a good share of the query's telling words, or enough rare ones that they are hardly chance."""
-    weights = {term: term.weight * telling_weight(term) for term in asked}
-    held = {term: weights[term] * fit for term, fit in hit.found.fits.items()}
-    evidence = sum(weight * lexicon.scaled_rarity(lexicon.count_of(term)) for term, weight in held.items())
-    return evidence >= _STRONG_EVIDENCE or sum(held.values()) >= _STRONG_SHARE * sum(weights.values())
+def _is_an_answer(hit: Hit, all_terms: list[Term], lexicon: Lexicon) -> bool:
+    """Whether the hit holds a good share of the query's words, or enough rare ones that they are hardly chance."""
+    weights = {term: term.weight * telling_weight(term) for term in all_terms}
+    matched_weights = {term: weights[term] * fit for term, fit in hit.found.fits.items()}
+    evidence = sum(weight * lexicon.scaled_rarity(lexicon.count_of(term)) for term, weight in matched_weights.items())
+    holds_a_good_share = sum(matched_weights.values()) >= _STRONG_SHARE * sum(weights.values())
+    return holds_a_good_share or evidence >= _STRONG_EVIDENCE
 
 
-def _weighted_terms(query: str, undated: str) -> list[Term]:
+def _weighted_terms(query: str, query_without_dates: str) -> list[Term]:
+    """Return the query's terms, with less weight for vague words, and for those of a date unless it has no others."""
     terms = query_terms(query)
-    subject = {term.token for term in query_terms(undated)}
+    tokens_outside_dates = {term.token for term in query_terms(query_without_dates)}
     for term in terms:
-        if subject and term.token not in subject:
-            term.weight *= _PART_OF_A_DATE
+        if tokens_outside_dates and term.token not in tokens_outside_dates:
+            term.weight *= _DATE_WORD_WEIGHT
         if term.token in VAGUE_STEMS:
-            term.weight *= _VAGUE
+            term.weight *= _VAGUE_WORD_WEIGHT
     return terms
 
 
-def _speakers(postings: Postings, asked: list[Term]) -> list[int]:
-    """The people whom a query names, in its order.
+def _find_speakers_and_discount_names(postings: Postings, all_terms: list[Term]) -> list[int]:
+    """Return the ids of the people whom a query names, in its order, and lower the weight of their names.
 
-    It also lowers the weight of their names, since a name in a message is mostly a greeting and not the subject.
+    A name in a message is mostly a greeting, and not the subject. The weight stays if no message holds the name.
     """
-    if len(asked) < 2:
+    if len(all_terms) < 2:  # A name by itself is the subject.
         return []
     snapshot = postings.snapshot
     speakers = []
-    for term in asked:
-        named = sorted(postings.named.get(term, ()))[:_MOST_NAMESAKES]
-        people = [id for id in named if snapshot.node(id).type == PERSON]
+    for term in all_terms:
+        entity_ids = sorted(postings.entities_named.get(term, ()))[:_MOST_NAMESAKES]
+        people = [id for id in entity_ids if snapshot.node(id).type == PERSON]
         if people and has_messages(snapshot) and postings.lexicon.counts[term.token].get("routine"):
-            term.weight *= _SPEAKERS_NAME
+            term.weight *= _SPEAKER_NAME_WEIGHT
         speakers += people
     return speakers
 
 
-def _most_promising(ranking: Ranking, wanted: int) -> list[Candidate]:
-    """The best of all, and the best entries, which thousands of newer routine events must not keep from being read."""
-    order = ranking.postings.matches.best_first()
-    entries = [id for id in order if id in ranking.postings.entries]
-    return list(dict.fromkeys([*ranking.load_first(order, wanted), *ranking.load_first(entries, _ENTRIES_READ)]))
+def _most_promising(ranking: Ranking, candidate_count: int) -> list[Candidate]:
+    """Load the best matches, and also the best entries, which thousands of routine events could otherwise crowd out."""
+    best_ids = ranking.postings.matches.best_first()
+    best_entry_ids = [id for id in best_ids if id in ranking.postings.entry_ids]
+    candidates = ranking.load_first(best_ids, candidate_count) + ranking.load_first(best_entry_ids, _ENTRIES_READ)
+    return list(dict.fromkeys(candidates))
 
 
 def _type_boost(node: Node, ranking: Ranking) -> float:
     if node.is_entry:
-        return _ENTRY
+        return _ENTRY_BOOST
     if node.type == MESSAGE:
-        return _MESSAGE
-    return _HIGH_VOLUME if node.type in ranking.routine else 1
+        return _MESSAGE_BOOST
+    return _HIGH_VOLUME_BOOST if node.type in ranking.routine else 1
 
 
 def _speaker_boost(node: Node, speakers: list[int]) -> float:
     if node.actor not in speakers:
         return 1
     if node.type != MESSAGE:
-        return _BY_SOMEONE_NAMED
-    return _SAID_BY_THE_FIRST_NAMED if node.actor == speakers[0] else _SAID_BY_ANOTHER_NAMED
+        return _AUTHOR_BOOST
+    return _FIRST_SPEAKER_BOOST if node.actor == speakers[0] else _OTHER_SPEAKER_BOOST
 
 
 def _date_boost(node: Node, dates: list[Span]) -> float:
-    """What happened is often told in the week after."""
+    """Favour a record from a named date, or from the day before or the week after: events are often told later."""
     is_near = any(date.first - DAY <= node.at <= date.last + 7 * DAY for date in dates)
-    return _OF_A_NAMED_DATE if is_near else 1
+    return _DATE_BOOST if is_near else 1
 
 
-def _named_by_key(ranking: Ranking, query: str) -> list[Candidate]:
+def _load_named_keys(ranking: Ranking, query: str) -> list[Candidate]:
+    """Return the records whose keys, such as `decision:rounding`, stand in the query, with `_KEY_BONUS` added."""
     keys = [chunk.strip("\"'`.,;?!()") for chunk in query.split() if ":" in chunk][:_MOST_KEYS]
     found = ranking.load_all([node.id for node in map(ranking.snapshot.keyed, keys) if node])
     for candidate in found:
-        candidate.score += _NAMED_BY_KEY
+        candidate.score += _KEY_BONUS
     return found
 
 
-def _with_phrases(ranking: Ranking, quoted: list[list[str]], wanted: int) -> list[Candidate]:
-    """The index finds the stems in order. Only the text itself shows whether the words are the same."""
+def _with_phrases(ranking: Ranking, quoted_phrases: list[list[str]], candidate_count: int) -> list[Candidate]:
+    """Return the candidates that hold every phrase word for word, stopping once there are `candidate_count`.
+
+    The index finds the records with the stems of the longest phrase. Only their text shows whether the words match.
+    """
     postings = ranking.postings
-    longest = max(quoted, key=len)
+
+    def promise(id: int) -> tuple[bool, float]:
+        """The sort key: entries rank above other records, and then the higher estimate wins."""
+        return id in postings.entry_ids, postings.matches.estimates.get(id, 0)
+
+    longest = max(quoted_phrases, key=len)
     stems = " ".join(map(stem, longest))
-    holding = dict.fromkeys(postings.holding(f'"{stems}"'))
-    order = sorted(
-        holding, key=lambda id: (id in postings.entries, postings.matches.estimates.get(id, 0)), reverse=True
-    )
+    matching_ids = dict.fromkeys(postings.nodes_matching(f'"{stems}"'))
+    best_ids = sorted(matching_ids, key=promise, reverse=True)
     found = []
-    for start in range(0, len(order), wanted):
-        for candidate in ranking.load_all(order[start : start + wanted]):
-            texts = [f" {' '.join(tokens.plain_words(text))} " for text in _texts(ranking.snapshot, candidate)]
-            if all(any(f" {' '.join(phrase)} " in text for text in texts) for phrase in quoted):
+    for start in range(0, len(best_ids), candidate_count):
+        for candidate in ranking.load_all(best_ids[start : start + candidate_count]):
+            if _has_every_phrase(_texts(ranking.snapshot, candidate), quoted_phrases):
                 found.append(candidate)
-        if len(found) >= wanted:
+        if len(found) >= candidate_count:
             break
     return found
 
 
+def _has_every_phrase(texts: list[str], quoted_phrases: list[list[str]]) -> bool:
+    # With a space on both sides of each word, `in` matches only whole words.
+    padded_texts = [f" {' '.join(tokens.plain_words(text))} " for text in texts]
+    for phrase in quoted_phrases:
+        padded_phrase = f" {' '.join(phrase)} "
+        if not any(padded_phrase in text for text in padded_texts):
+            return False
+    return True
+
+
 def _as_spelled_in(hits: list[Hit], word: str, snapshot: Snapshot) -> str:
-    """A word with the same stem, as the hits have it. The index holds only stems, so a correction may be no word."""
+    """Return a word from the hits that has the same stem as `word`, or else `word` itself.
+
+    Typos are corrected against the index, which holds only stems, so a correction may not be a real word.
+    """
     for hit in hits:
         for text in _texts(snapshot, hit.found):
             for spelling in tokens.plain_words(text[:READ_CHARACTERS]):
@@ -207,8 +244,14 @@ def _texts(snapshot: Snapshot, candidate: Candidate) -> list[str]:
     node = candidate.node
     facts = [fact for fact, _ in candidate.facts]
     owners = [node.id, *(link.id for link in snapshot.links_from(node.root))]
-    held = [value for owner in owners for items in snapshot.attributes(owner).values() for value in items]
-    held += [fact.value for fact in facts if fact.value]
-    reasons = [text or "" for record in (node, *facts) for text in (record.why, record.quote)]
-    written = [values.spelled(kind, stored, spelling) for kind, stored, spelling in held if kind != values.REF]
-    return [node.text, *reasons, *written]
+    stored_values: list[values.Value] = []
+    for owner in owners:
+        for attribute_values in snapshot.attributes(owner).values():
+            stored_values += attribute_values
+    stored_values += [fact.value for fact in facts if fact.value]
+
+    texts = [node.text]
+    for record in (node, *facts):
+        texts += [record.why or "", record.quote or ""]
+    texts += [values.spelled(kind, stored, spelling) for kind, stored, spelling in stored_values if kind != values.REF]
+    return texts

@@ -15,92 +15,100 @@ from project_memory.store.snapshot import Snapshot
 
 _READ_CHARACTERS = 1000
 _ROWS_READ = 1500
-_COMPARED = 12
-_MOST_NAMED = 3
+_MOST_COMPARED = 12
+_MOST_RETURNED = 3
 _SHARE_OF_WORDS = 0.5
 
-# What a rare word adds towards a shared subject, by where two entries have it. They need 1 in all.
+_ENOUGH_OVERLAP = 1  # Two entries with this much overlap are on the same topic.
+# What a shared rare word adds to the overlap, by where the two entries have it.
 _IN_BOTH_KEYS = 1.3
 _IN_ONE_KEY = 0.75
 _IN_CUES = 0.45
 _IN_BOTH_TEXTS = 0.3
-_ABOUT_THE_SAME = 0.75
+_ABOUT_THE_SAME = 0.75  # Added once, if both have an `about` link to the same record.
 
 
-def similar(snapshot: Snapshot, text: str, leaving_out: set[int]) -> list[Node]:
+def similar(snapshot: Snapshot, text: str, excluded_roots: set[int]) -> list[Node]:
     """Entries in force that say nearly the same as a text, or the opposite in nearly the same words."""
-    others = _sharing_words(snapshot, Lexicon(snapshot, ["entries"]), text)
-    return _in_force(snapshot, [other for other in others if _has_the_same_words(text, other.text)], leaving_out)
+    others = _entries_sharing_words(snapshot, Lexicon(snapshot, tiers=["entries"]), text)
+    return _in_force(snapshot, [other for other in others if _has_the_same_words(text, other.text)], excluded_roots)
 
 
 def rivals(snapshot: Snapshot, entry: Node) -> list[Node]:
-    """Entries in force that a new one may reverse: the similar ones, and for a rule, the rules on its subject.
+    """Return the entries in force that a new one may reverse.
 
-    "Use pnpm" shares hardly a word with "Install with npm", but their keys or cues name the same subject.
+    Those are the entries in nearly the same words, and for a rule, the other rules on its topic. "Use pnpm" shares
+    hardly a word with "Install with npm", but their keys or cues name the same topic.
     """
-    lexicon = Lexicon(snapshot, ["entries"])
-    subject = _Subject(snapshot, entry)
-    others = _sharing_words(snapshot, lexicon, f"{subject.name} {subject.keywords} {entry.text}")
+    lexicon = Lexicon(snapshot, tiers=["entries"])
+    topic = _Topic(snapshot, entry)
+    others = _entries_sharing_words(snapshot, lexicon, f"{topic.name} {topic.keywords} {entry.text}")
     found = [other for other in others if _has_the_same_words(entry.text, other.text)]
     if _is_a_rule(snapshot, entry):
-        others += map(snapshot.node, events_about(snapshot, subject.about, _COMPARED))
+        others += map(snapshot.node, events_about(snapshot, topic.about_ids, _MOST_COMPARED))
         rules = [other for other in others if _is_a_rule(snapshot, other)]
-        overlaps = {other: subject.overlap(_Subject(snapshot, other), lexicon) for other in rules}
-        found += sorted((other for other in rules if overlaps[other] >= 1), key=lambda other: -overlaps[other])
-    return _in_force(snapshot, found, {entry.root, *(link.target for link in snapshot.links_from(entry.root))})
+        overlaps = {other: topic.overlap(_Topic(snapshot, other), lexicon) for other in rules}
+        on_same_topic = [other for other in rules if overlaps[other] >= _ENOUGH_OVERLAP]
+        found += sorted(on_same_topic, key=lambda other: overlaps[other], reverse=True)
+    already_linked = {link.target for link in snapshot.links_from(entry.root)}
+    return _in_force(snapshot, found, excluded_roots={entry.root, *already_linked})
 
 
-class _Subject:
-    """What an entry is about: the telling words of its key, cues and text, and what it links to."""
+class _Topic:
+    """What an entry is about: the stems of its key, its cues (the attribute `keywords`) and its text, and its links."""
 
     def __init__(self, snapshot: Snapshot, entry: Node) -> None:
         _, _, name = entry.key.partition(":")
-        self.name = "" if is_made(entry, snapshot.terms[entry.type]) else name
+        is_key_generated = is_made(entry, snapshot.terms[entry.type])  # Such a key only repeats the text.
+        self.name = "" if is_key_generated else name
         self.keywords = keywords_of(snapshot, entry)[:_READ_CHARACTERS]
-        self.about = {link.target for link in snapshot.links_from(entry.root, ABOUT)}
-        self.in_key = _telling_stems(self.name)
-        self.in_cues = _telling_stems(self.keywords)
-        self.anywhere = self.in_key | self.in_cues | _telling_stems(entry.text)
+        self.about_ids = {link.target for link in snapshot.links_from(entry.root, ABOUT)}
+        self.key_stems = _telling_stems(self.name)
+        self.cue_stems = _telling_stems(self.keywords)
+        self.all_stems = self.key_stems | self.cue_stems | _telling_stems(entry.text)
 
-    def overlap(self, other: _Subject, lexicon: Lexicon) -> float:
-        shared = self.anywhere & other.anywhere
+    def overlap(self, other: _Topic, lexicon: Lexicon) -> float:
+        shared = self.all_stems & other.all_stems
         lexicon.load(shared)
         total = sum(self._worth(word, other) * lexicon.scaled_rarity(lexicon.count(word)) for word in shared)
-        return total + _ABOUT_THE_SAME if self.about & other.about else total
+        return total + _ABOUT_THE_SAME if self.about_ids & other.about_ids else total
 
-    def _worth(self, word: str, other: _Subject) -> float:
-        if word in self.in_key and word in other.in_key:
+    def _worth(self, word: str, other: _Topic) -> float:
+        if word in self.key_stems and word in other.key_stems:
             return _IN_BOTH_KEYS
-        if word in self.in_key or word in other.in_key:
+        if word in self.key_stems or word in other.key_stems:
             return _IN_ONE_KEY
-        if word in self.in_cues or word in other.in_cues:
+        if word in self.cue_stems or word in other.cue_stems:
             return _IN_CUES
         return _IN_BOTH_TEXTS
 
 
 def _is_a_rule(snapshot: Snapshot, entry: Node) -> bool:
+    """Whether the entry is a decision, convention or preference."""
     return snapshot.terms[entry.type] in PERSONAL_TYPES
 
 
-def _sharing_words(snapshot: Snapshot, lexicon: Lexicon, text: str) -> list[Node]:
+def _entries_sharing_words(snapshot: Snapshot, lexicon: Lexicon, text: str) -> list[Node]:
     postings = Postings(snapshot, lexicon, Scope())
     terms = weigh(query_terms(text[:_READ_CHARACTERS]), lexicon, relatives=False)
     postings.gather(terms, {"entries": _ROWS_READ})
-    return [snapshot.node(id) for id in postings.matches.best_first()[:_COMPARED]]
+    return [snapshot.node(id) for id in postings.matches.best_first()[:_MOST_COMPARED]]
 
 
-def _in_force(snapshot: Snapshot, entries: list[Node], leaving_out: set[int]) -> list[Node]:
-    distinct = {entry.root: entry for entry in entries if entry.root not in leaving_out}
-    return [entry for entry in distinct.values() if snapshot.status_of(entry) == "current"][:_MOST_NAMED]
+def _in_force(snapshot: Snapshot, entries: list[Node], excluded_roots: set[int]) -> list[Node]:
+    """Return the first few of these entries that are in force, each only once."""
+    distinct = {entry.root: entry for entry in entries if entry.root not in excluded_roots}
+    return [entry for entry in distinct.values() if snapshot.status_of(entry) == "current"][:_MOST_RETURNED]
 
 
 def _has_the_same_words(text: str, other: str) -> bool:
-    """They share half of their words, and at least two unless one has only one."""
-    mine = {stem(word) for word in _words(text)}
-    theirs = {stem(word) for word in _words(other)}
-    shared = len(mine & theirs)
-    fewest = 1 if min(len(mine), len(theirs)) < 2 else 2
-    return shared >= fewest and shared >= _SHARE_OF_WORDS * (len(mine) + len(theirs)) / 2
+    """Whether two texts share at least half of their words. One shared word will do only for a text of one word."""
+    stems = {stem(word) for word in _words(text)}
+    other_stems = {stem(word) for word in _words(other)}
+    shared_count = len(stems & other_stems)
+    fewest_shared = 2 if len(stems) > 1 and len(other_stems) > 1 else 1
+    mean_count = (len(stems) + len(other_stems)) / 2
+    return shared_count >= fewest_shared and shared_count >= _SHARE_OF_WORDS * mean_count
 
 
 def _words(text: str) -> set[str]:
@@ -109,4 +117,5 @@ def _words(text: str) -> set[str]:
 
 
 def _telling_stems(text: str) -> set[str]:
+    """Return the stems of the words that may name a topic."""
     return {stem(word) for word in _words(text) - EVERYDAY_WORDS - COMMON_WORDS}

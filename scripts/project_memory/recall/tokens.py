@@ -1,4 +1,9 @@
-"""Turns text into the tokens that the index holds and a query asks for."""
+"""Turns text into the tokens that the index holds and a query asks for.
+
+Text is cut at white space into chunks, and a chunk at punctuation into pieces. A word is a piece that has been folded:
+put in lower case, without accents. A token is the stem of a word, or of one of the other forms that `split` makes. In
+an unspaced script, such as Chinese, each character is a word.
+"""
 
 from __future__ import annotations
 
@@ -9,17 +14,20 @@ from project_memory.recall.english import stem
 
 VERSION = 1  # Raise it with any change to the tokens of some text: indexes are then rebuilt.
 
-_LONGEST = 60  # Characters of a token.
-_MOST_JOINED = 6  # Parts of an identifier.
+_LONGEST_TOKEN = 60  # Characters of a token.
+_MOST_JOINED_WORDS = 6  # A chunk of more words than this is not taken for an identifier.
 _MOST_CACHED = 50_000
 _SYMBOLS = (("++", "plusplus"), ("#", "sharp"))  # As in C++ and F#.
 # A translation table that keeps ASCII letters and digits, and makes a space of everything else.
-_ASCII_PIECES = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
+_PUNCTUATION_TO_SPACES = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
+_CURLY_APOSTROPHE = "\u2019"
+_EMOJI_SELECTOR = "\ufe0f"  # An invisible character that asks for the one before it to be drawn as an emoji.
+# For each chunk seen so far, the stems of its words and those of its other forms.
 _cached_stems: dict[str, tuple[list[str], list[str]]] = {}
 
 
 def plain_words(text: str) -> list[str]:
-    """The words in order and unstemmed, by which a phrase is judged."""
+    """Return the words of a text in order, folded but not stemmed."""
     found = []
     for chunk in text.split():
         words, _ = split(chunk)
@@ -28,8 +36,8 @@ def plain_words(text: str) -> list[str]:
 
 
 def words_and_parts(text: str) -> list[str]:
-    """The same, with a word such as SignatureVerificationError taken as its parts."""
-    pieces = [piece[:_LONGEST] for chunk in text.split() for piece in _pieces(chunk)]
+    """Return the words as `plain_words` does, but with one such as SignatureVerificationError cut into its parts."""
+    pieces = [piece[:_LONGEST_TOKEN] for chunk in text.split() for piece in _pieces(chunk)]
     return [_folded(part) for piece in pieces for part in _camel_case_parts(piece)]
 
 
@@ -38,13 +46,13 @@ def tokens(text: str) -> list[str]:
     in_order: list[str] = []
     others: list[str] = []
     for chunk in text.split():
-        of_words, of_other_forms = _cached_stems.get(chunk) or _stems(chunk)
-        in_order += of_words
-        others += of_other_forms
+        word_stems, other_stems = _cached_stems.get(chunk) or _stem_and_cache(chunk)
+        in_order += word_stems
+        others += other_stems
     return in_order + others
 
 
-def _stems(chunk: str) -> tuple[list[str], list[str]]:
+def _stem_and_cache(chunk: str) -> tuple[list[str], list[str]]:
     if len(_cached_stems) > _MOST_CACHED:
         _cached_stems.clear()
     words, other_forms = split(chunk)
@@ -53,12 +61,13 @@ def _stems(chunk: str) -> tuple[list[str], list[str]]:
 
 
 def split(chunk: str) -> tuple[list[str], list[str]]:
-    """The folded words of text without spaces, in order, and its other forms.
+    """Return the words of a chunk in order, and the other forms by which it can be found.
 
-    The other forms are an identifier joined up, the parts of a camelCase word, and the bigrams of unspaced scripts.
+    The other forms are an identifier joined up (`dryrun` for `dry-run`), the parts of a camelCase word, and each pair
+    of neighbouring characters in an unspaced script.
     """
     if chunk.isascii() and chunk.isalpha() and not _has_mixed_case(chunk):
-        return [chunk[:_LONGEST].lower()], []
+        return [chunk[:_LONGEST_TOKEN].lower()], []  # A shortcut for the usual case, one plain word.
     words: list[str] = []
     other_forms: list[str] = []
     for piece in _pieces(chunk):
@@ -66,17 +75,18 @@ def split(chunk: str) -> tuple[list[str], list[str]]:
             words += list(piece)
             other_forms += [first + second for first, second in zip(piece, piece[1:])]
             continue
-        if word := _folded(piece[:_LONGEST]):
+        if word := _folded(piece[:_LONGEST_TOKEN]):
             words.append(word)
-        if len(piece) <= _LONGEST and _has_mixed_case(piece):
+        if len(piece) <= _LONGEST_TOKEN and _has_mixed_case(piece):
+            # A single letter says nothing, and a part that is the whole piece is among the words already.
             other_forms += [_folded(part) for part in _camel_case_parts(piece) if 1 < len(part) < len(piece)]
-    if 1 < len(words) <= _MOST_JOINED and not any(is_unspaced(word[0]) for word in words):
+    if 1 < len(words) <= _MOST_JOINED_WORDS and not any(is_unspaced(word[0]) for word in words):
         other_forms.append(_joined(words))
     return words, [form for form in other_forms if form]
 
 
 def _has_mixed_case(word: str) -> bool:
-    """A capital at the start does not count."""
+    """Whether a word may be camelCase. A capital at the start alone, as in `Header`, does not count."""
     return not (len(word) == 1 or word[1:].islower() or word.isupper() or word.isdigit())
 
 
@@ -85,19 +95,19 @@ def _folded(word: str) -> str:
 
 
 def _joined(words: list[str]) -> str:
-    """`dry-run` is also `dryrun`. The version 3.11 is `3x11`, so that it is not taken for 311."""
+    """Join the words of an identifier: `dry-run` gives `dryrun`. The version 3.11 gives `3x11`, to differ from 311."""
     first, second, *_ = words
     separator = "x" if first[-1].isdigit() and second.isdigit() else ""
-    return separator.join(words)[:_LONGEST]
+    return separator.join(words)[:_LONGEST_TOKEN]
 
 
 def _pieces(chunk: str) -> list[str]:
     """The runs of letters and digits. A change between a spaced and an unspaced script also ends a run."""
     if not chunk.isascii():
-        chunk = unicodedata.normalize("NFKC", chunk).replace("\u2019", "'").replace("\ufe0f", "")
+        chunk = unicodedata.normalize("NFKC", chunk).replace(_CURLY_APOSTROPHE, "'").replace(_EMOJI_SELECTOR, "")
     chunk = _with_symbols_spelled(_without_apostrophes(chunk))
     if chunk.isascii():
-        return chunk.encode().translate(_ASCII_PIECES).decode().split()
+        return chunk.encode().translate(_PUNCTUATION_TO_SPACES).decode().split()
     spaced = []
     was_unspaced = False
     for character in chunk:
@@ -119,11 +129,13 @@ def _without_apostrophes(chunk: str) -> str:
 
 
 def _with_symbols_spelled(chunk: str) -> str:
+    """Spell out a symbol that follows a single letter: `C++` becomes `cplusplus`, and `F#` becomes `fsharp`."""
     for symbol, name in _SYMBOLS:
         before, found, after = chunk.partition(symbol)
         if not found:
             continue
-        follows_a_lone_letter = before[-1:].isalpha() and not before[-2:-1].isalnum()
+        last, last_but_one = before[-1:], before[-2:-1]  # Either may be empty.
+        follows_a_lone_letter = last.isalpha() and not last_but_one.isalnum()
         if follows_a_lone_letter and not after[:1].isalpha():
             chunk = f"{before.lower()}{name} {after}"
     return chunk
@@ -135,8 +147,9 @@ def _camel_case_parts(word: str) -> list[str]:
     start = 0
     for place in range(1, len(word)):
         rest = word[place + 1 :]
-        starts_a_word = word[place - 1].islower() or (rest[:1].islower() and rest != "s")
-        if word[place].isupper() and starts_a_word:
+        follows_lower_case = word[place - 1].islower()  # As the first H of parseHTTPHeader does.
+        precedes_lower_case = rest[:1].islower() and rest != "s"  # As its second H does. A plural s does not count.
+        if word[place].isupper() and (follows_lower_case or precedes_lower_case):
             parts.append(word[start:place])
             start = place
     return [*parts, word[start:]]
