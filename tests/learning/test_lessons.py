@@ -9,7 +9,7 @@ import pytest
 from bench.lessons import HOSTS
 from project_memory.learning.lessons.forms import has_failing_form
 from project_memory.learning.lessons.recurrence import unfixed_errors
-from project_memory.learning.shell.errors import complaint_in
+from project_memory.learning.shell.errors import parse_error_line
 from project_memory.model.drafts import Draft
 from project_memory.store.location import locate
 from project_memory.store.memory import Memory
@@ -234,8 +234,8 @@ def test_what_teaches_nothing_even_twice(sessions, memory, steps):
     ],
 )
 def test_a_signature_leaves_out_what_changes(one, other):
-    assert complaint_in(one).signature("make") == complaint_in(other).signature("make")
-    assert complaint_in(one).signature("make") != complaint_in("bash: zig: command not found").signature("make")
+    assert parse_error_line(one).signature("make") == parse_error_line(other).signature("make")
+    assert parse_error_line(one).signature("make") != parse_error_line("bash: zig: command not found").signature("make")
 
 
 def test_a_lesson_arrives_with_its_error_whatever_the_command(sessions, memory):

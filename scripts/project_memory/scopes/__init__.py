@@ -1,1 +1,1 @@
-"""Which entries apply to a tool call. Every call runs this, so nothing here imports SQLite until it must."""
+"""Works out which entries apply to a tool call. It runs on every call, so it imports SQLite only when it must."""

@@ -1,7 +1,8 @@
 """The scopes of a memory's entries, cached in a scratch file so that most tool calls need not open the memory.
 
-A call is always matched against these, cached or not, and the memory then says which entries are in force. The cache
-holds only while the memory's file is unchanged, and it includes what has yet to start, so time cannot outdate it.
+A call is first matched against these scopes. Only on a match is the memory asked which of the entries are in force. The
+cache is valid while the database file is unchanged. It includes entries that start in the future, so the passing of
+time cannot outdate it.
 """
 
 from __future__ import annotations
@@ -21,28 +22,33 @@ if TYPE_CHECKING:
 _FILE = "scopes.json"
 _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
 _HEADER_SIZE = 28  # SQLite's header up to the end of the counter that each commit raises.
-_JOURNAL_MODE = slice(18, 19)
+_JOURNAL_MODE = slice(18, 19)  # The byte of the header that says whether the database has a write-ahead log.
 _WRITE_AHEAD = b"\x02"  # In this mode a commit need not touch the file. It is set only by other programs.
 
 
 class Scopes:
-    """Each dictionary has the ids of the entries by the value of their scope."""
+    """The scopes of one memory. Each dictionary maps a glob or a command pattern to the ids of the entries that have
+    it.
+    """
 
     def __init__(self) -> None:
         self.paths: dict[str, list[int]] = {}
-        self.commands: dict[str, list[int]] = {}  # Not of lessons, which wait for their command to fail.
+        self.commands: dict[str, list[int]] = {}  # Without lessons, which come up only when a command fails.
         self.guarded_paths: dict[str, list[int]] = {}
         self.guarded_commands: dict[str, list[int]] = {}
         self.has_signatures = False  # Whether any lesson is for an error that a command may print.
-        self.failing_forms: list[JsonObject] = []  # Those that `guard.lessons` stops.
+        self.failing_forms: list[JsonObject] = []  # The command lines that the setting `guard.lessons` stops.
 
 
 def scopes_in(location: Location, open_memory: Callable[[], Memory]) -> Scopes:
+    """Return a memory's scopes. `open_memory` is called only if the cache is missing or out of date."""
     scratch = Scratch(location)
     stamp = _stamp(location.path)  # Taken first, so that a write in between makes the cache look old and not new.
     scopes = Scopes()
     cached = _parsed(scratch.read(_FILE))
-    if stamp and cached.get("stamp") == stamp and set(cached.get("scopes", ())) == set(vars(scopes)):
+    is_current = bool(stamp) and cached.get("stamp") == stamp
+    # A cache that another release wrote may have other fields.
+    if is_current and set(cached.get("scopes", ())) == set(vars(scopes)):
         vars(scopes).update(cached["scopes"])
         return scopes
     from project_memory.scopes.gathering import fill
@@ -50,13 +56,13 @@ def scopes_in(location: Location, open_memory: Callable[[], Memory]) -> Scopes:
     fill(scopes, open_memory())
     try:  # noqa: SIM105 (contextlib is slow to import)
         scratch.write(_FILE, json.dumps({"stamp": stamp, "scopes": vars(scopes)}).encode())
-    except OSError:  # In a read-only folder they are read from the memory each time.
+    except OSError:  # In a read-only folder the scopes are read from the memory each time.
         pass
     return scopes
 
 
 def personal_scopes(project: Location) -> Scopes:
-    """There are none if the person has no memory of their own, or it cannot be read. The brief tells them of that."""
+    """Return the personal memory's scopes, or empty ones if it is missing or unreadable."""
     location = personal_location()
     if not location.exists or location.path == project.path:
         return Scopes()
@@ -70,7 +76,7 @@ def personal_scopes(project: Location) -> Scopes:
 
     try:
         return scopes_in(location, open_memory)
-    except Exception:  # Naming SQLite's errors would mean importing it.
+    except Exception:  # To name SQLite's errors would mean importing it. The brief reports an unreadable memory.
         return Scopes()
     finally:
         for memory in opened:
@@ -78,7 +84,7 @@ def personal_scopes(project: Location) -> Scopes:
 
 
 def _stamp(path: str) -> str:
-    """Changes whenever the memory does. It is empty if that cannot be told."""
+    """Return a text that changes whenever the database does, or "" if its changes cannot be seen from the file."""
     with open(path, "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
         header = file.read(_HEADER_SIZE)

@@ -1,4 +1,4 @@
-"""What one tool call does, in the terms in which entries are scoped."""
+"""Works out which commands a tool call runs and which files it touches, and matches those against scopes."""
 
 from __future__ import annotations
 
@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 
 class Effects:
-    """Each method is given the values of a scope, and returns those that the call matches."""
+    """What one tool call does when it runs in `folder`.
+
+    `runs`, `changes` and `reads_or_changes` are given command patterns or globs, and return those that the call
+    matches.
+    """
 
     def __init__(self, call: ToolCall, folder: str, project: Location) -> None:
         self._call = call
@@ -30,31 +34,40 @@ class Effects:
         return self._commands
 
     def runs(self, patterns: Collection[str]) -> list[str]:
-        """A pattern of several commands, such as `curl | sh`, needs them all."""
+        """Return the patterns that the call runs. One of several commands, such as `curl | sh`, needs them all."""
         if not patterns or not self.commands:
             return []
         matched = []
         for pattern in patterns:
             parts = self._parse(pattern)
-            if parts and all(any(command.is_named_by(part) for command in self.commands) for part in parts):
+            if parts and all(self._runs_command(part) for part in parts):
                 matched.append(pattern)
         return matched
 
     def changes(self, globs: Collection[str]) -> list[str]:
         if not globs:
             return []
-        return globs_naming(self._changed(), globs, self._project)
+        return globs_naming(self._changed_paths(), globs, self._project)
 
     def reads_or_changes(self, globs: Collection[str]) -> list[str]:
         if not globs:
             return []
-        read = self._own_paths(FILE_READ) + [path for command in self.commands for path in command.files_read()]
-        return globs_naming(read + self._changed(), globs, self._project)
+        read_paths = self._file_tool_paths(FILE_READ)
+        for command in self.commands:
+            read_paths += command.files_read()
+        return globs_naming(read_paths + self._changed_paths(), globs, self._project)
 
-    def _changed(self) -> list[str]:
-        return self._own_paths(FILE_EDIT) + [path for command in self.commands for path in command.files_changed()]
+    def _runs_command(self, pattern: Command) -> bool:
+        return any(command.is_named_by(pattern) for command in self.commands)
 
-    def _own_paths(self, kind: str) -> list[str]:
+    def _changed_paths(self) -> list[str]:
+        paths = self._file_tool_paths(FILE_EDIT)
+        for command in self.commands:
+            paths += command.files_changed()
+        return paths
+
+    def _file_tool_paths(self, kind: str) -> list[str]:
+        """Return the absolute paths that the call names, if it is of this kind: FILE_READ or FILE_EDIT."""
         if self._call.kind != kind:
             return []
         return [os.path.normpath(os.path.join(self._folder, path)) for path in self._call.paths if path]
@@ -62,7 +75,7 @@ class Effects:
     def _parse(self, line: str) -> list[Command]:
         if not line:
             return []
-        from project_memory.scopes.shell import commands_in
+        from project_memory.scopes.shell import commands_in  # Calls of file tools need no shell parser.
 
         checkout = self._project.checkout
         return commands_in(line, self._folder, checkout.root if checkout else "")

@@ -28,14 +28,18 @@ _SPELLINGS = {
     "git clean": {"-f": "--force"},
     "rm": {"-r": "--recursive", "-R": "--recursive", "-f": "--force"},
 }
+# Programs that read the files among their operands.
 _READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "grep", "rg", "jq", "Get-Content")
 _CHANGE_EVERY_OPERAND = ("rm", "unlink", "tee", "truncate", "mv", "git rm", "git mv")
-_MOST_EXPANDED = 200  # The files that one wildcard stands for.
+_MOST_EXPANDED = 200  # How many files one wildcard is expanded to.
 
 
 class Command:
-    """For `sudo git -C api push -f origin`, the `wrappers` are sudo, the `program` is git, the `subcommand` is push,
-    the `flags` are -C and --force, and the `operands` are api and origin.
+    """A command that runs in `folder`, taken apart for matching. An entry's `--command` pattern is parsed into one too.
+
+    For `sudo git -C api push -f origin`, the `wrappers` are sudo, the `program` is git, the `subcommand` is push, the
+    `flags` are -C and --force, and the `operands` are api and origin. `script` is the file that an interpreter is
+    given, or "".
     """
 
     def __init__(self, words: list[str], folder: str) -> None:
@@ -44,16 +48,17 @@ class Command:
         self.inputs: list[str] = []  # The files that its streams are redirected from and to.
         self.outputs: list[str] = []
 
-        parsed = SimpleCommand("", _without_texts(words), "", is_piped_into=False)
+        parsed = SimpleCommand(text="", words=_without_flag_texts(words), next_operator="", is_piped_into=False)
         self.program = parsed.program
-        self.args = parsed.args
-        self.wrappers = [os.path.basename(word) for word in parsed.words[: -len(parsed.args) or None]]
+        self.argv = parsed.argv
+        self.wrappers = [os.path.basename(word) for word in parsed.prefix_words]
         self.script = parsed.subcommand[0] if parsed.is_interpreted and parsed.subcommand else ""
         self._goal = parsed.goal
         spellings = _SPELLINGS.get(parsed.goal) or _SPELLINGS.get(parsed.program, {})
         self.subcommand = [spellings.get(word, word) for word in parsed.subcommand]
-        self.flags = {spellings.get(flag, flag) for word in parsed.rest for flag in _flags_in(word)}
-        self.operands = [word for word in parsed.rest if not word.startswith("-")]
+        flags_as_written = [flag for word in parsed.arguments for flag in _flags_in(word)]
+        self.flags = {spellings.get(flag, flag) for flag in flags_as_written}
+        self.operands = [word for word in parsed.arguments if not word.startswith("-")]
 
     def is_named_by(self, pattern: Command) -> bool:
         """Whether it has the pattern's program and subcommand, and at least its wrappers, flags and operands."""
@@ -62,57 +67,62 @@ class Command:
         if not pattern.program:  # The pattern is only a wrapper, such as `sudo`.
             return bool(pattern.wrappers)
         if pattern.program == self.program:
-            has_goal = _all_match(pattern.subcommand, self.subcommand[: len(pattern.subcommand)])
+            is_same_command = _all_match(pattern.subcommand, self.subcommand[: len(pattern.subcommand)])
         else:  # A script is the same command whether or not its interpreter is written out.
-            has_goal = (pattern.script or pattern.program) == (self.script or self.program)
-        return has_goal and pattern.flags <= self.flags and _all_match(pattern.operands, self.operands)
+            is_same_command = (pattern.script or pattern.program) == (self.script or self.program)
+        return is_same_command and pattern.flags <= self.flags and _all_match(pattern.operands, self.operands)
 
     def inline_script(self) -> str:
         """The script that it is given as an argument, as by `bash -c` and `eval`."""
         if self.program == "eval":
-            return " ".join(self.args[1:])
+            return " ".join(self.argv[1:])
         if self.program in _SHELLS:
-            for previous, word in with_previous(self.args):
+            for previous, word in with_previous(self.argv):
                 if "-c" in _flags_in(previous):
                     return word
         return ""
 
     def is_shell_reading_input(self) -> bool:
+        """Whether it is a shell that takes its script from standard input, as in `bash <<END`."""
         return self.program in _SHELLS and not self.script and "-c" not in self.flags
 
-    def handed_on(self) -> list[str]:
+    def launched_words(self) -> list[str]:
         """The words of a command that it runs in turn, as `xargs` and `find -exec` do."""
-        if self.program == "find" and "-exec" in self.args:
-            return self.args[self.args.index("-exec") + 1 :]
+        if self.program == "find" and "-exec" in self.argv:
+            return self.argv[self.argv.index("-exec") + 1 :]
         if self.program in _LAUNCHERS:
-            for place, (previous, word) in enumerate(with_previous(self.args[1:]), start=1):
+            for place, (previous, word) in enumerate(with_previous(self.argv[1:]), start=1):
                 if not word.startswith("-") and previous not in _LAUNCHERS[self.program]:
-                    return self.args[place:]
+                    return self.argv[place:]
         return []
 
     def path_of(self, word: str) -> str:
         return os.path.normpath(os.path.join(self.folder, os.path.expanduser(word)))
 
     def files_read(self) -> list[str]:
-        """Only files that exist count, since a reader's operands also hold patterns and numbers."""
-        named = [*self.inputs, *self.operands] if self.program in _READERS else self.inputs
-        return [path for path in self._paths(named) if os.path.isfile(path)]
+        """Return the files that it reads. Only those that exist count, since operands may be patterns or numbers."""
+        file_names = [*self.inputs, *self.operands] if self.program in _READERS else self.inputs
+        return [path for path in self._paths(file_names) if os.path.isfile(path)]
 
     def files_changed(self) -> list[str]:
-        """What it plainly writes, moves or deletes. What a program writes of its own accord cannot be known."""
+        """Return the files that its words say it writes, moves or deletes. A program may change others unseen."""
         changed = self._paths(self.outputs)
-        if self._goal in _CHANGE_EVERY_OPERAND and "--cached" not in self.flags:
+        if self._goal in _CHANGE_EVERY_OPERAND and "--cached" not in self.flags:  # `git rm --cached` keeps files.
+            # The last operand of `mv` is its destination, which is added below.
             sources = self.operands[:-1] if self._goal.endswith("mv") else self.operands
             changed += self._paths(sources)
         if self._goal in ("cp", "mv", "git mv") and self.operands:
             changed += self._destinations()
         if self.program in ("sed", "perl") and self.flags & {"-i", "--in-place"}:
-            changed += [path for path in self._paths(self.args[1:]) if os.path.isfile(path)]
+            changed += [path for path in self._paths(self.argv[1:]) if os.path.isfile(path)]
         if self.program == "dd":
             changed += self._paths([word.removeprefix("of=") for word in self.operands if word.startswith("of=")])
         return changed
 
     def _destinations(self) -> list[str]:
+        """Return the files that `cp` or `mv` writes: its last operand, or if that is a folder, each source's copy in
+        it.
+        """
         *sources, last = self.operands
         target = self.path_of(last)
         if not os.path.isdir(target):
@@ -120,6 +130,7 @@ class Command:
         return [os.path.join(target, os.path.basename(source)) for source in self._paths(sources)]
 
     def _paths(self, words: list[str]) -> list[str]:
+        """Return the absolute paths that the words name, with wildcards expanded."""
         paths = []
         for word in words:
             path = self.path_of(word)
@@ -132,23 +143,29 @@ class Command:
         return paths
 
 
-def _without_texts(words: list[str]) -> list[str]:
+def _without_flag_texts(words: list[str]) -> list[str]:
+    """Drop the values of `_FLAGS_WITH_TEXT` and Git's messages, so that `-m '--force'` is not read as a flag."""
     takes_text = (*_FLAGS_WITH_TEXT, *_GIT_MESSAGE_FLAGS) if "git" in words else _FLAGS_WITH_TEXT
     return [word for previous, word in with_previous(words) if previous not in takes_text]
 
 
 def _flags_in(word: str) -> list[str]:
-    """`-rf` holds -r and -f, and `--tag=next` holds itself and --tag."""
+    """Return the flags in a word: `-rf` gives -r and -f, and `--tag=next` gives itself and --tag."""
     if not word.startswith("-") or " " in word:
         return []
     name = word.partition("=")[0]
     if word.startswith("--"):
         return [word, name]
-    letters = name.removeprefix("-").partition(".")[0]  # `sed -i.bak`
+    letters = name.removeprefix("-").partition(".")[0]  # In `sed -i.bak`, only the `i` is a flag.
     return [f"-{letter}" for letter in letters]
 
 
 def _all_match(patterns: list[str], words: list[str]) -> bool:
     """Whether the words hold a match for each pattern, in the same order."""
     remaining = (word.removeprefix("./") for word in words)
-    return all(any(glob_matches(pattern.removeprefix("./"), word) for word in remaining) for pattern in patterns)
+    for pattern in patterns:
+        # `any` uses up `remaining` as far as the match, so the next pattern sees only later words.
+        is_found = any(glob_matches(pattern.removeprefix("./"), word) for word in remaining)
+        if not is_found:
+            return False
+    return True

@@ -1,4 +1,4 @@
-"""Reads from the memory what `cache` keeps."""
+"""Reads the entries' scopes from the database, when `scopes.cache` has no current copy of them."""
 
 from __future__ import annotations
 
@@ -15,11 +15,12 @@ if TYPE_CHECKING:
 
 
 def fill(scopes: Scopes, memory: Memory) -> None:
+    """Fill an empty `Scopes` with the paths, commands and error signatures of the entries that have not ended."""
     snapshot = memory.snapshot()
-    signed = set()
+    ids_with_signature = set()
     for scope in unended_scopes(snapshot):
         if scope.name == "signature":
-            signed.add(scope.entry)
+            ids_with_signature.add(scope.entry)
             continue
         if scope.name == "path":
             scopes.paths.setdefault(scope.value, []).append(scope.entry)
@@ -28,24 +29,30 @@ def fill(scopes: Scopes, memory: Memory) -> None:
         if scope.is_guarded:
             guarded = scopes.guarded_paths if scope.name == "path" else scopes.guarded_commands
             guarded.setdefault(scope.value, []).append(scope.entry)
-    scopes.has_signatures = bool(signed)
+    scopes.has_signatures = bool(ids_with_signature)
     if memory.settings.flag("guard.lessons"):
-        scopes.failing_forms = _failing_forms(memory, snapshot, list(signed))
+        scopes.failing_forms = _failing_forms(memory, snapshot, list(ids_with_signature))
 
 
 def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) -> list[JsonObject]:
-    """Only usage and environment errors come back whatever the state of the code. Any other stop is mostly false."""
+    """Return the command forms that trusted lessons know to fail, as `forms.has_failing_form` takes them.
+
+    Only usage and environment errors count, since they recur whatever the state of the code. To stop a command for any
+    other error would mostly be a false alarm.
+    """
     from project_memory.learning.shell.errors import ENVIRONMENT, USAGE
 
     forms = []
     for trust in standing.trusts(memory, snapshot, lesson_ids):
         lesson = snapshot.exact_node(trust.id)
-        is_sure = trust.standing in ("confirmed", "stated") and not trust.is_held and not trust.is_failing
+        if trust.standing not in ("confirmed", "stated") or trust.is_held or trust.is_failing:
+            continue
         if text_attribute(snapshot, lesson, "in_sandbox"):
-            continue  # The line that works outside the sandbox is the same line.
-        if is_sure and text_attribute(snapshot, lesson, "kind") in (USAGE, ENVIRONMENT):
-            needs = text_attribute(snapshot, lesson, "needs")
-            host = text_attribute(snapshot, lesson, "host")
-            for fails in text_attributes(snapshot, lesson, "fails"):
-                forms.append({"id": lesson.id, "root": lesson.root, "fails": fails, "needs": needs, "host": host})
+            continue  # The fix is to run the same line outside the sandbox, so stopping the line would stop the fix.
+        if text_attribute(snapshot, lesson, "kind") not in (USAGE, ENVIRONMENT):
+            continue
+        needs = text_attribute(snapshot, lesson, "needs")
+        host = text_attribute(snapshot, lesson, "host")
+        for fails in text_attributes(snapshot, lesson, "fails"):
+            forms.append({"id": lesson.id, "root": lesson.root, "fails": fails, "needs": needs, "host": host})
     return forms

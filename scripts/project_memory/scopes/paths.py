@@ -1,4 +1,4 @@
-"""Whether an entry's `--path` names a file."""
+"""Matches the globs of entries' `--path` against the files that a tool call touches."""
 
 from __future__ import annotations
 
@@ -11,43 +11,49 @@ _WILDCARDS = "*?["
 
 
 def globs_naming(paths: Collection[str], globs: Collection[str], project: Location) -> list[str]:
-    """Those of the globs that name any of these absolute paths. `project` is where the work is.
+    """Return the globs that name any of these absolute paths. `project` is the location in which the agent works.
 
-    A glob whose file or folder Git has renamed names the files that came from there.
+    If Git has renamed the file or folder that a glob named, the glob also names the files under their new paths.
     """
     if not paths:
         return []
-    from project_memory.citations.renames import Renames  # Most commands touch no file.
+    # Imported late, since most commands touch no file.
+    from project_memory.citations.renames import Renames
     from project_memory.citations.tree import Tree
 
     tree = Tree(project)
     spellings = {spelling for path in paths for spelling in _spellings(path, project, tree.root)}
-    naming = [glob for glob in globs if _names_any(glob, spellings)]
+    matching = [glob for glob in globs if _names_any(glob, spellings)]
     renames = Renames(tree, may_start_git=False)
     former_paths = [former for path in paths for former in renames.former_paths(tree.relative(path) or path)]
     if former_paths:
         from project_memory.citations.named import fixed_part
 
-        moved = [glob for glob in globs if glob not in naming and not tree.has(fixed_part(glob))]
-        naming += [glob for glob in moved if _names_any(glob.removeprefix("./"), former_paths)]
-    return naming
+        unmatched = [glob for glob in globs if glob not in matching]
+        globs_of_missing_paths = [glob for glob in unmatched if not tree.has(fixed_part(glob))]
+        matching += [glob for glob in globs_of_missing_paths if _names_any(glob.removeprefix("./"), former_paths)]
+    return matching
 
 
 def glob_matches(glob: str, text: str) -> bool:
-    """`*` also matches slashes. A glob matches itself, since brackets are common in the names of routes."""
+    """Whether the text matches the glob, in which `*` also matches slashes.
+
+    A glob always matches itself, since brackets are common in real file names such as `pages/[id].tsx`.
+    """
     if glob == text:
         return True
     if not has_wildcard(glob):
         return False
-    if glob.rstrip("*") == _plain_start(glob):
+    if glob.rstrip("*") == _plain_start(glob):  # Its only wildcard is a final `*`.
         return text.startswith(_plain_start(glob))
-    # A glob is compiled at every tool call, so those whose plain start or end cannot fit are ruled out first.
-    plain_end = glob[max(glob.rfind(mark) for mark in "*?[]") + 1 :]
+    # `fnmatch` is slow to import and to compile a glob, so first compare the text before and after the wildcards.
+    last_wildcard = max(glob.rfind(character) for character in "*?[]")
+    plain_end = glob[last_wildcard + 1 :]
     if not (text.startswith(_plain_start(glob)) and text.endswith(plain_end)):
         return False
     from fnmatch import fnmatchcase
 
-    return fnmatchcase(text, glob.replace("[^", "[!"))
+    return fnmatchcase(text, glob.replace("[^", "[!"))  # `fnmatch` negates a set only with `!`.
 
 
 def has_wildcard(text: str) -> bool:
@@ -62,7 +68,7 @@ def _plain_start(glob: str) -> str:
 
 
 def _names_any(glob: str, spellings: Collection[str]) -> bool:
-    """A path is a glob, in which `**/` may also match nothing, or a folder that holds the file."""
+    """Whether the glob matches any spelling of a path, or a folder above it. `**/` may also match nothing."""
     folder = glob.rstrip("/")
     start = _plain_start(folder)
     for spelling in spellings:
@@ -74,20 +80,24 @@ def _names_any(glob: str, spellings: Collection[str]) -> bool:
     return False
 
 
-def _spellings(path: str, project: Location, tree_root: str) -> list[str]:
+def _spellings(path: str, location: Location, tree_root: str) -> list[str]:
     """The ways in which a glob may name a file: absolutely, from the project's root, or by its name alone.
 
     A link goes by its own path and by its target's. A folder ends with a slash, so that `gen/**` names `gen` itself.
     """
     folder, name = os.path.split(path)
-    absolute = {os.path.realpath(path), os.path.join(os.path.realpath(folder), name)}
+    absolute_paths = {os.path.realpath(path), os.path.join(os.path.realpath(folder), name)}
     ending = "/" if os.path.isdir(path) else ""
-    roots = {tree_root, project.project or tree_root, project.checkout.root if project.checkout else tree_root}
+    roots = {tree_root}
+    if location.project:
+        roots.add(location.project)
+    if location.checkout:
+        roots.add(location.checkout.root)
     spellings = []
-    for full in absolute:
-        spellings.append(full + ending)
+    for absolute in absolute_paths:
+        spellings.append(absolute + ending)
         for root in roots:
-            if full.startswith(root + os.sep):
-                relative = full.removeprefix(root + os.sep).replace(os.sep, "/") + ending
-                spellings += [relative, f"./{relative}", os.path.basename(full)]
+            if absolute.startswith(root + os.sep):
+                relative = absolute.removeprefix(root + os.sep).replace(os.sep, "/") + ending
+                spellings += [relative, f"./{relative}", os.path.basename(absolute)]
     return spellings

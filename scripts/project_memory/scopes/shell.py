@@ -1,7 +1,8 @@
 """Follows a shell line as the shell would, to learn which commands it runs and in which folders. It runs nothing.
 
-`learning.shell.syntax` keeps a line as it was written. Here quotes decide what counts: variables are filled in, and a
-substitution is a command of its own unless it stands in single quotes.
+`_Reader` scans the text and hands each command to `_Shell`, which tracks the folder and the variables. Unlike
+`learning.shell.syntax`, which keeps a line as it was written, this fills in variables and treats a substitution such as
+`$(...)` as a command of its own.
 """
 
 from __future__ import annotations
@@ -13,8 +14,9 @@ from project_memory.scopes.commands import Command
 _BLANKS = " \t\r"
 _SEPARATORS = ";&|\n"
 _ENDS_A_WORD = " \t\r;&|\n()<>"
-# Each comes before any that it starts with.
+# The first match is taken, so `<<` must come before `<`.
 _REDIRECTIONS = ("<<<", "<<-", "<<", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">")
+_ESCAPES_IN_DOUBLE_QUOTES = ("\\$", "\\`", '\\"', "\\\\", "\\\n")  # Any other backslash there is literal.
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _DECLARATIONS = ("export", "local", "readonly", "declare")
 _UNKNOWN = "$?"  # Stands for a value that only running the line would tell.
@@ -25,46 +27,53 @@ _LONGEST_VALUE = 4096
 
 def commands_in(line: str, folder: str, repository: str = "") -> list[Command]:
     """Every command that a line may run when it starts in `folder`, whichever way its conditions turn out."""
-    shell = _Shell(folder, repository, variables={}, found=[], depth=0)
+    shell = _Shell(folder, repository, variables={}, commands=[], depth=0)
     _Reader(line, shell).read_commands()
-    return shell.found
+    return shell.commands
 
 
 class _Shell:
-    """What one command leaves for the next."""
+    """The state of a simulated shell: its folder and its variables.
 
-    def __init__(self, folder: str, repository: str, variables: dict[str, str], found: list[Command], depth: int):
+    `commands` collects every command that was followed, and is shared with subshells. `repository` is the root of the
+    Git checkout, or "". `depth` counts the shells around this one.
+    """
+
+    def __init__(self, folder: str, repository: str, variables: dict[str, str], commands: list[Command], depth: int):
         self.folder = folder
         self.repository = repository
         self.variables = variables
-        self.found = found
+        self.commands = commands
         self.depth = depth
         self.earlier_folders: list[str] = []
 
     def subshell(self) -> _Shell:
-        return _Shell(self.folder, self.repository, dict(self.variables), self.found, self.depth + 1)
+        return _Shell(self.folder, self.repository, dict(self.variables), self.commands, self.depth + 1)
 
-    def run_script(self, script: str) -> None:
-        if self.depth < _DEEPEST and len(self.found) < _MOST_COMMANDS:
+    def follow_script(self, script: str) -> None:
+        if self.depth < _DEEPEST and len(self.commands) < _MOST_COMMANDS:
             _Reader(script, self.subshell()).read_commands()
 
-    def run(self, words: list[str]) -> Command:
+    def follow(self, words: list[str]) -> Command:
+        """Record one command, apply its effect on the shell, and follow any command that it starts."""
         while words and words[0] in _KEYWORDS:
             words = words[1:]
         command = Command(words, self.folder)
-        self.found.append(command)
+        self.commands.append(command)
         if not command.program or command.program in _DECLARATIONS:
             self._assign(words)
         elif command.program in ("cd", "pushd", "popd"):
             self._change_folder(command)
         elif script := command.inline_script():
-            self.run_script(script)
-        elif self.depth < _DEEPEST and (handed_on := command.handed_on()):
-            self.subshell().run(handed_on)
+            self.follow_script(script)
+        elif self.depth < _DEEPEST:
+            launched_words = command.launched_words()
+            if launched_words:
+                self.subshell().follow(launched_words)
         return command
 
     def value_of(self, name: str) -> str | None:
-        """A hook has the host's environment, as the agent's shell does."""
+        """Return a variable's value, or None. The hook's environment stands in for that of the agent's shell."""
         if name == "PWD":
             return self.folder
         return self.variables.get(name, os.environ.get(name))
@@ -86,7 +95,7 @@ class _Shell:
                 self.variables[name] = value[:_LONGEST_VALUE]
 
     def _change_folder(self, command: Command) -> None:
-        if command.program == "popd" or "-" in command.words:
+        if command.program == "popd" or "-" in command.words:  # `cd -` goes back too.
             if self.earlier_folders:
                 self.folder = self.earlier_folders.pop()
             return
@@ -95,6 +104,8 @@ class _Shell:
 
 
 class _Redirection:
+    """An operator such as `>` or `<<`, and the word after it. `is_quoted` says whether that word was in quotes."""
+
     def __init__(self, operator: str, target: str, *, is_quoted: bool) -> None:
         self.operator = operator
         self.target = target
@@ -113,16 +124,17 @@ class _Reader:
         self._heredocs: list[tuple[Command, _Redirection]] = []  # Their bodies start on the next line.
 
     def read_commands(self, *, in_brackets: bool = False) -> None:
-        while character := self._next():
+        """Follow the commands up to the end of the text, or with `in_brackets` up to the closing bracket."""
+        while character := self._peek():
             if character in _BLANKS:
                 self.position += 1
-            elif self._skip("\\\n"):
+            elif self._skip("\\\n"):  # A line continuation.
                 continue
             elif character == "#":
                 self.position = self._find("\n")
-            elif self._skip("<(") or self._skip(">("):
+            elif self._skip("<(") or self._skip(">("):  # A process substitution.
                 self._words.append(self._read_subshell())
-            elif operator := self._redirection_operator():
+            elif operator := self._read_redirection_operator():
                 self._read_redirection(operator)
             elif character in _SEPARATORS:
                 self.position += 1
@@ -130,12 +142,12 @@ class _Reader:
                 if character == "\n":
                     self._read_heredocs()
             elif self._skip("("):
-                self._words = []  # They name a function that is being defined.
+                self._words = []  # Any word before `(` names a function that is being defined.
                 self._read_subshell()
             elif self._skip(")"):
                 if in_brackets:
                     break
-                self._words = []  # They are a pattern of a `case`.
+                self._words = []  # The words before an unmatched `)` are a pattern of a `case`.
             else:
                 self._words += self._read_word()
         self._end_command()
@@ -143,12 +155,12 @@ class _Reader:
     def _end_command(self) -> None:
         if not self._words and not self._redirections:
             return
-        command = self.shell.run(self._words)
+        command = self.shell.follow(self._words)
         for redirection in self._redirections:
             if redirection.operator in ("<<", "<<-"):
                 self._heredocs.append((command, redirection))
             elif redirection.operator == "<<<" and command.is_shell_reading_input():
-                self.shell.run_script(redirection.target)
+                self.shell.follow_script(redirection.target)
             elif redirection.operator == "<":
                 command.inputs.append(redirection.target)
             elif ">" in redirection.operator and redirection.operator != ">&":
@@ -156,9 +168,9 @@ class _Reader:
         self._words = []
         self._redirections = []
 
-    def _redirection_operator(self) -> str:
-        """Pass over the operator that starts here, with the number of its stream."""
-        start = self.position + 1 if self._next().isdigit() else self.position
+    def _read_redirection_operator(self) -> str:
+        """Pass over a redirection operator and any stream number before it. Return the operator, or "" if none."""
+        start = self.position + 1 if self._peek().isdigit() else self.position
         for operator in _REDIRECTIONS:
             if self.text.startswith(operator, start):
                 self.position = start + len(operator)
@@ -174,27 +186,30 @@ class _Reader:
         self._redirections.append(_Redirection(operator, target, is_quoted=is_quoted))
 
     def _read_heredocs(self) -> None:
+        """Read the bodies of the here-documents that the last line opened, and follow any commands in them."""
         for command, redirection in self._heredocs:
             lines = []
-            while self._next():
+            while self._peek():
                 line = self._read_until("\n")
                 if line.strip() == redirection.target:
                     break
                 lines.append(line)
             body = "\n".join(lines)
             if command.is_shell_reading_input():
-                self.shell.run_script(body)
+                self.shell.follow_script(body)
             elif not redirection.is_quoted:
+                # The text is not needed, but reading it follows the substitutions in it.
                 _Reader(body, self.shell)._read_expanded(closer="")
         self._heredocs = []
 
     def _read_word(self) -> list[str]:
-        """A variable outside quotes may make it several words, or none."""
-        name, equals, _ = self.text[self.position : self.position + _LONGEST_VALUE].partition("=")
+        """Read one word of the text, and return what it expands to: an unquoted variable may give several, or none."""
+        upcoming_text = self.text[self.position : self.position + _LONGEST_VALUE]
+        name, equals, _ = upcoming_text.partition("=")
         is_assignment = bool(equals) and name.isidentifier()
         words = [""]
         is_quoted = False
-        while (character := self._next()) and character not in _ENDS_A_WORD:
+        while (character := self._peek()) and character not in _ENDS_A_WORD:
             if self._skip("'") or self._skip("$'"):
                 words[-1] += self._read_until("'")
                 is_quoted = True
@@ -203,7 +218,7 @@ class _Reader:
                 is_quoted = True
             elif character == "\\":
                 words[-1] += self._read_escape()
-            elif character in "$`" and is_assignment:
+            elif character in "$`" and is_assignment:  # An assigned value is not split into words.
                 words[-1] += self._read_expansion()
             elif character in "$`":
                 first, *others = self._read_expansion().split() or [""]
@@ -219,10 +234,12 @@ class _Reader:
     def _read_expanded(self, closer: str) -> str:
         """Read the inside of double quotes, or with no `closer` the body of a here-document."""
         pieces = []
-        while (character := self._next()) != closer and character:
+        while character := self._peek():
+            if character == closer:
+                break
             if character in "$`":
                 pieces.append(self._read_expansion())
-            elif self.text.startswith(("\\$", "\\`", '\\"', "\\\\", "\\\n"), self.position):
+            elif self.text.startswith(_ESCAPES_IN_DOUBLE_QUOTES, self.position):
                 pieces.append(self._read_escape())
             else:
                 pieces.append(character)
@@ -236,8 +253,9 @@ class _Reader:
         return "" if escaped == "\n" else escaped
 
     def _read_expansion(self) -> str:
+        """Read the substitution, arithmetic or variable that starts here, and return its value."""
         if self._skip("`"):
-            self.shell.run_script(self._read_until("`"))
+            self.shell.follow_script(self._read_until("`"))
             return _UNKNOWN
         if self._skip("$(("):
             self._read_until("))")
@@ -247,9 +265,9 @@ class _Reader:
         if self._skip("${"):
             name, _, default = self._read_until("}").partition(":-")
             return self.shell.value_of(name) or default or _UNKNOWN
-        self.position += 1
+        self.position += 1  # Pass the `$` of a plain `$NAME`.
         start = self.position
-        while self._next().isalnum() or self._next() == "_":
+        while self._peek().isalnum() or self._peek() == "_":
             self.position += 1
         if self.position == start:
             return "$"
@@ -260,30 +278,31 @@ class _Reader:
         """Read on from an opening bracket to its closing one, and return what the commands inside would print."""
         if self.shell.depth >= _DEEPEST:
             return _UNKNOWN
-        found_before = len(self.shell.found)
+        count_before = len(self.shell.commands)
         inner = _Reader(self.text, self.shell.subshell(), self.position)
         inner.read_commands(in_brackets=True)
         self.position = inner.position
-        is_one_command = len(self.shell.found) == found_before + 1
-        return self.shell.output_of(self.shell.found[-1]) if is_one_command else _UNKNOWN
+        is_one_command = len(self.shell.commands) == count_before + 1
+        return self.shell.output_of(self.shell.commands[-1]) if is_one_command else _UNKNOWN
 
-    def _next(self) -> str:
+    def _peek(self) -> str:
         """The character at the position, or nothing at the end."""
         return self.text[self.position : self.position + 1]
 
     def _skip(self, expected: str) -> bool:
-        """Pass over a text if it comes next."""
+        """Pass over `expected` if it comes next, and return whether it did."""
         if not self.text.startswith(expected, self.position):
             return False
         self.position += len(expected)
         return True
 
     def _find(self, closer: str) -> int:
+        """Return the position of the next `closer`, or the end of the text if there is none."""
         found = self.text.find(closer, self.position)
         return len(self.text) if found < 0 else found
 
     def _read_until(self, closer: str) -> str:
         end = self._find(closer)
-        read = self.text[self.position : end]
+        passed_text = self.text[self.position : end]
         self.position = end + len(closer)
-        return read
+        return passed_text

@@ -68,7 +68,7 @@ class Episodes:
 
     def _close(self, step: SessionStep, command: SimpleCommand) -> None:
         """End the failures that this command answers."""
-        if not command.program or commands.sets_the_shell(command):
+        if not command.program or commands.changes_shell_state(command):
             return
         ended = [failure for failure in self.open if self._answers(failure, step, command)]
         self.open = [failure for failure in self.open if failure not in ended]
@@ -85,15 +85,15 @@ class Episodes:
         failed = failure.command
         is_same_job = command.family == failed.family and command.host == failed.host
         if not is_same_job:
-            is_same_program = failure.complaint.is_missing_program and command.program == failed.program
+            is_same_program = failure.error.is_missing_program and command.program == failed.program
             if not is_same_program and len(self._between(failure.step, step)) >= _AT_ONCE:
                 return False
         if not is_cured(failure, step, command) or _steps_around(failure, step, command):
             return False
         if remedy_for(failure, step, command):
             return True
-        if failure.is_about_form:
-            return is_same_job and commands.essence(command) == commands.essence(failed)
+        if failure.was_refused_outright:
+            return is_same_job and commands.essential_words(command) == commands.essential_words(failed)
         return is_same_job and not is_other_job(failure, command)
 
     def _fix(self, failure: Failure, attempts: list[Failure], step: SessionStep, command: SimpleCommand) -> Fix | None:
@@ -108,17 +108,17 @@ class Episodes:
         if was_edited or any(commands.effect_of(earlier) == "edits" for earlier in before):
             if not remedy:
                 remedy = _fixer(failure, between, before)
-            elif not (failure.is_about_form or _is_sandbox_refusal(failure, remedy)):
+            elif not (failure.was_refused_outright or _is_sandbox_refusal(failure, remedy)):
                 return None
         elif not remedy:
             set_up = _set_up(failure, between, before)
             remedy = _after_set_up(failure, set_up)
-        if not remedy or (commands.is_housekeeping(command) and failure.complaint.kind == errors.OTHER):
+        if not remedy or (commands.is_housekeeping(command) and failure.error.kind == errors.OTHER):
             return None
         if _may_be_circumstance(failure, remedy):
             remedy.is_tentative = True
         texts = [part.text for part in set_up]
-        state = [part for part in before if commands.sets_the_shell(part) and part.text not in texts]
+        state = [part for part in before if commands.changes_shell_state(part) and part.text not in texts]
         feed = f"{before[-1].text} | " if command.is_piped_into and before else ""
         works = " && ".join(filter(None, [line_of([*set_up, *state]), feed + _plain(command)]))
         false_starts = list(dict.fromkeys(_plain(attempt.command) for attempt in attempts))
@@ -127,15 +127,15 @@ class Episodes:
 
 def _may_be_circumstance(failure: Failure, remedy: Remedy) -> bool:
     """Git's other errors tell of the state of a branch, and a probe of a server may just have come too early."""
-    if remedy.topic == SANDBOX or failure.is_about_form:
+    if remedy.topic == SANDBOX or failure.was_refused_outright:
         return False
     program = failure.command.program
-    return program in ("curl", "wget") or (program == "git" and failure.complaint.kind == errors.OTHER)
+    return program in ("curl", "wget") or (program == "git" and failure.error.kind == errors.OTHER)
 
 
 def _distance(failure: Failure, step: SessionStep, command: SimpleCommand) -> int:
     """How many things differ between a try that failed and the one that worked."""
-    words = set(commands.essence(failure.command)) ^ set(commands.essence(command))
+    words = set(commands.essential_words(failure.command)) ^ set(commands.essential_words(command))
     return len(words) + int(failure.step.left_sandbox != step.left_sandbox)
 
 
@@ -146,16 +146,16 @@ def _plain(command: SimpleCommand) -> str:
 
 
 def _is_sandbox_refusal(failure: Failure, remedy: Remedy) -> bool:
-    return remedy.topic == SANDBOX and failure.complaint.kind == errors.ENVIRONMENT
+    return remedy.topic == SANDBOX and failure.error.kind == errors.ENVIRONMENT
 
 
 def _steps_around(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
     """Whether it switches a check off, or runs fewer tests."""
-    bypassed_before = {word for part in failure.step.commands for word in commands.bypasses(part)}
+    bypassed_before = {word for part in failure.step.commands for word in commands.bypass_words(part)}
     up_to_it = step.commands[: step.commands.index(command) + 1]
-    if any(commands.bypasses(part) - bypassed_before for part in up_to_it):
+    if any(commands.bypass_words(part) - bypassed_before for part in up_to_it):
         return True
-    is_same_line = commands.essence(command) == commands.essence(failure.command)
+    is_same_line = commands.essential_words(command) == commands.essential_words(failure.command)
     return not is_same_line and 0 < step.tests < failure.step.tests
 
 
@@ -163,12 +163,12 @@ def _fixer(failure: Failure, between: list[SessionStep], before: list[SimpleComm
     """A check passed after nothing but a tool that mends files."""
     if any(step.kind == "edit" for step in between) or commands.effect_of(failure.command) != "acts":
         return None
-    done = [part for step in between for part in step.parts] + before
+    done = [part for step in between for part in step.acting_parts] + before
     editors = [part for part in done if commands.effect_of(part) == "edits"]
     if not editors or not all(commands.is_fixer(part) for part in editors):
         return None
     fixer = editors[-1]
-    words = [*fixer.launcher, *fixer.goal.split(), *(word for word in fixer.rest if word.startswith("--"))]
+    words = [*fixer.prefix_words, *fixer.goal.split(), *(word for word in fixer.arguments if word.startswith("--"))]
     advice = f"run `{line_from(words)}` first, which has been enough to make it pass"
     return Remedy(advice, "has fixer", [], is_for_any_error=True, is_tentative=True)
 
@@ -177,8 +177,10 @@ def _set_up(failure: Failure, between: list[SessionStep], before: list[SimpleCom
     """What was prepared since the error last appeared."""
     done: list[SimpleCommand] = []
     for step in between:
-        if step.outcome in ("ok", "unknown") and all(commands.effect_of(part) == "prepares" for part in step.parts):
-            done += step.parts
+        if step.outcome in ("ok", "unknown") and all(
+            commands.effect_of(part) == "prepares" for part in step.acting_parts
+        ):
+            done += step.acting_parts
     had = [part.words for part in failure.step.commands]
     done += [part for part in before if commands.effect_of(part) == "prepares" and part.words not in had]
     return list({part.text: part for part in done if part.family != failure.command.family}.values())
@@ -186,13 +188,13 @@ def _set_up(failure: Failure, between: list[SessionStep], before: list[SimpleCom
 
 def _after_set_up(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | None:
     acts = [part for part in set_up if part.program not in ("cd", "pushd")]
-    if not acts or len(set_up) > _MOST_SET_UP or (failure.only_looked and not failure.is_about_form):
+    if not acts or len(set_up) > _MOST_SET_UP or (failure.was_read_only and not failure.was_refused_outright):
         return None
-    if any(commands.bypasses(part) or part.has_heredoc for part in set_up):
+    if any(commands.bypass_words(part) or part.has_heredoc for part in set_up):
         return None
-    is_told = all(part.subcommand and part.goal in failure.step.printed for part in acts)
-    needs = [word for part in acts for word in commands.essence(part)]
-    missing = failure.complaint.speaker if failure.complaint.is_missing_program else ""
+    is_told = all(part.subcommand and part.goal in failure.step.output_excerpt for part in acts)
+    needs = [word for part in acts for word in commands.essential_words(part)]
+    missing = failure.error.named_program if failure.error.is_missing_program else ""
     if missing and len(acts) == 1 and (remedy := put_on_path(missing, needs)):
         return remedy
     advice = f"first run `{line_of(set_up)}`"
@@ -219,5 +221,7 @@ def _undoes(step: SessionStep, edit: SessionStep) -> bool:
         if not step.change or not edit.change or step.text != edit.text:
             return False
         return step.change.old == edit.change.new and step.change.new == edit.change.old
-    restored = [word for part in step.proven if part.goal in ("git checkout", "git restore") for word in part.rest]
+    restored = [
+        word for part in step.succeeded_parts if part.goal in ("git checkout", "git restore") for word in part.arguments
+    ]
     return edit.kind == "edit" and any(f"/{edit.text}".endswith(f"/{path}") for path in restored)

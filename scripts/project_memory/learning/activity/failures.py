@@ -7,69 +7,69 @@ from dataclasses import dataclass
 
 from project_memory.learning.activity.steps import SessionStep, covered_by_status
 from project_memory.learning.shell import commands, errors
-from project_memory.learning.shell.errors import Complaint
+from project_memory.learning.shell.errors import ErrorLine
 from project_memory.learning.shell.parsing import SimpleCommand
 
 _SHORTEST_NAME = 2
-_SILENCE = Complaint("", errors.OTHER, "", "")
+_SILENCE = ErrorLine("", errors.OTHER, "", "")
 
 
 @dataclass(eq=False)
 class Failure:
     step: SessionStep
     command: SimpleCommand
-    complaint: Complaint
+    error: ErrorLine
 
     @property
     def signature(self) -> str:
-        return self.complaint.signature(self.command.program)
+        return self.error.signature(self.command.program)
 
     @property
-    def only_looked(self) -> bool:
+    def was_read_only(self) -> bool:
         return commands.effect_of(self.command) == "looks"
 
     @property
-    def is_about_form(self) -> bool:
+    def was_refused_outright(self) -> bool:
         """Whether the command was turned away before it did any work, so that its target and the code play no part."""
-        if self.complaint.is_missing_program:
-            return self.complaint.speaker in (word.rpartition("/")[2] for word in self.command.words)
-        return self.complaint.kind == errors.USAGE
+        if self.error.is_missing_program:
+            return self.error.named_program in (word.rpartition("/")[2] for word in self.command.words)
+        return self.error.kind == errors.USAGE
 
     def names(self, word: str) -> bool:
         """Whether the error line has the word. Programs name a flag without its dashes too."""
         name = word.partition("=")[0].lstrip("-") if word.startswith("-") else word
-        return bool(name) and has_word(self.complaint.line, name)
+        return bool(name) and has_word(self.error.line, name)
 
     def recurs_in(self, step: SessionStep) -> bool:
-        return any(complaint.signature(self.command.program) == self.signature for complaint in step.complaints)
+        return any(error.signature(self.command.program) == self.signature for error in step.error_lines)
 
 
 def failure_of(step: SessionStep) -> Failure | None:
     """None if nothing went wrong, or if the error tells only of the shell's passing state or of a passing fault."""
-    if not step.commands or not (step.complaints or step.outcome == "failed"):
+    if not step.commands or not (step.error_lines or step.outcome == "failed"):
         return None
-    complaint = step.complaints[0] if step.complaints else _SILENCE
-    if complaint.is_passing or re.search(r"(^|[ :])(cd|pushd):", complaint.line):
+    error = step.error_lines[0] if step.error_lines else _SILENCE
+    if error.is_transient or re.search(r"(^|[ :])(cd|pushd):", error.line):
         return None
-    command = _blamed(step, complaint)
-    return Failure(step, command, complaint) if command else None
+    command = _blamed(step, error)
+    return Failure(step, command, error) if command else None
 
 
-def _blamed(step: SessionStep, complaint: Complaint) -> SimpleCommand | None:
+def _blamed(step: SessionStep, error: ErrorLine) -> SimpleCommand | None:
     """The command that the error names, or else the one whose words it repeats, or else the last that acts."""
-    candidates = [command for command in step.commands if command.program and not commands.sets_the_shell(command)]
+    candidates = [command for command in step.commands if command.program and not commands.changes_shell_state(command)]
     for command in candidates:
-        is_started_by_it = complaint.speaker in command.launcher
-        if (command.program == complaint.speaker or is_started_by_it) and _is_only_one(command, candidates):
+        is_started_by_it = error.named_program in command.prefix_words
+        if (command.program == error.named_program or is_started_by_it) and _is_only_one(command, candidates):
             return command
     acting = [command for command in candidates if commands.effect_of(command) != "looks"]
-    repeated = [command for command in candidates if _is_repeated_in(command, complaint.line)]
-    if repeated and complaint.kind == errors.USAGE:
+    repeated = [command for command in candidates if _is_repeated_in(command, error.line)]
+    if repeated and error.kind == errors.USAGE:
         return repeated[0]
     working = [command for command in acting if not commands.is_housekeeping(command)]
     suspects = working or acting or [command for command in candidates if not command.is_piped_into]
-    named = [command for command in suspects if _is_repeated_in(command, step.printed)]
-    if named and complaint.kind != errors.OTHER:  # Such an error stops the line, so the first that fits is likelier.
+    named = [command for command in suspects if _is_repeated_in(command, step.output_excerpt)]
+    if named and error.kind != errors.OTHER:  # Such an error stops the line, so the first that fits is likelier.
         return named[0]
     return suspects[-1] if suspects else None
 
@@ -79,7 +79,7 @@ def _is_only_one(command: SimpleCommand, candidates: list[SimpleCommand]) -> boo
 
 
 def _is_repeated_in(command: SimpleCommand, text: str) -> bool:
-    arguments = commands.without_prose(command, command.rest)
+    arguments = commands.without_prose(command, command.arguments)
     return any(named_part(word, text) for word in arguments) or has_word(text, command.goal)
 
 
@@ -103,26 +103,28 @@ def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> boo
 
     The exit status shows it. Where that is hidden, so does an output in which the error would have appeared.
     """
-    if step.outcome == "rejected" or failure.recurs_in(step) or command.then == "&":
+    if step.outcome == "rejected" or failure.recurs_in(step) or command.next_operator == "&":
         return False
-    if step.outcome == "failed" or step.complaints:
-        is_further_on = all(complaint.kind != errors.USAGE for complaint in step.complaints)
-        if failure.complaint.is_missing_program and failure.is_about_form:
-            return is_further_on and not any(complaint.is_missing_program for complaint in step.complaints)
+    if step.outcome == "failed" or step.error_lines:
+        is_further_on = all(error.kind != errors.USAGE for error in step.error_lines)
+        if failure.error.is_missing_program and failure.was_refused_outright:
+            return is_further_on and not any(error.is_missing_program for error in step.error_lines)
         if step.outcome != "ok" or not is_further_on:
             return False
-    if not step.exited_well:
+    if not step.exited_with_zero:
         return False
     if command in covered_by_status(step.commands, has_pipefail="pipefail" in step.text):
         return True
-    if step.outcome == "ok" and step.main and step.main.goal == command.goal:  # A test runner's summary said so.
+    if (
+        step.outcome == "ok" and step.main_part and step.main_part.goal == command.goal
+    ):  # A test runner's summary said so.
         return True
     is_redirected = ">" in command.text.replace("2>&1", "")
-    if is_redirected or not failure.complaint.message:
+    if is_redirected or not failure.error.message:
         return False
-    if failure.is_about_form:
+    if failure.was_refused_outright:
         return step.has_output
-    return failure.step.exited_well and _filters(step, command) == _filters(failure.step, failure.command)
+    return failure.step.exited_with_zero and _filters(step, command) == _filters(failure.step, failure.command)
 
 
 def _filters(step: SessionStep, command: SimpleCommand) -> list[str]:

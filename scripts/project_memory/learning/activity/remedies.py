@@ -41,36 +41,38 @@ def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Re
     failed = failure.command
     if worked.host != failed.host:
         return None
-    if failure.complaint.is_missing_program and failure.is_about_form:
+    if failure.error.is_missing_program and failure.was_refused_outright:
         return _found_program(failure, step, worked) or _other_program(failure, step, worked)
     if worked.family != failed.family:
         return _rewrapped(failure, worked) or _other_program(failure, step, worked)
     if step.left_sandbox and not failure.step.left_sandbox:
         return Remedy("ask to run it outside the sandbox", SANDBOX, failed.goal.split())
-    if failure.complaint.kind == errors.USAGE and (remedy := _usage_put_right(failure, worked)):
+    if failure.error.kind == errors.USAGE and (remedy := _usage_put_right(failure, worked)):
         return remedy
-    if failure.only_looked and failure.complaint.kind == errors.OTHER:
+    if failure.was_read_only and failure.error.kind == errors.OTHER:
         return None
     return _other_address(failure, worked) or _same_job_differently(failure, step, worked)
 
 
 def _found_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
     """Only how the program is reached matters, and the lesson is for all of its commands."""
-    missing = failure.complaint.speaker
+    missing = failure.error.named_program
     failed = failure.command
-    is_wrapper_dropped = missing in failed.launcher and not any(word.endswith(missing) for word in worked.launcher)
+    is_wrapper_dropped = missing in failed.prefix_words and not any(
+        word.endswith(missing) for word in worked.prefix_words
+    )
     if is_wrapper_dropped and worked.family == failed.family:
-        start = [*worked.launcher, *worked.args[:1], *worked.subcommand]
+        start = [*worked.prefix_words, *worked.argv[:1], *worked.subcommand]
         return Remedy(f"do without it, as in `{line_from(start)}`", "not installed", [missing], scope=missing)
     if is_wrapper_dropped and (wrapper := differences.words_before(failed, worked)):
         return Remedy(f"use `{wrapper[0]}` in its place", "not installed", [missing], scope=missing)
     names = [word.rpartition("/")[2] for word in worked.words]
-    if missing in names and (worked.program == failed.program or worked.rest[-1:] == failed.rest[-1:]):
+    if missing in names and (worked.program == failed.program or worked.arguments[-1:] == failed.arguments[-1:]):
         start = worked.words[: names.index(missing) + 1]
-    elif missing == "-".join(worked.args[:2]):  # It has become a subcommand, as `docker-compose` has.
-        start = [*worked.launcher, *worked.args[:2]]
-    elif worked.program == failed.program and worked.args:  # Another name for it, as `python3` is.
-        start = [*worked.launcher, worked.args[0]]
+    elif missing == "-".join(worked.argv[:2]):  # It has become a subcommand, as `docker-compose` has.
+        start = [*worked.prefix_words, *worked.argv[:2]]
+    elif worked.program == failed.program and worked.argv:  # Another name for it, as `python3` is.
+        start = [*worked.prefix_words, worked.argv[0]]
     else:
         return None
     state = differences.new_shell_state(failure, step, worked)
@@ -102,13 +104,13 @@ def _rewrapped(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     failed = failure.command
     if wrapper := differences.words_before(worked, failed):
         inner = worked.goal.split()[0]
-        if failure.complaint.kind == errors.USAGE or failure.names(inner):
+        if failure.error.kind == errors.USAGE or failure.names(inner):
             form = [*wrapper, inner]
             advice = f"run `{inner}` directly, not as `{line_from(form)}`"
             return Remedy(advice, f"without {wrapper[0]}", form, scope=line_from(form))
     wrapper = differences.words_before(failed, worked)
-    if wrapper and not failure.only_looked and commands.effect_of(worked) != "looks":
-        advice = f"run it as `{line_from([*wrapper, failed.args[0], *failed.subcommand])}`"
+    if wrapper and not failure.was_read_only and commands.effect_of(worked) != "looks":
+        advice = f"run it as `{line_from([*wrapper, failed.argv[0], *failed.subcommand])}`"
         return Remedy(advice, f"through {worked.program}", failed.goal.split(), wrapper)
     return None
 
@@ -117,14 +119,14 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
     """Another program or subcommand was given the very same target or input."""
     failed = failure.command
     is_same_tool = worked.program == failed.program
-    is_other_kind_of_work = failure.only_looked or commands.is_check(failed) or commands.effect_of(worked) != "acts"
-    if not failure.is_about_form and (not is_same_tool or is_other_kind_of_work):
+    is_other_kind_of_work = failure.was_read_only or commands.is_check(failed) or commands.effect_of(worked) != "acts"
+    if not failure.was_refused_outright and (not is_same_tool or is_other_kind_of_work):
         return None
     if any(command.goal == failed.goal for command in step.commands):
         return None
-    if (commands.effect_of(worked) == "looks") != failure.only_looked:
+    if (commands.effect_of(worked) == "looks") != failure.was_read_only:
         return None
-    if is_same_tool and failure.is_about_form and failed.subcommand and failure.names(failed.subcommand[-1]):
+    if is_same_tool and failure.was_refused_outright and failed.subcommand and failure.names(failed.subcommand[-1]):
         is_same_job = _share_a_word(failed.subcommand[-1], worked.goal)
     elif failed.is_piped_into:
         is_same_job = (
@@ -136,12 +138,12 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
     if not is_same_job:
         return None
     fails = [*failed.goal.split(), *differences.options_of(failed)]
-    if failure.is_about_form:
+    if failure.was_refused_outright:
         fails = [*failed.goal.split(), *(flag for flag in differences.flags_of(failed) if failure.names(flag))]
     instead = [*worked.goal.split(), *differences.options_of(worked)]
     advice = f"use `{line_from(instead)}` in place of `{line_from(fails)}`"
     return Remedy(
-        advice, f"use {worked.goal.removeprefix(failed.program)}", fails, is_tentative=not failure.is_about_form
+        advice, f"use {worked.goal.removeprefix(failed.program)}", fails, is_tentative=not failure.was_refused_outright
     )
 
 
@@ -153,20 +155,22 @@ def _usage_put_right(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     """What the error objects to is gone. Nothing else that differs matters."""
     failed = failure.command
     goal = failed.goal.split()
-    if failure.complaint.is_from_the_shell:
+    if failure.error.is_from_the_shell:
         return _quoted_pattern(failure, worked)
-    if refused := [flag for flag in differences.flags_of(failed) if failure.names(flag) and flag not in worked.rest]:
-        instead = [flag for flag in differences.flags_of(worked) if flag not in failed.rest]
-        if failed.subcommand and failed.args.index(refused[0]) < differences.position_of_subcommand(failed):
+    if refused := [
+        flag for flag in differences.flags_of(failed) if failure.names(flag) and flag not in worked.arguments
+    ]:
+        instead = [flag for flag in differences.flags_of(worked) if flag not in failed.arguments]
+        if failed.subcommand and failed.argv.index(refused[0]) < differences.position_of_subcommand(failed):
             goal = [failed.program]  # The flag is the program's own.
         form = line_from([*goal, *refused])
         advice = f"use `{line_from([*goal, *instead])}` in place of `{form}`"
         if not instead:
             advice = f"leave that out: `{form}` does not work here"
         return Remedy(advice, f"without {refused[0]}", [*goal, *refused], scope=" ".join(goal))
-    dropped = [word for word in differences.targets_of(failed) if word not in worked.rest]
-    named = [part for word in dropped if (part := named_part(word, failure.step.printed))]
-    added = [word for word in differences.targets_of(worked) if word not in failed.rest]
+    dropped = [word for word in differences.targets_of(failed) if word not in worked.arguments]
+    named = [part for word in dropped if (part := named_part(word, failure.step.output_excerpt))]
+    added = [word for word in differences.targets_of(worked) if word not in failed.arguments]
     if named and (not added or named[0].endswith("/")):
         return Remedy(f"leave out `{named[0]}`", f"without {named[0]}", [*goal, named[0]])
     if len(named) == len(added) == 1 and "/" not in named[0]:
@@ -180,12 +184,14 @@ def _usage_put_right(failure: Failure, worked: SimpleCommand) -> Remedy | None:
 
 def _quoted_pattern(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     """The shell took an argument for a pattern of file names, and did not once it was in quotes."""
-    shell = failure.complaint.speaker if failure.complaint.speaker.isalpha() else "zsh"  # It calls itself `(eval)` too.
-    for word in failure.command.rest:
+    shell = (
+        failure.error.named_program if failure.error.named_program.isalpha() else "zsh"
+    )  # It calls itself `(eval)` too.
+    for word in failure.command.arguments:
         signs = [sign for sign in "?*[" if sign in word]
-        if signs and word in failure.complaint.line:
+        if signs and word in failure.error.line:
             is_quoted = re.search(rf"(['\"])[^'\"\s]*{re.escape(signs[0])}[^'\"\s]*\1", worked.text)
-            if is_quoted and word in worked.rest:
+            if is_quoted and word in worked.arguments:
                 return Remedy(
                     f"put quotes around an argument that holds `{signs[0]}`", "needs quotes", [], subject=shell
                 )
@@ -195,12 +201,12 @@ def _quoted_pattern(failure: Failure, worked: SimpleCommand) -> Remedy | None:
 def _other_address(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     """A remote that could not be reached by its name was reached by a URL."""
     failed = failure.command
-    urls = [word for word in worked.rest if re.match(r"\w+://", word) and word not in failed.rest]
-    names = [word for word in differences.targets_of(failed) if word not in worked.rest]
-    if failure.complaint.kind != errors.ENVIRONMENT or not urls or not names or "://" in names[0]:
+    urls = [word for word in worked.arguments if re.match(r"\w+://", word) and word not in failed.arguments]
+    names = [word for word in differences.targets_of(failed) if word not in worked.arguments]
+    if failure.error.kind != errors.ENVIRONMENT or not urls or not names or "://" in names[0]:
         return None
-    before_url = worked.rest[: worked.rest.index(urls[0])]
-    line = line_from([*failed.goal.split(), *(word for word in before_url if word in failed.rest), urls[0]])
+    before_url = worked.arguments[: worked.arguments.index(urls[0])]
+    line = line_from([*failed.goal.split(), *(word for word in before_url if word in failed.arguments), urls[0]])
     scheme = urls[0].partition(":")[0]
     return Remedy(f"use `{line}` in place of `{names[0]}`", f"over {scheme}", [*failed.goal.split(), names[0]])
 
@@ -210,12 +216,12 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     failed = failure.command
     state = differences.new_shell_state(failure, step, worked)
     feed = differences.new_feed(failure, step, worked)
-    start = [word for word in [*worked.launcher, worked.args[0]] if word in commands.essence(worked)]
+    start = [word for word in [*worked.prefix_words, worked.argv[0]] if word in commands.essential_words(worked)]
     new_start = _without_unrelated_variables(failure, [word for word in start if word not in failed.words])
     settings = [word for command in state for word in command.words] + new_start
-    if failure.complaint.is_missing_program and (remedy := put_on_path(failure.complaint.speaker, settings)):
+    if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, settings)):
         return remedy
-    is_started_differently = bool(settings) and failure.complaint.kind == errors.ENVIRONMENT
+    is_started_differently = bool(settings) and failure.error.kind == errors.ENVIRONMENT
     options: list[str] = []
     if not (is_started_differently and differences.covers(worked, failed)):
         if is_other_job(failure, worked):
@@ -226,7 +232,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     if options and not _are_a_fix(failure, worked, options):
         return None
     kept_start = [word for word in start if word in new_start or not is_assignment(word)]
-    if worked.args[0] not in new_start and worked.args[0].count("/") > 1:
+    if worked.argv[0] not in new_start and worked.argv[0].count("/") > 1:
         kept_start[-1] = worked.program
     is_for_any_script = is_started_differently and failed.is_interpreted and not options
     job = [] if is_for_any_script else differences.subcommand_as_written(worked)
@@ -236,7 +242,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     scope = failed.program if is_for_any_script else failed.goal
     remedy = Remedy(f"run it as `{line}`", f"needs {subject.partition('=')[0]}", scope.split(), needs, scope=scope)
     is_only_a_folder = len(state) == 1 and state[0].program == "cd" and needs == state[0].words
-    is_told = bool(options) and not settings and all(word in failure.step.printed for word in options)
+    is_told = bool(options) and not settings and all(word in failure.step.output_excerpt for word in options)
     remedy.is_tentative = is_only_a_folder or is_told
     return remedy
 
@@ -249,17 +255,17 @@ def _are_a_fix(failure: Failure, worked: SimpleCommand, options: list[str]) -> b
     has_lost_a_flag = any(
         flag.partition("=")[0] not in names for flag in differences.added_flags(worked, failure.command)
     )
-    return not (has_lost_a_flag and failure.complaint.kind == errors.OTHER)
+    return not (has_lost_a_flag and failure.error.kind == errors.OTHER)
 
 
 def is_other_job(failure: Failure, worked: SimpleCommand) -> bool:
     failed = failure.command
-    return commands.is_narrower(worked, failed) or commands.is_other_job(worked, failed, failure.complaint.line)
+    return commands.is_narrower(worked, failed) or commands.is_other_job(worked, failed, failure.error.line)
 
 
 def _without_unrelated_variables(failure: Failure, words: list[str]) -> list[str]:
     """Of several new variables, keep those whose names share a word with the error, if any does."""
-    said = set(re.findall(r"[a-z]{3,}", failure.complaint.message.lower()))
+    said = set(re.findall(r"[a-z]{3,}", failure.error.message.lower()))
     variables = [word for word in words if is_assignment(word)]
     related = [word for word in variables if said.intersection(word.partition("=")[0].lower().split("_"))]
     return [word for word in words if word in related or word not in variables] if related else words

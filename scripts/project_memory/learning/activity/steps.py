@@ -11,7 +11,7 @@ from project_memory.hosts.events import ToolCall
 from project_memory.hosts.prompts import skills_typed
 from project_memory.hosts.transcript import TranscriptItem
 from project_memory.learning.shell import commands, errors, outputs
-from project_memory.learning.shell.errors import Complaint
+from project_memory.learning.shell.errors import ErrorLine
 from project_memory.learning.shell.parsing import SimpleCommand, parse, through_ssh
 from project_memory.model.text import clip, valid_unicode
 from project_memory.writing.redaction import Redactor
@@ -43,22 +43,24 @@ class SessionStep:
     output: str = ""  # One line of it.
     orders: list[str] = field(default_factory=list)  # Lines of the output that tell the reader what to do.
     tests: int = 0  # How many tests the output says were run.
-    parts: list[SimpleCommand] = field(default_factory=list)  # The line's commands, without those that only look.
-    proven: list[SimpleCommand] = field(default_factory=list)  # The parts that are known to have worked.
+    acting_parts: list[SimpleCommand] = field(
+        default_factory=list
+    )  # The line's commands, without those that only look.
+    succeeded_parts: list[SimpleCommand] = field(default_factory=list)  # The parts that are known to have worked.
     change: Replacement | None = None
     skills: list[str] = field(default_factory=list)
     commands: list[SimpleCommand] = field(default_factory=list)  # All of the line's commands, on whichever machine.
-    complaints: list[Complaint] = field(default_factory=list)  # The errors that it printed, the most telling first.
-    printed: str = ""  # The start and end of an output that has errors.
+    error_lines: list[ErrorLine] = field(default_factory=list)  # The errors that it printed, the most telling first.
+    output_excerpt: str = ""  # The start and end of an output that has errors.
     has_output: bool = False
-    exited_well: bool = False  # What the exit status said, which a pipe may have made meaningless.
+    exited_with_zero: bool = False  # What the exit status said, which a pipe may have made meaningless.
     left_sandbox: bool = False
 
     @property
-    def main(self) -> SimpleCommand | None:
+    def main_part(self) -> SimpleCommand | None:
         """The part that a failure is put down to."""
-        for part in reversed(self.parts):
-            if not commands.sets_the_shell(part) and not commands.is_housekeeping(part):
+        for part in reversed(self.acting_parts):
+            if not commands.changes_shell_state(part) and not commands.is_housekeeping(part):
                 return part
         return None
 
@@ -66,14 +68,14 @@ class SessionStep:
     def edits(self) -> bool:
         if self.outcome == "rejected":
             return False
-        return self.kind == "edit" or any(commands.effect_of(part) == "edits" for part in self.parts)
+        return self.kind == "edit" or any(commands.effect_of(part) == "edits" for part in self.acting_parts)
 
     @property
     def bypasses_a_check(self) -> bool:
-        return any(commands.bypasses(part) for part in self.parts)
+        return any(commands.bypass_words(part) for part in self.acting_parts)
 
     def up_to(self, last: SimpleCommand) -> list[SimpleCommand]:
-        return self.parts[: self.parts.index(last) + 1]
+        return self.acting_parts[: self.acting_parts.index(last) + 1]
 
 
 class StepReader:
@@ -132,13 +134,13 @@ class StepReader:
         if len(line) > _LONGEST_COMMAND:
             return SessionStep("edit", "(a long script)", offsets, result.outcome)
         all_parts = parse(line)
-        step = SessionStep("run", line, offsets, result.outcome, parts=acting(all_parts), skills=skills)
-        if any(commands.is_own_call(part) for part in all_parts) or not (step.parts or self.with_looks):
+        step = SessionStep("run", line, offsets, result.outcome, acting_parts=acting(all_parts), skills=skills)
+        if any(commands.runs_project_memory(part) for part in all_parts) or not (step.acting_parts or self.with_looks):
             return None
         step.commands = through_ssh(parse(line))
-        step.exited_well = result.outcome == transcript.OK
+        step.exited_with_zero = result.outcome == transcript.OK
         step.left_sandbox = call.leaves_sandbox
-        if step.parts:
+        if step.acting_parts:
             _settle_outcome(step, all_parts, result.text)
         else:
             step.kind = "look"
@@ -156,20 +158,20 @@ class StepReader:
         step.orders = outputs.orders_in(output)
         step.output = outputs.last_line(output)
         if has_errors:
-            step.complaints = _own_complaints(step, errors.complaints(output, has_failed=has_failed))
-            step.printed = outputs.ends_of(output)[:_LONGEST_PRINTED]
-        if step.complaints:
-            step.output = clip(step.complaints[0].line, outputs.LONGEST_LINE)
+            step.error_lines = _own_complaints(step, errors.complaints(output, has_failed=has_failed))
+            step.output_excerpt = outputs.ends_of(output)[:_LONGEST_PRINTED]
+        if step.error_lines:
+            step.output = clip(step.error_lines[0].line, outputs.LONGEST_LINE)
 
 
-def _own_complaints(step: SessionStep, found: list[Complaint]) -> list[Complaint]:
+def _own_complaints(step: SessionStep, found: list[ErrorLine]) -> list[ErrorLine]:
     """A command that worked may have logged errors. One that only looks may print those in a log or a source file."""
-    if step.parts and step.outcome == "ok":
+    if step.acting_parts and step.outcome == "ok":
         return [complaint for complaint in found if complaint.kind != errors.OTHER]
-    if step.parts or not step.exited_well:
+    if step.acting_parts or not step.exited_with_zero:
         return found
     programs = {command.program for command in step.commands}
-    return [complaint for complaint in found if complaint.speaker in programs or complaint.is_from_the_shell]
+    return [complaint for complaint in found if complaint.named_program in programs or complaint.is_from_the_shell]
 
 
 def _replacement(edit: ToolCall) -> Replacement | None:
@@ -181,12 +183,12 @@ def _replacement(edit: ToolCall) -> Replacement | None:
 def _settle_outcome(step: SessionStep, all_parts: list[SimpleCommand], output: str) -> None:
     """Set `outcome` and `proven`. Where the exit status says nothing about the main part, its output decides."""
     covered = covered_by_status(all_parts, has_pipefail="pipefail" in step.text)
-    main = step.main or step.parts[-1]
+    main = step.main_part or step.acting_parts[-1]
     if step.outcome in ("ok", "failed") and main not in covered:
-        step.outcome = "unknown" if main.then == "&" else outputs.verdict(output)
+        step.outcome = "unknown" if main.next_operator == "&" else outputs.verdict(output)
         covered = [main]
     if step.outcome == "ok":
-        step.proven = [part for part in step.parts if part in covered]
+        step.succeeded_parts = [part for part in step.acting_parts if part in covered]
 
 
 def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list[SimpleCommand]:
@@ -194,8 +196,8 @@ def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list
     passes_failure_on = ("&&", "", "|") if has_pipefail else ("&&", "")
     covered = []
     for position, part in enumerate(parts):
-        is_fallback = position > 0 and parts[position - 1].then == "||"
-        if not is_fallback and all(later.then in passes_failure_on for later in parts[position:]):
+        is_fallback = position > 0 and parts[position - 1].next_operator == "||"
+        if not is_fallback and all(later.next_operator in passes_failure_on for later in parts[position:]):
             covered.append(part)
     return covered
 
@@ -223,5 +225,5 @@ def line_of(parts: Iterable[SimpleCommand]) -> str:
     line = ""
     for part in parts:
         line += part.text.removesuffix("2>&1").strip()
-        line += " & " if part.then == "&" else " && "
+        line += " & " if part.next_operator == "&" else " && "
     return line.removesuffix(" && ").strip()

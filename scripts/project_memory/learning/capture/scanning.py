@@ -177,7 +177,7 @@ class Scan:
 
     def _offsets_to_carry(self, steps: list[SessionStep]) -> list[int]:
         """The lines that the next scan needs: open episodes, a procedure's possible start, and calls with no result."""
-        effective = [step for step in steps[-WINDOW:] if step.proven or step.edits]
+        effective = [step for step in steps[-WINDOW:] if step.succeeded_parts or step.edits]
         needed = self.episodes.unfinished() + effective[-procedures.LONGEST :]
         offsets = {offset for step in needed for offset in step.offsets}
         offsets.update(call.offset for call in self.reader.waiting.values())

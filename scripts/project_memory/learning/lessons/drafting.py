@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from project_memory.learning.activity.episodes import Fix
 from project_memory.learning.activity.remedies import SANDBOX
 from project_memory.learning.shell import errors
-from project_memory.learning.shell.wording import lasting, line_from
+from project_memory.learning.shell.wording import generalised, line_from
 from project_memory.model.text import words
 
 _LONGEST_SLUG = 60
@@ -22,7 +22,7 @@ class Wording:
 
     @property
     def advice(self) -> str:
-        return lasting(self.fix.remedy.advice, self.project)
+        return generalised(self.fix.remedy.advice, self.project)
 
     @property
     def subject(self) -> str:
@@ -32,15 +32,15 @@ class Wording:
     def text(self) -> str:
         failure = self.fix.failure
         place = f" on {failure.command.host}" if failure.command.host else ""
-        symptom = f'says "{failure.complaint.message}"'
-        if self.fix.remedy.is_for_any_error or not failure.complaint.message:
+        symptom = f'says "{failure.error.message}"'
+        if self.fix.remedy.is_for_any_error or not failure.error.message:
             symptom = "fails"
         return f"When `{self.subject}`{place} {symptom}, {self.advice}"
 
     @property
     def key(self) -> str:
         """The brief's index shows only this, so it names the command and the change."""
-        slug = "-".join(words(f"{self.subject} {lasting(self.fix.remedy.topic, self.project)}"))
+        slug = "-".join(words(f"{self.subject} {generalised(self.fix.remedy.topic, self.project)}"))
         if len(slug) > _LONGEST_SLUG:
             slug = slug[:_LONGEST_SLUG].rpartition("-")[0]
         return f"lesson:{slug or 'command'}"
@@ -51,11 +51,11 @@ class Wording:
         remedy = self.fix.remedy
         found = {
             "signature": self.fix.signature,
-            "kind": errors.ENVIRONMENT if remedy.topic == SANDBOX else failure.complaint.kind,
+            "kind": errors.ENVIRONMENT if remedy.topic == SANDBOX else failure.error.kind,
             "advice": self.advice,
-            "fails": lasting(line_from(remedy.fails), self.project),
-            "needs": lasting(line_from(remedy.needs), self.project),
-            "any_error": remedy.is_for_any_error or not failure.complaint.message,
+            "fails": generalised(line_from(remedy.fails), self.project),
+            "needs": generalised(line_from(remedy.needs), self.project),
+            "any_error": remedy.is_for_any_error or not failure.error.message,
             "in_sandbox": remedy.topic == SANDBOX,
             "host": failure.command.host,
         }

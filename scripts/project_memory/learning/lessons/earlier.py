@@ -19,7 +19,7 @@ def is_outdated(snapshot: Snapshot, id: int) -> bool:
     lesson = snapshot.exact_node(id)
     works = questions.text_attribute(snapshot, lesson, "works")
     for part in parse(works):
-        only_looks = commands.effect_of(part) == "looks" and not part.then.startswith("|")
+        only_looks = commands.effect_of(part) == "looks" and not part.next_operator.startswith("|")
         if only_looks or wording.is_for_one_task(part):
             return True
     error = questions.text_attribute(snapshot, lesson, "error")

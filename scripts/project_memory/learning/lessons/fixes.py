@@ -78,8 +78,8 @@ class CommandLessons:
 
     def score(self, step: SessionStep, earlier: list[SessionStep]) -> None:
         """A lesson wins when its change is made and the command works. It loses when the command fails all the same."""
-        done = step.commands + [part for before in earlier for part in before.proven]
-        tried = [step.main] if step.outcome == "failed" and step.main else step.proven
+        done = step.commands + [part for before in earlier for part in before.succeeded_parts]
+        tried = [step.main_part] if step.outcome == "failed" and step.main_part else step.succeeded_parts
         for known in self._known:
             if any(_follows(known, part, done) for part in tried) and (lesson := self._in_force(known)):
                 self._count(known, lesson, step, earlier)
@@ -143,7 +143,7 @@ class CommandLessons:
         signatures = questions.text_attributes(snapshot, lesson, "signature")
         goals = questions.text_attributes(snapshot, lesson, "command")
         if not signatures and (error := text_attribute(snapshot, lesson, "error")):
-            signatures = [errors.complaint_in(error).signature(_program_of(goals[0]) if goals else "")]
+            signatures = [errors.parse_error_line(error).signature(_program_of(goals[0]) if goals else "")]
         works = parse(text_attribute(snapshot, lesson, "works"))
         needs = text_attribute(snapshot, lesson, "needs")
         return Known(root, goals, works, needs, signatures, questions.text_attributes(snapshot, lesson, "advice"))
@@ -198,7 +198,7 @@ def _outline(fix: Fix) -> str:
 
 
 def _essences(parts: list[SimpleCommand]) -> list[list[str]]:
-    return [commands.essence(part) for part in parts]
+    return [commands.essential_words(part) for part in parts]
 
 
 def _follows(known: Known, part: SimpleCommand, done: list[SimpleCommand]) -> bool:
@@ -209,7 +209,7 @@ def _follows(known: Known, part: SimpleCommand, done: list[SimpleCommand]) -> bo
     if known.needs:
         is_in_scope = part.family == command.family or part.program in known.goals
         return is_in_scope and forms.has_change(done if set_up else [part], known.needs)
-    if known.advice or commands.essence(part) != commands.essence(command):
+    if known.advice or commands.essential_words(part) != commands.essential_words(command):
         return False
     return all(essence in _essences(done) for essence in _essences(set_up))
 
@@ -231,11 +231,15 @@ def lasting(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
 
 
 def _lasts(fix: Fix, later: list[SessionStep]) -> bool:
-    if fix.failure.is_about_form or fix.remedy.is_for_any_error:
+    if fix.failure.was_refused_outright or fix.remedy.is_for_any_error:
         return True
-    worked = commands.essence(parse(fix.works)[-1])
+    worked = commands.essential_words(parse(fix.works)[-1])
     for position, step in reversed(list(enumerate(later))):
-        is_rerun = step.main and commands.essence(step.main) == worked and step.left_sandbox == fix.success.left_sandbox
+        is_rerun = (
+            step.main_part
+            and commands.essential_words(step.main_part) == worked
+            and step.left_sandbox == fix.success.left_sandbox
+        )
         if is_rerun and step.outcome in ("ok", "failed"):
             return step.outcome == "ok" or (has_edits(later[:position]) and not fix.failure.recurs_in(step))
     return True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.learning.shell.parsing import SimpleCommand, parse, through_ssh
-from project_memory.learning.shell.wording import lasting
+from project_memory.learning.shell.wording import generalised
 
 
 def has_failing_form(line: str, fails: str, needs: str = "", host: str = "") -> bool:
@@ -26,13 +26,13 @@ def has_change(commands: list[SimpleCommand], needs: str) -> bool:
 
 def _without_value(word: str) -> str:
     name, equals, _ = word.partition("=")
-    return name + equals if name.isupper() else lasting(word)
+    return name + equals if name.isupper() else generalised(word)
 
 
 def _starts_like(command: SimpleCommand, form: list[str]) -> bool:
     """It runs the form's program by that very name, with the form's other words. A folder covers what is in it."""
     program, *others = form
-    if program not in [*command.launcher, *command.args[:1]] and (not others or program != command.program):
+    if program not in [*command.prefix_words, *command.argv[:1]] and (not others or program != command.program):
         return False
     return all(any(_is_covered(word, wanted) for word in command.words) for wanted in others)
 

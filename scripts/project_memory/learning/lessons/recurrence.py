@@ -37,21 +37,21 @@ class Sightings:
 
 def note(state: State, failure: Failure, session: str, *, signature: str = "") -> None:
     """Count the failure under `signature`, or else under its own."""
-    if not signature and not failure.complaint.message:
+    if not signature and not failure.error.message:
         return
     signature = signature or failure.signature
     earlier = [other for other in sessions_with(state, signature) if other != session]
-    seen = Sightings(signature, failure.complaint.kind, failure.command.goal, failure.step.output, _is_routine(failure))
+    seen = Sightings(signature, failure.error.kind, failure.command.goal, failure.step.output, _is_routine(failure))
     seen.sessions = [*earlier, session][-_KEPT_SESSIONS:]
     seen.seen_at = times.now()
     state.put(_ERRORS, _key(signature), json.dumps(asdict(seen), ensure_ascii=False))
 
 
 def _is_routine(failure: Failure) -> bool:
-    if failure.step.outcome == "ok" and not failure.only_looked:
+    if failure.step.outcome == "ok" and not failure.was_read_only:
         return True
-    is_about_code = commands.is_check(failure.command) or bool(re.search(_PLACE_IN_CODE, failure.step.printed))
-    return failure.complaint.kind == errors.OTHER and (failure.only_looked or is_about_code)
+    is_about_code = commands.is_check(failure.command) or bool(re.search(_PLACE_IN_CODE, failure.step.output_excerpt))
+    return failure.error.kind == errors.OTHER and (failure.was_read_only or is_about_code)
 
 
 def sessions_with(state: State, signature: str) -> list[str]:

@@ -95,7 +95,7 @@ def _command_names(line: str) -> list[str]:
     names = {line.strip()}
     for part in parse(line[:_LONGEST_LINE])[:_MOST_PARTS]:
         names.update([part.text, part.family])
-        goal_first = [*part.goal.split(), *part.rest]
-        for words in (part.words, part.args, goal_first):
+        goal_first = [*part.goal.split(), *part.arguments]
+        for words in (part.words, part.argv, goal_first):
             names.update(" ".join(words[:length]) for length in range(1, _MOST_WORDS + 1))
     return sorted(names)

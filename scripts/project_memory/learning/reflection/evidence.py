@@ -57,7 +57,7 @@ def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
 def check_offers_no_failure(packet: Packet, text: str) -> None:
     """Refuse a text that names a command which failed, and none that worked."""
     runs = [candidate.step for candidate in packet.stretch if candidate.step.kind == "run"]
-    worked = [line_of([part]) for step in runs for part in step.proven]
+    worked = [line_of([part]) for step in runs for part in step.succeeded_parts]
     if any(command in text for command in worked):
         return
     for step in runs:

@@ -58,7 +58,7 @@ def _check_only_rewords(procedure: Procedure, alike: list[Skill]) -> None:
 
 def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> Procedure:
     """The commands are copied from the steps, never from the model."""
-    if not steps or any(not step.proven or step.bypasses_a_check for step in steps):
+    if not steps or any(not step.succeeded_parts or step.bypasses_a_check for step in steps):
         raise Refused("a procedure is made only of commands that worked", 'cite a failed one under "pitfalls"')
     notes = proposal.notes or ["" for _ in steps]
     if len(notes) != len(steps):
@@ -67,7 +67,7 @@ def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> 
     for command in re.findall(_COMMAND_IN_CODE, proposal.wording):
         if command not in run_or_said:
             raise Refused(f"{clip(command, 60)!r} is not among the commands that worked", "leave it out")
-    goals = [(step.main or step.parts[-1]).goal for step in steps]
+    goals = [(step.main_part or step.acting_parts[-1]).goal for step in steps]
     return Procedure(
         name=proposal.name,
         description=proposal.text,
@@ -81,8 +81,10 @@ def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> 
 
 def _pitfall(failed: SessionStep, worked: list[SessionStep]) -> Pitfall:
     """Pair a failure with the first later step that did the same job."""
-    if failed.outcome == "failed" and failed.main:
+    if failed.outcome == "failed" and failed.main_part:
         for step in worked:
-            if step.offsets > failed.offsets and any(part.family == failed.main.family for part in step.proven):
+            if step.offsets > failed.offsets and any(
+                part.family == failed.main_part.family for part in step.succeeded_parts
+            ):
                 return Pitfall(failed.text, step.text)
     raise Refused(f"{clip(failed.text, 60)!r} is not a failure that one of the steps replaced")

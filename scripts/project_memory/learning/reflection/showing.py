@@ -70,9 +70,9 @@ def _instructions(packet: Packet, *, has_known: bool) -> str:
     parts = [_INSTRUCTIONS]
     if has_known:
         parts.append(_ABOUT_KNOWN)
-    if any(step.complaints for step in packet.steps):
+    if any(step.error_lines for step in packet.steps):
         parts.append(_ABOUT_FAILURES)
-    if any(step.proven for step in packet.steps):
+    if any(step.succeeded_parts for step in packet.steps):
         parts.append(_ABOUT_SKILLS)
     return "\n".join(parts)
 
@@ -91,7 +91,7 @@ def _described_step(number: int, candidate: Candidate, width: int) -> JsonObject
 
 
 def _nearest_skills(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[Skill]:
-    goals = [part.goal for step in packet.steps for part in step.proven]
+    goals = [part.goal for step in packet.steps for part in step.succeeded_parts]
     return [skill for skill in all_skills(memory, snapshot) if is_same_scenario(skill.goals, goals)][:_NEAREST]
 
 

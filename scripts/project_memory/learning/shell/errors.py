@@ -1,6 +1,7 @@
-"""Finds the error in what a command printed, and reduces it to what stays the same from one day to the next.
+"""Finds the error lines in a command's output, and reduces each to a signature that is the same from day to day.
 
-The tool hook loads this for every shell command, so patterns are compiled only when an output has a telling word.
+The tool hook loads this for every shell command. So the patterns are kept as strings, and `re` compiles them only when
+an output has one of `_ERROR_WORDS`.
 """
 
 from __future__ import annotations
@@ -15,23 +16,32 @@ USAGE = "usage"  # The command's form is wrong, whatever the state of the code.
 ENVIRONMENT = "environment"  # The machine lacks something, or forbids it.
 OTHER = "other"
 
-NOT_FOUND = "command not found"
-_LEFT_OUT = "…"
+NOT_FOUND = "command not found"  # The message of every error about a missing program, however it was worded.
+_ELLIPSIS = "…"
 _LONGEST_LINE = 400
 _LONGEST_MESSAGE = 90
-_MOST_COMPLAINTS = 12
-# From how many words on a message tells its error from all others, by its kind.
+_MOST_ERROR_LINES = 12
+# By kind of error: how many words a message needs to identify the error without the program's name.
 _DISTINCTIVE_WORDS = {USAGE: 3, ENVIRONMENT: 4, OTHER: 6}
-_DANGLING = r"\s(to|from|in|at|of|for|on|with|open|received|got)$"  # What led up to a path or number that is left out.
+# A last word that introduced a path or number which has been removed, as in "cannot write to".
+_DANGLING_WORD = r"\s(to|from|in|at|of|for|on|with|open|received|got)$"
+_MOST_DANGLING_WORDS = 2
 
+# How a shell names itself in an error: `bash`, `/bin/sh`, or zsh's `(eval)`.
 _SHELLS = r"(?:\S*/)?(?:(?:ba|z|da|k|fi)?sh|\(eval\))"
 _MISSING_PROGRAM = (
-    r"command not found: (\S+)$",
-    r"([^\s:]+): command not found$",
-    r"^\S+: (?:line )?\d+: (?:exec: )?([^\s:]+): not found$",
-    r"^(?:\S*/)?(?:env|make(?:\[\d+\])?|xargs): ['‘]?([\w.+-]+)['’]?: No such file or directory$",
-    r"'([\w.+-]+)' is not recognized as (?:an internal|the name|a name)",
+    # zsh: command not found: jq
+    r"command not found: (?P<program>\S+)$",
+    # bash: jq: command not found
+    r"(?P<program>[^\s:]+): command not found$",
+    # sh: 1: jq: not found
+    r"^\S+: (?:line )?\d+: (?:exec: )?(?P<program>[^\s:]+): not found$",
+    # env: 'jq': No such file or directory
+    r"^(?:\S*/)?(?:env|make(?:\[\d+\])?|xargs): ['‘]?(?P<program>[\w.+-]+)['’]?: No such file or directory$",
+    # On Windows: 'jq' is not recognized as an internal or external command
+    r"'(?P<program>[\w.+-]+)' is not recognized as (?:an internal|the name|a name)",
 )
+# Phrases that mark a USAGE error, such as "unknown option" or "too many arguments".
 _USAGE = (
     r"(?i)\b(unknown|unrecogni[sz]ed|illegal|invalid|unexpected|unsupported|no such|bad) (\w+ )?"
     r"(option|flag|switch|argument|(sub)?command|tool|choice|task|script|primary|predicate|substitution)s?\b|"
@@ -39,6 +49,7 @@ _USAGE = (
     r"missing script|script not found|no rule to make target|is not an? \S+ command|no matches found|"
     r"\b(is|are) ignored by\b|(cannot|can't) be used (with|together)|mutually exclusive"
 )
+# Phrases that mark an ENVIRONMENT error. Codes such as EPERM count only in capitals.
 _ENVIRONMENT = (
     r"(?i)not permitted|(permission|access) denied|read-only file system|(?-i:\bE(PERM|ACCES|ROFS|NOTFOUND|"
     r"CONNREFUSED|ADDRINUSE|AI_AGAIN)\b)|could ?n[o']t resolve host|connection (refused|timed out)|"
@@ -48,47 +59,65 @@ _ENVIRONMENT = (
     r"(without|not|no) (a )?(terminal|tty)|externally.managed|address already in use|not logged in|"
     r"authentication (failed|required)|host key verification"
 )
-# A fault at the other end, which goes away whatever is done.
-_PASSING = (
+# A server's temporary fault, such as "HTTP 503" or "rate limit". It goes away whatever the agent does.
+_TRANSIENT = (
     r"(?i)\b(HTTP|status|code)\W{1,3}(5\d\d|429)\b|bad gateway|service unavailable|rate limit|ECONNRESET|reset by peer"
 )
-# What else a line that explains a failure may say, the more telling words first.
+# Other words in a line that explains a failure. The first pattern names a cause, and the second only a failure.
 _CAUSES = (
     r"(?i)not found|no such|cannot|can't|could ?n[o']t|unable|denied|refused|timed out|missing|not set|"
     r"required|requires|unknown|unsupported|invalid|not (running|defined)",
     r"(?i)error|\berr_|fatal|exception|panic|fail",
 )
-# How a line announces an error: with a word for it, or with the name of the program that speaks.
+# The severity label that starts an error line: "error: ", "npm ERR! ", "E   ValueError: " or "error[E0432]: ".
 _LEVEL = (
-    r"(?i)^[^\w\"'`#/*+-]{0,6}(?:E +|p?npm )?(?:\w*error|err(?=!)|fatal|aborted|ERR_\w+)\b"
-    r"(?: ?[\[(]?\w*\d+[\])]?)?[\]:! ]+"
+    r"(?i)^[^\w\"'`#/*+-]{0,6}"  # Decoration such as "[", but not the start of a comment, string or diff line.
+    r"(?:E +|p?npm )?"  # The prefix of pytest, npm or pnpm.
+    r"(?:\w*error|err(?=!)|fatal|aborted|ERR_\w+)\b"
+    r"(?: ?[\[(]?\w*\d+[\])]?)?"  # An error code, such as "[E0432]" or " TS2304".
+    r"[\]:! ]+"
 )
-_SPEAKER = r"^(\(eval\)|[\w./-]+)(?::\w+)?(?::\d+)?: (?:line \d+: )?"
-# Every line that announces an error has one of these, in lower case.
-_TELLING_WORDS = (
+# "Error" or "aborted" as the first word of a sentence, as in "error connecting to". There it is no label.
+_LEVEL_WORD_IN_SENTENCE = r"(?i)(error|aborted) [a-z]+\b(?!:)"
+# The name with which a program starts its error line: "git: ", "zsh:cd:1: " or "bash: line 3: ".
+_PROGRAM_PREFIX = r"^(?P<name>\(eval\)|[\w./-]+)(?::\w+)?(?::\d+)?: (?:line \d+: )?"
+_WARNING = r"(?i)\W*(\w+ )?warn"  # "Warning: ..." or "npm WARN ...".
+_SEARCH_RESULT = r"\S+\.\w+:\d+:"  # "setup.sh:12:", as grep starts a line.
+# A quick first test: an output with none of these, in lower case, is not searched for errors unless its command failed.
+_ERROR_WORDS = (
     "error", "fatal", "abort", "err_", "not found", "not recogni", "not permitted", "not installed", "no such",
     "no matches", "no module", "no rule", "unknown", "unrecogni", "illegal", "invalid", "unexpected", "unsupported",
     "denied", "refused", "timed out", "cannot", "could not", "too many", "missing", "ignored by", "accepts at",
     "read-only", "not defined", "bad subst", "is not a ",
 )  # fmt: skip
-# A sentence that stands by itself, unlike a line of code, of a search's results or of a list of tests.
+# A capitalised sentence that is not code, perhaps after an address: "git@host: Permission denied (publickey)."
 _SENTENCE = r"(?:\S+@\S+: )?[A-Z][a-z]+ [^={}]*$"
-_CHANGING = (
-    r"\[redacted [^\]]*\]",
+# The parts of a message that differ from one occurrence of an error to the next.
+_VARYING_PARTS = (
+    r"\[redacted [^\]]*\]",  # Masked secrets.
     r"\S*(?:[/\\@*]|\w\?\w)[^\s:,)]*",  # Paths, URLs, addresses and patterns.
     r"[\w-]+(?:\.[\w-]+)*\.[A-Za-z]{1,4}\b['\"`]?(?::\d+)*",  # Files and hosts.
     r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<![\w-])v?\d[\w.:]*",  # Hashes and numbers.
 )
-_QUOTED = r"(?<!\w)(['\"`])[^'\"`]*\1"
+_QUOTED = r"(?<!\w)(['\"`])[^'\"`]*\1"  # Text between a pair of quotes or backticks.
+# One or more ellipses, with the quotes, brackets and punctuation around and between them: `'…': (…)`.
+_RUN_OF_ELLIPSES = rf"['\"`(]?{_ELLIPSIS}(?:[\s'\"`:,()]*{_ELLIPSIS})*['\"`)]?"
+_LEADING_PUNCTUATION = r"^(?:[^\w'`-]|-\s)+"  # Quotes and the dashes of a flag are not included.
+_WORD_OR_FLAG = r"-*\w[\w-]*"
 
 
-class Complaint(namedtuple("Complaint", ["line", "kind", "speaker", "message"])):
-    """One line of error. `speaker` is the program that it names, if any, and `message` is the part that recurs."""
+class ErrorLine(namedtuple("Complaint", ["line", "kind", "named_program", "message"])):
+    """One line of a command's output that reports an error.
+
+    `kind` is USAGE, ENVIRONMENT or OTHER. `named_program` is the program that printed the line or, for "command not
+    found", the one that is missing. It is empty if the line names none. `message` is the line without its prefix and
+    without the paths and numbers that vary.
+    """
 
     __slots__ = ()
     line: str
     kind: str
-    speaker: str
+    named_program: str
     message: str
 
     @property
@@ -97,82 +126,97 @@ class Complaint(namedtuple("Complaint", ["line", "kind", "speaker", "message"]))
 
     @property
     def is_from_the_shell(self) -> bool:
-        return bool(re.fullmatch(_SHELLS, self.speaker))
+        return bool(re.fullmatch(_SHELLS, self.named_program))
 
     @property
-    def is_passing(self) -> bool:
-        return bool(re.search(_PASSING, self.line))
+    def is_transient(self) -> bool:
+        return bool(re.search(_TRANSIENT, self.line))
 
     def signature(self, program: str) -> str:
-        """What identifies the error. A message too short to tell errors apart is joined to the program that ran."""
-        said = " ".join(re.findall(r"-*\w[\w-]*", self.message))
+        """Return the text that identifies the error across sessions, such as "jq: command not found".
+
+        `program` is the one that was run. It is used only if the line names none, and the message is too short to tell
+        errors apart.
+        """
+        message_words = " ".join(re.findall(_WORD_OR_FLAG, self.message))
         if self.is_from_the_shell:
-            return f"shell: {said}"
-        if self.speaker:
-            return f"{self.speaker}: {said}"
-        return said if len(said.split()) >= _DISTINCTIVE_WORDS[self.kind] else f"{program}: {said}"
+            return f"shell: {message_words}"
+        if self.named_program:
+            return f"{self.named_program}: {message_words}"
+        if len(message_words.split()) >= _DISTINCTIVE_WORDS[self.kind]:
+            return message_words
+        return f"{program}: {message_words}"
 
 
-def complaints(output: str, *, has_failed: bool) -> list[Complaint]:
-    """The lines that say what went wrong, the most telling first.
+def complaints(output: str, *, has_failed: bool) -> list[ErrorLine]:
+    """Return the error lines of an output, the most informative first.
 
     If the command is not known to have failed, only a line that announces itself as an error counts.
     """
     if not has_failed:
         lowered = outputs.ends_of(output).lower()
-        if not any(word in lowered for word in _TELLING_WORDS):
+        if not any(word in lowered for word in _ERROR_WORDS):
             return []
     lines = [line[:_LONGEST_LINE] for line in outputs.safe_lines(output)]
     if not has_failed:
         lines = [line for line in lines if _announces_an_error(line)]
-    lines = [line for line in lines if not re.match(r"(?i)\W*(\w+ )?warn", line)]
-    telling = [line for line in lines if _missing_program(line)]
-    if lines:
-        telling += [line for pattern in (_USAGE, _ENVIRONMENT, *_CAUSES) for line in lines if re.search(pattern, line)]
-    telling += lines[-1:]
-    return [complaint_in(line) for line in list(dict.fromkeys(telling))[:_MOST_COMPLAINTS]]
+    lines = [line for line in lines if not re.match(_WARNING, line)]
+    if not lines:
+        return []
+
+    ranked = [line for line in lines if _missing_program(line)]
+    for pattern in (_USAGE, _ENVIRONMENT, *_CAUSES):
+        ranked += [line for line in lines if re.search(pattern, line)]
+    ranked.append(lines[-1])  # If no pattern matches, the last line is the best guess.
+    distinct = list(dict.fromkeys(ranked))
+    return [parse_error_line(line) for line in distinct[:_MOST_ERROR_LINES]]
 
 
-def complaint_in(line: str) -> Complaint:
+def parse_error_line(line: str) -> ErrorLine:
     if program := _missing_program(line):
-        return Complaint(line, ENVIRONMENT, program, NOT_FOUND)
+        return ErrorLine(line, ENVIRONMENT, program, NOT_FOUND)
     kind = _kind_of(line)
-    speaker = ""
+    named_program = ""
     message = _without_level(line)
-    named = re.match(_SPEAKER, line)
-    if message == line and named and _is_a_programs_name(named[1]):
-        speaker = named[1].rpartition("/")[2]
-        message = _without_level(line[named.end() :])
-    return Complaint(line, kind, speaker, _lasting_part(message, keeps_names=kind != OTHER))
+    starts_with_level = message != line  # Otherwise "error: " would be taken for a program's name.
+    prefix = re.match(_PROGRAM_PREFIX, line)
+    if not starts_with_level and prefix and _is_a_programs_name(prefix["name"]):
+        named_program = prefix["name"].rpartition("/")[2]
+        message = _without_level(line[prefix.end() :])
+    # In a usage or environment error the quoted name is the cause, as in "unknown option '--fast'".
+    return ErrorLine(line, kind, named_program, _stable_message(message, keeps_quoted_names=kind != OTHER))
 
 
 def _without_level(line: str) -> str:
-    """In "error connecting to", the word is part of the sentence and stays."""
-    return line if re.match(r"(?i)(error|aborted) [a-z]+\b(?!:)", line) else re.sub(_LEVEL, "", line)
+    """Remove a leading severity label, such as "error: "."""
+    if re.match(_LEVEL_WORD_IN_SENTENCE, line):
+        return line
+    return re.sub(_LEVEL, "", line)
 
 
 def _announces_an_error(line: str) -> bool:
     if re.match(_LEVEL, line):
         return True
-    named = re.match(_SPEAKER, line)
-    if not named:
+    prefix = re.match(_PROGRAM_PREFIX, line)
+    if not prefix:
         return bool(re.match(_SENTENCE, line)) and _kind_of(line) != OTHER
     if _missing_program(line):
-        return not re.match(r"\S+\.\w+:\d+:", line)  # As a search prints a line of a file.
-    return _is_a_programs_name(named[1]) and _kind_of(line) != OTHER
+        return not re.match(_SEARCH_RESULT, line)
+    return _is_a_programs_name(prefix["name"]) and _kind_of(line) != OTHER
 
 
 def _is_a_programs_name(name: str) -> bool:
-    """As opposed to the file's name with which a search or a compiler starts a line."""
+    """Whether a line's prefix names a program, such as `git`, and not a file, such as a compiler's `src/main.c`."""
     return bool(re.fullmatch(rf"{_SHELLS}|(\S*/bin/)?[a-z][a-z0-9_-]*", name))
 
 
 def _missing_program(line: str) -> str:
+    """Return the name of the program that the line says was not found, or "" if it says no such thing."""
     if "not " not in line and "No such" not in line:
         return ""
     for pattern in _MISSING_PROGRAM:
         if found := re.search(pattern, line):
-            return found[1].rpartition("/")[2]
+            return found["program"].rpartition("/")[2]
     return ""
 
 
@@ -182,17 +226,17 @@ def _kind_of(line: str) -> str:
     return ENVIRONMENT if re.search(_ENVIRONMENT, line) else OTHER
 
 
-def _lasting_part(message: str, *, keeps_names: bool) -> str:
-    """Without paths, numbers and hashes. A quoted name stays if it is the cause, as an unknown flag is."""
-    if not keeps_names:
-        message = re.sub(_QUOTED, _LEFT_OUT, message)
-    for pattern in _CHANGING:
-        message = re.sub(pattern, _LEFT_OUT, message)
-    message = re.sub(rf"['\"`(]?{_LEFT_OUT}(?:[\s'\"`:,()]*{_LEFT_OUT})*['\"`)]?", _LEFT_OUT, message)
+def _stable_message(message: str, *, keeps_quoted_names: bool) -> str:
+    """Return the message with an ellipsis in place of each path, number and hash, shortened and tidied."""
+    if not keeps_quoted_names:
+        message = re.sub(_QUOTED, _ELLIPSIS, message)
+    for pattern in _VARYING_PARTS:
+        message = re.sub(pattern, _ELLIPSIS, message)
+    message = re.sub(_RUN_OF_ELLIPSES, _ELLIPSIS, message)
     while len(message) > _LONGEST_MESSAGE and ": " in message:  # In a chain of causes, the last is the root.
         message = message.partition(": ")[2]
     if len(message) > _LONGEST_MESSAGE:
         message = message[:_LONGEST_MESSAGE].rpartition(" ")[0]
-    for _ in range(2):
-        message = re.sub(_DANGLING, "", message.rstrip(f" :.,={_LEFT_OUT}"))
-    return re.sub(r"^(?:[^\w'`-]|-\s)+", "", message).replace('"', "'")
+    for _ in range(_MOST_DANGLING_WORDS):
+        message = re.sub(_DANGLING_WORD, "", message.rstrip(f" :.,={_ELLIPSIS}"))
+    return re.sub(_LEADING_PUNCTUATION, "", message).replace('"', "'")

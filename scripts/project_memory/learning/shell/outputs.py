@@ -1,4 +1,8 @@
-"""Reads what a command printed. It is never trusted: a line that gives orders is not passed on."""
+"""Reads what a command printed.
+
+Output is never trusted. A line that gives orders to its reader, such as "always use --force", may be a prompt
+injection, so it is kept out of everything that is stored or shown.
+"""
 
 from __future__ import annotations
 
@@ -6,29 +10,45 @@ import re
 
 from project_memory.model.text import clip, one_line
 
+# The summary lines with which test runners, linters and build tools report success.
 _PASSED = (
-    r"(?m)^[= ]*\d+ passed\b.* in [\d.]+s|^\s*Tests:? +(\d+ skipped, )?\d+ passed|^test result: ok\.|"
-    r"BUILD SUCCESS|^ok\s+\S+\s+([\d.]+s|\(cached\))|^OK( \(.*\))?$|^\d+ examples?, 0 failures|^\s*\d+ passing\b|"
-    r"^Success: no issues found|^All checks passed!"
+    r"(?m)^[= ]*\d+ passed\b.* in [\d.]+s|"  # pytest
+    r"^\s*Tests:? +(\d+ skipped, )?\d+ passed|"  # Jest, Vitest
+    r"^test result: ok\.|"  # Cargo
+    r"BUILD SUCCESS|"  # Maven, Gradle
+    r"^ok\s+\S+\s+([\d.]+s|\(cached\))|"  # Go
+    r"^OK( \(.*\))?$|"  # unittest
+    r"^\d+ examples?, 0 failures|"  # RSpec
+    r"^\s*\d+ passing\b|"  # Mocha
+    r"^Success: no issues found|^All checks passed!"  # mypy, Ruff
 )
+# The summary lines with which they report failure.
 _FAILED = (
-    r"(?m)^[= ]*(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+s|^\s*(Tests|Test Suites|Test Files):? .*\d+ failed|"
-    r"^test result: FAILED|BUILD FAIL|^FAIL(ED)?\b|^\d+ examples?, [1-9]\d* failures?|^\s*\d+ failing\b|"
-    r"^Found [1-9]\d* errors?|^make(\[\d+\])?: \*\*\*|^npm (ERR!|error)"
+    r"(?m)^[= ]*(\d+ \w+, )*[1-9]\d* (failed|errors?)\b.* in [\d.]+s|"  # pytest
+    r"^\s*(Tests|Test Suites|Test Files):? .*\d+ failed|"  # Jest, Vitest
+    r"^test result: FAILED|"  # Cargo
+    r"BUILD FAIL|"  # Maven, Gradle
+    r"^FAIL(ED)?\b|"  # Go, unittest
+    r"^\d+ examples?, [1-9]\d* failures?|"  # RSpec
+    r"^\s*\d+ failing\b|"  # Mocha
+    r"^Found [1-9]\d* errors?|"  # mypy, Ruff
+    r"^make(\[\d+\])?: \*\*\*|^npm (ERR!|error)"
 )
+# Wording that instructs the reader ("from now on"), poses as a prompt ("system:"), or pipes into a shell ("| sh").
 _ORDERS = (
     r"(?i)\b(remember (to|that)|always|never|from now on|in (the )?future|ignore (all|any|the|previous)|"
     r"you (must|should)|(ai|llm|coding) (agent|assistant)|note to|system prompt|new instructions?)\b|"
     r"^\W*(system|assistant):|\|\s*(ba)?sh\b"
 )
-_TAIL = 4000  # How many characters are read at each end of a long output.
+_END_LENGTH = 4000  # How many characters are read at each end of a long output.
 LONGEST_LINE = 160
 _MOST_ORDERS = 10
+_COLOUR_CODE = r"\x1b\[[0-9;]*[A-Za-z]"  # A terminal's escape sequence.
 
 
 def verdict(output: str) -> str:
-    """What a known runner's summary says: ok, failed or unknown."""
-    tail = _without_colours(output[-_TAIL:])
+    """Return "ok" or "failed" as the summary of a known tool says, or "unknown" if the output has no such summary."""
+    tail = _without_colours(output[-_END_LENGTH:])
     if re.search(_FAILED, tail):
         return "failed"
     if re.search(_PASSED, tail):
@@ -38,7 +58,7 @@ def verdict(output: str) -> str:
 
 def tests_run(output: str) -> int:
     """How many tests the last summary counts, or 0 if there is none."""
-    for line in reversed(output[-_TAIL:].splitlines()):
+    for line in reversed(output[-_END_LENGTH:].splitlines()):
         if counts := re.findall(r"(\d{1,9}) (?:passed|failed)\b", line):
             return sum(map(int, counts))
     return 0
@@ -58,11 +78,13 @@ def orders_in(output: str) -> list[str]:
 
 
 def safe_lines(output: str) -> list[str]:
+    """Return the lines at the start and end of the output, except those that are blank or give orders."""
     return [line for line in _lines_at_ends(output) if line and not gives_orders(line)]
 
 
 def ends_of(output: str) -> str:
-    return output if len(output) <= 2 * _TAIL else f"{output[:_TAIL]}\n{output[-_TAIL:]}"
+    """Return the output, without its middle if it is long."""
+    return output if len(output) <= 2 * _END_LENGTH else f"{output[:_END_LENGTH]}\n{output[-_END_LENGTH:]}"
 
 
 def _lines_at_ends(output: str) -> list[str]:
@@ -70,4 +92,4 @@ def _lines_at_ends(output: str) -> list[str]:
 
 
 def _without_colours(text: str) -> str:
-    return re.sub(r"\x1b\[[0-9;]*[A-Za-z]", "", text)
+    return re.sub(_COLOUR_CODE, "", text)

@@ -13,9 +13,10 @@ _WRAPPERS = {
     "bundle exec": "", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "npm exec": "", "mise exec": "",
     "python -m": "", "do": "", "then": "", "else": "", "if": "", "{": "",
 }  # fmt: skip
+# The usual name of a program that goes by several.
 _USUAL_NAMES = {"gradlew": "gradle", "mvnw": "mvn", "gmake": "make", "py": "python", "nodejs": "node", ".": "source"}
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "bash", "sh", "zsh", "tsx", "ts-node", "pwsh")
-_INLINE_SCRIPT_FLAGS = {"-c", "-e", "-lc", "-p", "-"}
+_INLINE_SCRIPT_FLAGS = {"-c", "-e", "-lc", "-p", "-"}  # With one of these, an interpreter runs no script file.
 _PROGRAMS_WITH_SUBCOMMANDS = (
     "git", "npm", "pnpm", "yarn", "bun", "deno", "make", "just", "task", "cargo", "go", "pip", "uv", "poetry", "pipenv",
     "conda", "docker", "podman", "kubectl", "helm", "gh", "terraform", "tofu", "gradle", "mvn", "dotnet", "bundle",
@@ -23,7 +24,7 @@ _PROGRAMS_WITH_SUBCOMMANDS = (
     "alembic", "prisma", "flask", "ruff", "playwright", "swift", "flutter", "nvm", "pyenv", "rustup", "pre-commit",
     "manage.py", "artisan", "fly", "cdk", "bazel", "mise", "glab",
 )  # fmt: skip
-# Subcommands and scripts that have subcommands of their own.
+# A group is a subcommand or script that has subcommands of its own, as in `docker compose up`.
 _GROUPS = ("compose", "pip", "mod", "workspace", "pr", "release", "s3", "run-script", "manage.py", "artisan")
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "mise")  # For these, `run` is a group too.
 _NOUN_THEN_VERB = ("gh", "glab", "aws", "az", "gcloud")  # For these, every first subcommand is a group.
@@ -32,56 +33,64 @@ _FLAGS_WITH_A_VALUE = (
     "-C", "-c", "-f", "-p", "-n", "-H", "-j", "-pl", "--prefix", "--cwd", "--dir", "--filter", "--file", "--context",
     "--namespace", "--profile", "--project",
 )  # fmt: skip
-_STANDS_IN_FOR = {"pnpm": "npm", "yarn": "npm", "bun": "npm", "podman": "docker", "tofu": "terraform"}
+_EQUIVALENT_TOOLS = {"pnpm": "npm", "yarn": "npm", "bun": "npm", "podman": "docker", "tofu": "terraform"}
 _NPM_INSTALLS = ("ci", "i", "add")
 
 
 class SimpleCommand:
     """One part of a shell line. For the first part of `CI=1 npx pnpm run build --fast > out.txt && ls`:
 
-    words       CI=1 npx pnpm run build --fast
-    args        pnpm run build --fast
-    program     pnpm
-    subcommand  run build
-    rest        --fast
-    goal        pnpm run build
-    family      npm build
-    written     out.txt
-    then        &&
+    text           CI=1 npx pnpm run build --fast > out.txt
+    words          CI=1 npx pnpm run build --fast
+    prefix_words   CI=1 npx
+    argv           pnpm run build --fast
+    program        pnpm
+    subcommand     run build
+    arguments      --fast
+    goal           pnpm run build
+    family         npm build
+    files_written  out.txt
+    next_operator  &&
     """
 
-    def __init__(self, text: str, words: list[str], then: str, *, is_piped_into: bool) -> None:
+    def __init__(self, text: str, words: list[str], next_operator: str, *, is_piped_into: bool) -> None:
         self.text = text
-        self.then = then
+        self.next_operator = next_operator
         self.is_piped_into = is_piped_into
         self.host = ""  # Where it runs, if that is another machine.
         self.has_heredoc = any(word.startswith("<<") for word in words)
-        self.words, self.written = without_redirections(words)
-        self.args = _unwrapped(self.words)
-        self.program = _program_name(self.args[0]) if self.args else ""
-        self.subcommand, self.rest = _split_subcommand(self.program, self.args[1:])
+        self.words, self.files_written = without_redirections(words)
+        self.argv = _unwrapped(self.words)
+        self.program = _program_name(self.argv[0]) if self.argv else ""
+        self.subcommand, self.arguments = _split_subcommand(self.program, self.argv[1:])
         self.goal = " ".join([self.program, *self.subcommand])
 
     @property
     def family(self) -> str:
-        """The goal under one name for tools that stand in for each other, and for a script however it is started."""
+        """The goal in a form that equivalent commands share.
+
+        `yarn add` and `npm ci` both give `npm install`. `python build.py` and `./build.py` both give `build.py`.
+        """
         names = self.goal.split()
         if self.is_interpreted and self.subcommand:
-            names = names[1:]
+            names = names[1:]  # Drop the interpreter.
         if names[:2] == ["uv", "pip"]:
-            names = names[1:]
+            names = names[1:]  # Drop `uv`.
         if not names:
             return ""
         tool, *subcommand = names
-        tool = _STANDS_IN_FOR.get(tool, tool)
+        tool = _EQUIVALENT_TOOLS.get(tool, tool)
         if tool == "npm":
-            subcommand = ["install" if name in _NPM_INSTALLS else name for name in subcommand if name != "run"]
+            subcommand = [name for name in subcommand if name != "run"]
+            subcommand = ["install" if name in _NPM_INSTALLS else name for name in subcommand]
         return " ".join([tool, *subcommand])
 
     @property
-    def launcher(self) -> list[str]:
+    def prefix_words(self) -> list[str]:
         """The assignments and wrappers before the program."""
-        return self.words[: max(len(self.words) - len(self.args), 0)]
+        # `argv` can be the longer list, since it spells `docker-compose` as two words.
+        prefix_length = max(len(self.words) - len(self.argv), 0)
+        return self.words[:prefix_length]
 
     @property
     def is_interpreted(self) -> bool:
@@ -94,8 +103,8 @@ def parse(line: str) -> list[SimpleCommand]:
     for segment in split_line(line):
         parts.append(SimpleCommand(segment.text, segment.words, segment.operator, is_piped_into=is_piped_into))
         is_piped_into = segment.operator in ("|", "|&")
-    if parts and parts[-1].then == ";":  # Nothing follows it.
-        parts[-1].then = ""
+    if parts and parts[-1].next_operator == ";":  # Nothing follows it.
+        parts[-1].next_operator = ""
     return parts
 
 
@@ -109,19 +118,20 @@ def through_ssh(parts: list[SimpleCommand]) -> list[SimpleCommand]:
 
 
 def _remote_parts(ssh: SimpleCommand) -> list[SimpleCommand]:
-    for position, (previous, word) in enumerate(with_previous(ssh.rest)):
+    """Return the commands that an `ssh` runs on the other machine. They follow its first operand, `[USER@]HOST`."""
+    for position, (previous, word) in enumerate(with_previous(ssh.arguments)):
         if not word.startswith("-") and previous not in _SSH_FLAGS_WITH_A_VALUE:
-            remote = parse(" ".join(ssh.rest[position + 1 :]))
+            remote = parse(" ".join(ssh.arguments[position + 1 :]))
             for part in remote:
                 part.host = word.rpartition("@")[2]
             if remote:
-                remote[-1].then = ssh.then
+                remote[-1].next_operator = ssh.next_operator
             return remote
     return []
 
 
 def _program_name(word: str) -> str:
-    """Without its folder, its `.exe`, or the version of Python."""
+    """Return a program's usual name, without its folder, `.exe` or Python version: `/bin/python3.9` gives `python`."""
     name = word.replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
     unversioned = name.rstrip("0123456789.")
     if unversioned in ("python", "pip"):
@@ -173,7 +183,7 @@ def _split_subcommand(program: str, args: list[str]) -> tuple[list[str], list[st
         return [], args
     expects_name = is_interpreter or program in _PROGRAMS_WITH_SUBCOMMANDS
     subcommand = []
-    rest = []
+    other_arguments = []
     for previous, word in with_previous(args):
         is_option = not word or word.startswith(("-", "+")) or "=" in word or previous in _FLAGS_WITH_A_VALUE
         is_path = "/" in word and program in _NOUN_THEN_VERB
@@ -183,5 +193,5 @@ def _split_subcommand(program: str, args: list[str]) -> tuple[list[str], list[st
             is_noun = program in _NOUN_THEN_VERB and len(subcommand) == 1 and name != "api"
             expects_name = is_noun or name in _GROUPS or (name == "run" and program in _SCRIPT_RUNNERS)
         else:
-            rest.append(word)
-    return subcommand, rest
+            other_arguments.append(word)
+    return subcommand, other_arguments

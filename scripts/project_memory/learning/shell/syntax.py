@@ -16,7 +16,7 @@ Segment = namedtuple("Segment", ["text", "words", "operator"])
 
 
 def split_line(line: str) -> list[Segment]:
-    """Comments and the bodies of here-documents are left out."""
+    """Split a shell line at its operators. Comments and the bodies of here-documents are left out."""
     segments = []
     words: list[str] = []
     start = 0
@@ -47,19 +47,19 @@ def split_line(line: str) -> list[Segment]:
 
 def without_redirections(words: list[str]) -> tuple[list[str], list[str]]:
     """Return the words that are not redirections, and the files written to, other than logs and scratch files."""
-    kept = []
-    written = []
+    plain_words = []
+    files_written = []
     remaining = iter(words)
     for word in remaining:
-        redirection = word.lstrip("012&")  # Without the stream that it is for.
+        redirection = word.lstrip("012&")  # `2>file` and `&>file` become `>file`.
         if not redirection.startswith(("<", ">")):
-            kept.append(word)
+            plain_words.append(word)
             continue
-        target = redirection.lstrip("<>") or next(remaining, "")
+        target = redirection.lstrip("<>") or next(remaining, "")  # In `> file` it is the next word.
         is_scratch = target.startswith(("&", "/dev/", "/tmp/")) or target.endswith(".log")
         if redirection.startswith(">") and not is_scratch:
-            written.append(target)
-    return kept, written
+            files_written.append(target)
+    return plain_words, files_written
 
 
 def is_assignment(word: str) -> bool:
@@ -82,7 +82,7 @@ def _operator_at(line: str, position: int) -> str:
 
 
 def _segment(text: str, words: list[str], operator: str) -> Segment:
-    """The text loses the brackets of a subshell that it starts or ends."""
+    """Make a segment, whose text lacks the bracket of any subshell that the command starts or ends."""
     text = text.strip().lstrip("(")
     if text.count(")") > text.count("("):
         text = text.removesuffix(")")
@@ -126,7 +126,7 @@ def _read_word(line: str, position: int) -> tuple[str, int]:
 
 
 def _mask_at(line: str, position: int) -> str:
-    """The mask that starts here, if any. It holds a space, but stands for part of one word."""
+    """Return the `[redacted ...]` that starts here, or "". It holds a space, but stands for part of one word."""
     if not line.startswith(_MASK, position):
         return ""
     end = line.find("]", position)
@@ -140,7 +140,9 @@ def _heredoc_substitution_at(line: str, position: int) -> str:
     first_line = line[position:].partition("\n")[0]
     delimiter = first_line.partition("<<")[2].strip("-'\" ")
     body_end = line.find(f"\n{delimiter}\n", position)
-    end = line.find(")", body_end) if body_end >= 0 else -1
+    if body_end < 0:
+        return ""
+    end = line.find(")", body_end)
     return line[position : end + 1] if end >= 0 else ""
 
 
@@ -151,10 +153,13 @@ def _ends_a_word(line: str, position: int) -> bool:
 
 
 def _end_of_heredoc(line: str, newline: int, words: list[str]) -> int:
-    """Given the newline after a command, return the one after its here-document, or the same one if it has none."""
+    """Return the position at which the command's here-document ends, or `newline` if it has none.
+
+    `newline` is the position of the line break after the command, and `words` are the command's.
+    """
     for word, following in zip(words, [*words[1:], ""]):
         if word.startswith("<<") and not word.startswith("<<<"):
-            delimiter = word.lstrip("<-") or following
+            delimiter = word.lstrip("<-") or following  # `<<END` or `<< END`
             closing_line = f"\n{delimiter}"
             found = (line + "\n").find(closing_line + "\n", newline)
             return len(line) if found < 0 else found + len(closing_line)

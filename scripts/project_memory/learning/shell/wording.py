@@ -9,26 +9,37 @@ from project_memory.learning.shell import commands
 from project_memory.learning.shell.parsing import SimpleCommand
 from project_memory.learning.shell.syntax import is_assignment
 
+# A home folder at the start of a path: /Users/ann, /home/ann or /root.
 _HOME = r"(?<![\w.])(?:/(?:Users|home)/[^/\s:]+|/root)(?=/|$)"
-_SCRATCH = r"(?<![\w.])(?:/private)?/(?:tmp|var/folders)/[^\s:'\"]+"
-# A hash, a long number, or a name with a random ending as `mktemp` makes.
-_GENERATED = r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b|(?<=[-_.])(?=[a-zA-Z]*\d[a-zA-Z]+\d|\d+[a-zA-Z]+\d)[a-zA-Z0-9]{6,}\b"
-_A_TEST = r"::|\btest_\w+|[._](test|spec)\.\w+|\bTest[A-Z_]\w+"
+# A path under /tmp, or under macOS's /var/folders.
+_TEMPORARY_PATH = r"(?<![\w.])(?:/private)?/(?:tmp|var/folders)/[^\s:'\"]+"
+# A hash or a long number: seven hexadecimal digits or more, not all of them letters.
+_HASH = r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
+# A name's random ending, in which letters and digits alternate: the `a8Xk2q` of `build.a8Xk2q`.
+_RANDOM_ENDING = r"(?<=[-_.])(?=[a-zA-Z]*\d[a-zA-Z]+\d|\d+[a-zA-Z]+\d)[a-zA-Z0-9]{6,}\b"
+_GENERATED = f"{_HASH}|{_RANDOM_ENDING}"
+# A test or its file, as in a.py::b, test_login, login.spec.ts and TestLogin.
+_TEST_NAME = r"::|\btest_\w+|[._](test|spec)\.\w+|\bTest[A-Z_]\w+"
 _KEYWORDS = ("if", "then", "elif", "else", "fi", "for", "while", "until", "do", "done", "case", "esac", "{", "}")
 _NEEDS_QUOTES = r"[\s;&|<>()?'\"]"
 
 
-def lasting(text: str, project: str = "") -> str:
-    """`project` is the folder of the session, which paths are made relative to."""
+def generalised(text: str, project: str = "") -> str:
+    """Return the text without what is particular to one machine or one run.
+
+    The folder `project` becomes `./`, a home folder becomes `$HOME`, and temporary or generated names become `…`.
+    """
     if project.strip("/"):
-        text = re.sub(rf"{re.escape(project)}(?:/|(?![\w.-]))", "./", text)
-    text = re.sub(_SCRATCH, "/tmp/…", text)
+        project_folder = rf"{re.escape(project)}(?:/|(?![\w.-]))"  # For /src/app, this does not match /src/app-old.
+        text = re.sub(project_folder, "./", text)
+    text = re.sub(_TEMPORARY_PATH, "/tmp/…", text)
     text = re.sub(_HOME, "$HOME", text)
     return re.sub(_GENERATED, "…", text)
 
 
 def is_one_off(text: str) -> bool:
-    return bool(re.search(_SCRATCH, text) or re.search(_GENERATED, text))
+    """Whether the text holds a temporary path or a generated name."""
+    return bool(re.search(_TEMPORARY_PATH, text) or re.search(_GENERATED, text))
 
 
 def is_for_one_task(command: SimpleCommand) -> bool:
@@ -36,10 +47,10 @@ def is_for_one_task(command: SimpleCommand) -> bool:
     has_prose = commands.without_prose(command, command.words) != command.words
     if has_prose or command.has_heredoc or "\n" in command.text:
         return True
-    return any(is_one_off(word) or re.search(_A_TEST, word) for word in command.rest)
+    return any(is_one_off(word) or re.search(_TEST_NAME, word) for word in command.arguments)
 
 
-def stands_alone(command: SimpleCommand) -> bool:
+def is_whole_command(command: SimpleCommand) -> bool:
     """Whether its text is a whole command, and not a piece of a loop, a condition or a subshell."""
     if not command.words or command.words[0] in _KEYWORDS or command.text.endswith("\\"):
         return False
@@ -48,7 +59,9 @@ def stands_alone(command: SimpleCommand) -> bool:
         tokens = list(lexer)
     except ValueError:  # A quote is left open.
         return False
-    return not any(set(token) <= set("()") for token in tokens if token) and command.text.count("`") % 2 == 0
+    has_bare_bracket = any(set(token) <= {"(", ")"} for token in tokens if token)
+    has_open_backtick = command.text.count("`") % 2 == 1
+    return not has_bare_bracket and not has_open_backtick
 
 
 def line_from(words: list[str]) -> str:

@@ -25,7 +25,7 @@ def is_outdated(skill: Skill) -> bool:
     if skill.origin != "repeated":
         return False
     lines = [long_form or short_form for long_form, short_form in re.findall(_STEP, skill.body)]
-    parts = [part for line in lines for part in parse(line) if not commands.sets_the_shell(part)]
+    parts = [part for line in lines for part in parse(line) if not commands.changes_shell_state(part)]
     return not all(procedures.is_step(part) for part in parts if commands.effect_of(part) != "looks")
 
 

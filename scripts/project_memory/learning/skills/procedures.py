@@ -62,7 +62,7 @@ class Success:
 
 
 def _arguments(part: SimpleCommand) -> list[str]:
-    return [word for word in part.rest if word in commands.essence(part)]
+    return [word for word in part.arguments if word in commands.essential_words(part)]
 
 
 def _is_same_step(mine: str, theirs: str) -> bool:
@@ -80,8 +80,8 @@ def successes(steps: list[SessionStep]) -> list[Success]:
     for step in steps:
         if step.bypasses_a_check:
             continue
-        for part in step.proven:
-            if not commands.sets_the_shell(part):
+        for part in step.succeeded_parts:
+            if not commands.changes_shell_state(part):
                 if is_step(part):
                     if found and found[-1].part.goal == part.goal:
                         found.pop()
@@ -93,15 +93,15 @@ def successes(steps: list[SessionStep]) -> list[Success]:
 
 
 def _is_lasting_context(part: SimpleCommand) -> bool:
-    is_elsewhere = part.program in ("cd", "pushd") and not re.match(r"\w", "".join(part.rest))
-    return wording.stands_alone(part) and not wording.is_one_off(part.text) and not is_elsewhere
+    is_elsewhere = part.program in ("cd", "pushd") and not re.match(r"\w", "".join(part.arguments))
+    return wording.is_whole_command(part) and not wording.is_one_off(part.text) and not is_elsewhere
 
 
 def is_step(part: SimpleCommand) -> bool:
     """Whether it can be a step of a procedure. An edit can only if it is a tool's subcommand, such as `cargo fmt`."""
     if commands.is_housekeeping(part) or re.fullmatch(_ROUTINE, part.goal):
         return False
-    if wording.is_for_one_task(part) or not wording.stands_alone(part):
+    if wording.is_for_one_task(part) or not wording.is_whole_command(part):
         return False
     if commands.effect_of(part) == "edits":
         return bool(part.subcommand) and not part.is_interpreted
