@@ -17,7 +17,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
-PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+PROTOCOLS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")  # The versions of MCP, oldest first.
 _INSTRUCTIONS = (
     "This project's long-term memory. Call brief at the start unless one is already in context, and recall before "
     "guessing or asking again. Record decisions, conventions and preferences with the person's literal words as quote, "
@@ -40,7 +40,10 @@ class ProtocolError(Exception):
 
 
 class Server:
-    """`run` takes a command's arguments, the agent and standard input, and gives the text and whether it failed."""
+    """Answers MCP requests by running commands.
+
+    `run(argv, agent_key, standard_input)` runs one command, and returns its output and whether it failed.
+    """
 
     def __init__(self, run: Callable[[Sequence[str], str, str], tuple[str, bool]]) -> None:
         self.run = run
@@ -59,24 +62,26 @@ class Server:
         try:
             message = jsonio.loads(line)
         except Failure as failure:
-            return _error(None, _PARSE_ERROR, failure.message)
-        if isinstance(message, list) and message:
+            return _error(_PARSE_ERROR, failure.message)
+        if isinstance(message, list) and message:  # An empty batch goes on to be refused as "not a request".
             answers = [self._answer(member) for member in message]
-            return [answer for answer in answers if answer] or None
+            replies = [answer for answer in answers if answer]
+            return replies or None
         return self._answer(message)
 
     def _answer(self, message: Json) -> JsonObject | None:
         if not isinstance(message, dict):
-            return _error(None, _BAD_REQUEST, "not a request")
+            return _error(_BAD_REQUEST, "not a request")
         if not isinstance(message.get("method"), str):
-            is_response = "result" in message or "error" in message
-            return None if is_response else _error(message.get("id"), _BAD_REQUEST, "not a request")
-        if "id" not in message:  # A notification.
+            if "result" in message or "error" in message:  # A response, which gets no reply.
+                return None
+            return _error(_BAD_REQUEST, "not a request", request_id=message.get("id"))
+        if "id" not in message:  # A notification, which gets no reply.
             return None
         try:
             result = self._result(message["method"], message.get("params") or {})
         except ProtocolError as error:
-            return _error(message["id"], error.code, str(error))
+            return _error(error.code, str(error), request_id=message["id"])
         return {"jsonrpc": "2.0", "id": message["id"], "result": result}
 
     def _result(self, method: str, params: Json) -> JsonObject:
@@ -90,14 +95,14 @@ class Server:
             return {"tools": [tool.listing() for tool in TOOLS.values()]}
         if method == "tools/call":
             return self._call(params.get("name"), params.get("arguments") or {})
-        # Hosts try `server/discover` first, and this is the answer on which they fall back to `initialize`.
+        # Some hosts start with `server/discover`. They need this very error code to fall back to `initialize`.
         raise ProtocolError(_NO_METHOD, f"unknown method {method[:_LONGEST_NAME]}")
 
     def _initialise(self, params: JsonObject) -> JsonObject:
         self.agent = _agent_key(params.get("clientInfo"))
-        asked = params.get("protocolVersion")
+        requested_version = params.get("protocolVersion")
         return {
-            "protocolVersion": asked if asked in PROTOCOLS else PROTOCOLS[-1],
+            "protocolVersion": requested_version if requested_version in PROTOCOLS else PROTOCOLS[-1],
             "capabilities": {"tools": {}},
             "serverInfo": {"name": "project-memory", "version": VERSION},
             "instructions": _INSTRUCTIONS,
@@ -107,17 +112,17 @@ class Server:
         if not isinstance(name, str) or name not in TOOLS or not isinstance(arguments, dict):
             raise ProtocolError(_BAD_PARAMS, f"the tools are {', '.join(TOOLS)}, and each takes an object")
         try:
-            line = TOOLS[name].command_line(arguments)
-            text, failed = self.run(line.argv, self.agent, line.piped)
+            invocation = TOOLS[name].command_line(arguments)
+            text, failed = self.run(invocation.argv, self.agent, invocation.piped)
         except Failure as failure:
             return _tool_result(f"error: {failure}", failed=True)
         return _tool_result(text, failed=failed)
 
 
 def _agent_key(client: Json) -> str:
-    """A client that calls itself "Some Host MCP Client" is `agent:some-host`."""
-    given = client.get("name") if isinstance(client, dict) else None
-    name = snake_case(str(given or ""))[:_LONGEST_NAME].replace("_", "-").removesuffix("-mcp-client")
+    """Return the agent's key for a client's `clientInfo`: the name "Some Host MCP Client" gives `agent:some-host`."""
+    client_name = client.get("name") if isinstance(client, dict) else None
+    name = snake_case(str(client_name or ""))[:_LONGEST_NAME].replace("_", "-").removesuffix("-mcp-client")
     return f"agent:{name}" if name else _UNNAMED_AGENT
 
 
@@ -126,15 +131,18 @@ def _tool_result(text: str, *, failed: bool) -> JsonObject:
 
 
 def _lines() -> Iterator[str]:
-    """The lines of standard input. One that is too long is replaced by text that is not JSON, to get an error."""
+    """Yield the lines of standard input that are not blank.
+
+    In place of a line that is too long, yield text that is not JSON, so that the client gets a parse error.
+    """
     while line := sys.stdin.buffer.readline(MAX_LINE):
         if len(line) == MAX_LINE:
-            while line and not line.endswith(b"\n"):
+            while line and not line.endswith(b"\n"):  # Discard the rest of the line.
                 line = sys.stdin.buffer.readline(MAX_LINE)
             yield "too long"
         elif line.strip():
             yield line.decode("utf-8-sig", "replace")
 
 
-def _error(id: Json, code: int, message: str) -> JsonObject:
-    return {"jsonrpc": "2.0", "id": id, "error": {"code": code, "message": message}}
+def _error(code: int, message: str, *, request_id: Json = None) -> JsonObject:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}

@@ -18,6 +18,8 @@ _LONGEST_QUOTED = 40  # How much of a bad argument an error repeats.
 
 @dataclass(frozen=True)
 class Invocation:
+    """A command line to run."""
+
     argv: list[str]
     piped: str = ""  # Standard input.
 
@@ -27,9 +29,10 @@ class Tool:
     name: str
     description: str
     properties: JsonObject  # The JSON Schema of each argument.
-    translate: Callable[[JsonObject], Invocation]  # It gets its own copy of the arguments, and may change it.
-    required: Sequence[str] = ()
-    writes: bool = False
+    # Turns the arguments into a command line. It gets its own copy of them, so it may pop from it.
+    translate: Callable[[JsonObject], Invocation]
+    required: Sequence[str] = ()  # The names of the arguments that must be given.
+    writes: bool = False  # Whether the tool can change the memory.
 
     def listing(self) -> JsonObject:
         """The tool as `tools/list` describes it."""
@@ -38,24 +41,25 @@ class Tool:
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}
 
     def command_line(self, arguments: JsonObject) -> Invocation:
-        """Check the arguments and translate them. One that is null counts as left out."""
-        given = {name: value for name, value in arguments.items() if value is not None}
-        for name, value in given.items():
+        """Check the arguments, and translate them to a command line. An argument that is null counts as left out."""
+        given_arguments = {name: value for name, value in arguments.items() if value is not None}
+        for name, value in given_arguments.items():
             if name not in self.properties:
                 raise BadUsage(f"unknown argument {name[:_LONGEST_QUOTED]!r}", suggest(name, self.properties))
             choices = self.properties[name].get("enum")
             if choices and value not in choices:
                 raise BadUsage(f"{name} cannot be {str(value)[:_LONGEST_QUOTED]!r}", suggest(str(value), choices))
         for name in self.required:
-            if name not in given:
+            if name not in given_arguments:
                 raise BadUsage(f"the argument {name!r} is needed")
-        return self.translate(given)
+        return self.translate(given_arguments)
 
 
 def with_flags(command: str, arguments: JsonObject, *, positionals: Sequence[str] = ()) -> Invocation:
-    """Pass each argument as the flag of its name, apart from the `positionals`.
+    """Return a command line that passes each argument as the flag of its name, apart from the `positionals`.
 
-    Each value is joined to its flag, and positionals follow `--`, so no text can be taken for a flag.
+    For example: `recall --as-of=2026 -- rounding`. Each value is joined to its flag, and positionals follow `--`, so no
+    text can be taken for a flag.
     """
     argv = command.split()
     for name, value in arguments.items():
@@ -67,14 +71,15 @@ def with_flags(command: str, arguments: JsonObject, *, positionals: Sequence[str
 
 
 def _flags(flag: str, value: Json) -> list[str]:
-    """A list repeats the flag, true gives it bare, and false leaves it out."""
+    """Return the words for one argument. A list repeats the flag, true gives the bare flag, and false gives nothing."""
     if value is False:
         return []
     values = value if isinstance(value, list) else [value]
-    return [flag if each is True else f"{flag}={_word(each)}" for each in values]
+    return [flag if item is True else f"{flag}={_word(item)}" for item in values]
 
 
 def _word(value: Json) -> str:
+    """Return a JSON value as one word of a command line. Refuse a list or an object."""
     if isinstance(value, (dict, list)):
         raise BadUsage(f"text is expected, not {dumps(value)[:_LONGEST_QUOTED]}")
     return str(value) if isinstance(value, (str, Number)) else dumps(value)

@@ -10,56 +10,64 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 
-def _text(description: str, *choices: str) -> JsonObject:
+def _string_schema(description: str, *, choices: tuple[str, ...] = ()) -> JsonObject:
     schema: JsonObject = {"type": "string", "description": description}
     if choices:
         schema["enum"] = list(choices)
     return schema
 
 
-def _texts(description: str) -> JsonObject:
+def _strings_schema(description: str) -> JsonObject:
     return {"type": "array", "items": {"type": "string"}, "description": description}
 
 
-def _switch(description: str) -> JsonObject:
+def _boolean_schema(description: str) -> JsonObject:
     return {"type": "boolean", "description": description}
 
 
+# Groups of arguments that several tools share, each as the JSON Schema of the argument by its name.
 _LIMIT = {"limit": {"type": "integer", "description": "How many at most."}}
-_WHEN = {
-    "as_of": _text("What held at this time, such as 2026-03-01 or '3 days ago'."),
-    "known_at": _text("Only what had been recorded by this time."),
-    "format": _text("text by default.", "text", "json"),
+_READING_OPTIONS = {
+    "as_of": _string_schema("What held at this time, such as 2026-03-01 or '3 days ago'."),
+    "known_at": _string_schema("Only what had been recorded by this time."),
+    "format": _string_schema("text by default.", choices=("text", "json")),
 }
-_PERIOD = {"since": _text("From this time."), "until": _text("Up to this time.")}
-_SAID = {
-    "why": _text("The reason."),
-    "quote": _text("The person's literal words, exactly as they typed them."),
-    "by": _text("The key of who said so, if not the owner."),
-    "at": _text("From when it applies. By default now."),
+_PERIOD = {"since": _string_schema("From this time."), "until": _string_schema("Up to this time.")}
+_ORIGIN = {
+    "why": _string_schema("The reason."),
+    "quote": _string_schema("The person's literal words, exactly as they typed them."),
+    "by": _string_schema("The key of who said so, if not the owner."),
+    "at": _string_schema("From when it applies. By default now."),
     "private": {"type": "boolean", "description": "Keep it in this copy, if the memory is shared with a team."},
 }
 _ENTRY = {
-    "text": _text("One self-contained statement, in English."),
-    "about": _texts("Keys of what it concerns."),
-    "supersedes": _texts("Keys of the entries that it replaces."),
-    "resolves": _texts("Keys of the questions or actions that it settles."),
-    "for": _text("Whom it waits on."),
-    "due": _text("When it is due."),
-    "keywords": _text("Other words to find it by, also in the person's language."),
-    "pin": _switch("Always show it in the brief."),
-    "skill": _text("The skill to which it applies."),
-    "command": _text("The command to which it applies."),
-    "path": _texts("Globs of the files to which it applies."),
-    "cite": _texts("The code that it rests on, as PATH or PATH:FIRST-LAST. It is marked when that changes."),
-    "guard": _switch("Stop its command, or edits of its paths. Quote the person's latest prompt, which asks for it."),
+    "text": _string_schema("One self-contained statement, in English."),
+    "about": _strings_schema("Keys of what it concerns."),
+    "supersedes": _strings_schema("Keys of the entries that it replaces."),
+    "resolves": _strings_schema("Keys of the questions or actions that it settles."),
+    "for": _string_schema("Whom it waits on."),
+    "due": _string_schema("When it is due."),
+    "keywords": _string_schema("Other words to find it by, also in the person's language."),
+    "pin": _boolean_schema("Always show it in the brief."),
+    "skill": _string_schema("The skill to which it applies."),
+    "command": _string_schema("The command to which it applies."),
+    "path": _strings_schema("Globs of the files to which it applies."),
+    "cite": _strings_schema("The code that it rests on, as PATH or PATH:FIRST-LAST. It is marked when that changes."),
+    "guard": _boolean_schema(
+        "Stop its command, or edits of its paths. Quote the person's latest prompt, which asks for it."
+    ),
     "attrs": {"type": "object", "description": "An event's attributes, by name."},
 }
-_FACT = {"predicate": _text("A fact's name, such as port."), "value": {"description": "Text, a number or a boolean."}}
+_FACT = {
+    "predicate": _string_schema("A fact's name, such as port."),
+    "value": {"description": "Text, a number or a boolean."},
+}
 _RECORD_KINDS = (
     "decision", "convention", "preference", "question", "answer", "lesson", "action", "note", "milestone", "handoff",
     "entity", "fact", "event", "link", "observation", "owner",
 )  # fmt: skip
+_CORRECTIONS = ("close", "rename", "retire", "amend", "retract", "void", "confirm")
+_QUERY_VERBS = ("catalog", "list", "aggregate", "run", "pending", "changes")
 
 
 def _brief(arguments: JsonObject) -> Invocation:
@@ -72,15 +80,17 @@ def _recall(arguments: JsonObject) -> Invocation:
 
 def _show(arguments: JsonObject) -> Invocation:
     command = "history" if arguments.pop("history", False) else "show"
-    others = arguments.pop("also", [])
-    line = with_flags(command, arguments, positionals=["ref"])
-    line.argv.extend(map(str, others if isinstance(others, list) else [others]))
-    return line
+    other_refs = arguments.pop("also", [])
+    if not isinstance(other_refs, list):  # A client may send a single ref without a list around it.
+        other_refs = [other_refs]
+    invocation = with_flags(command, arguments, positionals=["ref"])
+    invocation.argv.extend(str(ref) for ref in other_refs)
+    return invocation
 
 
 def _record(arguments: JsonObject) -> Invocation:
     kind = arguments.pop("kind")
-    if kind == "owner":
+    if kind == "owner":  # Naming the owner is how a new memory is started.
         return with_flags("init", arguments)
     return _piped_record(kind, arguments)
 
@@ -91,13 +101,14 @@ def _correct(arguments: JsonObject) -> Invocation:
 
 
 def _piped_record(kind: str, fields: JsonObject) -> Invocation:
+    """Return the command line that stores a record or a correction, whose fields it reads as JSON on standard input."""
     flags = ["--private"] if fields.pop("private", False) else []
     return Invocation(["record", "--fields=json", *flags], piped=dumps({"record": kind, **fields}))
 
 
 def _query(arguments: JsonObject) -> Invocation:
     verb = arguments.pop("verb")
-    if verb == "changes":  # It takes the type as a flag.
+    if verb == "changes":  # This command takes the type as `--type`, and not as a positional.
         return with_flags(verb, arguments)
     return with_flags(verb, arguments, positionals=["type", "recipe"])
 
@@ -110,25 +121,25 @@ def _learn(arguments: JsonObject) -> Invocation:
     return with_flags("review" if action == "review" else "learn prepare", arguments)
 
 
-_ALL = [
+_ALL_TOOLS = [
     Tool(
         name="brief",
         description="What is in force in this project: decisions, conventions, lessons and open work. Read it first.",
-        properties=_WHEN,
+        properties=_READING_OPTIONS,
         translate=_brief,
     ),
     Tool(
         name="recall",
         description='Search the memory before guessing. Whole questions work, and a "quoted phrase" is exact.',
         properties={
-            "query": _text("A question or a few words."),
-            "path": _text("Only what applies to this file or cites it. The query may then be left out."),
-            "type": _texts("Only these types."),
-            "about": _text("Only what is linked to this key."),
-            "history": _switch("Also what was superseded or voided."),
+            "query": _string_schema("A question or a few words."),
+            "path": _string_schema("Only what applies to this file or cites it. The query may then be left out."),
+            "type": _strings_schema("Only these types."),
+            "about": _string_schema("Only what is linked to this key."),
+            "history": _boolean_schema("Also what was superseded or voided."),
             **_PERIOD,
             **_LIMIT,
-            **_WHEN,
+            **_READING_OPTIONS,
         },
         translate=_recall,
     ),
@@ -136,10 +147,10 @@ _ALL = [
         name="show",
         description="One record with its facts, links and evidence, or its whole history.",
         properties={
-            "ref": _text("A key, an id, or a name, also one from the brief's index."),
-            "also": _texts("More records to show in the same call."),
-            "history": _switch("Tell all that was recorded about it."),
-            **_WHEN,
+            "ref": _string_schema("A key, an id, or a name, also one from the brief's index."),
+            "also": _strings_schema("More records to show in the same call."),
+            "history": _boolean_schema("Tell all that was recorded about it."),
+            **_READING_OPTIONS,
         },
         required=("ref",),
         translate=_show,
@@ -153,14 +164,14 @@ _ALL = [
             "invent them."
         ),
         properties={
-            "kind": _text("What to record.", *_RECORD_KINDS),
-            "key": _text("Such as decision:rounding. An entry or event gets one if it is left out."),
-            "name": _text("An entity's name."),
-            "type": _text("An event's or entity's type."),
-            "subject": _text("The key that a fact or observation is about."),
-            "until": _text("When a fact ends."),
-            "event": _text("The key at which a link starts."),
-            "to": _text("The key at which a link ends."),
+            "kind": _string_schema("What to record.", choices=_RECORD_KINDS),
+            "key": _string_schema("Such as decision:rounding. An entry or event gets one if it is left out."),
+            "name": _string_schema("An entity's name."),
+            "type": _string_schema("An event's or entity's type."),
+            "subject": _string_schema("The key that a fact or observation is about."),
+            "until": _string_schema("When a fact ends."),
+            "event": _string_schema("The key at which a link starts."),
+            "to": _string_schema("The key at which a link ends."),
             "links": {
                 "type": "array",
                 "items": {"type": "object"},
@@ -168,7 +179,7 @@ _ALL = [
             },
             **_ENTRY,
             **_FACT,
-            **_SAID,
+            **_ORIGIN,
         },
         required=("kind",),
         translate=_record,
@@ -181,15 +192,15 @@ _ALL = [
             " or void another record, with why. Retracting, voiding and changing a decision need the person's quote."
         ),
         properties={
-            "action": _text("The correction.", "close", "rename", "retire", "amend", "retract", "void", "confirm"),
-            "ref": _text("A key, id or name."),
-            "name": _text("The new name."),
-            "write": _text("The id of a whole write to void."),
-            "unpin": _switch("Stop pinning it."),
-            "unguard": _switch("Lift its guard."),
+            "action": _string_schema("The correction.", choices=_CORRECTIONS),
+            "ref": _string_schema("A key, id or name."),
+            "name": _string_schema("The new name."),
+            "write": _string_schema("The id of a whole write to void."),
+            "unpin": _boolean_schema("Stop pinning it."),
+            "unguard": _boolean_schema("Lift its guard."),
             **_ENTRY,
             **_FACT,
-            **_SAID,
+            **_ORIGIN,
         },
         required=("action",),
         translate=_correct,
@@ -201,24 +212,24 @@ _ALL = [
             "Exact lists, counts and totals. Start with the verb catalog, which shows the types, paths and examples."
         ),
         properties={
-            "verb": _text("The question.", "catalog", "list", "aggregate", "run", "pending", "changes"),
-            "type": _text("The type to ask about."),
-            "where": _texts("Conditions, such as 'customer.country = Chile' or 'has due'."),
-            "column": _texts("Paths to list."),
-            "group_by": _texts("Paths to group by, such as at:month."),
-            "count": _switch("Count the rows."),
-            **{name: _texts(f"Paths for {name}.") for name in ("sum", "avg", "min", "max", "distinct")},
-            "having": _texts("Conditions on measures."),
-            "each": _text("A link to make a row of."),
-            "sort": _texts("Such as 'total desc'."),
+            "verb": _string_schema("The question.", choices=_QUERY_VERBS),
+            "type": _string_schema("The type to ask about."),
+            "where": _strings_schema("Conditions, such as 'customer.country = Chile' or 'has due'."),
+            "column": _strings_schema("Paths to list."),
+            "group_by": _strings_schema("Paths to group by, such as at:month."),
+            "count": _boolean_schema("Count the rows."),
+            **{name: _strings_schema(f"Paths for {name}.") for name in ("sum", "avg", "min", "max", "distinct")},
+            "having": _strings_schema("Conditions on measures."),
+            "each": _string_schema("A link to make a row of."),
+            "sort": _strings_schema("Such as 'total desc'."),
             "offset": {"type": "integer", "description": "Rows to skip."},
-            "recipe": _text("A saved question, for run."),
-            "param": _texts("NAME=VALUE, for run."),
-            "for": _text("Whose pending items."),
-            "branch": _text("For changes: only what was recorded on this branch."),
+            "recipe": _string_schema("A saved question, for run."),
+            "param": _strings_schema("NAME=VALUE, for run."),
+            "for": _string_schema("Whose pending items."),
+            "branch": _string_schema("For changes: only what was recorded on this branch."),
             **_PERIOD,
             **_LIMIT,
-            **_WHEN,
+            **_READING_OPTIONS,
         },
         required=("verb",),
         translate=_query,
@@ -230,7 +241,7 @@ _ALL = [
             "checks and records the proposals. review lists what waits for the person."
         ),
         properties={
-            "action": _text("The step.", "prepare", "commit", "review"),
+            "action": _string_schema("The step.", choices=("prepare", "commit", "review")),
             "proposals": {"type": "array", "items": {"type": "object"}, "description": "For commit."},
         },
         required=("action",),
@@ -238,4 +249,4 @@ _ALL = [
         writes=True,
     ),
 ]
-TOOLS = {tool.name: tool for tool in _ALL}
+TOOLS = {tool.name: tool for tool in _ALL_TOOLS}

@@ -1,4 +1,9 @@
-"""Answers `aggregate`. `stages` explains the shape of the statement."""
+"""Answers `aggregate`.
+
+The statement groups twice: first the rows into partial results, and then those into the groups of the answer. `stages`
+builds the inner part, and this module the outer SELECT. A measure is a column such as `sum(total)`. The SQL functions
+`exact_sum`, `mean`, `approximate`, `unscaled` and `period` are defined in `functions`.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +33,7 @@ class _AnswerColumn:
         self.kind = kind
         self.cell = cell or value
         self.is_period = False
-        self.missing: str | None = None  # For a measure of a path: SQL for how many of a group's rows have no value.
+        self.missing_count_sql: str | None = None  # For a measure of a path: how many of a group's rows lack a value.
 
 
 class _Aggregation:
@@ -37,14 +42,14 @@ class _Aggregation:
         self.question = question
         self.rows = Rows(snapshot, question)
         self.compiler = self.rows.compiler
-        self.compiler.steps.in_bulk = not self.rows.candidates
+        self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql
         self.stages = Stages(self.rows)
         self.notes: list[str] = []
-        self.groups = [self._group(question.parser(text).expression()) for text in question.groups]
+        self.groups = [self._add_group(question.parser(text).expression()) for text in question.groups]
         self.measures = []
         for function, path in question.measures:
-            if path:
-                self.measures.append(self._measure(function, question.parser(path).expression()))
+            if path:  # Only `--count` has none.
+                self.measures.append(self._add_measure(function, question.parser(path).expression()))
             else:
                 self.measures.append(_row_count())
         if not self.measures:
@@ -52,21 +57,24 @@ class _Aggregation:
 
     def answer(self) -> Table:
         columns = [*self.groups, *self.measures]
-        with_missing = [measure for measure in self.measures if measure.missing]
+        path_measures = [measure for measure in self.measures if measure.missing_count_sql]
         # Every row also carries totals over all pages: the number of groups, and the rows that lack each measure.
-        totals = ["count(*) OVER ()", *(f"sum({measure.missing}) OVER ()" for measure in with_missing)]
+        totals = ["count(*) OVER ()", *(f"sum({measure.missing_count_sql}) OVER ()" for measure in path_measures)]
         found = self.rows.run(self._statement([*(column.cell for column in columns), *totals]))
 
-        table = self.rows.table([column.name for column in columns], [column.kind for column in columns], found, 0)
+        names = [column.name for column in columns]
+        kinds = [column.kind for column in columns]
+        table = self.rows.table(names, kinds, found, total=0)
         table.groups = len(self.groups)
         table.notes = list(dict.fromkeys(self.notes))
         if found:
-            table.total, *missing_counts = found[0][len(columns) :]
-            table.missing = {measure.name: count for measure, count in zip(with_missing, missing_counts) if count}
+            first_row = found[0]
+            table.total, *missing_counts = first_row[len(columns) :]  # The `totals` follow the columns.
+            table.missing = {measure.name: count for measure, count in zip(path_measures, missing_counts) if count}
         return table
 
     def _statement(self, selected: list[str]) -> str:
-        # These two come first, since they may add measures to the stages.
+        # HAVING and ORDER BY are compiled before `stages.sql` is called, since they may add measures to the stages.
         having = [self._having(condition) for condition in self.question.conditions(self.question.having)]
         order = self._order()
         self.rows.check_single_values()
@@ -81,30 +89,38 @@ class _Aggregation:
             sql += f" ORDER BY {', '.join(order)}"
         return f"{sql} {self.question.page().sql}"
 
-    def _group(self, expression: Expression) -> _AnswerColumn:
-        reach = self.compiler.single(expression)
+    def _add_group(self, expression: Expression) -> _AnswerColumn:
+        """Add one `--group-by` to the stages, by a shortcut if one applies, and return its column."""
+        reach = self.compiler.compile_single(expression)
         value = self._group_by_own_period(reach) or self._group_after_first_step(expression, reach)
         if value is None:
-            value = self.stages.add_key(self.stages.add_reach(reach, reach.compared))
+            value = self.stages.add_key(self.stages.add_reach(reach, reach.for_comparing))
         alias = self.stages.add_group(value)
         column = _AnswerColumn(reach.text, alias, reach.kind, shown(alias, reach.kind))
         column.is_period = reach.period is not None
         return column
 
     def _group_by_own_period(self, reach: Reach) -> str | None:
-        """A shortcut for `at:month` and the like: read each period as a range of the index, and label it once."""
+        """A shortcut for `at:month` and the like: read each period as a range of the index, and label it once.
+
+        Return SQL for the group's value, or None if the shortcut does not apply.
+        """
         unit = reach.period
-        if not unit or reach.one(reach.compared) != f"period(n.at, '{unit}')":
+        if not unit:
             return None
-        if self.stages.periods or self.rows.candidates:  # The rows are already read in another order.
+        is_of_rows_own_time = reach.scalar_sql(reach.for_comparing) == f"period(n.at, '{unit}')"
+        if not is_of_rows_own_time:
+            return None
+        if self.stages.periods or self.rows.candidate_ids_sql:  # The rows are already read in another order.
             return None
         ranges = self._periods_with_rows(unit)
         if not ranges:
             return None
+        # SQLite calls the columns of a VALUES list column1, column2 and so on.
         self.stages.periods = (
-            f"(SELECT column1 AS first, column2 AS last, column3 AS label FROM (VALUES {', '.join(ranges)})) p"
+            f"(SELECT column1 AS first, column2 AS last, column3 AS label FROM (VALUES {', '.join(ranges)})) period"
         )
-        return self.stages.add_key(self.stages.add_row_value("p.label"))
+        return self.stages.add_key(self.stages.add_row_value("period.label"))
 
     def _periods_with_rows(self, unit: str) -> list[str]:
         """Return `(first instant, last instant, label)`, as SQL, for each period that has a row."""
@@ -113,9 +129,10 @@ class _Aggregation:
             earliest = "SELECT min(at) FROM observations WHERE at BETWEEN ? AND ?"
         else:
             earliest = f"SELECT min(at) FROM nodes WHERE type = {rows.type} AND at BETWEEN ? AND ?"
-        start = max(rows.first, BEGINNING + 1)
+        start = max(rows.first, BEGINNING + 1)  # A row without a time is stored at BEGINNING.
         end = min(rows.last, self.snapshot.as_of)
         ranges = []
+        # Each turn finds the earliest row that is left, and then skips to the start of the next period.
         while (first := self.snapshot.scalar(earliest, start, end)) is not None:
             day = zone.local(first).date()
             _, first_day_of_next = period_days(day, unit)
@@ -124,98 +141,107 @@ class _Aggregation:
         return ranges
 
     def _group_after_first_step(self, path: Expression, whole: Reach) -> str | None:
-        """A shortcut for `customer.country`: group by the customer, and follow the rest once for each customer."""
+        """A shortcut for `customer.country`: group by the customer, and follow the rest once for each customer.
+
+        Return SQL for the group's value, or None if the shortcut does not apply. `whole` is the compiled `path`.
+        """
         if not isinstance(path, Path) or len(path.steps) < 2 or path.steps[0].at_row_time:
             return None
-        first = Reach("", self.compiler.paths.first_step(path.steps[0]))
-        if whole.several or len(first.routes) > 1 or first.kind != values.REF:
+        first = Reach(text="", routes=self.compiler.paths.first_step(path.steps[0]))
+        if whole.has_several or len(first.routes) > 1 or first.kind != values.REF:
             return None
+        # The rest of the path starts at the key, which is added below, once the rest is known to compile.
         target = Route(self.stages.next_key(), values.REF)
         target.types = first.routes[0].types
         try:
-            rest = Reach("", self.compiler.paths.follow_rest(path, [target]))
+            rest = Reach(text="", routes=self.compiler.paths.follow_rest(path, [target]))
         except Unknown:  # The path goes on to an attribute of the link itself, which the target does not have.
             return None
-        self.stages.add_key(self.stages.add_reach(first, first.compared))
-        return rest.one(rest.compared)
+        self.stages.add_key(self.stages.add_reach(first, first.for_comparing))
+        return rest.scalar_sql(rest.for_comparing)
 
-    def _measure(self, function: str, of: Expression) -> _AnswerColumn:
+    def _add_measure(self, function: str, of: Expression) -> _AnswerColumn:
+        """Add the measure `function(of)` to the stages, and return its column."""
         stages = self.stages
         name = f"{function}({of.text})"
         is_total = function in ("sum", "avg")
         is_extreme = function in ("min", "max")
-        reach = self.compiler.single(of, numeric=is_total)
+        reach = self.compiler.compile_single(of, numeric=is_total)
         as_decimals = is_total and not self._sum_fits_an_integer(reach)
         as_keys = is_extreme and reach.kind == values.REF
-        value = stages.add_reach(reach, reach.cell if as_decimals or as_keys else reach.compared)
-        count = self._in_two_stages("count", value, then="sum")
+        # The printed form has a number's exact digits, and a ref's key in place of its id.
+        form = reach.for_printing if as_decimals or as_keys else reach.for_comparing
+        value = stages.add_reach(reach, form)
+        count = self._aggregate_twice("count", value, then="sum")
 
         if is_total:
             self._note_if_repeated(reach)
             if as_decimals:
-                total = self._in_two_stages("exact_sum", value, then="exact_sum")
+                total = self._aggregate_twice("exact_sum", value, then="exact_sum")
             else:
                 total = self._integer_sum(value, reach.decimals)
             cell = total if function == "sum" else f"mean({total}, {count})"
             column = _AnswerColumn(name, f"approximate({cell})", values.NUMBER, cell)
         elif is_extreme:
-            extreme = self._in_two_stages(function, value, then=function)
+            extreme = self._aggregate_twice(function, value, then=function)
             column = _AnswerColumn(name, extreme, values.TEXT if as_keys else reach.kind)
         elif function == "distinct":
-            stages.add_key(value)
+            stages.add_key(value)  # Distinct counts cannot be added up, so the values must reach the outer stage.
             column = _AnswerColumn(name, f"count(DISTINCT {value})", values.NUMBER)
         else:
             column = _AnswerColumn(name, f"coalesce({count}, 0)", values.NUMBER)
-        column.missing = f"sum({ROW_COUNT}) - {count}"
+        column.missing_count_sql = f"sum({ROW_COUNT}) - {count}"
         return column
 
-    def _in_two_stages(self, function: str, value: str, *, then: str) -> str:
+    def _aggregate_twice(self, function: str, value: str, *, then: str) -> str:
         """Apply `function` to the rows of each partial result, and `then` to the partial results of each group."""
         partial = self.stages.add_partial(f"{function}({value})")
         return f"{then}({partial})"
 
     def _sum_fits_an_integer(self, reach: Reach) -> bool:
+        """Whether the sum can be worked out in SQLite's integers, even if every record had the largest value."""
         digits_of_row_count = len(str(last_id(self.snapshot.db)))
         digits_of_sum = reach.digits + reach.decimals + digits_of_row_count
         return fits_a_float(reach.digits, reach.decimals) and digits_of_sum <= _INTEGER_DIGITS
 
     def _integer_sum(self, value: str, decimals: int) -> str:
-        """Add exactly, in units of the last decimal: 19.90 counts as 1990."""
+        """Return SQL for an exact sum, which adds whole units of the last decimal: 19.90 counts as 1990."""
         if decimals:
             value = f"CAST(round({value} * {10**decimals}) AS INTEGER)"
-        return f"unscaled({self._in_two_stages('sum', value, then='sum')}, {decimals})"
+        return f"unscaled({self._aggregate_twice('sum', value, then='sum')}, {decimals})"
 
     def _note_if_repeated(self, reach: Reach) -> None:
-        """With `--each item`, say so if a total reads nothing from the item, and so repeats the event's value."""
+        """With `--each item`, add a note if a total is of the event's own value, which then counts once per item."""
         each = self.rows.scope.each
         if each is None:
             return
-        item_alias, _, _column = each.route.value.partition(".")
-        if f"{item_alias}." not in reach.one(reach.compared):
-            whole = self.question.type
-            self.notes.append(f"{reach.text} belongs to the whole {whole}, so it counts once for each {each.name}")
+        item_alias, _, _column = each.route.value.partition(".")  # `t1` for `t1.target`.
+        reads_the_item = f"{item_alias}." in reach.scalar_sql(reach.for_comparing)
+        if not reads_the_item:
+            type_name = self.question.type
+            self.notes.append(f"{reach.text} belongs to the whole {type_name}, so it counts once for each {each.name}")
 
-    def _find_column(self, expression: Expression) -> _AnswerColumn:
+    def _find_or_add_column(self, expression: Expression) -> _AnswerColumn:
         """Find what `--having` or `--sort` names. A measure that was not asked for is worked out, but not shown."""
-        wanted = _normalised(expression.text)
+        name = _normalised(expression.text)
         columns = [*self.groups, *self.measures]
         for column in columns:
-            if _normalised(column.name) == wanted:
+            if _normalised(column.name) == name:
                 return column
-        abbreviated = [column for column in columns if wanted in _short_names(column)]
+        abbreviated = [column for column in columns if name in _short_names(column)]
         if len(abbreviated) == 1:
             return abbreviated[0]
         if isinstance(expression, FunctionCall):
-            return self._measure(expression.function, expression.of)
-        if wanted == "count":
+            return self._add_measure(expression.function, expression.of)
+        if name == "count":
             return _row_count()
         hint = suggest(expression.text, [column.name for column in columns])
         raise Unknown(f"{expression.text!r} is not a group or measure", hint)
 
     def _having(self, condition: Condition) -> str:
-        column = self._find_column(condition.subject)
+        column = self._find_or_add_column(condition.subject)
         reach = Reach(column.name, [Route(column.value, column.kind)])
-        return self.compiler.comparer.test(reach, condition)
+        return self.compiler.comparer.condition_sql(reach, condition)
 
     def _order(self) -> list[str]:
         """Return the terms of the ORDER BY. The groups' own values break ties."""
@@ -229,7 +255,7 @@ class _Aggregation:
 
     def _sort_term(self, text: str) -> str:
         order = self.question.parser(text).order()
-        column = self._find_column(order.expression)
+        column = self._find_or_add_column(order.expression)
         value = column.cell if column.kind == values.REF else column.value
         return f"{value} DESC NULLS LAST" if order.descending else f"{value} NULLS LAST"
 
@@ -251,6 +277,6 @@ def _normalised(name: str) -> str:
 
 
 def _short_names(column: _AnswerColumn) -> list[str]:
-    """`sum(total)` may also be called `sum` or `total`."""
+    """Return the other names that a measure may be called by: `sum` and `total` for `sum(total)`."""
     function, _, argument = _normalised(column.name).rstrip(")").partition("(")
     return [function, argument]

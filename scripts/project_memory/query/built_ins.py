@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory.model import values
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, EVIDENCE, NAME
-from project_memory.query.routes import Route
+from project_memory.query.routes import SQL_TRUE, Route
 from project_memory.query.steps import Steps, index_lookup
 from project_memory.store.inforce import root_of
 from project_memory.store.snapshot import Snapshot
@@ -16,11 +16,15 @@ _STATUSES = ("current", "superseded", "resolved", "closed", "retired")
 
 
 def built_in(steps: Steps, start: Route, name: str, at: str | None) -> list[Route]:
+    """Return the routes from the node at the end of `start` to the built-in `name`.
+
+    `at` is SQL for the moment at which facts are read, or None for the snapshot's own moment.
+    """
     snapshot = steps.snapshot
     if name == "name":
-        return [steps.fact(start, NAME, values.TEXT, (), at, many=False)]
+        return [steps.fact(start, NAME, values.TEXT, shapes=(), at=at, many=False)]
     if name == "alias":
-        return [steps.fact(start, ALIAS, values.TEXT, (), at, many=True)]
+        return [steps.fact(start, ALIAS, values.TEXT, shapes=(), at=at, many=True)]
     if name == "text":
         return _text(steps, start, at)
     if name == "status":
@@ -32,12 +36,13 @@ def built_in(steps: Steps, start: Route, name: str, at: str | None) -> list[Rout
 
 
 def _text(steps: Steps, start: Route, at: str | None) -> list[Route]:
-    """An entity's text is a fact, since it can change. An event's is a column."""
+    """Return the routes to `text`. An entity's text is a fact, since it can change. An event's is a column."""
     entity_types = [type for type in start.types if steps.shapes.is_entity(type)]
     routes = []
     if entity_types:
-        routes.append(steps.fact(start, ENTITY_TEXT, values.TEXT, (), at, many=False))
-    if len(entity_types) < len(start.types):
+        routes.append(steps.fact(start, ENTITY_TEXT, values.TEXT, shapes=(), at=at, many=False))
+    has_event_types = len(entity_types) < len(start.types)
+    if has_event_types:
         routes.append(record_column(steps.snapshot, steps.with_node(start), "text"))
     return routes
 
@@ -61,8 +66,9 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
         route.choices = EVIDENCE
     elif name == "key":
         route = start.extended(f"{record}.key", values.TEXT)
-        route.folded = f"coalesce({record}.folded, {record}.key)"
-        route.rows_reaching = index_lookup(start, f"SELECT {root_of('o')} FROM nodes o WHERE coalesce(o.folded, o.key)")
+        route.folded = f"coalesce({record}.folded, {record}.key)"  # `folded` is NULL if it would equal the key.
+        all_nodes = f"SELECT {root_of('keyed')} FROM nodes keyed WHERE {SQL_TRUE}"
+        route.find_rows_sql = index_lookup(start, all_nodes, value_column="coalesce(keyed.folded, keyed.key)")
     else:
         route = start.extended(f"{record}.{name}", values.TEXT)
     route.identity = f"{record}.id"
@@ -70,10 +76,10 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
 
 
 def _evidence(snapshot: Snapshot, record: str) -> str:
-    """SQL for the word for a record's evidence: that of its confirmation if it has one, or else its own."""
+    """Return SQL for a record's evidence as a word. A confirmation's evidence overrules the record's own."""
     confirmation = (
         f"SELECT c.evidence FROM corrections c"
-        f" WHERE c.target = {record}.id AND +c.act = 'confirm' AND {snapshot.live('c.id')}"
+        f" WHERE c.target = {record}.id AND +c.act = 'confirm' AND {snapshot.live('c.id')}"  # + avoids an index on `act`.
     )
-    words = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(EVIDENCE))
-    return f"CASE coalesce(({confirmation}), {record}.evidence) {words} END"
+    cases = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(EVIDENCE))
+    return f"CASE coalesce(({confirmation}), {record}.evidence) {cases} END"

@@ -1,4 +1,4 @@
-"""Describes what a memory holds, briefly enough to read before asking."""
+"""Answers `catalog`: describes a memory's types, predicates and saved questions, and suggests questions to ask."""
 
 from __future__ import annotations
 
@@ -16,37 +16,53 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-SAMPLE = 150  # Common values come from this many of a type's records.
+# A predicate's common values come from a sample, so that the catalog costs the same at any size.
+_SAMPLED_NODES = 150
+_SAMPLED_VALUES = 3 * _SAMPLED_NODES  # A node may have several values.
+_MOST_COMMON_VALUES = 4
+_COMMON_VALUE_WIDTH = 30
+
 _MOST_EXAMPLES = 8
 _TYPES_WITH_EXAMPLES = 4
 
 
 def catalog(snapshot: Snapshot, only: str | None = None) -> JsonObject:
-    chosen = (
-        [snapshot.shapes.find_type(only)]
-        if only
-        else [t for t in snapshot.shapes.types() if t not in (MEMORY, DEFINITION)]
-    )
-    high_volume, states = high_volume_types(snapshot), definitions(snapshot, "state")
-    types = []
-    for type in sorted(chosen, key=snapshot.terms.__getitem__):
-        is_entity, name = bool(snapshot.shapes.is_entity(type)), snapshot.terms[type]
+    """Describe the memory. `only` names the one type to describe, in place of all that are in use."""
+    types = _types(snapshot, only)
+    recipes = definitions(snapshot, "recipe").values()
+    return {
+        "types": types,
+        "recipes": [{"name": recipe["name"], "parameters": recipe["parameters"]} for recipe in recipes],
+        "processes": [process["name"] for process in definitions(snapshot, "process").values()],
+        "rules": [rule["name"] for rule in definitions(snapshot, "rule").values()],
+        "examples": _examples(types),
+    }
+
+
+def _types(snapshot: Snapshot, only: str | None) -> list[JsonObject]:
+    if only:
+        type_ids = [snapshot.shapes.find_type(only)]
+    else:
+        type_ids = [type for type in snapshot.shapes.types() if type not in (MEMORY, DEFINITION)]
+    high_volume = high_volume_types(snapshot)
+    states = definitions(snapshot, "state")
+    descriptions = []
+    for type in sorted(type_ids, key=lambda type: snapshot.terms[type]):
+        name = snapshot.terms[type]
+        is_entity = bool(snapshot.shapes.is_entity(type))
         count = snapshot.count(type, is_entity=is_entity)
         if count or only or type in high_volume:
-            types.append(
+            descriptions.append(
                 {
                     "name": name,
                     "kind": _kind_of_type(type, is_entity=is_entity),
                     "count": count,
                     "high_volume": type in high_volume,
                     "predicates": _predicates(snapshot, type),
-                    "states": [_state(s) for key, s in states.items() if key.partition(".")[0] == fold(name)],
+                    "states": _states_of(name, states),
                 }
             )
-    recipes = [{"name": r["name"], "parameters": r["parameters"]} for r in definitions(snapshot, "recipe").values()]
-    processes = [process["name"] for process in definitions(snapshot, "process").values()]
-    rules = [rule["name"] for rule in definitions(snapshot, "rule").values()]
-    return {"types": types, "recipes": recipes, "processes": processes, "rules": rules, "examples": _examples(types)}
+    return descriptions
 
 
 def _kind_of_type(type: int, *, is_entity: bool) -> str:
@@ -55,88 +71,143 @@ def _kind_of_type(type: int, *, is_entity: bool) -> str:
     return "entry" if FIRST_ENTRY <= type <= LAST_ENTRY else "event"
 
 
-def _state(spec: JsonObject) -> JsonObject:
-    labels = state_labels(spec)
-    return {"name": spec["name"].partition(".")[2], "values": list(dict.fromkeys(labels))}
+def _states_of(type_name: str, states: dict[str, JsonObject]) -> list[JsonObject]:
+    """Describe one type's derived states. `states` has the definitions for all types, by their folded TYPE.STATE."""
+    descriptions = []
+    for folded_name, state in states.items():
+        folded_type, _, _ = folded_name.partition(".")
+        if folded_type == fold(type_name):
+            _, _, state_name = state["name"].partition(".")
+            distinct_labels = list(dict.fromkeys(state_labels(state)))
+            descriptions.append({"name": state_name, "values": distinct_labels})
+    return descriptions
 
 
 def _predicates(snapshot: Snapshot, type: int) -> list[JsonObject]:
-    described: dict[tuple[int, int, str], JsonObject] = {}
+    """Describe a type's predicates. A ref has a shape for each type that it points at, and those are merged."""
+    descriptions: dict[tuple[int, int, str], JsonObject] = {}
     for shape in snapshot.shapes.all:
-        if shape.type != type or shape.first > snapshot.known or not snapshot.shapes.is_used(shape):
-            continue
-        spec = snapshot.shapes.spec(type, shape.predicate, shape.via)
-        kind = snapshot.shapes.kind(type, shape.predicate, shape.via)
-        entry = described.setdefault(
-            (shape.via, shape.predicate, shape.form),
-            {
-                "name": snapshot.terms[shape.predicate],
-                "role": shape.form,
-                "link": snapshot.terms[shape.via] if shape.via else None,
-                "type": values.KINDS[shape.kind if kind is None else kind],
-                "unit": spec.get("unit"),
-                "many": bool(spec.get("many")) or shape.several,
-                "to": [],
-                "allowed": spec.get("allowed", []),
-                "common": _common(snapshot, shape) if kind == values.TEXT else [],
-            },
-        )
-        entry["to"] += [snapshot.terms[shape.target]] if shape.target else []
-    return list(described.values())
+        is_recorded_yet = shape.first <= snapshot.known  # With --known-at, its first use may lie ahead.
+        if shape.type == type and is_recorded_yet and snapshot.shapes.is_used(shape):
+            use = (shape.via, shape.predicate, shape.form)
+            if use not in descriptions:
+                descriptions[use] = _predicate(snapshot, shape)
+            if shape.target:
+                descriptions[use]["to"].append(snapshot.terms[shape.target])
+    return list(descriptions.values())
 
 
-def _common(snapshot: Snapshot, shape: Shape) -> list[str]:
-    """From a sample of the type's records, so that it costs the same at any size."""
-    sample = (
-        f"SELECT id FROM nodes WHERE type = {shape.type} AND at <= {snapshot.as_of} ORDER BY at DESC LIMIT {SAMPLE}"
+def _predicate(snapshot: Snapshot, shape: Shape) -> JsonObject:
+    spec = snapshot.shapes.spec(shape.type, shape.predicate, shape.via)
+    kind = snapshot.shapes.kind(shape.type, shape.predicate, shape.via)
+    return {
+        "name": snapshot.terms[shape.predicate],
+        "role": shape.form,
+        "link": snapshot.terms[shape.via] if shape.via else None,  # The link that it is an attribute of.
+        "type": values.KINDS[shape.kind if kind is None else kind],
+        "unit": spec.get("unit"),
+        "many": bool(spec.get("many")) or shape.several,
+        "to": [],  # The types that it points at, which the caller adds.
+        "allowed": spec.get("allowed", []),
+        "common": _common_values(snapshot, shape) if kind == values.TEXT else [],
+    }
+
+
+def _common_values(snapshot: Snapshot, shape: Shape) -> list[str]:
+    """Return the values that a predicate has most often among the newest nodes of its type."""
+    rows = snapshot.db.execute(
+        f"SELECT coalesce(r.spelling, r.value) {_sampled_records(snapshot, shape)}"
+        f" AND r.value IS NOT NULL LIMIT {_SAMPLED_VALUES}"
+    )
+    counts = Counter(str(text) for (text,) in rows)
+    return [clip(text, _COMMON_VALUE_WIDTH) for text, _count in counts.most_common(_MOST_COMMON_VALUES)]
+
+
+def _sampled_records(snapshot: Snapshot, shape: Shape) -> str:
+    """Return the FROM and WHERE for the attributes, facts or observations `r` that hold the sample's values.
+
+    A unary + keeps SQLite from using the index on the predicate, so that it starts from the sampled nodes.
+    """
+    node_ids = (
+        f"SELECT id FROM nodes WHERE type = {shape.type} AND at <= {snapshot.as_of}"
+        f" ORDER BY at DESC LIMIT {_SAMPLED_NODES}"
     )
     if shape.form == "attribute":
-        owners = f"SELECT id FROM links WHERE event IN ({sample}) AND +predicate = {shape.via}" if shape.via else sample
-        live = snapshot.live("r.owner")
-        source = f"attributes r WHERE r.predicate = {shape.predicate} AND r.owner IN ({owners}) AND {live}"
+        owner_ids = node_ids
+        if shape.via:  # The attribute belongs to the nodes' links.
+            owner_ids = f"SELECT id FROM links WHERE event IN ({node_ids}) AND +predicate = {shape.via}"
+        is_live = snapshot.live("r.owner")
+        return f"FROM attributes r WHERE r.predicate = {shape.predicate} AND r.owner IN ({owner_ids}) AND {is_live}"
+    if shape.form == "fact":
+        table = "facts"
+        holds_many = bool(snapshot.shapes.spec(shape.type, shape.predicate).get("many"))
+        is_in_force = snapshot.holds("r", many=holds_many)
     else:
-        counts = snapshot.holds("r", many=True) if shape.form == "fact" else snapshot.live("r.id")
-        if shape.form == "fact" and not snapshot.shapes.spec(shape.type, shape.predicate).get("many"):
-            counts = snapshot.holds("r", many=False)
-        source = f"{shape.form}s r WHERE r.subject IN ({sample}) AND +r.predicate = {shape.predicate} AND {counts}"
-    rows = snapshot.db.execute(
-        f"SELECT coalesce(r.spelling, r.value) FROM {source} AND r.value IS NOT NULL LIMIT {SAMPLE * 3}"
-    )
-    return [clip(text, 30) for text, _ in Counter(str(text) for (text,) in rows).most_common(4)]
+        table = "observations"
+        is_in_force = snapshot.live("r.id")
+    return f"FROM {table} r WHERE r.subject IN ({node_ids}) AND +r.predicate = {shape.predicate} AND {is_in_force}"
 
 
 def _examples(types: list[JsonObject]) -> list[str]:
     """Questions to start from, about the project's own types that have the most records."""
-    by_name = {type["name"]: type for type in types}
-    own_types = [type for type in types if type["kind"] != "entry" and not _is_internal(type)]
-    own_types.sort(key=lambda type: type["count"], reverse=True)
+    types_by_name = {type["name"]: type for type in types}
+    project_types = [type for type in types if type["kind"] != "entry" and not _is_internal(type)]
+    project_types.sort(key=lambda type: type["count"], reverse=True)
     examples = []
-    for type in own_types[:_TYPES_WITH_EXAMPLES]:
-        examples += _examples_for(type, by_name)
+    for type in project_types[:_TYPES_WITH_EXAMPLES]:
+        examples += _examples_for(type, types_by_name)
     return examples[:_MOST_EXAMPLES]
 
 
-def _examples_for(type: JsonObject, by_name: dict[str, JsonObject]) -> list[str]:
-    name, predicates = type["name"], type["predicates"]
-    single = [p for p in predicates if not p["link"] and p["role"] != "observation" and not p["many"]]
-    numbers = [p for p in single if p["type"] == "number"]
+def _examples_for(type: JsonObject, types_by_name: dict[str, JsonObject]) -> list[str]:
+    """Return up to five command lines that ask about a type, each using the first predicate that suits it."""
+    name = type["name"]
+    single_valued = [predicate for predicate in type["predicates"] if _is_single_valued(predicate)]
+    numbers = [predicate for predicate in single_valued if predicate["type"] == "number"]
     measure = f" --sum {numbers[0]['name']}" if numbers else ""
     examples = []
     if type["kind"] == "event":
         examples.append(f"aggregate {name} --group-by at:month{measure}")
-    if links := [p for p in single if len(p["to"]) == 1 and p["to"][0] in by_name]:
-        [target] = links[0]["to"]
-        if facts := [p for p in by_name[target]["predicates"] if p["common"] and p["role"] == "fact" and not p["many"]]:
-            examples.append(f"aggregate {name} --group-by {links[0]['name']}.{facts[0]['name']}{measure}")
-    if texts := [p for p in single if p["common"] and "…" not in p["common"][0]]:  # A clipped value matches nothing.
-        condition = f"{texts[0]['name']} = {_as_literal(texts[0]['common'][0])}"
+    if path := _path_to_a_linked_fact(single_valued, types_by_name):
+        examples.append(f"aggregate {name} --group-by {path}{measure}")
+    if condition := _condition_on_a_common_value(single_valued):
         examples.append(f"list {name} --where {shell_word(condition)}")
     if type["states"]:
         examples.append(f"aggregate {name} --group-by {type['states'][0]['name']}")
-    if link_numbers := [p for p in predicates if p["link"] and p["type"] == "number"]:
-        link = link_numbers[0]["link"]
-        examples.append(f"aggregate {name} --each {link} --group-by {link} --sum {link_numbers[0]['name']}")
+    for predicate in type["predicates"]:
+        link = predicate["link"]
+        if link and predicate["type"] == "number":
+            examples.append(f"aggregate {name} --each {link} --group-by {link} --sum {predicate['name']}")
+            break
     return examples
+
+
+def _is_single_valued(predicate: JsonObject) -> bool:
+    """Whether a row has at most one value for the predicate."""
+    return not predicate["link"] and predicate["role"] != "observation" and not predicate["many"]
+
+
+def _path_to_a_linked_fact(predicates: list[JsonObject], types_by_name: dict[str, JsonObject]) -> str | None:
+    """Return a path such as `service.team`: the first ref to a single type, and then a text fact of that type."""
+    refs = [predicate for predicate in predicates if len(predicate["to"]) == 1 and predicate["to"][0] in types_by_name]
+    if not refs:
+        return None
+    ref = refs[0]
+    [target_type] = ref["to"]
+    for predicate in types_by_name[target_type]["predicates"]:
+        if predicate["common"] and predicate["role"] == "fact" and not predicate["many"]:
+            return f"{ref['name']}.{predicate['name']}"
+    return None
+
+
+def _condition_on_a_common_value(predicates: list[JsonObject]) -> str | None:
+    """Return a condition such as `team = payments`, with the commonest value of a text predicate."""
+    for predicate in predicates:
+        if predicate["common"]:
+            commonest = predicate["common"][0]
+            if "…" not in commonest:  # A value that was clipped would match nothing.
+                return f"{predicate['name']} = {_as_literal(commonest)}"
+    return None
 
 
 def _as_literal(value: str) -> str:
@@ -147,5 +218,5 @@ def _as_literal(value: str) -> str:
 
 
 def _is_internal(type: JsonObject) -> bool:
-    """The types behind processes, documents and skills have commands of their own."""
+    """Whether the program itself made the type, for processes, documents or skills, which have their own commands."""
     return bool(type["name"].startswith(("case-", "document-", "skill_", "learned_")))

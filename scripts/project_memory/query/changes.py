@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from project_memory.model.errors import Ambiguous, Unknown, either
 from project_memory.model.records import Correction, Fact, Link, Node, Observation, Record
 from project_memory.model.times import BEGINNING
-from project_memory.model.vocabulary import ALIAS
+from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME
 from project_memory.query.story import Story, TimedRecord
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.reader import NO_LIMIT
@@ -18,7 +18,10 @@ _MOST_SUGGESTED = 3
 
 
 class _Source(namedtuple("_Source", ["record_class", "time", "is_wanted"])):
-    """The records of one class that are changes. `time` and `is_wanted` are SQL about a record `r`."""
+    """One class of record that counts as a change.
+
+    `time` is SQL for when a record `r` of that class took effect, and `is_wanted` an SQL condition that it must meet.
+    """
 
     __slots__ = ()
     record_class: type[Record]
@@ -27,27 +30,29 @@ class _Source(namedtuple("_Source", ["record_class", "time", "is_wanted"])):
 
 
 def find_session(snapshot: Snapshot, name: str) -> str:
-    """The session whose id starts so, or with `last` the latest that wrote."""
-    start = "" if name == "last" else name
+    """Return the id of the session that starts with `name`. The name `last` means the session that wrote last."""
+    prefix = "" if name == "last" else name  # Every id starts with "".
+    # An exact match sorts first, and then the session with the latest write.
     rows = snapshot.db.execute(
-        "SELECT session FROM writes WHERE substr(session, 1, length(?1)) = ?1 GROUP BY session"
-        " ORDER BY session = ?1 DESC, max(id) DESC",
-        (start,),
+        "SELECT session FROM writes WHERE substr(session, 1, length(:prefix)) = :prefix GROUP BY session"
+        " ORDER BY session = :prefix DESC, max(id) DESC",
+        {"prefix": prefix},
     )
-    found = [str(session) for (session,) in rows]
-    if len(found) > 1 and start and found[0] != start:
-        raise Ambiguous(f"{name!r} could be the session {either(found[:_MOST_SUGGESTED])}", "give more of its id")
-    if not found:
+    sessions = [str(session) for (session,) in rows]
+    if not sessions:
         raise Unknown(f"no write came from the session {name!r}", "use --session last, or --since")
-    return found[0]
+    if prefix and len(sessions) > 1 and prefix not in sessions:
+        raise Ambiguous(f"{name!r} could be the session {either(sessions[:_MOST_SUGGESTED])}", "give more of its id")
+    return sessions[0]
 
 
 def changes(
     snapshot: Snapshot, period: tuple[int, int], types: Sequence[int], written_with: dict[str, str], limit: int
 ) -> Story:
-    """`written_with` narrows it to the writes that have this `session`, this `branch`, or both.
+    """Return the latest `limit` changes in `period`, which is a first and a last instant.
 
-    Without `types`, all types are listed but the high-volume ones, which are only counted.
+    `written_with` may have the keys `session` and `branch`, to keep only the writes that were made there. Without
+    `types`, all types are listed except the high-volume ones, which are only counted.
     """
     selection = _Selection(snapshot, period, written_with)
     counted_types = [] if types else high_volume_types(snapshot)
@@ -56,8 +61,12 @@ def changes(
     sources = [_nodes(snapshot, listed_types), _facts(snapshot, listed_types), _corrections(snapshot, types)]
     if written_with:
         sources += [_links_added_later(snapshot), _observations(snapshot, listed_types)]
-    latest = [timed for source in sources for timed in selection.latest(source, limit)]
-    story = Story(snapshot, latest, limit=limit, total=sum(selection.count(source) for source in sources))
+    records = []
+    total = 0
+    for source in sources:
+        records += selection.latest(source, limit)
+        total += selection.count(source)
+    story = Story(snapshot, records, limit=limit, total=total)
 
     for type in counted_types:
         if count := selection.count(_nodes(snapshot, [type])):
@@ -66,36 +75,41 @@ def changes(
 
 
 class _Selection:
-    """Keeps to the records that lie in the period and belong to the wanted writes."""
+    """Counts and reads the records of a source that lie in the period and belong to the wanted writes."""
 
     def __init__(self, snapshot: Snapshot, period: tuple[int, int], written_with: dict[str, str]) -> None:
         self._db = snapshot.db
         self._written_with = written_with
         self._first, self._last = period
-        if not written_with:  # Leave out what has no time, and what lies in the future.
+        if not written_with:  # Leave out the future, and records without a time, which are stored at BEGINNING.
             self._first = max(self._first, BEGINNING + 1)
             self._last = min(self._last, snapshot.as_of)
-        self._write_tests = self._tests_of_write() if written_with else []
+        self._write_conditions = self._conditions_on_the_write() if written_with else []
 
     def count(self, source: _Source) -> int:
-        [(count,)] = self._db.execute(f"SELECT count(*) {self._sql(source)}", self._written_with)
+        [(count,)] = self._db.execute(f"SELECT count(*) {self._from_where(source)}", self._written_with)
         return int(count)
 
     def latest(self, source: _Source, limit: int) -> list[TimedRecord]:
         rows = self._db.execute(
-            f"""SELECT {source.time} AS moment, {source.record_class.columns("r")} {self._sql(source)}
+            f"""SELECT {source.time} AS moment, {source.record_class.columns("r")} {self._from_where(source)}
                 ORDER BY moment DESC, r.id DESC LIMIT {limit or NO_LIMIT}""",
             self._written_with,
         )
         return [TimedRecord(at, source.record_class(tuple(columns))) for at, *columns in rows]
 
-    def _sql(self, source: _Source) -> str:
-        """Return the FROM and WHERE."""
-        tests = [f"{source.time} BETWEEN {self._first} AND {self._last}", source.is_wanted, *self._write_tests]
-        return f"FROM {source.record_class.TABLE} r WHERE {' AND '.join(tests)}"
+    def _from_where(self, source: _Source) -> str:
+        conditions = [
+            f"{source.time} BETWEEN {self._first} AND {self._last}",
+            source.is_wanted,
+            *self._write_conditions,
+        ]
+        return f"FROM {source.record_class.TABLE} r WHERE {' AND '.join(conditions)}"
 
-    def _tests_of_write(self) -> list[str]:
+    def _conditions_on_the_write(self) -> list[str]:
+        """Return SQL conditions that the record `r` belongs to a write with the wanted session or branch."""
         is_wanted = " AND ".join(f"{field} = :{field}" for field in self._written_with)
+        # The records of a write have the ids from its `id` to its `last`.
         [(first_id, last_id)] = self._db.execute(
             f"SELECT coalesce(min(id), 0), coalesce(max(last), 0) FROM writes WHERE {is_wanted}", self._written_with
         )
@@ -108,23 +122,26 @@ def _nodes(snapshot: Snapshot, types: Sequence[int]) -> _Source:
 
 
 def _facts(snapshot: Snapshot, types: Sequence[int]) -> _Source:
-    """An entity's first name, text and aliases are no change of their own."""
-    is_first_description = f"r.predicate <= {ALIAS} AND r.at = {BEGINNING}"
+    """Return the source for facts, without the name, text and aliases that an entity was created with."""
+    is_first_description = f"r.predicate IN ({NAME}, {ENTITY_TEXT}, {ALIAS}) AND r.at = {BEGINNING}"
     is_wanted = f"{_has_type('r.subject', types)} AND {snapshot.live('r.id')} AND NOT ({is_first_description})"
     return _Source(Fact, "r.at", is_wanted)
 
 
 def _corrections(snapshot: Snapshot, types: Sequence[int]) -> _Source:
-    """Those that are no part of an amendment. Without `types`, those of any record."""
+    """Return the source for corrections, without those that are part of an amendment. Empty `types` means any type."""
     is_wanted = f"{snapshot.live('r.id')} AND r.amendment IS NULL"
     if types:
+        # If the target is a fact, the type is that of the fact's subject.
         corrected_node = "coalesce((SELECT subject FROM facts WHERE id = r.target), r.target)"
         is_wanted += f" AND {_has_type(corrected_node, types)}"
     return _Source(Correction, f"coalesce(r.at, {_date_of_its_write()})", is_wanted)
 
 
 def _links_added_later(snapshot: Snapshot) -> _Source:
-    return _Source(Link, _date_of_its_write(), f"{snapshot.live('r.id')} AND r.event < {_of_its_write('id')}")
+    """Return the source for links that were added to an event of an earlier write."""
+    first_id_of_write = _of_its_write("id")
+    return _Source(Link, _date_of_its_write(), f"{snapshot.live('r.id')} AND r.event < {first_id_of_write}")
 
 
 def _observations(snapshot: Snapshot, types: Sequence[int]) -> _Source:
@@ -136,9 +153,14 @@ def _has_type(node: str, types: Sequence[int]) -> str:
 
 
 def _date_of_its_write() -> str:
+    """Return SQL for when the record `r` was written. A write's `dated_at`, if it has one, overrules `recorded_at`."""
     return _of_its_write("coalesce(dated_at, recorded_at)")
 
 
 def _of_its_write(expression: str) -> str:
-    """SQL for an expression over the columns of the write that stored the record `r`."""
+    """Return SQL for an expression over the columns of the write that stored the record `r`.
+
+    A write's id is that of its first record, so the record's write is the last one whose id is not greater than its
+    own.
+    """
     return f"(SELECT {expression} FROM writes WHERE id <= r.id ORDER BY id DESC LIMIT 1)"

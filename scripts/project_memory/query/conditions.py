@@ -1,4 +1,7 @@
-"""Compiles a condition. The user's values are read as the kind that the path reaches, and are always bound."""
+"""Compiles a condition to SQL. The user's values are read as the kind that the path reaches, and are always bound.
+
+The subject of a condition arrives as a `Reach`: all the routes, or chains of joins, by which a row may have a value.
+"""
 
 from __future__ import annotations
 
@@ -18,12 +21,16 @@ from project_memory.store.snapshot import Snapshot
 _EQUALITIES = ("=", "!=", "in")
 _LONGEST_SEARCH = 1000  # Characters after `~`.
 _GLOB_WILDCARDS = "*?["
-_MOST_TYPES_TRIED = 8  # For a ref that is written without its type.
+_MOST_TYPES_TRIED = 8  # For a ref that is written without its type, such as `api` for `service:api`.
+_LONGEST_IN_ERROR = 60  # How much of a bad value an error repeats.
 _NO_NODE = 0  # An id that nothing has.
 
 
 class Comparer:
-    """A lenient comparer takes an unknown or mistyped value for one that no row has. A strict one refuses it."""
+    """Writes the SQL of conditions.
+
+    An unknown or probably misspelt value is refused, unless `is_lenient` is set. Then it is a value that no row has.
+    """
 
     def __init__(self, snapshot: Snapshot, bindings: Bindings, *, is_lenient: bool) -> None:
         self.snapshot = snapshot
@@ -32,24 +39,29 @@ class Comparer:
         # For each condition that an index serves, a SELECT of the ids of the rows that may meet it.
         self.index_lookups: list[str] = []
 
-    def test(self, reach: Reach, condition: Condition) -> str:
+    def condition_sql(self, reach: Reach, condition: Condition) -> str:
         """Return SQL for whether any of a row's values meets the condition, or with `all` whether each does."""
+        # In this method, `coalesce(..., 0)` makes a NULL count as false.
         if condition.operator == "has":
-            return f"coalesce({reach.exists()}, 0)"
+            return f"coalesce({reach.exists_sql()}, 0)"
         if condition.operator == "no":
-            return f"NOT coalesce({reach.exists()}, 0)"
+            return f"NOT coalesce({reach.exists_sql()}, 0)"
         if condition.operator in _EQUALITIES and not self.is_lenient:
             for literal in condition.values:
                 refuse_typo(self.snapshot, reach, literal)
         tests = self._test_each_route(reach, condition)
-        some_pass = any_of([route.meets(test) for route, test in tests])
+        some_pass = any_of([route.any_passes(test) for route, test in tests])
         if not condition.every:
             return f"({some_pass})"
-        some_fail = any_of([route.meets(f"{route.value} IS NOT NULL AND NOT ({test})") for route, test in tests])
+        some_fail = any_of([route.any_passes(f"{route.value} IS NOT NULL AND NOT ({test})") for route, test in tests])
         return f"(({some_pass}) AND NOT coalesce({some_fail}, 0))"
 
     def _test_each_route(self, reach: Reach, condition: Condition) -> list[tuple[Route, str]]:
-        """A value that does not fit one route's kind is unequal to all its values. It is an error if it fits none."""
+        """Return each route with the SQL that tests its value.
+
+        If the user's value cannot be read as one route's kind, it is unequal to all of that route's values. If it
+        cannot be read for any route, that is an error.
+        """
         tests = []
         failures = []
         for route in reach.routes:
@@ -60,14 +72,17 @@ class Comparer:
                 test = f"{route.value} IS NOT NULL" if condition.operator == "!=" else SQL_FALSE
             tests.append((route, test))
         fits_no_route = len(failures) == len(reach.routes)
-        if fits_no_route and (isinstance(failures[0], Invalid) or not self.is_lenient):
-            raise failures[0]
+        if fits_no_route:
+            # Leniency excuses a ref to an unknown record, but not an invalid value.
+            is_excused = self.is_lenient and not isinstance(failures[0], Invalid)
+            if not is_excused:
+                raise failures[0]
         return tests
 
     def _test_route(self, reach: Reach, route: Route, condition: Condition) -> str:
         operator = condition.operator
         texts = [literal.value for literal in condition.values]  # Only `in` has more than one.
-        if route.kind == ANY_KIND:  # It has no values yet.
+        if route.kind == ANY_KIND:  # The predicate has no values yet.
             return SQL_FALSE
         if operator == "~":
             return self._contains(reach, route, texts[0])
@@ -76,26 +91,27 @@ class Comparer:
             return f"({alternatives})"
         if operator in _EQUALITIES:
             return self._equals(reach, route, operator, texts)
-        if route.kind == values.REF:  # Refs are in the order of their keys.
+        if route.kind == values.REF:  # `<` and `>` compare refs by their keys.
             return f"{route.shown} {operator} {self.bindings.bind(texts[0])}"
         return f"{route.value} {operator} {self.bindings.bind(self._stored_form(reach, route, texts[0]))}"
 
     def _equals(self, reach: Reach, route: Route, operator: str, texts: list[str]) -> str:
-        wanted = [self._stored_form(reach, route, text) for text in texts]
+        """Return SQL for `=`, `!=` or `in`. If an index can find the matching rows, also add to `index_lookups`."""
+        stored_values = [self._stored_form(reach, route, text) for text in texts]
         if route.folded:
-            wanted = [fold(str(value)) for value in wanted]
-        placeholders = ", ".join(self.bindings.bind(value) for value in wanted)
+            stored_values = [fold(str(value)) for value in stored_values]
+        placeholders = ", ".join(self.bindings.bind(value) for value in stored_values)
         column = route.folded or route.value
         if route.tables:  # The + keeps SQLite from reading the join backwards through the index of values.
             column = f"+{column}"
         if operator == "!=":
             return f"{column} NOT IN ({placeholders})"
-        if route.rows_reaching and len(reach.routes) == 1:
-            self.index_lookups.append(route.rows_reaching(placeholders))
+        if route.find_rows_sql and len(reach.routes) == 1:
+            self.index_lookups.append(route.find_rows_sql(placeholders))
         return f"{column} IN ({placeholders})"
 
     def _contains(self, reach: Reach, route: Route, text: str) -> str:
-        """For a ref, look in both its key and its name."""
+        """Return SQL for `~`, which looks for text within a value. For a ref, it looks in both the key and the name."""
         if route.kind in (values.INSTANT, values.BOOLEAN) or len(text) > _LONGEST_SEARCH:
             problem = f"~ looks for up to {_LONGEST_SEARCH:,} characters of text, which {reach.text} is not"
             raise Invalid(problem, "use =, < or >")
@@ -107,7 +123,7 @@ class Comparer:
         return f"({route.shown} GLOB {pattern} OR coalesce({name}, '') GLOB {pattern})"
 
     def _compare_time(self, route: Route, operator: str, text: str) -> str:
-        """A day, month or year is compared as a whole: `at > 2026-03` means after the end of March."""
+        """Return SQL that compares a time with a whole period: `at > 2026-03` means after the end of March."""
         first_instant, last_instant = time_span(self.snapshot, text)
         bind, zone = self.bindings.bind, self.snapshot.zone
         if route.kind == values.DATE:
@@ -131,10 +147,14 @@ class Comparer:
         value = values.typed(values.Untyped(text), route.kind, self.snapshot.zone, self.snapshot.now)
         if value is None:
             example = "19.90, or compare two paths with 'a - b > 0'" if route.kind == values.NUMBER else "true or false"
-            raise Invalid(f"{reach.text} is a {values.KINDS[route.kind]}, and {text[:60]!r} is not", f"write {example}")
+            raise Invalid(
+                f"{reach.text} is a {values.KINDS[route.kind]}, and {text[:_LONGEST_IN_ERROR]!r} is not",
+                f"write {example}",
+            )
         return value.stored
 
     def _period_label(self, reach: Reach, unit: str, text: str) -> str:
+        """Return the label of the period that `text` lies in, to compare with a path such as `at:month`."""
         zone = self.snapshot.zone
         first, last = time_span(self.snapshot, text)
         label = period_label(zone.local(first).date(), unit)
@@ -143,20 +163,25 @@ class Comparer:
         return label
 
     def _node_id(self, route: Route, ref: str) -> int:
-        """Find a node by its key, or as one of the types that the route points at, or else as any ref is found."""
+        """Return the id of the node that the user means by `ref`.
+
+        Try it as a key, then as the key or name of one of the types that the route points at, and then as any other
+        REF.
+        """
         snapshot = self.snapshot
         if node := snapshot.keyed(ref):
             return node.root
         for type in route.types[:_MOST_TYPES_TRIED]:
-            if node := snapshot.keyed(f"{snapshot.terms[type]}:{ref}") or refs.find_named(snapshot, ref, type):
+            node = snapshot.keyed(f"{snapshot.terms[type]}:{ref}") or refs.find_named(snapshot, ref, type)
+            if node:
                 return node.root
         try:
             record = refs.resolve(snapshot, ref)
         except Failure:
-            if snapshot.known == EVERYTHING:
+            if snapshot.known == EVERYTHING:  # No --known-at was given.
                 raise
             # A node that was recorded after --known-at is no error: nothing pointed at it then.
-            record = refs.resolve(snapshot.at(snapshot.now, EVERYTHING), ref)
+            record = refs.resolve(snapshot.at(snapshot.now, known=EVERYTHING), ref)
         return record.root if isinstance(record, Node) else _NO_NODE
 
 
@@ -172,6 +197,7 @@ def _glob_containing(text: str) -> str:
     """Return `*[Aa][Bb]*` for `ab`. LIKE would not do, since it ignores the case of ASCII letters only."""
     pattern = ""
     for character in text:
+        # The length is checked since a case may have two characters, as the upper case of ß does.
         cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
         if len(cases) > 1 or character in _GLOB_WILDCARDS:
             pattern += f"[{''.join(sorted(cases))}]"

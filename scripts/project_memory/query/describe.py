@@ -1,4 +1,4 @@
-"""One record as `show` gives it."""
+"""Describes one record as JSON: in full for `show`, or as a summary for lists of records."""
 
 from __future__ import annotations
 
@@ -14,11 +14,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_MOST_INCOMING = 5
-_MOST_FACTS_READ = 50  # To find those few.
+_MOST_INCOMING = 5  # For each predicate, how many of the nodes that point at a record are shown.
+_MOST_FACTS_READ = 50  # How many facts are read to find those nodes, since some facts may have been replaced.
 
 
 def origin(snapshot: Snapshot, record: Record) -> JsonObject:
+    """Describe who said so, why, in which words, from which source and on what evidence."""
     return {
         "by": snapshot.key(record.actor),
         "why": record.why,
@@ -30,14 +31,14 @@ def origin(snapshot: Snapshot, record: Record) -> JsonObject:
 
 
 def summary(snapshot: Snapshot, node: Node, status: str | None = None) -> JsonObject:
-    """What lists of records say about each."""
-    described = {"key": node.key, "id": snapshot.permanent_id(node.id), "type": snapshot.terms[node.type]}
+    """Describe a node briefly, for a list. A caller that already has the node's `status` can pass it in."""
+    description = {"key": node.key, "id": snapshot.permanent_id(node.id), "type": snapshot.terms[node.type]}
     if node.is_entity:
-        described.update(name=snapshot.name(node.id), text=snapshot.fact_text(node.id, ENTITY_TEXT) or "")
+        description.update(name=snapshot.name(node.id), text=snapshot.fact_text(node.id, ENTITY_TEXT) or "")
     else:
-        described.update(text=node.text)
+        description.update(text=node.text)
     return {
-        **described,
+        **description,
         "at": snapshot.zone.iso(node.at),
         **origin(snapshot, node),
         "status": status or snapshot.status_of(node),
@@ -45,16 +46,19 @@ def summary(snapshot: Snapshot, node: Node, status: str | None = None) -> JsonOb
 
 
 def show(snapshot: Snapshot, record: Record) -> JsonObject:
+    """Describe a record in full, with the write that stored it, and any erasure."""
     if isinstance(record, Node) and snapshot.is_dated:
         _refuse_if_not_begun(snapshot, record)
-    described = _node(snapshot, record) if isinstance(record, Node) else _other(snapshot, record)
+    description = _describe_node(snapshot, record) if isinstance(record, Node) else _describe_other(snapshot, record)
     write = snapshot.write_of(record.id)
-    described.update(write=write.uid, recorded_at=snapshot.zone.iso(write.date), agent=write.agent)
-    if erasures := snapshot.select(Correction, "r.act = 'erase' AND r.target <= ?1 AND r.through >= ?1", record.id):
+    description.update(write=write.uid, recorded_at=snapshot.zone.iso(write.date), agent=write.agent)
+    # An erasure covers the ids from its `target` to its `through`.
+    erasures = snapshot.select(Correction, "r.act = 'erase' AND r.target <= ?1 AND r.through >= ?1", record.id)
+    if erasures:
         erasure = erasures[-1]
         at = snapshot.zone.iso(snapshot.write_of(erasure.id).date)
-        described["erased"] = {"by": snapshot.key(erasure.actor), "at": at, "why": erasure.why}
-    return described
+        description["erased"] = {"by": snapshot.key(erasure.actor), "at": at, "why": erasure.why}
+    return description
 
 
 def _refuse_if_not_begun(snapshot: Snapshot, node: Node) -> None:
@@ -64,45 +68,55 @@ def _refuse_if_not_begun(snapshot: Snapshot, node: Node) -> None:
         raise Unknown(problem, f"it dates from {zone.short(node.at)}")
 
 
-def _node(snapshot: Snapshot, node: Node) -> JsonObject:
-    described = {**summary(snapshot, node), "facts": snapshot.facts(node), "attrs": snapshot.attrs(node)}
+def _describe_node(snapshot: Snapshot, node: Node) -> JsonObject:
+    description = {**summary(snapshot, node), "facts": snapshot.facts(node), "attrs": snapshot.attrs(node)}
     if node.is_entity:
-        described["aliases"] = [snapshot.shown(fact.value) for fact in snapshot.facts_in_force(node, ALIAS)]
-    described["links"] = [_link(snapshot, link) for link in snapshot.links_from(node.root)]
+        description["aliases"] = [snapshot.shown(fact.value) for fact in snapshot.facts_in_force(node, ALIAS)]
+    description["links"] = [_describe_link(snapshot, link) for link in snapshot.links_from(node.root)]
     facts = snapshot.facts_in_force(node)
-    described["since"] = {snapshot.terms[fact.predicate]: snapshot.zone.iso(fact.at) for fact in facts}
-    described["unverified"] = [snapshot.terms[f.predicate] for f in facts if snapshot.evidence(f) == "unverified"]
-    described["by_agents"] = _by_agents(snapshot, node, facts)
-    described["units"] = _units(snapshot, node)
-    described["states"] = _states(snapshot, node) if described["status"] not in ("voided", "erased") else {}
-    described["incoming"] = _incoming(snapshot, node)
-    described["readings"] = _readings(snapshot, node)
-    if spec := snapshot.fact_text(node.id, SPEC):
-        described["text"] = spec
-    doubted = [record for record in snapshot.doubted() if snapshot.subject_of(record).root == node.root]
-    described["unverified_corrections"] = [snapshot.permanent_id(record.id) for record in doubted]
+    description["since"] = {snapshot.terms[fact.predicate]: snapshot.zone.iso(fact.at) for fact in facts}
+    description["unverified"] = [
+        snapshot.terms[fact.predicate] for fact in facts if snapshot.evidence(fact) == "unverified"
+    ]
+    description["by_agents"] = _facts_added_by_agents(snapshot, node, facts)
+    description["units"] = _units(snapshot, node)
+    description["states"] = _states(snapshot, node) if description["status"] not in ("voided", "erased") else {}
+    description["incoming"] = _incoming(snapshot, node)
+    description["readings"] = _latest_observations(snapshot, node)
+    if spec := snapshot.fact_text(node.id, SPEC):  # The node is a definition, and is shown as its JSON.
+        description["text"] = spec
+    unverified_corrections = [record for record in snapshot.doubted() if snapshot.subject_of(record).root == node.root]
+    description["unverified_corrections"] = [snapshot.permanent_id(record.id) for record in unverified_corrections]
     if ending := snapshot.ending(node.root):
-        cause = snapshot.record(ending.record)
-        assert cause is not None
-        by = cause.key if isinstance(cause, Node) else snapshot.key(cause.actor)
-        described["ended"] = {
-            "at": snapshot.zone.iso(ending.at),
-            "by": by,
-            "why": cause.why,
-            "evidence": snapshot.evidence(cause),
-        }
-        described["ended"]["text"] = cause.text if isinstance(cause, Node) else None
-    return described
+        description["ended"] = _describe_ending(snapshot, ending.record, ending.at)
+    return description
 
 
-def _by_agents(snapshot: Snapshot, node: Node, facts: list[Fact]) -> dict[str, str]:
-    """The facts, name and text that an agent has given to another's record on its own word, each with that agent."""
-    built_in = [fact for predicate in (NAME, ENTITY_TEXT) if (fact := snapshot.fact(node.id, predicate))]
+def _describe_ending(snapshot: Snapshot, cause_id: int, at: int) -> JsonObject:
+    """Describe the event that superseded or resolved a node, or the correction that closed or retired it."""
+    cause = snapshot.record(cause_id)
+    assert cause is not None
     return {
-        snapshot.terms[fact.predicate].lstrip("_"): snapshot.key(fact.actor)
-        for fact in [*built_in, *facts]
-        if fact.actor != node.actor and snapshot.evidence(fact) == "observed"
+        "at": snapshot.zone.iso(at),
+        "by": cause.key if isinstance(cause, Node) else snapshot.key(cause.actor),
+        "why": cause.why,
+        "evidence": snapshot.evidence(cause),
+        "text": cause.text if isinstance(cause, Node) else None,
     }
+
+
+def _facts_added_by_agents(snapshot: Snapshot, node: Node, facts: list[Fact]) -> dict[str, str]:
+    """Return the agent's key, by predicate, for each fact that an agent added to someone else's node without a quote.
+
+    The node's name and text are facts too, and are checked besides `facts`.
+    """
+    name_and_text = [snapshot.fact(node.id, NAME), snapshot.fact(node.id, ENTITY_TEXT)]
+    agents = {}
+    for fact in [*name_and_text, *facts]:
+        if fact and fact.actor != node.actor and snapshot.evidence(fact) == "observed":
+            name = snapshot.terms[fact.predicate].lstrip("_")  # Internal predicates are stored as `_name` and so on.
+            agents[name] = snapshot.key(fact.actor)
+    return agents
 
 
 def _units(snapshot: Snapshot, node: Node) -> dict[str, str]:
@@ -113,9 +127,9 @@ def _units(snapshot: Snapshot, node: Node) -> dict[str, str]:
     return units
 
 
-def _link(snapshot: Snapshot, link: Link) -> JsonObject:
-    """It has the text of what it resolves, so that a short answer can be understood, and any quote of its own."""
-    described = {
+def _describe_link(snapshot: Snapshot, link: Link) -> JsonObject:
+    """Describe a link. A link `resolves` also gets its target's text, so that a short answer can be understood."""
+    description = {
         "predicate": snapshot.terms[link.predicate],
         "to": snapshot.key(link.target),
         "name": snapshot.name(link.target) or None,
@@ -123,52 +137,60 @@ def _link(snapshot: Snapshot, link: Link) -> JsonObject:
         "id": snapshot.permanent_id(link.id),
     }
     if link.predicate == RESOLVES:
-        described["resolved_text"] = snapshot.node(link.target).text
+        description["resolved_text"] = snapshot.node(link.target).text
     if link.quote:
-        described.update(quote=link.quote, evidence=snapshot.evidence(link))
-    return described
+        description.update(quote=link.quote, evidence=snapshot.evidence(link))
+    return description
 
 
 def _states(snapshot: Snapshot, node: Node) -> JsonObject:
+    """Return the node's value for each derived state of its type, by asking a `list` question about the one node."""
     type = snapshot.terms[node.type]
-    names = [
-        s["name"].partition(".")[2]
-        for key, s in definitions(snapshot, "state").items()
-        if key.partition(".")[0] == type.casefold()
-    ]
+    names = []
+    for folded_name, state in definitions(snapshot, "state").items():  # Each is named TYPE.STATE.
+        folded_type, _, _ = folded_name.partition(".")
+        if folded_type == type.casefold():
+            _, _, state_name = state["name"].partition(".")
+            names.append(state_name)
     if not names:
         return {}
     # The brief imports this module, and must not pay for loading the path compiler.
     from project_memory.query.listing import list_rows
     from project_memory.query.question import Question
 
-    table = list_rows(
-        snapshot, Question({"type": type, "columns": names, "where": ["_key = {key}"]}, {"key": node.key})
-    )
+    # `_key` is the built-in key, even if the type has a predicate called `key`.
+    fields = {"type": type, "columns": names, "where": ["_key = {key}"]}
+    table = list_rows(snapshot, Question(fields, parameters={"key": node.key}))
     return dict(zip(names, table.rows[0])) if table.rows else {}
 
 
 def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
-    """The latest few events that point here, for each predicate, and the nodes whose facts do."""
+    """Describe what points at a node: for each predicate, the first few nodes whose link or fact does."""
     found = []
     shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.via]
     for predicate, form in dict.fromkeys((shape.predicate, shape.form) for shape in shapes):
         if form == "link" and predicate not in (SUPERSEDES, RESOLVES):
-            sources = snapshot.events_linking(node.root, predicate, _MOST_INCOMING + 1)
+            sources = snapshot.events_linking(
+                node.root, predicate, _MOST_INCOMING + 1
+            )  # One extra shows if there are more.
         elif form == "fact":
             sources = _subjects_pointing_at(snapshot, node, predicate)
         else:
             continue
         if sources:
-            latest = [{"key": n.key, "text": n.text, "status": snapshot.status_of(n)} for n in sources[:_MOST_INCOMING]]
-            found.append(
-                {"predicate": snapshot.terms[predicate], "from": latest, "more": len(sources) > _MOST_INCOMING}
-            )
+            summaries = [
+                {"key": source.key, "text": source.text, "status": snapshot.status_of(source)}
+                for source in sources[:_MOST_INCOMING]
+            ]
+            has_more = len(sources) > _MOST_INCOMING
+            found.append({"predicate": snapshot.terms[predicate], "from": summaries, "more": has_more})
     return found
 
 
 def _subjects_pointing_at(snapshot: Snapshot, node: Node, predicate: int) -> list[Node]:
-    # `many` lets replaced facts through, since that depends on the subject's type. The loop then drops them.
+    """Return the nodes that have a fact in force whose value is `node`."""
+    # Whether a later fact replaces an earlier one depends on the subject's type, which is not known yet. So the query
+    # uses the looser test, `many=True`, and the loop drops the facts that were replaced.
     where = f"r.predicate = ? AND r.value = ? AND r.kind = {values.REF} AND {snapshot.holds('r', many=True)} LIMIT ?"
     subjects = []
     for fact in snapshot.select(Fact, where, predicate, node.root, _MOST_FACTS_READ):
@@ -183,44 +205,49 @@ def _is_in_force(snapshot: Snapshot, subject: Node, fact: Fact) -> bool:
     return fact.value is not None and bool(snapshot.scalar(f"SELECT {holds} FROM facts f WHERE f.id = ?", fact.id))
 
 
-def _readings(snapshot: Snapshot, node: Node) -> JsonObject:
-    """The latest observation of each predicate."""
+def _latest_observations(snapshot: Snapshot, node: Node) -> JsonObject:
+    """Return the node's latest observation of each predicate."""
+    shapes = [shape for shape in snapshot.shapes.all if shape.type == node.type and shape.form == "observation"]
+    is_latest = (
+        f"r.subject = ? AND r.predicate = ? AND r.at <= {snapshot.as_of} AND {snapshot.live('r.id')}"
+        " ORDER BY r.at DESC, r.id DESC LIMIT 1"
+    )
     latest = {}
-    for predicate in {s.predicate for s in snapshot.shapes.all if s.type == node.type and s.form == "observation"}:
-        where = f"r.subject = ? AND r.predicate = ? AND r.at <= {snapshot.as_of} AND {snapshot.live('r.id')}"
-        for reading in snapshot.select(
-            Observation, f"{where} ORDER BY r.at DESC, r.id DESC LIMIT 1", node.root, predicate
-        ):
+    for predicate in {shape.predicate for shape in shapes}:
+        if found := snapshot.select(Observation, is_latest, node.root, predicate):
+            [observation] = found
             latest[snapshot.terms[predicate]] = {
-                "value": snapshot.shown(reading.value),
-                "at": snapshot.zone.iso(reading.at),
+                "value": snapshot.shown(observation.value),
+                "at": snapshot.zone.iso(observation.at),
             }
     return latest
 
 
-def _other(snapshot: Snapshot, record: Record) -> JsonObject:
+def _describe_other(snapshot: Snapshot, record: Record) -> JsonObject:
+    """Describe a fact, observation, link or correction, with the same basic fields as a node."""
     subject = snapshot.subject_of(record)
-    described = {"key": subject.key, "id": snapshot.permanent_id(record.id), "type": record.NOUN, "attrs": {}}
+    description = {"key": subject.key, "id": snapshot.permanent_id(record.id), "type": record.NOUN, "attrs": {}}
     status = "current" if snapshot.is_live(record.id) else "voided"
     at = subject.at
-    if isinstance(record, Reading):
+    if isinstance(record, Reading):  # A fact or an observation.
         name = snapshot.terms[record.predicate].lstrip("_")
         value = snapshot.shown(record.value)
         at = record.at
-        described.update(predicate=name, value=value, text=f"{name} = {value}")
+        description.update(predicate=name, value=value, text=f"{name} = {value}")
         if isinstance(record, Fact) and status == "current":
             status = fact_status(snapshot, subject, record)
-        status = "erased" if record.value is None else status
+        if record.value is None:
+            status = "erased"
     elif isinstance(record, Link):
-        described.update(
-            _link(snapshot, record), text=f"{snapshot.terms[record.predicate]} -> {snapshot.key(record.target)}"
-        )
-        status = "erased" if snapshot.is_erased(record) else status
+        description.update(_describe_link(snapshot, record))
+        description["text"] = f"{snapshot.terms[record.predicate]} -> {snapshot.key(record.target)}"
+        if snapshot.is_erased(record):
+            status = "erased"
     elif isinstance(record, Correction):
         at = snapshot.write_of(record.id).date if record.at is None else record.at
-        described.update(type=record.act, text=f"{record.act} {snapshot.permanent_id(record.target)}")
+        description.update(type=record.act, text=f"{record.act} {snapshot.permanent_id(record.target)}")
     return {
-        **described,
+        **description,
         "at": snapshot.zone.iso(at),
         **origin(snapshot, record),
         "status": status,
@@ -230,6 +257,7 @@ def _other(snapshot: Snapshot, record: Record) -> JsonObject:
 
 
 def fact_status(snapshot: Snapshot, subject: Node, fact: Fact) -> str:
+    """Return `current` for a live fact that is in force or yet to begin, `closed` if it ended, or else `superseded`."""
     if fact.at > snapshot.as_of or _is_in_force(snapshot, subject, fact):
         return "current"
     is_unended = snapshot.scalar(f"SELECT {snapshot.unended('f')} FROM facts f WHERE f.id = ?", fact.id)

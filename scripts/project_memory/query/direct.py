@@ -1,4 +1,4 @@
-"""Runs the user's own SQL, which can only read and cannot run without end."""
+"""Runs the user's own SQL for the command `sql`. The query can only read, and is limited in time and memory."""
 
 from __future__ import annotations
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
 _RECURSIVE = 33  # SQLITE_RECURSIVE, which not every Python names.
-_READING = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE)
+_READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE)
+_UNSAFE_FUNCTIONS = ("load_extension", "fts3_tokenizer")  # Either can make SQLite run foreign code.
 _TABLE_FUNCTIONS = ("json_each", "json_tree", "jsonb_each", "jsonb_tree")
 _MEBIBYTE = 1024 * 1024
 _MOST_HEAP = 512 * _MEBIBYTE
@@ -26,7 +27,10 @@ _INSTRUCTIONS_PER_CHECK = 200  # How often SQLite looks at the deadline.
 
 
 def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -> Table:
-    """This restricts the connection for good, so it must be the last use of it."""
+    """Run one SELECT, and return its first `limit` rows, or all of them if `limit` is 0.
+
+    The restrictions stay on the connection, so the caller must not use it again.
+    """
     views = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view' AND name GLOB 'v_*'")]
     deadline = time.monotonic() + seconds
     db.execute("PRAGMA temp_store = MEMORY")
@@ -38,10 +42,11 @@ def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -
         cursor = db.execute(query)
         if cursor.description is None:
             raise Invalid("there is no query", "write one such as: SELECT * FROM v_events")
-        return _read(cursor, limit)
+        return _read_table(cursor, limit)
     except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError, OverflowError) as error:
         if "interrupted" in str(error):
             raise Refused(f"the query was stopped after {seconds:g} seconds", "narrow it, or raise --seconds") from None
+        # SQLite says "not authorized" or "authorization denied".
         if "authoriz" in str(error) or "readonly" in str(error):
             raise Refused(
                 "sql only reads: it takes one SELECT", "to change the memory, use 'record' or a correction"
@@ -54,19 +59,24 @@ def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -
 
 
 def _connect_table_functions(db: sqlite3.Connection) -> None:
-    """On first use, some versions of SQLite declare these by what looks to the authoriser like a write."""
+    """Use each table-valued function once, before the authoriser is set.
+
+    On first use, some versions of SQLite declare such a function by what the authoriser would refuse as a write.
+    """
     for name in _TABLE_FUNCTIONS:
         with suppress(sqlite3.OperationalError):  # This SQLite does not have it.
             db.execute(f"SELECT 1 FROM {name}('[]')").fetchall()
 
 
-def _authorise(action: int, first: str | None, second: str | None, *_: object) -> int:
-    is_safe = action in _READING and second not in ("load_extension", "fts3_tokenizer")
+def _authorise(action: int, _table: str | None, column_or_function: str | None, *_: object) -> int:
+    """Allow only actions that read. SQLite calls this for each action of a statement while it compiles it."""
+    is_safe = action in _READING_ACTIONS and column_or_function not in _UNSAFE_FUNCTIONS
     return sqlite3.SQLITE_OK if is_safe else sqlite3.SQLITE_DENY
 
 
-def _read(cursor: sqlite3.Cursor, limit: int) -> Table:
-    table = Table([name for name, *_ in cursor.description], [], 0)
+def _read_table(cursor: sqlite3.Cursor, limit: int) -> Table:
+    columns = [name for name, *_ in cursor.description]
+    table = Table(columns, rows=[], total=0)
     size = 0
     for row in cursor:
         table.total += 1
@@ -81,6 +91,7 @@ def _read(cursor: sqlite3.Cursor, limit: int) -> Table:
 
 
 def _cell(value: Json) -> Json:
+    """Convert a value from SQLite to one that JSON can hold. An infinity becomes text, and a blob becomes hex."""
     if isinstance(value, (int, float)):
         return values.Number(value) if abs(value) != float("inf") else str(value)
     return value.hex() if isinstance(value, bytes) else value

@@ -1,9 +1,11 @@
 """Parses one expression of the path language, by recursive descent.
 
-expression  operand, joined by + or -, by * (binds tighter), or by ?? (binds tightest)
-operand     (constant | "(" expression ")" | function "(" expression ")" | path) [":" period]
-path        step, joined by "."
-step        (name | "^" name ["[" type "]"]) ["@then"] ["@since"]
+In this grammar, square brackets mark what is optional:
+
+    expression  operands, joined by + or -, by * (binds tighter), or by ?? (binds tightest)
+    operand     (constant | "(" expression ")" | function "(" expression ")" | path) [":" period]
+    path        steps, joined by "."
+    step        (name | "^" name ["[" type "]"]) ["@then"] ["@since"]
 """
 
 from __future__ import annotations
@@ -21,14 +23,19 @@ _MOST_OPERANDS = MAX_NESTING * 2
 
 
 class ExpressionParser:
+    """Reads from `scanner`. A method that may return None does so, and takes nothing, if its construct is not next."""
+
     def __init__(self, scanner: Scanner, parameters: dict[str, str]) -> None:
         self.scanner = scanner
         self.parameters = parameters
-        self._operands = 0  # How many have been read.
-        self._depth = 0  # How many parentheses are open.
+        self._operands_read = 0
+        self._open_parentheses = 0
 
     def expression(self, precedence: int = 0) -> Expression:
-        """Read operands that are joined by operators of at least this precedence, and stop at anything else."""
+        """Read operands that are joined by operators of at least this precedence, and stop at anything else.
+
+        `precedence` is an index into `_OPERATORS_BY_PRECEDENCE`. Past the last level, only a single operand is left.
+        """
         if precedence == len(_OPERATORS_BY_PRECEDENCE):
             return self._operand()
         scanner = self.scanner
@@ -44,8 +51,8 @@ class ExpressionParser:
 
     def _operand(self) -> Expression:
         scanner = self.scanner
-        self._operands += 1
-        if self._depth > MAX_NESTING or self._operands > _MOST_OPERANDS:
+        self._operands_read += 1
+        if self._open_parentheses > MAX_NESTING or self._operands_read > _MOST_OPERANDS:
             raise scanner.error("too many terms or parentheses", f"nest at most {MAX_NESTING} levels")
         start = scanner.position
         operand = self._constant() or self._parenthesised() or self._function_call() or self._path()
@@ -63,6 +70,9 @@ class ExpressionParser:
         return unit
 
     def _constant(self) -> Literal | None:
+        """Read quoted text, a `{parameter}` or a number. In an expression, an exact literal is text, and others are
+        numbers.
+        """
         quoted = self.scanner.take_quoted()
         if quoted is not None:
             return Literal(quoted, exact=True)
@@ -73,7 +83,7 @@ class ExpressionParser:
 
     def _number(self) -> Literal | None:
         rest = self.scanner.rest()
-        following = rest.removeprefix("-").lstrip("0123456789.")
+        following = rest.removeprefix("-").lstrip("0123456789.")  # What comes after the sign and the digits.
         number = rest.removesuffix(following)
         starts_a_name = following[:1].isalpha() or following.startswith("_")  # As in 2fa.
         if starts_a_name or not is_plain_number(number):
@@ -102,9 +112,9 @@ class ExpressionParser:
         return FunctionCall(name, self._up_to_closing_parenthesis())
 
     def _up_to_closing_parenthesis(self) -> Expression:
-        self._depth += 1
+        self._open_parentheses += 1
         inner = self.expression()
-        self._depth -= 1
+        self._open_parentheses -= 1
         if not self.scanner.take(")"):
             raise self.scanner.error("a ')' is missing", "close each parenthesis")
         return inner
@@ -116,7 +126,7 @@ class ExpressionParser:
                 raise self.scanner.error(f"a path has at most {MAX_STEPS} steps", "ask in two parts")
             path.steps.append(self._step())
             while self.scanner.take("@"):
-                self._time_suffix(path)
+                self._apply_time_suffix(path)
             if path.since or not self.scanner.take("."):
                 return path
 
@@ -131,7 +141,7 @@ class ExpressionParser:
                 raise scanner.error("a ']' is missing", "write ^customer[order]")
         return step
 
-    def _time_suffix(self, path: Path) -> None:
+    def _apply_time_suffix(self, path: Path) -> None:
         """Read the word after an `@`. `@then` applies to all the steps before it."""
         word = self.scanner.take_name().lower()
         if word == "since":

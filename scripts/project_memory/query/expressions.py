@@ -1,4 +1,7 @@
-"""Compiles expressions and derived states into routes. The SQL functions that it names are in `functions`."""
+"""Compiles expressions and derived states into routes, which are chains of SQL joins that end in a value.
+
+The SQL functions `exact`, `exact_sum`, `mean`, `approximate`, `unscaled` and `period` are defined in `functions`.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _MOST_NESTED_STATES = 5
-_DIGITS_OF_A_COUNT = 9
+_DIGITS_OF_A_COUNT = 9  # The most that a count is assumed to have, when it is used in arithmetic.
 
 
 class Compiler:
@@ -30,27 +33,27 @@ class Compiler:
         self.steps = Steps(snapshot, bindings)
         self.paths = Paths(self.steps, scope, self._state)
         self.comparer = Comparer(snapshot, bindings, is_lenient=scope.is_lenient)
-        # What may have several values where one is needed. `Rows.check_single_values` looks whether any row does.
+        # The expressions that need one value in each row, but might have several. `Rows.check_single_values` checks.
         self.must_be_single: list[Reach] = []
 
-    def reach(self, expression: Expression) -> Reach:
+    def compile(self, expression: Expression) -> Reach:
         routes = self._routes(expression)
         if len(routes) > MOST_ROUTES:
             raise Invalid(f"{expression.text} branches over too many types", "narrow a step, as in ^customer[order]")
         return Reach(expression.text, routes)
 
-    def single(self, expression: Expression, *, numeric: bool = False) -> Reach:
+    def compile_single(self, expression: Expression, *, numeric: bool = False) -> Reach:
         """Compile an expression that must have at most one value in each row."""
-        reach = self.reach(expression)
+        reach = self.compile(expression)
         if numeric:
             reach = _only_numbers(reach)
-        if reach.several:
+        if reach.has_several:
             self.must_be_single.append(reach)
         return reach
 
-    def condition(self, condition: Condition) -> str:
+    def compile_condition(self, condition: Condition) -> str:
         """Return SQL for whether a row meets the condition."""
-        return self.comparer.test(self.reach(condition.subject), condition)
+        return self.comparer.condition_sql(self.compile(condition.subject), condition)
 
     def _routes(self, expression: Expression) -> list[Route]:
         if isinstance(expression, Path):
@@ -58,7 +61,7 @@ class Compiler:
         if isinstance(expression, Literal):
             return [self._literal(expression)]
         if isinstance(expression, Period):
-            return [_period(route, expression) for route in self.reach(expression.of).routes]
+            return [_period(route, expression) for route in self.compile(expression.of).routes]
         if isinstance(expression, FunctionCall):
             return [self._function_call(expression)]
         assert isinstance(expression, Operation)
@@ -68,7 +71,7 @@ class Compiler:
 
     def _literal(self, literal: Literal) -> Route:
         bind = self.bindings.bind
-        if literal.exact:
+        if literal.exact:  # In an expression, an exact literal is text. Any other is a number.
             route = Route(bind(literal.value), values.TEXT)
             route.choices = [literal.value]
             return route
@@ -80,67 +83,76 @@ class Compiler:
         return route
 
     def _with_fallback(self, operation: Operation) -> list[Route]:
-        """`a ?? b` has the routes of `a`, and those of `b` for the rows where `a` has no value."""
-        preferred = self.reach(operation.left)
-        fallback = self.reach(operation.right)
+        """Compile `a ?? b`: the routes of `a`, and those of `b` for the rows where `a` has no value."""
+        preferred = self.compile(operation.left)
+        fallback = self.compile(operation.right)
         routes = list(preferred.routes)
         for route in fallback.routes:
             guarded = route.copy()
-            guarded.conditions.insert(0, f"NOT coalesce({preferred.exists()}, 0)")
+            guarded.conditions.insert(0, f"NOT coalesce({preferred.exists_sql()}, 0)")
             routes.append(guarded)
         return routes
 
     def _arithmetic(self, operation: Operation) -> Route:
-        """SQLite calculates where floats give the exact result. Otherwise Python's decimals do, which is slower."""
-        left = self.single(operation.left, numeric=True)
-        right = self.single(operation.right, numeric=True)
+        """Compile `+`, `-` or `*`, with SQLite's floats if they are exact enough, or else with Python's decimals."""
+        left = self.compile_single(operation.left, numeric=True)
+        right = self.compile_single(operation.right, numeric=True)
         operator = operation.operator
         if operator == "*":
             digits = left.digits + right.digits
             decimals = left.decimals + right.decimals
         else:
-            digits = max(left.digits, right.digits) + 1
+            digits = max(left.digits, right.digits) + 1  # One more for a carry.
             decimals = max(left.decimals, right.decimals)
         if fits_a_float(digits, decimals):
-            route = _rounded_float(f"({left.one(left.compared)} {operator} {right.one(right.compared)})", decimals)
-        else:
-            route = _exact_decimal(f"exact('{operator}', {left.one(left.cell)}, {right.one(right.cell)})")
+            left_sql = left.scalar_sql(left.for_comparing)
+            right_sql = right.scalar_sql(right.for_comparing)
+            route = _rounded_float(f"({left_sql} {operator} {right_sql})", decimals)
+        else:  # The printed form has a number's exact digits.
+            left_sql = left.scalar_sql(left.for_printing)
+            right_sql = right.scalar_sql(right.for_printing)
+            route = _exact_decimal(f"exact('{operator}', {left_sql}, {right_sql})")
         route.digits = digits
         return route
 
     def _function_call(self, call: FunctionCall) -> Route:
-        """A function of all that one row reaches, as in sum(^sale.amount). The sum and count of nothing are 0."""
-        argument = self.reach(call.of)
+        """Compile a function of all the values that one row reaches, as in `sum(^sale.amount)`.
+
+        `Reach.table_sql` gives those values in the column `v`. The sum and the count of no values are 0.
+        """
+        argument = self.compile(call.of)
         if call.function in ("count", "distinct"):
             count = "count(*)" if call.function == "count" else "count(DISTINCT v)"
-            route = Route(f"(SELECT {count} FROM {argument.each(argument.compared)})", values.NUMBER)
+            route = Route(f"(SELECT {count} FROM {argument.table_sql(argument.for_comparing)})", values.NUMBER)
             route.digits = _DIGITS_OF_A_COUNT
             return route
         if call.function in ("min", "max"):
             kind = values.TEXT if argument.kind in (values.REF, ANY_KIND) else argument.kind
-            route = Route(f"(SELECT {call.function}(v) FROM {argument.each(argument.sorted_by)})", kind)
+            route = Route(f"(SELECT {call.function}(v) FROM {argument.table_sql(argument.for_sorting)})", kind)
             route.digits = argument.digits
             route.decimals = argument.decimals
             return route
         numbers = _only_numbers(argument)
         if call.function == "sum":
-            return _exact_decimal(f"coalesce((SELECT exact_sum(v) FROM {numbers.each(numbers.cell)}), '0')")
-        return _exact_decimal(f"(SELECT mean(exact_sum(v), count(v)) FROM {numbers.each(numbers.cell)})")
+            return _exact_decimal(
+                f"coalesce((SELECT exact_sum(v) FROM {numbers.table_sql(numbers.for_printing)}), '0')"
+            )
+        return _exact_decimal(f"(SELECT mean(exact_sum(v), count(v)) FROM {numbers.table_sql(numbers.for_printing)})")
 
     def _state(self, start: Route, state: JsonObject, at: str | None) -> Route:
-        """A derived state is the label of its first case whose conditions all hold for the node at `start`."""
+        """Compile a derived state of the node at `start`. Its value is the label of the first case that holds."""
         name, enclosing = state["name"], self.scope.enclosing_states
         if name in enclosing or len(enclosing) >= _MOST_NESTED_STATES:
             raise Invalid(f"the state {name} depends on itself, or on too many others", "define it again")
         start = self.steps.with_node(start)
-        inner = Compiler(self.snapshot, self.bindings, self._scope_of_state(start, name, at))
+        state_compiler = Compiler(self.snapshot, self.bindings, self._scope_of_state(start, name, at))
         cases = []
         for label, text in state["when"]:
-            tests = [inner.condition(condition) for condition in Parser(text).conditions()]
+            tests = [state_compiler.compile_condition(condition) for condition in Parser(text).conditions()]
             cases.append(f"WHEN {' AND '.join(tests)} THEN {self.bindings.bind(label)}")
-        if inner.must_be_single:
-            culprit = inner.must_be_single[0].text
-            raise Invalid(f"the state {name} calculates with {culprit}, which has several values", "use sum()")
+        if state_compiler.must_be_single:
+            operand = state_compiler.must_be_single[0].text
+            raise Invalid(f"the state {name} calculates with {operand}, which has several values", "use sum()")
         otherwise = self.bindings.bind(state.get("otherwise"))
         route = start.extended(f"CASE {' '.join(cases)} ELSE {otherwise} END", values.TEXT)
         route.choices = state_labels(state)
@@ -148,7 +160,7 @@ class Compiler:
         return route
 
     def _scope_of_state(self, start: Route, name: str, at: str | None) -> Scope:
-        """A state's paths start at the node that has it. It is lenient, since it may be defined before its data."""
+        """Return a scope whose paths start at the state's node. It is lenient, since a state may precede its data."""
         row = Route(start.value, values.REF)
         row.node = start.node
         row.types = start.types
@@ -160,6 +172,7 @@ class Compiler:
 
 
 def _only_numbers(reach: Reach) -> Reach:
+    """Return the reach without the routes that lead to anything but numbers. Refuse it if none is left."""
     routes = [route for route in reach.routes if route.kind in (values.NUMBER, ANY_KIND)]
     if not routes:
         kind = values.KINDS[reach.routes[0].kind]
@@ -169,6 +182,7 @@ def _only_numbers(reach: Reach) -> Reach:
 
 
 def _period(time: Route, period: Period) -> Route:
+    """Extend a route to a time so that it gives the label of the time's period, such as 2026-03."""
     if time.kind not in (values.DATE, values.INSTANT, ANY_KIND):
         raise Invalid(f"{period.of.text} is {values.KINDS[time.kind]}, which has no {period.unit}", "try at:month")
     route = time.extended(f"period({time.value}, '{period.unit}')", values.TEXT)
@@ -189,7 +203,7 @@ def _rounded_float(sql: str, decimals: int) -> Route:
 
 
 def _exact_decimal(sql: str) -> Route:
-    """Return a route to a result that `sql` gives as text. It is printed as that, and compared as a float."""
+    """Return a route to a number that `sql` gives as exact text. It prints as that, but compares as a float."""
     route = Route(f"approximate({sql})", values.NUMBER)
     route.spelled = sql
     route.decimals = UNBOUNDED

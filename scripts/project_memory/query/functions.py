@@ -22,6 +22,8 @@ _PRECISION = 2000  # Digits: more than any sum or product of stored numbers has.
 
 
 def register(snapshot: Snapshot) -> None:
+    """Add this module's functions to the snapshot's connection. The number after each name counts its arguments."""
+
     def period(moment: Stored | None, unit: str) -> str | None:
         """Label the period of a date, which is stored as text, or of an instant."""
         if moment is None or moment == BEGINNING:
@@ -29,11 +31,11 @@ def register(snapshot: Snapshot) -> None:
         day = date.fromisoformat(moment) if isinstance(moment, str) else snapshot.zone.local(int(moment)).date()
         return period_label(day, unit)
 
-    def retyped(kind: int, stored: Stored | None, spelling: str | None, wanted: int) -> Stored | None:
+    def retyped(kind: int, stored: Stored | None, spelling: str | None, new_kind: int) -> Stored | None:
         """Read a stored value as another kind, or as NULL if it cannot be."""
         if stored is None:
             return None
-        value = values.retyped(values.Value(kind, stored, spelling), wanted, snapshot.zone)
+        value = values.retyped(values.Value(kind, stored, spelling), new_kind, snapshot.zone)
         return value.stored if value else None
 
     db = snapshot.db
@@ -60,6 +62,7 @@ def _context() -> Context:
 
 
 def _exact(operator: str, left: Stored | None, right: Stored | None) -> str | None:
+    """Add, subtract or multiply two numbers without rounding."""
     if left is None or right is None:
         return None
     context = _context()
@@ -73,7 +76,7 @@ def _approximate(number: Stored | None) -> float | None:
 
 
 def _unscaled(scaled: int | None, decimals: int) -> str | None:
-    """232860 with 2 decimals is 2328.60."""
+    """Put the decimal point back into a scaled integer: 232860 with 2 decimals gives "2328.60"."""
     if scaled is None:
         return None
     if not decimals:
@@ -84,15 +87,20 @@ def _unscaled(scaled: int | None, decimals: int) -> str | None:
 
 
 def _mean(total: str | None, count: int) -> str | None:
+    """Divide an exact total by a count, to `EXACT_DIGITS` significant digits."""
     if total is None:
         return None
     whole, _, fraction = total.partition(".")
-    scaled_total = int(whole + fraction)  # Dividing one integer by another rounds only once.
-    mean = scaled_total / (count * 10 ** len(fraction))
+    # Scale both sides to integers, so that the division is the only step that rounds: "23.5" / 2 is 235 / 20.
+    scaled_total = int(whole + fraction)
+    scaled_count = count * 10 ** len(fraction)
+    mean = scaled_total / scaled_count
     return f"{mean:.{values.EXACT_DIGITS}g}"
 
 
 class _ExactSum:
+    """An SQL aggregate that adds decimals without rounding. SQLite calls `step` for each row, and then `finalize`."""
+
     def __init__(self) -> None:
         self.context = _context()
         self.total: Decimal | None = None
@@ -106,7 +114,7 @@ class _ExactSum:
 
 
 class _Gather:
-    """Collects several values into one cell, as a JSON list. It is a blob, which tells it from any single value."""
+    """An SQL aggregate that collects values into a JSON list. The result is a blob, so it cannot be taken for text."""
 
     def __init__(self) -> None:
         self.values: list[Stored] = []

@@ -11,7 +11,12 @@ from project_memory.store.definitions import high_volume_types
 from project_memory.store.reader import NO_LIMIT
 from project_memory.store.snapshot import Snapshot, id_list
 
-_LONGEST_LINEAGE = 1000
+_LONGEST_LINEAGE = 1000  # The most records that `_lineage` follows.
+
+# SQL conditions on a fact `r`. The internal predicates, such as an entity's name, have the ids up to SPEC.
+# Here and below, a unary + keeps SQLite from using an index on that column.
+_IS_INTERNAL_FACT = f"+r.predicate <= {SPEC}"
+_IS_ORDINARY_FACT = f"+r.predicate > {SPEC}"
 
 
 def history(snapshot: Snapshot, ref: str, limit: int) -> Story:
@@ -22,41 +27,49 @@ def history(snapshot: Snapshot, ref: str, limit: int) -> Story:
     facts, fact_count = _latest_facts(snapshot, node, limit)
     records += facts
 
-    told = []
+    timed_records = []
     for record in records:
         at = _time(snapshot, record)
-        is_undated_correction = isinstance(record, Correction) and record.at is None
-        # Future records are part of a history, unless a date was asked for.
-        is_too_late = snapshot.is_dated and at > snapshot.as_of and not is_undated_correction
-        is_twin = snapshot.has_merged and merges.has_note(snapshot.db, record.id, merges.TWIN)
-        if not is_too_late and not is_twin and not _is_first_description(record, records):
-            told.append(TimedRecord(at, record))
-    facts_not_read = fact_count - len(facts)
-    story = Story(snapshot, told, limit=limit, total=len(told) + facts_not_read)
+        if not _is_left_out(snapshot, record, at) and not _is_first_description(record, records):
+            timed_records.append(TimedRecord(at, record))
+    unread_fact_count = fact_count - len(facts)
+    story = Story(snapshot, timed_records, limit=limit, total=len(timed_records) + unread_fact_count)
     story.key = node.key
     return story
 
 
+def _is_left_out(snapshot: Snapshot, record: Record, at: int) -> bool:
+    """Whether the record lies after the date that was asked for, or only repeats a record from another copy."""
+    # A correction without a time of its own, such as a void, applies to the past too.
+    is_undated_correction = isinstance(record, Correction) and record.at is None
+    if snapshot.is_dated and at > snapshot.as_of and not is_undated_correction:
+        return True
+    return snapshot.has_merged and merges.has_note(snapshot.db, record.id, merges.TWIN)
+
+
 def _related_records(snapshot: Snapshot, node: Node) -> list[Record]:
-    """The versions in a node's lineage, its built-in facts, the links added to it later, and the events about it."""
-    known = snapshot.recorded("r.id")
-    lineage = id_list(_lineage(snapshot, node))
+    """Return the records that belong in a node's history, apart from its ordinary facts and any corrections."""
+    is_recorded = snapshot.recorded("r.id")
+    lineage_ids = id_list(_lineage(snapshot, node))
+    versions = snapshot.select(Node, f"(r.id IN ({lineage_ids}) OR r.amends IN ({lineage_ids})) AND {is_recorded}")
+    internal_facts = snapshot.select(Fact, f"r.subject = ? AND {_IS_INTERNAL_FACT} AND {is_recorded}", node.root)
+
     end_of_first_write = snapshot.write_of(node.root).last
-    about = f"SELECT event FROM links WHERE predicate IN (SELECT id FROM terms) AND target = {node.root}"
-    routine = id_list(high_volume_types(snapshot))
-    return [
-        *snapshot.select(Node, f"(r.id IN ({lineage}) OR r.amends IN ({lineage})) AND {known}"),
-        *snapshot.select(Fact, f"r.subject = ? AND +r.predicate <= {SPEC} AND {known}", node.root),
-        *snapshot.select(Link, f"r.event = ? AND r.id > {end_of_first_write} AND {known}", node.root),
-        *snapshot.select(
-            Node, f"r.id IN ({about}) AND +r.type NOT IN ({routine}) AND r.id NOT IN ({lineage}) AND {known}"
-        ),
-    ]
+    later_links = snapshot.select(Link, f"r.event = ? AND r.id > {end_of_first_write} AND {is_recorded}", node.root)
+
+    # The test of the predicate is always true. It lets SQLite use the index on (predicate, target).
+    linking_ids = f"SELECT event FROM links WHERE predicate IN (SELECT id FROM terms) AND target = {node.root}"
+    high_volume = id_list(high_volume_types(snapshot))
+    linking_events = snapshot.select(
+        Node,
+        f"r.id IN ({linking_ids}) AND +r.type NOT IN ({high_volume}) AND r.id NOT IN ({lineage_ids}) AND {is_recorded}",
+    )
+    return [*versions, *internal_facts, *later_links, *linking_events]
 
 
 def _latest_facts(snapshot: Snapshot, node: Node, limit: int) -> tuple[list[Fact], int]:
-    """As many of a node's facts as a page can show, and how many there are. The built-in ones are left out."""
-    where = f"r.subject = {node.root} AND +r.predicate > {SPEC} AND {snapshot.recorded('r.id')}"
+    """Return the node's latest `limit` ordinary facts, or all if `limit` is 0, and how many it has in all."""
+    where = f"r.subject = {node.root} AND {_IS_ORDINARY_FACT} AND {snapshot.recorded('r.id')}"
     if snapshot.is_dated:
         where += f" AND r.at <= {snapshot.as_of}"
     latest = f"SELECT r.id FROM facts r WHERE {where} ORDER BY r.at DESC, r.id DESC LIMIT ?"
@@ -67,35 +80,46 @@ def _latest_facts(snapshot: Snapshot, node: Node, limit: int) -> tuple[list[Fact
 def _corrections_of(snapshot: Snapshot, node: Node, ids: list[int]) -> list[Correction]:
     """The corrections of these records and of a node's facts, then the corrections of those, and so on."""
     found: dict[int, Correction] = {}
-    targets = f"""SELECT id FROM facts WHERE subject = {node.root}
-                  UNION ALL SELECT id FROM nodes WHERE id IN ({id_list(ids)})
-                  UNION ALL SELECT id FROM links WHERE id IN ({id_list(ids)})"""
-    while targets:
-        naming_them = f"SELECT c.id FROM ({targets}) t CROSS JOIN corrections c ON c.target = t.id"
-        stopping_them = f"SELECT x.cause FROM ({targets}) t CROSS JOIN lapses x ON x.record = t.id"
-        where = f"r.id IN ({naming_them} UNION ALL {stopping_them}) AND {snapshot.recorded('r.id')}"
-        new = {each.id: each for each in snapshot.select(Correction, where) if each.id not in found}
-        found.update(new)
-        targets = f"SELECT id FROM corrections WHERE id IN ({id_list(new)})" if new else ""
-    return list(found.values())
+    targets_sql = f"""SELECT id FROM facts WHERE subject = {node.root}
+                      UNION ALL SELECT id FROM nodes WHERE id IN ({id_list(ids)})
+                      UNION ALL SELECT id FROM links WHERE id IN ({id_list(ids)})"""
+    while True:
+        # A correction either names its target, or makes it lapse along with something else, such as its whole write.
+        direct_ids = (
+            f"SELECT correction.id FROM ({targets_sql}) corrected"
+            " CROSS JOIN corrections correction ON correction.target = corrected.id"
+        )
+        indirect_ids = (
+            f"SELECT lapse.cause FROM ({targets_sql}) corrected CROSS JOIN lapses lapse ON lapse.record = corrected.id"
+        )
+        where = f"r.id IN ({direct_ids} UNION ALL {indirect_ids}) AND {snapshot.recorded('r.id')}"
+        corrections = snapshot.select(Correction, where)
+        newly_found = {correction.id: correction for correction in corrections if correction.id not in found}
+        if not newly_found:
+            return list(found.values())
+        found.update(newly_found)
+        targets_sql = f"SELECT id FROM corrections WHERE id IN ({id_list(newly_found)})"
 
 
 def _lineage(snapshot: Snapshot, node: Node) -> set[int]:
-    """A record with what it superseded or resolved, and what did so to it, in both directions."""
+    """Return the ids of the node and of all the nodes joined to it by chains of `supersedes` and `resolves`."""
     is_ending = f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND {snapshot.recorded('r.id')}"
     found: set[int] = set()
-    waiting = [node.root]
-    while waiting and len(found) < _LONGEST_LINEAGE:
-        root = waiting.pop()
+    unvisited = [node.root]
+    while unvisited and len(found) < _LONGEST_LINEAGE:
+        root = unvisited.pop()
         if root not in found:
             found.add(root)
-            waiting += [link.target for link in snapshot.select(Link, f"r.event = ? AND +{is_ending}", root)]
-            waiting += [link.event for link in snapshot.select(Link, f"r.target = ? AND {is_ending}", root)]
+            unvisited += [link.target for link in snapshot.select(Link, f"r.event = ? AND +{is_ending}", root)]
+            unvisited += [link.event for link in snapshot.select(Link, f"r.target = ? AND {is_ending}", root)]
     return found
 
 
 def _is_first_description(record: Record, among: list[Record]) -> bool:
-    """The entity's own line has its first name, and its text is news only once it has changed."""
+    """Whether the record is the name or text that an entity was created with, and needs no line of its own.
+
+    The entity's own line shows its first name. Its first text gets a line only if `among` has another text as well.
+    """
     if not isinstance(record, Fact) or record.at != BEGINNING:
         return False
     if record.predicate == ENTITY_TEXT:

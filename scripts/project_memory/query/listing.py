@@ -1,4 +1,4 @@
-"""Answers `list`."""
+"""Answers `list`: chooses the columns and the order, and reads one page of rows."""
 
 from __future__ import annotations
 
@@ -13,21 +13,21 @@ from project_memory.query.tree import SortOrder
 from project_memory.store.snapshot import Snapshot, id_list
 
 _MOST_DEFAULT_COLUMNS = 14
-_TEXT_SAMPLE = 200  # Events have a text column by default if any of this many has a text.
+_TEXT_SAMPLE = 200  # This many events of a type are sampled, to see whether it needs a text column by default.
 
 
 def list_rows(snapshot: Snapshot, question: Question) -> Table:
     rows = Rows(snapshot, question)
     defaults = [] if question.columns else _default_columns(rows)
     names = question.columns or defaults[:_MOST_DEFAULT_COLUMNS]
-    columns = [rows.compiler.reach(question.parser(name).expression()) for name in names]
+    columns = [rows.compiler.compile(question.parser(name).expression()) for name in names]
     order_by = _order_by(rows, question)
     rows.check_single_values()
     total = _total(rows)
     page = question.page()
 
-    cells = ", ".join(_cell(column) for column in columns)
-    found = rows.run(f"SELECT {cells} {_rows_of_page(rows, order_by, page)}")
+    cells = ", ".join(_cell_sql(column) for column in columns)
+    found = rows.run(f"SELECT {cells} {_narrow_to_page(rows, order_by, page)}")
 
     table = rows.table([column.text for column in columns], [column.kind for column in columns], found, total)
     table.offset = page.offset
@@ -39,26 +39,33 @@ def list_rows(snapshot: Snapshot, question: Question) -> Table:
 
 def _total(rows: Rows) -> int:
     if rows.is_filtered or rows.are_observations:
-        return rows.count(rows.sql(in_bulk=True))
+        return rows.count(rows.from_where(in_bulk=True))
     return rows.snapshot.count(rows.type, is_entity=rows.is_entity)
 
 
-def _rows_of_page(rows: Rows, order_by: str, page: Page) -> str:
-    """Return the statement from FROM on. A page's ids are found first, so that only its columns are worked out."""
-    source = f"{rows.sql()} {order_by} {page.sql}"
+def _narrow_to_page(rows: Rows, order_by: str, page: Page) -> str:
+    """Narrow `rows` to one page, and return the statement that reads it, from FROM on.
+
+    The page's ids are found first, by a query of their own, so that columns are worked out only for its rows.
+    """
+    source = f"{rows.from_where()} {order_by} {page.sql}"
     if rows.are_observations or not page.limit:
         return source
-    found = rows.run(f"SELECT {rows.scope.row.value}, {rows.identity} {source}")
-    nodes = {node for node, _identity in found}
-    identities = [identity for _node, identity in found]  # With --each, a node may have rows on other pages too.
-    rows.candidates = f"SELECT id FROM nodes WHERE id IN ({id_list(nodes)})"
-    return f"{rows.sql()} AND +{rows.identity} IN ({id_list(identities)}) {order_by}"
+    # With --each, one node makes several rows, of which some may be on other pages. `identity` tells them apart.
+    node_id_sql = rows.scope.row.value
+    page_rows = rows.run(f"SELECT {node_id_sql}, {rows.identity} {source}")
+    node_ids = {node_id for node_id, _identity in page_rows}
+    identities = [identity for _node_id, identity in page_rows]
+    rows.candidate_ids_sql = f"SELECT id FROM nodes WHERE id IN ({id_list(node_ids)})"
+    # The + keeps SQLite from using an index for the identities, so that it starts from the candidates.
+    return f"{rows.from_where()} AND +{rows.identity} IN ({id_list(identities)}) {order_by}"
 
 
-def _cell(column: Reach) -> str:
-    if column.several:
-        return f"(SELECT gather(v) FROM {column.each(column.cell)})"
-    return column.one(column.cell)
+def _cell_sql(column: Reach) -> str:
+    """Return SQL for a column's cell. The SQL function `gather` makes one list of several values."""
+    if column.has_several:
+        return f"(SELECT gather(v) FROM {column.table_sql(column.for_printing)})"
+    return column.scalar_sql(column.for_printing)
 
 
 def _unwrap_single_values(table: Table, columns: list[Reach]) -> None:
@@ -71,7 +78,7 @@ def _unwrap_single_values(table: Table, columns: list[Reach]) -> None:
 
 
 def _order_by(rows: Rows, question: Question) -> str:
-    """By default, entities are in the order of their keys, and all else is newest first."""
+    """Return the ORDER BY clause. Without `--sort`, entities are ordered by key, and other rows newest first."""
     terms = [_sort_term(rows, question.parser(text).order()) for text in question.sort]
     if not terms and not rows.is_entity:
         terms.append("n.at DESC")
@@ -82,13 +89,13 @@ def _order_by(rows: Rows, question: Question) -> str:
 
 
 def _sort_term(rows: Rows, order: SortOrder) -> str:
-    """A row with several values sorts by the one that would come first."""
-    reach = rows.compiler.reach(order.expression)
-    if reach.several:
+    """Return one term of the ORDER BY. A row with several values sorts by the value that would come first."""
+    reach = rows.compiler.compile(order.expression)
+    if reach.has_several:
         extreme = "max" if order.descending else "min"
-        value = f"(SELECT {extreme}(v) FROM {reach.each(reach.sorted_by)})"
+        value = f"(SELECT {extreme}(v) FROM {reach.table_sql(reach.for_sorting)})"
     else:
-        value = reach.one(reach.sorted_by)
+        value = reach.scalar_sql(reach.for_sorting)
     direction = "DESC" if order.descending else "ASC"
     return f"{value} {direction} NULLS LAST"
 
@@ -99,8 +106,8 @@ def _default_columns(rows: Rows) -> list[str]:
     built_ins = _default_built_ins(rows)
     predicates = [name for name in _used_predicates(rows) if name != CITED_CODE]
     if is_entry_type(rows.type):  # Where a predicate has taken a built-in's name, `_name` still means the built-in.
-        taken = {fold(predicate) for predicate in predicates}
-        built_ins = [f"_{name}" if name in taken else name for name in built_ins]
+        predicate_names = {fold(predicate) for predicate in predicates}
+        built_ins = [f"_{name}" if name in predicate_names else name for name in built_ins]
     states = rows.scope.states.of(rows.type)
     return list(dict.fromkeys([*built_ins, *states, *predicates]))
 
@@ -126,7 +133,10 @@ def _used_predicates(rows: Rows) -> list[str]:
     each_link = snapshot.terms.find(each.name) if each else None
     names = []
     for shape in snapshot.shapes.all:
-        is_in_row = shape.form != "observation" and (not shape.via or shape.via == each_link)
-        if shape.type == rows.type and is_in_row and shape.first <= snapshot.known:
+        if shape.type != rows.type or shape.form == "observation":
+            continue
+        is_of_another_link = shape.via and shape.via != each_link  # `via` is the link that has this attribute.
+        is_recorded_yet = shape.first <= snapshot.known  # With --known-at, its first use may lie ahead.
+        if is_recorded_yet and not is_of_another_link:
             names.append(snapshot.terms[shape.predicate])
     return names

@@ -28,22 +28,23 @@ def is_entry_type(type: int) -> bool:
 def predicate_names(snapshot: Snapshot, types: Sequence[int]) -> list[str]:
     """Return the predicates that these types have used, or that are defined for them."""
     terms, shapes = snapshot.terms, snapshot.shapes
-    names = [
-        terms[shape.predicate]
-        for shape in shapes.all
-        if shape.type in types and not shape.via and shape.form != "observation"
-    ]
+    names = []
+    for shape in shapes.all:
+        belongs_to_a_link = bool(shape.via)
+        if shape.type in types and not belongs_to_a_link and shape.form != "observation":
+            names.append(terms[shape.predicate])
     if any(is_entry_type(type) for type in types):
         names += [*ENTRY_ATTRIBUTES, *ENTRY_LINKS]
     for definition in shapes.predicates.values():
-        _scope, _, name = definition["name"].rpartition(".")
-        if any(shapes.spec(type, terms.find(name)) for type in types):
+        _scope, _, name = definition["name"].rpartition(".")  # `service.port` defines `port`.
+        applies_to_these_types = any(shapes.spec(type, terms.find(name)) for type in types)
+        if applies_to_these_types:
             names.append(name)
     return list(dict.fromkeys(names))
 
 
 def has_predicate(snapshot: Snapshot, types: Sequence[int], name: str) -> bool:
-    return any(fold(known) == fold(name) for known in predicate_names(snapshot, types))
+    return any(fold(predicate) == fold(name) for predicate in predicate_names(snapshot, types))
 
 
 class States:
@@ -81,19 +82,30 @@ def state_labels(state: JsonObject) -> list[str]:
 
 def unknown_step(snapshot: Snapshot, types: Sequence[int], step: PathStep) -> Unknown:
     """Return the error for a step that none of these types has, with what was probably meant."""
-    terms, shapes, name = snapshot.terms, snapshot.shapes.all, step.name
-    owner = " or ".join(terms[type] for type in types[:_MOST_TYPES_NAMED])
-    backward = [f"^{terms[shape.predicate]}" for shape in shapes if shape.target in types and not shape.via]
-    if step.backward:
-        return Unknown(f"nothing points at {owner} with {name!r}", suggest(f"^{name}", backward))
+    terms = snapshot.terms
+    name = step.name
+    type_names = " or ".join(terms[type] for type in types[:_MOST_TYPES_NAMED])
+    backward_steps = []
+    link_by_attribute = {}
+    for shape in snapshot.shapes.all:
+        if shape.via:  # The predicate is an attribute of the link `via`.
+            if shape.type in types:
+                link_by_attribute[terms[shape.predicate]] = terms[shape.via]
+        elif shape.target in types:
+            backward_steps.append(f"^{terms[shape.predicate]}")
 
-    link_of = {terms[shape.predicate]: terms[shape.via] for shape in shapes if shape.type in types and shape.via}
-    if name in link_of:
-        return Unknown(f"{name} belongs to the link {link_of[name]}", f"add --each {link_of[name]}")
+    if step.backward:
+        return Unknown(f"nothing points at {type_names} with {name!r}", suggest(f"^{name}", backward_steps))
+    if name in link_by_attribute:
+        link = link_by_attribute[name]
+        return Unknown(f"{name} belongs to the link {link}", f"add --each {link}")
 
     states = States(snapshot)
-    state_names = [state_name for type in types for state_name in states.of(type)]
-    known = [*predicate_names(snapshot, types), *state_names, *link_of, *backward, *COMMON_BUILT_INS]
-    if "-" in name and all(part in known or part.isdigit() for part in name.split("-")):
-        return Unknown(f"{owner} has no {name!r}", f"to subtract, write {name.replace('-', ' - ')}")
-    return Unknown(f"{owner} has no {name!r}", suggest(name, known))
+    valid_names = predicate_names(snapshot, types)
+    for type in types:
+        valid_names += states.of(type).keys()
+    valid_names += [*link_by_attribute, *backward_steps, *COMMON_BUILT_INS]
+    # Without spaces, `price-discount` is read as one name.
+    if "-" in name and all(part in valid_names or part.isdigit() for part in name.split("-")):
+        return Unknown(f"{type_names} has no {name!r}", f"to subtract, write {name.replace('-', ' - ')}")
+    return Unknown(f"{type_names} has no {name!r}", suggest(name, valid_names))

@@ -1,4 +1,8 @@
-"""Follows a path step by step, deciding what each name means for the types that have been reached."""
+"""Follows a path step by step, deciding what each name means for the types that have been reached.
+
+Each step turns routes, which are chains of SQL joins, into longer routes. One name may mean different things for
+different types, so one route may branch into several. `steps` writes the joins themselves.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +22,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-MOST_ROUTES = 48
+MOST_ROUTES = 48  # An expression that branches into more routes is refused.
 _OBSERVATION_STEPS = ("subject", "predicate", "value", "at", "by", "why", "quote", "source", "evidence")
 
 
@@ -31,21 +35,25 @@ class Each:
 
 
 class Scope:
-    """Where paths start, and how they are read. A question has one scope, and each derived state in it another."""
+    """Where paths start, and how they are read. A question has one scope, and each derived state has its own."""
 
     def __init__(self, row: Route, states: States, *, is_lenient: bool) -> None:
         self.row = row  # The route to the row itself. An observation is no node, so its route has no types.
         self.states = states
         self.is_lenient = is_lenient  # Whether a name that nothing uses yet is a missing value, and not an error.
-        self.unused_names: list[str] = []  # The names that were let through in that way.
+        self.unused_names: list[str] = []  # The names that `is_lenient` has let through.
         self.at: str | None = None  # SQL for the moment at which facts are read, if it is not the snapshot's.
         self.each: Each | None = None
-        self.observed_predicates: list[int] = []  # Those that a condition on observations has asked for.
+        self.observed_predicates: list[int] = []  # For observations, those named in `--where 'predicate = ...'`.
         self.enclosing_states: tuple[str, ...] = ()  # The states that are being compiled, outermost first.
 
 
 class Paths:
-    """`compile_state` comes from the expression compiler, since a state's conditions are expressions in turn."""
+    """Turns paths into routes.
+
+    `compile_state` returns the route to a derived state, given the route to a node, the state's definition and the
+    moment. It is passed in from `expressions`, since a state's conditions are expressions in turn.
+    """
 
     def __init__(
         self, steps: Steps, scope: Scope, compile_state: Callable[[Route, JsonObject, str | None], Route]
@@ -60,9 +68,10 @@ class Paths:
 
     def first_step(self, step: PathStep) -> list[Route]:
         row, each = self.scope.row, self.scope.each
-        if not row.types:
+        is_observation = not row.types
+        if is_observation:
             return self._observation_step(step)
-        if each and not step.backward:
+        if each and not step.backward:  # With `--each item`, a path may start at `item` or at an attribute of it.
             if fold(step.name) == each.name:
                 return [each.route]
             if routes := self.steps.link_attribute(each.route, self.snapshot.terms.find(step.name)):
@@ -72,19 +81,20 @@ class Paths:
     def follow_rest(self, path: Path, routes: list[Route]) -> list[Route]:
         """Follow a path from its second step on. `routes` are where its first step has led."""
         for previous, step in zip(path.steps, path.steps[1:]):
-            to_nodes = [route for route in routes if route.kind in (values.REF, ANY_KIND)]
-            if not to_nodes:
+            routes_to_nodes = [route for route in routes if route.kind in (values.REF, ANY_KIND)]
+            if not routes_to_nodes:
                 raise _not_a_node(previous, routes[0].kind, step)
-            # One route over the limit is enough to have the path refused, and keeps them from multiplying.
-            routes = self._step(to_nodes, step)[: MOST_ROUTES + 1]
+            # Cut the list, or it could multiply with each step. One route over the limit still gets the path refused.
+            routes = self._step(routes_to_nodes, step)[: MOST_ROUTES + 1]
         if not path.since:
             return routes
-        starts = [route.extended(route.since, values.INSTANT) for route in routes if route.since]
-        if not starts:
+        since_routes = [route.extended(route.since, values.INSTANT) for route in routes if route.since]
+        if not since_routes:
             raise Invalid(f"{path.text} needs a fact, and {path.steps[-1].name} is not one", "an event has 'at'")
-        return starts
+        return since_routes
 
     def _step(self, starts: list[Route], step: PathStep) -> list[Route]:
+        """Take one step from each route. Raise `Unknown` if none has the name, unless the scope is lenient."""
         at = f"{self.scope.row.node}.at" if step.at_row_time else self.scope.at
         routes = []
         for start in starts:
@@ -94,57 +104,58 @@ class Paths:
                 routes += self._forward(start, fold(step.name), at)
         if routes:
             return routes
-        # Without types, an earlier step had no values, so nothing can be said about this name.
-        if types := sorted({type for start in starts for type in start.types}):
+        types: set[int] = set()
+        for start in starts:
+            types.update(start.types)
+        # If there are no types, an earlier step had no values, and so this step's name cannot be checked.
+        if types:
             if not self.scope.is_lenient:
-                raise unknown_step(self.snapshot, types, step)
+                raise unknown_step(self.snapshot, sorted(types), step)
             self.scope.unused_names.append(f"^{step.name}" if step.backward else step.name)
         return [self._no_values(starts[0], step.name)]
 
     def _forward(self, start: Route, name: str, at: str | None) -> list[Route]:
-        """For each type, a name means its state, or else its predicate, or else a built-in. `_name` is the built-in.
+        """Take a step that is not backwards.
 
-        If it is none of these for any type, it may be an attribute of the link that led here.
+        For each type, the name means its derived state, or else its predicate, or else a built-in. With a leading
+        underscore, as in `_status`, it means the built-in. If it is none of these for any type, it may be an attribute
+        of the link that led here.
         """
         steps = self.steps
         routes = []
-        with_predicate = []
-        with_neither = []
+        types_with_predicate = []
+        other_types = []
         for type in start.types:
             if state := self.scope.states.find(type, name):
-                routes.append(self._compile_state(steps.only(start, [type]), state, at))
+                routes.append(self._compile_state(steps.of_types(start, [type]), state, at))
             elif has_predicate(self.snapshot, [type], name):
-                with_predicate.append(type)
+                types_with_predicate.append(type)
             else:
-                with_neither.append(type)
+                other_types.append(type)
 
         predicate = self.snapshot.terms.find(name)
-        if with_predicate:
+        if types_with_predicate:
             some_have_a_state = bool(routes)
-            here = steps.only(start, with_predicate) if some_have_a_state else start
-            routes += steps.forward(here, predicate, at) or [self._no_values(start, name)]
+            predicate_start = steps.of_types(start, types_with_predicate) if some_have_a_state else start
+            routes += steps.forward(predicate_start, predicate, at) or [self._no_values(start, name)]
         built_in_name = name.lstrip("_")
-        if with_neither and built_in_name in BUILT_INS:
-            routes += built_in(steps, steps.only(start, with_neither), built_in_name, at)
+        if other_types and built_in_name in BUILT_INS:
+            routes += built_in(steps, steps.of_types(start, other_types), built_in_name, at)
         return routes or steps.link_attribute(start, predicate)
 
     def _backward(self, start: Route, step: PathStep, at: str | None) -> list[Route]:
+        """Take the step `^name`. Return no routes if it cannot lead to the types at `start`."""
         snapshot = self.snapshot
-        predicate = snapshot.terms.find(step.name)
-        pointing = [
-            shape
-            for shape in snapshot.shapes.all
-            if shape.predicate == predicate and shape.kind == values.REF and not shape.via
-            if shape.form != "observation"
-        ]
+        ref_shapes = self._uses_as_a_ref(snapshot.terms.find(step.name))
         if step.of_type:
             source_types = self._named_type(step.of_type)
-            pointing = [shape for shape in pointing if shape.type in source_types]
-        if pointing_here := [shape for shape in pointing if shape.target in start.types]:
-            return self.steps.backward(start, pointing_here, at)
+            ref_shapes = [shape for shape in ref_shapes if shape.type in source_types]
+        if shapes_pointing_here := [shape for shape in ref_shapes if shape.target in start.types]:
+            return self.steps.backward(start, shapes_pointing_here, at)
 
-        # Nothing points here yet. That is an error only if the predicate is unknown, or is used for other types.
-        if pointing and fold(step.name) not in ENTRY_LINKS:  # An entry's links may point at any type.
+        # Nothing points here yet. That is an error only if the predicate is unknown, or points at other types.
+        may_point_anywhere = fold(step.name) in ENTRY_LINKS
+        if ref_shapes and not may_point_anywhere:
             return []
         if not step.of_type:
             source_types = snapshot.shapes.types()
@@ -152,20 +163,31 @@ class Paths:
             return [self._no_values(start, step.name)]
         return []
 
+    def _uses_as_a_ref(self, predicate: int) -> list[Shape]:
+        """Return the shapes in which a node's own link, fact or attribute of this name points at another node."""
+        shapes = []
+        for shape in self.snapshot.shapes.all:
+            if shape.predicate == predicate and shape.kind == values.REF:
+                belongs_to_a_link = bool(shape.via)
+                if not belongs_to_a_link and shape.form != "observation":
+                    shapes.append(shape)
+        return shapes
+
     def _named_type(self, name: str) -> list[int]:
-        """Return the type in `^predicate[type]`, or none where a lenient scope names one that is not in use yet."""
+        """Return the id of the type in `^predicate[type]`, in a list. In a lenient scope, an unknown type gives []."""
         if self.scope.is_lenient and not self.snapshot.terms.find(name):
             return []
         return [self.snapshot.shapes.find_type(name)]
 
     def _no_values(self, start: Route, name: str) -> Route:
-        """Return the route for a predicate that is known but has not been used yet."""
+        """Return a route that never has a value, for a predicate that has not been used yet."""
         route = start.extended("NULL", self._expected_kind(start.types, name))
         route.conditions.append(SQL_FALSE)
-        route.since = "NULL"
+        route.since = "NULL"  # The predicate may turn out to be a fact, so `@since` must not be refused.
         return route
 
     def _expected_kind(self, types: Sequence[int], name: str) -> int:
+        """Return the kind of value that an unused predicate is defined to have, or `ANY_KIND` if that is open."""
         if predicate := self.snapshot.terms.find(name):
             for type in types:
                 kind = self.snapshot.shapes.kind(type, predicate)
@@ -193,29 +215,33 @@ class Paths:
             route.choices = [terms[shape.predicate] for shape in shapes]
             return [route]
         if name == "value":
-            asked_for = [shape for shape in shapes if shape.predicate in self.scope.observed_predicates]
-            return self._observed_value(asked_for or shapes) or [self._no_values(row, name)]
+            requested_shapes = [shape for shape in shapes if shape.predicate in self.scope.observed_predicates]
+            return self._observed_value(requested_shapes or shapes) or [self._no_values(row, name)]
         return [record_column(self.snapshot, row, name)]
 
     def _observed_value(self, shapes: list[Shape]) -> list[Route]:
         """Return a route for each kind of value that these observations have."""
         shapes_by_kind: dict[int, list[Shape]] = {}
         for shape in shapes:
+            # A predicate that was retyped is read as another kind than `shape.kind`, in which it was stored.
             kind = self.snapshot.shapes.kind(shape.type, shape.predicate)
-            shapes_by_kind.setdefault(shape.kind if kind is None else kind, []).append(shape)
+            if kind is None:
+                kind = shape.kind
+            shapes_by_kind.setdefault(kind, []).append(shape)
         observation = str(self.scope.row.node)
         routes = []
-        for kind, alike in shapes_by_kind.items():
+        for kind, shapes_of_kind in shapes_by_kind.items():
             route = Route(f"{observation}.value", kind)
-            self.steps.read_value(route, observation, alike)
-            if len(shapes_by_kind) > 1:
-                pairs = ", ".join(f"({shape.predicate}, {shape.kind})" for shape in alike)
+            self.steps.read_value(route, observation, shapes_of_kind)
+            if len(shapes_by_kind) > 1:  # Keep each route to the observations of its own kind.
+                pairs = ", ".join(f"({shape.predicate}, {shape.kind})" for shape in shapes_of_kind)
                 route.conditions.append(f"({observation}.predicate, {observation}.kind) IN (VALUES {pairs})")
             routes.append(route)
         return routes
 
 
 def _not_a_node(previous: PathStep, kind: int, step: PathStep) -> Invalid:
+    """Return the error for a step that follows a plain value, as in `minutes.name`."""
     hint = "end the path there"
     if kind in (values.DATE, values.INSTANT):
         hint = f"for a period, write {previous.name}:{step.name}"

@@ -14,51 +14,77 @@ from project_memory.store.snapshot import Snapshot, id_list
 
 
 class Waiting:
-    """An open event. `kind` and `due` are its `due` attribute as that is stored."""
+    """An open event. `due` is the last instant that is in time, or None if it has no deadline."""
 
     def __init__(
-        self, snapshot: Snapshot, id: int, root: int, type: int, kind: int | None, due: int | str | None
+        self, snapshot: Snapshot, id: int, root: int, type: int, due_kind: int | None, stored_due: int | str | None
     ) -> None:
         self.id = id
         self.root = root
         self.type = type
-        self.due = deadline(snapshot, kind, due)
+        self.due = deadline(snapshot, due_kind, stored_due)
         self.is_overdue = self.due is not None and self.due < snapshot.as_of
 
 
 def deadline(snapshot: Snapshot, kind: int | None, stored: object) -> int | None:
-    """A stored value as the last instant that is in time. A date includes all of its day."""
-    if kind == values.DATE:
-        return snapshot.zone.midnight(date.fromisoformat(str(stored)) + timedelta(days=1)) - 1
-    return stored if kind == values.INSTANT and isinstance(stored, int) else None
+    """Return the last instant that is in time for a stored `due` value, or None if the value is not a time."""
+    if kind == values.DATE:  # A date includes all of its day.
+        next_day = date.fromisoformat(str(stored)) + timedelta(days=1)
+        return snapshot.zone.midnight(next_day) - 1
+    if kind == values.INSTANT and isinstance(stored, int):
+        return stored
+    return None
 
 
 def pending(snapshot: Snapshot, party: Node | None = None) -> list[Waiting]:
-    """The soonest due first, then the newest. For a party: what waits on them or on a role that they hold."""
-    asks = id_list(map(snapshot.terms.find, ("action", "question")))
-    waits = f"SELECT {snapshot.version('l.event')} FROM links l WHERE l.predicate = {FOR} AND {snapshot.live('l.id')}"
-    chosen = f"SELECT id FROM nodes WHERE type IN ({asks}) UNION {waits}"
-    if party:
-        roles = filter(None, map(snapshot.keyed, roles_of(snapshot, party)))
-        chosen = f"{waits} AND l.target IN ({id_list([party.id, *(role.id for role in roles)])})"
-    rows = snapshot.db.execute(
-        f"SELECT n.id, {root_of('n')}, n.type, a.kind, a.value FROM nodes n"
-        f" LEFT JOIN attributes a ON a.predicate = {DUE} AND a.owner = n.id AND a.item = 0"
-        f" WHERE n.id IN ({chosen}) AND {snapshot.event_in_force('n')}"
-        f" AND (n.type IN ({asks}) OR n.type NOT BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY})"
-        " ORDER BY n.at DESC, n.id DESC"
+    """Return what is waiting, with the soonest due first, and then the newest.
+
+    With `party`, return only what is for that person or agent, or for a role that they hold.
+    """
+    actions_and_questions = id_list([snapshot.terms.find("action"), snapshot.terms.find("question")])
+    for_anyone_sql = (
+        f"SELECT {snapshot.version('link.event')} FROM links link"
+        f" WHERE link.predicate = {FOR} AND {snapshot.live('link.id')}"
     )
-    return sorted((Waiting(snapshot, *row) for row in rows), key=lambda item: NEVER if item.due is None else item.due)
+    if party:
+        candidate_ids_sql = f"{for_anyone_sql} AND link.target IN ({id_list(_ids_with_roles(snapshot, party))})"
+    else:
+        candidate_ids_sql = f"SELECT id FROM nodes WHERE type IN ({actions_and_questions}) UNION {for_anyone_sql}"
+    # Other entries, such as decisions, do not wait even if they are for someone.
+    is_not_an_entry = f"event.type NOT BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"
+    rows = snapshot.db.execute(
+        f"SELECT event.id, {root_of('event')}, event.type, due.kind, due.value FROM nodes event"
+        f" LEFT JOIN attributes due ON due.predicate = {DUE} AND due.owner = event.id AND due.item = 0"
+        f" WHERE event.id IN ({candidate_ids_sql}) AND {snapshot.event_in_force('event')}"
+        f" AND (event.type IN ({actions_and_questions}) OR {is_not_an_entry})"
+        " ORDER BY event.at DESC, event.id DESC"
+    )
+    newest_first = [Waiting(snapshot, *row) for row in rows]
+    return sorted(newest_first, key=lambda item: NEVER if item.due is None else item.due)
+
+
+def _ids_with_roles(snapshot: Snapshot, party: Node) -> list[int]:
+    """Return the party's own id, and the ids of the roles that it holds."""
+    ids = [party.id]
+    for role_key in roles_of(snapshot, party):
+        if role := snapshot.keyed(role_key):
+            ids.append(role.id)
+    return ids
 
 
 def own_first(snapshot: Snapshot, waiting: list[Waiting]) -> list[Waiting]:
     """In a team's memory, move to the front what waits on the person who types in this copy."""
-    me = snapshot.me() if waiting and snapshot.has_merged else None
-    if me is None:
+    if not waiting or not snapshot.has_merged:
         return waiting
-    own = {item.id for item in pending(snapshot, snapshot.node(me))}
-    return sorted(waiting, key=lambda item: item.id not in own)
+    my_id = snapshot.me()
+    if my_id is None:
+        return waiting
+    own_ids = {item.id for item in pending(snapshot, snapshot.node(my_id))}
+    own_items = [item for item in waiting if item.id in own_ids]
+    other_items = [item for item in waiting if item.id not in own_ids]
+    return own_items + other_items
 
 
 def waits_on(snapshot: Snapshot, node: Node) -> list[str]:
+    """Return the keys of the people or roles that an event is for."""
     return [snapshot.key(link.target) for link in snapshot.links_from(node.root, FOR)]

@@ -13,11 +13,16 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
 DEFAULT_LIMIT = 50
-_MOST_DIGITS = 15  # Of a limit or offset.
+_MOST_DIGITS = 15  # In the number given to --limit or --offset.
+_NO_LIMIT = -1  # As SQLite's LIMIT takes it.
 
 
 class Question:
-    """`fields` are the flags as they were written, which is also how a recipe stores them."""
+    """The flags of one `list` or `aggregate`, still as text.
+
+    `fields` holds them by name, which is also how a recipe stores them. `parameters` are the values for a recipe's
+    `{name}` placeholders.
+    """
 
     def __init__(self, fields: JsonObject, parameters: dict[str, str] | None = None) -> None:
         self.verb: str = fields.get("verb", "list")
@@ -28,7 +33,7 @@ class Question:
         self.measures: Sequence[Sequence[str]] = fields.get("measures", ())  # Pairs of a function and a path.
         self.having: Sequence[str] = fields.get("having", ())
         self.sort: Sequence[str] = fields.get("sort", ())
-        self.each: str | None = fields.get("each")
+        self.each: str | None = fields.get("each")  # The link of which `--each` makes one row per target.
         self.since: str | None = fields.get("since")
         self.until: str | None = fields.get("until")
         self.limit: str | None = fields.get("limit")
@@ -39,7 +44,11 @@ class Question:
         return Parser(text, self.parameters)
 
     def conditions(self, texts: Sequence[str]) -> list[Condition]:
-        return [condition for text in texts for condition in self.parser(text).conditions()]
+        """Parse the texts of `--where` or `--having` flags, each of which may hold several conditions."""
+        conditions = []
+        for text in texts:
+            conditions += self.parser(text).conditions()
+        return conditions
 
     def substituted(self, text: str) -> str:
         """Return the parameter's value if the whole text is a `{parameter}`, and otherwise the text."""
@@ -60,26 +69,26 @@ class Question:
 
 
 class Page:
-    """Which of the rows to give. A limit of 0 means all of them, for which SQLite's word is -1."""
+    """Which of the rows to return. A limit of 0 means all of them."""
 
     def __init__(self, limit: int, offset: int) -> None:
         self.limit = limit
         self.offset = offset
-        self.sql = f"LIMIT {limit or -1} OFFSET {offset}"
+        self.sql = f"LIMIT {limit or _NO_LIMIT} OFFSET {offset}"
 
 
 class Table:
-    """`rows` is one page, and `total` the number of rows on all pages."""
+    """The answer to a question. `rows` is one page, and `total` the number of rows on all pages."""
 
     def __init__(self, columns: list[str], rows: list[list[Json]], total: int) -> None:
         self.columns = columns
         self.rows = rows
         self.total = total
         self.offset = 0
-        self.kinds: list[int] = []  # Of each column's values.
-        self.groups = 0  # How many of the columns, from the left, are groups.
+        self.kinds: list[int] = []  # The kind of each column's values, such as `values.NUMBER`.
+        self.groups = 0  # How many of the columns, from the left, come from `--group-by`.
         self.missing: dict[str, int] = {}  # For each measure, how many rows lack it.
-        self.notes: list[str] = []
+        self.notes: list[str] = []  # Remarks to print with the table.
 
     @property
     def truncated(self) -> bool:

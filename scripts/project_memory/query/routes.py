@@ -12,7 +12,7 @@ from project_memory.model import values
 from project_memory.store.derived import UNBOUNDED
 from project_memory.store.shapes import Shape
 
-# In place of a kind: that of a reach whose routes differ in kind, or of a predicate that has no values yet.
+# Stands in for a kind of value, such as `values.TEXT`, where a reach's routes differ in kind or a predicate is unused.
 ANY_KIND = -1
 
 # SQLite 3.33 reads TRUE and FALSE as names if a column has them, so conditions use numbers.
@@ -45,34 +45,35 @@ class Route:
         self.since: str | None = None  # For a fact: the time from which it has had this value.
 
         # How many values one row has.
-        self.several = False  # It may have more than one.
-        self.is_list = False  # It is shown as a list even if it has only one.
+        self.has_several = False  # A row may have more than one value.
+        self.is_list = False  # A row's values are shown as a list even if there is only one.
         self.is_backward = False  # A step went backwards, so the joins may meet the same value twice.
 
-        # For a ref.
+        # If the value is a ref.
         self.types: Sequence[int] = ()  # The types of the nodes that it may point at.
-        self.node: str | None = None  # The alias of that node, if it is joined already.
+        self.node: str | None = None  # The table alias of the node that it points at, if that is joined already.
         self.link: CrossedLink | None = None
 
         # What is known about the values.
-        self.digits = 0  # The most before the decimal point.
-        self.decimals = 0  # The most after it.
-        self.period: str | None = None  # The unit, if they are labels of periods such as 2026-03.
-        self.choices: Sequence[str] = ()  # All that are possible, if that is a closed set.
-        self.shapes: Sequence[Shape] = ()  # How they are stored.
+        self.digits = 0  # The most digits that a number has before the decimal point.
+        self.decimals = 0  # The most digits that a number has after the decimal point.
+        self.period: str | None = None  # The unit, such as "month", if the values are labels such as 2026-03.
+        self.choices: Sequence[str] = ()  # Every possible value, if there is a closed set of them.
+        self.shapes: Sequence[Shape] = ()  # How the values are stored.
 
         # For speed.
         self.is_column = False  # The value is a column of the last table, so a LEFT JOIN can fetch it.
-        # Given SQL for some values, returns a SELECT that finds by index the ids of all the rows that reach one of
-        # them, and perhaps of others. None where no index does that.
-        self.rows_reaching: Callable[[str], str] | None = None
+        # A function that follows the route in reverse, or None where no index allows that. Given SQL for some values,
+        # such as ":p0, :p1", it returns a SELECT of the ids of the rows that have one of them. The SELECT may find
+        # other rows too, so the condition must still be tested.
+        self.find_rows_sql: Callable[[str], str] | None = None
 
     def extended(self, value: str, kind: int) -> Route:
         """Return a route with the same joins that ends in another value."""
         route = Route(value, kind)
         route.tables = list(self.tables)
         route.conditions = list(self.conditions)
-        route.several = self.several
+        route.has_several = self.has_several
         route.is_list = self.is_list
         route.is_backward = self.is_backward
         return route
@@ -90,7 +91,7 @@ class Route:
 
     @property
     def is_empty(self) -> bool:
-        """Whether it is known to have no value for any row."""
+        """Whether the route is known to have no value for any row. Such a route ends with the condition `SQL_FALSE`."""
         return bool(self.conditions) and self.conditions[-1] == SQL_FALSE
 
     @property
@@ -112,7 +113,7 @@ class Route:
             return f"CASE WHEN {' AND '.join(self.conditions)} THEN {column} END"
         return column
 
-    def meets(self, test: str) -> str:
+    def any_passes(self, test: str) -> str:
         """SQL for whether any of a row's values passes `test`."""
         if self.tables:
             return f"EXISTS ({self.select('1', test)})"
@@ -120,53 +121,61 @@ class Route:
 
 
 class Reach:
-    """All the routes of one expression.
+    """All the routes of one expression, and what they have in common. `text` is the expression as it was written.
 
-    `one` and `each` write SQL for a row's values. Their argument says in which form, and is one of the methods
-    `compared`, `sorted_by` and `cell`: `reach.one(reach.cell)` is SQL for the row's one value as it is printed.
+    `scalar_sql` and `table_sql` write SQL for a row's values. Their argument `form` is one of the methods
+    `for_comparing`, `for_sorting` and `for_printing`. For example, `reach.scalar_sql(reach.for_printing)` is SQL for
+    the row's one value as it is printed.
     """
 
     def __init__(self, text: str, routes: list[Route]) -> None:
         self.text = text
-        self.routes = [route for route in routes if not route.is_empty] or routes[:1]
+        self.routes = [route for route in routes if not route.is_empty]
+        if not self.routes:  # Keep one empty route, so that there is still SQL to write.
+            self.routes = routes[:1]
         kinds = {route.kind for route in self.routes}
         self.kind = kinds.pop() if len(kinds) == 1 else ANY_KIND
-        self.several = any(route.several for route in self.routes)
+        self.has_several = any(route.has_several for route in self.routes)
         self.is_list = any(route.is_list for route in self.routes)
         self.decimals = max(route.decimals for route in self.routes)
         self.digits = max(route.digits for route in self.routes)
         self.period = self.routes[0].period
 
-    def one(self, form: Callable[[Route], str]) -> str:
+    def scalar_sql(self, form: Callable[[Route], str]) -> str:
         """SQL for the value of a row that has at most one."""
         scalars = [route.scalar(form(route)) for route in self.routes]
         if len(scalars) == 1:
             return scalars[0]
         return f"coalesce({', '.join(scalars)})"
 
-    def each(self, form: Callable[[Route], str]) -> str:
+    def table_sql(self, form: Callable[[Route], str]) -> str:
         """SQL for a table of all of a row's values, in the column `v`."""
         selects = []
         for route in self.routes:
             columns = f"{form(route)} AS v, {route.identity}"
-            if route.is_backward:
+            if route.is_backward:  # Drop repeats of one record. `identity` keeps the equal values of different ones.
                 columns = f"DISTINCT {columns}"
             selects.append(route.select(columns, f"{route.value} IS NOT NULL"))
         return f"({' UNION ALL '.join(selects)})"
 
-    def exists(self) -> str:
+    def exists_sql(self) -> str:
         """SQL for whether a row has any value."""
-        return any_of([route.meets(f"{route.value} IS NOT NULL") for route in self.routes])
+        return any_of([route.any_passes(f"{route.value} IS NOT NULL") for route in self.routes])
 
-    def compared(self, route: Route) -> str:
-        return self.cell(route) if self.kind == ANY_KIND else route.value
+    def for_comparing(self, route: Route) -> str:
+        """Return SQL for a route's value as it is compared and grouped. Values of mixed kinds compare as printed."""
+        return self.for_printing(route) if self.kind == ANY_KIND else route.value
 
-    def sorted_by(self, route: Route) -> str:
-        """Refs sort by key, and not by id."""
+    def for_sorting(self, route: Route) -> str:
+        """Return SQL for a route's value as it is sorted. Refs sort by key, and not by id."""
         return route.shown if route.kind == values.REF else route.value
 
-    def cell(self, route: Route) -> str:
-        """Where routes differ in kind, each value starts with the digit of its own. `Rows.table` takes that off."""
+    def for_printing(self, route: Route) -> str:
+        """Return SQL for a route's value as it is printed.
+
+        If the routes differ in kind, the digit of this route's kind is put before the value. `Rows.table` reads that
+        digit and takes it off.
+        """
         if self.kind == ANY_KIND:
             return f"'{route.kind}' || {route.shown}"
         return route.shown
@@ -200,5 +209,8 @@ def any_of(tests: list[str]) -> str:
 
 
 def fits_a_float(digits: int, decimals: int) -> bool:
-    """Whether a float holds every such number, in units of its last decimal, with a digit to spare for rounding."""
+    """Whether floats are exact enough for numbers with this many digits before and after the decimal point.
+
+    One digit is kept spare for rounding. `UNBOUNDED` decimals mean that their number is not known.
+    """
     return decimals < UNBOUNDED and digits + decimals < values.EXACT_DIGITS

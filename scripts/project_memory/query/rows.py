@@ -26,33 +26,38 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
+_NO_TYPE = 0  # Observations have no type of their own.
 _MOST_CANDIDATES = 4000  # An index lookup that finds this many rows is no faster than reading the whole type.
 # SQLite has one error code for a statement past any of its limits and for a faulty one, so only the words tell.
 _SQLITE_LIMIT_WORDS = ("too many", "too large", "too complex", "stack overflow", "at most", "recursion")
 
 
 class Rows:
-    """In the SQL, the row is `n`: a node of the question's type, or an observation."""
+    """The rows that pass a question's `--where`, `--since` and `--until`.
+
+    In the SQL, the row is `n`: a node of the question's type, or an observation. A unary `+` before a column keeps
+    SQLite from using an index on it. With `is_lenient`, an unknown name is a missing value and not an error.
+    """
 
     def __init__(self, snapshot: Snapshot, question: Question, *, is_lenient: bool = False) -> None:
         functions.register(snapshot)
         self.snapshot = snapshot
         self.are_observations = fold(question.type) == "observation"
-        self.type = 0 if self.are_observations else snapshot.shapes.find_type(question.type)
+        self.type = _NO_TYPE if self.are_observations else snapshot.shapes.find_type(question.type)
         self.is_entity = not self.are_observations and bool(snapshot.shapes.is_entity(self.type))
         self.bindings = Bindings()
         self.scope = Scope(self._route_to_row(), States(snapshot), is_lenient=is_lenient)
         self.compiler = Compiler(snapshot, self.bindings, self.scope)
-        self.joins: list[str] = []
-        self.tests: list[str] = []
+        self.joins: list[str] = []  # JOIN clauses that follow `n`.
+        self.tests: list[str] = []  # SQL conditions that every row must meet.
         self.identity = "n.id"  # SQL for a number that is different in each row.
 
         if question.each:
             self._make_a_row_of_each(question.parser(question.each).expression())
         self._add_conditions(question)
         self.first, self.last = _period(snapshot, question)
-        # A SELECT of ids that include those of all the rows. With it, the rest of the type is never read.
-        self.candidates = self._best_index_lookup()
+        # If set, a SELECT of the only node ids that can be rows. The rest of the type is then never read.
+        self.candidate_ids_sql = self._best_index_lookup()
 
     @property
     def has_period(self) -> bool:
@@ -62,24 +67,27 @@ class Rows:
     def is_filtered(self) -> bool:
         return bool(self.tests) or self.has_period
 
-    def sql(self, *, periods: str | None = None, in_bulk: bool = False) -> str:
-        """Return the FROM and WHERE.
+    def from_where(self, *, periods: str | None = None, in_bulk: bool = False) -> str:
+        """Return the FROM and WHERE clauses.
 
-        `periods` is a table `p` of ranges of time, through which to read the rows. `in_bulk` says that all the rows
-        will be read, and not only a page of them.
+        `periods` is SQL for a table `period` with the columns `first` and `last`. If it is given, the rows are read one
+        period at a time. `in_bulk` says that all the rows will be read, and not only a page of them.
         """
         snapshot = self.snapshot
         if self.are_observations:
             table = "observations n"
             tests = []
-        elif self.candidates:
-            ids = f"WITH found (id) AS ({self.candidates}) SELECT id FROM found"
-            table = f"(SELECT DISTINCT id FROM ({ids})) d CROSS JOIN nodes n"
-            tests = [f"n.id = {snapshot.version('d.id')}", f"+n.type = {self.type}"]
+        elif self.candidate_ids_sql:
+            # The WITH only gives the name `id` to the one column of that SELECT.
+            ids = f"WITH found (id) AS ({self.candidate_ids_sql}) SELECT id FROM found"
+            table = f"(SELECT DISTINCT id FROM ({ids})) candidate CROSS JOIN nodes n"
+            tests = [f"n.id = {snapshot.version('candidate.id')}", f"+n.type = {self.type}"]
         else:
             table = "nodes n INDEXED BY nodes_by_type"
             tests = [f"n.type = {self.type}"]
-        tests.append(snapshot.counts("n", is_entity=self.is_entity, in_bulk=in_bulk and not self.candidates))
+        reads_whole_type = in_bulk and not self.candidate_ids_sql
+        is_counted = snapshot.counts("n", is_entity=self.is_entity, in_bulk=reads_whole_type)
+        tests.append(is_counted)  # The row has begun, and is not voided, erased or retired.
         tests += self.tests
         if self.has_period:  # A row without a time is stored at BEGINNING, and lies in no period.
             tests.append(f"n.at BETWEEN {max(self.first, BEGINNING + 1)} AND {self.last}")
@@ -87,10 +95,11 @@ class Rows:
             table = f"{periods} CROSS JOIN {table}"
             # The index must be searched by the period's range, so a + hides the other limits on n.at from it.
             others = [f"+{test}" if test.startswith("n.at") else test for test in tests]
-            tests = ["n.at BETWEEN p.first AND p.last", *others]
+            tests = ["n.at BETWEEN period.first AND period.last", *others]
         return f"FROM {' '.join([table, *self.joins])} WHERE {' AND '.join(tests)}"
 
     def run(self, sql: str) -> list[Json]:
+        """Run a statement with the values that have been bound so far, and return all its rows."""
         try:
             return self.snapshot.db.execute(sql, self.bindings.values).fetchall()
         except sqlite3.OperationalError as error:
@@ -99,7 +108,7 @@ class Rows:
             raise
 
     def count(self, source: str) -> int:
-        """`source` starts with FROM."""
+        """Return the number of rows in `source`, which is a statement from its FROM on."""
         [(count,)] = self.run(f"SELECT count(*) {source}")
         return int(count)
 
@@ -107,14 +116,14 @@ class Rows:
         """Refuse the question if a row has several values where one is needed, rather than pick one or count twice."""
         key = "(SELECT key FROM nodes WHERE id = n.subject)" if self.are_observations else "n.key"
         for reach in self.compiler.must_be_single:
-            has_several = f"(SELECT count(*) FROM {reach.each(reach.compared)}) > 1"
-            if found := self.run(f"SELECT {key} {self.sql()} AND {has_several} LIMIT 1"):
+            has_several = f"(SELECT count(*) FROM {reach.table_sql(reach.for_comparing)}) > 1"
+            if found := self.run(f"SELECT {key} {self.from_where()} AND {has_several} LIMIT 1"):
                 [(row_key,)] = found
                 raise _several_values(reach, row_key)
 
-    def table(self, columns: list[str], kinds: list[int], found: list[Json], total: int) -> Table:
-        """Convert what SQLite found to cells as JSON shows them. Columns beyond `kinds` are dropped."""
-        cells = [[self._cell(raw, kind) for raw, kind in zip(row, kinds)] for row in found]
+    def table(self, columns: list[str], kinds: list[int], sql_rows: list[Json], total: int) -> Table:
+        """Make a table of SQLite's rows, with each cell as JSON shows it. Columns beyond `kinds` are dropped."""
+        cells = [[self._cell(raw, kind) for raw, kind in zip(row, kinds)] for row in sql_rows]
         table = Table(columns, cells, total)
         table.kinds = kinds
         return table
@@ -124,7 +133,7 @@ class Rows:
             return None
         if isinstance(raw, bytes):  # Several values, from the SQL function `gather`.
             return [self._cell(item, kind) for item in json.loads(raw)]
-        if kind == ANY_KIND:  # `Reach.cell` has put the kind's digit first.
+        if kind == ANY_KIND:  # `Reach.for_printing` has put the kind's digit first.
             kind, raw = int(raw[0]), raw[1:]
         if kind == values.NUMBER:
             return values.Number(raw)
@@ -135,15 +144,17 @@ class Rows:
         return raw
 
     def _route_to_row(self) -> Route:
+        """Return the route from which all paths start. Its value is the id that links and facts know the row by."""
         row = Route("n.id" if self.is_entity else root_of("n"), values.REF)
         row.node = "n"
         row.types = [] if self.are_observations else [self.type]
-        row.rows_reaching = lambda ids: ids  # The rows that reach these nodes are the nodes themselves.
+        # This route has no steps to reverse: the SQL for some nodes' ids is already the SQL for the rows' ids.
+        row.find_rows_sql = lambda ids_sql: ids_sql
         return row
 
     def _make_a_row_of_each(self, expression: Expression) -> None:
         """For `--each`: join a link, or a fact or attribute that has several values, so that each makes a row."""
-        routes = self.compiler.reach(expression).routes
+        routes = self.compiler.compile(expression).routes
         step = expression.steps[0] if isinstance(expression, Path) and len(expression.steps) == 1 else None
         if step is None or step.backward or len(routes) > 1:
             raise Invalid(f"--each takes the name of one link, not {expression.text!r}", "write --each item")
@@ -157,15 +168,16 @@ class Rows:
         joined = route.copy()
         joined.tables = []
         joined.conditions = []
-        joined.several = joined.is_list = False
+        joined.has_several = joined.is_list = False
         self.scope.each = Each(fold(step.name), joined)
 
     def _add_conditions(self, question: Question) -> None:
         conditions = question.conditions(question.where)
-        for condition in conditions:  # An observation's `value` has the kind of the predicates that are asked for.
+        # An observation's `value` has the kind of the predicates that are asked for, so note those before compiling.
+        for condition in conditions:
             if condition.subject.text == "predicate" and condition.operator in ("=", "in"):
                 self.scope.observed_predicates = [self.snapshot.terms.find(name.value) for name in condition.values]
-        self.tests += [self.compiler.condition(condition) for condition in conditions]
+        self.tests += [self.compiler.compile_condition(condition) for condition in conditions]
 
     def _best_index_lookup(self) -> str | None:
         """Return the lookup that finds the fewest rows, if that beats reading the type. It never changes the answer."""
@@ -176,15 +188,16 @@ class Rows:
         best = min(lookups, key=lambda lookup: sizes[lookup])
         if sizes[best] >= _MOST_CANDIDATES:
             return None
-        whole_type = f"SELECT 1 FROM nodes WHERE type = {self.type} AND at BETWEEN {self.first} AND {self.last}"
-        type_is_larger = self.count(f"FROM ({whole_type} LIMIT {sizes[best] + 1})") > sizes[best]
+        nodes_of_type = f"SELECT 1 FROM nodes WHERE type = {self.type} AND at BETWEEN {self.first} AND {self.last}"
+        # Counting one node more than the lookup finds is enough to tell which is larger.
+        type_is_larger = self.count(f"FROM ({nodes_of_type} LIMIT {sizes[best] + 1})") > sizes[best]
         return best if type_is_larger else None
 
 
 def meets_conditions(snapshot: Snapshot, node: Node, text: str) -> bool:
     """Whether one node meets the conditions in `text`. A name that nothing uses yet is a value that is missing."""
     rows = Rows(snapshot, Question({"type": snapshot.terms[node.type]}), is_lenient=True)
-    tests = [rows.compiler.condition(condition) for condition in Parser(text).conditions()]
+    tests = [rows.compiler.compile_condition(condition) for condition in Parser(text).conditions()]
     return bool(rows.run(f"SELECT 1 FROM nodes n WHERE n.id = {node.id} AND {' AND '.join(tests)}"))
 
 
@@ -202,7 +215,8 @@ def _period(snapshot: Snapshot, question: Question) -> tuple[int, int]:
 
 
 def _several_values(reach: Reach, row_key: str) -> Refused:
-    first_step = reach.text.replace(":", " ").replace(".", " ").split()[0]
+    """Return the error for a row that has several values where one is needed."""
+    first_step = reach.text.replace(":", " ").replace(".", " ").split()[0]  # `job` for `job.stage`.
     if first_step.startswith("^"):
         advice = "ask about the type that points here"
     else:

@@ -1,4 +1,7 @@
-"""Checks derived states and recipes before they are stored, and runs recipes."""
+"""Checks derived states and recipes before they are stored, and runs recipes.
+
+A derived state is a label that conditions give to a row. A recipe is a saved question, which may have parameters.
+"""
 
 from __future__ import annotations
 
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 
 # What stands in for a parameter without a default while a recipe is checked.
 _SAMPLES = {"text": "x", "number": "1", "boolean": "true", "date": "today", "instant": "now", "ref": "x"}
+_LONGEST_IN_ERROR = 60  # How much of a bad value an error repeats.
 
 
 def answer(snapshot: Snapshot, question: Question) -> Table:
@@ -51,11 +55,11 @@ def state_spec(cases: Sequence[str], otherwise: str | None) -> JsonObject:
 def check_state(snapshot: Snapshot, type: str, name: str) -> list[str]:
     """Compile a state that has just been defined. Return the names in it that nothing uses yet."""
     if snapshot.terms.find(type) not in snapshot.shapes.types():
-        return [type]
+        return [type]  # The type itself is not in use yet, so there is nothing to compile against.
     rows = Rows(snapshot, Question({"type": type}))
     if has_predicate(snapshot, [rows.type], name):
         raise Refused(f"{type} already has a predicate called {name}", "give the state another name")
-    rows.compiler.reach(Parser(name).expression())
+    rows.compiler.compile(Parser(name).expression())  # This refuses a faulty state, and fills `unused_names`.
     return list(dict.fromkeys(rows.scope.unused_names))
 
 
@@ -63,28 +67,29 @@ def recipe_spec(snapshot: Snapshot, declarations: Sequence[str], fields: JsonObj
     """Return a recipe's definition as it is stored. Each declaration is `NAME[:TYPE][=DEFAULT]`."""
     parameters: JsonObject = {}
     for declaration in declarations:
-        name_and_kind, equals, default = declaration.partition("=")
+        name_and_kind, has_default, default = declaration.partition("=")
         name, _, kind = name_and_kind.strip().partition(":")
         kind = kind or "text"
         if kind not in values.KINDS:
             raise Invalid(f"unknown type of parameter {kind!r}", suggest(kind, values.KINDS))
-        parameters[check_name(name, "parameter")] = {"type": kind, "default": default if equals else None}
-        if equals:
-            _checked_argument(snapshot, name, kind, default)
+        parameters[check_name(name, "parameter")] = {"type": kind, "default": default if has_default else None}
+        if has_default:
+            _checked_argument(snapshot, name, kind, default)  # Refuses a default of the wrong kind.
     _refuse_undeclared(fields, parameters)
     _try_recipe(snapshot, fields, parameters)
     return {"parameters": parameters, "question": fields}
 
 
-def recipe_question(snapshot: Snapshot, name: str, given: dict[str, str]) -> Question:
+def recipe_question(snapshot: Snapshot, name: str, given_arguments: dict[str, str]) -> Question:
+    """Return the question that a recipe saves, with its parameters set from `given_arguments` or their defaults."""
     recipe = definition(snapshot, "recipe", name)
-    declared = recipe["parameters"]
-    for parameter in given:
-        if parameter not in declared:
-            raise Unknown(f"the recipe {name} has no parameter {parameter!r}", suggest(parameter, declared))
+    declared_parameters = recipe["parameters"]
+    for parameter in given_arguments:
+        if parameter not in declared_parameters:
+            raise Unknown(f"the recipe {name} has no parameter {parameter!r}", suggest(parameter, declared_parameters))
     arguments = {}
-    for parameter, spec in declared.items():
-        text = given.get(parameter, spec["default"])
+    for parameter, spec in declared_parameters.items():
+        text = given_arguments.get(parameter, spec["default"])
         if text is None:
             raise Invalid(f"the recipe {name} needs {parameter}", f"add --param {parameter}={spec['type'].upper()}")
         arguments[parameter] = _checked_argument(snapshot, parameter, spec["type"], text)
@@ -92,6 +97,7 @@ def recipe_question(snapshot: Snapshot, name: str, given: dict[str, str]) -> Que
 
 
 def _refuse_undeclared(fields: JsonObject, parameters: JsonObject) -> None:
+    """Refuse a recipe whose flags hold a `{name}` that is not one of its parameters."""
     all_text = " ".join(str(field) for field in fields.values())
     _, *after_braces = all_text.split("{")
     for piece in after_braces:
@@ -101,11 +107,11 @@ def _refuse_undeclared(fields: JsonObject, parameters: JsonObject) -> None:
 
 
 def _try_recipe(snapshot: Snapshot, fields: JsonObject, parameters: JsonObject) -> None:
-    """Check a recipe's syntax and names, by asking it of the time before any row."""
+    """Check a recipe's syntax and names, by running it as of the beginning of time, when there are no rows to read."""
     samples = {name: spec["default"] or _SAMPLES[spec["type"]] for name, spec in parameters.items()}
     trial = Question(fields, samples)
     trial.conditions([*trial.where, *trial.having])  # Refuses bad syntax.
-    # A made-up value could be refused where a real one would not, so what may hold one is left out.
+    # A sample value could be refused where a real one would not, so the flags that may hold one are left out.
     if not all(spec["default"] for spec in parameters.values()):
         trial.where = [text for text in trial.where if "{" not in text]
     trial.having = []
@@ -119,6 +125,8 @@ def _checked_argument(snapshot: Snapshot, name: str, kind: str, text: str) -> st
         return snapshot.subject_of(refs.resolve(snapshot, text)).key
     if kind in ("date", "instant"):
         time_span(snapshot, text)  # Refuses what is not a time.
-    elif values.typed(values.Untyped(text), values.KINDS.index(kind), snapshot.zone, snapshot.now) is None:
-        raise Invalid(f"the parameter {name} is a {kind}, and {text[:60]!r} is not")
+        return text
+    value = values.typed(values.Untyped(text), values.KINDS.index(kind), snapshot.zone, snapshot.now)
+    if value is None:
+        raise Invalid(f"the parameter {name} is a {kind}, and {text[:_LONGEST_IN_ERROR]!r} is not")
     return text

@@ -6,10 +6,11 @@ from project_memory.model.errors import Invalid
 from project_memory.model.text import is_word_character
 
 _LONGEST_TEXT = 10_000
+_LONGEST_IN_ERROR = 200  # How much of the text an error repeats.
 
 
 class Scanner:
-    """Each `take` method skips spaces, and moves past what it finds."""
+    """A position in a text. Each `take` method skips spaces, and moves past what it finds."""
 
     def __init__(self, text: str) -> None:
         if len(text) > _LONGEST_TEXT:
@@ -18,7 +19,7 @@ class Scanner:
         self.position = 0
 
     def error(self, problem: str, hint: str) -> Invalid:
-        return Invalid(f"{problem} in {self.text[:200]!r}", hint)
+        return Invalid(f"{problem} in {self.text[:_LONGEST_IN_ERROR]!r}", hint)
 
     def peek(self, ahead: int = 0) -> str:
         """Return one character, which may be a space, or "" past the end."""
@@ -50,10 +51,11 @@ class Scanner:
         return None
 
     def take_keyword(self, word: str) -> bool:
-        """Take a whole word, in any case, if more text follows it."""
+        """Take `word` if it is next, in upper or lower case, and is followed by a space or an opening parenthesis."""
         rest = self.rest()
-        start, following = rest[: len(word)], rest[len(word) :]
-        if start.lower() != word or not following.startswith((" ", "\t", "(")):
+        next_word = rest[: len(word)]
+        following = rest[len(word) :]
+        if next_word.lower() != word or not following.startswith((" ", "\t", "(")):
             return False
         self.position += len(word)
         return True
@@ -78,7 +80,7 @@ class Scanner:
         if mark is None:
             return None
         doubled = mark + mark
-        end = self.text.find(mark, self.position)
+        end = self.text.find(mark, self.position)  # This is -1 if there is no further mark.
         while end >= 0 and self.text.startswith(doubled, end):
             end = self.text.find(mark, end + len(doubled))
         if end < 0:

@@ -1,4 +1,8 @@
-"""Writes the join for one step of a path: to a link, attribute or fact, or backwards to the nodes that point here."""
+"""Writes the join for one step of a path: to a link, attribute or fact, or backwards to the nodes that point here.
+
+A `Shape` is one way in which a type has stored a predicate. The shapes decide which table a step must join. In the SQL,
+a unary `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,8 @@ from project_memory.store.inforce import root_of, sameness
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot, id_list
 
-# Types that store a predicate in the same way share one route.
+# Types that store a predicate in the same way share one route, so these are the keys by which shapes are grouped.
+# `form`, `kind` and `via` are as in `Shape`. `many` says that the predicate is defined to hold several values at once.
 _ForwardWay = namedtuple("_ForwardWay", "form kind many")
 _BackwardWay = namedtuple("_BackwardWay", "form via is_entity many")
 
@@ -25,7 +30,8 @@ _ATTRIBUTE_INDEXES = {values.TEXT: "attributes_by_text", values.REF: "attributes
 class Steps:
     """Each method takes `start`, a route that ends at a node, and returns longer routes. `start` is left unchanged.
 
-    `at` is SQL for the moment at which facts are read, or None for the snapshot's own moment.
+    `start.value` is SQL for that node's id. `at` is SQL for the moment at which facts are read, or None for the
+    snapshot's own moment.
     """
 
     def __init__(self, snapshot: Snapshot, bindings: Bindings) -> None:
@@ -43,8 +49,8 @@ class Steps:
         route.join(f"nodes {route.node}", f"{route.node}.id = {self._latest_version(start)}")
         return route
 
-    def only(self, start: Route, types: Sequence[int]) -> Route:
-        """Keep to the nodes of these types."""
+    def of_types(self, start: Route, types: Sequence[int]) -> Route:
+        """Narrow a route to the nodes of these types."""
         if set(types) == set(start.types):
             return start
         route = self.with_node(start).copy()
@@ -58,20 +64,20 @@ class Steps:
         forms = [way.form for way in ways]
         routes = []
         for way, shapes in ways.items():
-            here = start
+            way_start = start
             if forms.count(way.form) > 1:  # Another route reads the same table, so each keeps to its own types.
-                here = self.only(start, sorted({shape.type for shape in shapes}))
+                way_start = self.of_types(start, sorted({shape.type for shape in shapes}))
             if way.form == "fact":
-                routes.append(self.fact(here, predicate, way.kind, shapes, at, many=way.many))
+                routes.append(self.fact(way_start, predicate, way.kind, shapes, at, many=way.many))
                 continue
             if way.form == "link":
-                route = self._link(here, predicate, shapes)
+                route = self._link(way_start, predicate, shapes)
             else:
-                route = self._attribute(here, self._latest_version(here), predicate, way.kind, shapes)
+                route = self._attribute(way_start, self._latest_version(way_start), predicate, way.kind, shapes)
             if "fact" in forms:  # A fact about an event overrules what the event first said.
-                route.conditions.append(f"{self.snapshot.latest_fact(here.value, str(predicate), at=at)} IS NULL")
-            if "link" in forms and "attribute" in forms:
-                route.several = True
+                route.conditions.append(f"{self.snapshot.latest_fact(way_start.value, str(predicate), at=at)} IS NULL")
+            if "link" in forms and "attribute" in forms:  # One event may then have both, which makes two values.
+                route.has_several = True
             routes.append(route)
         return routes
 
@@ -80,7 +86,9 @@ class Steps:
         link = start.link
         if link is None:
             return []
-        shapes = [shape for type in link.event_types for shape in self.shapes.of(type, predicate, link.predicate)]
+        shapes = []
+        for type in link.event_types:
+            shapes += self.shapes.of(type, predicate, via=link.predicate)
         if not shapes:
             return []
         kind = self.shapes.kind(shapes[0].type, predicate, link.predicate)
@@ -100,18 +108,18 @@ class Steps:
                 f"facts {fact} INDEXED BY facts_by_subject",
                 f"{fact}.subject = {start.value} AND {fact}.predicate = {predicate} AND {holds}",
             )
-            route.several = route.is_list = True
+            route.has_several = route.is_list = True
         else:
             latest = snapshot.latest_fact(start.value, str(predicate), at=at)
             route.join(f"facts {fact}", f"{fact}.id = {latest} AND {snapshot.unended(fact, at)}")
         self.read_value(route, fact, shapes)
         route.identity = f"{fact}.id"
         route.since = self._since(fact, many=many)
-        if predicate in (NAME, ALIAS):
+        if predicate in (NAME, ALIAS):  # A name's `value` is folded for look-up, and `spelling` has it as written.
             route.value = f"coalesce({fact}.spelling, {fact}.value)"
         elif shapes and not self._is_retyped(shapes, kind):
-            subjects = f"SELECT subject FROM facts WHERE predicate = {predicate} AND value"
-            route.rows_reaching = index_lookup(start, subjects)
+            subjects = f"SELECT subject FROM facts WHERE predicate = {predicate}"
+            route.find_rows_sql = index_lookup(start, subjects, value_column="value")
         return route
 
     def backward(self, start: Route, shapes: Sequence[Shape], at: str | None) -> list[Route]:
@@ -133,12 +141,13 @@ class Steps:
         route.decimals = max((shape.decimals for shape in shapes), default=0)
         route.digits = max((shape.digits for shape in shapes), default=0)
         if self._is_retyped(shapes, route.kind):
-            retyped = f"retyped({alias}.kind, {alias}.value, {alias}.spelling, {route.kind})"
-            if route.kind == values.TEXT:
+            # Convert the values that were stored as another kind. The SQL function `retyped` is in `functions`.
+            converted = f"retyped({alias}.kind, {alias}.value, {alias}.spelling, {route.kind})"
+            if route.kind == values.TEXT:  # A ref that is read as text gives its node's key.
                 key = f"(SELECT key FROM nodes WHERE id = {alias}.value)"
-                retyped = f"CASE {alias}.kind WHEN {values.REF} THEN {key} ELSE {retyped} END"
+                converted = f"CASE {alias}.kind WHEN {values.REF} THEN {key} ELSE {converted} END"
                 route.types = []
-            route.value = f"CASE {alias}.kind WHEN {route.kind} THEN {alias}.value ELSE {retyped} END"
+            route.value = f"CASE {alias}.kind WHEN {route.kind} THEN {alias}.value ELSE {converted} END"
             route.decimals = UNBOUNDED
         if route.kind == values.NUMBER:
             route.spelled = f"CASE WHEN {route.value} IS NOT NULL THEN coalesce({alias}.spelling, {alias}.value) END"
@@ -162,31 +171,34 @@ class Steps:
             f"{link}.event = {start.value} AND {link}.predicate = {predicate} AND {live}",
         )
         route.types = sorted({shape.target for shape in shapes})
-        route.several = start.several or any(shape.several for shape in shapes)
+        route.has_several = start.has_several or any(shape.several for shape in shapes)
         route.link = CrossedLink(link, start.types, predicate)
         route.identity = f"{link}.id"
         route.is_column = True
-        route.rows_reaching = index_lookup(start, f"SELECT event FROM links WHERE predicate = {predicate} AND target")
+        events = f"SELECT event FROM links WHERE predicate = {predicate}"
+        route.find_rows_sql = index_lookup(start, events, value_column="target")
         return route
 
     def _attribute(self, start: Route, owner: str, predicate: int, kind: int, shapes: Sequence[Shape]) -> Route:
-        """`owner` is SQL for the id of the event's version, or of the link, that has the attribute."""
+        """Read an attribute. `owner` is SQL for the id of the event's version, or of the link, that has it."""
         attribute = self.bindings.alias()
         route = start.extended(f"{attribute}.value", kind)
         route.join(f"attributes {attribute}", f"{attribute}.predicate = {predicate} AND {attribute}.owner = {owner}")
         if any(shape.several for shape in shapes):
-            route.several = True
+            route.has_several = True
         else:  # With its whole primary key given, SQLite knows that there is one row.
             route.conditions.append(f"{attribute}.item = 0")
         self.read_value(route, attribute, shapes)
+        # An attribute has no id, so one number is made of its owner's id and its place in the list.
         route.identity = f"({attribute}.owner << {_ITEM_BITS}) + {attribute}.item"
         belongs_to_a_link = bool(shapes[0].via)
         if kind in _ATTRIBUTE_INDEXES and not belongs_to_a_link and not self._is_retyped(shapes, kind):
             owners = (
-                f"SELECT {root_of('o')} FROM attributes r INDEXED BY {_ATTRIBUTE_INDEXES[kind]}"
-                f" CROSS JOIN nodes o ON o.id = r.owner WHERE r.predicate = {predicate} AND r.kind = {kind} AND r.value"
+                f"SELECT {root_of('event')} FROM attributes attribute INDEXED BY {_ATTRIBUTE_INDEXES[kind]}"
+                f" CROSS JOIN nodes event ON event.id = attribute.owner"
+                f" WHERE attribute.predicate = {predicate} AND attribute.kind = {kind}"
             )
-            route.rows_reaching = index_lookup(start, owners)
+            route.find_rows_sql = index_lookup(start, owners, value_column="attribute.value")
         return route
 
     def _backward(self, start: Route, predicate: int, way: _BackwardWay, types: set[int], at: str | None) -> Route:
@@ -196,7 +208,9 @@ class Steps:
         route = start.extended(root_of(node), values.REF)
         route.node = node
         route.types = sorted(types)
-        route.several = route.is_backward = route.is_list = True
+        route.has_several = True
+        route.is_backward = True
+        route.is_list = True
 
         has_predicate = f"{pointer}.predicate = {predicate}"
         refers_here = f"{has_predicate} AND {pointer}.value = {start.value} AND {pointer}.kind = {values.REF}"
@@ -215,27 +229,31 @@ class Steps:
             route.join(f"attributes {pointer} INDEXED BY attributes_by_ref", refers_here)
             owner = f"{pointer}.owner"
 
-        counts = snapshot.counts(node, is_entity=way.is_entity)
-        route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {counts}")
+        is_counted = snapshot.counts(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
+        route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {is_counted}")
         if at and not way.is_entity:
             route.conditions.append(f"{node}.at <= {at}")
         return route
 
     def _since(self, fact: str, *, many: bool) -> str:
-        """SQL for when the unbroken run of facts with this value began. Stating a value again does not restart it.
+        """Return SQL for when the fact's value began to hold without a break. Stating it again does not restart it.
 
-        That is the time of the latest fact `h` with the value, where the fact `b` in force just before had another.
+        That is the time of `run_start`: the latest fact with this value that did not follow on from an equal one.
+        The result is NULL if that fact has no time.
         """
         snapshot = self.snapshot
-        same_value = sameness("h") if many else None
-        before = snapshot.latest_fact("h.subject", "h.predicate", value=same_value, at="h.at - 1")
-        continues_a_run = (
-            f"SELECT 1 FROM facts b WHERE b.id = {before} AND b.value = h.value AND {snapshot.unended('b', 'h.at - 1')}"
+        just_before = "run_start.at - 1"
+        same_value = sameness("run_start") if many else None  # With `many`, each value has a history of its own.
+        previous_id = snapshot.latest_fact("run_start.subject", "run_start.predicate", value=same_value, at=just_before)
+        follows_an_equal_fact = (
+            f"SELECT 1 FROM facts previous WHERE previous.id = {previous_id}"
+            f" AND previous.value = run_start.value AND {snapshot.unended('previous', just_before)}"
         )
         return (
-            f"(SELECT nullif(max(h.at), {BEGINNING}) FROM facts h INDEXED BY facts_by_subject"
-            f" WHERE h.subject = {fact}.subject AND h.predicate = {fact}.predicate AND h.at <= {fact}.at"
-            f" AND h.value = {fact}.value AND {snapshot.live('h.id')} AND NOT EXISTS ({continues_a_run}))"
+            f"(SELECT nullif(max(run_start.at), {BEGINNING}) FROM facts run_start INDEXED BY facts_by_subject"
+            f" WHERE run_start.subject = {fact}.subject AND run_start.predicate = {fact}.predicate"
+            f" AND run_start.at <= {fact}.at AND run_start.value = {fact}.value"
+            f" AND {snapshot.live('run_start.id')} AND NOT EXISTS ({follows_an_equal_fact}))"
         )
 
     def _latest_version(self, route: Route) -> str:
@@ -254,12 +272,17 @@ class Steps:
         return any(shape.kind != kind and self.shapes.is_used(shape) for shape in shapes)
 
 
-def index_lookup(start: Route, select: str) -> Callable[[str], str] | None:
-    """Make the `rows_reaching` of a step from `start`, which goes from values to nodes, and from those to rows.
+def index_lookup(start: Route, select_nodes: str, *, value_column: str) -> Callable[[str], str] | None:
+    """Return the `Route.find_rows_sql` for a step from `start`, or None if `start` has none.
 
-    `select` finds the nodes, and ends with the column that holds the value: `IN (...)` is added to it.
+    `select_nodes` is a SELECT of node ids that ends in a WHERE clause. The returned function narrows it to the nodes
+    whose `value_column` has one of the given values, and has `start` find the rows that reach those nodes.
     """
-    rows_reaching_start = start.rows_reaching
-    if rows_reaching_start is None:
+    find_rows_reaching_nodes = start.find_rows_sql
+    if find_rows_reaching_nodes is None:
         return None
-    return lambda wanted: rows_reaching_start(f"{select} IN ({wanted})")
+
+    def find_rows_sql(values_sql: str) -> str:
+        return find_rows_reaching_nodes(f"{select_nodes} AND {value_column} IN ({values_sql})")
+
+    return find_rows_sql

@@ -1,4 +1,4 @@
-"""The lines in which `history` and `changes` tell of records."""
+"""Turns records into the lines that `history` and `changes` print. Each line is a JSON object."""
 
 from __future__ import annotations
 
@@ -40,11 +40,12 @@ class Story:
         latest = in_order[-limit:] if limit else in_order
         self.lines = [line(snapshot, timed.record, timed.at) for timed in latest]
         self.total = total
-        self.summarised: dict[str, int] = {}  # High-volume types, which are only counted.
-        self.key = ""
+        self.summarised: dict[str, int] = {}  # The counts of high-volume types, whose records get no lines.
+        self.key = ""  # For `history`, the key of the node that the story is about.
 
 
 def line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
+    """Describe a record that took effect at the time `at`. The key and type are those of the node that it concerns."""
     subject = snapshot.subject_of(record)
     write = snapshot.write_of(record.id)
     return {
@@ -54,7 +55,7 @@ def line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
         **_content(snapshot, subject, record),
         **origin(snapshot, record),
         "status": _status(snapshot, subject, record),
-        "id": f"{write.uid}.{record.id - write.id}",
+        "id": f"{write.uid}.{record.id - write.id}",  # Its write's id, and its place in that write.
         "recorded_at": snapshot.zone.iso(write.date),
     }
 
@@ -63,24 +64,29 @@ def _content(snapshot: Snapshot, subject: Node, record: Record) -> JsonObject:
     """The fields that depend on the record's class. All have `record` and `text`."""
     if isinstance(record, Node):
         return _node_content(snapshot, record)
-    if isinstance(record, Reading):
+    if isinstance(record, Reading):  # A fact or an observation.
         return _reading_content(snapshot, subject, record)
     if isinstance(record, Link):
         return {"record": "link", "text": _link_text(snapshot, record)}
     assert isinstance(record, Correction)
-    return {"record": record.act, "text": f"{_PAST_TENSE[record.act]} {_target(snapshot, subject, record)}".strip()}
+    return {
+        "record": record.act,
+        "text": f"{_PAST_TENSE[record.act]} {_target_text(snapshot, subject, record)}".strip(),
+    }
 
 
 def _node_content(snapshot: Snapshot, node: Node) -> JsonObject:
     if node.is_entity:
-        return {"record": "entity", "text": snapshot.at(BEGINNING).name(node.id), "attrs": snapshot.attrs(node)}
+        original_name = snapshot.at(BEGINNING).name(node.id)
+        return {"record": "entity", "text": original_name, "attrs": snapshot.attrs(node)}
     form = "event" if node.id == node.root else "amend"
     return {"record": form, "text": node.text, "attrs": snapshot.attrs(node)}
 
 
 def _reading_content(snapshot: Snapshot, subject: Node, reading: Reading) -> JsonObject:
-    name = snapshot.terms[reading.predicate].lstrip("_")
-    kind = snapshot.shapes.kind(subject.type, reading.predicate) if reading.predicate > SPEC else None
+    name = snapshot.terms[reading.predicate].lstrip("_")  # Internal predicates are stored as `_name` and so on.
+    is_internal = reading.predicate <= SPEC  # They have the lowest ids, and cannot be retyped.
+    kind = None if is_internal else snapshot.shapes.kind(subject.type, reading.predicate)
     value = snapshot.shown(reading.value, kind)
     content = {"record": reading.NOUN, "predicate": name, "value": value, "text": f"{name} = {_as_text(value)}"}
     if isinstance(reading, Fact):
@@ -112,8 +118,8 @@ def _link_text(snapshot: Snapshot, link: Link) -> str:
     return f"{snapshot.terms[link.predicate]} -> {snapshot.key(link.target)}"
 
 
-def _target(snapshot: Snapshot, subject: Node, correction: Correction) -> str:
-    """What a correction applies to. It is empty if that is the line's own subject."""
+def _target_text(snapshot: Snapshot, subject: Node, correction: Correction) -> str:
+    """Return words for what a correction applies to, or "" if that is the node which the line already names."""
     target = snapshot.record(correction.target)
     if isinstance(target, Reading):
         content = _reading_content(snapshot, subject, target)

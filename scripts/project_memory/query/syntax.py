@@ -17,6 +17,8 @@ _FOREIGN_OPERATORS = {
     "eq": "=", "equals": "=", "ne": "!=", "not": "!=", "like": "~", "contains": "~", "gt": ">", "lt": "<", "after": ">",
     "before": "<", "since": ">=",
 }  # fmt: skip
+_LONGEST_IN_ERROR = 20  # How much of the unexpected text an error repeats.
+_LEAST_SIMILARITY = 0.5  # From 0 to 1: how much a wrong word must resemble a right one for an error to suggest that.
 _CONDITION_HINT = "write PATH = V (or != < <= > >= ~), PATH in A,B, has PATH, no PATH, or all PATH OP V"
 
 
@@ -44,7 +46,7 @@ class Parser:
         direction = scanner.rest().lower()
         if direction not in ("", "asc", "desc"):
             hint = f"write '{expression.text}' or '{expression.text} desc'"
-            raise scanner.error(f"unexpected {direction[:20]!r}", hint)
+            raise scanner.error(f"unexpected {direction[:_LONGEST_IN_ERROR]!r}", hint)
         return SortOrder(expression, descending=direction == "desc")
 
     def conditions(self) -> list[Condition]:
@@ -58,7 +60,7 @@ class Parser:
 
     def _expect_end(self, hint: str) -> None:
         if rest := self._scanner.rest():
-            raise self._scanner.error(f"unexpected {rest[:20]!r}", hint)
+            raise self._scanner.error(f"unexpected {rest[:_LONGEST_IN_ERROR]!r}", hint)
 
     def _condition(self) -> Condition:
         quantifier = self._quantifier()
@@ -69,8 +71,9 @@ class Parser:
         if self._scanner.take_keyword("in"):
             return Condition(subject, "in", self._value_list(), every=every)
         operator = self._operator(subject)
-        value = self._value(stop_at="")
-        if operator in ("=", "!=") and not value.exact and value.value.lower() == "null":
+        value = self._value()
+        is_bare_null = not value.exact and value.value.lower() == "null"
+        if is_bare_null and operator in ("=", "!="):
             instead = "no" if operator == "=" else "has"
             raise self._scanner.error("a missing value is not compared", f"write '{instead} {subject.text}'")
         return Condition(subject, operator, [value], every=every)
@@ -88,7 +91,8 @@ class Parser:
 
     def _operator(self, subject: Expression) -> str:
         rest = self._scanner.rest()
-        symbols = rest.removesuffix(rest.lstrip(_OPERATOR_CHARACTERS))
+        after_symbols = rest.lstrip(_OPERATOR_CHARACTERS)
+        symbols = rest.removesuffix(after_symbols)  # The operator characters at the start of `rest`.
         if symbols not in _OPERATORS:
             raise self._operator_error(subject, symbols)
         self._scanner.take(symbols)
@@ -100,14 +104,17 @@ class Parser:
         rest = scanner.rest()
         if not rest:
             return scanner.error("there is no operator", f"write 'has {subject.text}' or '{subject.text} = VALUE'")
-        if not symbols and (quantifiers := nearest(subject.text, _QUANTIFIERS, cutoff=0.5)):  # As in `hass owner`.
-            return scanner.error(f"unknown word {subject.text!r}", f"write '{quantifiers[0]} {rest}'")
-        given = symbols or rest.partition(" ")[0]
+        if not symbols:
+            # In `hass owner`, the misspelt `has` was read as the subject, and `owner` stands in the operator's place.
+            quantifiers = nearest(subject.text, _QUANTIFIERS, cutoff=_LEAST_SIMILARITY)
+            if quantifiers:
+                return scanner.error(f"unknown word {subject.text!r}", f"write '{quantifiers[0]} {rest}'")
+        wrong_operator = symbols or rest.partition(" ")[0]
         hint = _CONDITION_HINT
-        if similar := nearest(given, [*_FOREIGN_OPERATORS, *_OPERATORS, "in"], cutoff=0.5):
-            meant = _FOREIGN_OPERATORS.get(similar[0], similar[0])
-            hint = f"write '{subject.text} {meant} {rest.removeprefix(given).strip()}'"
-        return scanner.error(f"unknown operator {given[:20]!r}", hint)
+        if similar := nearest(wrong_operator, [*_FOREIGN_OPERATORS, *_OPERATORS, "in"], cutoff=_LEAST_SIMILARITY):
+            right_operator = _FOREIGN_OPERATORS.get(similar[0], similar[0])
+            hint = f"write '{subject.text} {right_operator} {rest.removeprefix(wrong_operator).strip()}'"
+        return scanner.error(f"unknown operator {wrong_operator[:_LONGEST_IN_ERROR]!r}", hint)
 
     def _value_list(self) -> list[Literal]:
         """Read `A,B`, `(A,B)` or `[A,B]`."""
@@ -121,7 +128,7 @@ class Parser:
             raise scanner.error(f"a {closing!r} is missing", "write PATH in A,B")
         return values
 
-    def _value(self, *, stop_at: str) -> Literal:
+    def _value(self, *, stop_at: str = "") -> Literal:
         """Read a value. Without quotes, it runs to one of the characters `stop_at`, or to the next condition."""
         scanner = self._scanner
         quoted = scanner.take_quoted()
@@ -130,15 +137,15 @@ class Parser:
         rest = scanner.rest()
         ends = [rest.index(character) for character in stop_at if character in rest]
         ends += [_end_of_condition(rest, " and "), _end_of_condition(rest, " or ")]
-        written = rest[: min(ends)]
-        if not written.strip():
+        unquoted = rest[: min(ends)]
+        if not unquoted.strip():
             raise scanner.error("a value is missing", 'for empty text write ""')
-        scanner.take(written)
-        return self._with_parameters(written.strip(), exact=False)
+        scanner.take(unquoted)
+        return self._with_parameters(unquoted.strip(), exact=False)
 
-    def _with_parameters(self, written: str, *, exact: bool) -> Literal:
-        """Replace each `{name}` that is a parameter. Other braces are ordinary text."""
-        value, *after_braces = written.split("{")
+    def _with_parameters(self, text: str, *, exact: bool) -> Literal:
+        """Make a literal of `text`, replacing each `{name}` that is a parameter. Other braces are ordinary text."""
+        value, *after_braces = text.split("{")
         for piece in after_braces:
             name, closing_brace, following = piece.partition("}")
             if closing_brace and name in self._parameters:
@@ -150,8 +157,11 @@ class Parser:
 
 
 def _end_of_condition(text: str, conjunction: str) -> int:
-    """Return where `conjunction` starts another condition, or else the text's length, as for `Rock and Roll`."""
-    place = text.replace(conjunction.upper(), conjunction).find(conjunction)
+    """Return the place where `conjunction` starts another condition, or the text's length if it does not.
+
+    In `genre = Rock and Roll`, no condition follows the `and`, so it is part of the value.
+    """
+    place = text.replace(conjunction.upper(), conjunction).find(conjunction)  # Finds " AND " as well as " and ".
     if place >= 0 and _looks_like_condition(text[place + len(conjunction) :]):
         return place
     return len(text)

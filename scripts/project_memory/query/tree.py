@@ -4,11 +4,13 @@ from __future__ import annotations
 
 
 class Expression:
-    text = ""  # As it was written. It names the column, and errors quote it.
+    """The base class of everything that has a value in a row."""
+
+    text = ""  # The expression as the user wrote it, for the column's heading and for errors.
 
 
 class PathStep:
-    """`customer`, or backwards `^customer`, or backwards from one type only `^customer[order]`."""
+    """One step of a path: `customer`, or backwards `^customer`, or backwards to one type only `^customer[order]`."""
 
     def __init__(self, name: str, *, backward: bool = False, of_type: str | None = None) -> None:
         self.name = name
@@ -18,7 +20,10 @@ class PathStep:
 
 
 class Path(Expression):
-    """`customer.country`. With `@since`, it gives the time from which the last fact has had its value."""
+    """Steps joined by dots, as in `customer.country`.
+
+    `since` stands for the suffix `@since`, which asks when the last step's fact took its present value.
+    """
 
     def __init__(self, steps: list[PathStep], *, since: bool = False) -> None:
         self.steps = steps
@@ -26,7 +31,7 @@ class Path(Expression):
 
 
 class Period(Expression):
-    """`at:month`"""
+    """The period that a time falls in. In `at:month`, `of` is the path `at` and `unit` is "month"."""
 
     def __init__(self, of: Expression, unit: str) -> None:
         self.of = of
@@ -34,7 +39,10 @@ class Period(Expression):
 
 
 class Operation(Expression):
-    """`price * quantity`. The operator is `+`, `-`, `*`, or `??` for "the left, or the right if that is missing"."""
+    """Two operands and an operator, as in `price * quantity`.
+
+    The operator is `+`, `-`, `*` or `??`. `a ?? b` gives `a`, or `b` where `a` has no value.
+    """
 
     def __init__(self, operator: str, left: Expression, right: Expression) -> None:
         self.operator = operator
@@ -43,7 +51,7 @@ class Operation(Expression):
 
 
 class FunctionCall(Expression):
-    """`sum(^sale.amount)`"""
+    """A function of all the values that one row reaches, as in `sum(^sale.amount)`. `of` is its argument."""
 
     def __init__(self, function: str, of: Expression) -> None:
         self.function = function
@@ -51,7 +59,7 @@ class FunctionCall(Expression):
 
 
 class Literal(Expression):
-    """A value. One that is quoted, or comes from a parameter, is `exact`: it is never refused as a likely typo."""
+    """A constant. It is `exact` if it was quoted or came from a parameter, and is then never taken for a typo."""
 
     def __init__(self, value: str, *, exact: bool = False) -> None:
         self.value = value
@@ -59,7 +67,11 @@ class Literal(Expression):
 
 
 class Condition:
-    """`operator` is a comparison, `in`, `has` or `no`. With `every`, written `all`, each value reached must pass."""
+    """A test of a row, as in `minutes > 10`.
+
+    `operator` is a comparison, `~`, `in`, `has` or `no`. It is enough that one of the subject's values passes, unless
+    `every` is set, which is written `all`.
+    """
 
     def __init__(self, subject: Expression, operator: str, values: list[Literal], *, every: bool = False) -> None:
         self.subject = subject
@@ -69,7 +81,7 @@ class Condition:
 
 
 class SortOrder:
-    """`minutes desc`"""
+    """The text of one `--sort`, as in `minutes desc`."""
 
     def __init__(self, expression: Expression, *, descending: bool) -> None:
         self.expression = expression

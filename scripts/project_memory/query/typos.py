@@ -1,4 +1,4 @@
-"""Refuses a condition whose value is probably mistyped, which would otherwise give an empty answer without a word."""
+"""Refuses a condition whose value is probably mistyped, which would otherwise silently give an empty answer."""
 
 from __future__ import annotations
 
@@ -12,36 +12,50 @@ from project_memory.query.tree import Literal
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot
 
+# The table that holds the values of each form of predicate.
 _TEXT_TABLES = {"attribute": "attributes INDEXED BY attributes_by_text", "fact": "facts", "observation": "observations"}
-_MOST_COMPARED = 3000  # Values of one shape.
-_LONGEST_COMPARED = 99
+_MOST_COMPARED = 3000  # How many stored values of one predicate the text is compared with.
+_LONGEST_COMPARED = 99  # Characters of a stored value.
+_LEAST_SIMILARITY = 0.8  # From 0 to 1.
+_LONGEST_IN_ERROR = 60
 _SHORTEST_MISSPELT = 4  # Shorter words are too much alike to tell a typo from another word.
 _MOST_SUGGESTED = 3
 
 
 def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
-    """Refuse text that nothing has, if it is outside a closed set, or is unquoted and much like a value in use."""
+    """Raise `Unknown` if no record has the literal's text for the path `reach`, and the text looks like a mistake.
+
+    It does if the path has a closed set of values, as `status` has, or if it is unquoted and much like a value in use.
+    """
     if reach.kind != values.TEXT or reach.period:
         return
     text = literal.value
-    choices_by_route = [_choices(snapshot, route) for route in reach.routes]
-    choices = [choice for of_route in choices_by_route for choice in of_route]
-    shapes = [shape for route in reach.routes for shape in route.shapes if shape.kind == values.TEXT]
-    if text in choices or any(_is_stored(snapshot, shape, text) for shape in shapes):
+    choices: list[str] = []
+    text_shapes: list[Shape] = []
+    is_closed_set = True
+    for route in reach.routes:
+        route_choices = _choices(snapshot, route)
+        if not route_choices:
+            is_closed_set = False
+        choices += route_choices
+        text_shapes += [shape for shape in route.shapes if shape.kind == values.TEXT]
+
+    if text in choices or any(_is_stored(snapshot, shape, text) for shape in text_shapes):
         return
-    is_closed_set = all(choices_by_route)
     if is_closed_set:
-        raise Unknown(f"{reach.text} is never {text[:60]!r}", suggest(text, choices))
+        raise Unknown(f"{reach.text} is never {text[:_LONGEST_IN_ERROR]!r}", suggest(text, choices))
     if literal.exact:
         return
-    stored = [value for shape in shapes for value in _stored_texts(snapshot, shape)]
-    if similar := _similar(text, stored):
+    stored_texts = []
+    for shape in text_shapes:
+        stored_texts += _stored_texts(snapshot, shape)
+    if similar := _similar(text, stored_texts):
         hint = f"did you mean {either(similar[:_MOST_SUGGESTED])}? To ask for exactly this, quote it"
-        raise Unknown(f"{reach.text} has never been {text[:60]!r}", hint)
+        raise Unknown(f"{reach.text} has never been {text[:_LONGEST_IN_ERROR]!r}", hint)
 
 
 def _choices(snapshot: Snapshot, route: Route) -> Sequence[str]:
-    """Return all the values that a route can have, or none if it can have any."""
+    """Return the closed set of values that a route can have. It is empty if the route can have any value."""
     if route.choices:
         return route.choices
     allowed = []
@@ -56,8 +70,8 @@ def _similar(text: str, stored: list[str]) -> list[str]:
     if same_letters := [value for value in stored if without_accents(fold(value)) == plain]:
         return same_letters
     if len(text) < _SHORTEST_MISSPELT or any(character.isdigit() for character in text):
-        return []
-    return nearest(text, stored, cutoff=0.8)
+        return []  # Short words, and codes such as v1.2 and v1.3, are often alike without being typos.
+    return nearest(text, stored, cutoff=_LEAST_SIMILARITY)
 
 
 def _is_stored(snapshot: Snapshot, shape: Shape, text: str) -> bool:

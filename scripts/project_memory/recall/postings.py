@@ -58,7 +58,7 @@ class Matches:
         by_fact.setdefault(fact, {})[term] = fit
 
     def best_first(self) -> list[int]:
-        """Return the nodes' ids, with the highest estimate first. Of nodes that match equally well, the newer is first."""
+        """Return the nodes' ids, with the highest estimate first. Among equal estimates, the newest comes first."""
         newest_first = sorted(self.estimates, reverse=True)
         return sorted(newest_first, key=lambda node: self.estimates[node], reverse=True)
 
