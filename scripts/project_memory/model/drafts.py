@@ -1,4 +1,8 @@
-"""A record on its way in. Flags, JSON lines, table rows and MCP calls all become a draft."""
+"""Drafts: records that have been asked for, but not yet checked or stored.
+
+Flags, JSON lines, table rows and MCP calls all become a `Draft`. Its form, such as "fact" or "close", says which sort
+of record it asks for, and is kept in the field `record`.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,7 @@ _EVENT_FIELDS = (
 
 
 class _Form:
-    """The fields that one form of record needs, and all that it may have. Names are given parted by spaces."""
+    """The fields that one form of draft needs, and all that it may have. Each argument is a space-separated list."""
 
     def __init__(self, *, needs: str, may_have: str = "") -> None:
         self.needed = needs.split()
@@ -42,18 +46,22 @@ _FORMS = {
     "confirm": _Form(needs="ref"),
     **dict.fromkeys(ENTRY_TYPES, _Form(needs="text", may_have=f"key {_EVENT_FIELDS}")),
 }
-# What a field is taken to mean in a form that does not have it.
+# Other names that are accepted for a field. "subject" is read as "ref", but only in a form that has no "subject".
 _SYNONYMS = {"subject": "ref", "key": "ref", "ref": "to", "target": "to", "aliases": "alias", "paths": "path"}
-# The commonest fields, whose strings need no further check.
+# The commonest fields that hold text. `parse_draft` takes a string in one of them without further checks.
 _TEXT_FIELDS = frozenset(("record", "key", "type", "name", "text", "at", "by", "why", "subject", "predicate"))
 _LIST_FIELDS = ("about", "supersedes", "resolves", "alias", "path", "cite")
 _LINK_FIELDS = frozenset(("predicate", "to", "attrs"))
 
 
 class Draft:
-    """Its fields have the flags' names, except that `--for` is `waits_on`. Setting any other field is an error."""
+    """A record that is to be written. The class attributes are its fields, with their defaults.
 
-    record = ""  # Its form. A draft that only says who speaks, why and when has none.
+    The fields are named after the command-line flags, except that `--for` is `waits_on`. Setting a field that is not
+    listed here raises TypeError, which catches misspellings.
+    """
+
+    record = ""  # The form. It is empty in a draft that only carries `by`, `why`, `at` and the like for other drafts.
     key: str | None = None
     type: str | None = None
     name: str | None = None
@@ -64,12 +72,12 @@ class Draft:
     why: str | None = None
     quote: str | None = None
     source: str | None = None
-    ref: str | None = None
-    write: str | None = None
+    ref: str | None = None  # The key, id or name of the record to correct.
+    write: str | None = None  # The id of a whole write to void.
     subject = ""
-    event = ""
+    event = ""  # Where a link starts.
     predicate = ""
-    to = ""
+    to = ""  # What a link points at.
     value: object = None
     facts: Mapping[str, object] = {}
     attrs: Mapping[str, object] = {}
@@ -91,16 +99,17 @@ class Draft:
     guard = False
     unguard = False
 
-    from_notes = False  # It was read from a file of notes.
+    from_notes = False  # Whether the draft was imported from a file of notes.
 
-    # These are for a table's rows.
-    from_table = False  # A row is the whole of its record, and one with no time holds from an unknown start.
+    # Whether the draft is a row of an imported table. A row describes its record completely, and without a time it
+    # holds from an unknown start instead of from now.
+    from_table = False
     cleared: Sequence[str] = ()  # The names of the row's empty cells.
-    update = False  # A changed event amends the stored one.
-    copy = 1  # 2 for a table's second identical row, and so on. It is a new record, not a repeat of the first.
+    update = False  # Whether to amend a stored event that has the same key but other content, instead of refusing.
+    copy = 1  # Numbers a table's identical rows as 1, 2 and so on, so that each is stored as a record of its own.
 
     def __init__(self, record: str, **fields: object) -> None:
-        self.__dict__["record"] = record
+        self.__dict__["record"] = record  # Skips the check in `__setattr__`, for speed.
         if fields:
             self.set(**fields)
 
@@ -110,27 +119,33 @@ class Draft:
     def set(self, **fields: object) -> None:
         """Set several fields at once."""
         if not _FIELDS.issuperset(fields):
-            raise TypeError(f"a draft has no field {min(fields.keys() - _FIELDS)!r}")
+            unknown_names = sorted(fields.keys() - _FIELDS)
+            raise TypeError(f"a draft has no field {unknown_names[0]!r}")
         self.__dict__.update(fields)
 
     def default_to(self, defaults: Draft) -> None:
-        """Take from another draft the fields that it has and this one was not given."""
+        """Fill each field that has not been set on this draft with its value in `defaults`, unless that is empty."""
         for name, value in vars(defaults).items():
             if value:
                 self.__dict__.setdefault(name, value)
 
     def said_by(self, record: str, **fields: object) -> Draft:
-        """Return a new draft with this one's speaker, quote and source, but not its time or its reason."""
+        """Return a new draft of the form `record`, with `fields`, that is attributed to the same speaker as this one.
+
+        Only `by`, `quote` and `source` are copied, and `fields` may override them. A command that writes several
+        records uses this to credit them all alike, as in `draft.said_by("rename", ref=key, name=name)`.
+        """
         draft = Draft(record, by=self.by, quote=self.quote, source=self.source)
         draft.set(**fields)
         return draft
 
 
+# The names of a draft's fields: the public attributes of the class, other than its methods.
 _FIELDS = frozenset(name for name, default in vars(Draft).items() if not name.startswith("_") and not callable(default))
 
 
 def exactly(instant: int) -> str | None:
-    """Return an instant as a draft's `at`."""
+    """Format an instant as ISO text in UTC, which can be a draft's `at` without losing any precision."""
     return Zone("UTC").iso(instant)
 
 
@@ -146,7 +161,7 @@ class LinkDraft:
 
 
 def parse_draft(fields: Json) -> Draft:
-    """Check the names and shapes of a JSON object's fields. A null counts as left out."""
+    """Make a draft from a parsed JSON object, checking each field's name and type. A null counts as left out."""
     if not isinstance(fields, dict):
         raise Invalid("a record is a JSON object", 'write it as {"record": "note", "text": "..."}')
     form = fields.get("record")
@@ -155,60 +170,66 @@ def parse_draft(fields: Json) -> Draft:
         raise Invalid(problem, suggest(str(form or ""), _FORMS))
     allowed = _FORMS[form].allowed
     draft = Draft(form)
-    given = vars(draft)  # Each name is checked here, so a large file need not pay for the draft's own check too.
+    # Fields go straight into the draft's dictionary. Their names are checked below, and a second check in
+    # `Draft.__setattr__` would slow a large import.
+    draft_fields = vars(draft)
     for name, value in fields.items():
         if name not in allowed:
             synonym = _SYNONYMS.get(name)
-            if synonym not in allowed or synonym in fields:
+            can_use_synonym = synonym in allowed and synonym not in fields
+            if not can_use_synonym:
                 raise Invalid(f"a {form} has no field {name[:40]!r}", suggest(name, allowed))
             name = synonym
         if type(value) is str and name in _TEXT_FIELDS:
-            given[name] = value
+            draft_fields[name] = value
         elif value is not None:
             attribute = "waits_on" if name == "for" else name
-            given[attribute] = _field(name, value)
+            draft_fields[attribute] = _checked_field(name, value)
     for name in _FORMS[form].needed:
-        if name not in given or (name != "value" and not given[name].strip()):
+        must_have_text = name != "value"  # A value may be a boolean, or even empty text.
+        if name not in draft_fields or (must_have_text and not draft_fields[name].strip()):
             raise Invalid(f"a {form} needs the field {name!r}")
     return draft
 
 
-def _field(name: str, value: Json) -> object:
+def _checked_field(name: str, value: Json) -> object:
+    """Check that a field's JSON value has the right type, and return it in the form that `Draft` holds."""
     if name in _LIST_FIELDS:
         items = value if isinstance(value, list) else [value]
-        return [_string(name, item) for item in items]
+        return [_checked_string(name, item) for item in items]
     if name in ("attrs", "facts"):
-        return _values(name, value)
+        return _checked_values(name, value)
     if name == "links":
         if not isinstance(value, list):
             raise Invalid("'links' is a list", 'write [{"predicate": "customer", "to": "customer:7"}]')
-        return [_link(link) for link in value]
+        return [_checked_link(link) for link in value]
     if name in ("pin", "unpin", "guard", "unguard"):
         if not isinstance(value, bool):
             raise Invalid(f"{name!r} is true or false")
         return value
     if name == "value":
-        return _scalar(name, value)
+        return _checked_scalar(name, value)
     if name == "keywords" and isinstance(value, list):
-        return " ".join(_string(name, word) for word in value)
+        return " ".join(_checked_string(name, word) for word in value)
     if name == "session" and isinstance(value, Number):
         return str(value)
-    return _string(name, value)
+    return _checked_string(name, value)
 
 
-def _string(name: str, value: Json) -> str:
-    if not isinstance(value, str) or isinstance(value, Number):
+def _checked_string(name: str, value: Json) -> str:
+    if not isinstance(value, str) or isinstance(value, Number):  # A JSON number is parsed as `Number`, a kind of str.
         raise Invalid(f"{name!r} is text", "put it in double quotes")
     return value
 
 
-def _scalar(name: str, value: Json) -> object:
+def _checked_scalar(name: str, value: Json) -> object:
     if value is None or isinstance(value, (dict, list)):
         raise Invalid(f"a value of {name[:40]!r} is text, a number or a boolean")
     return value
 
 
-def _values(field: str, values: Json) -> dict[str, object]:
+def _checked_values(field: str, values: Json) -> dict[str, object]:
+    """Check the object under "attrs" or "facts", whose values are scalars or lists of them. Nulls are dropped."""
     if not isinstance(values, dict):
         raise Invalid(f"{field!r} is an object", 'write {"name": "value"}')
     checked: dict[str, object] = {}
@@ -216,13 +237,13 @@ def _values(field: str, values: Json) -> dict[str, object]:
         if isinstance(value, str):
             checked[name] = value
         elif isinstance(value, list):
-            checked[name] = [_scalar(name, item) for item in value]
+            checked[name] = [_checked_scalar(name, item) for item in value]
         elif value is not None:
-            checked[name] = _scalar(name, value)
+            checked[name] = _checked_scalar(name, value)
     return checked
 
 
-def _link(link: Json) -> LinkDraft:
+def _checked_link(link: Json) -> LinkDraft:
     if not isinstance(link, dict) or "predicate" not in link or "to" not in link:
         raise Invalid("a link needs 'predicate' and 'to'", 'write {"predicate": "customer", "to": "customer:7"}')
     if not _LINK_FIELDS.issuperset(link):
@@ -231,4 +252,6 @@ def _link(link: Json) -> LinkDraft:
     if type(link["predicate"]) is not str or type(link["to"]) is not str:
         raise Invalid("a link's 'predicate' and 'to' are text", "put them in double quotes")
     attrs = link.get("attrs")
-    return LinkDraft(link["predicate"], link["to"], None if attrs is None else _values("attrs", attrs))
+    if attrs is not None:
+        attrs = _checked_values("attrs", attrs)
+    return LinkDraft(link["predicate"], link["to"], attrs)

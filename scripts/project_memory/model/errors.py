@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-_CLOSE_MATCHES = 3
-_MATCH_MARGIN = 0.12  # How much less alike than the best a match may be, on difflib's scale of 0 to 1.
-_LONGEST_COMPARED = 100
+_MAX_CLOSE_MATCHES = 3
+_MATCH_MARGIN = 0.12  # How far below the best match another may score, on difflib's scale of 0 to 1.
+_MAX_COMPARED_LENGTH = 100
 _CHOICES_SHOWN = 25
 
 
 class Failure(Exception):
-    """`code` is what JSON output calls this kind of failure."""
+    """The base class of expected errors. `message` says what went wrong, and `hint` what to do next."""
 
-    code = "failed"
+    code = "failed"  # What JSON output calls this kind of failure.
     exit_code = 1
 
     def __init__(self, message: str, hint: str = "") -> None:
@@ -27,7 +27,7 @@ class Failure(Exception):
 
 class BadUsage(Failure):
     code = "usage"
-    exit_code = 64  # Never 2, which hosts take as "block".
+    exit_code = 64  # Not the usual 2: from a hook, agent hosts take that as an order to block the action.
 
 
 class Refused(Failure):
@@ -55,11 +55,11 @@ class NoMemory(Failure):
 
 
 class MemoryGone(NoMemory):
-    """The memory's file is gone, but it has a backup, so the next step is to restore it and not to start anew."""
+    """The memory's file is gone, but it has a backup. The user should restore that instead of starting anew."""
 
 
 class NotJoined(NoMemory):
-    """This clone has no memory, but its repository has a team's, so the next step is to join that."""
+    """This clone has no memory yet, but its repository holds a team's shared records. The user should join them."""
 
 
 class Busy(Failure):
@@ -77,11 +77,11 @@ class Damaged(Failure):
 class Problems:
     """Collects what is wrong with a file, so that all of it is reported together."""
 
-    SHOWN = 100
+    SHOWN = 100  # The most problems that are listed. The rest are only counted.
 
     def __init__(self, file: str) -> None:
         self.file = file
-        self.found: list[tuple[int, str]] = []
+        self.found: list[tuple[int, str]] = []  # The line number and the message of each listed problem.
         self.count = 0
         self.code = Invalid.code
 
@@ -108,24 +108,24 @@ class Problems:
         raise failure
 
 
-def nearest(name: str, known: Iterable[str], *, cutoff: float = 0.6) -> list[str]:
-    """The few best matches, less any that is much worse than the best."""
-    from difflib import SequenceMatcher, get_close_matches
+def nearest(name: str, candidates: Iterable[str], *, cutoff: float = 0.6) -> list[str]:
+    """Return the few candidates that are most like `name`, best first, without any that is much worse than the best."""
+    from difflib import SequenceMatcher, get_close_matches  # Imported late to keep start-up fast.
 
-    wanted = name.casefold()[:_LONGEST_COMPARED]
-    spellings = {candidate.casefold(): candidate for candidate in known}
-    close = get_close_matches(wanted, spellings, _CLOSE_MATCHES, cutoff)
-    scores = {match: SequenceMatcher(None, match, wanted).ratio() for match in close}
-    best = max(scores.values(), default=0)
-    return [spellings[match] for match in close if scores[match] > best - _MATCH_MARGIN]
+    wanted = name.casefold()[:_MAX_COMPARED_LENGTH]
+    spellings = {candidate.casefold(): candidate for candidate in candidates}
+    matches = get_close_matches(wanted, spellings, _MAX_CLOSE_MATCHES, cutoff)
+    scores = {match: SequenceMatcher(None, match, wanted).ratio() for match in matches}
+    best_score = max(scores.values(), default=0)
+    return [spellings[match] for match in matches if scores[match] > best_score - _MATCH_MARGIN]
 
 
-def suggest(name: str, known: Iterable[str]) -> str:
-    """A hint that names the nearest right forms, or else the choices."""
-    choices = sorted(set(known))
-    close = nearest(name, choices)
-    if close:
-        return f"did you mean {either(close)}?"
+def suggest(name: str, valid_names: Iterable[str]) -> str:
+    """Return a hint for an unknown `name`: "did you mean ...?" if a valid name is similar, or else the choices."""
+    choices = sorted(set(valid_names))
+    close_matches = nearest(name, choices)
+    if close_matches:
+        return f"did you mean {either(close_matches)}?"
     if not choices:
         return "there are none yet"
     hint = "choose from " + ", ".join(choices[:_CHOICES_SHOWN])

@@ -18,10 +18,12 @@ if TYPE_CHECKING:
 
 
 def _refuse_constant(name: str) -> None:
+    """Refuse NaN and Infinity, which Python's parser would accept."""
     raise ValueError(f"{name} is not a number")
 
 
 def _unique_fields(pairs: list[tuple[str, Json]]) -> JsonObject:
+    """Build a JSON object from its fields, and refuse one that has the same field twice."""
     fields = dict(pairs)
     if len(fields) < len(pairs):
         seen: set[str] = set()
@@ -51,9 +53,11 @@ def check_nesting(text: str) -> None:
     """Refuse JSON that is nested deeply enough to exhaust the parser's stack."""
     if text.count("{") + text.count("[") <= MAX_NESTING:
         return
-    # Without escaped backslashes and escaped quotes, every other piece between quotes lies outside the strings.
-    unescaped = text.replace("\\\\", "").replace('\\"', "")
-    outside_strings = "".join(unescaped.split('"')[::2])
+    # Brackets inside strings do not count. Once the escapes \\ and \" are gone, each quote opens or closes a string,
+    # so the pieces between the quotes lie alternately outside and inside strings.
+    without_escapes = text.replace("\\\\", "").replace('\\"', "")
+    pieces = without_escapes.split('"')
+    outside_strings = "".join(pieces[::2])
     depth = 0
     for character in outside_strings:
         if character in "[{":
@@ -65,7 +69,7 @@ def check_nesting(text: str) -> None:
 
 
 def dumps(data: Json) -> str:
-    """As `json.dumps`, which cannot be told to write a `Number` as it was spelled."""
+    """Serialise like `json.dumps`, but write each `Number` without quotes, exactly as it was spelled."""
     if isinstance(data, Number):
         return str(data)
     if isinstance(data, str):

@@ -1,4 +1,8 @@
-"""Keys, ids, and the names of types and predicates."""
+"""Makes and checks keys, ids, and the names of types and predicates.
+
+A key is a record's readable name, such as `decision:rounding`. A record's id, such as `8msq7zn20fwt1kqz.3`, is the id
+of its write, a dot, and its place in that write.
+"""
 
 from __future__ import annotations
 
@@ -9,12 +13,12 @@ from project_memory.model.errors import Invalid
 from project_memory.model.text import FIRST_UNSPACED, is_word_character, one_line, shell_word, words
 from project_memory.model.vocabulary import MAX_KEY
 
-_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"
+_ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base 32, which leaves out i, l, o and u.
 _ID_LENGTH = 16
 _NOTE_DIGEST_LENGTH = 8
 _MOST_PLACE_DIGITS = 11
 _LONGEST_NAME = 100
-_MARKS_OF_LABELS = set('()[]<>,;"`')
+_LABEL_PUNCTUATION = set('()[]<>,;"`')  # What the output puts around and between the remarks that follow a key.
 
 # A slug is the part of a generated key that is made from the text.
 _SLUG_SOURCE_LENGTH = 200
@@ -24,6 +28,7 @@ _SLUG_WORDS_BEYOND_ASCII = 8  # More, since in some scripts each character count
 
 
 def clean_key(key: str) -> str:
+    """Return a key that the user gave, trimmed and in Unicode's composed form. Refuse one that is not valid."""
     key = key.strip()
     if not key.isascii():
         key = unicodedata.normalize("NFC", key)
@@ -37,36 +42,41 @@ def clean_key(key: str) -> str:
 
 
 def key_from(type_name: str, text: str) -> str:
-    """The key of a record that was given none, before any suffix."""
+    """Make a key from a record's type and first words, such as `decision:use-postgres`. It may be taken already."""
     most_words = _SLUG_WORDS if text.isascii() else _SLUG_WORDS_BEYOND_ASCII
     slug = ""
     for word in words(text[:_SLUG_SOURCE_LENGTH])[:most_words]:
         if slug and len(slug) + len(word) > _SLUG_LENGTH:
             break
-        if slug and not (len(word) == 1 and _run_together(slug, word)):
-            slug += "-"
+        if slug:
+            continues_unspaced_text = len(word) == 1 and _join_without_separator(slug, word)
+            if not continues_unspaced_text:
+                slug += "-"
         slug += word[:_SLUG_LENGTH]
     return f"{type_name}:{slug or 'untitled'}"
 
 
-def _run_together(before: str, after: str) -> bool:
-    """Whether two words meet in characters that may belong to a script which is written without spaces."""
+def _join_without_separator(before: str, after: str) -> bool:
+    """Whether `before` ends and `after` starts in a script that may be written without spaces, such as Chinese."""
     return ord(before[-1]) >= FIRST_UNSPACED and ord(after[0]) >= FIRST_UNSPACED
 
 
 def without_digest(key: str) -> str:
-    """A key without the digest that an import puts at its end, which tells a reader nothing."""
-    start, _, end = key.rpartition("-")
-    is_digest = len(end) == _NOTE_DIGEST_LENGTH and set(end) <= set("0123456789abcdef") and not _is_a_date(end)
-    return start if is_digest and ":" in start else key
+    """Drop the digest that ends an imported note's key: `note:use-uv-3fa9c1d2` becomes `note:use-uv`."""
+    stem, _, ending = key.rpartition("-")
+    is_hexadecimal = set(ending) <= set("0123456789abcdef")
+    is_digest = len(ending) == _NOTE_DIGEST_LENGTH and is_hexadecimal and not _looks_like_a_date(ending)
+    has_type_prefix = ":" in stem
+    return stem if is_digest and has_type_prefix else key
 
 
-def _is_a_date(digits: str) -> bool:
+def _looks_like_a_date(digits: str) -> bool:
+    """Whether eight characters are probably a date such as 20260331."""
     return digits.isdigit() and digits.startswith(("19", "20"))
 
 
 def is_name(name: str) -> bool:
-    """Whether a type or predicate can be called this, and so be written in a path."""
+    """Whether this is a valid name for a type or predicate. Such a name can be a step of a query's path."""
     if len(name) > _LONGEST_NAME or name.startswith(("_", "-")) or name.endswith("-"):
         return False
     has_letter = any(character.isalpha() for character in name)
@@ -74,6 +84,7 @@ def is_name(name: str) -> bool:
 
 
 def check_name(name: str, what: str) -> str:
+    """Return `name` if it is valid, and otherwise refuse it. `what` says what it names, such as "type"."""
     if not is_name(name):
         raise Invalid(
             f"{name[:60]!r} cannot name a {what}",
@@ -86,7 +97,7 @@ def snake_case(header: str) -> str:
     """A name made from a heading: both "Unit price" and "unitPrice" give unit_price."""
     name = ""
     for word in words(_split_camel_case(header)):
-        if name and not _run_together(name, word):
+        if name and not _join_without_separator(name, word):
             name += "_"
         name += word
     if name and not any(character.isalpha() for character in name):
@@ -106,7 +117,7 @@ def _split_camel_case(text: str) -> str:
 
 
 def new_write_id() -> str:
-    """80 random bits."""
+    """Return a random id for a write: 16 letters of 5 bits each."""
     return "".join(_ID_LETTERS[byte % len(_ID_LETTERS)] for byte in os.urandom(_ID_LENGTH))
 
 
@@ -115,7 +126,7 @@ def is_write_id(text: str) -> bool:
 
 
 def split_id(text: str) -> tuple[str, int] | None:
-    """A record's id as its write and its place in that write."""
+    """Split a record's id into its write's id and its place in that write. Return None if the text is no such id."""
     write, _, place = text.partition(".")
     if is_write_id(write) and place.isascii() and place.isdigit() and len(place) <= _MOST_PLACE_DIGITS:
         return write, int(place)
@@ -123,5 +134,7 @@ def split_id(text: str) -> tuple[str, int] | None:
 
 
 def shown_key(key: str) -> str:
-    """A key as it stands beside labels. One with a space or a bracket is quoted, so that its end is plain."""
-    return shell_word(key) if set(key) & _MARKS_OF_LABELS or len(key.split()) > 1 else key
+    """Return a key for display. It is quoted if it has spaces or punctuation, so that no part can pass for a remark."""
+    has_label_punctuation = not _LABEL_PUNCTUATION.isdisjoint(key)
+    has_spaces = len(key.split()) > 1
+    return shell_word(key) if has_label_punctuation or has_spaces else key

@@ -1,4 +1,8 @@
-"""Stored records as readers see them. Each is made from a row of its table, in the order of `names()`."""
+"""The classes of stored records, one for each table. An instance is made from a row in the order of `names()`.
+
+Records refer to each other by id: `actor`, `subject`, `event` and `target` hold the ids of other records, and `type`
+and `predicate` those of terms. Times are UTC microseconds.
+"""
 
 from __future__ import annotations
 
@@ -16,20 +20,20 @@ if TYPE_CHECKING:
 
     Row = tuple[Any, ...]
 
-# Who said so and on what grounds. Every table of records ends with these columns.
+# A record's origin: who said so, and on what grounds. Every table of records ends with these columns.
 ORIGIN_COLUMNS = ("actor", "evidence", "why", "quote", "source")
 ATTRIBUTE_COLUMNS = ("predicate", "owner", "item", "place", "kind", "value", "spelling")
-# The text that a write keeps about where it came from. Each may be missing, and may be erased.
+# The columns that say where a write came from. Each may be NULL, and may be erased.
 WRITE_FIELDS = ("agent", "session", "branch")
 WRITE_COLUMNS = ("id", "last", "uid", "recorded_at", "dated_at", *WRITE_FIELDS)
 
 
 class Record:
-    """What every record has. `id` is its number in this file, and `actor` the number of who said so."""
+    """The base class of all records. `id` is the row's number in this file, and `actor` is the id of its author."""
 
     TABLE = ""
     NOUN = ""  # What messages and exports call one record of this class.
-    COLUMNS: tuple[str, ...] = ()  # Those between `id` and the origin's.
+    COLUMNS: tuple[str, ...] = ()  # The table's columns between `id` and the ORIGIN_COLUMNS.
 
     id: int
     actor: int
@@ -57,7 +61,7 @@ class Record:
 
 
 class Node(Record):
-    """An entity, or one version of an event. Links and facts point at `root`, the first version."""
+    """An entity, or one version of an event. `root` is the id of the first version, which links and facts point at."""
 
     TABLE = "nodes"
     NOUN = "node"
@@ -68,6 +72,7 @@ class Node(Record):
     at: int
 
     def __init__(self, row: Row) -> None:
+        # `_folded` is the key in the form in which it is compared, which only SQL needs.
         self.id, is_entity, self.type, self.key, _folded, text, self.at, amends, *origin = row
         self.is_entity = bool(is_entity)
         self.text: str = text or ""
@@ -76,11 +81,12 @@ class Node(Record):
 
     @property
     def is_entry(self) -> bool:
+        """Whether this is an event of one of the ENTRY_TYPES, such as a decision or a lesson."""
         return FIRST_ENTRY <= self.type <= LAST_ENTRY
 
 
 class Reading(Record):
-    """What facts and observations share. An erased one has no value."""
+    """The base class of facts and observations, which both give a subject a value. Erasing sets `value` to None."""
 
     subject: int
     predicate: int
@@ -120,7 +126,7 @@ class Fact(Reading):
 
 
 class Link(Record):
-    """Points from an event to a node. `amendment` is the version of the event that added it, if not the first."""
+    """A named pointer from an event to a node."""
 
     TABLE = "links"
     NOUN = "link"
@@ -129,7 +135,7 @@ class Link(Record):
     event: int
     predicate: int
     target: int
-    amendment: int | None
+    amendment: int | None  # The id of the event's later version that added the link, if an amendment did.
 
     def __init__(self, row: Row) -> None:
         self.id, self.event, self.predicate, self.target, self.amendment, *origin = row
@@ -146,9 +152,9 @@ class Correction(Record):
     act: str
     target: int
     through: int
-    at: int | None
-    field: str | None
-    amendment: int | None
+    at: int | None  # When a closing or a retirement takes effect. The other acts have no time.
+    field: str | None  # For an erasure of a single field, that field's name.
+    amendment: int | None  # The id of the event's version that made this correction, as when it replaced a link.
 
     def __init__(self, row: Row) -> None:
         self.id, self.act, self.target, self.through, self.at, self.field, self.amendment, *origin = row
@@ -159,13 +165,17 @@ RECORD_CLASSES = (Node, Fact, Link, Observation, Correction)
 
 
 class Write:
-    """One transaction, which owns the ids from its own to `last`. Its row is in the order of WRITE_COLUMNS."""
+    """One transaction. Its records have the ids after `id`, up to and including `last`.
+
+    It is made from a row in the order of WRITE_COLUMNS.
+    """
 
     id: int
     last: int
-    uid: str
-    recorded_at: int  # Its place in the order of writes: always later than that of the write before.
-    date: int  # When it was made. It is earlier than `recorded_at` only after a write that is dated far ahead.
+    uid: str  # The random id that users see, which is the same in every copy of the memory.
+    # These two times are normally equal. They differ once a wrong clock has dated an earlier write in the future.
+    recorded_at: int  # The time that orders the writes: always later than that of the write before.
+    date: int  # When the write was really made.
     agent: str | None
     session: str | None
     branch: str | None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
+# Plain spellings of the letters that Unicode does not split into a base and an accent. U+0131 is the dotless i.
 PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th", "\u0131": "i"}
 _ACCENTS = range(0x0300, 0x0370)  # The combining marks of Latin, Greek and Cyrillic.
 
@@ -28,11 +29,12 @@ _IGNORED_IN_WORDS = "'\u2019\ufe0f"
 _JOINERS = "\u200c\u200d"  # They are invisible, but part of Persian words and of emoji.
 
 _CLIP_READ_AHEAD = 4  # Text shrinks when it is put on one line, so `clip` reads this many times its limit.
-_CLIP_LONGEST_WORD = 20  # A longer word is cut in the middle instead of left out.
+_CLIP_LONGEST_WORD = 20  # `clip` goes back at most this many characters to cut between two words.
+_SAFE_IN_SHELL = "@%+=:,./-_"  # The punctuation that a shell word can hold without quotes.
 
 
 def fold(text: str) -> str:
-    """The form in which keys and names are compared."""
+    """Return the text without differences of case or Unicode form. Keys and names are compared in this form."""
     if text.isascii():
         return text.lower()
     return unicodedata.normalize("NFC", unicodedata.normalize("NFD", text).casefold())
@@ -42,11 +44,13 @@ def without_accents(text: str) -> str:
     """Drop the accents of European scripts. The marks of other scripts tell words apart, and stay."""
     if text.isascii():
         return text
-    letters = (PLAIN_LETTERS.get(c, c) for c in unicodedata.normalize("NFD", text) if ord(c) not in _ACCENTS)
+    decomposed = unicodedata.normalize("NFD", text)  # Each accent becomes a character of its own.
+    letters = (PLAIN_LETTERS.get(character, character) for character in decomposed if ord(character) not in _ACCENTS)
     return unicodedata.normalize("NFC", "".join(letters))
 
 
 def is_unspaced(character: str) -> bool:
+    """Whether the character belongs to a script that is written without spaces between words, such as Chinese."""
     code = ord(character)
     return code >= FIRST_UNSPACED and any(low <= code <= high for low, high in _UNSPACED)
 
@@ -56,16 +60,18 @@ def is_word_character(character: str) -> bool:
 
 
 def words(text: str) -> list[str]:
-    """Words without case or punctuation. In scripts written without spaces, a character is a word."""
+    """Split text into lower-case words without punctuation. In scripts without spaces, each character is a word."""
     if text.isascii():
-        return text.lower().encode().translate(_PUNCTUATION_TO_SPACE, delete=b"'").decode().split()
+        # A fast path: bytes are translated much faster than a str.
+        spaced = text.lower().encode().translate(_PUNCTUATION_TO_SPACE, delete=b"'")
+        return spaced.decode().split()
     text = unicodedata.normalize("NFKC", text).casefold()
-    replacements = {ord(character): _in_words(character) for character in set(text)}
+    replacements = {ord(character): _replacement_for_splitting(character) for character in set(text)}
     return text.translate(replacements).split()
 
 
-def _in_words(character: str) -> str:
-    """What a character becomes before text is split at its spaces."""
+def _replacement_for_splitting(character: str) -> str:
+    """Return what `words` puts in place of a character before it splits the text at spaces."""
     if character in _IGNORED_IN_WORDS:
         return ""
     if not is_word_character(character):
@@ -78,6 +84,7 @@ def _in_words(character: str) -> str:
 def valid_unicode(text: str) -> str:
     """Replace what UTF-8 cannot hold (a lone surrogate) and what SQLite stops reading at (NUL)."""
     if not text.isascii():
+        # The round trip through UTF-16 joins the surrogates that form pairs, and replaces the others.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return text.replace("\0", "\ufffd")
 
@@ -85,14 +92,15 @@ def valid_unicode(text: str) -> str:
 def one_line(text: str) -> str:
     """Text without line breaks, control characters or invisible characters, so a person sees what a model reads."""
     if not text.isprintable():
-        text = text.translate({ord(c): _visible(c) for c in set(text) if not c.isprintable()})
+        unprintable = [character for character in set(text) if not character.isprintable()]
+        text = text.translate({ord(character): _printable_replacement(character) for character in unprintable})
     return " ".join(text.split())
 
 
-def _visible(character: str) -> str:
-    """What stands for a character that cannot be printed."""
+def _printable_replacement(character: str) -> str:
+    """Return what `one_line` puts in place of a character that Python considers unprintable."""
     category = unicodedata.category(character)
-    is_unassigned = category == "Cn"  # It may only be newer than this Python.
+    is_unassigned = category == "Cn"  # It may be a real character that is newer than this Python.
     if is_unassigned or character in _JOINERS:
         return character
     if category in ("Cf", "Cs"):  # Formatting characters and surrogates.
@@ -101,18 +109,18 @@ def _visible(character: str) -> str:
 
 
 def clip(text: str, limit: int) -> str:
-    """One line of at most about `limit` characters, which says how much it left out."""
+    """Put the text on one line, and cut it at `limit` characters. A cut text ends in a note like "… (+120 chars)"."""
     line = one_line(text[: limit * _CLIP_READ_AHEAD])
     if len(line) <= limit and len(text) <= limit * _CLIP_READ_AHEAD:
         return line
-    kept = line[:limit]
-    if " " in kept[-_CLIP_LONGEST_WORD:]:
-        kept = kept[: kept.rindex(" ")]
-    return f"{kept}… (+{len(text) - len(kept)} chars)"
+    start = line[:limit]
+    if " " in start[-_CLIP_LONGEST_WORD:]:
+        start = start[: start.rindex(" ")]
+    return f"{start}… (+{len(text) - len(start)} chars)"
 
 
 def size(text: str) -> int:
-    """In bytes of UTF-8."""
+    """Return the text's size in bytes of UTF-8."""
     return len(text.encode("utf-8", "replace"))
 
 
@@ -124,7 +132,9 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def shell_word(text: str) -> str:
-    """Text as one word of a POSIX shell line."""
-    if text and all(map(str.isalnum, set(text).difference("@%+=:,./-_"))):
+    """Quote the text, if it needs it, so that a POSIX shell reads it as one word."""
+    if text and all(character.isalnum() or character in _SAFE_IN_SHELL for character in set(text)):
         return text
-    return "'" + text.replace("'", "'\"'\"'") + "'"
+    # A single quote cannot stand inside single quotes: close them, add it in double quotes, and open them again.
+    escaped = text.replace("'", "'\"'\"'")
+    return f"'{escaped}'"

@@ -1,4 +1,4 @@
-"""Instants, which are UTC microseconds, and how a zone shows them."""
+"""Instants, time zones and calendar periods. An instant is an int: the microseconds since 1970, in UTC."""
 
 from __future__ import annotations
 
@@ -6,14 +6,15 @@ import sys
 import time
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
+# "X as X" tells the type checker that other modules may import these units from here, as in `times.DAY`.
 from project_memory.model.durations import DAY as DAY
 from project_memory.model.durations import HOUR as HOUR
 from project_memory.model.durations import MINUTE as MINUTE
 from project_memory.model.durations import SECOND as SECOND
 from project_memory.model.errors import Invalid
 
-BEGINNING = -(1 << 62)  # The start of what holds from an unknown time.
-NEVER = 1 << 62
+BEGINNING = -(2**62)  # Earlier than any real instant. It is the start of a record whose start is unknown.
+NEVER = 2**62  # Later than any real instant, and higher than any id. It stands for "no end".
 PERIODS = ("day", "week", "month", "quarter", "year")
 MONTHS = (
     "january", "february", "march", "april", "may", "june",
@@ -33,12 +34,15 @@ def now() -> int:
 
 
 def is_instant(value: object) -> bool:
-    """Whether a value from a scratch file is a time that can be shown."""
+    """Whether an unchecked value, such as one read from a scratch file, is an instant that can be shown as a date."""
     return isinstance(value, int) and 0 <= value < _YEAR_9000
 
 
 def age(instant: int) -> int:
-    """How long ago something local was noted. A note from the future was made under a wrong clock, and is old too."""
+    """Return the microseconds since `instant`, for deciding whether a cached value has expired.
+
+    An instant in the future comes from a wrong clock. Its distance counts as age too, so that the value still expires.
+    """
     return abs(now() - instant)
 
 
@@ -50,23 +54,24 @@ class Zone:
         self._tz = _find_zone(name) if name else None
 
     def local(self, instant: int) -> datetime:
-        """What a clock in this zone shows at an instant."""
+        """Return the date and time that a clock in this zone shows at an instant."""
         moment = _EPOCH + instant * _MICROSECOND
         try:
             return moment.astimezone(self._tz)
         except (OSError, OverflowError):  # Windows knows no local time before 1970.
-            return moment.astimezone(datetime.now().astimezone().tzinfo)
+            return moment.astimezone(_current_system_offset())
 
     def instant(self, moment: datetime) -> int:
         """The reverse of `local`. A time that has no zone is taken to be in this one."""
         if moment.tzinfo is None:
             try:
                 moment = moment.replace(tzinfo=self._tz) if self._tz else _system_time(moment)
-            except (OSError, OverflowError):
-                moment = moment.replace(tzinfo=datetime.now().astimezone().tzinfo)
+            except (OSError, OverflowError):  # Windows knows no local time before 1970.
+                moment = moment.replace(tzinfo=_current_system_offset())
         return (moment - _EPOCH) // _MICROSECOND
 
     def midnight(self, day: date) -> int:
+        """Return the first instant of a day."""
         return self.instant(datetime(day.year, day.month, day.day))
 
     def iso(self, instant: int | None) -> str | None:
@@ -78,7 +83,7 @@ class Zone:
         return "undated" if instant == BEGINNING else self.local(instant).date().isoformat()
 
     def short(self, instant: int) -> str:
-        """For people: the day alone at its first or last instant, else to the minute."""
+        """Format an instant as "2026-03-31 14:00", or as only the day if it is that day's first or last instant."""
         if instant == BEGINNING:
             return "undated"
         if self._is_edge_of_day(instant):
@@ -86,7 +91,7 @@ class Zone:
         return self.local(instant).replace(tzinfo=None).isoformat(" ", "minutes")
 
     def until(self, end: int) -> str:
-        """An exclusive end as a person gives it: the last day that is included."""
+        """Format the exclusive end of a period as its last day: an end at the start of 1 April is shown as 31 March."""
         if end != BEGINNING and self._is_edge_of_day(end):
             return self.day(end - 1)
         return self.short(end)
@@ -95,8 +100,16 @@ class Zone:
         return self.local(instant).time() in (datetime.min.time(), datetime.max.time())
 
 
+def _current_system_offset() -> tzinfo | None:
+    return datetime.now().astimezone().tzinfo
+
+
 def _system_time(moment: datetime) -> datetime:
-    """Read a skipped or repeated wall time as zoneinfo does, which `astimezone` alone did not before Python 3.12."""
+    """Convert a naive datetime from the system's zone to UTC.
+
+    This goes through `timestamp`, which agrees with zoneinfo about a time that daylight saving skips or repeats.
+    Before Python 3.12, `astimezone` does not.
+    """
     seconds = int(moment.replace(microsecond=0).timestamp())
     return _EPOCH + timedelta(seconds=seconds, microseconds=moment.microsecond)
 
@@ -116,14 +129,17 @@ def _find_zone(name: str) -> tzinfo:
 
 
 def _named_zone(name: str) -> tzinfo:
-    """Hooks start Python without its site packages. A system with no zones of its own has them there, as tzdata."""
-    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+    """Load a zone such as Europe/Madrid."""
+    from zoneinfo import ZoneInfo, ZoneInfoNotFoundError  # Imported late to keep start-up fast.
 
     try:
         return ZoneInfo(name)
     except ZoneInfoNotFoundError:
-        if not sys.flags.no_site or "site" in sys.modules:
+        are_site_packages_loaded = not sys.flags.no_site or "site" in sys.modules
+        if are_site_packages_loaded:
             raise
+    # Hooks run under `python -S`, which hides installed packages. A system without zone files, such as Windows, gets
+    # them from the package tzdata, so put the installed packages on the path and try again.
     import site
 
     site.main()
@@ -149,12 +165,13 @@ def add_months(day: date, months: int) -> date:
 
 
 def _first_of_month(day: date, months_later: int) -> date:
+    """Return the first day of the month that is `months_later` after that of `day`. The count may be negative."""
     years_later, months_since_january = divmod(day.month - 1 + months_later, MONTHS_IN["year"])
     return date(day.year + years_later, months_since_january + 1, 1)
 
 
 def add_periods(day: date, count: int, unit: str) -> date:
-    """Move a day by a number of any of the PERIODS."""
+    """Return the day that is `count` units after `day`. `unit` is one of the PERIODS."""
     if unit in DAYS_IN:
         return day + timedelta(days=count * DAYS_IN[unit])
     return add_months(day, count * MONTHS_IN[unit])

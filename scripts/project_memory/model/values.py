@@ -1,4 +1,8 @@
-"""Values: their six kinds, how input is typed, and how a stored value keeps its spelling."""
+"""The values of facts, observations and attributes: their six kinds, and how raw input becomes a `Value`.
+
+Raw input is a bool, an int, a float, or one of three sorts of string: a `Number`, an `Untyped`, or a plain `str`, which
+comes from a JSON string and is never read as a number or a boolean.
+"""
 
 from __future__ import annotations
 
@@ -13,17 +17,18 @@ if TYPE_CHECKING:
 
     Stored = Union[str, int, float]
 
-# A value's kind is stored as its place in KINDS.
+# The database stores a value's kind as an index into KINDS.
 KINDS = ("text", "number", "boolean", "date", "instant", "ref")
 TEXT, NUMBER, BOOLEAN, DATE, INSTANT, REF = range(len(KINDS))
 
-EXACT_DIGITS = 15  # What a float holds, and SQLite prints, without loss.
+EXACT_DIGITS = 15  # How many digits a float holds, and SQLite prints, without loss.
 _MOST_DECIMALS = 40
-_LONGEST_NUMBER = 60
+_LONGEST_NUMBER = 60  # In characters.
 _LONGEST_INTEGER = 18  # Any integer of this many characters fits in SQLite's 64 bits.
 _LONGEST_EXPONENT = len("-99")
 _LARGEST_NUMBER = 1e100
 _LONGEST_ISO_TIME = 39
+# A number as JSON writes it, such as -12, 0.5 or 1e-3.
 _JSON_NUMBER = r"(?a)-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"
 _BOOLEAN_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
 
@@ -50,7 +55,7 @@ class Untyped(str):
 
 
 def is_plain_number(text: str) -> bool:
-    """Whether text can only be meant as a number. 0171, +34600 and a 19-digit id are not."""
+    """Whether the text is clearly a number, such as -12.5. A code like 0171, +34600 or a 19-digit id is not."""
     whole, point, decimals = text.removeprefix("-").partition(".")
     if not text.isascii() or not whole.isdigit():
         return False
@@ -62,13 +67,15 @@ def is_plain_number(text: str) -> bool:
 
 
 def number_value(text: str) -> Value:
+    """Convert the text of a number to a `Value`. The text is kept as its spelling if SQLite would print another."""
     if len(text) > _LONGEST_NUMBER:
         raise Invalid(f"the number {text[:20]}… is too long", "store it as text")
     if text.lstrip("-").isdigit() and len(text) <= _LONGEST_INTEGER:
-        return Value(NUMBER, int(text), "-0" if text == "-0" else None)
+        spelling = "-0" if text == "-0" else None  # An int has no negative zero.
+        return Value(NUMBER, int(text), spelling)
     number = float(text)
     _, _, exponent = text.lower().partition("e")
-    underflows = number == 0 and len(exponent) > _LONGEST_EXPONENT
+    underflows = number == 0 and len(exponent) > _LONGEST_EXPONENT  # As 1e-400 does, which a float rounds to 0.
     if underflows or not -_LARGEST_NUMBER < number < _LARGEST_NUMBER:
         raise Invalid(f"the number {text} is out of range", "store it as text")
     # SQLite prints 15 digits, so anything longer needs its spelling even where Python's form is the same.
@@ -77,7 +84,10 @@ def number_value(text: str) -> Value:
 
 
 def guess_kind(raw: object, zone: Zone) -> int:
-    """The kind that a predicate takes from its first value. Only the writer can tell a ref from text."""
+    """Return the kind that raw input looks like, which a predicate takes from its first value.
+
+    The answer is never REF, since telling a key from other text needs the database.
+    """
     if isinstance(raw, bool):
         return BOOLEAN
     if not isinstance(raw, str) or isinstance(raw, Number):
@@ -96,7 +106,7 @@ def _is_iso_time(text: str, zone: Zone) -> bool:
     has_dash_after_year = text.startswith("-", len("2026"))
     if not has_dash_after_year or len(text) > _LONGEST_ISO_TIME:
         return False
-    from project_memory.model.when import parse_iso
+    from project_memory.model.when import parse_iso  # Imported late to keep start-up fast.
 
     try:
         return parse_iso(text, zone) is not None
@@ -105,12 +115,12 @@ def _is_iso_time(text: str, zone: Zone) -> bool:
 
 
 def typed(raw: object, kind: int, zone: Zone, now: int) -> Value | None:
-    """`raw` as a value of any kind but ref, or None if it is not one."""
+    """Convert raw input to a `Value` of `kind`, or return None if it does not fit. `kind` must not be REF."""
     if kind == NUMBER:
         return _as_number(raw)
     if kind == BOOLEAN:
         return _as_boolean(raw)
-    if type(raw) not in (str, Untyped):
+    if type(raw) not in (str, Untyped):  # Not `isinstance`, which would let a `Number` pass as text.
         return None
     if kind == TEXT:
         return Value(TEXT, str(raw), None)
@@ -118,9 +128,9 @@ def typed(raw: object, kind: int, zone: Zone, now: int) -> Value | None:
 
 
 def _as_number(raw: object) -> Value | None:
-    if type(raw) in (Number, int, float):
+    if type(raw) in (Number, int, float):  # Not `isinstance`, which would let a bool pass as an int.
         return number_value(str(raw))
-    import re
+    import re  # Imported late to keep start-up fast.
 
     if isinstance(raw, Untyped) and re.fullmatch(_JSON_NUMBER, raw):
         return number_value(str(raw))
@@ -137,7 +147,8 @@ def _as_boolean(raw: object) -> Value | None:
 
 
 def _as_time(text: str, kind: int, zone: Zone, now: int) -> Value | None:
-    from project_memory.model.when import parse_time
+    """Convert text to a DATE or an INSTANT, as `kind` says. For a DATE, the text must name one whole day."""
+    from project_memory.model.when import parse_time  # Imported late to keep start-up fast.
 
     try:
         span = parse_time(text, zone, now, ahead=True)
@@ -153,7 +164,7 @@ def _as_time(text: str, kind: int, zone: Zone, now: int) -> Value | None:
 
 
 def spelled(kind: int, stored: Stored, spelling: str | None) -> str:
-    """A value of any kind but ref, as it was written."""
+    """Return a value as it was written. `kind` must not be REF."""
     if spelling is not None:
         return spelling
     if kind == BOOLEAN:
@@ -162,7 +173,10 @@ def spelled(kind: int, stored: Stored, spelling: str | None) -> str:
 
 
 def retyped(value: Value, kind: int, zone: Zone) -> Value | None:
-    """A stored value as read under a predicate that has since been given another kind, or None if it does not fit."""
+    """Convert a stored value to `kind`, or return None if it does not fit.
+
+    This is needed when a predicate has been given another kind since the value was stored.
+    """
     if value.kind == kind:
         return value
     if REF in (kind, value.kind):
@@ -171,6 +185,6 @@ def retyped(value: Value, kind: int, zone: Zone) -> Value | None:
     if kind in (DATE, INSTANT) and not _is_iso_time(text, zone):
         return None  # Words such as "today" would mean another time at each reading.
     try:
-        return typed(text, kind, zone, now=0)
+        return typed(text, kind, zone, now=0)  # `now` goes unused, since only ISO times get here.
     except Invalid:
         return None

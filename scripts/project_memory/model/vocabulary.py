@@ -5,22 +5,29 @@ from __future__ import annotations
 ENTRY_TYPES = (
     "decision", "convention", "preference", "question", "answer", "lesson", "action", "note", "milestone", "handoff",
 )  # fmt: skip
-PERSONAL_TYPES = ("decision", "convention", "preference")
+PERSONAL_TYPES = ("decision", "convention", "preference")  # The entries that only a person can make.
 EVENT_TYPES = (*ENTRY_TYPES, "message")
 ENTITY_TYPES = ("person", "agent", "memory", "definition")
 
-# The ids that the first migration gives to the terms which SQL names directly.
+# The names of predicates and types are stored in the table `terms`. The first migration gives these their fixed ids.
+
+# The internal predicates. Their facts hold a node's own details, and are not listed among its other facts.
 NAME = 1
 ENTITY_TEXT = 2
 ALIAS = 3
-SPEC = 4  # A definition's JSON. The predicates up to this one are internal, and are not listed among a node's facts.
+SPEC = 4  # A definition's JSON.
+LAST_INTERNAL_PREDICATE = SPEC  # Every predicate with a higher id is an ordinary one.
+
+# The built-in links and attributes of entries.
 SUPERSEDES = 5
 RESOLVES = 6
 ABOUT = 7
 FOR = 8
 DUE = 9
 PINNED = 10
-FIRST_ENTRY = 21  # The ENTRY_TYPES have the ids from this to LAST_ENTRY.
+
+# The built-in types. The ENTRY_TYPES have the ids from FIRST_ENTRY to LAST_ENTRY.
+FIRST_ENTRY = 21
 LAST_ENTRY = 30
 MESSAGE = 31
 PERSON = 32
@@ -28,18 +35,20 @@ AGENT = 33
 MEMORY = 34
 DEFINITION = 35
 
-# A record's evidence is stored as its place in this list.
+# The kinds of evidence that a record can rest on. The database stores an index into this tuple.
 EVIDENCE = ("direct", "verified", "unverified", "observed", "imported")
-# The evidence that a person backs: they wrote the record, or typed the words that it quotes.
+# The kinds that show a person behind the record: they wrote it, or typed the words that it quotes.
 BY_A_PERSON = ("direct", "verified")
 
-AMENDED_BY = "amended_by"  # The link that holds the quote of an amendment which left its entry's own quote in place.
-IN_REPLY_TO = "in_reply_to"  # The attribute that holds what a short quote answered.
-PROJECT_KEY = "memory:project"
+# When an agent amends an entry but not its text, the entry keeps its quote. The new quote goes on a link of this name.
+AMENDED_BY = "amended_by"
+# A quote such as "yes" says little by itself, so this attribute holds the agent's message that it answered.
+IN_REPLY_TO = "in_reply_to"
+PROJECT_KEY = "memory:project"  # The key of the entity that stands for the memory itself.
 
-MAX_TEXT = 256 * 1024
-MAX_LINE = 4 * 1024 * 1024
-MAX_FILE = 1024 * 1024 * 1024
-MAX_KEY = 500
-MAX_NESTING = 32
-MAX_STEPS = 16
+MAX_TEXT = 256 * 1024  # Bytes in one text.
+MAX_LINE = 4 * 1024 * 1024  # Bytes in one line of an input file.
+MAX_FILE = 1024 * 1024 * 1024  # Bytes in an input file.
+MAX_KEY = 500  # Characters in a key.
+MAX_NESTING = 32  # Levels of brackets in JSON or in a query.
+MAX_STEPS = 16  # Steps in a query's path. `service.team` has two.

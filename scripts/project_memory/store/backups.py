@@ -14,7 +14,8 @@ from project_memory.store.memory import Memory
 from project_memory.store.reader import last_id
 
 _AUTOMATIC_PREFIX = "auto-"
-_AUTOMATIC_NAME = _AUTOMATIC_PREFIX + r"\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"  # As `fresh_name` makes it.
+# Matches the names that `fresh_name` makes, such as auto-20260331T140000Z-3fa9.sqlite.
+_AUTOMATIC_NAME = _AUTOMATIC_PREFIX + r"\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"
 
 
 def back_up(memory: Memory, to: str | None = None, progress: Callable[[int, int], None] | None = None) -> str:
@@ -25,15 +26,18 @@ def back_up(memory: Memory, to: str | None = None, progress: Callable[[int, int]
         path = fresh_name(os.path.abspath(to), "memory-")
     else:
         path = os.path.abspath(to)
-    memory.release()
+    memory.release()  # Ends any open read, so that its lock does not keep writers waiting.
     copy_file(memory.location.path, path, progress)
     note_copy(memory, "backup", path)
     return path
 
 
 def note_copy(memory: Memory, area: str, path: str) -> None:
-    """Log a backup or export, so that the brief can show it and `erase` can name it."""
-    if memory.refusal:
+    """Log a copy's path in local state, so that the brief can show it and `erase` can name it.
+
+    `area` is the area of local state to log it in: "backup" or "export".
+    """
+    if memory.refusal:  # The memory is read-only.
         return
     try:
         with memory.transaction():
@@ -43,11 +47,12 @@ def note_copy(memory: Memory, area: str, path: str) -> None:
 
 
 def back_up_daily(memory: Memory) -> str | None:
-    """Make the automatic backup if it is due, and drop the oldest automatic ones."""
+    """Make the automatic backup if it is due, and drop the oldest ones. Return its path, or None if it is not due."""
     if not memory.is_backup_due():
         return None
-    last = last_id(memory.db)
-    with memory.transaction():  # Asked again under the lock, so that two sessions make one backup.
+    last_backed_up_id = last_id(memory.db)
+    with memory.transaction():
+        # Check again under the write lock, so that two sessions which start together make only one backup.
         if not memory.is_backup_due():
             return None
         memory.state.put("daily", "tried", times.now())
@@ -55,7 +60,7 @@ def back_up_daily(memory: Memory) -> str | None:
     copy_file(memory.location.path, path)
     with memory.transaction():
         memory.state.put("daily", "made", times.now())
-        memory.state.put("daily", "last", last)
+        memory.state.put("daily", "last", last_backed_up_id)
         memory.state.put("backup", path, times.now())
         _drop_oldest(memory)
     return path
@@ -63,9 +68,9 @@ def back_up_daily(memory: Memory) -> str | None:
 
 def _drop_oldest(memory: Memory) -> None:
     files = files_in(memory.location.automatic_backups)
-    automatic = [path for path in files if re.fullmatch(_AUTOMATIC_NAME, os.path.basename(path))]
-    automatic.sort(key=recency)
+    oldest_first = [path for path in files if re.fullmatch(_AUTOMATIC_NAME, os.path.basename(path))]
+    oldest_first.sort(key=recency)
     keep = memory.settings.number("backup.keep")
-    for path in automatic[:-keep]:
+    for path in oldest_first[:-keep]:
         remove_file(path)
         memory.state.remove("backup", path)

@@ -7,53 +7,63 @@ from collections.abc import Iterator
 
 from project_memory.files import files_in, read_bytes, write_private
 
-_BRANCHES = "refs/heads/"
-_IN_A_REFTABLE = "ref: refs/heads/.invalid"  # All that the file HEAD says in such a repository.
+_BRANCH_PREFIX = "refs/heads/"
+# The placeholder that the file HEAD holds in a repository which keeps its refs in reftables.
+_REFTABLE_HEAD = "ref: refs/heads/.invalid"
+# A file of our own in the Git folder. See `Checkout.note_main_checkout`.
 _MAIN_CHECKOUT_NOTE = os.path.join("project-memory", "main-checkout")
-_COMMIT_ID_LENGTHS = (40, 64)
-_NAME_LENGTH_BITS = 0xFFF  # Of the two bytes before a name in Git's index.
+_COMMIT_ID_LENGTHS = (40, 64)  # SHA-1 and SHA-256, in hexadecimal.
+# In Git's index, each file's name follows two bytes of flags, whose low 12 bits are the name's length.
+_INDEX_FLAGS_SIZE = 2
+_NAME_LENGTH_MASK = 0xFFF
 
 
 class Checkout:
     """A Git working tree.
 
-    `main` is the repository's main checkout. Where it has none, or none that is known, `main` is its Git folder.
+    - `root` is its top folder.
+    - `git_dir` is its own Git folder, and `common_dir` the one that all the repository's worktrees share.
+    - `main` is the root of the repository's main checkout, or the shared Git folder if no main checkout is known.
+    - `is_named_by_variables` says that it was found through GIT_DIR, and not through a `.git` in `root`.
     """
 
     def __init__(self, root: str, git_dir: str | None = None) -> None:
-        """`git_dir` is for a working tree that has no `.git` of its own."""
+        """Pass `git_dir` only for a working tree that the variable GIT_DIR names."""
         self.root = root
         self.main = root
         self.git_dir = os.path.join(root, ".git")
-        self.common_dir = os.path.normpath(self.git_dir)  # What all the worktrees of a repository share.
+        self.common_dir = os.path.normpath(self.git_dir)
         self.is_submodule = False
         self.is_named_by_variables = git_dir is not None
-        if git_dir := git_dir or _named_git_dir(root):
-            self._follow(git_dir)
+        external_git_dir = git_dir or _git_dir_in_dot_git_file(root)
+        if external_git_dir:
+            self._use_git_dir(external_git_dir)
 
-    def _follow(self, git_dir: str) -> None:
+    def _use_git_dir(self, git_dir: str) -> None:
+        """Set the attributes of a working tree whose Git folder is not simply `root/.git`."""
         self.git_dir = git_dir
         self.common_dir = git_dir
-        if common := _first_line(os.path.join(git_dir, "commondir")):
+        if common := _first_line(os.path.join(git_dir, "commondir")):  # Only a linked worktree has this file.
             self.common_dir = os.path.normpath(os.path.join(git_dir, common))
             self.main = _main_checkout(self.common_dir)
         elif self.is_named_by_variables:
             if os.path.basename(git_dir) == ".git":
                 self.main = os.path.dirname(git_dir)
-        elif self.is_bare:  # The folder that holds a bare repository and its worktrees.
+        elif self.is_bare:  # `root` is no real checkout, but a folder that holds a bare repository and its worktrees.
             self.main = _main_checkout(git_dir)
+        # Git keeps a submodule's Git folder in the superproject's, as .git/modules/NAME.
         self.is_submodule = "modules" in os.path.dirname(self.common_dir).split(os.sep)
 
     @property
     def is_bare(self) -> bool:
-        return _setting(self.common_dir, "bare") == "true"
+        return _git_config(self.common_dir, "bare") == "true"
 
     @property
     def branch(self) -> str | None:
-        """The branch that is checked out. A rebase or a bisection detaches the head, and notes where it came from."""
+        """The branch that is checked out, or None. During a rebase or a bisection, the branch on which that started."""
         head = _first_line(os.path.join(self.git_dir, "HEAD"))
-        if head == _IN_A_REFTABLE:
-            from project_memory.store import reftable
+        if head == _REFTABLE_HEAD:
+            from project_memory.store import reftable  # Imported late, since few repositories need it.
 
             head = reftable.head(self.git_dir)
         if head.startswith("ref: "):
@@ -68,14 +78,20 @@ class Checkout:
         """The roots of the repository's linked worktrees, also of those that are gone."""
         roots = []
         for folder in files_in(os.path.join(self.common_dir, "worktrees")):
-            if git_file := _first_line(os.path.join(folder, "gitdir")):  # It may be relative to that folder.
+            if git_file := _first_line(os.path.join(folder, "gitdir")):  # The path of its `.git`, perhaps relative.
                 roots.append(os.path.dirname(os.path.realpath(os.path.join(folder, git_file))))
         return roots
 
     def note_main_checkout(self) -> None:
-        """With `--separate-git-dir`, Git keeps no record of the main checkout, so its worktrees need ours."""
+        """If this is the main checkout and Git has no record of that, write its path to a file in the Git folder.
+
+        That happens with `git init --separate-git-dir`. Linked worktrees read the file to find the main checkout.
+        """
         is_main = self.root == self.main and self.git_dir == self.common_dir
-        if not is_main or self.is_named_by_variables or _main_checkout(self.common_dir) != self.common_dir:
+        if not is_main or self.is_named_by_variables:
+            return
+        is_already_known = _main_checkout(self.common_dir) != self.common_dir
+        if is_already_known:
             return
         note = os.path.join(self.common_dir, _MAIN_CHECKOUT_NOTE)
         if os.access(self.common_dir, os.W_OK):
@@ -84,13 +100,16 @@ class Checkout:
 
 
 def find_checkout(folder: str) -> Checkout | None:
-    """A repository in the home folder, as for dotfiles, counts only in the folders in which it tracks files."""
-    named = checkout_in_variables()
+    """Return the working tree that `folder` is in, or None.
+
+    A repository at the home folder, as people keep for dotfiles, counts only for the folders in which it tracks files.
+    """
+    from_variables = checkout_in_variables()
     for root in upwards(folder):
         if _has_dot_git(root):
             checkout = Checkout(root)
-        elif named and root == named.root:
-            checkout = named
+        elif from_variables and root == from_variables.root:
+            checkout = from_variables
         else:
             continue
         if root != folder and root == os.path.realpath(os.path.expanduser("~")):
@@ -100,7 +119,10 @@ def find_checkout(folder: str) -> Checkout | None:
 
 
 def environment_for_git(folder: str) -> dict[str, str]:
-    """The variables for running Git in a folder. GIT_DIR could name another repository, and is kept only if not."""
+    """Return the environment for running Git in `folder`.
+
+    GIT_DIR and GIT_WORK_TREE are left out unless they name that folder's own working tree.
+    """
     environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_WORK_TREE")}
     checkout = find_checkout(folder)
     if checkout and checkout.is_named_by_variables:
@@ -109,14 +131,18 @@ def environment_for_git(folder: str) -> dict[str, str]:
 
 
 def checkout_in_variables() -> Checkout | None:
-    """The working tree that GIT_DIR and GIT_WORK_TREE name. As in Git, it is by default the current folder."""
+    """Return the working tree that GIT_DIR and GIT_WORK_TREE name, or None.
+
+    As in Git, GIT_DIR alone makes the current folder the root of the working tree.
+    """
     if not os.environ.get("GIT_DIR"):
         return None
     git_dir = os.path.realpath(os.environ["GIT_DIR"])
     if not os.path.isfile(os.path.join(git_dir, "HEAD")):
         return None
     root = os.environ.get("GIT_WORK_TREE") or _configured_work_tree(git_dir)
-    if not root and _is_below_a_dot_git(os.getcwd()):  # Git sets GIT_DIR alone for its own hooks.
+    # Git sets only GIT_DIR when it runs one of its hooks. The `.git` above the current folder then marks the real root.
+    if not root and _is_below_a_dot_git(os.getcwd()):
         return None
     return Checkout(os.path.realpath(root or os.getcwd()), git_dir)
 
@@ -126,20 +152,26 @@ def _is_below_a_dot_git(folder: str) -> bool:
 
 
 def _has_dot_git(root: str) -> bool:
-    """As in Git, an empty `.git` makes no repository. A sandbox may leave one in each folder that it can write to."""
+    """Whether `root` has a real `.git`. Empty ones, which some sandboxes leave in writable folders, do not count."""
     dot_git = os.path.join(root, ".git")
-    return os.path.exists(os.path.join(dot_git, "HEAD")) or (os.path.isfile(dot_git) and os.path.getsize(dot_git) > 0)
+    if os.path.exists(os.path.join(dot_git, "HEAD")):
+        return True
+    return os.path.isfile(dot_git) and os.path.getsize(dot_git) > 0
 
 
 def upwards(folder: str, top: str | None = None) -> Iterator[str]:
+    """Yield `folder` and then each of its parents, up to and including `top` or the root of the file system."""
     yield folder
     while folder != top and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)
         yield folder
 
 
-def _named_git_dir(root: str) -> str | None:
-    """In a linked worktree or a submodule, and with `--separate-git-dir`, `.git` is a file that names the folder."""
+def _git_dir_in_dot_git_file(root: str) -> str | None:
+    """Return the Git folder that `root/.git` names, if that is a file with the line "gitdir: PATH".
+
+    Linked worktrees, submodules and repositories made with `--separate-git-dir` have such a file.
+    """
     line = _first_line(os.path.join(root, ".git"))
     if not line.startswith("gitdir:"):
         return None
@@ -147,22 +179,24 @@ def _named_git_dir(root: str) -> str | None:
 
 
 def _main_checkout(common_dir: str) -> str:
+    """Return the root of a repository's main checkout, or `common_dir` itself if none is known."""
     if os.path.basename(common_dir) == ".git":
         return os.path.dirname(common_dir)
-    if configured := _configured_work_tree(common_dir):  # A submodule's.
+    if configured := _configured_work_tree(common_dir):  # Git sets core.worktree for a submodule.
         return configured
-    noted = _first_line(os.path.join(common_dir, _MAIN_CHECKOUT_NOTE))
-    if noted and _named_git_dir(noted) == common_dir:
-        return noted
+    noted_root = _first_line(os.path.join(common_dir, _MAIN_CHECKOUT_NOTE))
+    if noted_root and _git_dir_in_dot_git_file(noted_root) == common_dir:
+        return noted_root
     return common_dir
 
 
 def _configured_work_tree(git_dir: str) -> str | None:
-    path = _setting(git_dir, "worktree")
+    path = _git_config(git_dir, "worktree")
     return os.path.normpath(os.path.join(git_dir, path)) if path else None
 
 
-def _setting(git_dir: str, wanted: str) -> str:
+def _git_config(git_dir: str, wanted: str) -> str:
+    """Return the value of the first setting called `wanted` in any section of the repository's config, or ""."""
     for file in ("config.worktree", "config"):
         for line in read_bytes(os.path.join(git_dir, file)).splitlines():
             name, _, value = os.fsdecode(line).partition("=")
@@ -172,26 +206,34 @@ def _setting(git_dir: str, wanted: str) -> str:
 
 
 def _tracks_files_in(checkout: Checkout, folder: str) -> bool:
-    """In Git's index, a file's name comes after its length and ends with a zero byte."""
+    """Whether Git's index lists a file under `folder`.
+
+    The index is not parsed, but searched for the folder's path. A match is the start of a file's name if the length
+    that is stored before it equals the distance to the zero byte that ends the name.
+    """
     index = read_bytes(os.path.join(checkout.git_dir, "index"))
-    prefix = os.fsencode(os.path.relpath(folder, checkout.root).replace(os.sep, "/") + "/")
+    relative_path = os.path.relpath(folder, checkout.root).replace(os.sep, "/")
+    prefix = os.fsencode(relative_path + "/")
     start = index.find(prefix)
     while start != -1:
-        stated_length = int.from_bytes(index[start - 2 : start], "big") & _NAME_LENGTH_BITS
-        if stated_length == index.find(b"\0", start) - start:
+        flags = int.from_bytes(index[start - _INDEX_FLAGS_SIZE : start], "big")
+        stored_length = flags & _NAME_LENGTH_MASK
+        actual_length = index.find(b"\0", start) - start
+        if stored_length == actual_length:
             return True
         start = index.find(prefix, start + 1)
     return False
 
 
 def _branch_named(ref: str) -> str | None:
-    return ref.removeprefix(_BRANCHES) if ref.startswith(_BRANCHES) else None
+    return ref.removeprefix(_BRANCH_PREFIX) if ref.startswith(_BRANCH_PREFIX) else None
 
 
 def _is_commit_id(text: str) -> bool:
-    return len(text) in _COMMIT_ID_LENGTHS and not text.strip("0123456789abcdef")
+    return len(text) in _COMMIT_ID_LENGTHS and set(text) <= set("0123456789abcdef")
 
 
 def _first_line(path: str) -> str:
+    """Return a file's first line, or "" if it cannot be read."""
     line, _, _ = os.fsdecode(read_bytes(path)).partition("\n")
     return line.strip()

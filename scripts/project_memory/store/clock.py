@@ -1,10 +1,14 @@
-"""Tells the present from the system's clock and the dates of the writes, either of which may be wrong.
+"""Works out the present time from the system's clock and the dates of the writes, either of which may be wrong.
 
-The present follows the clock. Where writes are dated later than the clock:
-- Up to a day is put down to drift or a wrong zone. The present is then the date of the last such write.
-- The clock is taken to be behind if it is earlier than the whole memory, or falls among days of ordinary work. The
-  present is then the date of the last write, so that nothing goes out of force and new records come after old ones.
-- Otherwise those writes are taken to be ahead, and do not move the present.
+Normally the present is what the clock says. If some writes are dated later than the clock, there are three cases:
+- They are at most a day later, which is put down to drift or a wrong zone. The present is the latest of their dates.
+- The clock is behind. That is assumed if it is earlier than the whole memory, or if the later writes look like
+  days of ordinary work. The present is the date of the last write, so that no record goes out of force, and new
+  records come after old ones.
+- Otherwise the writes are ahead: a wrong clock dated them. They do not move the present.
+
+A write has two times. `recorded_at` always grows from one write to the next, so after a write that is ahead it stays in
+the future. The later writes then keep their real date in `dated_at`, which is otherwise NULL.
 """
 
 from __future__ import annotations
@@ -12,17 +16,20 @@ from __future__ import annotations
 import sqlite3
 
 from project_memory.model import times
+from project_memory.model.durations import DAY
 from project_memory.model.records import WRITE_COLUMNS, Write
 from project_memory.store.connection import scalar
 from project_memory.store.reader import last_recorded_at
 
-TOLERANCE = times.DAY
+TOLERANCE = DAY  # How far after the clock a write may be dated before one of the two counts as wrong.
 _DAYS_OF_ORDINARY_WORK = 3
 DATE = "coalesce(dated_at, recorded_at)"  # A write's date, in SQL.
+# SQL: the write is dated after the instant ?1. The first test follows from the second, but can use an index.
+_IS_DATED_LATER = f"recorded_at > ?1 AND {DATE} > ?1"
 
 
 class Present:
-    """`clock` is what the system says, and `now` is what the memory goes by."""
+    """The present time. `clock` is what the system says, and `now` is what the memory goes by."""
 
     __slots__ = ("clock", "has_writes_ahead", "is_clock_behind", "now")
 
@@ -31,28 +38,34 @@ class Present:
         self.now = self.clock
         self.is_clock_behind = False
         self.has_writes_ahead = False
-        later = db.execute(f"SELECT {DATE} FROM writes WHERE recorded_at > ?1 AND {DATE} > ?1", (self.clock,))
-        dates = [date for (date,) in later]
-        tolerated = [date for date in dates if date <= self.clock + TOLERANCE]
-        if len(tolerated) < len(dates):
-            self.is_clock_behind = _precedes_memory(db, self.clock) or _falls_among_work(dates, self.clock)
+        rows = db.execute(f"SELECT {DATE} FROM writes WHERE {_IS_DATED_LATER}", (self.clock,))
+        later_dates = [date for (date,) in rows]
+        tolerated_dates = [date for date in later_dates if date <= self.clock + TOLERANCE]
+        if len(tolerated_dates) < len(later_dates):
+            self.is_clock_behind = _precedes_memory(db, self.clock) or _falls_among_work(later_dates, self.clock)
             self.has_writes_ahead = not self.is_clock_behind
-        self.now = max(dates if self.is_clock_behind else tolerated, default=self.clock)
+        trusted_dates = later_dates if self.is_clock_behind else tolerated_dates
+        self.now = max(trusted_dates, default=self.clock)
 
 
 def _precedes_memory(db: sqlite3.Connection, clock: int) -> bool:
+    """Whether the clock is more than a day earlier than the memory's first write."""
     return bool(scalar(db, "SELECT min(recorded_at) FROM writes") > clock + TOLERANCE)
 
 
 def _falls_among_work(later_dates: list[int], clock: int) -> bool:
-    """Whether the later writes cover several days, and a longer time than lies between the clock and them."""
-    days = {date // times.DAY for date in later_dates}
-    first = min(later_dates)
-    return len(days) >= _DAYS_OF_ORDINARY_WORK and first - clock < max(later_dates) - first
+    """Whether the writes that are dated after the clock look like ordinary work, and not like one jump of a clock.
+
+    They do if they fall on several days, and are spread over a longer time than the gap between the clock and them.
+    """
+    days = {date // DAY for date in later_dates}
+    gap = min(later_dates) - clock
+    spread = max(later_dates) - min(later_dates)
+    return len(days) >= _DAYS_OF_ORDINARY_WORK and gap < spread
 
 
 def last_date(db: sqlite3.Connection) -> int:
-    """What a new write's date must follow: the last write, or the present if that write is taken to be ahead."""
+    """Return the time that a new write must be dated after: the last write's, or the present if writes are ahead."""
     present = Present(db)
     if not present.has_writes_ahead:
         return last_recorded_at(db)
@@ -60,10 +73,12 @@ def last_date(db: sqlite3.Connection) -> int:
 
 
 def last_id_at(db: sqlite3.Connection, instant: int) -> int:
-    """The id of the last record that had been recorded by an instant, or 0."""
-    in_order = scalar(db, "SELECT last FROM writes WHERE recorded_at <= ? ORDER BY recorded_at DESC LIMIT 1", instant)
-    after_one_ahead = scalar(db, "SELECT max(last) FROM writes INDEXED BY writes_by_date WHERE dated_at <= ?", instant)
-    return int(max(in_order or 0, after_one_ahead or 0))
+    """Return the id of the last record that had been recorded by an instant, or 0 if there is none."""
+    by_recorded_at = scalar(
+        db, "SELECT last FROM writes WHERE recorded_at <= ? ORDER BY recorded_at DESC LIMIT 1", instant
+    )
+    by_dated_at = scalar(db, "SELECT max(last) FROM writes INDEXED BY writes_by_date WHERE dated_at <= ?", instant)
+    return int(max(by_recorded_at or 0, by_dated_at or 0))
 
 
 def writes_where(db: sqlite3.Connection, condition: str, *parameters: object) -> list[Write]:
@@ -73,21 +88,25 @@ def writes_where(db: sqlite3.Connection, condition: str, *parameters: object) ->
 
 def writes_ahead(db: sqlite3.Connection, clock: int) -> list[Write]:
     """The writes that are dated later than the clock."""
-    return writes_where(db, f"recorded_at > ?1 AND {DATE} > ?1", clock)
+    return writes_where(db, _IS_DATED_LATER, clock)
 
 
 def writes_out_of_order(db: sqlite3.Connection) -> list[Write]:
-    """Where writes are dated before ones that they follow, the fewer of the two kinds, as the likelier to be wrong."""
-    earlier = writes_where(db, "dated_at IS NOT NULL")
-    if not earlier:
+    """Return the writes that are probably misdated, if the dates do not follow the order of recording.
+
+    Either some writes are dated too early, or the ones before them are dated too late. The smaller group is blamed.
+    """
+    dated_early = writes_where(db, "dated_at IS NOT NULL")
+    if not dated_early:
         return []
-    first = earlier[0]
-    overtaken = writes_where(db, "recorded_at >= ? AND +id < ?", first.date, first.id)
-    return overtaken if len(overtaken) < len(earlier) else earlier
+    first_early = dated_early[0]
+    # The + makes SQLite search by time and not by id.
+    dated_late = writes_where(db, "recorded_at >= ? AND +id < ?", first_early.date, first_early.id)
+    return dated_late if len(dated_late) < len(dated_early) else dated_early
 
 
 class Misdating:
-    """Writes whose dates disagree with the clock or with each other, and how to say so."""
+    """Writes whose dates disagree with the clock or with each other. `problem` and `fix` are text for the user."""
 
     __slots__ = ("fix", "problem", "writes")
 
@@ -100,22 +119,24 @@ class Misdating:
 def find_misdating(db: sqlite3.Connection, zone: times.Zone) -> Misdating | None:
     present = Present(db)
     clock = zone.short(present.clock)
-    either = "if the clock is wrong, set it; if it is right, the person can run: redate"
+    fix = "if the clock is wrong, set it; if it is right, the person can run: redate"
     if present.is_clock_behind:
         writes = writes_ahead(db, present.clock)
-        problem = f"the clock shows {clock}, but {_dated(writes, zone)}, so new records take that date"
-        return Misdating(writes, problem, either)
+        problem = f"the clock shows {clock}, but {_describe(writes, zone)}, so new records take that date"
+        return Misdating(writes, problem, fix)
     if present.has_writes_ahead:
         writes = writes_ahead(db, present.clock)
-        problem = f"the clock shows {clock}, but {_dated(writes, zone)}, so what was recorded then is not in force yet"
-        return Misdating(writes, problem, either)
+        problem = (
+            f"the clock shows {clock}, but {_describe(writes, zone)}, so what was recorded then is not in force yet"
+        )
+        return Misdating(writes, problem, fix)
     if writes := writes_out_of_order(db):
-        problem = f"{_dated(writes, zone)}, out of the order of recording, so an older value may hide a newer one"
+        problem = f"{_describe(writes, zone)}, out of the order of recording, so an older value may hide a newer one"
         return Misdating(writes, problem, "the person can run: redate")
     return None
 
 
-def _dated(writes: list[Write], zone: times.Zone) -> str:
+def _describe(writes: list[Write], zone: times.Zone) -> str:
     day = zone.day(writes[-1].date)
     if len(writes) == 1:
         return f"the write {writes[0].uid} is dated {day}"

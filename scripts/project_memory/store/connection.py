@@ -22,8 +22,8 @@ RETRY_HINT = "run the command again"
 def connect(path: str, *, lock_timeout: float = LOCK_TIMEOUT) -> sqlite3.Connection:
     """Open an existing file, or with `:memory:` an empty database.
 
-    The mode is read-write even for readers, since only that can recover a killed writer's journal. SQLite falls back
-    to read-only by itself.
+    Even readers ask for read-write mode, because only that can roll back the journal that a killed writer left. If the
+    file is write-protected, SQLite falls back to read-only by itself.
     """
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise Failure(f"this Python has SQLite {sqlite3.sqlite_version}, and 3.33 is needed", "use a newer Python")
@@ -32,7 +32,8 @@ def connect(path: str, *, lock_timeout: float = LOCK_TIMEOUT) -> sqlite3.Connect
 
 
 def _file_uri(path: str) -> str:
-    """SQLite needs only these three characters escaped, which spares hooks the import of urllib."""
+    """Return the `file://` URI of a path."""
+    # SQLite needs only %, ? and # escaped. Doing that by hand spares hooks the slow import of urllib.
     escaped = os.path.abspath(path).replace("%", "%25").replace("?", "%3f").replace("#", "%23").replace(os.sep, "/")
     if not escaped.startswith("/"):  # On Windows it starts with the drive.
         escaped = "/" + escaped
@@ -40,7 +41,7 @@ def _file_uri(path: str) -> str:
 
 
 def file_identity(path: str) -> tuple[int, int]:
-    """It changes when another file takes the path."""
+    """Return a file's device and inode, which change if another file is moved to its path."""
     status = os.stat(path)
     return status.st_dev, status.st_ino
 
@@ -52,17 +53,22 @@ def scalar(db: sqlite3.Connection, sql: str, *parameters: object) -> Any:
 
 
 def check_fts5() -> None:
+    """Raise a Failure if this Python's SQLite lacks FTS5, which the search index needs."""
     db = connect(":memory:")
     try:
         db.execute("CREATE VIRTUAL TABLE probe USING fts5(words)")
     except sqlite3.OperationalError as error:
-        raise explain(error, "") from None
+        raise explain(error, path="") from None
     finally:
         db.close()
 
 
 class Transaction:
-    """Takes the write lock first, so that writers queue instead of failing halfway. `check` runs once it is held."""
+    """A write transaction, as a context manager. Outside one, the connection is kept read-only.
+
+    It takes the write lock at the start, so that writers queue instead of failing halfway. `check` is called once the
+    lock is held, and may raise to call the transaction off.
+    """
 
     def __init__(self, db: sqlite3.Connection, check: Callable[[], None] | None = None) -> None:
         self.check = check
@@ -71,7 +77,7 @@ class Transaction:
 
     def __enter__(self) -> Transaction:
         if self.db.in_transaction:
-            self.db.execute("ROLLBACK")  # A read, which cannot be upgraded safely.
+            self.db.execute("ROLLBACK")  # End an open read. Turning it into a write could deadlock.
         self.db.execute("PRAGMA query_only = OFF")
         self.db.execute("BEGIN IMMEDIATE")
         try:
@@ -92,28 +98,26 @@ class Transaction:
             self.db.execute("PRAGMA query_only = ON")
 
 
-# Python 3.9 gives no error codes, so the kinds of error are told apart by SQLite's messages, and only here.
-
-
 def is_busy(error: BaseException) -> bool:
     """Whether SQLite gave up waiting for another process's lock."""
-    return _says(error, "locked", "busy")
+    return _message_contains(error, "locked", "busy")
 
 
 def is_read_only(error: BaseException) -> bool:
-    return _says(error, "readonly", "unable to open", "access permission")
+    return _message_contains(error, "readonly", "unable to open", "access permission")
 
 
 def is_damaged(error: BaseException) -> bool:
-    return _says(error, "not a database", "malformed", "unsupported file", "corrupt")
+    return _message_contains(error, "not a database", "malformed", "unsupported file", "corrupt")
 
 
-def _says(error: BaseException, *phrases: str) -> bool:
+def _message_contains(error: BaseException, *phrases: str) -> bool:
+    """Whether this is an SQLite error whose message has any of the phrases. Python 3.9 gives no error codes."""
     return isinstance(error, sqlite3.Error) and any(phrase in str(error) for phrase in phrases)
 
 
 def explain(error: sqlite3.Error, path: str) -> Failure:
-    """The failure to report for an error of SQLite's on the file at `path`."""
+    """Turn an SQLite error on the file at `path` into a Failure with a message and a hint for the user."""
     if is_busy(error):
         return Busy("the memory is busy with another process, and nothing was saved", RETRY_HINT)
     if is_read_only(error):
@@ -121,9 +125,9 @@ def explain(error: sqlite3.Error, path: str) -> Failure:
             f"cannot write to {path}, and nothing was saved",
             f"allow writing to {os.path.dirname(path)} ({hosts.sandbox_hint()}), and do not start another memory",
         )
-    if _says(error, "no such module: fts5"):
+    if _message_contains(error, "no such module: fts5"):
         return Failure("this Python's SQLite lacks FTS5", "use a Python from python.org, Homebrew or your distribution")
-    if _says(error, "is full", "I/O error"):
+    if _message_contains(error, "is full", "I/O error"):
         return Failure(f"SQLite could not use the disk ({error}), and nothing was saved", "free some space and retry")
     if is_damaged(error):
         return Damaged(f"{path} is damaged ({error}), and was left as it is")

@@ -1,4 +1,8 @@
-"""Definitions are ordinary records: an entity for each, whose versions are the facts of one built-in predicate."""
+"""Reads what the command `define` has stored, such as the kind of value that a predicate holds.
+
+A definition is an entity with a key like `definition:predicate/service.port`, where "predicate" is the definition's
+kind. Each of its versions is a fact of the internal predicate SPEC, whose value is a JSON object.
+"""
 
 from __future__ import annotations
 
@@ -22,27 +26,30 @@ def definition_key(kind: str, name: str) -> str:
 
 
 def definitions(reader: RecordReader, kind: str) -> dict[str, JsonObject]:
-    """The definitions of one kind that are in force, by folded name. Each keeps its spelling under `name`."""
-    prefix = definition_key(kind, "")
+    """Return the definitions of one kind that are in force, by folded name. Each has its real name under "name"."""
+    prefix = definition_key(kind, name="")
+    latest_spec_id = reader.latest_fact("node.id", str(SPEC))
     rows = reader.db.execute(
-        f"SELECT n.key, f.value FROM nodes n CROSS JOIN facts f ON f.id = {reader.latest_fact('n.id', str(SPEC))}"
-        f" WHERE coalesce(n.folded, n.key) BETWEEN ? AND ? AND f.value IS NOT NULL AND {reader.unended('f')}",
+        f"""SELECT node.key, spec.value FROM nodes node CROSS JOIN facts spec ON spec.id = {latest_spec_id}
+            WHERE coalesce(node.folded, node.key) BETWEEN ? AND ?
+              AND spec.value IS NOT NULL AND {reader.unended("spec")}""",
         (prefix, prefix + _LAST_CHARACTER),
     )
-    found = {}
+    by_name = {}
     for key, spec in rows:
         name = key[len(prefix) :]
-        found[fold(name)] = {**json.loads(spec), "name": name}
-    return found
+        by_name[fold(name)] = {**json.loads(spec), "name": name}
+    return by_name
 
 
 def definition(reader: RecordReader, kind: str, name: str) -> JsonObject:
-    found = definitions(reader, kind)
-    if fold(name) not in found:
-        raise Unknown(f"unknown {kind} {name!r}", suggest(name, [spec["name"] for spec in found.values()]))
-    return found[fold(name)]
+    by_name = definitions(reader, kind)
+    if fold(name) not in by_name:
+        raise Unknown(f"unknown {kind} {name!r}", suggest(name, [spec["name"] for spec in by_name.values()]))
+    return by_name[fold(name)]
 
 
 def high_volume_types(reader: RecordReader) -> list[int]:
+    """Return the term ids of the event types that are defined as high-volume."""
     names = [name for name, spec in definitions(reader, "event-type").items() if spec.get("high_volume")]
     return reader.terms.find_all(names)

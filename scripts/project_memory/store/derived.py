@@ -1,4 +1,13 @@
-"""Derives the shapes and tallies of new records, and rebuilds all derived tables but the search index."""
+"""Keeps the derived tables, which hold nothing that could not be worked out from the records.
+
+- `shapes` says how each type has used each predicate. See store/shapes.py.
+- `tallies` counts the nodes of each type, in periods of about six days.
+- `lapses` says which records have stopped counting. See store/lapses.py.
+- `folded_terms` has the case-folded form of each term that is not ASCII.
+
+The statements here read the records with the ids from :first to :last. A `+` before a column, like NOT INDEXED, keeps
+SQLite from using an index that would be slower than reading that range of ids.
+"""
 
 from __future__ import annotations
 
@@ -7,54 +16,67 @@ import sqlite3
 from project_memory.model.text import fold
 from project_memory.model.times import NEVER
 from project_memory.model.values import NUMBER, REF
-from project_memory.model.vocabulary import SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE
 from project_memory.store import lapses
 from project_memory.store.inforce import PERIOD_BITS
 from project_memory.store.shapes import NO_LINK
 
 TABLES = ("lapses", "shapes", "tallies", "folded_terms")
-UNBOUNDED = 99  # The decimals of a number written with an exponent.
+UNBOUNDED = 99  # Stands for "any number of decimals". A number with an exponent, such as 1e-7, is given this.
 
-# These three describe the value of a fact, an observation or an attribute `r`.
+# The next three SQL expressions are about the value of the fact, observation or attribute `r`. For a ref, this one is
+# the type of the node that it points at. For any other value it is 0.
 _TARGET_TYPE = f"CASE r.kind WHEN {REF} THEN (SELECT type FROM nodes WHERE id = r.value) ELSE 0 END"
+# The most digits after the point that any number in the group has.
 _MOST_DECIMALS = f"""
 max(CASE WHEN r.kind != {NUMBER} OR typeof(r.value) = 'integer' THEN 0
          WHEN r.spelling LIKE '%e%' THEN {UNBOUNDED}
          WHEN r.spelling NOT LIKE '%.%' THEN 0
          ELSE length(coalesce(r.spelling, r.value)) - instr(coalesce(r.spelling, r.value), '.') END)
 """
-_MOST_DIGITS = f"coalesce(length(CAST(max(CASE r.kind WHEN {NUMBER} THEN abs(r.value) END) AS INTEGER)), 0)"
+# The most digits before the point, which is the length of the largest number's whole part. It is 0 without numbers.
+_LARGEST_NUMBER = f"max(CASE r.kind WHEN {NUMBER} THEN abs(r.value) END)"
+_MOST_DIGITS = f"coalesce(length(CAST({_LARGEST_NUMBER} AS INTEGER)), 0)"
 
 
 def _reading_shapes(form: str) -> str:
-    """The shapes of the new facts, or of the new observations."""
+    """Return the SELECT for the shapes of the new facts or observations. `form` is "fact" or "observation"."""
+    table = f"{form}s"
     return f"""
-    SELECT n.type, {NO_LINK} AS via, r.predicate, '{form}' AS role, r.kind, {_TARGET_TYPE} AS target_type,
+    SELECT node.type, {NO_LINK} AS via, r.predicate, '{form}' AS role, r.kind, {_TARGET_TYPE} AS target_type,
            min(r.id) AS first, 0 AS several, {_MOST_DECIMALS} AS decimals, {_MOST_DIGITS} AS digits
-    FROM {form}s r CROSS JOIN nodes n ON n.id = r.subject
-    WHERE r.id BETWEEN :first AND :last AND +r.predicate > {SPEC} AND r.value IS NOT NULL
-    GROUP BY n.type, r.predicate, r.kind, target_type
+    FROM {table} r CROSS JOIN nodes node ON node.id = r.subject
+    WHERE r.id BETWEEN :first AND :last AND +r.predicate > {LAST_INTERNAL_PREDICATE} AND r.value IS NOT NULL
+    GROUP BY node.type, r.predicate, r.kind, target_type
     """
 
 
+# The shapes of the new links. `several` is true if some event has more than one link of the predicate.
 _LINK_SHAPES = f"""
-SELECT n.type, {NO_LINK} AS via, r.predicate, 'link' AS role, {REF} AS kind, t.type AS target_type, min(r.id) AS first,
+SELECT source.type, {NO_LINK} AS via, link.predicate, 'link' AS role, {REF} AS kind, destination.type AS target_type,
+       min(link.id) AS first,
        max(EXISTS (SELECT 1 FROM links earlier INDEXED BY links_by_event
-                   WHERE earlier.event = r.event AND earlier.predicate = r.predicate AND earlier.id < r.id)) AS several,
+                   WHERE earlier.event = link.event AND earlier.predicate = link.predicate
+                     AND earlier.id < link.id)) AS several,
        0 AS decimals, 0 AS digits
-FROM links r CROSS JOIN nodes n ON n.id = r.event CROSS JOIN nodes t ON t.id = r.target
-WHERE r.id BETWEEN :first AND :last
-GROUP BY n.type, r.predicate, t.type
+FROM links link
+CROSS JOIN nodes source ON source.id = link.event
+CROSS JOIN nodes destination ON destination.id = link.target
+WHERE link.id BETWEEN :first AND :last
+GROUP BY source.type, link.predicate, destination.type
 """
-# The key of `attributes` starts with the predicate, so the table is read term by term.
+# The shapes of the new attributes, whose owner is an event or a link. `item` numbers the values of a list from 0.
+# The primary key of `attributes` starts with the predicate, so joining from `terms` lets SQLite search by that key.
 _ATTRIBUTE_SHAPES = f"""
-SELECT n.type, coalesce(l.predicate, {NO_LINK}) AS via, r.predicate, 'attribute' AS role, r.kind,
+SELECT node.type, coalesce(link.predicate, {NO_LINK}) AS via, r.predicate, 'attribute' AS role, r.kind,
        {_TARGET_TYPE} AS target_type, min(r.owner) AS first, max(r.item) > 0 AS several,
        {_MOST_DECIMALS} AS decimals, {_MOST_DIGITS} AS digits
-FROM terms p CROSS JOIN attributes r ON r.predicate = p.id
-LEFT JOIN links l ON l.id = r.owner CROSS JOIN nodes n ON n.id = coalesce(l.event, r.owner)
+FROM terms term
+CROSS JOIN attributes r ON r.predicate = term.id
+LEFT JOIN links link ON link.id = r.owner
+CROSS JOIN nodes node ON node.id = coalesce(link.event, r.owner)
 WHERE r.owner BETWEEN :first AND :last
-GROUP BY n.type, via, r.predicate, r.kind, target_type
+GROUP BY node.type, via, r.predicate, r.kind, target_type
 """
 _ADD_SHAPES = """
 INSERT INTO shapes (type, via, predicate, role, kind, target, first, several, decimals, digits)
@@ -64,6 +86,7 @@ SET several = max(several, excluded.several),
     decimals = max(decimals, excluded.decimals),
     digits = max(digits, excluded.digits)
 """
+# Counts the new nodes by type and period. Shifting a time right by PERIOD_BITS gives the number of its period.
 _ADD_TALLIES = f"""
 INSERT INTO tallies (type, period, count, first, last)
 SELECT type, at >> {PERIOD_BITS} AS period, count(*), min(id), max(id)
@@ -84,14 +107,15 @@ def derive(db: sqlite3.Connection, first: int, last: int) -> None:
 
 
 def _fold_new_terms(db: sqlite3.Connection) -> None:
-    """The SQL views need this for terms that are not ASCII, which SQLite's own lower() leaves as they are."""
+    """Store the folded form of each new non-ASCII term. The SQL views need it, since SQLite's lower() is ASCII-only."""
     terms = db.execute("SELECT id, name FROM terms WHERE id NOT IN (SELECT term FROM folded_terms)").fetchall()
     rows = [(id, fold(name)) for id, name in terms if not name.isascii()]
     db.executemany("INSERT INTO folded_terms (term, folded) VALUES (?, ?)", rows)
 
 
 def rebuild(db: sqlite3.Connection) -> None:
+    """Empty the derived tables and fill them again from all the records. The search index is left alone."""
     for table in TABLES:
         db.execute(f"DELETE FROM {table}")
-    derive(db, first=0, last=NEVER)
+    derive(db, first=0, last=NEVER)  # NEVER is higher than any id.
     lapses.settle_range(db, first=0, last=NEVER)

@@ -1,153 +1,195 @@
-"""What is in force at a time, as known at a time. Every reader takes its SQL for that from here.
+"""Builds the SQL that says which records are in force. Every reader takes its conditions from here.
 
-Only integers of the store's own making, and the caller's SQL expressions, are put into the text. A method's argument is
-either an SQL expression for an id, such as `n.id`, or the alias of a table, such as `n`.
+The methods return pieces of SQL, and their string arguments are SQL too. An argument whose name ends in `_id` is an
+expression, such as "n.id" or "?1". One named `fact`, `node`, `event` or `record` is the alias of a table, such as "n".
+None may be a user's text, or use an alias that the method's own subquery declares.
 
-Here and in the other modules of the store, a `+` before a column keeps SQLite from using an index on that column, and
-CROSS JOIN fixes the order in which it reads the tables.
+Two SQLite idioms recur in the store. A `+` before a column keeps SQLite from using an index on that column, and CROSS
+JOIN makes it read the tables in the order written.
 """
 
 from __future__ import annotations
 
 from project_memory.model import values
 from project_memory.model.times import NEVER
-from project_memory.model.vocabulary import BY_A_PERSON, EVIDENCE, RESOLVES, SPEC, SUPERSEDES
+from project_memory.model.vocabulary import BY_A_PERSON, EVIDENCE, LAST_INTERNAL_PREDICATE, RESOLVES, SUPERSEDES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.values import Stored, Value
 
-# As `known`: every record, whenever it was recorded. It is below NEVER, so that what is never to happen has not.
+# The value of `InForce.known` that includes every record. It is just below NEVER, because a lapse that has no end is
+# stored with `until` = NEVER, and must still apply.
 EVERYTHING = NEVER - 1
-ERASED_SINCE = 0  # The `since` of a lapse that an erasure caused, which holds however early `known` is.
+# The `since` of a lapse that an erasure caused. It is below every id, so that a read of the past obeys the erasure too.
+ERASED_SINCE = 0
 PERIOD_BITS = 39  # The `tallies` table counts nodes by `at >> PERIOD_BITS`, in periods of about six days.
 
 
 class InForce:
-    """`as_of` is an instant. `known` is the last id that had been recorded, since ids follow the order of recording."""
+    """SQL conditions for one point of view, which has two coordinates.
 
-    def __init__(self, as_of: int, known: int) -> None:
+    `as_of` is the instant that is asked about: what was true then?
+
+    `known` is the id of the last record to take into account. Ids follow the order of recording, so a lower one gives
+    the memory as it stood earlier, before later records and corrections. Normally it is EVERYTHING.
+    """
+
+    def __init__(self, as_of: int, last_known_id: int) -> None:
         self.as_of = as_of
-        self.known = known
+        self.known = last_known_id
 
-    def recorded(self, record: str) -> str:
-        """It had been recorded by `known`."""
+    def recorded(self, record_id: str) -> str:
+        """SQL condition: the record is not later than the last known one."""
         if self.known == EVERYTHING:
-            return "1"
-        return f"+{record} <= {self.known}"
+            return "1"  # Always true.
+        return f"+{record_id} <= {self.known}"
 
-    def live(self, record: str, *, erased_too: bool = False) -> str:
-        """It was recorded, and is not voided, retracted, amended or erased. `erased_too` lets erased ones pass."""
-        lapse = f"SELECT 1 FROM lapses x WHERE x.record = {record} AND {self._lapsed('x')}"
+    def live(self, record_id: str, *, erased_too: bool = False) -> str:
+        """SQL condition: the record is known, and is not voided, retracted, amended or erased.
+
+        With `erased_too`, an erased record passes.
+        """
+        lapses = f"SELECT 1 FROM lapses its_lapse WHERE its_lapse.record = {record_id} AND {self._applies('its_lapse')}"
         if erased_too:
-            lapse += f" AND x.since > {ERASED_SINCE}"
-        return f"{self.recorded(record)} AND NOT EXISTS ({lapse})"
+            lapses += f" AND its_lapse.since > {ERASED_SINCE}"
+        return f"{self.recorded(record_id)} AND NOT EXISTS ({lapses})"
 
-    def live_in_bulk(self, record: str) -> str:
+    def live_in_bulk(self, record_id: str) -> str:
         """The same as `live`, for a scan: the lapses are gathered once instead of looked up for each row."""
-        return f"{self.recorded(record)} AND {record} NOT IN (SELECT x.record FROM lapses x WHERE {self._lapsed('x')})"
+        lapsed_ids = f"SELECT lapse.record FROM lapses lapse WHERE {self._applies('lapse')}"
+        return f"{self.recorded(record_id)} AND {record_id} NOT IN ({lapsed_ids})"
 
-    def _lapsed(self, alias: str) -> str:
-        return f"{alias}.since <= {self.known} AND {alias}.until > {self.known}"
+    def _applies(self, lapse: str) -> str:
+        """SQL condition: the lapse has begun and not ended. Its `since` and `until` are ids, and not times."""
+        return f"{lapse}.since <= {self.known} AND {lapse}.until > {self.known}"
 
-    def version(self, root: str) -> str:
-        """The id of an event's latest version."""
-        standing = self.live("v.id", erased_too=True)
-        return f"coalesce((SELECT max(v.id) FROM nodes v WHERE v.amends = {root} AND {standing}), {root})"
+    def version(self, root_id: str) -> str:
+        """SQL expression: the id of an event's latest version, given the id of its first."""
+        is_live = self.live("its_version.id", erased_too=True)
+        amendment_id = f"SELECT max(its_version.id) FROM nodes its_version WHERE its_version.amends = {root_id}"
+        return f"coalesce(({amendment_id} AND {is_live}), {root_id})"
 
-    def latest_fact(self, subject: str, predicate: str, *, value: str | None = None, at: str | None = None) -> str:
-        """The id of the fact that started last, which may have ended. `value` keeps it to facts with that value."""
-        same = f" AND {sameness('g')} IS {value}" if value else ""
+    def latest_fact(
+        self, subject_id: str, predicate_id: str, *, value: str | None = None, at: str | None = None
+    ) -> str:
+        """SQL expression: the id of the live fact that had started last by `at`, or by `as_of`. It may have ended.
+
+        With `value`, which is an expression like `sameness`, only the facts that have that value are considered.
+        """
+        value_filter = f" AND {sameness('its_fact')} IS {value}" if value else ""
         return (
-            f"(SELECT g.id FROM facts g INDEXED BY facts_by_subject"
-            f" WHERE g.subject = {subject} AND g.predicate = {predicate} AND g.at <= {at or self.as_of}"
-            f"{same} AND {self.live('g.id')}"
-            f" ORDER BY g.at DESC, g.id DESC LIMIT 1)"
+            f"(SELECT its_fact.id FROM facts its_fact INDEXED BY facts_by_subject"
+            f" WHERE its_fact.subject = {subject_id} AND its_fact.predicate = {predicate_id}"
+            f" AND its_fact.at <= {at or self.as_of}{value_filter} AND {self.live('its_fact.id')}"
+            f" ORDER BY its_fact.at DESC, its_fact.id DESC LIMIT 1)"
         )
 
     def unended(self, fact: str, at: str | None = None) -> str:
-        """The fact has not reached its own `until`, and has not been closed."""
+        """SQL condition: the fact has not reached its own `until`, and has not been closed."""
         moment = at or self.as_of
-        return f"coalesce({fact}.until, {NEVER}) > {moment} AND NOT EXISTS ({self._closings(f'{fact}.id', moment)})"
+        closings = self._closings(f"{fact}.id", moment)
+        return f"coalesce({fact}.until, {NEVER}) > {moment} AND NOT EXISTS ({closings})"
 
     def holds(self, fact: str, *, many: bool, at: str | None = None) -> str:
-        """The fact is in force. With `many`, only a later fact of the same value replaces it."""
+        """SQL condition: the fact is in force.
+
+        `many` says that its predicate holds several values at once. Only a later fact of the same value then replaces
+        it.
+        """
         value = sameness(fact) if many else None
-        latest = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=value, at=at)
-        return f"{fact}.id = {latest} AND {self.unended(fact, at)}"
+        latest_id = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=value, at=at)
+        return f"{fact}.id = {latest_id} AND {self.unended(fact, at)}"
 
-    def _closings(self, target: str | None, at: str | int) -> str:
-        """The closes and retirements of one record, or of any."""
-        which = "c.act IN ('close', 'retire')"
-        if target:
-            which = f"c.target = {target} AND +{which}"
+    def _closings(self, target_id: str | None, at: str | int) -> str:
+        """SQL query: the corrections that have closed or retired a record by `at`. With None, those of all records."""
+        condition = "closer.act IN ('close', 'retire')"
+        if target_id:
+            condition = f"closer.target = {target_id} AND +closer.act IN ('close', 'retire')"
+        status = "CASE closer.act WHEN 'close' THEN 'closed' ELSE 'retired' END"
         return (
-            f"SELECT c.target, c.at, CASE c.act WHEN 'close' THEN 'closed' ELSE 'retired' END AS status, c.id"
-            f" FROM corrections c WHERE {which} AND c.at <= {at} AND {self.live('c.id')}"
+            f"SELECT closer.target, closer.at, {status} AS status, closer.id FROM corrections closer"
+            f" WHERE {condition} AND closer.at <= {at} AND {self.live('closer.id')}"
         )
 
-    def _successors(self, target: str | None, at: int) -> str:
-        """The events that supersede or resolve one node, or any."""
-        which = f"s.predicate IN ({SUPERSEDES}, {RESOLVES})"
-        if target:
-            which += f" AND s.target = {target}"
+    def _successors(self, target_id: str | None, at: int) -> str:
+        """SQL query: the events that have superseded or resolved a node by `at`. With None, those of all nodes."""
+        condition = f"end_link.predicate IN ({SUPERSEDES}, {RESOLVES})"
+        if target_id:
+            condition += f" AND end_link.target = {target_id}"
+        status = f"CASE end_link.predicate WHEN {SUPERSEDES} THEN 'superseded' ELSE 'resolved' END"
         return (
-            f"SELECT s.target, w.at, CASE s.predicate WHEN {SUPERSEDES} THEN 'superseded' ELSE 'resolved' END, w.id"
-            f" FROM links s CROSS JOIN nodes w ON w.id = {self.version('s.event')}"
-            f" WHERE {which} AND w.at <= {at} AND {self.live('s.id')}"
+            f"SELECT end_link.target, next_event.at, {status}, next_event.id"
+            f" FROM links end_link CROSS JOIN nodes next_event ON next_event.id = {self.version('end_link.event')}"
+            f" WHERE {condition} AND next_event.at <= {at} AND {self.live('end_link.id')}"
         )
 
-    def endings(self, root: str | None = None, at: int | None = None) -> str:
-        """What has ended a node, or any node: its `target`, `at`, `status`, and the `id` of the record that did."""
+    def endings(self, root_id: str | None = None, at: int | None = None) -> str:
+        """SQL query: all that has ended a node by `at`, or by `as_of`. Without `root_id`, the endings of all nodes.
+
+        The columns are the ended `target`, the time `at`, the new `status`, and the `id` of the record that ended it.
+        """
         moment = self.as_of if at is None else at
-        return f"{self._closings(root, moment)} UNION ALL {self._successors(root, moment)}"
+        return f"{self._closings(root_id, moment)} UNION ALL {self._successors(root_id, moment)}"
 
-    def status(self, root: str) -> str:
-        """The status that a node's first ending gave it, or `current`."""
-        return f"coalesce((SELECT status FROM ({self.endings(root)}) ORDER BY at, id LIMIT 1), 'current')"
+    def status(self, root_id: str) -> str:
+        """SQL expression: the status that a node's first ending gave it, or 'current'."""
+        return f"coalesce((SELECT status FROM ({self.endings(root_id)}) ORDER BY at, id LIMIT 1), 'current')"
 
     def begun(self, node: str) -> str:
-        """An entity exists from its own time, or from its earliest fact other than a built-in one such as its name."""
-        return (
-            f"({node}.at <= {self.as_of} OR {node}.is_entity AND EXISTS (SELECT 1 FROM facts g"
-            f" INDEXED BY facts_by_subject WHERE g.subject = {node}.id AND g.predicate > {SPEC}"
-            f" AND g.at <= {self.as_of} AND {self.live('g.id')}))"
+        """SQL condition: the node's time has come.
+
+        An entity also begins with its earliest fact, not counting internal ones such as its name.
+        """
+        started_facts = (
+            f"SELECT 1 FROM facts its_fact INDEXED BY facts_by_subject"
+            f" WHERE its_fact.subject = {node}.id AND its_fact.predicate > {LAST_INTERNAL_PREDICATE}"
+            f" AND its_fact.at <= {self.as_of} AND {self.live('its_fact.id')}"
         )
+        return f"({node}.at <= {self.as_of} OR ({node}.is_entity AND EXISTS ({started_facts})))"
 
     def counts(self, node: str, *, is_entity: bool, in_bulk: bool = False) -> str:
-        """Whether `list` and `aggregate` count it. They count superseded and closed events, but no retired entity."""
-        live = self.live_in_bulk(f"{node}.id") if in_bulk else self.live(f"{node}.id")
+        """SQL condition: `list` and `aggregate` include the node.
+
+        It must be live and have begun. An entity must also not be retired, but a superseded or closed event counts.
+        """
+        is_live = self.live_in_bulk(f"{node}.id") if in_bulk else self.live(f"{node}.id")
         if not is_entity:
-            return f"{node}.at <= {self.as_of} AND {live}"
-        return f"{self.begun(node)} AND {live} AND NOT EXISTS ({self._closings(f'{node}.id', self.as_of)})"
+            return f"{node}.at <= {self.as_of} AND {is_live}"
+        retirements = self._closings(f"{node}.id", self.as_of)
+        return f"{self.begun(node)} AND {is_live} AND NOT EXISTS ({retirements})"
 
     def event_in_force(self, event: str) -> str:
-        """The event counts, and has not been closed, superseded or resolved."""
+        """SQL condition: the event is live, has happened, and has not been closed, superseded or resolved."""
         return f"{self.counts(event, is_entity=False)} AND NOT EXISTS ({self.endings(root_of(event))})"
 
     def backed_by_a_person(self, record: str) -> str:
-        """A person wrote the record, typed the words that it quotes, or has confirmed it."""
-        codes = ", ".join(str(EVIDENCE.index(evidence)) for evidence in BY_A_PERSON)
-        confirmed = f"SELECT c.target FROM corrections c WHERE c.act = 'confirm' AND {self.live('c.id')}"
-        return f"({record}.evidence IN ({codes}) OR {record}.id IN ({confirmed}))"
+        """SQL condition: a person wrote the record, typed the words that it quotes, or has confirmed it."""
+        evidence_codes = ", ".join(str(EVIDENCE.index(evidence)) for evidence in BY_A_PERSON)
+        confirmed_ids = (
+            f"SELECT confirmation.target FROM corrections confirmation"
+            f" WHERE confirmation.act = 'confirm' AND {self.live('confirmation.id')}"
+        )
+        return f"({record}.evidence IN ({evidence_codes}) OR {record}.id IN ({confirmed_ids}))"
 
 
 def root_of(node: str) -> str:
-    """The id of a node's first version."""
+    """SQL expression: the id of a node's first version."""
     return f"coalesce({node}.amends, {node}.id)"
 
 
 def sameness(fact: str) -> str:
-    """An expression that is equal for two facts if they give the same value of a predicate that holds many.
+    """SQL expression: a fact's value, in the form that tells whether two facts have the same value.
 
-    Text and numbers are compared as they were written, so that changing the predicate's kind changes nothing.
+    Text and numbers are compared as they were written, so that the answer stays the same if the predicate is given
+    another kind.
     """
     written = f"CAST(coalesce({fact}.spelling, {fact}.value) AS TEXT)"
     return f"CASE WHEN {fact}.kind IN ({values.TEXT}, {values.NUMBER}) THEN {written} ELSE {fact}.value END"
 
 
 def same_value(value: Value) -> Stored:
-    """What `sameness` gives for a fact that has this value."""
+    """Return what the SQL of `sameness` gives for a fact that has this value, for use as a bound parameter."""
     if value.kind in (values.TEXT, values.NUMBER):
         return values.spelled(*value)
     return value.stored

@@ -1,7 +1,14 @@
 """Works out which records a void, retraction, amendment or erasure stops counting, and from when.
 
-Such a record is a cause, and a record that it stops has lapsed. A cause counts until it lapses itself, so voiding a
-void brings its records back. The results are kept in the table `lapses`, so that readers need one lookup.
+Such a correction or amendment is a "cause", and a record that it stops has "lapsed". A cause can be taken back in its
+turn, so voiding a void brings its records back.
+
+The results are kept in the table `lapses`, so that readers need one lookup. A row says that `record` does not count
+because of `cause`, from `since` up to `until`. Those two are positions in the history, which are ids and not times.
+`until` is NEVER while the lapse lasts. The table `tallies`, which counts the live nodes, is kept in step.
+
+In the SQL, :target and :through are the first and last id that a correction names. A `+` before a column keeps SQLite
+from using an index on it. A join from `terms` lets it use an index that starts with the predicate.
 """
 
 from __future__ import annotations
@@ -15,86 +22,101 @@ from project_memory.store import merges
 from project_memory.store.connection import scalar
 from project_memory.store.inforce import ERASED_SINCE, PERIOD_BITS
 
-# Voiding a node also voids its later versions and all that is said about it. Voiding a version also voids the changes
-# that it made to links.
+# The ids of the records that a void or retraction stops.
 _VOIDED = f"""
-WITH gone AS (SELECT id FROM nodes WHERE id BETWEEN :target AND :through
-              UNION SELECT id FROM nodes WHERE amends BETWEEN :target AND :through)
-SELECT id FROM gone
+-- The nodes that it names, and their later versions.
+WITH voided_nodes AS (SELECT id FROM nodes WHERE id BETWEEN :target AND :through
+                      UNION SELECT id FROM nodes WHERE amends BETWEEN :target AND :through)
+SELECT id FROM voided_nodes
+-- The other records that it names. An erasure cannot be voided.
 UNION ALL SELECT id FROM facts WHERE id BETWEEN :target AND :through
 UNION ALL SELECT id FROM links WHERE id BETWEEN :target AND :through
 UNION ALL SELECT id FROM observations WHERE id BETWEEN :target AND :through
 UNION ALL SELECT id FROM corrections WHERE id BETWEEN :target AND :through AND act != 'erase'
+-- The links from and to those nodes.
 UNION ALL SELECT id FROM links WHERE event BETWEEN :target AND :through
-UNION ALL SELECT l.id FROM terms t CROSS JOIN links l ON l.predicate = t.id AND l.target BETWEEN :target AND :through
-UNION ALL SELECT id FROM links WHERE amendment IN gone
-UNION ALL SELECT id FROM corrections WHERE amendment IN gone
+UNION ALL SELECT links.id FROM terms CROSS JOIN links
+          ON links.predicate = terms.id AND links.target BETWEEN :target AND :through
+-- The links and corrections that came with a voided amendment.
+UNION ALL SELECT id FROM links WHERE amendment IN voided_nodes
+UNION ALL SELECT id FROM corrections WHERE amendment IN voided_nodes
+-- The facts about those nodes, the facts that point at them, and their observations.
 UNION ALL SELECT id FROM facts WHERE subject BETWEEN :target AND :through
-UNION ALL SELECT f.id FROM terms t CROSS JOIN facts f
-          ON f.predicate = t.id AND f.value BETWEEN :target AND :through AND f.kind = {REF}
+UNION ALL SELECT facts.id FROM terms CROSS JOIN facts
+          ON facts.predicate = terms.id AND facts.value BETWEEN :target AND :through AND facts.kind = {REF}
 UNION ALL SELECT id FROM observations WHERE subject BETWEEN :target AND :through
 """
-# Whether the record `{0}` is taken back. An amendment that is only replaced by a later one, or erased, is not.
+# A template for the condition that the record `record_id` has been taken back: it is voided or retracted, or is a twin.
+# Two kinds of lapse are ignored: one from an erasure, and one whose cause is another node, which is a later amendment.
 _IS_TAKEN_BACK = f"""
-EXISTS (SELECT 1 FROM lapses x WHERE x.record = {{0}} AND x.since > {ERASED_SINCE} AND x.until = {NEVER}
-        AND NOT EXISTS (SELECT 1 FROM nodes WHERE id = x.cause AND id != x.record))
+EXISTS (SELECT 1 FROM lapses lapse
+        WHERE lapse.record = {{record_id}} AND lapse.since > {ERASED_SINCE} AND lapse.until = {NEVER}
+          AND NOT EXISTS (SELECT 1 FROM nodes WHERE id = lapse.cause AND id != lapse.record))
 """
-# The versions of an event that the amendment `cause` replaces: back to the last one that is not taken back. That one
-# replaces those before it, so a long series of amendments has one lapse for each.
+# The ids of the versions that the amendment :cause replaces. They go back as far as `previous`, the last earlier
+# amendment that is not taken back, or else to the first version. `previous` has already replaced all before it.
 _AMENDED = f"""
 WITH event (root) AS (SELECT amends FROM nodes WHERE id = :cause),
-     previous (id) AS (SELECT v.id FROM nodes v WHERE v.amends = (SELECT root FROM event) AND v.id < :cause
-                       AND NOT {_IS_TAKEN_BACK.format("v.id")} ORDER BY v.id DESC LIMIT 1)
+     previous (id) AS (SELECT version.id FROM nodes version
+                       WHERE version.amends = (SELECT root FROM event) AND version.id < :cause
+                         AND NOT {_IS_TAKEN_BACK.format(record_id="version.id")}
+                       ORDER BY version.id DESC LIMIT 1)
 SELECT root AS id FROM event WHERE NOT EXISTS (SELECT 1 FROM previous)
 UNION ALL SELECT id FROM nodes
           WHERE amends = (SELECT root FROM event) AND id >= coalesce((SELECT id FROM previous), 0) AND id < :cause
 """
-# The first amendment of the same event after the cause `?1` that is not taken back. In a replay the rows after the
-# position `?2` are already there, and must wait for their turn.
+# The id of the next amendment of the same event after the amendment ?1, skipping any that is taken back. Rows after the
+# position ?2 are ignored: when `settle_range` replays the history, they are stored but have not had their turn.
 _NEXT_AMENDMENT = f"""
-SELECT v.id FROM nodes v WHERE v.amends = (SELECT amends FROM nodes WHERE id = ?1) AND v.id > ?1 AND v.id <= ?2
-  AND NOT {_IS_TAKEN_BACK.format("v.id")} ORDER BY v.id LIMIT 1
+SELECT version.id FROM nodes version
+WHERE version.amends = (SELECT amends FROM nodes WHERE id = ?1) AND version.id > ?1 AND version.id <= ?2
+  AND NOT {_IS_TAKEN_BACK.format(record_id="version.id")}
+ORDER BY version.id LIMIT 1
 """
-# Erasing revives nothing: an erased fact still hides the one before it, and an erased entry still ends what it ended.
+# The ids of the records that an erasure stops. Facts, and links that supersede or resolve, are left out so that erasing
+# revives nothing: an erased fact still hides the one before it, and an erased entry still ends what it ended.
 _ERASED = f"""
 SELECT id FROM nodes WHERE id BETWEEN :target AND :through
 UNION ALL SELECT id FROM observations WHERE id BETWEEN :target AND :through
 UNION ALL SELECT id FROM links WHERE id BETWEEN :target AND :through AND +predicate NOT IN ({SUPERSEDES}, {RESOLVES})
 """
+# The ids of the causes from :first to :last: voids, retractions, erasures of whole records, and amendments.
 _CAUSES = """
 SELECT id FROM corrections WHERE id BETWEEN :first AND :last
   AND (+act IN ('void', 'retract') OR +act = 'erase' AND field IS NULL)
 UNION ALL SELECT id FROM nodes INDEXED BY nodes_by_amends WHERE amends IS NOT NULL AND id BETWEEN :first AND :last
 ORDER BY id
 """
-# The records that `cause` stopped or brought back at `position`, and that are causes themselves.
+# The ids of the records that :cause stopped or brought back at :position, and that are causes themselves.
 _AFFECTED_CAUSES = """
-SELECT x.record FROM lapses x
-WHERE x.cause = :cause AND :position IN (x.since, x.until)
-  AND (EXISTS (SELECT 1 FROM corrections WHERE id = x.record AND act IN ('void', 'retract'))
-       OR EXISTS (SELECT 1 FROM nodes WHERE id = x.record AND amends IS NOT NULL))
+SELECT lapse.record FROM lapses lapse
+WHERE lapse.cause = :cause AND :position IN (lapse.since, lapse.until)
+  AND (EXISTS (SELECT 1 FROM corrections WHERE id = lapse.record AND act IN ('void', 'retract'))
+       OR EXISTS (SELECT 1 FROM nodes WHERE id = lapse.record AND amends IS NOT NULL))
 """
-# Adds `change` to the tallies for each node that has lapsed for this cause and for no other.
+# Adds :change, which is 1 or -1, to the tallies for each node that has lapsed because of :cause and nothing else.
 _CHANGE_TALLIES = f"""
 INSERT INTO tallies (type, period, count, first, last)
-SELECT n.type, n.at >> {PERIOD_BITS} AS period, count(*) * :change, min(n.id), max(n.id)
-FROM lapses x CROSS JOIN nodes n ON n.id = x.record
-WHERE x.cause = :cause AND x.until = {NEVER}
-  AND NOT EXISTS (SELECT 1 FROM lapses y WHERE y.record = x.record AND y.cause != :cause AND y.until = {NEVER})
-GROUP BY n.type, period
+SELECT node.type, node.at >> {PERIOD_BITS} AS period, count(*) * :change, min(node.id), max(node.id)
+FROM lapses lapse CROSS JOIN nodes node ON node.id = lapse.record
+WHERE lapse.cause = :cause AND lapse.until = {NEVER}
+  AND NOT EXISTS (SELECT 1 FROM lapses other
+                  WHERE other.record = lapse.record AND other.cause != :cause AND other.until = {NEVER})
+GROUP BY node.type, period
 ON CONFLICT (type, period) DO UPDATE SET count = count + excluded.count
 """
-# Takes a node from its tally, unless it had lapsed before.
+# Subtracts the node :id from its tally, unless it has lapsed already.
 _UNCOUNT = f"""
 INSERT INTO tallies (type, period, count, first, last)
 SELECT type, at >> {PERIOD_BITS}, -1, id, id FROM nodes
 WHERE id = :id AND NOT EXISTS (SELECT 1 FROM lapses WHERE record = :id AND until = {NEVER})
 ON CONFLICT (type, period) DO UPDATE SET count = count + excluded.count
 """
-# The voids that are in effect on the nodes which a record belongs to.
+# The voids that are in effect on any node which the record :id belongs to or points at.
 _VOIDS_OF_OWNERS = f"""
-SELECT DISTINCT c.id, c.target, c.through FROM lapses x CROSS JOIN corrections c ON c.id = x.cause
-WHERE x.until = {NEVER} AND +c.act = 'void' AND x.record IN (
+SELECT DISTINCT void.id, void.target, void.through
+FROM lapses lapse CROSS JOIN corrections void ON void.id = lapse.cause
+WHERE lapse.until = {NEVER} AND +void.act = 'void' AND lapse.record IN (
     SELECT amends FROM nodes WHERE id = :id
     UNION ALL SELECT subject FROM facts WHERE id = :id
     UNION ALL SELECT value FROM facts WHERE id = :id AND kind = {REF}
@@ -107,15 +129,17 @@ WHERE x.until = {NEVER} AND +c.act = 'void' AND x.record IN (
 
 
 def settle(db: sqlite3.Connection, position: int) -> None:
-    """Apply the cause with this id. If it stops or brings back earlier causes, withdraw or apply those too."""
-    waiting = {position}
-    while waiting:
-        cause = max(waiting)  # The latest first, since a cause affects only earlier records.
-        waiting.remove(cause)
+    """Bring `lapses` up to date for the new cause whose id is `position`.
+
+    If that stops or brings back earlier causes, their effects are withdrawn or applied in turn.
+    """
+    pending_causes = {position}
+    while pending_causes:
+        cause = max(pending_causes)  # The latest first, since a cause affects only earlier records.
+        pending_causes.remove(cause)
         should_apply = not _is_taken_back(db, cause)
-        if not should_apply and (following := scalar(db, _NEXT_AMENDMENT, cause, position)):
-            _withdraw(db, following, position)  # It must now reach further back.
-            _apply(db, following, position)
+        if not should_apply:
+            _reapply_next_amendment(db, cause, position)
         if should_apply == _is_applied(db, cause):
             continue
         if should_apply:
@@ -123,11 +147,22 @@ def settle(db: sqlite3.Connection, position: int) -> None:
         else:
             _withdraw(db, cause, position)
         affected = db.execute(_AFFECTED_CAUSES, {"cause": cause, "position": position})
-        waiting.update(record for (record,) in affected)
+        pending_causes.update(record for (record,) in affected)
+
+
+def _reapply_next_amendment(db: sqlite3.Connection, taken_back: int, position: int) -> None:
+    """If `taken_back` is an amendment, have the event's next amendment replace the versions that it had replaced."""
+    next_amendment = scalar(db, _NEXT_AMENDMENT, taken_back, position)
+    if next_amendment:
+        _withdraw(db, next_amendment, position)
+        _apply(db, next_amendment, position)
 
 
 def settle_range(db: sqlite3.Connection, first: int, last: int) -> None:
-    """Replay the causes among records that were stored without the writer."""
+    """Work out, in order, the lapses that the records from `first` to `last` bring about.
+
+    This is for records that did not pass through the writer, which calls `settle` as it goes.
+    """
     causes = {cause for (cause,) in db.execute(_CAUSES, {"first": first, "last": last})}
     notes = merges.between(db, first, last)
     twins = {note.record for note in notes if note.kind == merges.TWIN}
@@ -142,12 +177,15 @@ def settle_range(db: sqlite3.Connection, first: int, last: int) -> None:
 
 
 def stop_twin(db: sqlite3.Connection, id: int) -> None:
-    """A twin never counts, and is its own cause."""
+    """Stop a twin, which is a merged record that duplicates an earlier one. Its lapse names itself as the cause."""
     _stop(db, id, cause=id)
 
 
 def stop_latecomer(db: sqlite3.Connection, id: int) -> bool:
-    """Apply the earlier voids that would have reached a record, had it been there. Return whether any did."""
+    """Stop a merged record if it belongs to a node that had been voided before it came. Return whether it was stopped.
+
+    That happens when one copy voids a node while another copy adds to it.
+    """
     is_stopped = False
     for cause, target, through in db.execute(_VOIDS_OF_OWNERS, {"id": id}).fetchall():
         parameters = {"id": id, "target": target, "through": through}
@@ -158,12 +196,14 @@ def stop_latecomer(db: sqlite3.Connection, id: int) -> bool:
 
 
 def _stop(db: sqlite3.Connection, id: int, *, cause: int) -> None:
+    """Make one record lapse from its own position on, so that it has never counted."""
     db.execute(_UNCOUNT, {"id": id})
-    db.execute("INSERT INTO lapses (record, cause, since, until) VALUES (?1, ?2, ?1, ?3)", (id, cause, NEVER))
+    db.execute("INSERT INTO lapses (record, cause, since, until) VALUES (?, ?, ?, ?)", (id, cause, id, NEVER))
 
 
 def _is_taken_back(db: sqlite3.Connection, cause: int) -> bool:
-    return bool(scalar(db, f"SELECT {_IS_TAKEN_BACK.format('?1')}", cause))
+    condition = _IS_TAKEN_BACK.format(record_id="?1")
+    return bool(scalar(db, f"SELECT {condition}", cause))
 
 
 def _is_applied(db: sqlite3.Connection, cause: int) -> bool:
@@ -171,26 +211,28 @@ def _is_applied(db: sqlite3.Connection, cause: int) -> bool:
 
 
 def _apply(db: sqlite3.Connection, cause: int, position: int) -> None:
+    """Start a lapse at `position` for each record that `cause` stops."""
     parameters = {"cause": cause, "position": position, "since": position}
     correction = db.execute("SELECT act, target, through FROM corrections WHERE id = ?", (cause,)).fetchone()
-    if correction is None:
-        records = _AMENDED
+    if correction is None:  # A cause that is no correction is an amendment.
+        stopped_ids_sql = _AMENDED
     else:
         act, target, through = correction
         parameters.update(target=target, through=through)
         if act == "erase":
-            records = _ERASED
+            stopped_ids_sql = _ERASED
             parameters["since"] = ERASED_SINCE
         else:
-            records = _VOIDED
+            stopped_ids_sql = _VOIDED
     db.execute(
         f"INSERT OR REPLACE INTO lapses (record, cause, since, until)"
-        f" SELECT id, :cause, :since, {NEVER} FROM ({records}) WHERE id < :position",
+        f" SELECT id, :cause, :since, {NEVER} FROM ({stopped_ids_sql}) WHERE id < :position",
         parameters,
     )
     db.execute(_CHANGE_TALLIES, {"cause": cause, "change": -1})
 
 
 def _withdraw(db: sqlite3.Connection, cause: int, position: int) -> None:
+    """End the lapses of `cause` at `position`, so that its records count again."""
     db.execute(_CHANGE_TALLIES, {"cause": cause, "change": +1})
     db.execute("UPDATE lapses SET until = ? WHERE cause = ? AND until = ?", (position, cause, NEVER))

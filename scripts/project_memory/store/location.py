@@ -15,7 +15,10 @@ _AT_THE_ROOT = "the root of the repository"
 
 
 class Location:
-    """Where a memory is or would be, and why."""
+    """The path at which a memory is or would be created.
+
+    `reason` tells the user why this path was chosen. `checkout` is the Git working tree that the command runs in.
+    """
 
     def __init__(self, path: str, reason: str, checkout: Checkout | None = None) -> None:
         self.path = path
@@ -36,7 +39,11 @@ class Location:
         return os.path.exists(self.path)
 
     def unreachable(self) -> Failure | None:
-        """Where no file is seen, the reason why there may be a memory all the same."""
+        """Return a Failure if the memory's file may exist but cannot be seen, as behind a broken link or a closed
+        folder.
+
+        Call this when `exists` is false. None means that there really is no memory.
+        """
         obstacle = self._obstacle()
         if obstacle is None:
             return None
@@ -46,6 +53,7 @@ class Location:
         )
 
     def _obstacle(self) -> str | None:
+        """Describe what keeps the memory's path from being checked, or return None if nothing does."""
         checkout = self.checkout
         if self.reason == _AT_THE_ROOT and checkout and not os.path.isdir(checkout.git_dir):
             return f"this checkout belongs to a repository that cannot be reached ({checkout.git_dir})"
@@ -65,19 +73,21 @@ class Location:
 
     @property
     def line_of_work(self) -> str | None:
-        """What a handoff belongs to: the branch, or a linked worktree that is on none."""
+        """The name under which handoffs are grouped: the branch, or "(worktree NAME)" in a detached linked worktree."""
         checkout = self.checkout
         if checkout and checkout.branch is None and checkout.root != checkout.main:
             return f"(worktree {os.path.basename(checkout.git_dir)})"
         return self.branch
 
     def git_folders(self) -> Iterator[str]:
-        """That of this repository, and in a submodule also that of the superproject whose memory it uses."""
+        """Yield this repository's shared Git folder, and in a submodule also that of the memory's repository."""
         if not self.checkout:
             return
         yield self.checkout.common_dir
-        if self.checkout.is_submodule and self.project and (owner := find_checkout(self.project)):
-            yield owner.common_dir
+        if self.checkout.is_submodule and self.project:
+            memory_checkout = find_checkout(self.project)
+            if memory_checkout:
+                yield memory_checkout.common_dir
 
     @property
     def backups(self) -> str:
@@ -85,15 +95,18 @@ class Location:
 
     @property
     def automatic_backups(self) -> str:
-        """A folder that `git clean -x` leaves alone, where there is one."""
+        """The folder for daily backups. In a repository it is inside the Git folder, which `git clean -x` spares."""
         checkout = find_checkout(self.project) if self.project else None
         if not self.project or not checkout:
             return os.path.join(self.backups, "automatic")
-        within = os.path.relpath(self.project, checkout.root)
-        return os.path.normpath(os.path.join(checkout.common_dir, "project-memory", "backups", within))
+        project_in_checkout = os.path.relpath(self.project, checkout.root)
+        return os.path.normpath(os.path.join(checkout.common_dir, "project-memory", "backups", project_in_checkout))
 
     def lasting_paths(self, name: str) -> list[str]:
-        """Where to keep a file: beside the memory, and with the automatic backups if those outlive `git clean -x`."""
+        """Return the paths at which to keep copies of a file called `name` that must survive `git clean -x`.
+
+        One is beside the memory. The other is with the automatic backups, if those are kept elsewhere.
+        """
         folders = [self.folder]
         if not self.automatic_backups.startswith(self.folder + os.sep):
             folders.append(self.automatic_backups)
@@ -106,7 +119,7 @@ class Location:
 
     @property
     def erasure_marker(self) -> str:
-        """A file that exists while an erasure has steps left."""
+        """The path of a file that exists from the start of an erasure until its last step is done."""
         return os.path.join(self.folder, "erasing")
 
     @property
@@ -121,7 +134,11 @@ class Location:
         remove_file(self.erasure_marker)
 
     def make_folder(self, *parts: str) -> str:
-        """Create the private folder, and the named one inside it."""
+        """Create `self.folder` and the subfolder that `parts` name, and return the path of the innermost.
+
+        The folder is made private to this user and hidden from Git. If need be, this also notes where the main checkout
+        is, so that linked worktrees find the memory.
+        """
         if not os.path.isdir(self.folder):
             os.makedirs(self.folder, 0o700, exist_ok=True)
         ignore = os.path.join(self.folder, ".gitignore")
@@ -140,11 +157,14 @@ def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
     """Find the memory for a folder. `db` names one outright, and `here` keeps the search from going upwards."""
     cwd = os.path.realpath(cwd)
     checkout = find_checkout(cwd)
-    if named := db or os.environ.get("MEMORY_DB"):
-        _check_is_for_this_system(named)
-        path = os.path.realpath(os.path.join(cwd, os.path.expanduser(named)))
+    given_path = db or os.environ.get("MEMORY_DB")
+    if given_path:
+        _check_is_for_this_system(given_path)
+        path = os.path.realpath(os.path.join(cwd, os.path.expanduser(given_path)))
         if db:
-            return _in_its_own_repository(Location(_memory_file(path), "named by --db", checkout))
+            location = Location(_memory_file(path), "named by --db", checkout)
+            _switch_to_own_repository(location)
+            return location
         return Location(_memory_file(path), "named by MEMORY_DB", checkout)
     if here:
         return Location(os.path.join(cwd, FOLDER, FILE), "this folder's", checkout)
@@ -153,29 +173,33 @@ def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
             return Location(os.path.join(folder, FOLDER, FILE), reason, checkout)
     if checkout:
         return Location(os.path.join(checkout.main, FOLDER, FILE), _AT_THE_ROOT, checkout)
-    elsewhere = checkout_in_variables()  # Git would act on it from here.
-    if elsewhere and elsewhere.root not in upwards(cwd):
-        return locate(elsewhere.root)
+    # GIT_DIR may name a working tree that `cwd` is outside of. Git would act on that tree, so its memory is used.
+    named_checkout = checkout_in_variables()
+    if named_checkout and named_checkout.root not in upwards(cwd):
+        return locate(named_checkout.root)
     return Location(os.path.join(cwd, FOLDER, FILE), "this folder's, outside any repository")
 
 
-def _in_its_own_repository(location: Location) -> Location:
-    """A project's memory that is named from another repository must not take that one's branches for its own."""
-    own = find_checkout(location.project) if location.project else None
-    if own and location.checkout and own.common_dir != location.checkout.common_dir:
-        location.checkout = own
-    return location
+def _switch_to_own_repository(location: Location) -> None:
+    """If the memory lies in another repository than the one that the command runs in, make that one its checkout.
+
+    Otherwise its records would be labelled with the branches of an unrelated repository.
+    """
+    own_checkout = find_checkout(location.project) if location.project else None
+    if own_checkout and location.checkout and own_checkout.common_dir != location.checkout.common_dir:
+        location.checkout = own_checkout
 
 
 def _check_is_for_this_system(path: str) -> None:
-    """Elsewhere than on Windows, a path of Windows would be taken for the name of one file in this folder."""
-    has_drive = path[:1].isalpha() and path[1:3] in (":\\", ":/")
-    if os.name != "nt" and (has_drive or path.startswith(("\\", ".\\", "..\\", "~\\"))):
+    """Refuse a Windows path on any other system, where it would be taken for one odd file name in this folder."""
+    starts_with_drive = path[:1].isalpha() and path[1:3] in (":\\", ":/")  # As in C:\work or C:/work.
+    starts_with_backslash = path.startswith(("\\", ".\\", "..\\", "~\\"))
+    if os.name != "nt" and (starts_with_drive or starts_with_backslash):
         raise Invalid(f"{path} is a path of Windows", "write it as this system does, such as /mnt/c/... under WSL")
 
 
 def _memory_file(path: str) -> str:
-    """A memory may be named by its file, by its `.memory` folder, or by its project's folder."""
+    """Return the database's path, given that of the file itself, its `.memory` folder, or the project's folder."""
     if not os.path.isdir(path):
         return path
     if os.path.basename(path) == FOLDER:
@@ -199,11 +223,12 @@ def _candidates(cwd: str, checkout: Checkout | None) -> Iterator[tuple[str, str]
         cwd_in_main = os.path.normpath(os.path.join(checkout.main, os.path.relpath(cwd, checkout.root)))
         for folder in upwards(cwd_in_main, checkout.main):
             yield folder, "the main checkout's, since this is a linked worktree"
-    outside = os.path.dirname(checkout.main)
-    if checkout.is_submodule and (superproject := find_checkout(outside)):
-        for folder, _ in _candidates(outside, superproject):
+    parent_folder = os.path.dirname(checkout.main)
+    if checkout.is_submodule and (superproject := find_checkout(parent_folder)):
+        for folder, _ in _candidates(parent_folder, superproject):
             yield folder, "the superproject's, since this submodule has none"
 
 
 def personal_location() -> Location:
+    """Return the location of the user's own memory, which belongs to no project."""
     return Location(os.path.join(data_folder(), "personal.sqlite"), "the personal memory")

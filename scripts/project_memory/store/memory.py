@@ -1,4 +1,4 @@
-"""An open memory."""
+"""Opens a memory's file, upgrades it if need be, and gives out snapshots to read and transactions to write."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import sqlite3
 
 from project_memory import invocation
 from project_memory.model import times
+from project_memory.model.durations import DAY, HOUR
 from project_memory.model.errors import Busy, Damaged, Failure, Invalid, MemoryGone, NoMemory, ReadOnly
 from project_memory.model.times import Zone
 from project_memory.store import clock, migrations
@@ -29,14 +30,15 @@ from project_memory.store.reader import last_id
 from project_memory.store.settings import Settings, State
 from project_memory.store.snapshot import Snapshot
 
-_LONGEST_LOCK_TIMEOUT = 3600.0
+_LONGEST_LOCK_TIMEOUT = 3600.0  # In seconds.
 
 
 class Memory:
-    """Opening applies the migrations that the file lacks.
+    """An open memory. Opening applies the migrations that the file lacks.
 
-    `lock_timeout` is the seconds to wait for another process, in place of MEMORY_WAIT. Hooks give it. A caller that
-    is short of time cannot wait for a backup either, so with it only additive migrations are applied.
+    `lock_timeout` is how many seconds to wait for another process, in place of MEMORY_WAIT. Only hooks pass it, so it
+    also marks the caller as a hook. A hook has no time for a backup, so it applies only additive migrations, which need
+    none.
     """
 
     def __init__(
@@ -50,21 +52,21 @@ class Memory:
         self.notices: list[str] = []  # What to tell the user beside the command's own answer.
         self.keeps_private = False  # Whether what this process writes is to stay in this copy.
         self.has_pending = False  # Whether this process has written something that is still to be published.
-        self.refusal: Failure | None = None  # Why it cannot be written to.
+        self.refusal: Failure | None = None  # If the memory is read-only, the error that a write raises.
         if not location.exists:
-            raise _missing(location)
-        only_additive = lock_timeout is not None
+            raise _missing_memory_error(location)
+        is_hook = lock_timeout is not None
         if lock_timeout is None:
             lock_timeout = _lock_timeout_from_environment()
-        self._file = file_identity(location.path)
+        self._identity_when_opened = file_identity(location.path)
         self.db = connect(location.path, lock_timeout=lock_timeout)
         try:
-            self._check_format(only_additive=only_additive)
+            self._check_and_upgrade_format(only_additive=is_hook)
             self.db.execute("PRAGMA query_only = ON")
             self.state = State(self.db)
             self.settings = Settings(self.state.all("setting"))
             self.notices += self.settings.problems
-            self.zone = self._zone(tz or os.environ.get("MEMORY_TZ"), is_for_a_hook=only_additive)
+            self.zone = self._choose_zone(tz or os.environ.get("MEMORY_TZ"), is_hook=is_hook)
         except BaseException:
             self.db.close()
             raise
@@ -75,18 +77,22 @@ class Memory:
     def __exit__(self, *_: object) -> None:
         self.db.close()
 
-    def _zone(self, given: str | None, *, is_for_a_hook: bool) -> Zone:
-        """A command refuses a zone that it was given and does not know. Otherwise the system's stands in."""
+    def _choose_zone(self, given: str | None, *, is_hook: bool) -> Zone:
+        """Return the zone that was `given` by --tz or MEMORY_TZ, or else the one in the settings.
+
+        An unknown zone is an error only if it was given to a command. In a hook, or from the settings, it is replaced
+        by the system's zone, with a notice.
+        """
         try:
             return Zone(given or self.settings.text("timezone"))
         except Invalid as unknown:
-            if given and not is_for_a_hook:
+            if given and not is_hook:
                 raise
             fix = "correct --tz or MEMORY_TZ" if given else "install tzdata, or run: config timezone --unset"
             self.notices.append(f"{unknown.message}, so times are in the system's zone; {fix}")
             return Zone()
 
-    def _check_format(self, *, only_additive: bool) -> None:
+    def _check_and_upgrade_format(self, *, only_additive: bool) -> None:
         file_format = migrations.file_format(self.db)
         if not file_format or scalar(self.db, "PRAGMA application_id") != APPLICATION_ID:
             raise Damaged(f"{self.location.path} is empty or is not a memory, and was left as it is")
@@ -98,8 +104,8 @@ class Memory:
                 "update project-memory to write to it",
             )
             self.notices.append(str(self.refusal))
-        elif lacking := available[file_format:]:
-            if only_additive and not all(migrations.is_additive(name) for name in lacking):
+        elif missing_migrations := available[file_format:]:
+            if only_additive and not all(migrations.is_additive(name) for name in missing_migrations):
                 raise Failure("the memory needs an upgrade that takes a backup first", "run 'doctor' to apply it")
             self._upgrade()
 
@@ -118,7 +124,7 @@ class Memory:
         return path
 
     def _switch_to_upgraded_copy(self) -> None:
-        """Where the file cannot be written, as in a sandbox, reads go to a copy in RAM."""
+        """Upgrade a copy in RAM and read from that, because the file cannot be written, as in a sandbox."""
         copy = connect(":memory:")
         self.db.backup(copy)
         self.db.close()
@@ -135,15 +141,18 @@ class Memory:
         return Transaction(self.db, self._check_not_replaced)
 
     def _check_not_replaced(self) -> None:
-        if file_identity(self.location.path) != self._file:
+        if file_identity(self.location.path) != self._identity_when_opened:
             raise Busy("the memory was replaced meanwhile, as by a restore, and nothing was saved", RETRY_HINT)
 
     def now(self) -> int:
-        """The clock's time, unless the writes show that it is behind."""
+        """Return the present: the clock's time, unless the dates of the writes show that the clock is behind."""
         return clock.Present(self.db).now
 
     def snapshot(self, as_of: int | None = None, known_at: int | None = None) -> Snapshot:
-        """Start a consistent read, which holds a shared lock until `release` or the next transaction."""
+        """Start a consistent read, which holds a shared lock until `release` or the next transaction.
+
+        It shows what was true at the instant `as_of`, going by what had been recorded by the instant `known_at`.
+        """
         if not self.db.in_transaction:
             self.db.execute("BEGIN")
         now = self.now()
@@ -153,20 +162,21 @@ class Memory:
             moment = known_at
         else:
             moment = now
-        known = EVERYTHING if known_at is None else clock.last_id_at(self.db, known_at)
-        snapshot = Snapshot(self.db, self.zone, moment, known, now)
+        last_known_id = EVERYTHING if known_at is None else clock.last_id_at(self.db, known_at)
+        snapshot = Snapshot(self.db, self.zone, moment, last_known_id, now)
         snapshot.is_dated = as_of is not None or known_at is not None
         return snapshot
 
     def is_backup_due(self) -> bool:
-        """Once a day if something changed. After a failure, not for an hour."""
+        """Whether to make the automatic backup: once a day if there are new records, and an hour after a failed try."""
         if self.refusal or self.settings.number("backup.keep") == 0:
             return False
-        daily = self.state.all("daily")
-        has_changed = str(last_id(self.db)) != daily.get("last")
-        since_made = times.age(int(daily.get("made", 0)))
-        since_tried = times.age(int(daily.get("tried", 0)))
-        return has_changed and since_made >= times.DAY and since_tried >= times.HOUR
+        daily = self.state.all("daily")  # Written by `backups.back_up_daily`.
+        last_backed_up_id = daily.get("last")
+        has_changed = str(last_id(self.db)) != last_backed_up_id
+        time_since_backup = times.age(int(daily.get("made", 0)))
+        time_since_attempt = times.age(int(daily.get("tried", 0)))
+        return has_changed and time_since_backup >= DAY and time_since_attempt >= HOUR
 
     def release(self) -> None:
         """End the read that `snapshot` started, so that writers can commit."""
@@ -181,7 +191,7 @@ def _lock_timeout_from_environment() -> float:
         raise Invalid("MEMORY_WAIT is a number of seconds") from None
 
 
-def _missing(location: Location) -> Failure:
+def _missing_memory_error(location: Location) -> Failure:
     if unreachable := location.unreachable():
         return unreachable
     if restore := restore_command(location):
@@ -200,7 +210,7 @@ def restore_command(location: Location) -> str | None:
 
 
 def as_failure(error: Exception, location: Location | None) -> Failure:
-    """Any error as a failure. If the file is damaged, the hint names the newest backup."""
+    """Convert any exception to a Failure. If the file is damaged, the hint names the newest backup."""
     if isinstance(error, Failure):
         failure = error
     elif isinstance(error, sqlite3.Error):

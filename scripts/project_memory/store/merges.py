@@ -1,4 +1,9 @@
-"""The notes that a merge keeps on records. With them, the rows give back each write as its author made it."""
+"""Reads and writes `merge_notes`, in which a merge of two copies notes what it found or changed at a record.
+
+A merge may store a record differently from how its author wrote it, for example under another key. With the notes, the
+original can be worked out again. A note has a `record`, one of the kinds below, and for some kinds the id of an `other`
+record or a `detail`.
+"""
 
 from __future__ import annotations
 
@@ -8,19 +13,21 @@ from collections.abc import Iterable
 
 from project_memory.store.connection import scalar
 
-TWIN = "twin"  # It says the same as the earlier `other`, which stands for both. The twin itself never counts.
-SUFFIXED = "suffixed"  # Its key has a suffix, because `other` holds the plain one.
-COUNTED = "counted"  # Its key is a running number, so another record with that key is unrelated.
-LATE = "late"  # It belongs to a record that had been voided before it, in another copy.
-CONCURRENT = "concurrent"  # Its author had not seen `other`, an earlier change to the same event.
-WRITTEN = "written"  # `detail` is a JSON object of the fields that its author wrote otherwise than they are stored.
-MIXED = "mixed"  # It is an entity whose type is one of events, or the reverse.
-PARTIAL = "partial"  # On a write: `detail` is how many of its records are not in this copy.
+TWIN = "twin"  # The record duplicates the earlier record `other`, which is used in its place.
+SUFFIXED = "suffixed"  # The record's key was given a suffix, because `other` has the same key.
+COUNTED = "counted"  # The record's key was numbered automatically, so a clash with another's is no conflict.
+LATE = "late"  # The record belongs to a node that another copy had already voided.
+CONCURRENT = "concurrent"  # The record's author had not seen `other`, an earlier change to the same event.
+WRITTEN = "written"  # `detail` is a JSON object of the original values of the fields that the merge changed.
+MIXED = "mixed"  # The record is an entity, but its type is otherwise used for events, or the reverse.
+PARTIAL = "partial"  # `record` is a write, and `detail` is how many of its records are not in this copy.
 KINDS = (TWIN, SUFFIXED, COUNTED, LATE, CONCURRENT, WRITTEN, MIXED, PARTIAL)
 
-# The source of a tombstone that a copy adds by itself, for what others wrote about a record while it was being erased.
+# When one copy erases a record while another adds to it, the merge erases the additions too. This is the `source` of
+# the tombstones that it writes for them.
 IMPLIED = "implied by an erasure"
-KEPT_IN_CONFLICT = "conflict"  # The `field` of a confirmation which says that a record stands in spite of a conflict.
+# A confirmation has this in its `field` column if a person chose to keep the record in spite of a conflict.
+KEPT_IN_CONFLICT = "conflict"
 
 
 class Note(namedtuple("Note", ["record", "kind", "other", "detail"])):
@@ -64,7 +71,7 @@ def has_notes(db: sqlite3.Connection) -> bool:
 
 
 def standing_for(db: sqlite3.Connection, record: int) -> int:
-    """The record itself, or if it is a twin, the one that stands for it."""
+    """Return the id of the earlier record that `record` is a twin of, or `record` itself if it is no twin."""
     return int(scalar(db, "SELECT other FROM merge_notes WHERE record = ? AND kind = ?", record, TWIN) or record)
 
 
@@ -74,5 +81,7 @@ def twins_of(db: sqlite3.Connection, record: int) -> list[int]:
 
 
 def is_no_twin(record: str) -> str:
-    """SQL for a condition on an id."""
-    return f"NOT EXISTS (SELECT 1 FROM merge_notes m WHERE m.record = {record} AND m.kind = '{TWIN}')"
+    """SQL condition: the record is not a twin. `record` is an SQL expression for its id."""
+    return (
+        f"NOT EXISTS (SELECT 1 FROM merge_notes its_note WHERE its_note.record = {record} AND its_note.kind = '{TWIN}')"
+    )

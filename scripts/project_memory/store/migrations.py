@@ -1,4 +1,8 @@
-"""Brings a file up to this release's format, one atomic step at a time."""
+"""Brings a file up to this release's format, one atomic step at a time.
+
+Each step is an SQL script in `migrations/`. An additive one only adds to the schema. A transformative one may change
+stored data, so a backup is taken before it.
+"""
 
 from __future__ import annotations
 
@@ -13,21 +17,25 @@ from project_memory.store.connection import Transaction, is_read_only, scalar
 
 
 def available() -> list[str]:
-    """The migrations in order. A file's format is how many of them it has had."""
+    """Return the migrations' file names in order, such as 0001_records.sql."""
     return [name for name in resources.names("migrations") if name[:4].isdigit() and name.endswith(".sql")]
 
 
 def file_format(db: sqlite3.Connection) -> int:
+    """Return the database's format, which is the number of migrations that it has had."""
     return int(scalar(db, "PRAGMA user_version"))
 
 
 def is_additive(name: str) -> bool:
-    """One that does not say so is taken to be transformative."""
+    """Whether the migration's first line declares it additive. Any other migration counts as transformative."""
     return resources.read("migrations", name).startswith(b"-- kind: additive")
 
 
 def migrate(db: sqlite3.Connection, back_up: Callable[[], str] | None = None) -> None:
-    """Apply what the file lacks. `back_up` is called before each transformative migration, and returns the path."""
+    """Apply the migrations that the file lacks.
+
+    `back_up` is called before each transformative one, and returns the path of the backup that it made.
+    """
     for number, name in enumerate(available(), 1):
         if file_format(db) >= number:
             continue
@@ -46,7 +54,7 @@ def migrate(db: sqlite3.Connection, back_up: Callable[[], str] | None = None) ->
 
 
 def _run(db: sqlite3.Connection, name: str) -> None:
-    db.create_function("fold", 1, fold)
+    db.create_function("fold", 1, fold)  # Lets the script call fold(text).
     try:
         for statement in _statements(resources.read("migrations", name).decode()):
             db.execute(statement)
@@ -60,11 +68,11 @@ def _run(db: sqlite3.Connection, name: str) -> None:
 
 
 def _statements(script: str) -> Iterator[str]:
-    """`executescript` would commit first, so a script runs statement by statement."""
+    """Split a script into its statements. `executescript` cannot be used, since it commits the open transaction."""
     statement = ""
     for piece in script.split(";"):
         statement += piece + ";"
-        if sqlite3.complete_statement(statement):
+        if sqlite3.complete_statement(statement):  # Not yet if the semicolon is inside a string or a trigger.
             yield statement
             statement = ""
     if statement:  # The script's end is not a whole statement. SQLite will say what is wrong with it.

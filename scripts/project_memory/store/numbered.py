@@ -1,4 +1,4 @@
-"""The local state that is kept under records' row numbers. A merge moves rows, and this moves the state with them."""
+"""Updates the local state that refers to records by id, after a merge has given those records new ids."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Mapping
 
 from project_memory.store.settings import State
 
-# Each area whose names hold a row number, and which of a name's words that is.
+# The areas of local state whose names contain a record's id. A name is one or more words, separated by spaces, and the
+# number here is the index of the word that is the id.
 AREAS = {
     "lesson.wins": 0,
     "lesson.losses": 0,
@@ -25,18 +26,28 @@ AREAS = {
 
 
 def renumber(state: State, moved: Mapping[range, int]) -> None:
-    """`moved` has the former ids of each write, in order, with the id that the write has now."""
-    writes = list(moved)
-    starts = [ids.start for ids in writes]
-    for area, position in AREAS.items():
-        renamed = {}
+    """Replace the old ids in the names of local state with the new ones.
+
+    `moved` maps the range of ids that each write used to have to its new first id. The ranges are in order, and have
+    no gaps between them.
+    """
+    if not moved:
+        return
+    old_ranges = list(moved)
+    old_starts = [old_range.start for old_range in old_ranges]
+    all_old_ids = range(old_ranges[0].start, old_ranges[-1].stop)
+    for area, id_index in AREAS.items():
+        renamed = {}  # Stored only at the end, since a new name may equal an old one that is still to be moved.
         for name, value in state.all(area).items():
             words = name.split(" ")
-            number = words[position]
-            if not (writes and number.isdigit() and starts[0] <= int(number) < writes[-1].stop):
+            if not words[id_index].isdigit():
                 continue
-            ids = writes[bisect_right(starts, int(number)) - 1]
-            words[position] = str(moved[ids] + int(number) - ids.start)
+            old_id = int(words[id_index])
+            if old_id not in all_old_ids:
+                continue
+            old_range = old_ranges[bisect_right(old_starts, old_id) - 1]  # The range that holds `old_id`.
+            place_in_write = old_id - old_range.start
+            words[id_index] = str(moved[old_range] + place_in_write)
             renamed[" ".join(words)] = value
             state.remove(area, name)
         for name, value in renamed.items():

@@ -1,4 +1,8 @@
-"""Reads records by id and by key, and says which of them count. It needs no knowledge of their types' shapes."""
+"""Reads records by id and by key, and says which of them are in force.
+
+The SQL conditions, such as `self.live(...)`, are inherited from `InForce`. In them, `r` is the table that `select`
+reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -31,11 +35,11 @@ if TYPE_CHECKING:
 
     R = TypeVar("R", bound=Record)
 
-NO_LIMIT = -1  # As SQLite's LIMIT takes it.
+NO_LIMIT = -1  # SQLite takes a negative LIMIT to mean no limit.
 
 
 class Terms:
-    """The interned names of types and predicates. Case does not tell them apart."""
+    """The names of types and predicates, which records refer to by id. Names are looked up without regard to case."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.names: dict[int, str] = dict(db.execute("SELECT id, name FROM terms"))
@@ -45,12 +49,13 @@ class Terms:
         return self.names[id]
 
     def find(self, name: str) -> int:
-        """The id, or 0, which matches nothing."""
+        """Return the id of a name. An unknown name gives 0, which no term has, so that a query for it finds nothing."""
         return self.ids.get(name) or self.ids.get(fold(name), 0)
 
     def find_all(self, names: Iterable[str]) -> list[int]:
-        """The ids of those of these names that are terms."""
-        return [id for id in map(self.find, names) if id]
+        """Return the ids of the names, leaving out the unknown ones."""
+        ids = [self.find(name) for name in names]
+        return [id for id in ids if id]
 
 
 def last_id(db: sqlite3.Connection) -> int:
@@ -64,24 +69,27 @@ def last_recorded_at(db: sqlite3.Connection) -> int:
 
 
 def id_list(ids: Iterable[int]) -> str:
-    """Ids as they stand in an SQL `IN (...)`."""
+    """Join ids with commas, for use in an SQL `IN (...)`."""
     return ", ".join(map(str, ids))
 
 
 class RecordReader(InForce):
-    """The part of a `Snapshot` that definitions and shapes are read with."""
+    """Reads records from one point of view. `Snapshot` extends it with what needs definitions and shapes."""
 
-    def __init__(self, db: sqlite3.Connection, as_of: int, known: int) -> None:
-        super().__init__(as_of, known)
+    def __init__(self, db: sqlite3.Connection, as_of: int, last_known_id: int) -> None:
+        super().__init__(as_of, last_known_id)
         self.db = db
         self.terms = Terms(db)
-        self._keys: dict[int, str] = {}
+        self._key_cache: dict[int, str] = {}
 
     def scalar(self, sql: str, *parameters: object) -> Json:
         return scalar(self.db, sql, *parameters)
 
     def select(self, cls: type[R], where: str, *parameters: object) -> list[R]:
-        """Records of one class, which `where` knows as `r`."""
+        """Return the records of one class that match an SQL condition.
+
+        `where` calls the table `r`, and may end in ORDER BY and LIMIT.
+        """
         rows = self.db.execute(f"SELECT {cls.columns('r')} FROM {cls.TABLE} r WHERE {where}", parameters)
         return [cls(row) for row in rows]
 
@@ -92,7 +100,7 @@ class RecordReader(InForce):
         return None
 
     def node(self, root: int) -> Node:
-        """An entity, or the latest version of an event."""
+        """Return the entity with the id `root`, or the latest version of the event whose first version has that id."""
         return self.select(Node, f"r.id = {self.version('?1')}", root)[0]
 
     def exact_node(self, id: int) -> Node:
@@ -104,7 +112,7 @@ class RecordReader(InForce):
         return self.select(Node, f"r.id IN ({id_list(ids)}) ORDER BY r.id")
 
     def type_of(self, id: int) -> int | None:
-        """The type of the node that has this id, if it is a node's."""
+        """Return the type of the node that has this id, or None if the id is not a node's."""
         type: int | None = self.scalar("SELECT type FROM nodes WHERE id = ?", id)
         return type
 
@@ -124,10 +132,13 @@ class RecordReader(InForce):
         return int(self.scalar("SELECT count(*) FROM corrections WHERE act = 'erase' AND +id > ?", after))
 
     def subject_of(self, record: Record) -> Node:
-        """The entity or event that a record is or concerns. For a void of a whole write, that of its first record."""
+        """Return the entity or event that a record is, or is about. For a correction, go by the record that it
+        corrects.
+        """
         if isinstance(record, Correction):
             target = self.record(record.target)
-            if target is None:  # The id is a write's, or that of a record which is private to another copy.
+            if target is None:
+                # The correction names a whole write, or a record that is private to another copy.
                 target = self._first_record_after(record.target)
             assert target is not None
             return self.subject_of(target)
@@ -139,21 +150,24 @@ class RecordReader(InForce):
         return self.node(record.root)
 
     def _first_record_after(self, id: int) -> Record | None:
-        firsts = " UNION ALL ".join(f"SELECT min(id) AS id FROM {cls.TABLE} WHERE id > ?1" for cls in RECORD_CLASSES)
-        return self.record(self.scalar(f"SELECT min(id) FROM ({firsts})", id))
+        first_per_table = [f"SELECT min(id) AS id FROM {cls.TABLE} WHERE id > ?1" for cls in RECORD_CLASSES]
+        first_id = self.scalar(f"SELECT min(id) FROM ({' UNION ALL '.join(first_per_table)})", id)
+        return self.record(first_id)
 
     def forget_keys(self) -> None:
-        self._keys.clear()
+        """Empty the cache that `key` keeps. Call this after keys or ids have changed, as in a merge or an erasure."""
+        self._key_cache.clear()
 
     def keyed(self, key: str) -> Node | None:
-        """The node that holds a key."""
+        """Return the live node that has this key, or None."""
         found = self.select(Node, f"coalesce(r.folded, r.key) = ? AND {self.live('r.id')}", fold(key))
         return found[-1] if found else None
 
     def key(self, id: int) -> str:
-        if id not in self._keys:
-            self._keys[id] = self.scalar("SELECT key FROM nodes WHERE id = ?", id)
-        return self._keys[id]
+        """Return the key of the node that has this id."""
+        if id not in self._key_cache:
+            self._key_cache[id] = self.scalar("SELECT key FROM nodes WHERE id = ?", id)
+        return self._key_cache[id]
 
     def write_of(self, id: int) -> Write:
         """The write that stored a record."""
@@ -175,6 +189,7 @@ class RecordReader(InForce):
         return Ending(*row) if row else None
 
     def status_of(self, node: Node) -> str:
+        """Return "current", "erased", "voided", or how the node ended. A version that was amended is "superseded"."""
         if self.is_live(node.id):
             ending = self.ending(node.root)
             return ending.status if ending else "current"
@@ -188,40 +203,48 @@ class RecordReader(InForce):
         return bool(self.scalar("SELECT 1 FROM lapses WHERE record = ? AND since = ?", record.id, ERASED_SINCE))
 
     def evidence(self, record: Record) -> str:
-        """A record's own evidence, until the person confirms it."""
+        """Return the kind of evidence that a record has now.
+
+        A record that no person was behind takes on the evidence of its confirmation, if it has one.
+        """
         if record.evidence in BY_A_PERSON:
             return record.evidence
-        confirmed = self.scalar(
+        confirmation_evidence = self.scalar(
             f"SELECT c.evidence FROM corrections c WHERE c.target = ? AND +c.act = 'confirm' AND {self.live('c.id')}",
             record.id,
         )
-        return record.evidence if confirmed is None else EVIDENCE[confirmed]
+        return record.evidence if confirmation_evidence is None else EVIDENCE[confirmation_evidence]
 
     def is_backed_by_a_person(self, record: Record) -> bool:
         return self.evidence(record) in BY_A_PERSON
 
     def doubted(self) -> list[Correction | Link]:
-        """The corrections, and the endings added to an entry later, that rest on a quote which was not found."""
-        unverified = f"+r.evidence = {EVIDENCE.index('unverified')} AND r.amendment IS NULL AND {self.live('r.id')}"
-        endings = self.select(Link, f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND {unverified}")
-        found: list[Correction | Link] = [
-            *self.select(Correction, unverified),
-            *(link for link in endings if link.quote is not None),
-            *self._of_ended_entries([link for link in endings if link.quote is None]),
-        ]
-        return [record for record in found if self.evidence(record) == "unverified"]
+        """Return the unverified changes to other records: corrections, and links that supersede or resolve.
 
-    def _of_ended_entries(self, links: list[Link]) -> list[Link]:
-        """An unverified entry stands for the endings that came with it, but only while it is in force itself."""
-        entries = {link.id: self.exact_node(link.event) for link in links}
-        return [
-            link
-            for link in links
-            if self.evidence(entries[link.id]) == "unverified" and self.status_of(entries[link.id]) != "current"
+        Unverified means that the quote was not found in what the person typed, and nobody has confirmed the change.
+        """
+        is_unverified = f"+r.evidence = {EVIDENCE.index('unverified')} AND r.amendment IS NULL AND {self.live('r.id')}"
+        ending_links = self.select(Link, f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND {is_unverified}")
+        # A link has a quote of its own only if it was added later. Otherwise the quote is on its entry.
+        added_later = [link for link in ending_links if link.quote is not None]
+        made_with_entry = [link for link in ending_links if link.quote is None]
+        changes: list[Correction | Link] = [
+            *self.select(Correction, is_unverified),
+            *added_later,
+            *(link for link in made_with_entry if self._is_from_ended_unverified_entry(link)),
         ]
+        return [change for change in changes if self.evidence(change) == "unverified"]
+
+    def _is_from_ended_unverified_entry(self, link: Link) -> bool:
+        """Whether the link's entry is unverified and no longer in force.
+
+        While such an entry is in force, it is reported itself, so its links need not be.
+        """
+        entry = self.exact_node(link.event)
+        return self.evidence(entry) == "unverified" and self.status_of(entry) != "current"
 
     def open_events(self, types: Sequence[int], where: str = "1", *parameters: object) -> list[Node]:
-        """The events in force, newest first."""
+        """Return the events of these types that are in force, newest first. `where` is a further SQL condition."""
         return self.select(
             Node,
             f"r.type IN ({id_list(types)}) AND {where} AND {self.event_in_force('r')} ORDER BY r.at DESC, r.id DESC",
@@ -230,14 +253,18 @@ class RecordReader(InForce):
 
     def fact(self, subject: int, predicate: int) -> Fact | None:
         """The fact in force for a predicate that holds one value."""
-        found = self.select(Fact, f"r.id = {self.latest_fact('?1', '?2')} AND {self.unended('r')}", subject, predicate)
-        return found[0] if found and found[0].value else None
+        latest_id = self.latest_fact(subject_id="?1", predicate_id="?2")
+        facts = self.select(Fact, f"r.id = {latest_id} AND {self.unended('r')}", subject, predicate)
+        if not facts or facts[0].value is None:  # An erased fact has no value.
+            return None
+        return facts[0]
 
     def attributes(self, owner: int) -> dict[int, list[Value]]:
         """The values of a link's or a version's attributes, by predicate, in the order written."""
+        # Joining from `terms` lets SQLite use the primary key of `attributes`, which starts with the predicate.
         rows = self.db.execute(
-            "SELECT a.predicate, a.kind, a.value, a.spelling FROM terms t CROSS JOIN attributes a"
-            " ON a.predicate = t.id AND a.owner = ? ORDER BY a.place, a.item",
+            "SELECT predicate, kind, value, spelling FROM terms CROSS JOIN attributes"
+            " ON predicate = terms.id AND owner = ? ORDER BY place, item",
             (owner,),
         )
         found: dict[int, list[Value]] = {}
@@ -256,9 +283,10 @@ class RecordReader(InForce):
         """The events that have happened and point at a node, last recorded first."""
         # The index on links starts with the predicate, so "any predicate" is asked as "each of them".
         predicates = "SELECT id FROM terms" if predicate is None else str(predicate)
-        linking = (
-            f"SELECT {self.version('l.event')} FROM links l"
-            f" WHERE l.predicate IN ({predicates}) AND l.target = ? AND {self.live('l.id')}"
+        event_ids = (
+            f"SELECT {self.version('link.event')} FROM links link"
+            f" WHERE link.predicate IN ({predicates}) AND link.target = ? AND {self.live('link.id')}"
         )
-        where = f"r.id IN ({linking}) AND +{self.counts('r', is_entity=False)}"
+        # The + lands on the condition's first column, so that SQLite looks the events up by id.
+        where = f"r.id IN ({event_ids}) AND +{self.counts('r', is_entity=False)}"
         return self.select(Node, f"{where} ORDER BY r.id DESC LIMIT ?", target, limit)

@@ -1,4 +1,7 @@
-"""Finds what a REF names: a key, an id, or a present or former name or alias, in that order."""
+"""Finds the record that a user's reference names. Commands call such a reference a REF.
+
+It is tried as a key, as an id, and as a present or former name or alias, in that order.
+"""
 
 from __future__ import annotations
 
@@ -10,15 +13,18 @@ from project_memory.model.vocabulary import ALIAS, NAME
 from project_memory.store import merges
 from project_memory.store.snapshot import Snapshot
 
-_KEYS_NAMED = 10  # In the error for an ambiguous name.
+_MAX_KEYS_LISTED = 10  # In the error for an ambiguous name.
 _DIGEST_LENGTH = 16
 # How many records are compared with an unknown REF, to suggest a near one.
-_NEIGHBOURS = 200
-_LATEST = 2000
+_NEIGHBOURS_COMPARED = 200
+_LATEST_COMPARED = 2000
 
 
 def resolve(snapshot: Snapshot, ref: str) -> Record:
-    """Any record, even one that no longer counts. An event's key gives its latest version."""
+    """Return the record that `ref` names, even if it is voided or erased, or raise Unknown.
+
+    An event's key gives its latest version.
+    """
     record = find(snapshot, ref) or _former_holder(snapshot, ref)
     if record is None:
         raise unknown(snapshot, ref)
@@ -26,11 +32,12 @@ def resolve(snapshot: Snapshot, ref: str) -> Record:
 
 
 def resolve_node(snapshot: Snapshot, ref: str) -> Node:
-    """An entity or event that counts."""
+    """Return the live entity or event that `ref` names, or raise a Failure."""
     return as_live_node(snapshot, resolve(snapshot, ref), ref)
 
 
 def as_live_node(snapshot: Snapshot, record: Record, ref: str) -> Node:
+    """Return the latest version of `record`; refuse it unless it is a live node. `ref` is only for the message."""
     if not isinstance(record, Node):
         raise Refused(f"{ref} is a {record.NOUN}, not an entity or event")
     node = snapshot.node(record.root)
@@ -40,6 +47,7 @@ def as_live_node(snapshot: Snapshot, record: Record, ref: str) -> Node:
 
 
 def find(snapshot: Snapshot, ref: str) -> Record | None:
+    """Return the record that `ref` names, or None. Unlike `resolve`, it ignores the keys of voided or erased nodes."""
     ref = ref.strip()
     if node := snapshot.keyed(ref):
         return node
@@ -50,20 +58,24 @@ def find(snapshot: Snapshot, ref: str) -> Record | None:
 
 
 def _find_without_digest(snapshot: Snapshot, key: str) -> Node | None:
-    """The one entry in force whose key is this and a digest, as the brief prints it."""
-    start = f"{fold(key)}-"
-    candidates = snapshot.select(
-        Node, f"coalesce(r.folded, r.key) BETWEEN ? AND ? AND +{snapshot.event_in_force('r')}", f"{start}0", f"{start}g"
-    )
-    found = [node for node in candidates if fold(without_digest(node.key)) == fold(key)]
-    if len(found) > 1:
-        raise Ambiguous(f"{key!r} could be {', '.join(node.key for node in found[:_KEYS_NAMED])}", "give the whole key")
-    return found[0] if found else None
+    """Find an imported entry in force by its short key, as the brief prints it: `note:uv` for `note:uv-3fa9c1d2`."""
+    # A digest is hexadecimal, so it sorts between "0" and "g". The + makes SQLite search by the key alone.
+    lowest_key = f"{fold(key)}-0"
+    highest_key = f"{fold(key)}-g"
+    where = f"coalesce(r.folded, r.key) BETWEEN ? AND ? AND +{snapshot.event_in_force('r')}"
+    candidates = snapshot.select(Node, where, lowest_key, highest_key)
+    matches = [node for node in candidates if fold(without_digest(node.key)) == fold(key)]
+    if len(matches) > 1:
+        listed = ", ".join(node.key for node in matches[:_MAX_KEYS_LISTED])
+        raise Ambiguous(f"{key!r} could be {listed}", "give the whole key")
+    return matches[0] if matches else None
 
 
-def _find_in_write(snapshot: Snapshot, write: str, place: int) -> Record | None:
-    id = snapshot.scalar("SELECT id + ?1 FROM writes WHERE uid = ?2 AND id + ?1 <= last", place, write)
-    if id is None or id > snapshot.known:
+def _find_in_write(snapshot: Snapshot, write_uid: str, place: int) -> Record | None:
+    """Return the record at `place` in a write. If a merge found it to be a duplicate, return the one it duplicates."""
+    # A record's id is its write's id plus its place.
+    id = snapshot.scalar("SELECT id + ?1 FROM writes WHERE uid = ?2 AND id + ?1 <= last", place, write_uid)
+    if id is None or id > snapshot.known:  # `known` is the last id that the snapshot can see.
         return None
     return snapshot.record(merges.standing_for(snapshot.db, id))
 
@@ -82,9 +94,9 @@ def find_named(snapshot: Snapshot, name: str, type: int | None = None) -> Node |
     if type is not None:
         nodes = [node for node in nodes if node.type == type]
     if len(nodes) > 1:
-        listed = ", ".join(node.key for node in nodes[:_KEYS_NAMED])
-        if len(nodes) > _KEYS_NAMED:
-            listed += f" and {len(nodes) - _KEYS_NAMED} more"
+        listed = ", ".join(node.key for node in nodes[:_MAX_KEYS_LISTED])
+        if len(nodes) > _MAX_KEYS_LISTED:
+            listed += f" and {len(nodes) - _MAX_KEYS_LISTED} more"
         raise Ambiguous(f"{name!r} could be {listed}", "give the key")
     return nodes[0] if nodes else None
 
@@ -102,28 +114,35 @@ def _former_holder(snapshot: Snapshot, key: str) -> Node | None:
 
 
 def erased_key_digest(key: str) -> str:
-    """What stays of an erased key, so that asking for it gets the tombstone."""
-    from hashlib import sha256
+    """Return the digest that replaces a key when its node is erased. With it, the key still finds the tombstone."""
+    from hashlib import sha256  # Imported late to keep start-up fast.
 
     return "erased#" + sha256(fold(key).encode("utf-8", "replace")).hexdigest()[:_DIGEST_LENGTH]
 
 
 def unknown(snapshot: Snapshot, ref: str) -> Unknown:
-    """The error for a REF that names nothing, with the nearest keys as its hint."""
+    """Return the error for a REF that names nothing, with the nearest keys as its hint."""
     keys = _keys_by_spelling(snapshot, ref)
-    close = [keys[spelling] for spelling in nearest(ref, keys, cutoff=0.7) if _is_near_beyond_prefix(ref, spelling)]
-    key = shell_word(clip(ref, 100)) if ":" in ref[:80] else "TYPE:KEY"
-    if not close:
-        hint = f"search for it with 'recall', or add it with: record entity {key} NAME"
+    close_spellings = nearest(ref, keys, cutoff=0.7)
+    close_keys = [keys[spelling] for spelling in close_spellings if _is_near_beyond_prefix(ref, spelling)]
+    looks_like_a_key = ":" in ref[:80]
+    example_key = shell_word(clip(ref, 100)) if looks_like_a_key else "TYPE:KEY"
+    if not close_keys:
+        hint = f"search for it with 'recall', or add it with: record entity {example_key} NAME"
     else:
-        hint = f"did you mean {either([shell_word(each) for each in dict.fromkeys(close)])}?"
+        suggestions = [shell_word(key) for key in dict.fromkeys(close_keys)]
+        hint = f"did you mean {either(suggestions)}?"
         if fold(ref).startswith("person:"):
-            hint += f" If not, add them with: record entity {key} NAME"
+            hint += f" If not, add them with: record entity {example_key} NAME"
     return Unknown(f"nothing is called {clip(ref, 80)!r}", hint)
 
 
 def _is_near_beyond_prefix(ref: str, spelling: str) -> bool:
-    """person:ben is mostly the same letters as person:ana, and no misspelling of it."""
+    """Whether two similar keys are still similar without the prefix that they share.
+
+    person:ben has most of its letters in common with person:ana, but is no misspelling of it. The answer is True where
+    this test does not apply: if there is no shared prefix, or a number follows it.
+    """
     prefix, colon, name = ref.partition(":")
     other_prefix, _, other_name = spelling.partition(":")
     if not colon or fold(prefix) != fold(other_prefix) or name.isdigit():
@@ -132,24 +151,30 @@ def _is_near_beyond_prefix(ref: str, spelling: str) -> bool:
 
 
 def _keys_by_spelling(snapshot: Snapshot, ref: str) -> dict[str, str]:
-    """The keys that sort near `ref`, the latest keys, and those of named entities, by each way to write them."""
-    live = snapshot.live("n.id")
-    keys = f"SELECT n.key AS spelling, n.key FROM nodes n WHERE {live}"
-    folded = "coalesce(n.folded, n.key)"
-    names = (
-        f"SELECT f.value AS spelling, n.key FROM facts f CROSS JOIN nodes n ON n.id = f.subject"
-        f" WHERE f.predicate IN ({NAME}, {ALIAS}) AND f.value IS NOT NULL AND {live}"
+    """Return the keys that `ref` may be a misspelling of, as a map from each way to refer to a node to its key.
+
+    The ways are the key, the key without its prefix, and a name or alias. To stay fast in a large memory, this reads
+    only the keys that sort next to `ref`, the latest keys, and a limited number of names.
+    """
+    is_live = snapshot.live("node.id")
+    select_keys = f"SELECT node.key AS spelling, node.key FROM nodes node WHERE {is_live}"
+    folded_key = "coalesce(node.folded, node.key)"
+    select_names = (
+        f"SELECT fact.value AS spelling, node.key FROM facts fact CROSS JOIN nodes node ON node.id = fact.subject"
+        f" WHERE fact.predicate IN ({NAME}, {ALIAS}) AND fact.value IS NOT NULL AND {is_live}"
     )
-    rows = snapshot.db.execute(
-        f"""SELECT * FROM ({keys} AND {folded} > :ref ORDER BY {folded} LIMIT {_NEIGHBOURS})
-            UNION SELECT * FROM ({keys} AND {folded} < :ref ORDER BY {folded} DESC LIMIT {_NEIGHBOURS})
-            UNION SELECT * FROM ({keys} ORDER BY n.id DESC LIMIT {_LATEST})
-            UNION SELECT * FROM ({names} LIMIT {_LATEST})""",
+    keys_after = f"{select_keys} AND {folded_key} > :ref ORDER BY {folded_key} LIMIT {_NEIGHBOURS_COMPARED}"
+    keys_before = f"{select_keys} AND {folded_key} < :ref ORDER BY {folded_key} DESC LIMIT {_NEIGHBOURS_COMPARED}"
+    spellings_and_keys = snapshot.db.execute(
+        f"""SELECT * FROM ({keys_after})
+            UNION SELECT * FROM ({keys_before})
+            UNION SELECT * FROM ({select_keys} ORDER BY node.id DESC LIMIT {_LATEST_COMPARED})
+            UNION SELECT * FROM ({select_names} LIMIT {_LATEST_COMPARED})""",
         {"ref": fold(ref)},
     ).fetchall()
-    found = {}
-    for _, key in rows:
+    keys = {}
+    for _, key in spellings_and_keys:
         _, _, without_prefix = key.partition(":")
-        found[without_prefix] = key
-    found.update(rows)
-    return found
+        keys[without_prefix] = key
+    keys.update(spellings_and_keys)  # Added last, so that a whole key or a name wins over a key without its prefix.
+    return keys

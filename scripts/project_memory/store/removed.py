@@ -1,6 +1,7 @@
-"""Digests of erased content, by which an import recognises it. They are kept outside the file, as erased ids are.
+"""Keeps digests of erased content, so that an import can recognise that content and not bring it back.
 
-Each function gives the digest of one kind of content. Equal content gives an equal digest in any copy.
+The digests are in a file outside the database, where they survive a restore. Each `of_...` function returns the digest
+of one kind of content. Equal content gives an equal digest in any copy of the memory.
 """
 
 from __future__ import annotations
@@ -21,8 +22,10 @@ _DIGEST_LENGTH = 16
 
 
 def _digest(*parts: object) -> str:
-    comparable = [fold(" ".join(str(part).split())) for part in parts]
-    return sha256(ascii(comparable).encode()).hexdigest()[:_DIGEST_LENGTH]
+    """Hash the parts, ignoring differences of case and white space."""
+    single_spaced = [" ".join(str(part).split()) for part in parts]
+    folded = [fold(part) for part in single_spaced]
+    return sha256(ascii(folded).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
 def of_key(key: str) -> str:
@@ -30,7 +33,7 @@ def of_key(key: str) -> str:
 
 
 def of_name(name: str) -> str:
-    """The name of an entity that was erased whole."""
+    """Return the digest for the name of an entity that was erased completely."""
     return _digest("name", name)
 
 
@@ -39,7 +42,7 @@ def of_entry(text: str) -> str:
 
 
 def of_note(wording: str) -> str:
-    """`wording` is the digest that ends the key of an imported note."""
+    """Return the digest for an imported note. `wording` is the hash of the note's text that ends its key."""
     return _digest("note", wording)
 
 
@@ -48,26 +51,31 @@ def of_event(type: str, text: str, at: int | None) -> str:
 
 
 def of_block(document: str, text: str) -> str:
+    """Return the digest for one paragraph of a document."""
     return _digest("block", document, text)
 
 
 def of_field(key: str, name: str) -> str:
-    """Says only that some value of this field was removed, which spares an import the reading of all the others."""
+    """Return the digest which says that some value of the field `name` was removed from the node `key`.
+
+    An import checks this first, so that it need not work out `of_value` for the cells of all other fields.
+    """
     return _digest("field", key, name)
 
 
 def of_value(key: str, name: str, value: object, at: int | None) -> str:
-    """`value` comes from `comparable`."""
+    """Return the digest for one value of the field `name` of the node `key`. `value` comes from `comparable`."""
     return _digest("value", key, name, value, at)
 
 
 def comparable(snapshot: Snapshot, value: Value) -> object:
+    """Return a value in a form that is the same in every copy. A ref becomes its target's key, since ids differ."""
     return snapshot.key(int(value.stored)) if value.kind == values.REF else value.stored
 
 
 def of_removed_value(key: str, name: str, value: object, at: int | None) -> set[str]:
-    """All the digests by which a value is known, whether a row gives its time or not."""
-    return {of_field(key, name), of_value(key, name, value, None), of_value(key, name, value, at)}
+    """Return all the digests to keep for a removed value, so that an import finds it with or without its time."""
+    return {of_field(key, name), of_value(key, name, value, at=None), of_value(key, name, value, at)}
 
 
 def paths(location: Location) -> list[str]:
@@ -75,17 +83,21 @@ def paths(location: Location) -> list[str]:
 
 
 def read(location: Location) -> set[str]:
-    return {digest for path in paths(location) for digest in read_bytes(path).decode("ascii", "replace").split()}
+    """Return the digests in all the copies of the file."""
+    digests: set[str] = set()
+    for path in paths(location):
+        digests.update(read_bytes(path).decode("ascii", "replace").split())
+    return digests
 
 
 def add(location: Location, digests: Iterable[str]) -> None:
-    known = read(location)
-    merged = known.union(digests)
-    if merged == known:
+    stored_digests = read(location)
+    all_digests = stored_digests.union(digests)
+    if all_digests == stored_digests:
         return
     for path in paths(location):
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        write_private(path, "\n".join(sorted(merged)).encode())
+        write_private(path, "\n".join(sorted(all_digests)).encode())
 
 
 def forget(location: Location) -> None:

@@ -1,4 +1,8 @@
-"""A role is an entity of the type `role`. An actor holds it while their fact `role` names it."""
+"""Says who holds which role.
+
+A role is an entity of the type `role`, such as `role:reviewer`. An actor holds it while they have a fact of the
+predicate `role` that names it.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +38,7 @@ def roles_of(snapshot: Snapshot, actor: Node) -> list[str]:
 
 
 def is_among(snapshot: Snapshot, actor: Node, parties: Iterable[str]) -> bool:
-    """Whether the actor is one of these, or holds one of them as a role."""
+    """Whether `parties`, which are keys of actors and roles, include the actor or one of the actor's roles."""
     own_keys = {fold(key) for key in (actor.key, *roles_of(snapshot, actor))}
     return any(fold(party) in own_keys for party in parties)
 
@@ -45,4 +49,4 @@ def holders_of(snapshot: Snapshot, role: str) -> list[Node]:
     )
     actors = [snapshot.node(subject) for (subject,) in rows.fetchall()]
     wanted = fold(role_key(role))
-    return [actor for actor in actors if any(fold(held) == wanted for held in roles_of(snapshot, actor))]
+    return [actor for actor in actors if any(fold(held_role) == wanted for held_role in roles_of(snapshot, actor))]

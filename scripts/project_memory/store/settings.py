@@ -10,17 +10,17 @@ from project_memory.model.errors import Invalid, suggest
 from project_memory.model.times import Zone
 from project_memory.store.connection import scalar
 
-MAX_BUDGET = 9500  # Both hosts cut injected text at 10,000.
-_MOST_DIGITS = 9
+MAX_BUDGET = 9500  # Agent hosts cut off the text that a hook adds at 10,000 characters.
+_MOST_DIGITS = 9  # More than any setting needs. A longer number is refused before it is converted.
 
 
-class Setting(namedtuple("Setting", ["default", "limits", "meaning"])):
+class Setting(namedtuple("Setting", ["default", "limits", "meaning"], defaults=[None, ""])):
     """A setting is a whole number if it has limits, a flag if its default is true or false, and otherwise text."""
 
     __slots__ = ()
     default: str
-    limits: tuple[int, int] | None  # The least and the most that it may be.
-    meaning: str
+    limits: tuple[int, int] | None  # The least and the most that a number may be.
+    meaning: str  # The help text that users see.
 
     @property
     def is_flag(self) -> bool:
@@ -28,33 +28,39 @@ class Setting(namedtuple("Setting", ["default", "limits", "meaning"])):
 
 
 SETTINGS = {
-    "enabled": Setting("true", None, "false stops the hooks from adding or capturing anything"),
-    "me": Setting("", None, "the key of the person who types in this copy; empty is the owner"),
-    "sharing": Setting("false", None, "`share` and joining turn it on; false stops publishing and taking in"),
-    "timezone": Setting("", None, "the zone of input and output; empty is the system's"),
-    "brief.budget": Setting("6000", (500, MAX_BUDGET), "bytes of the brief; a subagent gets half"),
-    "reminder.budget": Setting("1200", (200, MAX_BUDGET), "bytes added to a prompt"),
-    "lessons.budget": Setting("1500", (200, MAX_BUDGET), "bytes of lessons added to a tool's result"),
-    "guard.lessons": Setting("false", None, "true stops the failing form of a confirmed lesson, once in a context"),
-    "branch.default": Setting("", None, "the branch that others are merged into; empty is the one that Git suggests"),
-    "redact": Setting("true", None, "false stores secrets as they are given"),
-    "redact.patterns": Setting("", None, "the project's own secrets: regular expressions, one a line"),
-    "backup.keep": Setting("7", (0, 365), "automatic backups to keep; 0 makes none"),
-    "capture": Setting("true", None, "false stops learning from transcripts"),
-    "capture.messages": Setting("false", None, "true makes each scan store the conversation's messages, redacted"),
+    "enabled": Setting("true", meaning="false stops the hooks from adding or capturing anything"),
+    "me": Setting("", meaning="the key of the person who types in this copy; empty is the owner"),
+    "sharing": Setting("false", meaning="`share` and joining turn it on; false stops publishing and taking in"),
+    "timezone": Setting("", meaning="the zone of input and output; empty is the system's"),
+    "brief.budget": Setting("6000", limits=(500, MAX_BUDGET), meaning="bytes of the brief; a subagent gets half"),
+    "reminder.budget": Setting("1200", limits=(200, MAX_BUDGET), meaning="bytes added to a prompt"),
+    "lessons.budget": Setting("1500", limits=(200, MAX_BUDGET), meaning="bytes of lessons added to a tool's result"),
+    "guard.lessons": Setting("false", meaning="true stops the failing form of a confirmed lesson, once in a context"),
+    "branch.default": Setting("", meaning="the branch that others are merged into; empty is the one that Git suggests"),
+    "redact": Setting("true", meaning="false stores secrets as they are given"),
+    "redact.patterns": Setting("", meaning="the project's own secrets: regular expressions, one a line"),
+    "backup.keep": Setting("7", limits=(0, 365), meaning="automatic backups to keep; 0 makes none"),
+    "capture": Setting("true", meaning="false stops learning from transcripts"),
+    "capture.messages": Setting("false", meaning="true makes each scan store the conversation's messages, redacted"),
+    # The reflector is what turns a session's transcript into lessons. "Hands-off" means a model called in the
+    # background, and not the agent that is at work.
     "reflector": Setting(
-        "agent", None, f"who words lessons: the working agent, or {', '.join(hosts.REFLECTORS)} or a command, hands-off"
+        "agent",
+        meaning=f"who words lessons: the working agent, or {', '.join(hosts.REFLECTORS)} or a command, hands-off",
     ),
     "reflector.model": Setting(
-        "", None, "the model that a host uses as the reflector; empty is a default for that host"
+        "", meaning="the model that a host uses as the reflector; empty is a default for that host"
     ),
-    "reflector.timeout": Setting("120", (1, 3600), "seconds that one hands-off call may take"),
-    "reflector.daily": Setting("10", (0, 1000), "hands-off calls a day"),
-    "lessons.losses": Setting("2", (1, 100), "losses in a row that send a lesson to review"),
-    "skills.steps": Setting("3", (2, 20), "commands in a row that make a procedure"),
-    "skills.sessions": Setting("2", (2, 100), "sessions in which a procedure must work to become a skill"),
-    "skills.probation": Setting("100", (1, 100_000), "turns after which an unused skill is archived"),
-    "skills.capacity": Setting("50", (1, 1000), "generated skills kept active"),
+    "reflector.timeout": Setting("120", limits=(1, 3600), meaning="seconds that one hands-off call may take"),
+    "reflector.daily": Setting("10", limits=(0, 1000), meaning="hands-off calls a day"),
+    # A lesson has a loss when the agent follows it and the command still fails.
+    "lessons.losses": Setting("2", limits=(1, 100), meaning="losses in a row that send a lesson to review"),
+    "skills.steps": Setting("3", limits=(2, 20), meaning="commands in a row that make a procedure"),
+    "skills.sessions": Setting(
+        "2", limits=(2, 100), meaning="sessions in which a procedure must work to become a skill"
+    ),
+    "skills.probation": Setting("100", limits=(1, 100_000), meaning="turns after which an unused skill is archived"),
+    "skills.capacity": Setting("50", limits=(1, 1000), meaning="generated skills kept active"),
 }
 
 
@@ -79,9 +85,9 @@ class State:
 
 
 class Settings:
-    """The settings of one memory: those that were chosen, and the defaults of the rest.
+    """The settings of one memory. `chosen` has those that the user has set, and the rest have their defaults.
 
-    A stored number or flag that cannot be used gives way to its default, and is named in `problems`.
+    A stored number or flag that is not valid is ignored, and `problems` gets a message about it.
     """
 
     def __init__(self, stored: dict[str, str]) -> None:
@@ -114,6 +120,7 @@ class Settings:
 
 
 def known_setting(name: str) -> str:
+    """Return `name` if there is such a setting, and otherwise refuse it."""
     if name not in SETTINGS:
         raise Invalid(f"unknown setting {name!r}", suggest(name, SETTINGS))
     return name
@@ -149,7 +156,8 @@ def _checked_flag(name: str, value: str) -> str:
 
 
 def _check_patterns(lines: str) -> None:
-    import re
+    """Refuse the text unless each of its lines is a regular expression that needs at least one character."""
+    import re  # Imported late to keep start-up fast.
 
     for pattern in lines.splitlines():
         if not pattern:

@@ -1,4 +1,9 @@
-"""The schema that the records imply: which types exist, and what each predicate is on each of them."""
+"""The schema that the records imply: which types exist, and how each type uses each predicate.
+
+Nobody has to declare a schema. Instead, the table `shapes` has a row for each way in which a predicate has been used,
+such as "a service has the fact `port`, which is a number". Types and predicates are given as term ids. An attribute may
+belong to a link instead of a node, and `via` is then the predicate of that link.
+"""
 
 from __future__ import annotations
 
@@ -14,19 +19,20 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
     from project_memory.model.records import Row
 
+# The built-in attributes of entries, each with the kind of value that it holds.
 ENTRY_ATTRIBUTES = {
     "due": values.INSTANT, "pinned": values.BOOLEAN, "keywords": values.TEXT, "skill": values.TEXT,
     "command": values.TEXT, "path": values.TEXT, "branch": values.TEXT,
 }  # fmt: skip
 NO_LINK = 0  # The `via` of a predicate that is used on a node itself.
-# What people ask for that is a class of record and not a type.
+# Words that users mistake for types, as in `list facts`. They get a hint of their own.
 _NOT_TYPES = ("fact", "facts", "entity", "entities", "event", "events", "link", "links")
 
-# In the order of first use. Attributes that were first used together keep the order in which they were written.
+# All shapes, in the order of first use. Attributes that were first used together keep their written order.
 _ALL_SHAPES = """
-SELECT s.type, s.via, s.predicate, s.role, s.kind, s.target, s.first, s.several, s.decimals, s.digits
-FROM shapes s
-ORDER BY s.first, (SELECT a.place FROM attributes a WHERE a.predicate = s.predicate AND a.owner = s.first)
+SELECT type, via, predicate, role, kind, target, first, several, decimals, digits
+FROM shapes
+ORDER BY first, (SELECT place FROM attributes WHERE predicate = shapes.predicate AND owner = shapes.first)
 """
 
 
@@ -36,10 +42,10 @@ class Shape:
     type: int
     via: int  # For an attribute of a link, the link's predicate.
     predicate: int
-    form: str  # One of attribute, link, fact and observation.
-    kind: int
+    form: str  # One of attribute, link, fact and observation. The table calls this column `role`.
+    kind: int  # The kind of value, such as `values.NUMBER`.
     target: int  # For a ref, the type that it points at.
-    first: int  # The id of the first record that used it so.
+    first: int  # The id of the first record that used the predicate in this way.
     several: bool  # Whether one record has had several values.
     decimals: int  # For numbers, the most digits after the point.
     digits: int  # For numbers, the most digits before the point.
@@ -61,22 +67,22 @@ class Shape:
 
 
 class Shapes:
-    """`predicates` has the definitions of predicates, by folded name."""
+    """All the shapes of a memory. `predicates` has what `define predicate` has declared, by folded name."""
 
     def __init__(self, reader: RecordReader, predicates: dict[str, JsonObject]) -> None:
         self.reader = reader
         self.predicates = predicates
         self.all = [Shape(row) for row in reader.db.execute(_ALL_SHAPES)]
-        self._by_use: dict[tuple[int, int, int], list[Shape]] = {}
+        self._by_use: dict[tuple[int, int, int], list[Shape]] = {}  # By type, via and predicate.
         for shape in self.all:
             self._by_use.setdefault((shape.type, shape.via, shape.predicate), []).append(shape)
-        self._is_entity: dict[int, bool | None] = {}
+        self._is_entity: dict[int, bool | None] = {}  # A cache, by type.
 
     def of(self, type: int, predicate: int, via: int = NO_LINK) -> list[Shape]:
         return self._by_use.get((type, via, predicate), [])
 
     def spec(self, type: int, predicate: int, via: int = NO_LINK) -> JsonObject:
-        """The most specific definition of a predicate, which may be empty."""
+        """Return the most specific definition of a predicate, or {}. One of `service.port` wins over one of `port`."""
         if not self.predicates:
             return {}
         terms = self.reader.terms
@@ -91,9 +97,10 @@ class Shapes:
         return {}
 
     def kind(self, type: int, predicate: int, via: int = NO_LINK, *, only_if_used: bool = False) -> int | None:
-        """A predicate's defined kind, else that of its first use that still counts.
+        """Return the kind of value that a predicate holds on a type, or None if it has none yet.
 
-        If no use counts any longer, the answer is None with `only_if_used`, and otherwise goes by the former uses.
+        A built-in or defined kind comes first. Otherwise the live values decide. If there are none, the values that
+        were voided decide, unless `only_if_used` is set.
         """
         is_on_entry = FIRST_ENTRY <= type <= LAST_ENTRY and not via
         if is_on_entry and self.reader.terms[predicate] in ENTRY_ATTRIBUTES:
@@ -101,25 +108,34 @@ class Shapes:
         if defined := self.spec(type, predicate, via).get("type"):
             return values.KINDS.index(defined)
         shapes = self.of(type, predicate, via)
-        if only_if_used or len({shape.kind for shape in shapes}) > 1:
-            in_use = [shape for shape in shapes if self.is_used(shape)]
-            if len({shape.kind for shape in in_use}) > 1:  # As after a merge. Text can show a ref too, as its key.
-                return values.TEXT
-            if in_use or only_if_used:
-                shapes = in_use
-        kinds = {shape.kind for shape in shapes}
-        if len(kinds) > 1 and values.REF not in kinds:  # As when a retyping was voided. Text can show them all.
+        all_kinds = {shape.kind for shape in shapes}
+        if len(all_kinds) == 1 and not only_if_used:  # The usual case, which needs no query.
+            return shapes[0].kind
+
+        live_kinds = {shape.kind for shape in shapes if self.is_used(shape)}
+        if len(live_kinds) > 1:  # A merge can cause this. Any value can be shown as text, even a ref, by its key.
             return values.TEXT
-        return shapes[0].kind if shapes else None
+        if live_kinds:
+            return live_kinds.pop()
+        if only_if_used or not shapes:
+            return None
+
+        # The predicate has had several kinds, and no value is live. Text fits them all, except for refs.
+        return shapes[0].kind if values.REF in all_kinds else values.TEXT
 
     def many_predicates(self, type: int) -> list[int]:
         """The predicates of which a node of this type may hold several values at once."""
+        # A definition's name ends in the predicate's: it is `port` or `service.port`.
         names = [name.split(".")[-1] for name, spec in self.predicates.items() if spec.get("many")]
         candidates = set(self.reader.terms.find_all(names))
         return [ALIAS, *(predicate for predicate in candidates if self.spec(type, predicate).get("many"))]
 
     def values_sql(self, shape: Shape) -> str:
-        """The FROM and WHERE of a shape's values that count, as `r`, with their node as `n`."""
+        """Return the FROM and WHERE clauses that select the live values of a shape.
+
+        The caller's SELECT can use `r` for the link, fact, observation or attribute, and `n` for the node that has it.
+        A `+` before a column keeps SQLite from using an index on it.
+        """
         live = self.reader.live
         where = f"r.predicate = {shape.predicate} AND +n.type = {shape.type}"
         if shape.form == "link":
@@ -132,8 +148,8 @@ class Shapes:
             )
         if shape.via:
             return (
-                f"FROM attributes r CROSS JOIN links l ON l.id = r.owner AND +l.predicate = {shape.via}"
-                f" CROSS JOIN nodes n ON n.id = l.event WHERE {where} AND {live('r.owner')}"
+                f"FROM attributes r CROSS JOIN links link ON link.id = r.owner AND +link.predicate = {shape.via}"
+                f" CROSS JOIN nodes n ON n.id = link.event WHERE {where} AND {live('r.owner')}"
             )
         return f"FROM attributes r CROSS JOIN nodes n ON n.id = r.owner WHERE {where} AND {live('r.owner')}"
 
@@ -150,6 +166,7 @@ class Shapes:
         return sorted({*self.reader.terms.find_all(names), *used})
 
     def find_type(self, name: str) -> int:
+        """Return the term id of the type called `name`, or raise Unknown."""
         terms = self.reader.terms
         types = self.types()
         if terms.find(name) in types:
@@ -161,13 +178,14 @@ class Shapes:
         raise Unknown(f"unknown type {name[:60]!r}", hint)
 
     def forget_types(self) -> None:
+        """Empty the cache that `is_entity` keeps."""
         self._is_entity.clear()
 
     def is_entity(self, type: int, *, only_if_used: bool = False) -> bool | None:
-        """Whether a type is one of entities or one of events.
+        """Return True for a type of entity, and False for a type of event.
 
-        If it is not declared and none of its nodes counts, the answer is None with `only_if_used`, and otherwise goes
-        by its former nodes.
+        A type that is neither built in nor defined goes by its live nodes. If it has none, its voided nodes decide, or
+        with `only_if_used` the answer is None.
         """
         if type not in self._is_entity:
             self._is_entity[type] = self._is_entity_now(type)

@@ -8,7 +8,7 @@ from project_memory.model import values
 from project_memory.model.records import Fact, Link, Node
 from project_memory.model.times import Zone
 from project_memory.model.values import Value
-from project_memory.model.vocabulary import NAME, PROJECT_KEY, SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, NAME, PROJECT_KEY
 from project_memory.store.definitions import definitions
 from project_memory.store.inforce import EVERYTHING, PERIOD_BITS
 from project_memory.store.reader import RecordReader, Terms, id_list, last_id
@@ -20,22 +20,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-__all__ = ["PERIOD_BITS", "Snapshot", "Terms", "id_list", "last_id"]
+# Features import these helpers from here, together with `Snapshot`.
+__all__ = ["Snapshot", "Terms", "id_list", "last_id"]
 
 
 class Snapshot(RecordReader):
-    """One consistent read. Features ask it, and the functions in `store/questions`, about the records."""
+    """One consistent read. Features ask it, and the functions in `store/questions`, about the records.
 
-    def __init__(self, db: sqlite3.Connection, zone: Zone, as_of: int, known: int, now: int) -> None:
-        super().__init__(db, as_of, known)
+    It shows what was true at the instant `as_of`, going by the records up to the id `known`. `now` is the real present.
+    The methods that build SQL conditions, such as `holds` and `counts`, come from `InForce`.
+    """
+
+    def __init__(self, db: sqlite3.Connection, zone: Zone, as_of: int, last_known_id: int, now: int) -> None:
+        super().__init__(db, as_of, last_known_id)
         self.zone = zone
         self.now = now
-        self.is_dated = False  # Whether the user named a time.
+        self.is_dated = False  # Whether the user gave --as-of or --known-at.
         self._shapes: Shapes | None = None
         self._has_merged: bool | None = None
 
     def at(self, as_of: int, known: int | None = None) -> Snapshot:
-        """The same read at another moment. It shares this one's connection and caches."""
+        """Return a snapshot of the instant `as_of`, which shares this one's connection and caches.
+
+        If `known` is given, the new snapshot sees only the records up to that id.
+        """
         other = Snapshot.__new__(Snapshot)  # A shallow copy, without importing `copy`.
         vars(other).update(vars(self))
         other.as_of = as_of
@@ -52,19 +60,28 @@ class Snapshot(RecordReader):
         return self._shapes
 
     def forget_shapes(self) -> None:
+        """Drop the cached shapes, so that they are read again when they are next needed."""
         self._shapes = None
 
     def facts_in_force(self, subject: Node, predicate: int | None = None) -> list[Fact]:
-        """Without a predicate, all but the built-in ones. Erased facts are left out."""
-        many = id_list(self.shapes.many_predicates(subject.type))
-        wanted = f"+r.predicate > {SPEC}" if predicate is None else f"+r.predicate = {predicate}"
-        holds = (
-            f"CASE WHEN r.predicate IN ({many}) THEN {self.holds('r', many=True)}"
+        """Return the subject's facts in force, without erased ones.
+
+        Without `predicate`, those of every predicate except the internal ones, such as the subject's name.
+        """
+        many_valued_predicates = id_list(self.shapes.many_predicates(subject.type))
+        # The + keeps SQLite from using the index on predicates, since the one on subjects is faster.
+        if predicate is None:
+            has_predicate = f"+r.predicate > {LAST_INTERNAL_PREDICATE}"
+        else:
+            has_predicate = f"+r.predicate = {predicate}"
+        is_in_force = (
+            f"CASE WHEN r.predicate IN ({many_valued_predicates}) THEN {self.holds('r', many=True)}"
             f" ELSE {self.holds('r', many=False)} END"
         )
-        where = f"r.subject = ? AND {wanted} AND r.value IS NOT NULL AND {holds}"
+        where = f"r.subject = ? AND {has_predicate} AND r.value IS NOT NULL AND {is_in_force}"
         facts = self.select(Fact, f"{where} ORDER BY r.predicate, r.at, r.id", subject.root)
-        if predicate is None and self.has_merged:  # Each copy numbers its terms in its own order.
+        if predicate is None and self.has_merged:
+            # Each copy gives its predicates other ids. Sort by name, so that teammates see the same order.
             facts.sort(key=lambda fact: self.terms[fact.predicate].casefold())
         return facts
 
@@ -76,35 +93,39 @@ class Snapshot(RecordReader):
         return self.fact_text(entity, NAME) or ""
 
     def attrs(self, owner: Node | Link) -> dict[str, Json]:
-        """A version's or a link's attributes, as JSON shows them."""
+        """Return the attributes of an event's version or of a link, by name, in the form that JSON output has."""
         if isinstance(owner, Node):
             type = owner.type
             via = NO_LINK
         else:
             type = self.node(owner.event).type
             via = owner.predicate
-        shown = {}
-        for predicate, held in self.attributes(owner.id).items():
+        by_name = {}
+        for predicate, stored_values in self.attributes(owner.id).items():
             kind = self.shapes.kind(type, predicate, via)
-            items = [self.shown(value, kind) for value in held]
-            shown[self.terms[predicate]] = items if len(items) > 1 else items[0]
-        return shown
+            items = [self.shown(value, kind) for value in stored_values]
+            by_name[self.terms[predicate]] = items if len(items) > 1 else items[0]
+        return by_name
 
     def facts(self, subject: Node) -> dict[str, Json]:
-        """The facts in force, as JSON shows them."""
-        shown: dict[str, Json] = {}
-        many = self.shapes.many_predicates(subject.type)
+        """Return the values of the subject's facts in force, by name, in the form that JSON output has."""
+        by_name: dict[str, Json] = {}
+        many_valued_predicates = self.shapes.many_predicates(subject.type)
         for fact in self.facts_in_force(subject):
             name = self.terms[fact.predicate]
             value = self.shown(fact.value, self.shapes.kind(subject.type, fact.predicate))
-            if fact.predicate in many:
-                shown.setdefault(name, []).append(value)
+            if fact.predicate in many_valued_predicates:
+                by_name.setdefault(name, []).append(value)
             else:
-                shown[name] = value
-        return shown
+                by_name[name] = value
+        return by_name
 
     def shown(self, value: Value | None, kind: int | None = None) -> Json:
-        """A value as JSON has it, read under `kind` if its predicate was retyped."""
+        """Convert a stored value to the form that JSON output has.
+
+        `kind` is the kind that its predicate holds now. A value that was stored as another kind is converted if it
+        fits.
+        """
         if value is None:
             return None
         if kind is not None:
@@ -135,13 +156,13 @@ class Snapshot(RecordReader):
         return int(fact.value.stored)
 
     def me(self) -> int | None:
-        """The id of the person who types in this copy: the one that the setting names, or else the owner.
+        """Return the id of the person who types in this copy: the one that the setting `me` names, or else the owner.
 
-        There is none in a clone that hooks have built and nobody has joined.
+        Return None in a clone whose memory the hooks built from the team's files, until a person joins.
         """
         state = State(self.db)
         if key := state.get("setting", "me"):
-            person = self.at(self.now, EVERYTHING).keyed(key)
+            person = self.at(self.now, known=EVERYTHING).keyed(key)
             return person.id if person else None
         return None if state.get(TEAM, UNATTENDED) else self.owner()
 
@@ -153,12 +174,14 @@ class Snapshot(RecordReader):
         return self._has_merged
 
     def count(self, type: int, *, is_entity: bool) -> int:
-        """How many rows a type has. For events, whole periods come from the tallies."""
-        counts = self.counts("n", is_entity=is_entity)
-        rows = f"SELECT count(*) FROM nodes n WHERE n.type = ? AND {counts}"
+        """Return how many nodes of a type `list` would show."""
+        count_sql = f"SELECT count(*) FROM nodes n WHERE n.type = ? AND {self.counts('n', is_entity=is_entity)}"
         if is_entity or self.known != EVERYTHING:
-            return int(self.scalar(rows, type))
+            return int(self.scalar(count_sql, type))
+        # The table `tallies` has the number of live events in each period of about six days, so only the period that
+        # holds `as_of` has to be counted row by row.
         period = self.as_of >> PERIOD_BITS
+        period_start = period << PERIOD_BITS
         in_earlier_periods = self.scalar("SELECT total(count) FROM tallies WHERE type = ? AND period < ?", type, period)
-        in_this_period = self.scalar(f"{rows} AND n.at >= ?", type, period << PERIOD_BITS)
+        in_this_period = self.scalar(f"{count_sql} AND n.at >= ?", type, period_start)
         return int(in_earlier_periods + in_this_period)

@@ -8,8 +8,8 @@ from project_memory.model import values
 from project_memory.model.records import Fact, Node
 from project_memory.model.times import BEGINNING, NEVER
 from project_memory.model.vocabulary import ABOUT, ALIAS, DEFINITION, FIRST_ENTRY, LAST_ENTRY, MESSAGE, SPEC
-from project_memory.store.inforce import root_of
-from project_memory.store.snapshot import PERIOD_BITS, Snapshot, id_list
+from project_memory.store.inforce import PERIOD_BITS, root_of
+from project_memory.store.snapshot import Snapshot, id_list
 
 _NEARBY_TURNS = 2
 
