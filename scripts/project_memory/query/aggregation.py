@@ -25,13 +25,13 @@ def aggregate(snapshot: Snapshot, question: Question) -> Table:
 
 
 class _AnswerColumn:
-    """A group or a measure. `value` is the SQL that compares and sorts it, and `cell` the SQL that prints it."""
+    """A group or a measure. `value` is the SQL that compares and sorts it, and `printed_sql` the SQL that prints it."""
 
-    def __init__(self, name: str, value: str, kind: int, cell: str | None = None) -> None:
+    def __init__(self, name: str, value: str, kind: int, printed_sql: str | None = None) -> None:
         self.name = name
         self.value = value
         self.kind = kind
-        self.cell = cell or value
+        self.printed_sql = printed_sql or value
         self.is_period = False
         self.missing_count_sql: str | None = None  # For a measure of a path: how many of a group's rows lack a value.
 
@@ -42,7 +42,7 @@ class _Aggregation:
         self.question = question
         self.rows = Rows(snapshot, question)
         self.compiler = self.rows.compiler
-        self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql
+        self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql  # Without candidates, the whole type is read.
         self.stages = Stages(self.rows)
         self.notes: list[str] = []
         self.groups = [self._add_group(question.parser(text).expression()) for text in question.groups]
@@ -59,8 +59,10 @@ class _Aggregation:
         columns = [*self.groups, *self.measures]
         path_measures = [measure for measure in self.measures if measure.missing_count_sql]
         # Every row also carries totals over all pages: the number of groups, and the rows that lack each measure.
-        totals = ["count(*) OVER ()", *(f"sum({measure.missing_count_sql}) OVER ()" for measure in path_measures)]
-        found = self.rows.run(self._statement([*(column.cell for column in columns), *totals]))
+        totals = ["count(*) OVER ()"]
+        totals += [f"sum({measure.missing_count_sql}) OVER ()" for measure in path_measures]
+        cells = [column.printed_sql for column in columns]
+        found = self.rows.run(self._statement(cells + totals))
 
         names = [column.name for column in columns]
         kinds = [column.kind for column in columns]
@@ -75,8 +77,8 @@ class _Aggregation:
 
     def _statement(self, selected: list[str]) -> str:
         # HAVING and ORDER BY are compiled before `stages.sql` is called, since they may add measures to the stages.
-        having = [self._having(condition) for condition in self.question.conditions(self.question.having)]
-        order = self._order()
+        having = [self._having_sql(condition) for condition in self.question.conditions(self.question.having)]
+        order = self._order_terms()
         self.rows.check_single_values()
         if having and not self.groups:
             raise Invalid("--having chooses among groups", "add --group-by, or use --where")
@@ -136,6 +138,7 @@ class _Aggregation:
         while (first := self.snapshot.scalar(earliest, start, end)) is not None:
             day = zone.local(first).date()
             _, first_day_of_next = period_days(day, unit)
+            # The `max` makes sure that the loop advances, even where the clocks were set back over midnight.
             start = max(zone.midnight(first_day_of_next), first + 1)
             ranges.append(f"({first}, {start - 1}, '{period_label(day, unit)}')")
         return ranges
@@ -150,7 +153,7 @@ class _Aggregation:
         first = Reach(text="", routes=self.compiler.paths.first_step(path.steps[0]))
         if whole.has_several or len(first.routes) > 1 or first.kind != values.REF:
             return None
-        # The rest of the path starts at the key, which is added below, once the rest is known to compile.
+        # Compile the rest of the path from the customer's id. That id is only added to the stages if this succeeds.
         target = Route(self.stages.next_key(), values.REF)
         target.types = first.routes[0].types
         try:
@@ -180,15 +183,15 @@ class _Aggregation:
                 total = self._aggregate_twice("exact_sum", value, then="exact_sum")
             else:
                 total = self._integer_sum(value, reach.decimals)
-            cell = total if function == "sum" else f"mean({total}, {count})"
-            column = _AnswerColumn(name, f"approximate({cell})", values.NUMBER, cell)
+            printed_sql = total if function == "sum" else f"mean({total}, {count})"
+            column = _AnswerColumn(name, f"approximate({printed_sql})", values.NUMBER, printed_sql)
         elif is_extreme:
             extreme = self._aggregate_twice(function, value, then=function)
             column = _AnswerColumn(name, extreme, values.TEXT if as_keys else reach.kind)
         elif function == "distinct":
             stages.add_key(value)  # Distinct counts cannot be added up, so the values must reach the outer stage.
             column = _AnswerColumn(name, f"count(DISTINCT {value})", values.NUMBER)
-        else:
+        else:  # The function is `count`.
             column = _AnswerColumn(name, f"coalesce({count}, 0)", values.NUMBER)
         column.missing_count_sql = f"sum({ROW_COUNT}) - {count}"
         return column
@@ -200,7 +203,8 @@ class _Aggregation:
 
     def _sum_fits_an_integer(self, reach: Reach) -> bool:
         """Whether the sum can be worked out in SQLite's integers, even if every record had the largest value."""
-        digits_of_row_count = len(str(last_id(self.snapshot.db)))
+        most_rows = last_id(self.snapshot.db)  # There cannot be more rows than records.
+        digits_of_row_count = len(str(most_rows))
         digits_of_sum = reach.digits + reach.decimals + digits_of_row_count
         return fits_a_float(reach.digits, reach.decimals) and digits_of_sum <= _INTEGER_DIGITS
 
@@ -238,25 +242,25 @@ class _Aggregation:
         hint = suggest(expression.text, [column.name for column in columns])
         raise Unknown(f"{expression.text!r} is not a group or measure", hint)
 
-    def _having(self, condition: Condition) -> str:
+    def _having_sql(self, condition: Condition) -> str:
         column = self._find_or_add_column(condition.subject)
         reach = Reach(column.name, [Route(column.value, column.kind)])
         return self.compiler.comparer.condition_sql(reach, condition)
 
-    def _order(self) -> list[str]:
+    def _order_terms(self) -> list[str]:
         """Return the terms of the ORDER BY. The groups' own values break ties."""
         terms = [self._sort_term(text) for text in self.question.sort]
         if not terms and self.groups:
             terms = self._default_order()
-        for group in self.groups:
-            value = group.cell if group.kind in (values.REF, ANY_KIND) else group.value
+        for group in self.groups:  # A ref sorts by its key, as it is printed, and not by its id.
+            value = group.printed_sql if group.kind in (values.REF, ANY_KIND) else group.value
             terms.append(f"{value} NULLS LAST")
         return terms
 
     def _sort_term(self, text: str) -> str:
         order = self.question.parser(text).order()
         column = self._find_or_add_column(order.expression)
-        value = column.cell if column.kind == values.REF else column.value
+        value = column.printed_sql if column.kind == values.REF else column.value
         return f"{value} DESC NULLS LAST" if order.descending else f"{value} NULLS LAST"
 
     def _default_order(self) -> list[str]:

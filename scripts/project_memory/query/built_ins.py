@@ -67,6 +67,7 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
     elif name == "key":
         route = start.extended(f"{record}.key", values.TEXT)
         route.folded = f"coalesce({record}.folded, {record}.key)"  # `folded` is NULL if it would equal the key.
+        # `index_lookup` adds its condition with AND, so the WHERE needs a first one.
         all_nodes = f"SELECT {root_of('keyed')} FROM nodes keyed WHERE {SQL_TRUE}"
         route.find_rows_sql = index_lookup(start, all_nodes, value_column="coalesce(keyed.folded, keyed.key)")
     else:
@@ -77,9 +78,10 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
 
 def _evidence(snapshot: Snapshot, record: str) -> str:
     """Return SQL for a record's evidence as a word. A confirmation's evidence overrules the record's own."""
+    # The unary + keeps SQLite from using an index on `act`, so that it uses the one on `target`.
     confirmation = (
         f"SELECT c.evidence FROM corrections c"
-        f" WHERE c.target = {record}.id AND +c.act = 'confirm' AND {snapshot.live('c.id')}"  # + avoids an index on `act`.
+        f" WHERE c.target = {record}.id AND +c.act = 'confirm' AND {snapshot.live('c.id')}"
     )
     cases = " ".join(f"WHEN {code} THEN '{word}'" for code, word in enumerate(EVIDENCE))
     return f"CASE coalesce(({confirmation}), {record}.evidence) {cases} END"

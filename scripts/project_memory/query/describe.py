@@ -85,7 +85,8 @@ def _describe_node(snapshot: Snapshot, node: Node) -> JsonObject:
     description["readings"] = _latest_observations(snapshot, node)
     if spec := snapshot.fact_text(node.id, SPEC):  # The node is a definition, and is shown as its JSON.
         description["text"] = spec
-    unverified_corrections = [record for record in snapshot.doubted() if snapshot.subject_of(record).root == node.root]
+    all_unverified = snapshot.doubted()  # The corrections in the whole memory whose quote was not found.
+    unverified_corrections = [record for record in all_unverified if snapshot.subject_of(record).root == node.root]
     description["unverified_corrections"] = [snapshot.permanent_id(record.id) for record in unverified_corrections]
     if ending := snapshot.ending(node.root):
         description["ended"] = _describe_ending(snapshot, ending.record, ending.at)
@@ -167,12 +168,13 @@ def _states(snapshot: Snapshot, node: Node) -> JsonObject:
 def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
     """Describe what points at a node: for each predicate, the first few nodes whose link or fact does."""
     found = []
+    # A shape with `via` is an attribute of a link, and not a node's own link or fact.
     shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.via]
-    for predicate, form in dict.fromkeys((shape.predicate, shape.form) for shape in shapes):
-        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):
-            sources = snapshot.events_linking(
-                node.root, predicate, _MOST_INCOMING + 1
-            )  # One extra shows if there are more.
+    distinct_uses = dict.fromkeys((shape.predicate, shape.form) for shape in shapes)
+    for predicate, form in distinct_uses:
+        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):  # Those two are shown under "ended".
+            limit = _MOST_INCOMING + 1  # The extra one shows whether there are more.
+            sources = snapshot.events_linking(node.root, predicate, limit)
         elif form == "fact":
             sources = _subjects_pointing_at(snapshot, node, predicate)
         else:
@@ -201,8 +203,11 @@ def _subjects_pointing_at(snapshot: Snapshot, node: Node, predicate: int) -> lis
 
 
 def _is_in_force(snapshot: Snapshot, subject: Node, fact: Fact) -> bool:
-    holds = snapshot.holds("f", many=fact.predicate in snapshot.shapes.many_predicates(subject.type))
-    return fact.value is not None and bool(snapshot.scalar(f"SELECT {holds} FROM facts f WHERE f.id = ?", fact.id))
+    if fact.value is None:  # It was erased.
+        return False
+    holds_many = fact.predicate in snapshot.shapes.many_predicates(subject.type)
+    holds = snapshot.holds("f", many=holds_many)
+    return bool(snapshot.scalar(f"SELECT {holds} FROM facts f WHERE f.id = ?", fact.id))
 
 
 def _latest_observations(snapshot: Snapshot, node: Node) -> JsonObject:
@@ -230,7 +235,7 @@ def _describe_other(snapshot: Snapshot, record: Record) -> JsonObject:
     status = "current" if snapshot.is_live(record.id) else "voided"
     at = subject.at
     if isinstance(record, Reading):  # A fact or an observation.
-        name = snapshot.terms[record.predicate].lstrip("_")
+        name = snapshot.terms[record.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
         value = snapshot.shown(record.value)
         at = record.at
         description.update(predicate=name, value=value, text=f"{name} = {value}")

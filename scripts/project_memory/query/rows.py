@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _NO_TYPE = 0  # Observations have no type of their own.
 _MOST_CANDIDATES = 4000  # An index lookup that finds this many rows is no faster than reading the whole type.
-# SQLite has one error code for a statement past any of its limits and for a faulty one, so only the words tell.
+# Words in SQLite's message for a statement that exceeds one of its limits. The error code is that of any faulty one.
 _SQLITE_LIMIT_WORDS = ("too many", "too large", "too complex", "stack overflow", "at most", "recursion")
 
 
@@ -49,13 +49,13 @@ class Rows:
         self.scope = Scope(self._route_to_row(), States(snapshot), is_lenient=is_lenient)
         self.compiler = Compiler(snapshot, self.bindings, self.scope)
         self.joins: list[str] = []  # JOIN clauses that follow `n`.
-        self.tests: list[str] = []  # SQL conditions that every row must meet.
+        self.conditions: list[str] = []  # SQL conditions that every row must meet.
         self.identity = "n.id"  # SQL for a number that is different in each row.
 
         if question.each:
             self._make_a_row_of_each(question.parser(question.each).expression())
         self._add_conditions(question)
-        self.first, self.last = _period(snapshot, question)
+        self.first, self.last = _period(snapshot, question)  # The instants between which a row's time must lie.
         # If set, a SELECT of the only node ids that can be rows. The rest of the type is then never read.
         self.candidate_ids_sql = self._best_index_lookup()
 
@@ -65,7 +65,7 @@ class Rows:
 
     @property
     def is_filtered(self) -> bool:
-        return bool(self.tests) or self.has_period
+        return bool(self.conditions) or self.has_period
 
     def from_where(self, *, periods: str | None = None, in_bulk: bool = False) -> str:
         """Return the FROM and WHERE clauses.
@@ -76,27 +76,29 @@ class Rows:
         snapshot = self.snapshot
         if self.are_observations:
             table = "observations n"
-            tests = []
+            conditions = []
         elif self.candidate_ids_sql:
             # The WITH only gives the name `id` to the one column of that SELECT.
             ids = f"WITH found (id) AS ({self.candidate_ids_sql}) SELECT id FROM found"
             table = f"(SELECT DISTINCT id FROM ({ids})) candidate CROSS JOIN nodes n"
-            tests = [f"n.id = {snapshot.version('candidate.id')}", f"+n.type = {self.type}"]
+            conditions = [f"n.id = {snapshot.version('candidate.id')}", f"+n.type = {self.type}"]
         else:
             table = "nodes n INDEXED BY nodes_by_type"
-            tests = [f"n.type = {self.type}"]
+            conditions = [f"n.type = {self.type}"]
         reads_whole_type = in_bulk and not self.candidate_ids_sql
         is_counted = snapshot.counts("n", is_entity=self.is_entity, in_bulk=reads_whole_type)
-        tests.append(is_counted)  # The row has begun, and is not voided, erased or retired.
-        tests += self.tests
+        conditions.append(is_counted)  # The row has begun, and is not voided, erased or retired.
+        conditions += self.conditions
         if self.has_period:  # A row without a time is stored at BEGINNING, and lies in no period.
-            tests.append(f"n.at BETWEEN {max(self.first, BEGINNING + 1)} AND {self.last}")
+            conditions.append(f"n.at BETWEEN {max(self.first, BEGINNING + 1)} AND {self.last}")
         if periods:
             table = f"{periods} CROSS JOIN {table}"
             # The index must be searched by the period's range, so a + hides the other limits on n.at from it.
-            others = [f"+{test}" if test.startswith("n.at") else test for test in tests]
-            tests = ["n.at BETWEEN period.first AND period.last", *others]
-        return f"FROM {' '.join([table, *self.joins])} WHERE {' AND '.join(tests)}"
+            other_conditions = [
+                f"+{condition}" if condition.startswith("n.at") else condition for condition in conditions
+            ]
+            conditions = ["n.at BETWEEN period.first AND period.last", *other_conditions]
+        return f"FROM {' '.join([table, *self.joins])} WHERE {' AND '.join(conditions)}"
 
     def run(self, sql: str) -> list[Json]:
         """Run a statement with the values that have been bound so far, and return all its rows."""
@@ -155,13 +157,15 @@ class Rows:
     def _make_a_row_of_each(self, expression: Expression) -> None:
         """For `--each`: join a link, or a fact or attribute that has several values, so that each makes a row."""
         routes = self.compiler.compile(expression).routes
-        step = expression.steps[0] if isinstance(expression, Path) and len(expression.steps) == 1 else None
+        step = None
+        if isinstance(expression, Path) and len(expression.steps) == 1:
+            [step] = expression.steps
         if step is None or step.backward or len(routes) > 1:
             raise Invalid(f"--each takes the name of one link, not {expression.text!r}", "write --each item")
         [route] = routes
         self.joins += [f"CROSS JOIN {table}" for table in route.tables]
-        self.tests += [*route.conditions, f"{route.value} IS NOT NULL"]
-        if route.tables:
+        self.conditions += [*route.conditions, f"{route.value} IS NOT NULL"]
+        if route.tables:  # One node now makes several rows, so its id no longer tells them apart.
             self.identity = f"({route.identity})"
 
         # The joins are now part of the row, so a path that names the link finds its one value without them.
@@ -172,15 +176,18 @@ class Rows:
         self.scope.each = Each(fold(step.name), joined)
 
     def _add_conditions(self, question: Question) -> None:
-        conditions = question.conditions(question.where)
+        parsed_conditions = question.conditions(question.where)
         # An observation's `value` has the kind of the predicates that are asked for, so note those before compiling.
-        for condition in conditions:
+        for condition in parsed_conditions:
             if condition.subject.text == "predicate" and condition.operator in ("=", "in"):
                 self.scope.observed_predicates = [self.snapshot.terms.find(name.value) for name in condition.values]
-        self.tests += [self.compiler.compile_condition(condition) for condition in conditions]
+        self.conditions += [self.compiler.compile_condition(condition) for condition in parsed_conditions]
 
     def _best_index_lookup(self) -> str | None:
-        """Return the lookup that finds the fewest rows, if that beats reading the type. It never changes the answer."""
+        """Return the SELECT of candidate ids that finds the fewest, or None if reading the whole type is as fast.
+
+        The comparer has noted one such SELECT for each condition that an index serves. The choice affects only speed.
+        """
         lookups = self.compiler.comparer.index_lookups
         if not lookups or self.are_observations:
             return None
@@ -197,8 +204,8 @@ class Rows:
 def meets_conditions(snapshot: Snapshot, node: Node, text: str) -> bool:
     """Whether one node meets the conditions in `text`. A name that nothing uses yet is a value that is missing."""
     rows = Rows(snapshot, Question({"type": snapshot.terms[node.type]}), is_lenient=True)
-    tests = [rows.compiler.compile_condition(condition) for condition in Parser(text).conditions()]
-    return bool(rows.run(f"SELECT 1 FROM nodes n WHERE n.id = {node.id} AND {' AND '.join(tests)}"))
+    conditions = [rows.compiler.compile_condition(condition) for condition in Parser(text).conditions()]
+    return bool(rows.run(f"SELECT 1 FROM nodes n WHERE n.id = {node.id} AND {' AND '.join(conditions)}"))
 
 
 def _period(snapshot: Snapshot, question: Question) -> tuple[int, int]:

@@ -72,9 +72,8 @@ class Stages:
     def sql(self) -> str:
         """Return the three stages as one SELECT. Call it once, after everything has been added."""
         self.rows.joins += self._joins
-        row_values = (
-            ", ".join(_named(self._row_values, "c")) or "1"
-        )  # A bare count needs no value, but SELECT needs one.
+        # A plain --count has no row values, but a SELECT needs a column.
+        row_values = ", ".join(_named(self._row_values, "c")) or "1"
         rows = f"SELECT {row_values} {self.rows.from_where(periods=self.periods, in_bulk=True)}"
         has_subqueries = "SELECT" in row_values
         if has_subqueries:

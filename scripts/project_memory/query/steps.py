@@ -23,7 +23,7 @@ from project_memory.store.snapshot import Snapshot, id_list
 _ForwardWay = namedtuple("_ForwardWay", "form kind many")
 _BackwardWay = namedtuple("_BackwardWay", "form via is_entity many")
 
-_ITEM_BITS = 22  # Enough for the place of any item in an attribute's list.
+_ITEM_BITS = 22  # Enough bits for the column `item`, which numbers the values of one attribute from 0.
 _ATTRIBUTE_INDEXES = {values.TEXT: "attributes_by_text", values.REF: "attributes_by_ref"}
 
 
@@ -74,8 +74,10 @@ class Steps:
                 route = self._link(way_start, predicate, shapes)
             else:
                 route = self._attribute(way_start, self._latest_version(way_start), predicate, way.kind, shapes)
-            if "fact" in forms:  # A fact about an event overrules what the event first said.
-                route.conditions.append(f"{self.snapshot.latest_fact(way_start.value, str(predicate), at=at)} IS NULL")
+            if "fact" in forms:
+                # A fact about an event overrules its link or attribute, so those count only where there is no fact.
+                overruling_fact = self.snapshot.latest_fact(way_start.value, str(predicate), at=at)
+                route.conditions.append(f"{overruling_fact} IS NULL")
             if "link" in forms and "attribute" in forms:  # One event may then have both, which makes two values.
                 route.has_several = True
             routes.append(route)
@@ -148,11 +150,12 @@ class Steps:
                 converted = f"CASE {alias}.kind WHEN {values.REF} THEN {key} ELSE {converted} END"
                 route.types = []
             route.value = f"CASE {alias}.kind WHEN {route.kind} THEN {alias}.value ELSE {converted} END"
-            route.decimals = UNBOUNDED
-        if route.kind == values.NUMBER:
+            route.decimals = UNBOUNDED  # The shapes do not know how many decimals a converted number has.
+        if route.kind == values.NUMBER:  # A number is printed as it was written: 19.90, and not 19.9.
             route.spelled = f"CASE WHEN {route.value} IS NOT NULL THEN coalesce({alias}.spelling, {alias}.value) END"
 
     def _forward_ways(self, types: Sequence[int], predicate: int) -> dict[_ForwardWay, list[Shape]]:
+        """Group the shapes that a predicate has on these types by the way in which they must be read."""
         ways: dict[_ForwardWay, list[Shape]] = {}
         for type in types:
             kind = self.shapes.kind(type, predicate)
@@ -202,6 +205,7 @@ class Steps:
         return route
 
     def _backward(self, start: Route, predicate: int, way: _BackwardWay, types: set[int], at: str | None) -> Route:
+        """Return the route to the nodes of `types` that point at `start` in one way."""
         snapshot = self.snapshot
         pointer = self.bindings.alias()  # The link, fact or attribute that points here.
         node = self.bindings.alias()  # The node that it belongs to.
@@ -231,7 +235,7 @@ class Steps:
 
         is_counted = snapshot.counts(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
         route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {is_counted}")
-        if at and not way.is_entity:
+        if at and not way.is_entity:  # With `@then`, only the events that had happened by then count.
             route.conditions.append(f"{node}.at <= {at}")
         return route
 

@@ -23,7 +23,8 @@ class Hit:
         self.node = node
         self.status = status
         self.score = found.score
-        self.facts = found.facts if node is found.node else []  # As in `Candidate.facts`.
+        # The node's facts that matched, and whether each is in force. A successor did not match, so it has none.
+        self.facts = found.facts if node is found.node else []
         self.answers: list[Node] = []  # The entries that resolved `node`, if it is resolved.
 
 
@@ -32,7 +33,7 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
     hits: dict[int, Hit] = {}
     successors = _Successors(snapshot)
     for candidate in sorted(candidates, key=_best_then_newest):
-        # A hit's score may have been lowered below, so having `limit` hits is not yet a reason to stop.
+        # Hits that have ended lose score, and a later candidate may overtake them. Stop only when it cannot.
         hits_as_good = [hit for hit in hits.values() if hit.score >= candidate.score]
         if len(hits_as_good) >= limit:
             break

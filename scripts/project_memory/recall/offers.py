@@ -61,13 +61,16 @@ def judge(snapshot: Snapshot, request: Request) -> list[Judged]:
         bar = _bar(request, evidence) + _allowance_for_chance(sizes[evidence.node.type])
         judged.append(Judged(evidence, bar))
     best = max((record.score for record in judged if record.passes), default=0)
-    for record in judged:
+    for record in judged:  # A record that is far behind the best one is not offered beside it.
         record.bar = max(record.bar, best * _SHARE_OF_BEST_SCORE)
     return sorted(judged, key=lambda record: record.score - record.bar, reverse=True)
 
 
 def offers(snapshot: Snapshot, judged: list[Judged]) -> list[Hit]:
-    """The records that passed and are in force, or those that have replaced them, best first."""
+    """Return the hits to offer, best first: the records that passed, or those that have superseded them.
+
+    A record that has ended is left out, unless it is a resolved question whose answers can be shown with it.
+    """
     passed = []
     for record in judged:
         if record.passes:
@@ -85,13 +88,17 @@ def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
     lexicon = Lexicon(snapshot, tiers=list(_ROWS_READ))
     found: dict[int, Evidence] = {}
     if has_a_subject:
-        for evidence in _closest(snapshot, lexicon, weigh(request.terms, lexicon), _MOST_WEIGHED_FOR_A_REQUEST):
+        terms = weigh(request.terms, lexicon)
+        for evidence in _closest(snapshot, lexicon, terms, _MOST_WEIGHED_FOR_A_REQUEST):
             evidence.weigh_request(request)
             found[evidence.node.id] = evidence
     if request.pasted:
         terms = weigh(request.pasted_terms(), lexicon, relatives=False)
         for evidence in _closest(snapshot, lexicon, terms, _MOST_WEIGHED_FOR_A_PASTE):
-            found.setdefault(evidence.node.id, evidence).weigh_paste(request.pasted)
+            node_id = evidence.node.id
+            if node_id not in found:  # Otherwise the paste adds to the evidence from the request.
+                found[node_id] = evidence
+            found[node_id].weigh_paste(request.pasted)
     return [evidence for evidence in found.values() if evidence.score]
 
 
@@ -102,6 +109,7 @@ def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int
     postings.gather(terms, _ROWS_READ)
     postings.follow_names(entries_only=True)
     ranking = Ranking(postings, terms)
+    # The types that are never offered. `ranking.routine` are the messages and the high-volume events.
     never_offered = {MESSAGE, MEMORY, snapshot.terms.find("handoff"), *ranking.routine}
     best_ids = postings.matches.best_first()[:_MOST_CONSIDERED]
     nodes = [node for node in nodes_within(snapshot, postings.scope, best_ids) if node.type not in never_offered]
@@ -127,7 +135,7 @@ def _bar(request: Request, evidence: Evidence) -> float:
     A term that the memory does not hold has no `forms`.
     """
     familiarity = _MOST_FAMILIARITY
-    if not evidence.is_quoted:
+    if not evidence.is_quoted:  # A record that quotes the pasted text does not depend on the request's words.
         total_weight = sum(term.weight for term in request.terms)
         holds_every_main_word = all(term.forms for term in request.terms if term.weight == 1)
         if total_weight < _SHORT_REQUEST and holds_every_main_word and evidence.is_named:
