@@ -1,4 +1,4 @@
-"""Small files: reading them, writing them privately, and the user's data folder."""
+"""Helpers to read small files, to write files that only their owner can read, and to find the user's data folder."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ _PAUSE_SECONDS = 0.02
 
 
 def read_bytes(path: str) -> bytes:
-    """A small file's content, or nothing if it cannot be read."""
+    """Return a small file's content, or empty bytes if it cannot be read."""
     try:
         with open(path, "rb") as file:
             return file.read()
@@ -21,7 +21,7 @@ def read_bytes(path: str) -> bytes:
 
 
 def write_private(path: str, content: bytes, *, append: bool = False) -> None:
-    """Append to a file that only its owner can read, or replace it in one step."""
+    """Write a file that only its owner can read. The file is replaced atomically, unless `append` is set."""
     if append:
         with open(path, "ab", opener=private_opener) as file:
             file.write(content)
@@ -37,7 +37,10 @@ def write_private(path: str, content: bytes, *, append: bool = False) -> None:
 
 
 def replace_file(source: str, target: str) -> None:
-    """Windows refuses while another process has the target open. Readers are quick, so wait a little for them."""
+    """Rename `source` to `target`, replacing any file that is there.
+
+    Windows refuses to do so while another process has the target open. Readers are quick, so retry for a short while.
+    """
     deadline = time.monotonic() + _WAIT_FOR_READERS_SECONDS
     while True:
         try:
@@ -50,12 +53,12 @@ def replace_file(source: str, target: str) -> None:
 
 
 def private_opener(path: str, flags: int) -> int:
-    """For `open(..., opener=)`: a new file is readable by its owner alone."""
+    """Open a file for `open(..., opener=private_opener)`, so that a new file is readable by its owner alone."""
     return os.open(path, flags, 0o600)
 
 
 def files_in(folder: str) -> list[str]:
-    """The sorted paths of what a folder holds, or none if it cannot be read."""
+    """Return the sorted paths of a folder's files and subfolders, or an empty list if it cannot be read."""
     try:
         return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
     except OSError:
@@ -63,12 +66,17 @@ def files_in(folder: str) -> list[str]:
 
 
 def recency(path: str) -> tuple[bool, float]:
-    """Sorts files from old to new. One that a wrong clock dated in the future counts as older than the rest."""
-    modified = os.path.getmtime(path)
-    return modified < time.time() + _SECONDS_A_DAY, modified
+    """Return a sort key that orders files from old to new.
+
+    A file dated more than a day ahead was written under a wrong clock, and counts as older than all the others.
+    """
+    modified_at = os.path.getmtime(path)
+    is_plausible = modified_at < time.time() + _SECONDS_A_DAY
+    return is_plausible, modified_at
 
 
 def remove_file(path: str) -> None:
+    """Delete a file, if it exists."""
     try:  # noqa: SIM105 (contextlib is slow to import)
         os.unlink(path)
     except FileNotFoundError:
@@ -76,7 +84,7 @@ def remove_file(path: str) -> None:
 
 
 def data_folder() -> str:
-    """Where this user's own data is kept, outside any project."""
+    """Return the folder in which this program keeps the user's own data, outside any project."""
     home = os.path.expanduser("~")
     if os.name == "nt":
         default = os.environ.get("LOCALAPPDATA") or os.path.join(home, "AppData", "Local")

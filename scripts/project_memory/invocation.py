@@ -10,34 +10,41 @@ from project_memory import resources
 from project_memory.files import read_bytes
 from project_memory.model.text import shell_word
 
-MANIFEST = ".installed.json"  # In an installed skill: its files, and the command that runs it.
+MANIFEST = ".installed.json"  # A file in an installed skill. It lists the skill's files and its command.
 
 
 def script() -> str:
-    """What to give Python to run this program: the zip, `memory.py`, or in a wheel the package's folder."""
+    """Return the path to give Python to run this program: the zip, `memory.py`, or in a wheel the package's folder."""
     if resources.one_file:
         return resources.one_file
-    beside = os.path.join(os.path.dirname(resources.PACKAGE), "memory.py")
-    return beside if os.path.exists(beside) else resources.PACKAGE
+    launcher = os.path.join(os.path.dirname(resources.PACKAGE), "memory.py")
+    return launcher if os.path.exists(launcher) else resources.PACKAGE
 
 
 def command(path: str | None = None) -> str:
-    """The shell words that run a script, by default this one. An installed skill has them in its manifest."""
+    """Return the shell command that runs the script at `path`, by default this program's own script.
+
+    An installed skill has the command in its manifest. Any other script is run with the current interpreter.
+    """
     path = path or script()
-    skill = os.path.dirname(os.path.dirname(path))
-    manifest = read_bytes(os.path.join(skill, MANIFEST))
+    skill_folder = os.path.dirname(os.path.dirname(path))  # A skill's script is SKILL/scripts/memory.py.
+    manifest = read_bytes(os.path.join(skill_folder, MANIFEST))
     try:
         return str(json.loads(manifest)["command"])
-    except (ValueError, LookupError, TypeError):
+    except (ValueError, LookupError, TypeError):  # The manifest is missing or damaged.
         return f"{shell_path(sys.executable)} {shell_path(path)}"
 
 
 def shell_path(path: str) -> str:
-    """A path in the home folder starts with ~, which is shorter and names nobody."""
-    home = os.path.expanduser("~").rstrip(os.sep) + os.sep
+    """Return a path as one shell word.
+
+    Except on Windows, the home folder is written as ~, which is shorter and does not reveal the user's name.
+    """
     if os.name == "nt":
         path = path.replace(os.sep, "/")
-        return path if shell_word(path) == path else f'"{path}"'
+        needs_quotes = shell_word(path) != path
+        return f'"{path}"' if needs_quotes else path
+    home = os.path.expanduser("~").rstrip(os.sep) + os.sep
     if path.startswith(home) and home != os.sep:
         return "~/" + shell_word(path.removeprefix(home))
     return shell_word(path)
