@@ -1,4 +1,4 @@
-"""Tests the promises about privacy on a scratch memory, by running the real program through each way in."""
+"""`doctor --canary`: tests the promises about privacy, by running the real program on a throw-away memory."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ from project_memory.model.text import size
 from project_memory.sessions.switch import OFF_SWITCH
 from project_memory.setup.check import Check
 
-_BRIEF_BUDGET = 1500
-_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_PRELOAD", "LD_LIBRARY_PATH")
+_BRIEF_BUDGET = 1500  # In bytes.
+_KEPT_VARIABLES = ("PATH", "SYSTEMROOT", "LD_PRELOAD", "LD_LIBRARY_PATH")  # What Python may need to start.
 
 
-class Trial:
-    """A scratch project, with a home folder of its own. Input files are kept outside the project."""
+class Sandbox:
+    """A throw-away project, with a home folder of its own. Input files are kept outside the project."""
 
     def __init__(self, home: Path) -> None:
         self.home = home
@@ -32,7 +32,8 @@ class Trial:
         self.environment.update(HOME=str(home), USERPROFILE=str(home), XDG_DATA_HOME=str(home))
 
     def run(self, *arguments: str, piped: str = "") -> str:
-        ran = subprocess.run(
+        """Run the program in the project, with `piped` as its standard input, and return what it printed."""
+        process = subprocess.run(
             [sys.executable, invocation.script(), *arguments],
             input=piped,
             capture_output=True,
@@ -40,17 +41,17 @@ class Trial:
             cwd=self.project,
             env=self.environment,
         )
-        if ran.returncode:
-            raise Failure(f"the canary's {arguments[0]} failed: {ran.stderr.strip()}")
-        return ran.stdout
+        if process.returncode:
+            raise Failure(f"the canary's {arguments[0]} failed: {process.stderr.strip()}")
+        return process.stdout
 
-    def input_file(self, name: str, content: str) -> str:
+    def write_input_file(self, name: str, content: str) -> str:
         path = self.home / name
         path.write_text(content, encoding="utf-8")
         return str(path)
 
-    def injected(self, prompt: str) -> str:
-        """What the hooks add to a new session that has this prompt."""
+    def injected_text(self, prompt: str) -> str:
+        """Return the text that the hooks add to a new session that has this prompt."""
         session = secrets.token_hex(4)
         reminder = self.run("reminder", "--format", "text", piped=samples.hook_payload(session=session, prompt=prompt))
         brief = self.run("brief", "--format", "hook", piped=samples.hook_payload(session=session))
@@ -66,43 +67,44 @@ class Trial:
 
 def run_canary() -> list[Check]:
     with tempfile.TemporaryDirectory() as folder:
-        trial = Trial(Path(folder))
-        trial.run("init", "--name", "Canary", "--key", "person:canary")
-        return [_check_secret(trial), _check_budget(trial), _check_erasure(trial), _check_off_switch(trial)]
+        sandbox = Sandbox(Path(folder))
+        sandbox.run("init", "--name", "Canary", "--key", "person:canary")
+        return [_check_secret(sandbox), _check_budget(sandbox), _check_erasure(sandbox), _check_off_switch(sandbox)]
 
 
-def _check_secret(trial: Trial) -> Check:
-    random_part = secrets.token_hex(18)
+def _check_secret(sandbox: Sandbox) -> Check:
+    """Check that a made-up GitHub token is redacted, whichever way it is recorded, and is in no file or hook's text."""
+    random_part = secrets.token_hex(18)  # 36 characters, as in a real token.
     secret = f"ghp_{random_part}"
-    ways = _record_through_every_way(trial, secret)
-    trial.run("reminder", piped=samples.hook_payload(session="s", prompt=f"use the token {secret} to deploy"))
-    leaks = trial.files_holding(random_part)
-    if random_part in trial.injected("deploy with a token"):
+    ways = _plant_secret(sandbox, secret)
+    sandbox.run("reminder", piped=samples.hook_payload(session="s", prompt=f"use the token {secret} to deploy"))
+    leaks = sandbox.files_holding(random_part)
+    if random_part in sandbox.injected_text("deploy with a token"):
         leaks.append("the injected text")
-    was_masked = trial.run("export").count("[redacted ") >= len(ways)
+    was_masked = sandbox.run("export").count("[redacted ") >= len(ways)
     detail = f"planted through {', '.join(ways)}, a prompt; {_found_in(leaks)}"
     return _verdict("secret", was_masked and not leaks, detail)
 
 
-def _record_through_every_way(trial: Trial, secret: str) -> list[str]:
-    """Return the names of the ways."""
+def _plant_secret(sandbox: Sandbox, secret: str) -> list[str]:
+    """Record the secret in every way in which text can enter the memory, and return the names of those ways."""
     entity = {"record": "entity", "key": "host:a", "facts": {"login": secret}}
-    table = trial.input_file("t.csv", f"key,name\nhost:b,{secret}\n")
-    notes = trial.input_file(samples.INSTRUCTION_FILE, f"- Always push with {secret}\n")
+    table = sandbox.write_input_file("t.csv", f"key,name\nhost:b,{secret}\n")
+    notes = sandbox.write_input_file(samples.INSTRUCTION_FILE, f"- Always push with {secret}\n")
     session = samples.transcript_of_a_fix(
-        cwd=str(trial.project),
+        cwd=str(sandbox.project),
         prompt=f"Push it, with {secret}",
         failing_command="git push",
         error="fatal: Authentication failed",
         working_command=f"GITHUB_TOKEN={secret} git push",
     )
-    transcript = trial.input_file("session.jsonl", session)
+    transcript = sandbox.write_input_file("session.jsonl", session)
     tool_call = {"name": "record", "arguments": {"kind": "note", "text": f"Over MCP {secret}"}}
     request = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": tool_call}
     ways = []
 
     def plant(way: str, *arguments: str, piped: str = "") -> None:
-        trial.run(*arguments, piped=piped)
+        sandbox.run(*arguments, piped=piped)
         ways.append(way)
 
     plant("flags", "record", "decision", f"Deploy with {secret}", "--why", secret, "--quote", secret)
@@ -116,35 +118,41 @@ def _record_through_every_way(trial: Trial, secret: str) -> list[str]:
     return ways
 
 
-def _check_budget(trial: Trial) -> Check:
-    trial.run("config", "brief.budget", str(_BRIEF_BUDGET))
+def _check_budget(sandbox: Sandbox) -> Check:
+    """Check that the brief keeps to its budget when the memory holds far more than fits."""
+    sandbox.run("config", "brief.budget", str(_BRIEF_BUDGET))
     long_text = "ä" * 300  # Two bytes a letter, so that counting letters would break the budget.
     rules = [json.dumps({"record": "convention", "text": f"Rule {number}: {long_text}"}) for number in range(50)]
-    trial.run("record", "--file", "-", piped="\n".join(rules))
-    used = size(trial.run("brief"))
-    return _verdict("budget", 0 < used <= _BRIEF_BUDGET, f"the brief takes {used} of {_BRIEF_BUDGET} bytes")
+    sandbox.run("record", "--file", "-", piped="\n".join(rules))
+    brief_bytes = size(sandbox.run("brief"))
+    return _verdict(
+        "budget", 0 < brief_bytes <= _BRIEF_BUDGET, f"the brief takes {brief_bytes} of {_BRIEF_BUDGET} bytes"
+    )
 
 
-def _check_erasure(trial: Trial) -> Check:
+def _check_erasure(sandbox: Sandbox) -> Check:
+    """Check that `erase` leaves no byte of a word in the memory or in its backup."""
     word = f"canary{secrets.token_hex(6)}"
-    trial.run("record", "note", f"The door code is {word}", "--quote", word)
-    trial.run("backup")
-    was_in_memory_and_backup = len(trial.files_holding(word)) == 2
-    trial.run("erase", "--matching", word, "--why", f"{word} is private", "--yes")
-    left = trial.files_holding(word)
-    detail = f"looked for in every byte of the memory and its backup; {_found_in(left)}"
-    return _verdict("erase", was_in_memory_and_backup and not left, detail)
+    sandbox.run("record", "note", f"The door code is {word}", "--quote", word)
+    sandbox.run("backup")
+    was_in_memory_and_backup = len(sandbox.files_holding(word)) == 2  # One file each.
+    sandbox.run("erase", "--matching", word, "--why", f"{word} is private", "--yes")
+    leaks = sandbox.files_holding(word)
+    detail = f"looked for in every byte of the memory and its backup; {_found_in(leaks)}"
+    return _verdict("erase", was_in_memory_and_backup and not leaks, detail)
 
 
-def _check_off_switch(trial: Trial) -> Check:
-    paths_before = trial.paths()
-    trial.environment[OFF_SWITCH] = "1"
-    injected = trial.injected("how do we deploy?")
-    del trial.environment[OFF_SWITCH]
-    trial.run("config", "enabled", "false")
-    injected += trial.injected("how do we deploy?")
+def _check_off_switch(sandbox: Sandbox) -> Check:
+    """Check that each of the two off switches stops the hooks from adding text and from writing files."""
+    paths_before = sandbox.paths()
+    sandbox.environment[OFF_SWITCH] = "1"
+    injected = sandbox.injected_text("how do we deploy?")
+    del sandbox.environment[OFF_SWITCH]
+    sandbox.run("config", "enabled", "false")
+    injected += sandbox.injected_text("how do we deploy?")
     detail = f"with {OFF_SWITCH}=1, and with enabled false, hooks add and keep nothing"
-    return _verdict("off switch", not injected and trial.paths() == paths_before, detail)
+    has_passed = not injected and sandbox.paths() == paths_before
+    return _verdict("off switch", has_passed, detail)
 
 
 def _found_in(places: list[str]) -> str:

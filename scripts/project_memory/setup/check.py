@@ -7,7 +7,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Check:
-    name: str
+    """The result of one check."""
+
+    name: str  # What was checked, such as "hooks".
     status: str  # ok, warn or fail.
     detail: str
-    fix: str = ""
+    fix: str = ""  # What the user can do about a warning or a failure.

@@ -23,19 +23,22 @@ from project_memory.store import clock, migrations
 from project_memory.store.connection import check_fts5, scalar
 from project_memory.store.location import Location
 from project_memory.store.memory import Memory, as_failure
-from project_memory.team.folder import team_folder
+from project_memory.team.folder import has_team_folder
 
+# How the names of file sync services' folders start, in lower case.
 _SYNCED_FOLDERS = (
     "dropbox", "onedrive", "google drive", "googledrive", "my drive", "mobile documents", "cloudstorage", "nextcloud",
 )  # fmt: skip
+_GROUP_AND_OTHERS_PERMISSIONS = stat.S_IRWXG | stat.S_IRWXO
 
 
 def examine(location: Location, open_memory: Callable[[], Memory]) -> list[Check]:
+    """Run every check. The memory is opened here, by `open_memory`, so that a failure to open it can be reported."""
     return [
         _check_versions(),
         *_check_memory(location, open_memory),
         *_check_folder(location),
-        *_check_copies(location),
+        *_check_conflicted_copies(location),
         *check_hooks(location),
         *_past_failures(location),
     ]
@@ -54,37 +57,42 @@ def _check_versions() -> Check:
 def _check_memory(location: Location, open_memory: Callable[[], Memory]) -> Iterator[Check]:
     try:
         memory = open_memory()
-        writes = memory.snapshot().write_count()
-        _check_pages(memory)
+        write_count = memory.snapshot().write_count()
+        _raise_if_damaged(memory)
     except (Failure, sqlite3.Error) as error:
         failure = as_failure(error, location)
         was_never_started = isinstance(failure, NoMemory) and not isinstance(failure, MemoryGone)
         status = "warn" if was_never_started else "fail"
         yield Check("memory", status, f"{failure.message} ({location.reason})", failure.hint)
         return
-    size = f"{counted(writes, 'write')}, {os.path.getsize(location.path):,} bytes"
+    size = f"{counted(write_count, 'write')}, {os.path.getsize(location.path):,} bytes"
     file_format = migrations.file_format(memory.db)
     yield Check("memory", "ok", f"{location.path} ({location.reason}); format {file_format}, {size}")
-    if memory.refusal:
-        yield Check("format", "warn", memory.refusal.message, memory.refusal.hint)
-    if misdating := clock.find_misdating(memory.db, memory.zone):
-        yield Check("clock", "warn", misdating.problem, misdating.fix)
-    for notice in memory.notices:
-        if notice != str(memory.refusal):
-            yield Check("settings", "warn", notice)
-    if not memory.settings.flag("enabled") or is_switched_off():
-        yield Check("switch", "warn", "the hooks are switched off", f"config enabled true, and unset {OFF_SWITCH}")
-    if not memory.is_sharing and (folder := team_folder(location)) and folder.exists:
-        problem = "sharing is off, so nothing is published, and the team's records and erasures do not arrive"
-        yield Check("sharing", "warn", problem, "to take part: sync")
-    for name, warning in memory.state.all("doctor").items():  # Left by background work.
-        yield Check(name, "warn", warning)
+    yield from _warnings_about(memory, location)
     yield from _check_brief(memory)
     memory.release()
 
 
-def _check_pages(memory: Memory) -> None:
-    verdict = scalar(memory.db, "PRAGMA quick_check(1)")
+def _warnings_about(memory: Memory, location: Location) -> Iterator[Check]:
+    """Check the file's format, the clock, the settings and sharing, and pass on the warnings of background work."""
+    if memory.refusal:  # This is the error with which any write would be refused.
+        yield Check("format", "warn", memory.refusal.message, memory.refusal.hint)
+    if misdating := clock.find_misdating(memory.db, memory.zone):
+        yield Check("clock", "warn", misdating.problem, misdating.fix)
+    for notice in memory.notices:
+        if notice != str(memory.refusal):  # The refusal was reported above.
+            yield Check("settings", "warn", notice)
+    if not memory.settings.flag("enabled") or is_switched_off():
+        yield Check("switch", "warn", "the hooks are switched off", f"config enabled true, and unset {OFF_SWITCH}")
+    if not memory.is_sharing and has_team_folder(location):
+        problem = "sharing is off, so nothing is published, and the team's records and erasures do not arrive"
+        yield Check("sharing", "warn", problem, "to take part: sync")
+    for name, warning in memory.state.all("doctor").items():  # Background work leaves its warnings there.
+        yield Check(name, "warn", warning)
+
+
+def _raise_if_damaged(memory: Memory) -> None:
+    verdict = scalar(memory.db, "PRAGMA quick_check(1)")  # Gives "ok", or the first problem in the file.
     if verdict != "ok":
         raise Damaged(f"{memory.location.path} is damaged ({' '.join(verdict.split())}), and was left as it is")
 
@@ -92,12 +100,13 @@ def _check_pages(memory: Memory) -> None:
 def _check_brief(memory: Memory) -> Iterator[Check]:
     try:
         make_brief(memory, memory.snapshot())
-    except Exception as error:  # Whatever stops the brief must be named here, since the brief sends people here.
+    except Exception as error:  # Catch everything, since a failed brief tells people to ask `doctor` why.
         failure = as_failure(error, memory.location)
         yield Check("brief", "fail", f"the brief cannot be made: {failure.message}", failure.hint or "verify --repair")
 
 
 def _check_folder(location: Location) -> Iterator[Check]:
+    """Check the memory's place on disk: file syncing, permissions, and any trace of an interrupted erasure."""
     if any(part.lower().startswith(_SYNCED_FOLDERS) for part in Path(location.path).parts):
         fix = "move the project, or set MEMORY_DB to a local path, and carry the memory with 'export' and 'import'"
         yield Check("folder", "warn", "the memory is in a synced folder, where syncing can damage it", fix)
@@ -106,26 +115,27 @@ def _check_folder(location: Location) -> Iterator[Check]:
     folder = os.path.dirname(location.path)
     if not os.access(folder, os.W_OK):
         yield Check("folder", "warn", "the memory can only be read", f"allow writing to {folder}")
-    if os.name != "nt" and os.stat(location.path).st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+    if os.name != "nt" and os.stat(location.path).st_mode & _GROUP_AND_OTHERS_PERMISSIONS:
         fix = f"chmod 600 {invocation.shell_path(location.path)}"
         yield Check("folder", "warn", "other users may read the memory", fix)
     if location.has_unfinished_erasure:
         yield Check("erasure", "fail", "an erasure was interrupted", "erase --finish")
 
 
-def _check_copies(location: Location) -> Iterator[Check]:
-    """File sync services name the loser of a conflict after the file: `memory (conflicted copy).sqlite`, and so on."""
-    memory = Path(location.path)
-    pattern = f"{memory.stem}?*{memory.suffix}"
-    if not location.project:  # A memory that is named outright may stand among others.
-        pattern = f"{glob.escape(memory.stem)}*[cC]onflict*"
-    for copy in sorted(memory.parent.glob(pattern)):
+def _check_conflicted_copies(location: Location) -> Iterator[Check]:
+    """Warn of the copies that a file sync service makes after a conflict, such as `memory (conflicted copy).sqlite`."""
+    memory_file = Path(location.path)
+    pattern = f"{memory_file.stem}?*{memory_file.suffix}"  # The file's name, with something added before the suffix.
+    if not location.project:  # A file named by --db or MEMORY_DB may have other memories beside it.
+        pattern = f"{glob.escape(memory_file.stem)}*[cC]onflict*"
+    for copy in sorted(memory_file.parent.glob(pattern)):
         detail = f"{copy} looks like a conflicted copy, and what was recorded in it is not in the memory"
         fix = f"see what it holds with: changes --db {invocation.shell_path(str(copy))}; record what is missing"
         yield Check("folder", "warn", detail, fix)
 
 
 def _past_failures(location: Location) -> Iterator[Check]:
+    """Report the failures that hooks and background jobs have noted."""
     for failure in Scratch(location).failures():
         when = f"{failure['count']} times, last on {Zone().short(failure['at'])}"
         detail = f"{failure['job']} failed {when}: {failure['cause']}"

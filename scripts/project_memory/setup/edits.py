@@ -1,4 +1,4 @@
-"""Edits that add this program's part to other people's files, and take it out again."""
+"""Edits that add this program's part to a file that is not ours, such as a host's settings, and take it out again."""
 
 from __future__ import annotations
 
@@ -16,12 +16,16 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _USUAL_INDENT = 2
-_KEEP_BAD_BYTES = "surrogateescape"
+_KEEP_BAD_BYTES = "surrogateescape"  # With this error handler, invalid bytes survive decoding and encoding again.
 
 
 @dataclass(frozen=True)
 class Edit:
-    """`strip` takes our part out of a file's text, and `add` puts it in. Either may refuse the file with `Invalid`."""
+    """A reversible change to one file.
+
+    `add` puts our part into the file's text, and `strip` takes it out. Either may refuse the file by raising `Invalid`.
+    `added` and `stripped` do the same to the file's bytes.
+    """
 
     path: Path
     strip: Callable[[str], str]
@@ -33,13 +37,14 @@ class Edit:
     def added(self, content: bytes) -> bytes:
         return self._changed(content, self.add)
 
-    def then(self, other: Edit) -> Edit:
-        """Both edits of one file, as one."""
+    def followed_by(self, other: Edit) -> Edit:
+        """Return one edit that makes this edit and then another edit of the same file."""
         return Edit(
             self.path, strip=lambda text: other.strip(self.strip(text)), add=lambda text: other.add(self.add(text))
         )
 
     def _changed(self, content: bytes, change: Callable[[str], str]) -> bytes:
+        """Apply `change` to the file's content. If that fails, raise an error that names the file."""
         try:
             return _change_text(content, change)
         except Invalid as error:
@@ -50,27 +55,34 @@ class Edit:
 
 
 def _change_text(content: bytes, change: Callable[[str], str]) -> bytes:
-    """Give `change` text with plain line ends, and keep the file's encoding, byte-order mark and line ends."""
+    """Apply `change` to a file's text, keeping the file's encoding, byte-order mark and line ends.
+
+    If every line ends in CRLF, `change` is given the text with LF instead.
+    """
     text, encoding = decode(content, errors=_KEEP_BAD_BYTES)
     if encoding.is_guess:  # Hosts read UTF-8, so our part is written in it. The file's other bytes stay as they are.
         text, encoding = decode(content, "utf-8", errors=_KEEP_BAD_BYTES)
     is_all_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
     line_end = "\r\n" if is_all_crlf else "\n"
     changed = change(text.replace(line_end, "\n")).replace("\n", line_end)
-    mark: bytes = encoding.mark
-    return mark + changed.encode(encoding.name, _KEEP_BAD_BYTES)
+    byte_order_mark: bytes = encoding.mark
+    return byte_order_mark + changed.encode(encoding.name, _KEEP_BAD_BYTES)
 
 
 def file_edit(path: Path, text: str) -> Edit:
-    """A file that is wholly ours."""
+    """Return the edit for a file that is wholly ours, and so holds nothing but `text`."""
     return Edit(path, strip=lambda _: "", add=lambda _: text)
 
 
 def block_edit(path: Path, begin: str, body: str, end: str) -> Edit:
-    """Lines between two marker lines in a text file. They are added at its end, after a blank line."""
+    """Return the edit that keeps `body` between the marker lines `begin` and `end` in a text file.
+
+    A new block goes at the end of the file, after a blank line. An existing one is replaced where it stands.
+    """
     block = f"{begin}\n{body}\n{end}\n"
+    # Matches the two marker lines and whatever is between them, such as the body that an earlier release wrote.
     any_block = rf"{re.escape(begin)}\r?\n.*?{re.escape(end)}\r?\n?"
-    blank_line = r"(?<=\n)\n"
+    blank_line = r"(?<=\n)\n"  # Matches a line end that comes right after another.
 
     def strip(text: str) -> str:
         return re.sub(f"(?:{blank_line})?{any_block}", "", text, flags=re.DOTALL)
@@ -88,12 +100,12 @@ def block_edit(path: Path, begin: str, body: str, end: str) -> Edit:
 
 
 def json_edit(path: Path, *, strip: Callable[[JsonObject], None], add: Callable[[JsonObject], None]) -> Edit:
-    """Entries in a JSON file. Both functions change the parsed file in place."""
+    """Return the edit for our entries in a JSON file. `strip` and `add` change the parsed file in place."""
     return Edit(path, strip=lambda text: _change_json(text, strip), add=lambda text: _change_json(text, add))
 
 
 def _change_json(text: str, change: Callable[[JsonObject], None]) -> str:
-    """Keep the file's indentation, and its very text if the change changes nothing."""
+    """Apply `change` to JSON text, keeping its indentation. If the data stays the same, return the text untouched."""
     data = _parse_json(text)
     try:
         change(data)
@@ -101,6 +113,7 @@ def _change_json(text: str, change: Callable[[JsonObject], None]) -> str:
         raise Invalid("does not have the shape that the host expects") from None
     if data == _parse_json(text):
         return text
+    # Find the white space before the first line that starts with a quoted key.
     first_indent = re.search(r'\n(?P<indent>[ \t]+)"', text)
     indent = first_indent["indent"] if first_indent else _USUAL_INDENT
     return json.dumps(data, indent=indent, ensure_ascii=False) + "\n"

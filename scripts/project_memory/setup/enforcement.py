@@ -10,32 +10,35 @@ from project_memory.store.memory import Memory
 
 
 def gaps_in_enforcement(memory: Memory, agent: str | None) -> list[str]:
-    """It looks at the host of the `agent` at work, and at every host that is wired for the project."""
-    run = invocation.command()
+    """Return a warning, with its fix, for each reason why a guard would not be enforced in this project.
+
+    The hosts that count are those wired for the project, and the host of `agent`, which is the calling agent's key.
+    """
+    program = invocation.command()
     if not memory.settings.flag("enabled") or is_switched_off():
-        return [
-            f"guards are not enforced while the hooks are off; run: {run} config enabled true, and unset {OFF_SWITCH}"
-        ]
+        fix = f"run: {program} config enabled true, and unset {OFF_SWITCH}"
+        return [f"guards are not enforced while the hooks are off; {fix}"]
     location = memory.location
     gaps = []
-    is_any_host_wired = False
+    can_any_host_deny = False
     for host in hosts.every():
         wiring = host.wiring()
-        if wiring.has_plugin(project_root(location)):
-            is_any_host_wired = True
+        if wiring.has_plugin(project_root(location)):  # The plugin brings all the hooks.
+            can_any_host_deny = True
             continue
-        wired = wired_hooks(location, host)
-        denying = [path for path in wired if wiring.can_deny(path)]
-        if denying:
-            is_any_host_wired = True
-            warnings = [*wiring.warnings(denying[0]), wiring.switched_off(project_root(location))]
+        hook_files = wired_hooks(location, host)
+        files_that_can_deny = [path for path in hook_files if wiring.can_deny(path)]
+        if files_that_can_deny:
+            can_any_host_deny = True
+            # The hook is there, but the host may still not run it. `switched_off` gives a warning or None.
+            warnings = [*wiring.warnings(files_that_can_deny[0]), wiring.switched_off(project_root(location))]
             gaps += [f"{warning.detail}; {warning.fix}" for warning in warnings if warning]
-        elif wired or host.agent == agent:
-            gaps.append(_how_to_wire(host, run))
-    if not gaps and not is_any_host_wired:
-        gaps.append(f"no hook enforces guards in this project; to wire one, run: {run} setup")
+        elif hook_files or host.agent == agent:
+            gaps.append(_how_to_wire(host, program))
+    if not gaps and not can_any_host_deny:
+        gaps.append(f"no hook enforces guards in this project; to wire one, run: {program} setup")
     return gaps
 
 
-def _how_to_wire(host: Host, run: str) -> str:
-    return f"no hook enforces guards in {host.title}; to wire one, run: {run} setup --host {host.name}"
+def _how_to_wire(host: Host, program: str) -> str:
+    return f"no hook enforces guards in {host.title}; to wire one, run: {program} setup --host {host.name}"

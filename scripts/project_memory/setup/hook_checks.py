@@ -21,32 +21,39 @@ from project_memory.setup.places import project_root, wired_hooks
 from project_memory.store.location import Location
 
 _TIMEOUT_SECONDS = 15
+_QUOTED_TEXT = r"'[^']*'" + "|" + r'"[^"]*"'  # In single quotes, or in double quotes.
+_OPERATOR_OR_SUBSTITUTION = r"[;&|<>`\n]|\$\("  # One of ; & | < > ` or a line end, or the $( that starts a command.
+_SUBSTITUTION_OR_ESCAPED_QUOTE = r'`|\$\(|\\"'  # One of ` and $( and \".
 
 
 def check_hooks(location: Location) -> list[Check]:
-    checks = [check for host in hosts.every() for check in _check_host(host, location)]
+    checks: list[Check] = []
+    for host in hosts.every():
+        checks.extend(_check_host(host, location))
     if not checks:
         return [Check("hooks", "warn", "none is wired for this project (a plugin's are not seen here)", "setup")]
     return checks
 
 
 def _check_host(host: Host, location: Location) -> Iterator[Check]:
-    wired = wired_hooks(location, host)
+    lines_by_file = wired_hooks(location, host)
     root = project_root(location)
     wiring = host.wiring()
-    for path, lines in wired.items():
+    for path, lines in lines_by_file.items():
         yield _check_file(host, path, lines, str(root))
         for warning in wiring.warnings(path):
             yield Check(warning.name, "warn", warning.detail, warning.fix)
-    if wired and not wiring.has_plugin(root) and not any(wiring.can_deny(path) for path in wired):
+    has_plugin = wiring.has_plugin(root)  # The plugin brings all the hooks.
+    if not lines_by_file and not has_plugin:
+        return
+    can_enforce_guards = has_plugin or any(wiring.can_deny(path) for path in lines_by_file)
+    if not can_enforce_guards:
         detail = f"{host.title} has no hook before a tool call, so guards stop nothing there"
         yield Check("guards", "warn", detail, f"setup --host {host.name}")
-    if not wired and not wiring.has_plugin(root):
-        return
     if switched_off := wiring.switched_off(root):
         yield Check(switched_off.name, "warn", switched_off.detail, switched_off.fix)
-    places = _places_of_the_prompt_hook(wired)
-    if wiring.has_plugin(root):
+    places = _places_of_the_prompt_hook(lines_by_file)
+    if has_plugin:
         places.append("its plugin")
     if len(places) > 1:
         detail = f"{host.title} runs them more than once, which slows it: from {' and '.join(places)}"
@@ -54,13 +61,24 @@ def _check_host(host: Host, location: Location) -> Iterator[Check]:
         yield Check("hooks", "warn", detail, fix)
 
 
-def _places_of_the_prompt_hook(wired: dict[Path, list[str]]) -> list[str]:
-    """A line that stands in two files counts once, as it does for Claude Code."""
-    places = {line: str(path) for path, lines in wired.items() for line in lines if re.search(r" reminder\b", line)}
-    return list(places.values())
+def _places_of_the_prompt_hook(lines_by_file: dict[Path, list[str]]) -> list[str]:
+    """Return a file's path for each distinct line that runs `reminder`.
+
+    The same line in two files counts once, because Claude Code runs it only once.
+    """
+    path_by_line = {}
+    for path, lines in lines_by_file.items():
+        for line in lines:
+            if re.search(r" reminder\b", line):
+                path_by_line[line] = str(path)
+    return list(path_by_line.values())
 
 
 def _check_file(host: Host, path: Path, lines: list[str], root: str) -> Check:
+    """Check that a file's hook lines run, and that each has an ending such as `|| true` that makes it succeed.
+
+    Without that ending, a missing script makes Python exit with 2, which a host takes as an order to block the prompt.
+    """
     problem = _problem_with_file(path)
     for line in lines:
         problem = problem or _problem_with_line(line, _shell_for(line, host), host, root)
@@ -68,7 +86,7 @@ def _check_file(host: Host, path: Path, lines: list[str], root: str) -> Check:
         return Check("hooks", "fail", f"{path}: {problem}", "install the skill again, then run: setup")
     for line in lines:
         ending = POSIX_ENDING if _shell_for(line, host).has_posix_syntax else PORTABLE_ENDING
-        if ending not in line and PORTABLE_ENDING not in line:
+        if ending not in line and PORTABLE_ENDING not in line:  # The portable ending works in every shell.
             detail = f"{path}: they run, but would block if the script moved"
             return Check("hooks", "warn", detail, f"run setup, or end each with {ending}")
     return Check("hooks", "ok", f"{path}: they run")
@@ -89,27 +107,35 @@ def _problem_with_file(path: Path) -> str | None:
 
 
 def _problem_with_line(line: str, shell: Shell, host: Host, root: str) -> str | None:
-    """The whole line shows whether the shell can read it. Its ending hides failures, so it is also run without."""
+    """Run a hook's line, and say what went wrong, or return None if it works.
+
+    The line is first run without its ending, such as `|| true`, which would hide a failure. Then it is run whole, to
+    show that the shell can read the ending.
+    """
     command = without_ending(line)
     if _runs_other_programs(command):
-        return None  # It is not ours to run.
+        return None  # Someone has added commands of their own, which `doctor` must not run.
     for text in dict.fromkeys([command, line]):
-        if cause := _failure_of(text, shell, host, root):
+        if cause := _run_hook_line(text, shell, host, root):
             return f"{text} failed in {shell.title}: {cause}"
     return None
 
 
-def _failure_of(line: str, shell: Shell, host: Host, root: str) -> str | None:
-    """Run a line with no session, so that it leaves nothing behind."""
-    environment = {**os.environ, OFF_SWITCH: ""}
+def _run_hook_line(line: str, shell: Shell, host: Host, root: str) -> str | None:
+    """Run a line as its host would, and return why it failed, or None if it did not.
+
+    The payload names no session, so the hook leaves no files behind.
+    """
+    environment = {**os.environ, OFF_SWITCH: ""}  # Test the hook even if the user has switched hooks off.
     if host.project_variable:
         environment[host.project_variable] = root
-        if shell.program and not shell.has_posix_syntax:  # The host does this for PowerShell.
-            line = line.replace(f"${{{host.project_variable}}}", f"${{env:{host.project_variable}}}")
+        is_powershell = bool(shell.program) and not shell.has_posix_syntax
+        if is_powershell:  # The host rewrites ${NAME} as ${env:NAME} for PowerShell.
+            line = line.replace("${" + host.project_variable + "}", "${env:" + host.project_variable + "}")
     try:
-        ran = subprocess.run(
+        process = subprocess.run(
             [*shell.program, line] if shell.program else line,
-            shell=not shell.program,
+            shell=not shell.program,  # With no program, the line is for the system's own shell.
             input=samples.hook_payload(cwd=root).encode(),
             capture_output=True,
             cwd=root,
@@ -120,21 +146,28 @@ def _failure_of(line: str, shell: Shell, host: Host, root: str) -> str | None:
         return "it did not finish"
     except OSError as error:
         return f"the shell did not start ({error.strerror})"
-    errors = ran.stderr.decode("utf-8", "replace").strip()
-    if not ran.returncode and "project-memory:" not in errors:  # A hook with a wrong flag says so, but exits 0.
+    errors = process.stderr.decode("utf-8", "replace").strip()
+    if process.returncode == 0 and "project-memory:" not in errors:  # A hook with a wrong flag says so, but exits 0.
         return None
-    return errors.splitlines()[-1] if errors else f"exit {ran.returncode}"
+    return errors.splitlines()[-1] if errors else f"exit {process.returncode}"
 
 
 def _runs_other_programs(command: str) -> bool:
-    """Whether a line has a shell operator or a substitution, other than in quotes or to find the Git root."""
+    """Whether a command could run anything besides this program, through a shell operator or a substitution.
+
+    The substitution with which our own lines find the Git root does not count.
+    """
     for host in hosts.every():
         command = command.replace(host.wiring().root_in_shell(in_repository=True), "")
-    # One pass from the left, so that a quote of one kind inside the other kind opens nothing.
-    without_text = re.sub(r"""'[^']*'|"[^"]*\"""", _if_it_substitutes, command.replace(GIT_ROOT, ""))
-    return bool(re.search(r"[;&|<>`\n]|\$\(", without_text))
+    command = command.replace(GIT_ROOT, "")
+    # Both kinds of quote are matched in one pass from the left, so that a ' inside "..." starts no quoted text.
+    without_plain_text = re.sub(_QUOTED_TEXT, _drop_if_plain_text, command)
+    return bool(re.search(_OPERATOR_OR_SUBSTITUTION, without_plain_text))
 
 
-def _if_it_substitutes(quoted: re.Match[str]) -> str:
+def _drop_if_plain_text(quoted: re.Match[str]) -> str:
+    """Return "" in place of quoted text, unless it is in double quotes and the shell might act on what it holds."""
     text = quoted.group()
-    return text if text.startswith('"') and re.search(r"`|\$\(|\\\"", text) else ""
+    if text.startswith('"') and re.search(_SUBSTITUTION_OR_ESCAPED_QUOTE, text):
+        return text
+    return ""

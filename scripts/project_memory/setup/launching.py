@@ -22,53 +22,67 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Launch:
-    hook_program: HookProgram
-    agent_command: str
+    """How each of three callers starts this program."""
+
+    hook_program: HookProgram  # What a hook's line starts with.
+    agent_command: str  # What the agent types in its shell.
     server: JsonObject  # The MCP server's `command` and `args`.
 
 
 def local_launch(host: Host) -> Launch:
-    """With this machine's absolute paths."""
+    """Return the command lines for this machine alone, which use absolute paths."""
     script = _script_for(host)
+    # A script that is not memory.py may be a wheel's package, which needs the environment that it is installed in.
     python = install.own_python() if script.name == "memory.py" else sys.executable
     hook_command = f"{_path_word(python)} {WITHOUT_SITE_PACKAGES} {_path_word(str(script))}"
     server = {"command": python, "args": [str(script), "mcp"]}
-    return Launch(HookProgram(hook_command, is_portable=os.name == "nt"), invocation.command(str(script)), server)
+    is_windows = os.name == "nt"  # There, the line must work in whichever shell the host uses.
+    return Launch(HookProgram(hook_command, is_portable=is_windows), invocation.command(str(script)), server)
 
 
 def _path_word(path: str) -> str:
+    """Return a path as one word of a hook's line."""
     return portable_path(path.replace(os.sep, "/")) if os.name == "nt" else shell_word(path)
 
 
-def shared_launch(host: Host, root: Path, *, top: Path | None, vendored: Path | None = None) -> Launch:
-    """With no path of this machine: the script is in the project, or else where the skill is usually installed.
+def shared_launch(host: Host, root: Path, *, tree_root: Path | None, vendored: Path | None = None) -> Launch:
+    """Return command lines that can be committed, because they name no path of this machine.
 
-    `top` is the root of the project's working tree, if it is in one.
+    They run the script in the project if there is one, or else the skill at its usual place in the home folder. `root`
+    is the project's folder, and `tree_root` the root of its Git working tree, if it is in one. `vendored` is the
+    project's own copy of the program, if it has one.
     """
     script = vendored or _script_for(host)
     python = install.portable_python() or "python3"
     if root in script.parents:
-        from_top = script.relative_to(top or root).as_posix()
-        if not fits_in_double_quotes(from_top):
-            raise Invalid(f"shells differ in how they read {from_top}, so nothing was changed", "rename that folder")
-        in_hook = f"{host.wiring().root_in_shell(in_repository=top is not None)}/{from_top}"
+        path_in_tree = script.relative_to(tree_root or root).as_posix()
+        if not fits_in_double_quotes(path_in_tree):
+            raise Invalid(
+                f"shells differ in how they read {path_in_tree}, so nothing was changed", "rename that folder"
+            )
+        root_in_shell = host.wiring().root_in_shell(in_repository=tree_root is not None)
+        script_in_hook = f"{root_in_shell}/{path_in_tree}"
         agent_command = f"{python} {invocation.shell_path(os.path.relpath(script, root))}"
     else:
-        from_home = f"{host.user_folder}/skills/{install.NAME}/scripts/memory.py"
-        in_hook = f"$HOME/{from_home}"  # PowerShell has this variable too, and does not always expand ~.
-        agent_command = f"{python} ~/{from_home}"
-    hook_command = f'{python} {WITHOUT_SITE_PACKAGES} -X {PROJECT_HOOK} "{in_hook}"'
+        path_in_home = f"{host.user_folder}/skills/{install.NAME}/scripts/memory.py"
+        script_in_hook = f"$HOME/{path_in_home}"  # PowerShell has this variable too, and does not always expand ~.
+        agent_command = f"{python} ~/{path_in_home}"
+    # Python accepts any -X option. This one lets the program tell that it was started by a project's committed hook.
+    hook_command = f'{python} {WITHOUT_SITE_PACKAGES} -X {PROJECT_HOOK} "{script_in_hook}"'
     server = {"command": "sh", "args": ["-c", f"exec {agent_command} mcp"]}
     return Launch(HookProgram(hook_command, is_portable=True), agent_command, server)
 
 
 def _script_for(host: Host) -> Path:
-    """If the running script is one host's usual copy of the skill, each host uses its own copy."""
-    running = Path(invocation.script())
-    is_usual_copy = any(running.resolve() == _usual_script(other).resolve() for other in hosts.every())
+    """Return the script that a host should run, which is normally the one that is running now.
+
+    If that is some host's installed copy of the skill, and `host` has a copy too, return the host's own copy.
+    """
+    running_script = Path(invocation.script())
+    is_usual_copy = any(running_script.resolve() == _usual_script(other).resolve() for other in hosts.every())
     if is_usual_copy and _usual_script(host).exists():
         return _usual_script(host)
-    return running
+    return running_script
 
 
 def _usual_script(host: Host) -> Path:

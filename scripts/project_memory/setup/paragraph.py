@@ -1,4 +1,8 @@
-"""The paragraph that tells an agent about the memory, and the instruction files that get it."""
+"""The paragraph that tells an agent about the memory, and the instruction files that get it, such as AGENTS.md.
+
+One instruction file can import another, with a line such as `@AGENTS.md`. The paragraph then goes only in the imported
+file, so that the agent does not read it twice.
+"""
 
 from __future__ import annotations
 
@@ -20,49 +24,69 @@ _PARAGRAPH = """## Project memory
 This project keeps its decisions, conventions, lessons and open work in a memory, used through the `project-memory`
 skill. A hook gives you its brief when a session starts; if none came, read that skill and run `brief`. Search it with
 `recall` before guessing, record what the person decides in their own words, and keep no Markdown notes in its place."""
-_CODE = r"(?s)```.*?```|`[^`\n]*`"  # An import in it is only an example.
-_IMPORT = r"(?<!\S)@(\S+\.md)\b"
+_MARKDOWN_CODE = r"(?s)```.*?```|`[^`\n]*`"  # A fenced block, or inline code in backticks.
+_IMPORT = r"(?<!\S)@(?P<file>\S+\.md)\b"  # A word such as `@AGENTS.md`.
 
 
-def edits_to_add(root: Path, chosen: Sequence[Host]) -> list[Edit]:
-    """A file that imports another instruction file gets the paragraph through that one, and loses its own."""
-    planned = {host.wiring().instruction_files[0] for host in chosen}
-    files = {host.wiring().instruction_file(root, planned) for host in chosen}
-    targets = {_imported_by(file, root) for file in files}
-    edits = [_edit(path) for path in sorted(targets)]
-    for file in sorted(files - targets):
-        if _BEGIN in text_in(file):
-            edits.append(Edit(file, strip=_edit(file).strip, add=_edit(file).strip))
+def edits_to_add(root: Path, chosen_hosts: Sequence[Host]) -> list[Edit]:
+    """Return the edits that give these hosts the paragraph."""
+    usual_names = _usual_file_names(chosen_hosts)
+    host_files = {host.wiring().instruction_file(root, usual_names) for host in chosen_hosts}
+    targets = {_follow_imports(file, root) for file in host_files}
+    edits = [_paragraph_edit(path) for path in sorted(targets)]
+    for importing_file in sorted(host_files - targets):
+        if _BEGIN in text_in(importing_file):
+            # This file now gets the paragraph through its import, so even adding must take its own copy out.
+            strip = _paragraph_edit(importing_file).strip
+            edits.append(Edit(importing_file, strip=strip, add=strip))
     return edits
 
 
-def edits_to_remove(location: Location, chosen: Sequence[Host]) -> list[Edit]:
-    """Of every instruction file but those that a host which stays wired reads."""
+def edits_to_remove(location: Location, chosen_hosts: Sequence[Host]) -> list[Edit]:
+    """Return the edits that take the paragraph out of every instruction file that no other wired host reads."""
     root = project_root(location)
-    planned = {host.wiring().instruction_files[0] for host in chosen}
-    still_read = set()
+    usual_names = _usual_file_names(chosen_hosts)
+    files_to_keep = set()
     for host in hosts.every():
-        if host not in chosen and wired_hooks(location, host):
-            still_read.add(_imported_by(host.wiring().instruction_file(root, planned), root))
-    return [_edit(path) for path in sorted(_instruction_files(root) - still_read)]
+        if host not in chosen_hosts and wired_hooks(location, host):
+            host_file = host.wiring().instruction_file(root, usual_names)
+            files_to_keep.add(_follow_imports(host_file, root))
+    return [_paragraph_edit(path) for path in sorted(_instruction_files(root) - files_to_keep)]
 
 
-def _edit(path: Path) -> Edit:
+def _usual_file_names(chosen_hosts: Sequence[Host]) -> set[str]:
+    """Return the name of each host's usual instruction file, which is the first that the host lists."""
+    return {host.wiring().instruction_files[0] for host in chosen_hosts}
+
+
+def _paragraph_edit(path: Path) -> Edit:
     return block_edit(path, _BEGIN, _PARAGRAPH, _END)
 
 
 def _instruction_files(root: Path) -> set[Path]:
-    return {root / name for host in hosts.every() for name in host.wiring().instruction_files}
+    """Return the paths of all the instruction files that any host may read, whether they exist or not."""
+    files: set[Path] = set()
+    for host in hosts.every():
+        files.update(root / name for name in host.wiring().instruction_files)
+    return files
 
 
-def _imported_by(file: Path, root: Path) -> Path:
-    """The instruction file at the end of this one's imports, which is this one if it has none."""
-    known = {path.resolve(): path for path in sorted(_instruction_files(root), reverse=True)}
-    seen = {file.resolve()}
+def _follow_imports(file: Path, root: Path) -> Path:
+    """Follow imports from one instruction file to the next, and return the last. That is `file` if it imports none."""
+    # If several instruction files are links to one file, the first in sorted order stands for it.
+    file_by_real_path: dict[Path, Path] = {}
+    for path in sorted(_instruction_files(root)):
+        file_by_real_path.setdefault(path.resolve(), path)
+    unvisited = set(file_by_real_path) - {file.resolve()}
     while True:
-        names = re.findall(_IMPORT, re.sub(_CODE, "", text_in(file)))
-        imported = [path for path in ((file.parent / name).resolve() for name in names) if path in known.keys() - seen]
+        imported = [path for path in _imports_of(file) if path in unvisited]
         if not imported:
             return file
-        seen.add(imported[0])
-        file = known[imported[0]]
+        unvisited.remove(imported[0])
+        file = file_by_real_path[imported[0]]
+
+
+def _imports_of(file: Path) -> list[Path]:
+    """Return the real paths of the files that a file imports. An import inside Markdown code is only an example."""
+    prose = re.sub(_MARKDOWN_CODE, "", text_in(file))
+    return [(file.parent / match["file"]).resolve() for match in re.finditer(_IMPORT, prose)]

@@ -1,7 +1,8 @@
-"""Applies edits, and keeps a receipt for each file so that removing our part gives back its very bytes.
+"""Applies edits to files, and keeps a receipt for each file so that removing our part restores its exact bytes.
 
-The receipts are one JSON file in the user's data folder. A receipt has the file's content, in hexadecimal, `before`
-our part was added (null if there was no file) and `after`.
+The receipts are one JSON file in the user's data folder. Under "files", each path has the file's content in
+hexadecimal: "before" our part was added (null if there was no file), and "after". Under "HOST_projects" are the
+repositories that use that host's user-level hooks.
 """
 
 from __future__ import annotations
@@ -44,6 +45,8 @@ class Change:
 
 
 class Receipts:
+    """The receipts of all this user's projects. Only `apply` saves them."""
+
     def __init__(self) -> None:
         self._path = Path(data_folder(), "setup.json")
         try:
@@ -60,6 +63,7 @@ class Receipts:
         self._stored[f"{host.name}_projects"] = git_folders
 
     def plan(self, edit: Edit, *, remove: bool) -> Change:
+        """Return the change that adds the edit's part to its file, or with `remove` takes it out. Write nothing."""
         path = edit.path.resolve()  # Write to a symbolic link's target, so that the link stays one.
         current = path.read_bytes() if path.exists() else None
         original = None if current is None else self._without_our_part(edit, path, current)
@@ -67,7 +71,11 @@ class Receipts:
         return Change(path, before=current, after=after, original=original)
 
     def apply(self, changes: list[Change], *, remove: bool) -> None:
-        """Receipts are saved before files are edited and dropped after, so an interruption loses no original."""
+        """Make the changes, and update the receipts.
+
+        A receipt is saved before our part is added, and dropped only after our part is removed, so an interruption
+        never loses a file's original content.
+        """
         if not remove:
             for change in changes:
                 self._files[str(change.path)] = {"before": _as_hex(change.original), "after": _as_hex(change.after)}
@@ -85,15 +93,18 @@ class Receipts:
             self._save()
 
     def _without_our_part(self, edit: Edit, path: Path, current: bytes) -> bytes | None:
+        """Return the file's content without our part, or None if the file exists only for our part."""
         receipt = self._files.get(str(path), {})
-        before = receipt.get("before")
+        before_hex = receipt.get("before")
         if receipt.get("after") == current.hex():  # Nobody has changed the file since we did.
-            return None if before is None else bytes.fromhex(before)
+            return None if before_hex is None else bytes.fromhex(before_hex)
         stripped = edit.stripped(current)
         held_only_our_part = stripped != current and stripped.strip() in (b"", b"{}")
-        return None if held_only_our_part and before is None else stripped
+        was_created_by_setup = held_only_our_part and before_hex is None
+        return None if was_created_by_setup else stripped
 
     def _save(self) -> None:
+        """Write the receipts' file, or delete it if it would hold nothing."""
         if any(self._stored.values()):
             self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
             write_private(str(self._path), json.dumps(self._stored).encode())

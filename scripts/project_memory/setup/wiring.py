@@ -1,6 +1,10 @@
 """Wires a project for its hosts: hooks, an allow rule, a paragraph of instructions, and MCP.
 
-Each host says what belongs in its files. This module turns that into edits, and adds what all hosts have in common.
+Each host lists the parts that belong in its files. This module turns each part into an `Edit`, adds the edits that all
+hosts have in common, and plans a `Change` of each file from them.
+
+Some hosts (`prefers_user_hooks`) keep unshared hooks in the user's own settings, for all repositories at once. Those
+hooks act only in a repository whose Git folder has the marker file that `setup` leaves there.
 """
 
 from __future__ import annotations
@@ -32,88 +36,115 @@ from project_memory.store.checkout import find_checkout
 from project_memory.store.location import Location
 from project_memory.team.folder import has_team_folder
 
-_BEGIN = f"{SERVER}: begin"
-_END = f"{SERVER}: end"
+# The comment lines around our lines in a text file.
+_BEGIN = f"# {SERVER}: begin"
+_END = f"# {SERVER}: end"
 
 
 class Setup:
-    """One run of `setup`. `plan` changes nothing, so a file that is refused leaves all the others as they were."""
+    """One run of `setup`: `plan` works out the changes, `apply` makes them, and `advice` says what is left to do.
+
+    `plan` writes nothing, so a file that is refused leaves all the others as they were.
+    """
 
     def __init__(
-        self, location: Location, named: Sequence[Host], *, shared: bool, mcp: bool, remove: bool, vendor: bool = False
+        self,
+        location: Location,
+        named_hosts: Sequence[Host],
+        *,
+        shared: bool,
+        mcp: bool,
+        remove: bool,
+        vendor: bool = False,
     ) -> None:
-        """With no host `named`, it wires those on this machine, and removes the wiring of all."""
+        """The keyword arguments are the flags of `setup`, and `named_hosts` are the hosts given with --host.
+
+        If none is named, the hosts on this machine are wired, or with `remove` all hosts are unwired.
+        """
         self.location = location
-        self.named = named
-        self.chosen = list(named) or (hosts.every() if remove else hosts.on_this_machine())
+        self.named_hosts = named_hosts
+        if named_hosts:
+            self.chosen_hosts = list(named_hosts)
+        elif remove:
+            self.chosen_hosts = hosts.every()
+        else:
+            self.chosen_hosts = hosts.on_this_machine()
         self.shared = shared
         self.mcp = mcp
         self.remove = remove
         self.root = project_root(location)
-        self.vendored = self.root / VENDORED
-        # Once a project has the program, it goes on using it.
-        self.vendor = vendor or (shared and self.vendored.exists())
+        self.vendored_path = self.root / VENDORED
+        # Once a project has a vendored copy of the program, shared wiring uses it even without --vendor.
+        self.vendor = vendor or (shared and self.vendored_path.exists())
         self.git_folder = location.checkout.common_dir if location.checkout else None
         self.receipts = Receipts()
-        self._left_out: list[str] = []
-        self._left_to_the_team: set[Path] = set()
+        self._notes_on_skipped_hosts: list[str] = []
+        self._committed_files_kept: set[Path] = set()  # Only `--remove --shared` unwires a committed file.
 
     def plan(self) -> list[Change]:
-        changes = []
-        for host in list(self.chosen):
-            try:
-                changes += self._changes([self._edit_for(part) for part in self._parts(host)])
-            except Invalid as error:
-                if self.named or host.name in hosts.ALWAYS_WIRED:
-                    raise
-                # Nobody asked for this host, so its files do not stop the others from being wired.
-                self.chosen.remove(host)
-                self._left_out.append(f"{host.title} was left out: {error.message}.")
-        edits = [self._edit_for(part) for part in self._git_exclusions()]
+        """Return what would happen to each file that exists now or would exist afterwards."""
+        changes = self._plan_host_files()
+        common_edits = [self._edit_for(part) for part in self._git_exclusions()]
         if self.remove:
-            edits += paragraph.edits_to_remove(self.location, self.chosen)
+            common_edits += paragraph.edits_to_remove(self.location, self.chosen_hosts)
         else:
-            edits += paragraph.edits_to_add(self.root, self.chosen)
-        by_path = {change.path: change for change in changes + self._changes(edits)}  # Hosts may share a file.
-        changes = [*by_path.values(), *self._vendoring()]
+            common_edits += paragraph.edits_to_add(self.root, self.chosen_hosts)
+        changes += self._plan_changes(common_edits)
+        change_by_path = {change.path: change for change in changes}  # Hosts may share a file.
+        changes = [*change_by_path.values(), *self._plan_vendoring()]
         return [change for change in changes if change.before is not None or change.after is not None]
 
-    def _vendoring(self) -> list[Change]:
-        """The program is removed only with the last host."""
-        before = self.vendored.read_bytes() if self.vendored.is_file() else None
+    def _plan_host_files(self) -> list[Change]:
+        """Plan each host's own files. A host that nobody asked for is skipped if one of its files is invalid."""
+        changes = []
+        for host in list(self.chosen_hosts):
+            try:
+                changes += self._plan_changes([self._edit_for(part) for part in self._parts_for(host)])
+            except Invalid as error:
+                if self.named_hosts or host.name in hosts.ALWAYS_WIRED:
+                    raise
+                self.chosen_hosts.remove(host)
+                self._notes_on_skipped_hosts.append(f"{host.title} was left out: {error.message}.")
+        return changes
+
+    def _plan_vendoring(self) -> list[Change]:
+        """Plan to write, update or delete the project's vendored copy of the program."""
+        before = self.vendored_path.read_bytes() if self.vendored_path.is_file() else None
         if self.remove:
-            if self.named:
+            if self.named_hosts:  # Other hosts may still run it.
                 return []
-            if not self.shared and committed_content(self.vendored) is not None:
-                self._left_to_the_team.add(self.vendored)
+            if not self.shared and committed_content(self.vendored_path) is not None:
+                self._committed_files_kept.add(self.vendored_path)
                 return []
-            return [Change(self.vendored, before, after=None, original=None)]
+            return [Change(self.vendored_path, before, after=None, original=None)]
         if not self.vendor:
             return []
         built = one_file_build()
         is_current = before is not None and has_same_sources(before, built)
-        return [Change(self.vendored, before, after=before if is_current else built, original=None)]
+        return [Change(self.vendored_path, before, after=before if is_current else built, original=None)]
 
-    def _changes(self, edits: list[Edit]) -> list[Change]:
-        """One for each file, though two edits may be of one file, or of two links to it."""
-        by_file: dict[Path, Edit] = {}
+    def _plan_changes(self, edits: list[Edit]) -> list[Change]:
+        """Plan one change for each file. Edits of the same file, even through symbolic links, are combined."""
+        edit_by_file: dict[Path, Edit] = {}
         for edit in edits:
             file = edit.path.resolve()
-            by_file[file] = by_file[file].then(edit) if file in by_file else edit
+            edit_by_file[file] = edit_by_file[file].followed_by(edit) if file in edit_by_file else edit
         if self.remove and not self.shared:
-            self._left_to_the_team.update(file for file, edit in by_file.items() if self._is_committed(edit))
-        ours = [edit for file, edit in by_file.items() if file not in self._left_to_the_team]
-        return [self.receipts.plan(edit, remove=self.remove) for edit in ours]
+            self._committed_files_kept.update(file for file, edit in edit_by_file.items() if self._is_committed(edit))
+        edits_to_make = [edit for file, edit in edit_by_file.items() if file not in self._committed_files_kept]
+        return [self.receipts.plan(edit, remove=self.remove) for edit in edits_to_make]
 
     def _is_committed(self, edit: Edit) -> bool:
-        """Whether our part of one of the project's files is in Git."""
-        if not any(edit.path.is_relative_to(root) for root in (self.root, *other_roots(self.location))):
+        """Whether the edit's file belongs to this project, and Git's copy of it has our part."""
+        project_roots = [self.root, *other_roots(self.location)]
+        if not any(edit.path.is_relative_to(root) for root in project_roots):
             return False
-        committed = committed_content(edit.path.resolve())
-        return committed is not None and edit.stripped(committed) != committed
+        content = committed_content(edit.path.resolve())
+        return content is not None and edit.stripped(content) != content
 
     def apply(self, changes: list[Change]) -> None:
-        for host in self.chosen:
+        """Make the planned changes, and note whether this repository now uses each host's user-level hooks."""
+        for host in self.chosen_hosts:
             if self.git_folder and host.wiring().prefers_user_hooks:
                 repositories = self._other_repositories(host)
                 if not self.shared and not self.remove:
@@ -121,57 +152,65 @@ class Setup:
                 self.receipts.set_repositories(host, repositories)
         self.receipts.apply(changes, remove=self.remove)
         if self.location.checkout and not self.remove:
-            self.location.checkout.note_main_checkout()
+            self.location.checkout.note_main_checkout()  # So that linked worktrees can find the memory.
 
     def advice(self) -> list[str]:
-        advice = list(self._left_out)
+        """Return the lines that tell the user what was done, and what they still have to do. Call `plan` first."""
+        advice = list(self._notes_on_skipped_hosts)
         if self.remove:
-            if self._left_to_the_team:
-                names = ", ".join(sorted(os.path.relpath(file, self.root) for file in self._left_to_the_team))
+            if self._committed_files_kept:
+                names = ", ".join(sorted(os.path.relpath(file, self.root) for file in self._committed_files_kept))
                 advice.append(f"Committed, and so left: {names}. To unwire them for everyone: setup --remove --shared")
             if self.location.exists:
                 advice.append(f"The memory itself is kept: {self.location.path}")
             return advice
-        advice.append(f"Wired for {', '.join(host.title for host in self.chosen)}.")
-        for host in self.chosen:
+        advice.append(f"Wired for {', '.join(host.title for host in self.chosen_hosts)}.")
+        for host in self.chosen_hosts:
             advice += host.wiring().advice(self.location.folder)
             if self.shared and self.git_folder:
                 advice += host.wiring().advice_on_shared_hooks()
-            if host.name not in hosts.ALWAYS_WIRED and not self._finds_the_skill(host):
+            if host.name not in hosts.ALWAYS_WIRED and not self._has_skill(host):
                 advice.append(f"To give {host.title} the skill, run: {invocation.command()} install --host {host.name}")
         if not self.location.exists:
-            init = f"{invocation.command()} init --name NAME --key person:KEY"
+            init_command = f"{invocation.command()} init --name NAME --key person:KEY"
             if has_team_folder(self.location):
-                advice.append(f"This repository has a team's memory. To join it, run: {init}")
+                advice.append(f"This repository has a team's memory. To join it, run: {init_command}")
             else:
-                advice.append(f"There is no memory yet. The agent will ask, or run: {init}")
+                advice.append(f"There is no memory yet. The agent will ask, or run: {init_command}")
         return advice
 
-    def _finds_the_skill(self, host: Host) -> bool:
+    def _has_skill(self, host: Host) -> bool:
+        """Whether the skill is installed where the host looks for it, for this user or in this project."""
         return install.usual_target(host).exists() or (self.root / host.project_skills / install.NAME).exists()
 
-    def _parts(self, host: Host) -> list[WiringPart]:
+    def _parts_for(self, host: Host) -> list[WiringPart]:
+        """Return everything that is to be added to a host's files, or removed from them."""
         wiring = host.wiring()
+        touches_unshared_files = self.remove or not self.shared
         parts: list[WiringPart] = []
         touch_user_hooks = False
-        if self.git_folder and wiring.prefers_user_hooks and (self.remove or not self.shared):
+        if self.git_folder and wiring.prefers_user_hooks and touches_unshared_files:
             marker = Path(hosts.wired_marker(self.git_folder, host.name))
             parts.append(FilePart(marker, f"{host.title}'s hooks act here.\n"))
             # The user-level hooks stay for as long as another repository uses them.
-            touch_user_hooks = not self.remove or not self._other_repositories(host)
-        parts += wiring.parts(self._request(host, self.root, touch_user_hooks=touch_user_hooks))
-        if not wiring.prefers_user_hooks and (self.remove or not self.shared):
-            for root in other_roots(self.location):
-                parts += wiring.parts(self._request(host, root, touch_user_hooks=False))
+            must_keep_user_hooks = self.remove and self._other_repositories(host)
+            touch_user_hooks = not must_keep_user_hooks
+        parts += wiring.parts(self._request_for(host, self.root, touch_user_hooks=touch_user_hooks))
+        if touches_unshared_files and not wiring.prefers_user_hooks:
+            for root in other_roots(self.location):  # Git does not bring unshared files to the other working trees.
+                parts += wiring.parts(self._request_for(host, root, touch_user_hooks=False))
         return parts
 
-    def _request(self, host: Host, root: Path, *, touch_user_hooks: bool) -> WiringRequest:
-        """A file that Git tracks gets no path of this machine, even without --shared."""
+    def _request_for(self, host: Host, root: Path, *, touch_user_hooks: bool) -> WiringRequest:
+        """Describe to a host the wiring that is wanted in the folder `root`.
+
+        A file that Git tracks must not name this machine's paths, so it gets portable commands even without --shared.
+        """
         wiring = host.wiring()
-        launch = self._launch(host, portable=self.shared or _tracks_any(root, wiring.local_files))
+        launch = self._launch_for(host, portable=self.shared or _git_tracks_any(root, wiring.local_files))
         server = launch.server
-        if self.mcp and _tracks_any(root, wiring.local_mcp_files):
-            server = self._launch(host, portable=True).server
+        if self.mcp and _git_tracks_any(root, wiring.local_mcp_files):
+            server = self._launch_for(host, portable=True).server
         return WiringRequest(
             root=root,
             shared=self.shared,
@@ -184,57 +223,81 @@ class Setup:
             server=server,
         )
 
-    def _launch(self, host: Host, *, portable: bool) -> Launch:
+    def _launch_for(self, host: Host, *, portable: bool) -> Launch:
+        """Return the command lines that start this program. If `portable`, they name no path of this machine."""
         if self.remove:
-            return Launch(HookProgram(""), agent_command="", server={})  # Nothing is added, so none is needed.
+            return Launch(HookProgram(command=""), agent_command="", server={})  # Removing needs no command lines.
         if not portable:
             return local_launch(host)
         checkout = find_checkout(str(self.root))
-        top = Path(checkout.root) if checkout else None
-        return shared_launch(host, self.root, top=top, vendored=self.vendored if self.vendor else None)
+        tree_root = Path(checkout.root) if checkout else None
+        return shared_launch(host, self.root, tree_root=tree_root, vendored=self.vendored_path if self.vendor else None)
 
     def _other_repositories(self, host: Host) -> list[str]:
-        """The Git folders of the other repositories that use a host's user-level hooks.
+        """Return the Git folders of the other repositories that use a host's user-level hooks.
 
-        One that is no longer at its path may only have been moved, so it still counts.
+        A folder that is no longer at its path may only have been moved, so it still counts.
         """
         others = [folder for folder in self.receipts.repositories(host) if folder != self.git_folder]
         return [folder for folder in others if has_marker(folder, host) or not os.path.isdir(folder)]
 
     def _git_exclusions(self) -> list[LinesPart]:
-        """Keep out of Git the files that name this machine's paths. What an earlier run excluded stays so."""
+        """Return our block of .git/info/exclude, which keeps the files that name this machine's paths out of Git.
+
+        An empty list leaves that file untouched.
+        """
         if not self.git_folder:
             return []
         exclude_file = Path(self.git_folder, "info", "exclude")
-        our_lines = text_in(exclude_file).partition(f"# {_BEGIN}")[2].partition(f"# {_END}")[0].split()
-        patterns: list[str] = []
+        old_patterns = _patterns_in_our_block(exclude_file)
+        new_patterns: list[str] = []
         for host in hosts.every():
             wiring = host.wiring()
-            possible = [*wiring.local_files, *wiring.local_mcp_files]
-            excluded = [pattern for pattern in possible if pattern in our_lines]
-            if self.remove and excluded and host not in self.chosen and wired_hooks(self.location, host):
-                return []  # A host that stays wired needs them.
-            if host in self.chosen:
-                patterns += wiring.local_files
-                if self.mcp and self.shared and not self.remove:
-                    continue  # The server's file is now one to commit.
-                if self.mcp:
-                    patterns += wiring.local_mcp_files
-            patterns += excluded
-        return [LinesPart(exclude_file, sorted(set(patterns)))] if patterns or our_lines else []
+            host_patterns = [*wiring.local_files, *wiring.local_mcp_files]
+            already_excluded = [pattern for pattern in host_patterns if pattern in old_patterns]
+            if host in self.chosen_hosts:
+                new_patterns += self._patterns_to_exclude(host, already_excluded)
+                continue
+            if self.remove and already_excluded and wired_hooks(self.location, host):
+                return []  # This host stays wired and needs its patterns, so the block must not be removed.
+            new_patterns += already_excluded
+        if not new_patterns and not old_patterns:
+            return []
+        return [LinesPart(exclude_file, sorted(set(new_patterns)))]
+
+    def _patterns_to_exclude(self, host: Host, already_excluded: list[str]) -> list[str]:
+        """Return the patterns of a chosen host's files that Git should ignore, keeping those of earlier runs."""
+        wiring = host.wiring()
+        if not self.mcp:
+            return [*wiring.local_files, *already_excluded]
+        if self.shared and not self.remove:  # The MCP server's file is now to be committed.
+            return list(wiring.local_files)
+        return [*wiring.local_files, *wiring.local_mcp_files]
 
     def _edit_for(self, part: WiringPart) -> Edit:
+        """Return the edit for a part. Refuse to add lines to a file that has the same entry outside our block."""
         if isinstance(part, JsonPart):
             return json_edit(part.path, strip=part.strip, add=part.add)
         if isinstance(part, FilePart):
             return file_edit(part.path, part.text)
         if part.clashes_with and not self.remove:
             text = text_in(part.path)
-            if part.clashes_with in text and f"# {_BEGIN}" not in text:
+            if part.clashes_with in text and _BEGIN not in text:
                 problem = f"{part.path} already has {part.clashes_with}, so nothing was changed"
                 raise Refused(problem, "remove it, or leave out --mcp")
-        return block_edit(part.path, f"# {_BEGIN}", "\n".join(part.lines), f"# {_END}")
+        return block_edit(part.path, _BEGIN, "\n".join(part.lines), _END)
 
 
-def _tracks_any(root: Path, patterns: Sequence[str]) -> bool:
-    return any(committed_content((root / pattern.removeprefix("**/")).resolve()) is not None for pattern in patterns)
+def _patterns_in_our_block(exclude_file: Path) -> list[str]:
+    _, _, after_begin = text_in(exclude_file).partition(_BEGIN)
+    block, _, _ = after_begin.partition(_END)
+    return block.split()
+
+
+def _git_tracks_any(root: Path, patterns: Sequence[str]) -> bool:
+    """Whether Git tracks any of the files under `root` that these ignore patterns name, such as `**/.mcp.json`."""
+    for pattern in patterns:
+        path = root / pattern.removeprefix("**/")
+        if committed_content(path.resolve()) is not None:
+            return True
+    return False
