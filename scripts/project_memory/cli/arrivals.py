@@ -11,16 +11,21 @@ from project_memory.team.folder import team_folder
 
 
 def note_arrivals(call: Call, memory: Memory) -> None:
-    """Git is started only if the default branch or the folder has changed since the last sync."""
+    """Add a notice to the call if the default branch has team files that this memory has not taken in."""
     folder = team_folder(memory.location)
-    if folder is None or memory.state.get(sharing.TEAM, sharing.STAMP) == folder.stamp():
+    if folder is None:
+        return
+    # The stamp changes when the default branch moves or the folder's files do. Only then is it worth starting Git.
+    stamp_at_last_sync = memory.state.get(sharing.TEAM, sharing.STAMP)
+    if stamp_at_last_sync == folder.stamp():
         return
     from project_memory.team.repository import Repository
 
     try:
-        arrived = Repository(folder).merged - sharing.file_names(memory.db)
+        files_on_default_branch = Repository(folder).merged
+        new_files = files_on_default_branch - sharing.file_names(memory.db)
     except Failure as failure:
         call.notices.append(f"the team's newest files could not be looked for: {failure.message}")
         return
-    if arrived:
-        call.notices.append(f"this answer lacks {counted(len(arrived), 'file')} from the team; to take all in: sync")
+    if new_files:
+        call.notices.append(f"this answer lacks {counted(len(new_files), 'file')} from the team; to take all in: sync")

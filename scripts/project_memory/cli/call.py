@@ -1,4 +1,7 @@
-"""One run of a command: its arguments, its memory, and its reply."""
+"""`Call` is what a command's function is given: its arguments and its memory. `Reply` is what the function returns.
+
+Every command and hook loads this module, so whatever only some of them need is imported inside the methods.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,8 @@ if TYPE_CHECKING:
     from project_memory.store.snapshot import Snapshot
     from project_memory.writing.caller import Caller
 
-CLEAR_LINE = "\r\x1b[K"
-_MOST_DIGITS = 9
+CLEAR_LINE = "\r\x1b[K"  # Tells a terminal to go to the start of the line, and erase it.
+_MOST_DIGITS = 9  # In the value of a flag that takes a number.
 
 
 class Reply:
@@ -37,67 +40,80 @@ class Reply:
 
 
 class Call:
-    """What a command's function is given. Arguments go by their names in lower case, without dashes."""
+    """One run of a command.
+
+    Arguments are looked up by their names in the usage line, in lower case and without the leading dashes: "ref" for
+    REF, and "dry-run" for --dry-run.
+    """
 
     def __init__(self, command: Syntax, arguments: Arguments, agent: str | None = None, piped: str = "") -> None:
         self.command = command
         self._arguments = arguments
-        self.given = arguments.given
-        self.rest = arguments.rest
+        self.given = arguments.given  # The name and value of each argument on the command line.
+        self.rest = arguments.rest  # The words after `--`, for a command that takes another command.
         self.agent = agent  # Set only over MCP, where the environment does not name the agent.
-        self._piped = piped
+        self._piped = piped  # Over MCP, the text that stands in for standard input.
         self.format = self._chosen_format()
-        self.shows_progress = False
-        self.notices: list[str] = []  # For standard error.
-        self.warnings: list[str] = []  # About its input, for the reply of a write.
-        self.resolved: JsonObject = {}  # The times that were given, as they were understood.
+        self.shows_progress = False  # Whether a progress line must be cleared at the end.
+        self.notices: list[str] = []  # Notes to print on standard error.
+        self.warnings: list[str] = []  # Warnings about the input, which a write adds to its reply.
+        self.resolved: JsonObject = {}  # Each time flag as an ISO instant, which the reply shows.
         self.located: Location | None = None  # Set by the first use of `location`.
         self.opened: Memory | None = None  # Set by the first use of `memory`.
 
     def _chosen_format(self) -> str:
+        """Return the output format that --json or --format asks for, or else the command's first."""
         formats = self.command.formats
-        if self.flag("json") and "jsonl" in formats:
+        if self.has("json") and "jsonl" in formats:  # `export` lists no "json" format, but takes --json for its reply.
             return "json"
-        chosen = "json" if self.flag("json") else self.text("format") or formats[0]
-        if chosen not in formats:
-            raise BadUsage(f"'{self.command.name}' has no format {chosen!r}", f"use {', '.join(formats)}")
-        return chosen
+        requested_format = "json" if self.has("json") else self.text("format")
+        chosen_format = requested_format or formats[0]
+        if chosen_format not in formats:
+            raise BadUsage(f"'{self.command.name}' has no format {chosen_format!r}", f"use {', '.join(formats)}")
+        return chosen_format
 
     def close(self) -> None:
         if self.opened:
             self.opened.db.close()
 
-    def flag(self, name: str) -> bool:
+    def has(self, name: str) -> bool:
         """Whether the argument was given."""
         return self._arguments.has(name)
 
-    def many(self, name: str) -> list[str]:
+    def values(self, name: str) -> list[str]:
         """The values of an argument that may repeat."""
         return [valid_unicode(value) for value in self._arguments.values(name)]
 
     def text(self, name: str) -> str | None:
-        """The value of an optional argument."""
+        """The value of an optional argument, or None if it was not given."""
         value = self._arguments.first(name)
         return None if value is None else valid_unicode(value)
 
-    def word(self, name: str) -> str:
-        """The value of an argument that the usage line requires."""
+    def required(self, name: str) -> str:
+        """The value of an argument that is known to be there, usually because the usage line requires it."""
         return self.text(name) or ""
 
     def path(self, name: str) -> str | None:
-        """A file's name, in the system's own encoding."""
+        """The value of an argument that names a file, with ~ expanded, or None if it was not given."""
         value = self._arguments.first(name)
         if value is None:
             return None
-        return os.path.expanduser(os.fsdecode(value.encode("utf-8", "surrogateescape")))
+        # `main` decoded every argument as UTF-8. Undo that, since file names may be in another encoding.
+        original_bytes = value.encode("utf-8", "surrogateescape")
+        return os.path.expanduser(os.fsdecode(original_bytes))
 
-    def piped(self, limit: int) -> bytes:
-        """Standard input, or over MCP what stands in for it."""
+    def required_path(self, name: str) -> str:
+        """Like `path`, for an argument that is known to be there."""
+        return self.path(name) or ""
+
+    def read_stdin(self, limit: int) -> bytes:
+        """Read at most `limit` bytes of standard input. Over MCP, return the text that stands in for it."""
         if self.agent:
             return self._piped.encode("utf-8", "replace")
         return sys.stdin.buffer.read(limit)
 
-    def number(self, name: str, default: int) -> int:
+    def number(self, name: str, *, default: int) -> int:
+        """The value of a flag that takes a whole number."""
         text = self.text(name)
         if text is None:
             return default
@@ -106,48 +122,54 @@ class Call:
         return int(text)
 
     def pairs(self, name: str) -> list[tuple[str, str]]:
-        """The values of a flag that takes NAME=VALUE."""
+        """The values of a flag that takes NAME=VALUE, each split into its name and its value."""
         pairs = []
-        for text in self.many(name):
-            left, equals, right = text.partition("=")
-            if not equals or not left.strip():
+        for text in self.values(name):
+            key, equals, value = text.partition("=")
+            if not equals or not key.strip():
                 raise self.command.error(f"--{name} takes NAME=VALUE")
-            pairs.append((left.strip(), right))
+            pairs.append((key.strip(), value))
         return pairs
 
     @property
     def location(self) -> Location:
+        """Where the memory is, or would be."""
         if self.located is None:
-            self.located = locate(os.getcwd(), self.path("db"), here=self.flag("here"))
+            self.located = locate(os.getcwd(), self.path("db"), here=self.has("here"))
         return self.located
 
     @property
     def memory(self) -> Memory:
+        """The memory, which is opened on first use."""
         if self.opened is None:
             from project_memory.store.memory import Memory
 
             try:
                 self.opened = Memory(self.location, tz=self.text("tz"))
-            except NoMemory as missing:
-                raise _with_way_to_join(missing, self.location) from None
-            self.opened.keeps_private = self.flag("private")
+            except NoMemory as error:
+                raise _explain_missing_memory(error, self.location) from None
+            self.opened.keeps_private = self.has("private")
         return self.opened
 
     @property
     def caller(self) -> Caller:
+        """Who is running the command: a person, or an agent in some session."""
         from project_memory.writing.caller import Caller
 
         caller = Caller.from_environment(self.location)
-        if self.agent:  # A server outlives the session in which it started, so it names none.
+        if self.agent:  # An MCP server outlives the session in which it started, so drop the environment's session.
             caller = Caller(self.location, caller.agent or self.agent)
         return caller
 
     def snapshot(self) -> Snapshot:
         """The memory at `--as-of`, as known at `--known-at`."""
-        return self.memory.snapshot(self.time("as-of"), self.time("known-at"))
+        return self.memory.snapshot(self.resolve_time("as-of"), self.resolve_time("known-at"))
 
-    def time(self, name: str) -> int | None:
-        """A flag's time, which the reply then shows. Of a period, `--since` takes the start and others the end."""
+    def resolve_time(self, name: str) -> int | None:
+        """Parse a time flag into an instant, and note it in `resolved` for the reply to show.
+
+        If the flag names a period, such as `2026-03`, --since takes its first instant, and any other flag its last.
+        """
         if (text := self.text(name)) is None:
             return None
         from project_memory.model.when import parse_time
@@ -157,30 +179,33 @@ class Call:
         self.resolved[name.replace("-", "_")] = self.memory.zone.iso(instant)
         return instant
 
-    def progress(self, doing: str) -> Callable[[int, int], None] | None:
-        """Return a function that shows how far a long job is, or None if standard error is not a terminal."""
+    def progress_reporter(self, activity: str) -> Callable[[int, int], None] | None:
+        """Return a function that shows a long job's progress as "ACTIVITY 42%", or None without a terminal."""
         if not sys.stderr.isatty():
             return None
-        shown = None
+        shown_percent = None
 
         def show(done: int, total: int) -> None:
-            nonlocal shown
+            nonlocal shown_percent
             percent = min(100, done * 100 // max(total, 1))
-            if percent != shown:
-                shown = percent
-                sys.stderr.write(f"{CLEAR_LINE}{doing} {percent}%\r")
+            if percent != shown_percent:
+                shown_percent = percent
+                sys.stderr.write(f"{CLEAR_LINE}{activity} {percent}%\r")
                 sys.stderr.flush()
 
         self.shows_progress = True
         return show
 
 
-def _with_way_to_join(missing: NoMemory, location: Location) -> NoMemory:
-    """In a clone of a team's repository, the advice to start a memory would mislead."""
+def _explain_missing_memory(error: NoMemory, location: Location) -> NoMemory:
+    """Return the error to raise for a missing memory.
+
+    In a clone of a team's repository, the usual advice to start a memory would mislead, so advise joining the team's.
+    """
     from project_memory.team.folder import FOLDER, has_team_folder
 
-    if isinstance(missing, MemoryGone) or not has_team_folder(location):
-        return missing
+    if isinstance(error, MemoryGone) or not has_team_folder(location):
+        return error
     return NotJoined(
         f"this repository has a team's memory in {FOLDER}/, which this clone has not joined",
         "join it with: init --name NAME --key person:KEY",

@@ -19,12 +19,16 @@ from project_memory.store.questions.search import Scope
 from project_memory.store.snapshot import Snapshot
 
 _HEADLINE_WIDTH = 240
+_QUOTED_PATH_LENGTH = 100
 _MOST_SEARCHED = 10_000
 
 
 def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, limit: int) -> Reply:
-    """Newest first, or with a query the best match first."""
-    entries = [entry for entry in _entries_for(call, snapshot) if _is_within(snapshot, entry, scope)]
+    """Reply with the entries for the file that --path names, newest first.
+
+    With a `query`, give only those that match it, the best match first.
+    """
+    entries = [entry for entry in _entries_for_file(call, snapshot) if _passes_filters(snapshot, entry, scope)]
     if query:
         by_id = {entry.id: entry for entry in entries}
         hits = search(snapshot, query, scope, _MOST_SEARCHED).hits
@@ -32,32 +36,40 @@ def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: Scope, *,
     results = []
     for entry in entries[:limit]:
         result = summary(snapshot, entry)
+        # Give the result the other fields that a search hit has, so that both kinds are printed alike.
         result.update(headline=clip(entry.text, _HEADLINE_WIDTH), matched=[], replaces=None, answers=[])
         if result["type"] == "lesson":
             result["standing"] = standing_of(call.memory, snapshot, entry)
         results.append(result)
     add_marks(call.memory, snapshot, results)
 
-    lines = [line for result in results for line in render.search_result(result)]
-    lines += render.left_out(len(results), len(entries))
+    lines = []
+    for result in results:
+        lines += render.search_result(result)
+    lines += render.truncation_note(len(results), len(entries))
     data = {"results": results, "corrected": {}, "more": len(entries) > limit, "weak": False}
-    return Reply(data, "\n".join(lines) or f"The memory holds nothing on {clip(call.word('path'), 100)!r}.")
+    return Reply(
+        data, "\n".join(lines) or f"The memory holds nothing on {clip(call.required('path'), _QUOTED_PATH_LENGTH)!r}."
+    )
 
 
-def _entries_for(call: Call, snapshot: Snapshot) -> list[Node]:
+def _entries_for_file(call: Call, snapshot: Snapshot) -> list[Node]:
+    """Return the entries in force that have a path glob matching the file, or that cite it."""
     checker = Checker(call.memory, snapshot)
-    checker.catch_up()
-    given = call.path("path") or ""
-    path = os.path.abspath(given)
-    if not os.path.exists(path) and checker.tree.has(given):  # It is given from the project's root.
-        path = checker.tree.absolute(given)
-    ids = entries_with_paths(snapshot, globs_naming([path], paths_ever_scoped(snapshot), call.location))
-    if relative := checker.tree.relative(path):
-        ids += checker.entries_citing(relative)
-    return in_force_among(snapshot, ids)
+    checker.catch_up()  # Learns which files Git has renamed.
+    given_path = call.required_path("path")
+    path = os.path.abspath(given_path)
+    if not os.path.exists(path) and checker.tree.has(given_path):  # The path is relative to the project's root.
+        path = checker.tree.absolute(given_path)
+    matching_globs = globs_naming([path], paths_ever_scoped(snapshot), call.location)
+    entry_ids = entries_with_paths(snapshot, matching_globs)
+    if path_in_project := checker.tree.relative(path):
+        entry_ids += checker.entries_citing(path_in_project)
+    return in_force_among(snapshot, entry_ids)
 
 
-def _is_within(snapshot: Snapshot, entry: Node, scope: Scope) -> bool:
+def _passes_filters(snapshot: Snapshot, entry: Node, scope: Scope) -> bool:
+    """Whether an entry passes --type, --about, --since and --until, which `scope` holds."""
     if scope.types and entry.type not in scope.types:
         return False
     if scope.about and all(link.target != scope.about for link in snapshot.links_from(entry.root)):

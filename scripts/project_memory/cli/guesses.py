@@ -1,4 +1,4 @@
-"""Hints for the commands and flags that people and agents guess."""
+"""Hints for commands and flags that do not exist, but that people and agents are likely to try."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from project_memory.model.errors import suggest
 
-# Each guess, and the command or flag that does it.
+# Each wrong guess, and the command or flag that was probably meant.
 _SYNONYMS = {
     "search": "recall", "find": "recall", "query": "list", "add": "record", "remember": "record", "get": "show",
     "log": "changes", "delete": "void", "remove": "void", "forget": "erase", "edit": "amend", "update": "amend",
@@ -26,10 +26,10 @@ _ADVICE = {
 }
 
 
-def hint_for(guess: str, known: Sequence[str]) -> str:
-    """Say what to type in place of a word that is not among the known ones."""
+def hint_for(guess: str, valid_words: Sequence[str]) -> str:
+    """Say what to type in place of `guess`, which is not among the `valid_words`."""
     if guess in _ADVICE:
         return _ADVICE[guess]
-    if _SYNONYMS.get(guess) in known:
+    if _SYNONYMS.get(guess) in valid_words:
         return f"did you mean {_SYNONYMS[guess]}?"
-    return suggest(guess, known)
+    return suggest(guess, valid_words)

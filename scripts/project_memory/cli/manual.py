@@ -1,4 +1,4 @@
-"""The help, made from the commands' own declarations."""
+"""Builds the text of `--help` from the commands' usage lines and docstrings."""
 
 from __future__ import annotations
 
@@ -36,17 +36,19 @@ _SHARED_FLAGS_HELP = {
 _GLOBAL_FLAGS_HELP = "--db PATH, --tz ZONE, --format FORMAT and --json work before or after any command."
 _PROSE_WIDTH = 110
 _USAGE_WIDTH = 104
+_NAME_WIDTH = 19  # Of the column of names in the overview.
 _INDENT = "    "
 
 
 def all_commands() -> list[Command]:
-    """Every command, in the order of MODULES. Those with the same first word stand together."""
+    """Load and return every command, in the order of MODULES. Commands with the same first word stand together."""
     modules = list(MODULES)
     first_words = " ".join(MODULES.values()).split()
     for module in modules:
         load_module(module)
 
     def order(command: Command) -> tuple[int, int]:
+        """Sort by the command's first word, and then by its module."""
         _, _, module = command.run.__module__.rpartition(".")
         return first_words.index(command.first_word), modules.index(module)
 
@@ -54,27 +56,36 @@ def all_commands() -> list[Command]:
 
 
 def prose_and_examples(command: Command) -> tuple[str, list[str]]:
-    """Split a command's docstring at the first line that runs the command."""
+    """Split a command's docstring into its prose and the lines of its examples, which start at the first example."""
     lines = (inspect.getdoc(command.run) or "").splitlines()
-    start = next(number for number, line in enumerate(lines) if line.split()[:1] == [command.first_word])
-    prose = "\n".join(lines[:start]).strip()
-    return prose, [line.removeprefix(_INDENT) for line in lines[start:]]
+    first_example = next(index for index, line in enumerate(lines) if _is_example(line, command))
+    prose = "\n".join(lines[:first_example]).strip()
+    return prose, [line.removeprefix(_INDENT) for line in lines[first_example:]]
+
+
+def _is_example(line: str, command: Command) -> bool:
+    """Whether a line of a docstring starts with the command's first word."""
+    words = line.split()
+    return bool(words) and words[0] == command.first_word
 
 
 def help_for(words: Sequence[str]) -> str:
-    """The help of the commands whose names start with these words, or with no words the list of all commands."""
+    """Return the help of the commands whose names start with these words, or with no words the list of all commands."""
     commands = all_commands()
     if not words:
         return _overview(commands)
     family = [command for command in commands if command.first_word == words[0]]
     if not family:
         raise BadUsage(f"unknown command {words[0]!r}", hint_for(words[0], [command.name for command in commands]))
-    named = [command for command in family if command.name.split()[: len(words)] == list(words)]
-    chosen = named or family
+    exact_matches = [command for command in family if command.name.split() == list(words)]
+    if len(words) > 1 and exact_matches:
+        shown_commands = exact_matches
+    else:  # Show every command with this first word, such as all the `skill` commands.
+        shown_commands = family
 
-    sections = [_section(command) for command in chosen]
+    sections = [_help_of_command(command) for command in shown_commands]
     for flags, text in _SHARED_FLAGS_HELP.items():
-        if any(flags in command.shared for command in chosen):
+        if any(flags in command.shared for command in shown_commands):
             sections.append(textwrap.fill(text, _PROSE_WIDTH))
     sections.append(_GLOBAL_FLAGS_HELP)
     return "\n".join(sections) + "\n"
@@ -85,18 +96,18 @@ def _overview(commands: list[Command]) -> str:
     for heading, first_words in GROUPS.items():
         lines += ["", f"{heading}:"]
         for first_word in first_words:
-            lines += [_summary(command) for command in commands if command.first_word == first_word]
+            lines += [_overview_line(command) for command in commands if command.first_word == first_word]
     lines += ["", _GLOBAL_FLAGS_HELP, "For one command's flags and examples: COMMAND --help"]
     return "\n".join(lines) + "\n"
 
 
-def _summary(command: Command) -> str:
+def _overview_line(command: Command) -> str:
     prose, _ = prose_and_examples(command)
     summary, _, _ = prose.partition("\n")
-    return f"  {command.name:<19} {summary}"
+    return f"  {command.name:<{_NAME_WIDTH}} {summary}"
 
 
-def _section(command: Command) -> str:
+def _help_of_command(command: Command) -> str:
     prose, examples = prose_and_examples(command)
     lines = [f"usage: {wrapped_usage(command)}", "", prose, ""]
     lines += [f"  {example}" for example in examples]
@@ -105,7 +116,7 @@ def _section(command: Command) -> str:
 
 def wrapped_usage(command: Command) -> str:
     """The usage line, broken only before an optional argument."""
-    first, *optional_arguments = re.split(r" (?=\[)", command.usage)
+    first, *optional_arguments = re.split(r" (?=\[)", command.usage)  # At each space that comes before a "[".
     lines = [first]
     for argument in optional_arguments:
         if len(f"{lines[-1]} {argument}") <= _USAGE_WIDTH:

@@ -1,4 +1,8 @@
-"""Says of the entries that a command shows what has become of their code and their branch, and what conflicts."""
+"""Adds marks to the records that a command shows.
+
+A mark is a short remark on a record: that its cited code has changed, that it comes from an unmerged branch, or that it
+is in conflict with a teammate's change.
+"""
 
 from __future__ import annotations
 
@@ -19,41 +23,48 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 
-def add_marks(memory: Memory, snapshot: Snapshot, described: Iterable[JsonObject]) -> None:
-    """Give each entry among these records, which have their `id` and `type`, its `citations` and `marks`."""
+def add_marks(memory: Memory, snapshot: Snapshot, records: Iterable[JsonObject]) -> None:
+    """Add `marks` to these JSON records in place, and `citations` to the entries. Each needs an `id` and a `type`."""
     checker = Checker(memory, snapshot)
     branches = Branches(memory).catch_up()
-    conflicts = details_by_node(snapshot)
-    for record in described:
-        if conflicts and isinstance(node := refs.find(snapshot, record["id"]), Node) and node.root in conflicts:
-            record["marks"] = [*record.get("marks", []), *_conflict_marks(conflicts[node.root])]
-        entry = refs.find(snapshot, record["id"]) if record["type"] in ENTRY_TYPES else None
-        if isinstance(entry, Node):
-            report = checker.report(entry)
+    conflicts_by_root = details_by_node(snapshot)
+    for record in records:
+        is_entry = record["type"] in ENTRY_TYPES
+        if not is_entry and not conflicts_by_root:  # No mark could apply, so save the look-up.
+            continue
+        node = refs.find(snapshot, record["id"])
+        if not isinstance(node, Node):
+            continue
+        if node.root in conflicts_by_root:
+            record["marks"] = [*record.get("marks", []), *_conflict_marks(conflicts_by_root[node.root])]
+        if is_entry:
+            report = checker.report(node)
             record["citations"] = [
                 {"path": place.path, "first": place.first, "last": place.last, "state": place.state}
                 for place in report.places
             ]
-            record["marks"] = [*record.get("marks", []), *branches.marks(snapshot, entry), *report.marks]
-    checker.save()
+            record["marks"] = [*record.get("marks", []), *branches.marks(snapshot, node), *report.marks]
+    checker.save()  # Caches where the cited lines were found.
 
 
 def _conflict_marks(details: list[str]) -> list[str]:
     return [f"in CONFLICT: {detail}" for detail in details]
 
 
-def notes_on(memory: Memory, snapshot: Snapshot, keys: Iterable[str]) -> list[str]:
-    """A line for each of these entries that has marks, to stand under a table."""
+def notes_on_marks(memory: Memory, snapshot: Snapshot, keys: Iterable[str]) -> list[str]:
+    """Return a line for each of these entries that has marks, to be printed under a table."""
     checker = Checker(memory, snapshot)
     branches = Branches(memory).catch_up()
-    conflicts = details_by_node(snapshot)
+    conflicts_by_root = details_by_node(snapshot)
     notes = []
     for key in dict.fromkeys(keys):
         entry = snapshot.keyed(key)
         if entry is None:
             continue
-        marks = _conflict_marks(conflicts.get(entry.root, []))
-        if marks := [*marks, *branches.marks(snapshot, entry), *checker.report(entry).marks]:
+        marks = _conflict_marks(conflicts_by_root.get(entry.root, []))
+        marks += branches.marks(snapshot, entry)
+        marks += checker.report(entry).marks
+        if marks:
             notes.append(one_line(f"{key}: {', '.join(marks)}"))
     checker.save()
     return notes

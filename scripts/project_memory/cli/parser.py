@@ -1,7 +1,10 @@
-"""Reads a usage line as a grammar, and a command's arguments by that grammar.
+"""Reads a usage line as a grammar, and parses a command's arguments by that grammar.
 
-In a usage line, `NAME` is a positional argument, `--name` a switch and `--name VALUE` a flag with a value.
-Square brackets make one optional, and `...` lets it repeat. ` -- NAME` at the end takes another command.
+In a usage line, `NAME` is a positional argument, `--name` a switch and `--name VALUE` a flag with a value. Square
+brackets make one optional, and `...` lets it repeat. ` -- NAME` at the end takes another command. An example is `share
+[REF...] [--all] [--quote WORDS]`.
+
+This module stands in for argparse, which is too slow to import in a hook.
 """
 
 from __future__ import annotations
@@ -12,10 +15,13 @@ from project_memory.model.errors import BadUsage
 
 GLOBAL = "[--db PATH] [--tz ZONE] [--format FORMAT] [--json] [--help]"
 TEXT_FIELDS = ("text", "why", "quote")  # The arguments that `--fields` may give on standard input instead.
+# How many characters of a wrong flag or word an error message repeats.
+_QUOTED_FLAG_LENGTH = 40
+_QUOTED_WORD_LENGTH = 60
 
 
 class Parameter:
-    """One positional argument or flag of a usage line. Its name is in lower case, without dashes."""
+    """One positional argument or flag of a usage line. Its name is in lower case, without the leading dashes."""
 
     __slots__ = ("name", "repeats", "required", "takes_value")
 
@@ -27,7 +33,7 @@ class Parameter:
 
 
 class Grammar:
-    """The parameters of a usage line. Of two flags with one name, the first counts."""
+    """The parameters of a usage line. If a flag appears twice in the line, the first appearance counts."""
 
     def __init__(self, usage: str) -> None:
         self.positionals: list[Parameter] = []
@@ -40,11 +46,13 @@ class Grammar:
             if not name.startswith("--"):
                 self.positionals.append(Parameter(name, takes_value=True, required=required, repeats="..." in word))
                 continue
-            takes_value = "]" not in word and bool(unread) and not unread[0].startswith(("[", "--"))
+            is_closed = "]" in word  # As in `[--all]`, which leaves no room for a value.
+            placeholder_follows = bool(unread) and not unread[0].startswith(("[", "--"))
+            takes_value = placeholder_follows and not is_closed
             last_word = unread.pop(0) if takes_value else word
+            repeats = "..." in last_word  # As in `[--about REF]...`.
             name = name.removeprefix("--")
-            flag = Parameter(name, takes_value=takes_value, required=required, repeats="..." in last_word)
-            self.flags.setdefault(name, flag)
+            self.flags.setdefault(name, Parameter(name, takes_value=takes_value, required=required, repeats=repeats))
 
 
 class Arguments:
@@ -56,7 +64,7 @@ class Arguments:
         self.mistakes: list[BadUsage] = []
 
     def note_mistake(self, mistake: BadUsage) -> None:
-        """After `--help`, nothing is a mistake: the line need not be whole."""
+        """Add a mistake to the list, unless --help has been given: a line that asks for help need not be complete."""
         if not self.has("help"):
             self.mistakes.append(mistake)
 
@@ -64,16 +72,21 @@ class Arguments:
         return bool(self.values(name))
 
     def values(self, name: str) -> list[str]:
-        return [value for given, value in self.given if given == name]
+        return [value for given_name, value in self.given if given_name == name]
 
     def first(self, name: str) -> str | None:
         return next(iter(self.values(name)), None)
 
 
 class Syntax:
-    """How one command is written. `shared` holds the flags that it has in common with others of its kind."""
+    """How one command is written.
+
+    `usage` is its usage line, and `shared` holds the flags that it has in common with other commands. `formats` lists
+    its output formats, with spaces between them and the default first.
+    """
 
     def __init__(self, usage: str, shared: str = "", formats: str = "text json") -> None:
+        # The name is the one or two lower-case words that start the line: `recall`, or `record fact`.
         self.name = " ".join(word for word in usage.split()[:2] if word[0].islower())
         self.usage = usage
         self.shared = shared
@@ -84,14 +97,18 @@ class Syntax:
         return self.name.split()[0]
 
     def grammar(self) -> Grammar:
-        own, _, _ = self.usage.removeprefix(self.name).partition(" -- ")
-        return Grammar(f"{own} {self.shared} {GLOBAL}")
+        own_parameters, _, _ = self.usage.removeprefix(self.name).partition(" -- ")
+        return Grammar(f"{own_parameters} {self.shared} {GLOBAL}")
 
     def error(self, problem: str) -> BadUsage:
         return BadUsage(problem, f"usage: {self.usage}")
 
     def parse(self, words: Sequence[str]) -> Arguments:
-        """Read on past any mistake, because a later `--json` or `--format hook` decides how it is reported."""
+        """Parse the words that follow the command's name.
+
+        Mistakes are collected instead of raised, because a later `--json` or `--format hook` decides how to report
+        them.
+        """
         grammar = self.grammar()
         arguments = Arguments()
         positional_words = []
@@ -108,8 +125,9 @@ class Syntax:
             except BadUsage as mistake:
                 arguments.note_mistake(mistake)
 
-        after_dashes = unread[1:]
-        if " -- " in self.usage:
+        after_dashes = unread[1:]  # `unread` is now empty, or starts with "--".
+        takes_another_command = " -- " in self.usage
+        if takes_another_command:
             arguments.rest = after_dashes
         else:
             positional_words += after_dashes
@@ -119,23 +137,30 @@ class Syntax:
                 arguments.note_mistake(self.error(f"--{flag.name} is needed"))
         return arguments
 
-    def _read_flag(self, word: str, unread: list[str], grammar: Grammar, so_far: Arguments) -> tuple[str, str]:
-        """Return the flag's name and value. A value that is a word of its own is taken out of `unread`."""
+    def _read_flag(
+        self, word: str, unread: list[str], grammar: Grammar, earlier_arguments: Arguments
+    ) -> tuple[str, str]:
+        """Return the name and value of the flag `word`. If its value is the next word, take that out of `unread`."""
         name, equals, value = word.removeprefix("--").partition("=")
         flag = grammar.flags.get(name)
         if flag is None:
-            raise BadUsage(f"'{self.name}' has no flag --{name[:40]}", self._hint_for_unknown_flag(name, grammar))
+            raise BadUsage(
+                f"'{self.name}' has no flag --{name[:_QUOTED_FLAG_LENGTH]}", self._hint_for_unknown_flag(name, grammar)
+            )
         if equals and not flag.takes_value:
             raise self.error(f"--{name} takes no value")
         if flag.takes_value and not equals:
-            if not unread or unread[0] in [f"--{other}" for other in grammar.flags]:
+            all_flags = [f"--{flag_name}" for flag_name in grammar.flags]
+            if not unread or unread[0] in all_flags:
                 raise self.error(f"--{name} needs a value")
             value = unread.pop(0)
-        if not flag.repeats and any(earlier != value for earlier in so_far.values(name)):
+        # Giving the same value twice is harmless, and is allowed.
+        if not flag.repeats and any(earlier != value for earlier in earlier_arguments.values(name)):
             raise self.error(f"--{name} is given twice")
         return name, value
 
     def _assign_positionals(self, words: list[str], grammar: Grammar, arguments: Arguments) -> None:
+        """Give the words to the positional parameters in order. One that repeats takes all the words that are left."""
         for parameter in grammar.positionals:
             count = len(words) if parameter.repeats else 1
             arguments.given += [(parameter.name, word) for word in words[:count]]
@@ -143,7 +168,8 @@ class Syntax:
             if _is_missing(parameter, arguments):
                 arguments.note_mistake(self.error(f"{parameter.name.upper()} is missing"))
         if words:
-            arguments.note_mistake(self.error(f"unexpected {words[0][:60]!r} (text with spaces goes in quotes)"))
+            extra_word = words[0][:_QUOTED_WORD_LENGTH]
+            arguments.note_mistake(self.error(f"unexpected {extra_word!r} (text with spaces goes in quotes)"))
 
     def _hint_for_unknown_flag(self, name: str, grammar: Grammar) -> str:
         from project_memory.cli.guesses import hint_for
@@ -151,13 +177,13 @@ class Syntax:
         if name == "at" and self.name in ("retract", "void"):
             return "a mistake is corrected for all time; use 'close' for what was true and has ended"
         placeholders = [word.strip("[]") for word in self.usage.split()]
-        if name.upper() in placeholders:
+        if name.upper() in placeholders:  # A positional argument was given as a flag, such as --text for TEXT.
             return f"usage: {self.usage}"
         return hint_for(f"--{name}", [f"--{flag}" for flag in grammar.flags])
 
 
 def _is_flag(word: str) -> bool:
-    """Text that starts with dashes but has a space, such as '--force is banned', is not a flag."""
+    """Whether a word is a flag. Text that starts with dashes but has a space, such as '--force is banned', is not."""
     name, _, _ = word.removeprefix("--").partition("=")
     return word.startswith("--") and name[:1].isalpha() and " " not in name
 

@@ -1,4 +1,4 @@
-"""Processes and cases as text for people, made from the reports that --json prints."""
+"""Turns the JSON reports of `processes/reports.py` into text. A case is one run of a process, such as `refund:1`."""
 
 from __future__ import annotations
 
@@ -21,45 +21,48 @@ def position(case: JsonObject) -> str:
     marks = []
     if case["due"]:
         label = "OVERDUE since" if case["overdue"] else "due"
-        marks.append(f"{label} {render.time(case['due'])}")
+        marks.append(f"{label} {render.short_time(case['due'])}")
     marks += [f"for {party}" for party in case["for"]]
     state = "at" if case["open"] else "ended at"
     return _with_marks(f"{state} {case['step']}", marks)
 
 
 def case_heading(case: JsonObject) -> str:
+    """Return a case on one line: "refund:1 (refund version 2) Double charge: at asked [for role:clerk]"."""
     title = f"{case['key']} ({case['process']} version {case['version']}) {clip(case['name'], _NAME_LENGTH)}"
     return one_line(f"{title.rstrip()}: {position(case)}")
 
 
 def case_lines(case: JsonObject) -> list[str]:
-    lines = [f"{name} = {clip(render.value(value), _TEXT_LENGTH)}" for name, value in case["facts"].items()]
+    """Return a case's heading, followed by its facts, its past events and its possible next moves."""
+    lines = [f"{name} = {clip(render.value_text(value), _TEXT_LENGTH)}" for name, value in case["facts"].items()]
     lines += [_event_line(event) for event in case["story"]]
     lines += [_next_move_line(move) for move in case["next"]]
     return [case_heading(case), *(f"  {one_line(line)}" for line in lines)]
 
 
-def process_lines(process: Process, tallies: list[JsonObject]) -> list[str]:
-    """`tallies` counts the cases at each step of each version."""
+def process_lines(process: Process, case_counts: list[JsonObject]) -> list[str]:
+    """Return a process's steps, each with its moves, and then how many cases are at each step of each version."""
     lines = [one_line(f"{process}, owned by {process.owner} {clip(process.description, _TEXT_LENGTH)}")]
     for step in process.steps.values():
         lines.append("  " + one_line(_step_line(process, step)))
         for move in process.moves_from(step.name):
             lines.append("    " + one_line(_move_line(move)))
-    for tally in tallies:
-        cases = counted(tally["count"], "case")
-        lines.append("  " + one_line(f"{cases} at {tally['step']} of version {tally['version']}"))
+    for case_count in case_counts:
+        cases = counted(case_count["count"], "case")
+        lines.append("  " + one_line(f"{cases} at {case_count['step']} of version {case_count['version']}"))
     return lines
 
 
 def _event_line(event: JsonObject) -> str:
-    line = f"{render.time(event['at'])} {_what_happened(event)} ({speaker_and_evidence(event)})"
+    line = f"{render.short_time(event['at'])} {_what_happened(event)} ({speaker_and_evidence(event)})"
     if event["why"]:
         line += f" Why: {clip(event['why'], _TEXT_LENGTH)}"
     return line
 
 
 def _what_happened(event: JsonObject) -> str:
+    """Describe an event on a case: a ruling on an exception, a request for one, or a move."""
     if event["record"] == "ruling":
         return f"exception {event['outcome']}"
     if event["record"] == "exception":
@@ -67,7 +70,7 @@ def _what_happened(event: JsonObject) -> str:
         if state == "open":
             state += f", for {' or '.join(event['for'])}"
         return f"asked for {event['key']} to reach {event['to']} [{state}]"
-    if "from" not in event:
+    if "from" not in event:  # Only the move that starts a case comes from no step.
         return f"started at {event['to']}"
     route = f"{event['from']} -> {event['to']}"
     if "migrated_from" in event:
@@ -78,6 +81,7 @@ def _what_happened(event: JsonObject) -> str:
 
 
 def _next_move_line(move: JsonObject) -> str:
+    """Describe a move that a case could make: who may make it, what it still lacks, and what must be given with it."""
     parts = [_move_title(move["move"], move["to"]), _by_whom(move["roles"])]
     parts += [f"missing: {condition}" for condition in move["missing"]]
     parts += [f"--set {name}=VALUE" for name in move["captures"]]
@@ -107,6 +111,7 @@ def _move_line(move: Move) -> str:
 
 
 def _move_title(name: str, to: str) -> str:
+    """Return a move's name and the step that it leads to, or only the step if the move is named after it."""
     return to if name == to else f"{name} -> {to}"
 
 

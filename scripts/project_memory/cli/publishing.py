@@ -11,7 +11,10 @@ from project_memory.team import syncing
 
 
 def publish(call: Call, memory: Memory) -> None:
-    """The write is stored by now, so a failure here is only a note. The write stays pending."""
+    """Write the team's files for the records that are waiting to be published.
+
+    The records are already stored, so a failure here only adds a notice. They stay pending until the next `sync`.
+    """
     try:
         call.notices += syncing.publish_pending(memory).warnings
     except (Failure, OSError, sqlite3.Error) as error:

@@ -1,4 +1,7 @@
-"""Records as lines of text. Stored text never starts a line of its own."""
+"""Turns the JSON form of records, which `query` builds, into the lines of text that commands print.
+
+Stored text is always put on one line, or behind a prefix, so that it cannot pass for a line of the program's own.
+"""
 
 from __future__ import annotations
 
@@ -11,39 +14,45 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
-_FIRST_AND_LAST_INSTANT = ("00:00:00", "23:59:59.999999")
+_DAY_BOUNDARIES = ("00:00:00", "23:59:59.999999")
 _PREDICATES_SHOWN = 20
+# How many characters of each are shown.
+_TEXT_LENGTH = 200
+_REASON_LENGTH = 160
+_LINKED_TEXT_LENGTH = 80
+_ATTRIBUTE_LENGTH = 40
 
 
-def time(iso: str | None) -> str:
+def short_time(iso: str | None) -> str:
     """Show a time to the minute. The first or last instant of a day is shown as the day alone."""
     if iso is None:
         return "undated"
     day, _, clock = iso.partition("T")
-    if clock.startswith(_FIRST_AND_LAST_INSTANT):
+    if clock.startswith(_DAY_BOUNDARIES):
         return day
     return f"{day} {clock[: len('HH:MM')]}"
 
 
-def value(held: Json) -> str:
-    if held is None:
+def value_text(value: Json) -> str:
+    """Return a JSON value as one line of text. A list's items are joined by commas."""
+    if value is None:
         return ""
-    if isinstance(held, list):
-        return ", ".join(value(item) for item in held)
-    if isinstance(held, bool):
-        return "true" if held else "false"
-    return one_line(str(held))
+    if isinstance(value, list):
+        return ", ".join(value_text(item) for item in value)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return one_line(str(value))
 
 
-def left_out(shown: int, total: int) -> list[str]:
-    """The line that says a list was cut short, or no line if it is whole."""
+def truncation_note(shown: int, total: int) -> list[str]:
+    """Return the line that says that a list was cut short, or no line if the list is whole."""
     if shown < total:
         return [f"({shown:,} of {total:,} shown; --limit 0 gives all)"]
     return []
 
 
 def _labels(record: JsonObject) -> str:
-    """Who said it, and any reason to doubt it."""
+    """Return who said the record, and any reason to doubt it: "agent:claude, unverified, superseded"."""
     labels = [speaker_and_evidence(record)]
     if record.get("standing") == "unproven":
         labels.append("UNPROVEN")
@@ -54,18 +63,19 @@ def _labels(record: JsonObject) -> str:
 
 
 def _heading(record: JsonObject) -> str:
-    """Such as `note:cache (2026-01-15, person:ana)`."""
-    day, _, _ = time(record["at"]).partition(" ")
+    """Return a record's key, day and labels: "note:cache (2026-01-15, person:ana)"."""
+    day, _, _ = short_time(record["at"]).partition(" ")
     return f"{shown_key(record['key'])} ({day}, {_labels(record)})"
 
 
 def search_result(result: JsonObject) -> list[str]:
+    """Return the lines for one hit of `recall`: its headline, and below that any details."""
     details = []
     if result["why"]:
-        details.append(f"why: {clip(result['why'], 200)}")
+        details.append(f"why: {clip(result['why'], _TEXT_LENGTH)}")
     details += result["matched"]
     for answer in result["answers"]:
-        details.append(f"answer {_heading(answer)} {clip(answer['text'], 200)}")
+        details.append(f"answer {_heading(answer)} {clip(answer['text'], _TEXT_LENGTH)}")
     if result["replaces"]:
         details.append(f"replaces {result['replaces']}, which matched")
 
@@ -76,24 +86,25 @@ def search_result(result: JsonObject) -> list[str]:
 
 
 def pending_item(item: JsonObject) -> str:
+    """Return the line for one item of `pending`, with when it is due and on whom it waits."""
     marks = []
     if item["due"]:
         label = "OVERDUE since" if item["overdue"] else "due"
-        marks.append(f"{label} {time(item['due'])}")
+        marks.append(f"{label} {short_time(item['due'])}")
     marks += [f"for {party}" for party in item["for"]]
 
     heading = _heading(item)
     if marks:
         heading += f" [{', '.join(marks)}]"
-    return f"{heading} {clip(item['text'], 200)}"
+    return f"{heading} {clip(item['text'], _TEXT_LENGTH)}"
 
 
 def history(changes: list[JsonObject], total: int, key: str | None) -> list[str]:
-    """One line a change. `key` is the record whose history this is, which the lines do not repeat."""
-    return left_out(len(changes), total) + [_change(change, key) for change in changes]
+    """Return a line for each change. `key` is the record whose history this is, which the lines do not repeat."""
+    return truncation_note(len(changes), total) + [_change_line(change, key) for change in changes]
 
 
-def _change(change: JsonObject, key: str | None) -> str:
+def _change_line(change: JsonObject, key: str | None) -> str:
     parts = []
     if change["key"] != key:
         parts.append(f"{shown_key(change['key'])}:")
@@ -101,46 +112,55 @@ def _change(change: JsonObject, key: str | None) -> str:
         parts.append("amended:")
     elif change["record"] == "entity":
         parts.append(change["type"])
-    if text := clip(change["text"], 200):
+    if text := clip(change["text"], _TEXT_LENGTH):
         parts.append(text)
-    for name, held in change.get("attrs", {}).items():
-        if name != CITED_CODE:
-            parts.append(f"{name}={clip(value(held), 40)}")
+    for name, value in change.get("attrs", {}).items():
+        if name != CITED_CODE:  # The stored form of citations is not meant for reading.
+            parts.append(f"{name}={clip(value_text(value), _ATTRIBUTE_LENGTH)}")
 
-    line = f"{time(change['at'])}  {' '.join(parts)} ({_labels(change)}; {change['id']})"
+    line = f"{short_time(change['at'])}  {' '.join(parts)} ({_labels(change)}; {change['id']})"
     if change["why"]:
-        line += f" Why: {clip(change['why'], 160)}"
+        line += f" Why: {clip(change['why'], _REASON_LENGTH)}"
     return line
 
 
-def record(shown: JsonObject) -> list[str]:
-    """Everything that `show` prints about one record."""
-    name = one_line(shown.get("name") or "")
-    lines = [f"{shown_key(shown['key'])} ({shown['type']}, {shown['status']}) {name}".rstrip()]
-    lines += [f"  | {_keeping_indent(line)}" for line in shown["text"].splitlines()]
+def record_lines(record: JsonObject) -> list[str]:
+    """Return everything that `show` prints about one record."""
+    name = one_line(record.get("name") or "")
+    lines = [f"{shown_key(record['key'])} ({record['type']}, {record['status']}) {name}".rstrip()]
+    lines += [f"  | {_one_line_with_indent(line)}" for line in record["text"].splitlines()]
     for field in ("aliases", "why", "quote", "source"):
-        if shown.get(field):
-            lines.append(f"{field}: {value(shown[field])}")
-    lines.append(f"at {time(shown['at'])}, by {speaker(shown)}, evidence {shown['evidence']}, id {shown['id']}")
-    lines += [f"{name} is by {shown_key(agent)}" for name, agent in shown.get("by_agents", {}).items()]
-    if shown.get("ended"):
-        lines.append(_ending(shown["status"], shown["ended"]))
-    if shown.get("erased"):
-        lines.append(_ending("erased", shown["erased"]))
-    lines += [f"corrected on an unverified quote: {id}" for id in shown.get("unverified_corrections", ())]
-    return lines + _code(shown) + _values(shown) + _outgoing_links(shown) + _incoming_links(shown)
+        if record.get(field):
+            lines.append(f"{field}: {value_text(record[field])}")
+    lines.append(
+        f"at {short_time(record['at'])}, by {speaker(record)}, evidence {record['evidence']}, id {record['id']}"
+    )
+    for field, agent in record.get("by_agents", {}).items():  # What an agent added to someone else's record.
+        lines.append(f"{field} is by {shown_key(agent)}")
+    if record.get("ended"):
+        lines.append(_ending_line(record["status"], record["ended"]))
+    if record.get("erased"):
+        lines.append(_ending_line("erased", record["erased"]))
+    lines += [f"corrected on an unverified quote: {id}" for id in record.get("unverified_corrections", ())]
+    return (
+        lines + _marks_and_citations(record) + _value_lines(record) + _outgoing_links(record) + _incoming_links(record)
+    )
 
 
-def _code(shown: JsonObject) -> list[str]:
-    """The marks, and where each citation now is."""
-    lines = [f"mark: {mark}" for mark in shown.get("marks", ())]
-    for cited in shown.get("citations", ()):
-        numbers = str(cited["first"]) if cited["first"] == cited["last"] else f"{cited['first']}-{cited['last']}"
-        lines.append(one_line(f"cites {cited['path']}:{numbers} ({cited['state']})"))
+def _marks_and_citations(record: JsonObject) -> list[str]:
+    """Return a line for each of the record's marks, and for each place in the code that it cites."""
+    lines = [f"mark: {mark}" for mark in record.get("marks", ())]
+    for citation in record.get("citations", ()):
+        line_range = (
+            str(citation["first"])
+            if citation["first"] == citation["last"]
+            else f"{citation['first']}-{citation['last']}"
+        )
+        lines.append(one_line(f"cites {citation['path']}:{line_range} ({citation['state']})"))
     return lines
 
 
-def _keeping_indent(line: str) -> str:
+def _one_line_with_indent(line: str) -> str:
     text = one_line(line)
     if not text:
         return ""
@@ -148,114 +168,123 @@ def _keeping_indent(line: str) -> str:
     return " " * indent + text
 
 
-def _ending(status: str, ending: JsonObject) -> str:
-    line = f"{status} {time(ending['at'])} by {shown_key(ending['by'])}"
+def _ending_line(status: str, ending: JsonObject) -> str:
+    """Say when, by whom and why a record ended: "closed 2026-03-02 by person:ana: Renewed"."""
+    line = f"{status} {short_time(ending['at'])} by {shown_key(ending['by'])}"
     if ending.get("evidence") == "unverified":
         line += " (unverified)"
-    if reason := clip(ending.get("text") or ending["why"] or "", 200):
+    if reason := clip(ending.get("text") or ending["why"] or "", _TEXT_LENGTH):
         line += f": {reason}"
     return line
 
 
-def _values(shown: JsonObject) -> list[str]:
-    """The attributes, facts and states, then the latest readings."""
+def _value_lines(record: JsonObject) -> list[str]:
+    """Return a line for each of the record's attributes, facts and states, and then for its latest observations."""
     lines = []
     for group in ("attrs", "facts", "states"):
-        for name, held in shown.get(group, {}).items():
-            if name == CITED_CODE and shown.get("citations"):
+        for name, value in record.get(group, {}).items():
+            if name == CITED_CODE and record.get("citations"):  # `_marks_and_citations` shows these.
                 continue
             marks = []
-            if since := shown.get("since", {}).get(name):
-                marks.append(f"since {time(since)}")
-            if name in shown.get("unverified", ()):
+            if since := record.get("since", {}).get(name):
+                marks.append(f"since {short_time(since)}")
+            if name in record.get("unverified", ()):
                 marks.append("unverified")
-            unit = shown.get("units", {}).get(name, "")
-            line = f"{name} = {value(held)} {unit}"
+            unit = record.get("units", {}).get(name, "")
+            line = f"{name} = {value_text(value)} {unit}"
             if marks:
                 line += f" ({', '.join(marks)})"
             lines.append(one_line(line))
-    for name, reading in shown.get("readings", {}).items():
-        lines.append(f"{name} read {value(reading['value'])} at {time(reading['at'])}")
+    for name, reading in record.get("readings", {}).items():
+        lines.append(f"{name} read {value_text(reading['value'])} at {short_time(reading['at'])}")
     return lines
 
 
-def _outgoing_links(shown: JsonObject) -> list[str]:
+def _outgoing_links(record: JsonObject) -> list[str]:
+    """Return a line for each link from the record: "service -> service:api Billing API"."""
     lines = []
-    for link in shown["links"]:
-        attrs = " ".join(f"{name}={value(held)}" for name, held in link["attrs"].items())
-        target = link["name"] or clip(link.get("resolved_text") or "", 200)
+    for link in record["links"]:
+        attrs = " ".join(f"{name}={value_text(value)}" for name, value in link["attrs"].items())
+        target = link["name"] or clip(link.get("resolved_text") or "", _TEXT_LENGTH)
         line = f"{link['predicate']} -> {shown_key(link['to'])} {target} {attrs}"
         if link.get("quote"):
-            line += f" (quote, {link['evidence']}: {clip(link['quote'], 200)})"
+            line += f" (quote, {link['evidence']}: {clip(link['quote'], _TEXT_LENGTH)})"
         lines.append(one_line(line))
     return lines
 
 
-def _incoming_links(shown: JsonObject) -> list[str]:
+def _incoming_links(record: JsonObject) -> list[str]:
+    """Return a line for each link to the record. If some were left out, add the command that lists them all."""
     lines = []
-    for incoming in shown.get("incoming", ()):
+    for incoming in record.get("incoming", ()):
         predicate = incoming["predicate"]
         for source in incoming["from"]:
             line = f"{predicate} <- {shown_key(source['key'])}"
             if source["status"] != "current":
                 line += f" ({source['status']})"
-            lines.append(f"{line} {clip(source['text'], 80)}".rstrip())
+            lines.append(f"{line} {clip(source['text'], _LINKED_TEXT_LENGTH)}".rstrip())
         if incoming["more"]:
-            condition = shell_word(f"key = {shown['key']}")
-            lines.append(f"(more: list {shown['type']} --where {condition} --column '^{predicate}')")
+            condition = shell_word(f"key = {record['key']}")
+            lines.append(f"(more: list {record['type']} --where {condition} --column '^{predicate}')")
     return lines
 
 
-def catalog(found: JsonObject, *, whole: bool) -> list[str]:
-    """Unless `whole`, the entry types share one line, and a type shows only its first predicates."""
+def catalog(contents: JsonObject, *, in_full: bool) -> list[str]:
+    """Return what `catalog` prints.
+
+    Unless `in_full`, entry types share one line, and long lists of predicates are cut.
+    """
     entry_counts = []
     lines = []
-    for type in found["types"]:
-        if type["kind"] == "entry" and not whole:
+    for type in contents["types"]:
+        if type["kind"] == "entry" and not in_full:
             entry_counts.append(f"{type['name']} {type['count']:,}")
         else:
-            lines += _catalog_type(type, whole=whole)
+            lines += _catalog_type(type, in_full=in_full)
     if entry_counts:
         lines.insert(0, f"entries: {', '.join(entry_counts)}")
-    lines += [_recipe(recipe) for recipe in found["recipes"]]
+    lines += [_recipe_line(recipe) for recipe in contents["recipes"]]
     for kind in ("processes", "rules"):
-        if found[kind]:
-            lines.append(f"{kind}: {', '.join(found[kind])}")
+        if contents[kind]:
+            lines.append(f"{kind}: {', '.join(contents[kind])}")
     lines.append("every row has key, type, at, by, status, and name or text")
-    lines += [f"try: {example}" for example in found["examples"]]
+    lines += [f"try: {example}" for example in contents["examples"]]
     return lines
 
 
-def _catalog_type(type: JsonObject, *, whole: bool) -> list[str]:
+def _catalog_type(type: JsonObject, *, in_full: bool) -> list[str]:
     kind = f"high-volume {type['kind']}" if type["high_volume"] else type["kind"]
-    predicates = type["predicates"] if whole else type["predicates"][:_PREDICATES_SHOWN]
+    predicates = type["predicates"] if in_full else type["predicates"][:_PREDICATES_SHOWN]
     lines = [f"{type['name']} ({type['count']:,}, {kind})"]
-    lines += [f"  {_predicate(predicate)}" for predicate in predicates]
-    if hidden := len(type["predicates"]) - len(predicates):
-        lines.append(f"  and {hidden} more: catalog {type['name']}")
+    lines += [f"  {_predicate_line(predicate)}" for predicate in predicates]
+    if hidden_count := len(type["predicates"]) - len(predicates):
+        lines.append(f"  and {hidden_count} more: catalog {type['name']}")
     for state in type["states"]:
         lines.append(f"  {state['name']}: state ({one_line(', '.join(state['values']))})")
     return lines
 
 
-def _predicate(predicate: JsonObject) -> str:
-    marks = [f"-> {' or '.join(predicate['to'])}" if predicate["to"] else predicate["type"]]
+def _predicate_line(predicate: JsonObject) -> str:
+    """Describe a predicate of the catalog: "minutes: number in min", or "service: -> service"."""
+    target_types = " or ".join(predicate["to"])
+    parts = [f"-> {target_types}" if target_types else predicate["type"]]
     if predicate["unit"]:
-        marks.append(f"in {predicate['unit']}")
+        parts.append(f"in {predicate['unit']}")
     if predicate["many"]:
-        marks.append("(several)")
+        parts.append("(several)")
     if predicate["role"] == "observation":
-        marks.append("(observed)")
-    if predicate["link"]:
-        marks.append(f"(with --each {predicate['link']})")
+        parts.append("(observed)")
+    if predicate["link"]:  # The predicate is an attribute of this link.
+        parts.append(f"(with --each {predicate['link']})")
     if predicate["allowed"]:
-        marks.append(f"one of {', '.join(predicate['allowed'])}")
+        parts.append(f"one of {', '.join(predicate['allowed'])}")
     elif predicate["common"]:
-        marks.append(f"such as {', '.join(predicate['common'])}")
-    return one_line(f"{predicate['name']}: {' '.join(marks)}")
+        parts.append(f"such as {', '.join(predicate['common'])}")
+    return one_line(f"{predicate['name']}: {' '.join(parts)}")
 
 
-def _recipe(recipe: JsonObject) -> str:
+def _recipe_line(recipe: JsonObject) -> str:
+    """Return the command that runs a saved question, with each parameter's default, or else its type."""
     line = f"recipe: run {recipe['name']}"
     for name, parameter in recipe["parameters"].items():
         line += f" --param {name}={parameter['default'] or parameter['type'].upper()}"

@@ -13,7 +13,7 @@ _SOURCE_WIDTH = 60
 
 
 def speaker(record: JsonObject) -> str:
-    """The key of the record's author. If someone else typed the author's words, that person's key too."""
+    """Return the key of the record's author, and that of whoever reported the author's words, if someone did."""
     by = shown_key(record["by"])
     if reporter := record.get("reported_by"):
         return f"{by} as reported by {shown_key(reporter)}"
@@ -21,9 +21,10 @@ def speaker(record: JsonObject) -> str:
 
 
 def speaker_and_evidence(record: JsonObject) -> str:
-    """The speaker, and any reason not to take the record as their own word."""
+    """Return the speaker, with a remark if the record's quote is unverified or the record was imported."""
     if record["evidence"] == "unverified":
         return f"{speaker(record)}, unverified"
     if record["evidence"] == "imported":
-        return f"{speaker(record)}, imported from {shown_key(clip(record.get('source') or 'files', _SOURCE_WIDTH))}"
+        source = clip(record.get("source") or "files", _SOURCE_WIDTH)
+        return f"{speaker(record)}, imported from {shown_key(source)}"
     return speaker(record)

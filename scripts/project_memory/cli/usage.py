@@ -11,7 +11,7 @@ from project_memory.cli.call import Call, Reply
 from project_memory.cli.parser import GLOBAL, Grammar, Syntax
 from project_memory.model.errors import BadUsage
 
-# Each module of `commands`, and the first words of the commands in it, so that a run loads that module alone.
+# Each module in `commands/`, with the first words of its commands. A run loads only the module that it needs.
 MODULES = {
     "init": "init",
     "config": "config",
@@ -37,21 +37,24 @@ MODULES = {
     "setup": "setup install doctor",
 }
 
-# Flags that several commands share.
+# Flags that several commands share. WRITES is for the commands that store records, and READS for those that read them.
 WRITES = "[--by REF] [--quote WORDS] [--why TEXT] [--source FILE] [--fields -] [--encoding E] [--private] [--dry-run]"
 READS = "[--as-of T] [--known-at T]"
+# The fields of an entry or an event.
 ENTRY = (
     "[--at T] [--about REF]... [--supersedes REF]... [--resolves REF]... [--for REF]"
     " [--due T] [--keywords WORDS] [--pin] "
     "[--skill NAME] [--command CMD] [--path GLOB]... [--guard] [--cite PATH:LINES]..."
     " [--attr NAME=VALUE]... [--link PREDICATE=REF]..."
 )
+# For the commands that decide on review items or on generated skills.
 CURATES = "[--by REF] [--quote WORDS] [--why TEXT] [--private] [--dry-run]"
 
 _HOOK_COMMANDS = ("reminder", "hook")  # Any other command is a hook only with `--format hook`.
-_LONGEST_NAME = 2  # In words, as in `record fact`.
+_MOST_WORDS_IN_NAME = 2  # As in `record fact`.
+_QUOTED_LENGTH = 40  # How many characters of an unknown command an error message repeats.
 
-COMMANDS: dict[str, Command] = {}  # Those of the modules that have been loaded, by name.
+COMMANDS: dict[str, Command] = {}  # The commands by name. `@command` adds each one when its module is loaded.
 
 
 class Command(Syntax):
@@ -63,7 +66,10 @@ class Command(Syntax):
 
 
 def command(usage: str, shared: str = "", formats: str = "text json") -> Callable[[Callable[[Call], Reply]], Command]:
-    """Declare a command. The function's docstring is the help: a summary, perhaps more, then examples."""
+    """Return a decorator that declares a command. `Syntax` explains the arguments.
+
+    The decorated function's docstring is the command's help: a summary, perhaps more, and then examples.
+    """
 
     def declare(run: Callable[[Call], Reply]) -> Command:
         declared = Command(usage, shared, formats, run)
@@ -82,28 +88,31 @@ class CommandLine:
     """A parsed command line. A wrong one is parsed too, as far as it can be, to learn how to report the mistake."""
 
     def __init__(self, argv: Sequence[str]) -> None:
-        name_places = _places_of_name(argv)
-        name_words = [argv[place] for place in name_places] or ["help"]
-        self._first_word = name_words[0]
-        self._command: Command | Exception  # The command, or why there is none.
+        indexes = _indexes_of_name(argv)
+        first_words = [argv[index] for index in indexes] or ["help"]
+        self._first_word = first_words[0]
+        self._command_or_error: Command | Exception
         try:
-            self._command = _find_command(name_words)
+            command = _find_command(first_words)
         except Exception as error:  # Even a module that fails to load must not fail a hook.
-            self._command = error
+            self._command_or_error = error
+            # Parse the line as if any words were allowed, to find its global flags. Those words stand in for a name.
             self.arguments = Syntax("[WORDS...]").parse(argv)
-            self._name = self.arguments.values("words")  # The nearest thing to a name that the line has.
+            self._name_words = self.arguments.values("words")
         else:
-            self._name = self._command.name.split()
-            taken = name_places[: len(self._name)]
-            self.arguments = self._command.parse([word for place, word in enumerate(argv) if place not in taken])
+            self._command_or_error = command
+            self._name_words = command.name.split()
+            name_indexes = indexes[: len(self._name_words)]  # After a one-word name, the second word is an argument.
+            argument_words = [word for index, word in enumerate(argv) if index not in name_indexes]
+            self.arguments = command.parse(argument_words)
 
     def checked_command(self) -> Command:
         """Return the command, or raise the line's first mistake."""
-        if isinstance(self._command, Exception):
-            raise self._command
+        if isinstance(self._command_or_error, Exception):
+            raise self._command_or_error
         if self.arguments.mistakes:
             raise self.arguments.mistakes[0]
-        return self._command
+        return self._command_or_error
 
     @property
     def asks_for_version(self) -> bool:
@@ -117,7 +126,8 @@ class CommandLine:
 
     @property
     def help_topic(self) -> list[str]:
-        return [word for word in self._name if word != "help"][:_LONGEST_NAME]
+        """The name of the command whose help is wanted, as in `help record fact` or `record fact --help`."""
+        return [word for word in self._name_words if word != "help"][:_MOST_WORDS_IN_NAME]
 
     @property
     def asks_for_json(self) -> bool:
@@ -125,39 +135,41 @@ class CommandLine:
 
     @property
     def is_hook(self) -> bool:
-        names_a_hook = bool(self._name) and self._name[0] in _HOOK_COMMANDS
+        """Whether a host is running this line as a hook, which must exit with 0 even if it fails."""
+        names_a_hook = bool(self._name_words) and self._name_words[0] in _HOOK_COMMANDS
         if self.arguments.has("explain"):  # A person is asking, and wants to hear of any failure.
             return False
         return names_a_hook or self.arguments.first("format") == "hook"
 
 
-def _places_of_name(argv: Sequence[str]) -> list[int]:
-    """Where the words that may name a command stand: the first two that are not global flags or their values."""
+def _indexes_of_name(argv: Sequence[str]) -> list[int]:
+    """Return the indexes of the first two words that are not global flags or their values. They may name a command."""
     global_flags = Grammar(GLOBAL).flags
-    places: list[int] = []
-    place = 0
-    while place < len(argv) and len(places) < _LONGEST_NAME:
-        word = argv[place]
+    indexes: list[int] = []
+    index = 0
+    while index < len(argv) and len(indexes) < _MOST_WORDS_IN_NAME:
+        word = argv[index]
         name, equals, _ = word.partition("=")
         flag = global_flags.get(name.removeprefix("--")) if name.startswith("--") else None
         if flag is None:
-            places.append(place)
+            indexes.append(index)
         elif flag.takes_value and not equals:
-            place += 1
-        place += 1
-    return places
+            index += 1  # Skip the flag's value.
+        index += 1
+    return indexes
 
 
 def _find_command(words: list[str]) -> Command:
-    """Return the command that both words name, or else the one that the first names."""
+    """Return the command that the two words name together, or else the one that the first names alone."""
     first_word = words[0]
     both_words = " ".join(words)
+    # Two modules can have commands with the same first word, as `define` does. Load only until the command is found.
     for module, first_words in MODULES.items():
         if first_word in first_words.split() and both_words not in COMMANDS:
             load_module(module)
-    if len(words) == _LONGEST_NAME and both_words in COMMANDS:
+    if len(words) == _MOST_WORDS_IN_NAME and both_words in COMMANDS:
         return COMMANDS[both_words]
-    if first_word in COMMANDS and " " not in first_word:
+    if first_word in COMMANDS and " " not in first_word:  # 'record fact' as one quoted word is not a name.
         return COMMANDS[first_word]
 
     from project_memory.cli.guesses import hint_for
@@ -165,5 +177,5 @@ def _find_command(words: list[str]) -> Command:
     second_words = [name.removeprefix(f"{first_word} ") for name in COMMANDS if name.startswith(f"{first_word} ")]
     if second_words:
         raise BadUsage(f"'{first_word}' needs one of: {', '.join(second_words)}", hint_for(words[-1], second_words))
-    known = " ".join(MODULES.values()).split()
-    raise BadUsage(f"unknown command {first_word[:40]!r}", hint_for(first_word, known))
+    all_first_words = " ".join(MODULES.values()).split()
+    raise BadUsage(f"unknown command {first_word[:_QUOTED_LENGTH]!r}", hint_for(first_word, all_first_words))

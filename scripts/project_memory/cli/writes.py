@@ -1,4 +1,4 @@
-"""What the commands that write share: flags into a draft, and a receipt into a reply."""
+"""Helpers for the commands that write: they turn flags into a draft, run the write, and build the reply."""
 
 from __future__ import annotations
 
@@ -22,13 +22,16 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _DRY_RUN = "dry run, nothing stored. Would have:"
-_MOST_PIPED_BYTES = 4 * MAX_TEXT
+_MOST_PIPED_BYTES = 4 * MAX_TEXT  # Room for each of the three text fields at its longest, and some to spare.
+# How many characters of each are shown.
+_REPLACED_VALUE_LENGTH = 80
+_STRAY_LINE_LENGTH = 40
 # The arguments that do not become a field of the same name.
 _NOT_FIELDS = ("db", "tz", "format", "json", "fields", "encoding", "dry-run", "private", "kind", "attr", "link")
 
 
 def fields_of(call: Call) -> JsonObject:
-    """The arguments under the names that a JSON line gives them."""
+    """Return the call's arguments as a draft's fields, in the form that a line of `record --file` has."""
     flags = call.command.grammar().flags
     fields: JsonObject = {}
     for name, _ in call.given:
@@ -37,15 +40,15 @@ def fields_of(call: Call) -> JsonObject:
         if name in flags and not flags[name].takes_value:
             fields[name] = True
         elif name in flags and flags[name].repeats:
-            fields[name] = call.many(name)
+            fields[name] = call.values(name)
         else:
             fields[name] = call.text(name)
     fields.update(_piped_fields(call, fields))
     if "value" in fields:
-        fields["value"] = Untyped(fields["value"])
-    if call.flag("attr"):
+        fields["value"] = Untyped(fields["value"])  # Unlike a JSON string, "8080" may be read as a number.
+    if call.has("attr"):
         fields["attrs"] = _attrs(call)
-    if call.flag("link"):
+    if call.has("link"):
         fields["links"] = [{"predicate": predicate, "to": to} for predicate, to in call.pairs("link")]
     return fields
 
@@ -60,18 +63,22 @@ def _attrs(call: Call) -> dict[str, list[Untyped]]:
     return attrs
 
 
-def said(call: Call) -> Draft:
-    """Who says so, why and from when, for a write that is not one plain draft."""
+def attribution_of(call: Call) -> Draft:
+    """Return a draft that holds only who says so, in which words, why, from which source and from when.
+
+    It is for a command that builds its own records, and credits them all in the same way.
+    """
     fields = fields_of(call)
-    return Draft("", **{name: fields.get(name) for name in ("by", "quote", "why", "source", "at")})
+    attribution = {name: fields.get(name) for name in ("by", "quote", "why", "source", "at")}
+    return Draft("", **attribution)  # The draft's form is "", since it is not a record itself.
 
 
 def _piped_fields(call: Call, fields: JsonObject) -> dict[str, str]:
-    """What standard input gives: the blocks of `--fields -`, or else the one field whose value is `-`."""
-    if call.flag("fields"):
+    """Read the fields that come from standard input: the blocks of `--fields -`, or else the one field given as `-`."""
+    if call.has("fields"):
         if call.text("fields") != "-":
             raise BadUsage("--fields takes -", "give the blocks on standard input")
-        blocks = _blocks(_standard_input(call))
+        blocks = _parse_blocks(_standard_input(call))
         for name in blocks:
             if fields.get(name) not in (None, "-"):
                 raise BadUsage(f"{name} is given both as an argument and as a block", "give it once")
@@ -85,61 +92,67 @@ def _piped_fields(call: Call, fields: JsonObject) -> dict[str, str]:
 
 
 def _standard_input(call: Call) -> str:
-    piped = call.piped(_MOST_PIPED_BYTES)
+    piped = call.read_stdin(_MOST_PIPED_BYTES)
     if len(piped) == _MOST_PIPED_BYTES:
         raise Invalid(f"standard input is over the limit of {MAX_TEXT // 1024} KiB a text", "record a summary")
     return piped_text(call, piped).replace("\r\n", "\n")
 
 
-def _blocks(text: str) -> dict[str, str]:
-    """A block runs to the first line that starts another. Each starts once, so a later `why:` is only text."""
+def _parse_blocks(text: str) -> dict[str, str]:
+    """Split the input of `--fields -` into its blocks, which start at lines such as "text: ..." and "why: ...".
+
+    A block runs until another starts. Each can start only once, so a second "why:" line is part of the current block.
+    """
     blocks: dict[str, list[str]] = {}
-    current = None
+    current_name = None
     for line in text.split("\n"):
         name, colon, rest = line.partition(":")
         if colon and name in TEXT_FIELDS and name not in blocks:
-            current = name
-            blocks[current] = [rest.removeprefix(" ")]
-        elif current:
-            blocks[current].append(line)
+            current_name = name
+            blocks[current_name] = [rest.removeprefix(" ")]
+        elif current_name:
+            blocks[current_name].append(line)
         elif line.strip():
-            raise Invalid(f"--fields found {clip(line, 40)!r} before any block", "start with text:, why: or quote:")
+            raise Invalid(
+                f"--fields found {clip(line, _STRAY_LINE_LENGTH)!r} before any block",
+                "start with text:, why: or quote:",
+            )
     return {name: "\n".join(lines).strip("\n") for name, lines in blocks.items()}
 
 
 def writer_for(call: Call) -> Writer:
-    return Writer(call.memory, call.caller, dry_run=call.flag("dry-run"))
+    return Writer(call.memory, call.caller, dry_run=call.has("dry-run"))
 
 
-def write_form(call: Call, form: str, verb: str = "recorded") -> Reply:
+def write_form(call: Call, form: str, *, verb: str = "recorded") -> Reply:
     """Store the arguments as one draft of a form such as "fact" or "close". The reply starts with `verb`."""
     draft = parse_draft({**fields_of(call), "record": form})
-    return write(call, lambda writer: writer.add(draft), verb)
+    return write(call, lambda writer: writer.add(draft), verb=verb)
 
 
-def write(call: Call, job: Callable[[Writer], Outcome], verb: str = "recorded") -> Reply:
+def write(call: Call, job: Callable[[Writer], Outcome], *, verb: str = "recorded") -> Reply:
     """Run a job as one write, and reply with the receipt for its outcome."""
     with writer_for(call) as writer:
         outcome = job(writer)
         receipt = writer.receipt(outcome)
         if outcome.created:
             writer.warn_of_similar(outcome)
-    _follow_up(call, writer)
-    return reply_for(call, receipt, writer.warnings, verb)
+    _after_write(call, writer)
+    return receipt_reply(call, receipt, writer.warnings, verb=verb)
 
 
-def _follow_up(call: Call, writer: Writer) -> None:
-    """Note where the write's branch stands, and warn of a guard that nothing would enforce."""
+def _after_write(call: Call, writer: Writer) -> None:
+    """Note the state of the write's Git branch, and warn of a new guard that no hook would enforce."""
     if writer.created and not writer.dry_run:
-        Branches(call.memory).note_write()
+        Branches(call.memory).note_write()  # Done now, since the branch may be deleted before the next read.
     if writer.has_set_a_guard:
         from project_memory.setup.enforcement import gaps_in_enforcement
 
         call.warnings += gaps_in_enforcement(call.memory, writer.caller.agent)
 
 
-def reply_for(call: Call, receipt: Receipt, warnings: list[str], verb: str) -> Reply:
-    """The reply to a write of one record."""
+def receipt_reply(call: Call, receipt: Receipt, warnings: list[str], *, verb: str) -> Reply:
+    """Return the reply to a write of one record. Its text starts with `verb`, such as "recorded"."""
     warnings = call.warnings + warnings
     data = {
         "key": receipt.key,
@@ -155,20 +168,23 @@ def reply_for(call: Call, receipt: Receipt, warnings: list[str], verb: str) -> R
     result = f"{verb} {receipt.what}" if receipt.created else f"nothing stored: {receipt.key} has this already"
     labels = f"{receipt.evidence}, {receipt.id}" if receipt.id else receipt.evidence
     parts = [f"{result} ({labels})"]
-    parts += [f"replaces {clip(str(old), 80)}" for old in receipt.replaced]
+    parts += [f"replaces {clip(str(old_value), _REPLACED_VALUE_LENGTH)}" for old_value in receipt.replaced]
     parts += receipt.notes
-    if call.flag("at") and receipt.at:
+    if call.has("at") and receipt.at:
         parts.append(f"at {receipt.at}")
-    return _reply(call, data, details=[], summary="; ".join(parts), warnings=warnings)
+    return _write_reply(call, data, details=[], summary="; ".join(parts), warnings=warnings)
 
 
-def file_reply(call: Call, writer: Writer, lines: Sequence[str] = (), **more_data: object) -> Reply:
-    """The reply to a write of many records. `lines` come before its summary."""
-    uid = writer.uid if writer.created and not writer.dry_run else None
-    _follow_up(call, writer)
+def bulk_reply(call: Call, writer: Writer, lines: Sequence[str] = (), **more_data: object) -> Reply:
+    """Finish a write of many records, and return its reply.
+
+    `lines` are printed before the summary, and `more_data` is added to the JSON form.
+    """
+    write_id = writer.uid if writer.created and not writer.dry_run else None
+    _after_write(call, writer)
     warnings = call.warnings + writer.warnings
     data = {
-        "write": uid,
+        "write": write_id,
         "created": writer.created,
         "added": writer.added,
         "repeated": writer.repeated,
@@ -176,20 +192,21 @@ def file_reply(call: Call, writer: Writer, lines: Sequence[str] = (), **more_dat
         **more_data,
     }
     summary = f"added {counted(writer.added, 'record')}, {writer.repeated:,} already there"
-    if uid:
-        summary += f"; to undo: void --write {uid} --why WHY"
-    return _reply(call, data, details=lines, summary=summary, warnings=warnings)
+    if write_id:
+        summary += f"; to undo: void --write {write_id} --why WHY"
+    return _write_reply(call, data, details=lines, summary=summary, warnings=warnings)
 
 
 def changes_reply(call: Call, data: JsonObject, changes: list[str]) -> Reply:
-    """The reply to a write that lists its changes, one a line."""
-    if call.flag("dry-run"):
+    """Return the reply to a write that lists its changes, one on each line."""
+    if call.has("dry-run"):
         return Reply({**data, "dry_run": True}, "\n".join([_DRY_RUN, *changes]))
     return Reply(data, "\n".join(changes))
 
 
-def _reply(call: Call, data: JsonObject, *, details: Sequence[str], summary: str, warnings: list[str]) -> Reply:
-    if call.flag("dry-run"):
+def _write_reply(call: Call, data: JsonObject, *, details: Sequence[str], summary: str, warnings: list[str]) -> Reply:
+    """Return a reply whose text is the details, the summary and then the warnings. A dry run is labelled as one."""
+    if call.has("dry-run"):
         data["dry_run"] = True
         summary = f"{_DRY_RUN} {summary}"
     lines = [*details, one_line(summary)]

@@ -1,4 +1,8 @@
-"""A case in a snapshot: its step, its events, and the state of its requests for exceptions."""
+"""Reads a case, which is one run of a process: its step, its events, and the state of its requests for exceptions.
+
+A case is an entity whose type is the process's name. Two of its facts hold its step and its process's version. Its
+moves, requests and rulings are events that have an `about` link to it.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ from project_memory.model.errors import Refused, Unknown, either, nearest
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
 from project_memory.model.vocabulary import ABOUT, DUE, RESOLVES
-from project_memory.processes.conditions import parties
+from project_memory.processes.conditions import party_keys
 from project_memory.processes.definition import EXCEPTION, MOVE, QUOTED_LENGTH, RULING, VERSION, Move
 from project_memory.processes.versions import Versions, process_names
 from project_memory.query.pending import deadline
@@ -34,7 +38,7 @@ class CaseEvent:
 
 
 class Case:
-    """An entity that a process has started. Any other node is refused."""
+    """A case as it stands in a snapshot. Making one from a node that no process has started raises Refused."""
 
     def __init__(self, snapshot: Snapshot, node: Node, versions: Versions | None = None) -> None:
         self.snapshot = snapshot
@@ -50,12 +54,17 @@ class Case:
 
     @cached_property
     def events(self) -> list[CaseEvent]:
-        """Oldest first."""
+        """The case's moves, requests and rulings, oldest first."""
         return [CaseEvent(self.snapshot, event) for event in events_of(self.snapshot, self.node)]
 
     @property
     def moves(self) -> list[CaseEvent]:
         return [event for event in self.events if event.type == MOVE]
+
+    @property
+    def last_move(self) -> CaseEvent | None:
+        moves = self.moves
+        return moves[-1] if moves else None
 
     @property
     def requests(self) -> list[CaseEvent]:
@@ -67,31 +76,38 @@ class Case:
 
     @property
     def since(self) -> int:
-        """When it came to its step, which a migration does not change."""
+        """The time at which the case came to its step. A migration to another version does not count as a move."""
         ordinary_moves = [move for move in self.moves if "migrated_from" not in move.attrs]
         return ordinary_moves[-1].node.at if ordinary_moves else self.node.at
 
     @property
     def due(self) -> int | None:
-        if not self.moves:
+        """The time by which the case should leave its step, which the last move has as its attribute `due`."""
+        last_move = self.last_move
+        if last_move is None:
             return None
-        due_values = self.snapshot.attributes(self.moves[-1].node.id).get(DUE)
+        due_values = self.snapshot.attributes(last_move.node.id).get(DUE)
         if not due_values:
             return None
-        return deadline(self.snapshot, due_values[0].kind, due_values[0].stored)
+        due = due_values[0]
+        return deadline(self.snapshot, due.kind, due.stored)
 
     def outcome(self, request: CaseEvent) -> str:
-        """Return `open`, `approved`, `denied`, `used`, or `lapsed` if the case moved on without using it."""
+        """Return the state of a request for an exception: `open`, `approved`, `denied`, `used` or `lapsed`.
+
+        A request is `used` once a move was made with it, and `lapsed` if the case has moved on without it.
+        """
         if any(move.links_to("exception", request) for move in self.moves):
             return "used"
         resolves = self.snapshot.terms[RESOLVES]
         rulings = [event for event in self.events if event.type == RULING and event.links_to(resolves, request)]
-        outcomes = [str(ruling.attrs["outcome"]) for ruling in rulings]
-        if outcomes == ["denied"]:
+        verdicts = [str(ruling.attrs["outcome"]) for ruling in rulings]
+        if verdicts == ["denied"]:
             return "denied"
-        if self.moves and self.moves[-1].node.id > request.node.id:
+        last_move = self.last_move
+        if last_move and last_move.node.id > request.node.id:  # Ids grow in the order in which records are stored.
             return "lapsed"
-        return outcomes[0] if outcomes else "open"
+        return verdicts[0] if verdicts else "open"
 
     def requests_that_are(self, outcome: str, move: Move | None = None) -> list[CaseEvent]:
         """Return the requests with this outcome: all of them, or only those for one move."""
@@ -101,34 +117,44 @@ class Case:
         return [request for request in requests if request.attrs["move"] == move.name]
 
     def move(self, name: str) -> Move:
-        """Return the move with this name, or the one that leads to the step with this name.
+        """Return the move from the current step that has this name, or that leads to the step with this name.
 
-        If the process offers no such move from here, the result has no sources, and only an exception allows it.
+        If the process has no such move from here, make one up. It has no `sources`, so only an exception allows it.
         """
         wanted = fold(name.strip())
-        offered = self.process.moves_from(self.step)
-        found = [move for move in offered if fold(move.name) == wanted]
-        if not found:
-            found = [move for move in offered if fold(move.to) == wanted]
-        if len(found) > 1:
-            raise Refused(f"several moves lead to {found[0].to}", f"name one: {either([move.name for move in found])}")
-        if found:
-            return found[0]
-        destination = next((move.to for move in self.process.moves if fold(move.name) == wanted), name)
+        offered_moves = self.process.moves_from(self.step)
+        matches = [move for move in offered_moves if fold(move.name) == wanted]
+        if not matches:
+            matches = [move for move in offered_moves if fold(move.to) == wanted]
+        if len(matches) > 1:
+            names = [move.name for move in matches]
+            raise Refused(f"several moves lead to {matches[0].to}", f"name one: {either(names)}")
+        if matches:
+            return matches[0]
+        return self._made_up_move(name)
+
+    def _made_up_move(self, name: str) -> Move:
+        """Return a move to the step that `name` stands for. It is a step's name, or that of a move from elsewhere."""
+        destination = name
+        for move in self.process.moves:
+            if fold(move.name) == fold(name.strip()):
+                destination = move.to
+                break
         try:
             return Move({"to": self.process.step(destination).name})
         except Unknown:
-            raise Unknown(f"{self.process} has no move or step {name[:QUOTED_LENGTH]!r}", self.choices()) from None
+            problem = f"{self.process} has no move or step {name[:QUOTED_LENGTH]!r}"
+            raise Unknown(problem, self.hint_of_moves()) from None
 
-    def choices(self) -> str:
+    def hint_of_moves(self) -> str:
         """Return a hint that names the moves from here, and who can make each."""
         if not self.is_open:
             return f"{self.step} is a final step"
-        offered = []
+        choices = []
         for move in self.process.moves_from(self.step):
-            movers = " or ".join(parties(self.snapshot, self.node, move.roles))
-            offered.append(f"{move.name} (by {movers or 'anyone'})")
-        return f"from {self.step} it can go by {either(offered)}"
+            movers = " or ".join(party_keys(self.snapshot, self.node, move.roles))
+            choices.append(f"{move.name} (by {movers or 'anyone'})")
+        return f"from {self.step} it can go by {either(choices)}"
 
 
 def process_or_case(snapshot: Snapshot, ref: str) -> tuple[Versions, Case | None]:
@@ -136,27 +162,31 @@ def process_or_case(snapshot: Snapshot, ref: str) -> tuple[Versions, Case | None
     versions = Versions(snapshot, ref)
     if versions.all:
         return versions, None
-    if ":" not in ref and not refs.find(snapshot, ref):
-        similar = nearest(ref, process_names(snapshot))
-        if similar:
-            raise Unknown(f"no process or case is called {ref[:QUOTED_LENGTH]!r}", f"did you mean {either(similar)}?")
+    if ":" not in ref and not refs.find(snapshot, ref):  # It is no key, so it may be a misspelt process.
+        similar_names = nearest(ref, process_names(snapshot))
+        if similar_names:
+            raise Unknown(
+                f"no process or case is called {ref[:QUOTED_LENGTH]!r}", f"did you mean {either(similar_names)}?"
+            )
     case = Case(snapshot, refs.resolve_node(snapshot, ref))
     return case.versions, case
 
 
-def case_of(snapshot: Snapshot, event: int) -> Case:
+def case_of(snapshot: Snapshot, event_id: int) -> Case:
     """Return the case that a move, a request or a ruling is about."""
-    link = snapshot.links_from(event, ABOUT)[0]
+    link = snapshot.links_from(event_id, ABOUT)[0]  # The event's `about` link points at its case.
     return Case(snapshot, snapshot.node(link.target))
 
 
 def events_of(snapshot: Snapshot, case: Node) -> list[Node]:
     """Return a case's moves, requests and rulings, oldest first."""
     types = {snapshot.terms.find(name) for name in (MOVE, EXCEPTION, RULING)}
-    return [event for event in reversed(snapshot.events_linking(case.id, ABOUT)) if event.type in types]
+    newest_first = snapshot.events_linking(case.id, ABOUT)
+    return [event for event in reversed(newest_first) if event.type in types]
 
 
 def cases_of(snapshot: Snapshot, versions: Versions, *, only_open: bool = False) -> list[Case]:
+    """Return the cases of the process that has these versions. An open case is one that is not at a final step."""
     cases = []
     for position in case_positions(snapshot, versions.name, step_predicate=STEP, version_predicate=VERSION):
         if only_open and versions.numbered(position.version).is_final(position.step):
@@ -166,6 +196,7 @@ def cases_of(snapshot: Snapshot, versions: Versions, *, only_open: bool = False)
 
 
 def _not_a_case(snapshot: Snapshot, node: Node, versions: Versions) -> Refused:
+    """Return the error for a node that is not a case. If its type is a process's, it has not been started yet."""
     if versions.all:
         return Refused(
             f"{node.key} had not been started by {snapshot.zone.short(snapshot.as_of)}",

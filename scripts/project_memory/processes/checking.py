@@ -1,4 +1,8 @@
-"""Reads a process as a person wrote it, and reports all that is wrong with it together."""
+"""Reads the JSON that defines a process, expands its shorthands, and reports all its problems together.
+
+The smallest definition looks like this: {"steps": ["asked", "paid"], "moves": [{"from": "asked", "to": "paid"}]}.
+`definition.py` says what each field means.
+"""
 
 from __future__ import annotations
 
@@ -27,11 +31,11 @@ _MOST_STEPS = 200
 _MOST_MOVES = 2000
 _LONGEST_NAME = 100
 _PROBLEMS_SHOWN = 30
-_ANY_STEP = "*"  # As a move's "from": every step that has another way out, and so is not final.
+_ANY_STEP = "*"  # In a move's "from", this stands for every step that is not final.
 
 
 def read_spec(text: str, file: str) -> JsonObject:
-    """Return the spec with every shorthand written out, or raise with all of its problems."""
+    """Return the spec with every shorthand written out, or raise with all its problems. `file` is used in messages."""
     jsonio.check_nesting(text)
     try:
         given = jsonio.DECODER.decode(text)
@@ -42,27 +46,40 @@ def read_spec(text: str, file: str) -> JsonObject:
         raise Invalid(f"{file} is not valid JSON: {error}") from None
     reader = _Reader()
     spec = reader.process(given)
-    problems = reader.problems or _graph_problems(Process("", spec))
+    problems = reader.problems
+    if not problems:  # Only a spec whose parts are all valid can be checked as a whole.
+        problems = _graph_problems(Process(name="", spec=spec))
     if problems:
-        raise Invalid(_report(file, problems), "correct it and run the command again")
+        raise Invalid(_problems_message(file, problems), "correct it and run the command again")
     return spec
 
 
-def _first_step(steps: list[JsonObject], moves: list[Json]) -> str:
-    """The first that no move enters, since a tool may have sorted them. If moves enter them all, the first."""
+def _default_start(steps: list[JsonObject], moves: list[Json]) -> str:
+    """Return the step at which cases start if the spec does not say: the first that no move leads to.
+
+    The order alone is not trusted, because a tool may have sorted the steps. If moves lead to them all, take the first.
+    """
+    destinations = set()
+    for move in moves:
+        if isinstance(move, dict) and move.get("to") != move.get("from"):
+            destinations.add(fold(str(move.get("to"))))
     names = [str(step.get("name", "")) for step in steps]
-    entered = {
-        fold(str(move.get("to"))) for move in moves if isinstance(move, dict) and move.get("to") != move.get("from")
-    }
-    return next((name for name in names if fold(name) not in entered), names[0])
+    for name in names:
+        if fold(name) not in destinations:
+            return name
+    return names[0]
 
 
 class _Reader:
-    """Each method reads one part of the JSON and adds to `problems`. `where` names that part in messages."""
+    """Reads a definition part by part, and collects what is wrong in `problems` instead of raising.
+
+    Each method takes the JSON value that was `given` for one part, and returns that part in its full form. `where`
+    names the part in messages, such as "move 2".
+    """
 
     def __init__(self) -> None:
         self.problems: list[str] = []
-        self.steps: dict[str, str] = {}  # Each step's spelling, by its folded name.
+        self.step_names: dict[str, str] = {}  # Each step's name as it was written, by its case-folded name.
 
     def process(self, given: Json) -> JsonObject:
         fields = self._object(given, "the process", _PROCESS_FIELDS)
@@ -72,12 +89,12 @@ class _Reader:
             self.problems.append(f'"moves" is a list of 1 to {_MOST_MOVES:,} like {{"from": "new", "to": "done"}}')
         if not steps or not isinstance(moves, list):
             return {}
-        return _without_empty(
+        return _without_empty_fields(
             {
                 "description": self._text(fields.get("description", ""), "the description"),
                 "owner": self._owner(fields.get("owner")),
                 "exceptions": self._parties(fields.get("exceptions"), "the exceptions"),
-                "start": self._start(fields.get("start", {}), first_step=_first_step(steps, moves)),
+                "start": self._start(fields.get("start", {}), default_step=_default_start(steps, moves)),
                 "steps": steps,
                 "moves": self._moves(moves[:_MOST_MOVES]),
             }
@@ -89,13 +106,13 @@ class _Reader:
             self.problems.append("the owner is one person or one role")
         return owners[0] if owners else None
 
-    def _start(self, given: Json, *, first_step: str) -> JsonObject:
-        """The start is a step's name, or a move that leads to the first step unless it says otherwise."""
-        move = {"to": first_step, **given} if isinstance(given, dict) else {"to": given}
+    def _start(self, given: Json, *, default_step: str) -> JsonObject:
+        """Read the start, which is a step's name or a move. A move without "to" leads to `default_step`."""
+        move = {"to": default_step, **given} if isinstance(given, dict) else {"to": given}
         return self._move(move, "the start", _START_FIELDS)
 
     def _steps(self, given: Json) -> list[JsonObject]:
-        """The steps are a list, or an object whose keys are their names."""
+        """Read the steps, which are a list, or an object whose keys are their names."""
         if isinstance(given, dict):
             given = [self._named_step(name, step) for name, step in given.items()]
         if not isinstance(given, list) or not 0 < len(given) <= _MOST_STEPS:
@@ -114,30 +131,35 @@ class _Reader:
             given = {"name": given}
         fields = self._object(given, where, _STEP_FIELDS)
         name = self._name(fields.get("name"), where)
-        if name and fold(name) in self.steps:
+        if name and fold(name) in self.step_names:
             self.problems.append(f"the step {name!r} is given twice")
-        self.steps[fold(name)] = name
+        self.step_names[fold(name)] = name
         due = self._text(fields.get("due", ""), f"the due time of {name!r}")
-        if due and not duration(due) and not _is_fact_reference(due):
+        is_valid_due = bool(duration(due)) or _is_fact_reference(due)
+        if due and not is_valid_due:
             examples = "'30 minutes', '4 hours', '2 days' or '1 week'"
             self.problems.append(f"the step {name!r} is due {due[:QUOTED_LENGTH]!r}; write {examples}")
         waits_on = self._parties(fields.get("waits_on"), f"the step {name!r}")
-        return _without_empty({"name": name, "waits_on": waits_on, "due": due})
+        return _without_empty_fields({"name": name, "waits_on": waits_on, "due": due})
 
     def _moves(self, given: list[Json]) -> list[JsonObject]:
+        """Read the moves. A "from" of "*" becomes every step that another move leaves, except the move's own "to"."""
         moves = [self._move(move, f"move {number}", _MOVE_FIELDS) for number, move in enumerate(given, 1)]
-        sources = {source for move in moves for source in move.get("from", ())}
+        sources: set[str] = set()
+        for move in moves:
+            sources.update(move.get("from", ()))
+        non_final_steps = [step for step in self.step_names.values() if step in sources]
         for move in moves:
             if _ANY_STEP in move.get("from", ()):
-                move["from"] = [step for step in self.steps.values() if step in sources and step != move.get("to")]
+                move["from"] = [step for step in non_final_steps if step != move.get("to")]
         return moves
 
-    def _move(self, given: Json, where: str, allowed: Sequence[str]) -> JsonObject:
-        fields = self._object(given, where, allowed)
+    def _move(self, given: Json, where: str, allowed_fields: Sequence[str]) -> JsonObject:
+        fields = self._object(given, where, allowed_fields)
         sources = dict.fromkeys(self._texts(fields.get("from"), where))
-        if "from" in allowed and not sources:
+        if "from" in allowed_fields and not sources:
             self.problems.append(f'{where} needs "from"')
-        return _without_empty(
+        return _without_empty_fields(
             {
                 "from": [source if source == _ANY_STEP else self._known_step(source, where) for source in sources],
                 "name": self._name(fields["name"], where) if "name" in fields else None,
@@ -150,23 +172,26 @@ class _Reader:
         )
 
     def _known_step(self, step: str, where: str) -> str:
+        """Check that a move names a step that exists, and return the step's name as "steps" spells it."""
         if not step:
             self.problems.append(f'{where} needs "to"')
-        elif fold(step) not in self.steps:
-            hint = suggest(step, self.steps.values())
+        elif fold(step) not in self.step_names:
+            hint = suggest(step, self.step_names.values())
             self.problems.append(f"{where} names the unknown step {step[:QUOTED_LENGTH]!r}; {hint}")
-        return self.steps.get(fold(step), step)
+        return self.step_names.get(fold(step), step)
 
     def _condition(self, text: str, where: str) -> str:
-        """A bare path, such as `receipt`, is short for `has receipt`."""
-        condition = f"has {text}" if all(map(is_name, text.split("."))) else text
+        """Read one of a move's requirements. A bare path, such as `receipt`, is short for `has receipt`."""
+        is_bare_path = all(is_name(part) for part in text.split("."))
+        condition = f"has {text}" if is_bare_path else text
         try:
-            Parser(condition).conditions()
+            Parser(condition).conditions()  # Parsed only to check its syntax.
         except Invalid as error:
             self.problems.append(f"{where}: {error}")
         return condition
 
     def _captures(self, given: Json, where: str) -> JsonObject:
+        """Read the facts that a move captures: an object such as {"amount": "number"}, or only a list of names."""
         captures = given if isinstance(given, dict) else dict.fromkeys(self._texts(given, where))
         for name, kind in captures.items():
             if not is_name(name) or fold(name) in (STEP, VERSION):
@@ -177,6 +202,10 @@ class _Reader:
         return captures
 
     def _parties(self, given: Json, where: str) -> list[str]:
+        """Read a list of roles, actors' keys and `{fact}` references.
+
+        A bare name such as `clerk` means `role:clerk`.
+        """
         parties = [party if fact_named(party) else role_key(party) for party in self._texts(given, where)]
         for party in parties:
             if not _is_fact_reference(party) and not _is_key(party):
@@ -186,12 +215,12 @@ class _Reader:
 
     def _name(self, given: Json, where: str) -> str:
         name = self._text(given or "", where)
-        if not 0 < len(name) <= _LONGEST_NAME or one_line(name) != name or "=" in name or name == _ANY_STEP:
+        if not _is_valid_name(name):
             self.problems.append(f"{where} needs a name of 1 to {_LONGEST_NAME} characters on one line, without =")
         return name
 
     def _texts(self, given: Json, where: str) -> list[str]:
-        """Read a list of texts, for which a single text or nothing may stand."""
+        """Read a list of strings. A single string counts as a list of one, and None as an empty list."""
         if given is None:
             return []
         if not isinstance(given, list):
@@ -204,17 +233,19 @@ class _Reader:
             return ""
         return valid_unicode(str(given)).strip()
 
-    def _object(self, given: Json, where: str, allowed: Sequence[str]) -> JsonObject:
+    def _object(self, given: Json, where: str, allowed_fields: Sequence[str]) -> JsonObject:
+        """Read a JSON object, and return those of its fields that are allowed and not null."""
         if not isinstance(given, dict):
             self.problems.append(f"{where} is not a JSON object")
             return {}
         for name in given:
-            if name not in allowed:
-                self.problems.append(f"{where} has no field {name[:QUOTED_LENGTH]!r}; {suggest(name, allowed)}")
-        return {name: value for name, value in given.items() if name in allowed and value is not None}
+            if name not in allowed_fields:
+                self.problems.append(f"{where} has no field {name[:QUOTED_LENGTH]!r}; {suggest(name, allowed_fields)}")
+        return {name: value for name, value in given.items() if name in allowed_fields and value is not None}
 
 
 def _graph_problems(process: Process) -> list[str]:
+    """Find unreachable steps, moves from one step that share a name, and final steps that wait or are due."""
     problems = []
     reachable = _reachable_steps(process)
     for name, step in process.steps.items():
@@ -239,21 +270,31 @@ def _reachable_steps(process: Process) -> set[str]:
     return reached
 
 
-def _report(file: str, problems: list[str]) -> str:
+def _problems_message(file: str, problems: list[str]) -> str:
     lines = [f"{file} has {counted(len(problems), 'problem')}, so nothing was stored:", *problems[:_PROBLEMS_SHOWN]]
     if len(problems) > _PROBLEMS_SHOWN:
         lines.append(f"and {len(problems) - _PROBLEMS_SHOWN} more")
     return "\n".join(lines)
 
 
+def _is_valid_name(name: str) -> bool:
+    """Whether a step or a move may have this name. One with "=" could not be given in `--map OLD=NEW`."""
+    if not name or len(name) > _LONGEST_NAME:
+        return False
+    is_one_line = one_line(name) == name
+    return is_one_line and "=" not in name and name != _ANY_STEP
+
+
 def _is_fact_reference(text: str) -> bool:
+    """Whether the text is a valid name in braces, such as `{assignee}`."""
     return is_name(fact_named(text) or "")
 
 
 def _is_key(text: str) -> bool:
+    """Whether the text has the form of a key, such as `person:ana`."""
     prefix, _, rest = text.partition(":")
     return is_name(prefix) and rest != "" and one_line(text) == text
 
 
-def _without_empty(fields: JsonObject) -> JsonObject:
+def _without_empty_fields(fields: JsonObject) -> JsonObject:
     return {name: value for name, value in fields.items() if value}

@@ -1,4 +1,8 @@
-"""Who may make a move on a case, and which of the move's requirements the case does not meet."""
+"""Works out who may make a move on a case, and which of the move's requirements the case does not meet.
+
+A process names a party as a role (`role:clerk`), as an actor (`person:ana`), or as `{assignee}`, which stands for
+whoever the case's fact `assignee` names.
+"""
 
 from __future__ import annotations
 
@@ -14,33 +18,37 @@ from project_memory.store.snapshot import Snapshot
 _HOLDERS_SHOWN = 5
 
 
-def parties(snapshot: Snapshot, case: Node, named: Iterable[str]) -> list[str]:
-    """Return keys of roles and actors. A `{fact}` that the case lacks stays as it is, and so matches nobody."""
+def party_keys(snapshot: Snapshot, case: Node, parties: Iterable[str]) -> list[str]:
+    """Return the parties as keys of roles and actors, with each `{fact}` replaced by the case's values for it.
+
+    A `{fact}` that the case lacks stays as it is, and so matches nobody.
+    """
     keys: list[str] = []
-    for party in named:
+    for party in parties:
         predicate = fact_named(party)
         facts = snapshot.facts_in_force(case, snapshot.terms.find(predicate)) if predicate else []
-        if facts:
-            keys.extend(role_key(str(snapshot.shown(fact.value))) for fact in facts)
-        else:
+        if not facts:
             keys.append(party)
+        for fact in facts:
+            role_or_actor = str(snapshot.shown(fact.value))
+            keys.append(role_key(role_or_actor))  # A bare name becomes `role:NAME`, and a key stays as it is.
     return keys
 
 
-def may_act(snapshot: Snapshot, case: Node, actor: Node, named: list[str]) -> bool:
-    """Whether the actor is one of the named parties. If none is named, anyone may act."""
-    return not named or is_among(snapshot, actor, parties(snapshot, case, named))
+def may_act(snapshot: Snapshot, case: Node, actor: Node, parties: list[str]) -> bool:
+    """Whether the actor is one of the parties, or holds one of their roles. With no parties, anyone may act."""
+    return not parties or is_among(snapshot, actor, party_keys(snapshot, case, parties))
 
 
-def describe_parties(snapshot: Snapshot, case: Node, named: list[str]) -> str:
-    """Name the parties for a message, each role with those who hold it."""
-    described = []
-    for party in parties(snapshot, case, named):
+def describe_parties(snapshot: Snapshot, case: Node, parties: list[str]) -> str:
+    """Name the parties for a message, each role with its holders: "role:clerk (person:bo) or person:ana"."""
+    descriptions = []
+    for party in party_keys(snapshot, case, parties):
         if is_role_key(party):
-            described.append(f"{party} ({_describe_holders(snapshot, party)})")
+            descriptions.append(f"{party} ({_describe_holders(snapshot, party)})")
         else:
-            described.append(party)
-    return either(described) if described else "anyone"
+            descriptions.append(party)
+    return either(descriptions) if descriptions else "anyone"
 
 
 def _describe_holders(snapshot: Snapshot, role: str) -> str:

@@ -1,4 +1,10 @@
-"""One version of a process: its steps, and the moves between them."""
+"""One version of a process: its steps, and the moves between them.
+
+A process is a state machine, such as `refund`. A case is one run of it, such as `refund:1`. The case is always at one
+step, and goes to another by a move. A party is someone who may act or is waited on: a role (`role:clerk`), an actor
+(`person:ana`), or whoever a fact of the case names (`{assignee}`). If a move would be refused, one can request an
+exception, which a judge approves or denies in a ruling. A spec is the JSON that defines a version.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +18,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-VERSION = "process_version"  # This and `step` are the two facts that a process keeps on each case.
+VERSION = "process_version"  # The predicate of the fact that says which version of its process a case follows.
 # The types of the events on a case.
 MOVE = "case-move"
 EXCEPTION = "case-exception"
@@ -20,33 +26,36 @@ RULING = "case-ruling"
 # The word for each type in keys and reports.
 EVENT_WORDS = {MOVE: "move", EXCEPTION: "exception", RULING: "ruling"}
 
-QUOTED_LENGTH = 60  # How much of a wrong name a message repeats.
+QUOTED_LENGTH = 60  # How many characters of a wrong name an error message repeats.
 
-_UNITS = {"minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY}
+_MICROSECONDS_PER_UNIT = {"minute": MINUTE, "hour": HOUR, "day": DAY, "week": 7 * DAY}
 
 
 class Step:
+    """A state that a case can be in."""
+
     def __init__(self, name: str, spec: JsonObject) -> None:
         self.name = name
-        self.waits_on: list[str] = spec.get("waits_on", [])
-        self.due: str | None = spec.get("due")
+        self.waits_on: list[str] = spec.get("waits_on", [])  # The parties who are expected to act next.
+        self.due: str | None = spec.get("due")  # A duration such as "2 days", or a `{fact}` that holds a date.
 
 
 class Move:
-    """With no `roles`, anyone may make it. `captures` gives each name's kind of value, or None for any."""
+    """A way for a case to go from one step to another."""
 
     def __init__(self, spec: JsonObject) -> None:
         self.to: str = spec["to"]
         self.name: str = spec.get("name") or self.to
-        self.sources: list[str] = spec.get("from", [])
-        self.roles: list[str] = spec.get("roles", [])
-        self.requires: list[str] = spec.get("requires", [])
+        self.sources: list[str] = spec.get("from", [])  # The steps from which it can be made.
+        self.roles: list[str] = spec.get("roles", [])  # The parties who may make it. If there are none, anyone may.
+        self.requires: list[str] = spec.get("requires", [])  # Conditions that the case must meet: "amount < 100".
+        # The facts that must be given with the move. Each name has a kind of value, such as "number", or None for any.
         self.captures: dict[str, str | None] = spec.get("captures", {})
-        self.exceptions: list[str] = spec.get("exceptions", [])
+        self.exceptions: list[str] = spec.get("exceptions", [])  # The parties who may approve an exception for it.
 
 
 class Process:
-    """Made from a spec in the form that `checking` gives it. A step with no move out of it is final."""
+    """One version of a process, made from a spec as `checking.read_spec` returns it."""
 
     def __init__(self, name: str, spec: JsonObject) -> None:
         self.name = name
@@ -55,13 +64,14 @@ class Process:
         self.owner: str = spec.get("owner", "")
         self.description: str = spec.get("description", "")
         self.steps = {step["name"]: Step(step["name"], step) for step in spec["steps"]}
-        self.start = Move({**spec["start"], "name": "start"})
+        self.start = Move({**spec["start"], "name": "start"})  # The move that puts a new case at its first step.
         self.moves = [Move(move) for move in spec["moves"]]
 
     def __str__(self) -> str:
         return f"{self.name} version {self.version}"
 
     def step(self, name: str) -> Step:
+        """Return the step with this name, ignoring case. Raise Unknown if there is none."""
         for step in self.steps.values():
             if fold(step.name) == fold(name.strip()):
                 return step
@@ -74,28 +84,34 @@ class Process:
         return not self.moves_from(step)
 
     def waits_on(self, step: str) -> list[str]:
-        """Return the parties that the step names, or else those who may move on from it."""
+        """Return the parties that a case at this step waits on: those the step names, or else those who may move it."""
         if self.steps[step].waits_on:
             return self.steps[step].waits_on
-        movers = [role for move in self.moves_from(step) for role in move.roles]
+        movers = []
+        for move in self.moves_from(step):
+            movers += move.roles
         return list(dict.fromkeys(movers))
 
     def judges(self, move: Move) -> list[str]:
-        """Who may approve an exception for a move."""
+        """Return the parties who may approve an exception for a move: the move's, the process's, or else the owner."""
         return move.exceptions or self.spec.get("exceptions") or [self.owner]
 
-    def captured(self) -> set[str]:
-        return {name for move in (self.start, *self.moves) for name in move.captures}
+    def captured_facts(self) -> set[str]:
+        """Return the names of the facts that any move captures."""
+        names: set[str] = set()
+        for move in (self.start, *self.moves):
+            names.update(move.captures)
+        return names
 
 
 def duration(text: str) -> int | None:
-    """Read a length of time such as "2 days", in microseconds. Return None for any other text."""
+    """Return the microseconds in a text such as "2 days" or "in 4 hours", or None for any other text."""
     match = re.fullmatch(
         r"(?:in )?(?P<count>\d{1,4}) ?(?P<unit>minute|hour|day|week)s?", text, re.ASCII | re.IGNORECASE
     )
     if not match:
         return None
-    return int(match["count"]) * _UNITS[match["unit"].lower()]
+    return int(match["count"]) * _MICROSECONDS_PER_UNIT[match["unit"].lower()]
 
 
 def fact_named(text: str) -> str | None:

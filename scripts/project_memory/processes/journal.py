@@ -1,4 +1,4 @@
-"""The records that a move, a request or a ruling leaves on a case."""
+"""Writes the records that a move, a request or a ruling leaves on a case."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from project_memory.model.text import fold
 from project_memory.model.times import BEGINNING
 from project_memory.processes import cases
 from project_memory.processes.cases import Case
-from project_memory.processes.conditions import parties, unmet_requirements
+from project_memory.processes.conditions import party_keys, unmet_requirements
 from project_memory.processes.definition import EVENT_WORDS, MOVE, VERSION, Move, Process, duration, fact_named
 from project_memory.query.pending import deadline
 from project_memory.store.questions.guarded import STEP
@@ -21,31 +21,39 @@ from project_memory.writing.writer import Writer
 
 
 class Journal:
-    """Writes records on one case, all with the same time and speaker. Its caller checks that the actor may do so."""
+    """Writes records on one case, all with the same time and speaker, which come from `attribution`.
 
-    def __init__(self, writer: Writer, case: Node, said: Draft) -> None:
+    It does not check permissions. The caller must check that `actor` may do what is recorded.
+    """
+
+    def __init__(self, writer: Writer, case: Node, attribution: Draft) -> None:
         self.writer = writer
         self.case = case
-        self.said = said
+        self.attribution = attribution
         self.earlier_events = cases.events_of(writer.snapshot, case)
         last_at = self.earlier_events[-1].at if self.earlier_events else BEGINNING
-        self.at = writer.time_in_order(said, case.key, last_at)
-        self.origin = writer.origin(said)
-        self.actor = writer.acting(self.origin)
+        self.at = writer.time_in_order(attribution, case.key, last_at)  # Refuses a time before `last_at`.
+        self.origin = writer.origin(attribution)
+        self.actor = writer.acting(self.origin)  # The person or agent on whose authority the records are made.
 
     @property
     def snapshot(self) -> Snapshot:
+        """The memory as of the time of the records that are being written."""
         return self.writer.snapshot.at(self.at)
 
     def store_facts(self, process: Process, move: Move, facts: Mapping[str, object]) -> None:
-        """Store the facts given with a move. Only those that it captures are exempt from the process's rules."""
-        captured = {fold(name): kind for name, kind in move.captures.items()}
+        """Store the facts that were given with a move.
+
+        Those that the move captures are written in the process's name, which exempts them from the rules that protect
+        its cases. Any others are ordinary writes.
+        """
+        captured_kinds = {fold(name): kind for name, kind in move.captures.items()}
         for name, value in facts.items():
-            if fold(name) not in captured:
+            if fold(name) not in captured_kinds:
                 self._set_fact(name, value)
                 continue
-            kind_name = captured[fold(name)]
-            kind = values.KINDS.index(kind_name) if kind_name else None
+            kind_name = captured_kinds[fold(name)]
+            kind = values.KINDS.index(kind_name) if kind_name else None  # A kind's code is its place in KINDS.
             with self.writer.as_process(process.name):
                 self._set_fact(name, value, kind)
 
@@ -53,30 +61,33 @@ class Journal:
         """Check a move's requirements against the case, including the facts that this write has just stored."""
         if not move.requires:
             return []
-        with self.writer.provisional_shapes():
+        with self.writer.provisional_shapes():  # Lets the conditions read predicates that are new in this write.
             return unmet_requirements(self.snapshot, self.case, move)
 
-    def enter(
+    def enter_step(
         self,
         process: Process,
         step: str,
+        *,
         before: Case | None,
         attrs: Mapping[str, object],
         links: Sequence[LinkDraft] = (),
     ) -> Outcome:
-        """Put the case at a step. That resolves its last move and its open requests. A new case has no `before`."""
+        """Put the case at a step, and record the move as an event that has these `attrs` and `links` too.
+
+        `before` is the case as it stood before the move, or None for a new case.
+        """
         self._set_position(process, step, before)
         all_attrs: dict[str, object] = {}
         all_links = list(links)
-        since = self.at
+        entered_at = self.at
         if before:
             all_attrs["from"] = before.step
-            for ended in [*before.moves[-1:], *before.requests_that_are("open")]:
-                all_links.append(LinkDraft("resolves", ended.node.key))
-            if "migrated_from" in attrs:
-                since = before.since
+            all_links += _links_resolving_what_waited(before)
+            if "migrated_from" in attrs:  # A migration does not restart the time that the step allows.
+                entered_at = before.since
         all_attrs.update({"to": step, **attrs, VERSION: process.version})
-        due = self._due_time(process.steps[step].due, since)
+        due = self._due_time(process.steps[step].due, entered_at)
         if due is not None:
             all_attrs["due"] = self._due_attribute(due)
         name = self.snapshot.name(self.case.id)
@@ -91,39 +102,56 @@ class Journal:
         links: Sequence[LinkDraft],
         waits_on: Sequence[str] = (),
     ) -> Outcome:
+        """Record a move, a request or a ruling about the case, under a key such as `refund:1/move-2`."""
         terms = self.snapshot.terms
+        # Declare each attribute's kind of value, so that it is not guessed from the first value, such as a step "1".
         for name, value in attrs.items():
             self.writer.expect(type, name, values.NUMBER if isinstance(value, int) else values.TEXT)
-        same_type = [event for event in self.earlier_events if fold(terms[event.type]) == type]
-        key = self.writer.numbered_key(f"{self.case.key}/{EVENT_WORDS[type]}-", len(same_type) + 1)
-        with self.writer.as_process(terms[self.case.type]):
+        earlier_of_type = [event for event in self.earlier_events if fold(terms[event.type]) == type]
+        key = self.writer.numbered_key(f"{self.case.key}/{EVENT_WORDS[type]}-", len(earlier_of_type) + 1)
+        process_name = terms[self.case.type]
+        with self.writer.as_process(process_name):
             links = [LinkDraft("about", self.case.key), *links, *self._waiting_links(waits_on)]
-            draft = self.said.said_by(
-                "event", type=type, key=key, text=text, attrs=attrs, links=links, at=exactly(self.at), why=self.said.why
+            draft = self.attribution.said_by(
+                "event",
+                type=type,
+                key=key,
+                text=text,
+                attrs=attrs,
+                links=links,
+                at=exactly(self.at),
+                why=self.attribution.why,
             )
             return self.writer.add(draft)
 
     def _set_fact(self, name: str, value: object, kind: int | None = None) -> None:
+        """Record a fact about the case. If the predicate is new, `kind` becomes the kind of value that it holds."""
         self.writer.expect(self.snapshot.terms[self.case.type], name, kind)
-        fact = self.said.said_by("fact", subject=self.case.key, predicate=name, value=value, at=exactly(self.at))
+        fact = self.attribution.said_by("fact", subject=self.case.key, predicate=name, value=value, at=exactly(self.at))
         self.writer.add(fact)
 
     def _set_position(self, process: Process, step: str, before: Case | None) -> None:
-        has_new_version = before is None or before.process.version != process.version
-        only_version_changes = has_new_version and before is not None and before.step == step
+        """Record the facts that hold the case's step and version."""
+        if before is None:
+            sets_version = True
+            sets_step = True
+        else:
+            sets_version = before.process.version != process.version
+            is_migration_in_place = sets_version and before.step == step
+            sets_step = not is_migration_in_place
         with self.writer.as_process(process.name):
-            if not only_version_changes:
+            if sets_step:
                 self._set_fact(STEP, step, values.TEXT)
-            if has_new_version:
+            if sets_version:
                 self._set_fact(VERSION, process.version, values.NUMBER)
 
-    def _due_time(self, written: str | None, since: int) -> int | None:
-        """Read a step's `due`, which is a duration after `since` or a `{fact}` that holds a date."""
-        if not written:
+    def _due_time(self, step_due: str | None, entered_at: int) -> int | None:
+        """Return when a step is due. `step_due` is a duration after `entered_at`, or a `{fact}` that holds a date."""
+        if not step_due:
             return None
-        predicate = fact_named(written)
+        predicate = fact_named(step_due)
         if not predicate:
-            return since + (duration(written) or 0)
+            return entered_at + (duration(step_due) or 0)
         snapshot = self.snapshot
         fact = snapshot.fact(self.case.id, snapshot.terms.find(predicate))
         due = None
@@ -134,16 +162,25 @@ class Journal:
         return due
 
     def _due_attribute(self, due: int) -> str | None:
-        """Write a due time as an instant, unless the `due` of moves already holds dates."""
-        if self.writer.expect(MOVE, "due", values.INSTANT) == values.DATE:
+        """Return the text of a move's attribute `due`: an instant, or a day if that attribute already holds dates."""
+        kind = self.writer.expect(MOVE, "due", values.INSTANT)
+        if kind == values.DATE:
             return self.writer.zone.day(due)
         return exactly(due)
 
-    def _waiting_links(self, named: Sequence[str]) -> list[LinkDraft]:
+    def _waiting_links(self, parties: Sequence[str]) -> list[LinkDraft]:
+        """Return a `for` link to each party. Warn of a `{fact}` that the case lacks, and so names nobody."""
         links = []
-        for party in dict.fromkeys(parties(self.snapshot, self.case, named)):
+        for party in dict.fromkeys(party_keys(self.snapshot, self.case, parties)):
             if missing_fact := fact_named(party):
                 self.writer.warn(f"{self.case.key} has no {missing_fact}, so it waits on nobody in that part")
             else:
                 links.append(LinkDraft("for", self.writer.actor(party).key))
         return links
+
+
+def _links_resolving_what_waited(case: Case) -> list[LinkDraft]:
+    """Return the links by which a new move resolves the case's last move and open requests, so they stop pending."""
+    waiting_events = [case.last_move] if case.last_move else []
+    waiting_events += case.requests_that_are("open")
+    return [LinkDraft("resolves", event.node.key) for event in waiting_events]

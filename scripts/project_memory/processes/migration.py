@@ -10,7 +10,7 @@ from project_memory.model.text import fold, shell_word
 from project_memory.processes.cases import Case, cases_of, process_or_case
 from project_memory.processes.definition import QUOTED_LENGTH, Process
 from project_memory.processes.journal import Journal
-from project_memory.processes.versions import Versions, in_force
+from project_memory.processes.versions import Versions, version_in_force
 from project_memory.writing.outcome import Outcome
 from project_memory.writing.writer import Writer
 
@@ -20,16 +20,21 @@ if TYPE_CHECKING:
 
 
 def migrate(
-    writer: Writer, ref: str, mapping: Sequence[tuple[str, str]], version: int, said: Draft
+    writer: Writer, ref: str, mapping: Sequence[tuple[str, str]], version: int | None, attribution: Draft
 ) -> tuple[Outcome, list[JsonObject]]:
-    """Migrate one case, or a process's open cases on earlier versions. Also return what happened to each.
+    """Migrate the case that `ref` names, or if `ref` names a process, its open cases on earlier versions.
 
-    `mapping` pairs old steps with new ones. A `version` of 0 means the one in force.
+    `mapping` pairs old steps with new ones. `version` is the version to migrate to, by default the one in force.
+    `attribution` says who migrates, why and when. Return the write's outcome, and a report on each migrated case.
     """
     snapshot = writer.snapshot
     versions, named_case = process_or_case(snapshot, ref)
-    versions.require_owner(writer, said, "migrate a case")
-    target = versions.numbered(version) if version else in_force(snapshot.at(writer.at(said)), versions.name)
+    versions.require_owner(writer, attribution, act="migrate a case")
+    if version:
+        target = versions.numbered(version)
+    else:
+        migrated_at = writer.at(attribution)
+        target = version_in_force(snapshot.at(migrated_at), versions.name)
     if named_case:
         cases = [named_case]
     else:
@@ -39,15 +44,15 @@ def migrate(
     _check_all_mapped(cases, target, new_steps)
 
     key = named_case.key if named_case else versions.name
-    outcome = Outcome(key, versions.facts[-1].id, created=False)
+    outcome = Outcome(key, versions.latest_fact.id, created=False)  # The outcome if no case needs migrating.
     migrated = []
     for case in cases:
         step = new_steps[fold(case.step)]
         old_version = case.process.version
         if old_version == target.version and case.step == step:
             continue
-        journal = Journal(writer, case.node, said)
-        move = journal.enter(target, step, case, {"move": "migrate", "migrated_from": old_version})
+        journal = Journal(writer, case.node, attribution)
+        move = journal.enter_step(target, step, before=case, attrs={"move": "migrate", "migrated_from": old_version})
         outcome = Outcome(key, move.id, created=True)
         migrated.append(
             {"key": case.key, "from": case.step, "to": step, "from_version": old_version, "version": target.version}
@@ -56,24 +61,30 @@ def migrate(
 
 
 def _new_steps(versions: Versions, target: Process, mapping: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Return the target's step for each old step's folded name. A step that keeps its name needs no mapping."""
-    known = [name for process in versions.all for name in process.steps]
-    mapped: dict[str, str] = {}
+    """Return a table from each old step's case-folded name to its step in `target`.
+
+    A step that keeps its name is in the table even if `mapping` does not mention it.
+    """
+    old_steps: list[str] = []
+    for process in versions.all:
+        old_steps.extend(process.steps)
+    mapped_steps: dict[str, str] = {}
     for old, new in mapping:
-        if fold(old) not in map(fold, known):
-            raise Unknown(f"no version of {versions.name} has a step {old[:QUOTED_LENGTH]!r}", suggest(old, known))
+        if fold(old) not in map(fold, old_steps):
+            raise Unknown(f"no version of {versions.name} has a step {old[:QUOTED_LENGTH]!r}", suggest(old, old_steps))
         step = target.step(new).name
-        if fold(old) in mapped and mapped[fold(old)] != step:
+        if fold(old) in mapped_steps and mapped_steps[fold(old)] != step:
             raise Refused(f"{old} is mapped to two steps", "migrate those cases one at a time")
-        mapped[fold(old)] = step
-    same_names = {fold(name): name for name in target.steps}
-    return same_names | mapped
+        mapped_steps[fold(old)] = step
+    unrenamed_steps = {fold(name): name for name in target.steps}
+    return unrenamed_steps | mapped_steps
 
 
 def _check_all_mapped(cases: list[Case], target: Process, new_steps: dict[str, str]) -> None:
-    unmapped = {case.step: case.key for case in cases if fold(case.step) not in new_steps}
-    if not unmapped:
+    """Refuse the migration if any case is at a step for which `new_steps` has no counterpart in `target`."""
+    case_at_unmapped_step = {case.step: case.key for case in cases if fold(case.step) not in new_steps}
+    if not case_at_unmapped_step:
         return
-    steps = ", ".join(f"{step} (where {key} is)" for step, key in unmapped.items())
-    flags = " ".join("--map " + shell_word(f"{step}=STEP") for step in unmapped)
+    steps = ", ".join(f"{step} (where {key} is)" for step, key in case_at_unmapped_step.items())
+    flags = " ".join("--map " + shell_word(f"{step}=STEP") for step in case_at_unmapped_step)
     raise Refused(f"{target} has no step {steps}", f"add {flags}, choosing from {', '.join(target.steps)}")

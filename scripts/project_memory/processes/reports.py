@@ -1,4 +1,4 @@
-"""What `process status` and `process overdue` say, in the form that JSON gives it."""
+"""Builds the JSON reports of `process status` and `process overdue`."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Node
 from project_memory.processes.cases import Case, CaseEvent, cases_of
-from project_memory.processes.conditions import may_act, parties, unmet_requirements
+from project_memory.processes.conditions import may_act, party_keys, unmet_requirements
 from project_memory.processes.definition import EVENT_WORDS, EXCEPTION, QUOTED_LENGTH, VERSION, Move, Process
 from project_memory.processes.versions import Versions, process_names
 from project_memory.query.describe import origin
@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 
-def standing(case: Case) -> JsonObject:
-    """Where a case is, and on whom it waits."""
+def case_summary(case: Case) -> JsonObject:
+    """Report at which step a case is, since when, on whom it waits, and when that step is due."""
     snapshot = case.snapshot
     due = case.due
     return {
@@ -32,16 +32,17 @@ def standing(case: Case) -> JsonObject:
         "step": case.step,
         "open": case.is_open,
         "since": snapshot.zone.iso(case.since),
-        "for": waits_on(snapshot, case.moves[-1].node) if case.moves else [],
+        "for": waits_on(snapshot, case.last_move.node) if case.last_move else [],
         "due": snapshot.zone.iso(due),
         "overdue": due is not None and due < snapshot.as_of,
     }
 
 
 def case_status(case: Case) -> JsonObject:
+    """Report a case in full: its summary, its facts, its past events and the moves that it can make next."""
     facts = {name: value for name, value in case.snapshot.facts(case.node).items() if name not in (STEP, VERSION)}
     return {
-        **standing(case),
+        **case_summary(case),
         "facts": facts,
         "story": [_describe_event(case, event) for event in case.events],
         "next": [_describe_next_move(case, move) for move in case.process.moves_from(case.step)],
@@ -49,31 +50,34 @@ def case_status(case: Case) -> JsonObject:
 
 
 def _describe_event(case: Case, event: CaseEvent) -> JsonObject:
+    """Report one move, request or ruling, with who made it and why."""
     snapshot = case.snapshot
     node = event.node
-    described = {"key": node.key, "record": EVENT_WORDS[event.type], "at": snapshot.zone.iso(node.at), **event.attrs}
+    description = {"key": node.key, "record": EVENT_WORDS[event.type], "at": snapshot.zone.iso(node.at), **event.attrs}
     if event.type == EXCEPTION:
-        described["outcome"] = case.outcome(event)
-        described["for"] = waits_on(snapshot, node)
+        description["outcome"] = case.outcome(event)
+        description["for"] = waits_on(snapshot, node)
+    # A move that was made by exception links to the request that allowed it.
     for request in case.requests:
         if event.links_to("exception", request):
-            described["exception"] = request.node.key
-    return {**described, **origin(snapshot, node)}
+            description["exception"] = request.node.key
+    return {**description, **origin(snapshot, node)}
 
 
 def _describe_next_move(case: Case, move: Move) -> JsonObject:
-    approved = case.requests_that_are("approved", move)
+    approved_requests = case.requests_that_are("approved", move)
     return {
         "move": move.name,
         "to": move.to,
-        "roles": parties(case.snapshot, case.node, move.roles),
+        "roles": party_keys(case.snapshot, case.node, move.roles),
         "missing": unmet_requirements(case.snapshot, case.node, move),
         "captures": list(move.captures),
-        "exception": approved[0].node.key if approved else None,
+        "exception": approved_requests[0].node.key if approved_requests else None,
     }
 
 
 def process_status(snapshot: Snapshot, process: Process) -> JsonObject:
+    """Report a version of a process, and how many cases are at each step of every version."""
     versions = Versions(snapshot, process.name)
     counts = Counter((case.process.version, case.step) for case in cases_of(snapshot, versions))
     return {
@@ -88,19 +92,24 @@ def process_status(snapshot: Snapshot, process: Process) -> JsonObject:
 
 
 def overdue(snapshot: Snapshot, name: str | None, party: Node | None) -> list[JsonObject]:
-    """Return the overdue cases of one process or of all, the longest overdue first.
+    """Report the overdue cases of the process `name`, or of all processes, the longest overdue first.
 
-    With a `party`, return only those that wait on them or on a role that they hold.
+    With a `party`, report only the cases that wait on that actor, or on a role that the actor holds.
     """
-    late = [case for case in _open_cases(snapshot, name) if case.due is not None and case.due < snapshot.as_of]
-    late.sort(key=lambda case: (case.due, case.key))
+    late_cases = [case for case in _open_cases(snapshot, name) if case.due is not None and case.due < snapshot.as_of]
+    late_cases.sort(key=lambda case: (case.due, case.key))
     reports = []
-    for case in late:
-        report = standing(case)
-        awaited = report["for"]
-        if party is None or (awaited and may_act(snapshot, case.node, party, awaited)):
+    for case in late_cases:
+        report = case_summary(case)
+        if party is None or _is_awaited(case, party, awaited_parties=report["for"]):
             reports.append(report)
     return reports
+
+
+def _is_awaited(case: Case, actor: Node, *, awaited_parties: list[str]) -> bool:
+    if not awaited_parties:  # `may_act` would take an empty list to mean anyone.
+        return False
+    return may_act(case.snapshot, case.node, actor, awaited_parties)
 
 
 def _open_cases(snapshot: Snapshot, name: str | None) -> list[Case]:

@@ -1,4 +1,8 @@
-"""Publishes the versions of a process, with the rules that protect its cases, and reads them back."""
+"""Publishes the versions of a process, with the rules that protect its cases, and reads them back.
+
+A process is stored as a definition node with the key `definition:process/NAME`. Each version is a fact on that node,
+whose value is the version's spec in JSON.
+"""
 
 from __future__ import annotations
 
@@ -25,30 +29,50 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
+_NO_FORM = ""  # The `record` of a draft that only says who speaks, why and when.
+
 
 class Versions:
-    """Every version of one process, in force or not, since a case keeps to the one that it started with."""
+    """Every version of one process, in force or not, since a case keeps the version that it started with.
+
+    `all` has the versions, oldest first. It is empty, and `node` is None, if there is no such process.
+    """
 
     def __init__(self, snapshot: Snapshot, name: str) -> None:
         self.node = snapshot.keyed(definition_key("process", name))
         self.name = name
         self.facts: list[Fact] = []  # The fact that holds each version in `all`.
         if self.node:
-            self.name = _name_of(self.node)
+            self.name = _name_of(self.node)  # The stored spelling, which may differ in case.
             self.facts = spec_facts(snapshot, self.node)
-        self.all = [Process(self.name, json.loads(str(snapshot.shown(fact.value)))) for fact in self.facts]
+        self.all: list[Process] = []
+        for fact in self.facts:
+            spec_json = str(snapshot.shown(fact.value))
+            self.all.append(Process(self.name, json.loads(spec_json)))
+
+    @property
+    def latest(self) -> Process:
+        return self.all[-1]
+
+    @property
+    def latest_fact(self) -> Fact:
+        """The fact that holds the latest version."""
+        return self.facts[-1]
 
     def numbered(self, version: int) -> Process:
         for process in self.all:
             if process.version == version:
                 return process
-        known = ", ".join(str(process.version) for process in self.all)
-        raise Unknown(f"{self.name} has no version {version}", f"its versions are {known or 'gone'}")
+        numbers = ", ".join(str(process.version) for process in self.all)
+        raise Unknown(f"{self.name} has no version {version}", f"its versions are {numbers or 'gone'}")
 
-    def require_owner(self, writer: Writer, said: Draft, act: str) -> None:
-        """Refuse anyone but the owner that the last version names."""
-        owner = self.all[-1].owner
-        origin = writer.origin(said)
+    def require_owner(self, writer: Writer, attribution: Draft, *, act: str) -> None:
+        """Raise NotAllowed unless the write has the authority of the owner that the latest version names.
+
+        `act` says in the message what was attempted, such as "publish a version".
+        """
+        owner = self.latest.owner
+        origin = writer.origin(attribution)
         actor = writer.acting(origin)
         if not is_among(writer.snapshot, actor, [owner]):
             raise NotAllowed(
@@ -58,16 +82,18 @@ class Versions:
 
 def process_names(snapshot: Snapshot) -> list[str]:
     """Return the name of every process, including retired ones, whose cases may still be running."""
-    return [_name_of(node) for node in definitions_under(snapshot, definition_key("process", ""))]
+    key_prefix = definition_key("process", "")
+    return [_name_of(node) for node in definitions_under(snapshot, key_prefix)]
 
 
 def _name_of(definition_node: Node) -> str:
+    """Return a process's name from its key: `refund` from `definition:process/refund`."""
     _, _, name = definition_node.key.partition("/")
     return name
 
 
-def in_force(snapshot: Snapshot, name: str) -> Process:
-    """The version that a new case starts on."""
+def version_in_force(snapshot: Snapshot, name: str) -> Process:
+    """Return the version that is in force at the snapshot's time, which is the one that a new case starts on."""
     versions = Versions(snapshot, name)
     if versions.node and versions.all and not snapshot.fact(versions.node.id, SPEC):
         raise Refused(
@@ -78,74 +104,89 @@ def in_force(snapshot: Snapshot, name: str) -> Process:
     return Process(spec.pop("name"), spec)
 
 
-def publish(writer: Writer, name: str, spec: JsonObject, said: Draft) -> Outcome:
-    """Store a checked spec as the next version of a process, unless it equals the last."""
+def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> Outcome:
+    """Store a checked spec as the next version of a process, unless it equals the latest.
+
+    `attribution` says who publishes it, why, and from when it applies.
+    """
     versions = Versions(writer.snapshot, check_name(name, "process"))
-    if fold(name) in (*ENTITY_TYPES, ROLE, "observation", MOVE, EXCEPTION, RULING):
-        raise Refused(
-            f"{name} is a built-in type, and a process's name is the type of its cases", "choose another name"
-        )
-    writer.entity_type(name)  # Refuses the name of an event type.
-    origin = writer.origin(said, acts.DEFINE.of("process"))
+    _check_can_be_type_of_cases(writer, name)
+    origin = writer.origin(attribution, acts.DEFINE.of("process"))  # Refuses an agent that has no person's words.
     if versions.all:
-        versions.require_owner(writer, said, "publish a version")
-        last = versions.all[-1]
-        process = Process(versions.name, {"owner": last.owner, **spec, "version": last.version + 1})
+        versions.require_owner(writer, attribution, act="publish a version")
+        latest = versions.latest
+        process = Process(versions.name, {"owner": latest.owner, **spec, "version": latest.version + 1})
         if _is_unchanged(writer, versions, process):
-            return Outcome(definition_key("process", versions.name), versions.facts[-1].id, created=False)
-        said = said.said_by("", at=said.at or "now", why=said.why)
-        _check_order(writer, versions, writer.at(said))
+            return Outcome(definition_key("process", versions.name), versions.latest_fact.id, created=False)
+        # A later version always has a start time, so that it does not apply to the past.
+        attribution = attribution.said_by(_NO_FORM, at=attribution.at or "now", why=attribution.why)
+        _check_not_before_latest(writer, versions, writer.at(attribution))
     else:
         publisher = writer.snapshot.key(origin.actor)
         process = Process(versions.name, {"owner": publisher, **spec, "version": 1})
-    _admit_parties(writer, process)
+    _create_and_check_parties(writer, process)
     with writer.as_process(versions.name):
-        outcome = writer.define("process", versions.name, process.spec, said)
-        _define_rules(writer, [*versions.all, process], said)
+        outcome = writer.define("process", versions.name, process.spec, attribution)
+        _define_rules(writer, [*versions.all, process], attribution)
     outcome.notes = [f"version {process.version}, which starts at {process.start.to}"]
     if versions.all:
         outcome.notes.append("open cases keep their versions")
     return outcome
 
 
-def _is_unchanged(writer: Writer, versions: Versions, process: Process) -> bool:
-    """Whether the last version has not been ended, and differs from this one only in its number."""
-    if writer.snapshot.ending(versions.facts[-1].id, NEVER):
-        return False
-    return {**versions.all[-1].spec, "version": process.version} == process.spec
-
-
-def _check_order(writer: Writer, versions: Versions, at: int) -> None:
-    if at < versions.facts[-1].at:
+def _check_can_be_type_of_cases(writer: Writer, name: str) -> None:
+    """Refuse a process's name if it is that of a built-in type or of an event type."""
+    if fold(name) in (*ENTITY_TYPES, ROLE, "observation", MOVE, EXCEPTION, RULING):
         raise Refused(
-            f"{versions.all[-1]} applies from {writer.zone.short(versions.facts[-1].at)}, which is later",
+            f"{name} is a built-in type, and a process's name is the type of its cases", "choose another name"
+        )
+    writer.entity_type(name)  # Raises if `name` is an event type.
+
+
+def _is_unchanged(writer: Writer, versions: Versions, process: Process) -> bool:
+    """Whether the latest version has not been ended, and differs from `process` only in its number."""
+    if writer.snapshot.ending(versions.latest_fact.id, at=NEVER):  # At NEVER, even a future ending counts.
+        return False
+    return {**versions.latest.spec, "version": process.version} == process.spec
+
+
+def _check_not_before_latest(writer: Writer, versions: Versions, at: int) -> None:
+    if at < versions.latest_fact.at:
+        raise Refused(
+            f"{versions.latest} applies from {writer.zone.short(versions.latest_fact.at)}, which is later",
             "give a later --at",
         )
 
 
-def _admit_parties(writer: Writer, process: Process) -> None:
+def _create_and_check_parties(writer: Writer, process: Process) -> None:
     """Create the roles and systems that a process names. Refuse an unknown person, whose key may be misspelt."""
-    named = [process.owner]
+    parties = [process.owner]
     for step in process.steps.values():
-        named += step.waits_on
+        parties += step.waits_on
     for move in (process.start, *process.moves):
-        named += move.roles + process.judges(move)
-    for party in dict.fromkeys(named):
+        parties += move.roles + process.judges(move)
+    for party in dict.fromkeys(parties):
         if not fact_named(party):
-            writer.actor(party)
+            writer.actor(party)  # Creates a new role or system, and raises for an unknown person.
     if not is_role_key(process.owner) and writer.actor(process.owner).type != PERSON:
         raise Refused(f"{process.owner} cannot own a process", "name a person or a role")
 
 
-def _define_rules(writer: Writer, versions: list[Process], said: Draft) -> None:
-    """Let only moves change a case's step, and only moves or the owner change what moves have captured."""
+def _define_rules(writer: Writer, versions: list[Process], attribution: Draft) -> None:
+    """Define the rules that protect a process's cases from ordinary writes.
+
+    Only moves may change a case's step and version. Only moves and the owner may change the facts that moves capture.
+    """
     name = versions[-1].name
     owner = versions[-1].owner
-    scope = {"type": name, "process": name, "owner": owner}
-    undated = said.said_by("")  # The rules hold at all times, and not only from this version's date.
-    step_rule = {**scope, "predicates": [STEP, VERSION], "events": [MOVE, EXCEPTION, RULING]}
+    common_fields = {"type": name, "process": name, "owner": owner}
+    # `said_by` keeps the speaker and drops the time, so the rules hold at all times, and not only from this version on.
+    undated = attribution.said_by(_NO_FORM)
+    step_rule = {**common_fields, "predicates": [STEP, VERSION], "events": [MOVE, EXCEPTION, RULING]}
     writer.define("rule", f"process.{name}", step_rule, undated)
-    captured = sorted({fact for version in versions for fact in version.captured()})
-    if captured:
-        data_rule = {**scope, "predicates": captured, "actors": [owner]}
+    captured_facts: set[str] = set()
+    for version in versions:
+        captured_facts |= version.captured_facts()
+    if captured_facts:
+        data_rule = {**common_fields, "predicates": sorted(captured_facts), "actors": [owner]}
         writer.define("rule", f"process.{name}.data", data_rule, undated)

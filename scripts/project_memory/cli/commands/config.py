@@ -22,12 +22,12 @@ def config(call: Call) -> Reply:
     name = call.text("name")
     if name is None:
         return _all_settings(settings)
-    if call.flag("value") or call.flag("unset"):
+    if call.has("value") or call.has("unset"):
         change_setting(call.memory, call.caller, name, call.text("value"), quote=call.text("quote"))
-    if name == "me" and not settings.text(name):
+    if name == "me" and not settings.text(name):  # The setting is empty, so show whom this copy takes to be its user.
         snapshot = call.memory.snapshot()
-        me = snapshot.me()
-        key = snapshot.key(me) if me else ""
+        person_id = snapshot.me()
+        key = snapshot.key(person_id) if person_id else ""
         return Reply({"name": name, "value": key}, key)
     return Reply({"name": name, "value": settings.value(name)}, settings.text(name))
 

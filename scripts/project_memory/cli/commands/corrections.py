@@ -1,16 +1,16 @@
-"""The commands that correct. Each adds a record, and none changes one."""
+"""The commands that correct the memory. Each adds a new record, and none changes an existing one."""
 
 from __future__ import annotations
 
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import ENTRY, WRITES, command
-from project_memory.cli.writes import fields_of, file_reply, reply_for, said, write_form, writer_for
+from project_memory.cli.writes import attribution_of, bulk_reply, fields_of, receipt_reply, write_form, writer_for
 from project_memory.model.drafts import parse_draft
 from project_memory.writing.outcome import Outcome
 from project_memory.writing.receipts import Receipt
 from project_memory.writing.writer import Writer
 
-_POSITIONALS = ("ref", "predicate", "value", "key")  # Of `close`.
+_CLOSE_POSITIONALS = ("ref", "predicate", "value", "key")
 
 
 @command("close REF [PREDICATE] [VALUE] [KEY...] [--at T]", WRITES)
@@ -21,23 +21,27 @@ def close(call: Call) -> Reply:
 
         close action:tls --why 'Renewed until next June'
     """
-    if ":" in call.word("predicate"):
+    second_word = call.text("predicate") or ""
+    if ":" in second_word:  # It is a second key, and not a predicate.
         return _close_several(call)
-    if call.flag("key"):
+    if call.has("key"):
         raise call.command.error("to close several entries, give their keys, each with its colon")
-    return write_form(call, "close", "closed")
+    return write_form(call, "close", verb="closed")
 
 
 def _close_several(call: Call) -> Reply:
-    fields = {name: value for name, value in fields_of(call).items() if name not in _POSITIONALS}
-    keys = [key for name in _POSITIONALS for key in call.many(name)]
+    """Close several entries in one write. Every positional argument is a key, whatever the usage line calls it."""
+    fields = {name: value for name, value in fields_of(call).items() if name not in _CLOSE_POSITIONALS}
+    keys = []
+    for name in _CLOSE_POSITIONALS:
+        keys += call.values(name)
     with writer_for(call) as writer:
         outcomes = [writer.add(parse_draft({**fields, "record": "close", "ref": key})) for key in keys]
-        receipt = _one_receipt(writer, outcomes)
-    return reply_for(call, receipt, writer.warnings, "closed")
+        receipt = _combined_receipt(writer, outcomes)
+    return receipt_reply(call, receipt, writer.warnings, verb="closed")
 
 
-def _one_receipt(writer: Writer, outcomes: list[Outcome]) -> Receipt:
+def _combined_receipt(writer: Writer, outcomes: list[Outcome]) -> Receipt:
     """The receipt of the first record that was stored, with a note for each of the others."""
     stored = [outcome for outcome in outcomes if outcome.created]
     receipt = writer.receipt(stored[0] if stored else outcomes[0])
@@ -51,7 +55,7 @@ def rename(call: Call) -> Reply:
 
     rename service:api 'Payments API'
     """
-    return write_form(call, "rename", "renamed")
+    return write_form(call, "rename", verb="renamed")
 
 
 @command("retire REF [--at T]", WRITES)
@@ -60,7 +64,7 @@ def retire(call: Call) -> Reply:
 
     retire definition:rule/tiers --why 'Anyone may set a tier'
     """
-    return write_form(call, "retire", "retired")
+    return write_form(call, "retire", verb="retired")
 
 
 @command("confirm REF...", WRITES)
@@ -71,9 +75,9 @@ def confirm(call: Call) -> Reply:
     """
     fields = fields_of(call)
     with writer_for(call) as writer:
-        outcomes = [writer.add(parse_draft({**fields, "record": "confirm", "ref": ref})) for ref in call.many("ref")]
-        receipt = _one_receipt(writer, outcomes)
-    return reply_for(call, receipt, writer.warnings, "confirmed")
+        outcomes = [writer.add(parse_draft({**fields, "record": "confirm", "ref": ref})) for ref in call.values("ref")]
+        receipt = _combined_receipt(writer, outcomes)
+    return receipt_reply(call, receipt, writer.warnings, verb="confirmed")
 
 
 @command("retract REF [PREDICATE] [VALUE] --why W", WRITES)
@@ -82,7 +86,7 @@ def retract(call: Call) -> Reply:
 
     retract service:api port 9090 --why 'That is the metrics port'
     """
-    return write_form(call, "retract", "retracted from")
+    return write_form(call, "retract", verb="retracted from")
 
 
 @command("void [REF] [--write ID] [--branch NAME] --why W", WRITES)
@@ -94,11 +98,12 @@ def void(call: Call) -> Reply:
 
         void action:tls --why 'It belongs to another project'
     """
-    if len([name for name in ("ref", "write", "branch") if call.flag(name)]) != 1:
+    selectors = [name for name in ("ref", "write", "branch") if call.has(name)]
+    if len(selectors) != 1:
         raise call.command.error("give one of REF, --write and --branch")
-    if call.flag("branch"):
+    if call.has("branch"):
         return _void_branch(call)
-    return write_form(call, "void", "voided")
+    return write_form(call, "void", verb="voided")
 
 
 def _void_branch(call: Call) -> Reply:
@@ -107,8 +112,8 @@ def _void_branch(call: Call) -> Reply:
 
     branches = Branches(call.memory).catch_up()
     with writer_for(call) as writer:
-        keys = void_branch(writer, branches, call.word("branch"), said(call))
-    return file_reply(call, writer, [f"took back what the branch did to {key}" for key in keys], keys=keys)
+        keys = void_branch(writer, branches, call.required("branch"), attribution_of(call))
+    return bulk_reply(call, writer, [f"took back what the branch did to {key}" for key in keys], keys=keys)
 
 
 @command(f"amend REF [TEXT] {ENTRY} [--unpin] [--unguard]", WRITES)
@@ -120,4 +125,4 @@ def amend(call: Call) -> Reply:
 
         amend deploy:24 'Release 2.4.1' --attr minutes=14
     """
-    return write_form(call, "amend", "amended")
+    return write_form(call, "amend", verb="amended")

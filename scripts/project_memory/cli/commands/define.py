@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.parser import GLOBAL, Grammar
 from project_memory.cli.usage import READS, WRITES, CommandLine, command
-from project_memory.cli.writes import said, write
+from project_memory.cli.writes import attribution_of, write
 from project_memory.model.errors import BadUsage
 from project_memory.store.roles import role_key
 from project_memory.writing.outcome import Outcome
@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 
 def _define(call: Call, kind: str, name: str, spec: JsonObject) -> Reply:
-    attribution = said(call)
-    return write(call, lambda writer: writer.define(kind, name, spec, attribution), "defined")
+    """Store a definition of a `kind` such as "predicate" or "recipe". `spec` is what it says."""
+    attribution = attribution_of(call)
+    return write(call, lambda writer: writer.define(kind, name, spec, attribution), verb="defined")
 
 
 @command("define predicate NAME [--type KIND] [--unit U] [--many] [--one] [--allowed A,B]...", WRITES)
@@ -31,13 +32,13 @@ def define_predicate(call: Call) -> Reply:
         define predicate service.tier --type text --allowed gold,silver
         define predicate service.region --many
     """
-    changes: JsonObject = {name: call.text(name) for name in ("type", "unit") if call.flag(name)}
-    if call.flag("many") or call.flag("one"):
-        changes["many"] = call.flag("many")
-    if call.flag("allowed"):
-        allowed = ",".join(call.many("allowed")).split(",")
+    changes: JsonObject = {name: call.text(name) for name in ("type", "unit") if call.has(name)}
+    if call.has("many") or call.has("one"):
+        changes["many"] = call.has("many")
+    if call.has("allowed"):
+        allowed = ",".join(call.values("allowed")).split(",")  # The flag may repeat, and each value may have commas.
         changes["allowed"] = [value.strip() for value in allowed if value.strip()]
-    return _define(call, "predicate", call.word("name"), changes)
+    return _define(call, "predicate", call.required("name"), changes)
 
 
 @command("define event-type NAME [--high-volume]", WRITES)
@@ -46,7 +47,7 @@ def define_event_type(call: Call) -> Reply:
 
     define event-type order --high-volume
     """
-    return _define(call, "event-type", call.word("name"), {"high_volume": call.flag("high-volume")})
+    return _define(call, "event-type", call.required("name"), {"high_volume": call.has("high-volume")})
 
 
 @command("define state NAME --of TYPE --when LABEL:CONDITION... [--otherwise LABEL] [--at T]", WRITES)
@@ -57,18 +58,18 @@ def define_state(call: Call) -> Reply:
     """
     from project_memory.query import saved
 
-    type = call.word("of")
-    name = call.word("name")
-    attribution = said(call)
-    spec = saved.state_spec(call.many("when"), call.text("otherwise"))
+    type = call.required("of")
+    name = call.required("name")
+    attribution = attribution_of(call)
+    spec = saved.state_spec(call.values("when"), call.text("otherwise"))
 
     def define(writer: Writer) -> Outcome:
         outcome = writer.define("state", f"{type}.{name}", spec, attribution)
-        for unknown in saved.check_state(writer.snapshot, type, name):
-            writer.warn(f"nothing uses {unknown} yet; check its spelling")
+        for unknown_name in saved.check_state(writer.snapshot, type, name):
+            writer.warn(f"nothing uses {unknown_name} yet; check its spelling")
         return outcome
 
-    return write(call, define, "defined")
+    return write(call, define, verb="defined")
 
 
 @command("define recipe NAME [--param NAME:TYPE=DEFAULT]... [--at T] -- QUESTION", WRITES)
@@ -82,14 +83,15 @@ def define_recipe(call: Call) -> Reply:
 
     if not call.rest or call.rest[0] not in ("list", "aggregate"):
         raise call.command.error("after -- comes a 'list' or 'aggregate' command")
+    # Parse the words after -- as a command of their own, without running it.
     line = CommandLine(call.rest)
-    question = Call(line.checked_command(), line.arguments)
-    flags_of_run = Grammar(f"{READS} {GLOBAL}").flags
-    for name, _ in question.given:
-        if name in flags_of_run:
+    question_call = Call(line.checked_command(), line.arguments)
+    run_time_flags = Grammar(f"{READS} {GLOBAL}").flags
+    for name, _ in question_call.given:
+        if name in run_time_flags:
             raise BadUsage(f"a recipe does not keep --{name}", "give it to 'run'")
-    spec = saved.recipe_spec(call.memory.snapshot(), call.many("param"), question_fields(question))
-    return _define(call, "recipe", call.word("name"), spec)
+    spec = saved.recipe_spec(call.memory.snapshot(), call.values("param"), question_fields(question_call))
+    return _define(call, "recipe", call.required("name"), spec)
 
 
 @command("define rule NAME --of TYPE [--predicate P]... [--role R]... [--actor REF]... [--at T]", WRITES)
@@ -98,20 +100,20 @@ def define_rule(call: Call) -> Reply:
 
     define rule tiers --of service --predicate tier --actor person:ana
     """
-    if not (call.flag("role") or call.flag("actor")):
+    if not (call.has("role") or call.has("actor")):
         raise call.command.error("a rule needs a --role or an --actor who may make the change")
-    attribution = said(call)
+    attribution = attribution_of(call)
 
     def define(writer: Writer) -> Outcome:
-        for name in (call.word("of"), *call.many("predicate")):
+        for name in (call.required("of"), *call.values("predicate")):
             if not writer.snapshot.terms.find(name):
                 writer.warn(f"nothing uses {name} yet; check its spelling")
         spec = {
-            "type": call.word("of"),
-            "predicates": call.many("predicate"),
-            "actors": [writer.actor(ref).key for ref in call.many("actor")],
-            "roles": [role_key(role) for role in call.many("role")],
+            "type": call.required("of"),
+            "predicates": call.values("predicate"),
+            "actors": [writer.actor(ref).key for ref in call.values("actor")],
+            "roles": [role_key(role) for role in call.values("role")],
         }
-        return writer.define("rule", call.word("name"), spec, attribution)
+        return writer.define("rule", call.required("name"), spec, attribution)
 
-    return write(call, define, "defined")
+    return write(call, define, verb="defined")

@@ -10,7 +10,7 @@ from project_memory.cli.call import Call, Reply
 from project_memory.cli.inputs import open_text
 from project_memory.cli.speakers import speaker_and_evidence
 from project_memory.cli.usage import READS, WRITES, command
-from project_memory.cli.writes import fields_of, reply_for, said, write, writer_for
+from project_memory.cli.writes import attribution_of, fields_of, receipt_reply, write, writer_for
 from project_memory.documents import changes, comments
 from project_memory.documents.document import Document, locate, outline, read
 from project_memory.documents.word_diff import word_diff
@@ -29,7 +29,7 @@ _TITLE_LENGTH = 100
 _PASSAGE_LENGTH = 200
 _COMMENT_LENGTH = 300
 _WORD_DIFF_LENGTH = 1000
-# The C0 and C1 controls, apart from tab and line feed.
+# Matches any control character, apart from tab and line feed.
 _CONTROL_CHARACTERS = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
 
 
@@ -41,16 +41,16 @@ def import_file(call: Call) -> Reply:
     """
     from project_memory.documents.importing import LARGEST, Manuscript, import_document
 
-    draft = said(call)
-    draft.key = call.word("key")
+    draft = attribution_of(call)
+    draft.key = call.required("key")
     draft.name = call.text("name")
-    manuscript = Manuscript(open_text(call, call.path("file") or "", limit=LARGEST))
+    manuscript = Manuscript(open_text(call, call.required_path("file"), limit=LARGEST))
     with writer_for(call) as writer:
-        writer.progress = call.progress("indexing")
-        outcome, changed = import_document(writer, manuscript, draft)
+        writer.progress = call.progress_reporter("indexing")
+        outcome, block_changes = import_document(writer, manuscript, draft)
         receipt = writer.receipt(outcome)
-    reply = reply_for(call, receipt, writer.warnings, "imported")
-    reply.data.update(changes=len(changed), **changes.tally(changed))
+    reply = receipt_reply(call, receipt, writer.warnings, verb="imported")
+    reply.data.update(changes=len(block_changes), **changes.tally(block_changes))
     return reply
 
 
@@ -64,16 +64,16 @@ def show(call: Call) -> Reply:
         document show doc:guide --keys
     """
     snapshot = call.snapshot()
-    node, whole = locate(snapshot, call.word("ref"))
-    document = read(snapshot, whole)
-    blocks = document.require_blocks_under(node)
-    data: JsonObject = {"key": node.key, "document": whole.key, "name": snapshot.name(node.id)}
-    if call.flag("outline"):
+    part, document_node = locate(snapshot, call.required("ref"))  # `part` may be the whole document.
+    document = read(snapshot, document_node)
+    blocks = document.require_blocks_under(part)
+    data: JsonObject = {"key": part.key, "document": document_node.key, "name": snapshot.name(part.id)}
+    if call.has("outline"):
         sections = outline(blocks)
         return Reply({**data, "outline": sections}, "\n".join(map(_section_line, sections)))
-    text = document.text() if node.id == whole.id else document.excerpt(blocks)
+    text = document.text() if part.id == document_node.id else document.excerpt(blocks)
     data.update(text=text, blocks=[{"key": block.key, "type": block.type, "text": block.text} for block in blocks])
-    if call.flag("keys"):
+    if call.has("keys"):
         return Reply(data, "\n".join(f"{block.key}  {one_line(block.text)}" for block in blocks))
     if sys.stdout.isatty():
         text = _safe_for_terminal(text)
@@ -86,39 +86,48 @@ def diff(call: Call) -> Reply:
 
     document diff doc:guide --from 2026-01-01 --to today
     """
-    if call.flag("to") and call.flag("as-of"):
+    if call.has("to") and call.has("as-of"):
         raise call.command.error("--to and --as-of mean the same here, so give one")
     snapshot = call.snapshot()
-    first = call.time("from")
-    last = call.time("to")
-    if last is not None:
-        snapshot = snapshot.at(last)
-    if first is not None and first > snapshot.as_of:
+    from_time = call.resolve_time("from")
+    to_time = call.resolve_time("to")
+    if to_time is not None:
+        snapshot = snapshot.at(to_time)
+    if from_time is not None and from_time > snapshot.as_of:
         raise Invalid("the period ends before it starts", "swap --from and --to")
-    node, whole = locate(snapshot, call.word("ref"))
-    new = read(snapshot, whole)
-    earlier = changes.before_last_revision(snapshot, whole) if first is None else snapshot.at(first)
-    old = Document(earlier, whole)
-    changed = changes.compare(old.blocks, new.blocks)
-    if node.id != whole.id:
-        inside = {block.key for version in (old, new) for block in version.blocks_under(node)}
-        changed = [change for change in changed if change["key"] in inside]
-    shown = _limited(call, changed)
-    counts = changes.tally(changed)
-    if changed:
-        total = changes.summary(counts)
-    elif node.id == whole.id and old.text() != new.text():
-        total = "Only white space changed."
-    else:
-        total = "Nothing changed."
-    data = {"key": node.key, "changes": shown, "total": len(changed), "truncated": len(shown) < len(changed), **counts}
-    return Reply(
-        data, lambda: "\n".join([*map(_change_line, shown), *render.left_out(len(shown), len(changed)), total])
+    part, document_node = locate(snapshot, call.required("ref"))  # `part` may be the whole document.
+    new_version = read(snapshot, document_node)
+    old_snapshot = (
+        changes.before_last_revision(snapshot, document_node) if from_time is None else snapshot.at(from_time)
     )
+    old_version = Document(old_snapshot, document_node)
+    block_changes = changes.compare(old_version.blocks, new_version.blocks)
+    if part.id != document_node.id:
+        blocks_in_part = [*old_version.blocks_under(part), *new_version.blocks_under(part)]
+        keys_in_part = {block.key for block in blocks_in_part}
+        block_changes = [change for change in block_changes if change["key"] in keys_in_part]
+    shown_changes = _limited(call, block_changes)
+    counts = changes.tally(block_changes)
+    if block_changes:
+        summary = changes.summary(counts)
+    elif part.id == document_node.id and old_version.text() != new_version.text():
+        summary = "Only white space changed."
+    else:
+        summary = "Nothing changed."
+    data = {
+        "key": part.key,
+        "changes": shown_changes,
+        "total": len(block_changes),
+        "truncated": len(shown_changes) < len(block_changes),
+        **counts,
+    }
+    footer = [*render.truncation_note(len(shown_changes), len(block_changes)), summary]
+    # Word diffs are slow to make, so the text is built only if it is to be printed.
+    return Reply(data, lambda: "\n".join([*map(_change_line, shown_changes), *footer]))
 
 
 @command("document comment REF TEXT [--for REF] [--due T] [--key K] [--at T]", WRITES)
-def comment(call: Call) -> Reply:
+def add_comment(call: Call) -> Reply:
     """Comment on a paragraph, a section or a document. It waits on someone, by default whoever first imported it.
 
     document comment doc:guide/p1 'Say what happens on a holiday' --key comment:holiday --for person:ana
@@ -127,7 +136,7 @@ def comment(call: Call) -> Reply:
     draft.key = call.text("key")
     draft.waits_on = call.text("for")
     draft.due = call.text("due")
-    return write(call, lambda writer: comments.comment(writer, call.word("ref"), draft))
+    return write(call, lambda writer: comments.comment(writer, call.required("ref"), draft))
 
 
 @command("document comments REF [--all] [--limit N]", READS)
@@ -137,15 +146,19 @@ def list_comments(call: Call) -> Reply:
     document comments doc:guide
     """
     snapshot = call.snapshot()
-    node, whole = locate(snapshot, call.word("ref"))
-    found = comments.comments(read(snapshot, whole), node)
-    if not call.flag("all"):
-        found = [described for described in found if described["status"] == "current"]
-    shown = _limited(call, found)
-    lines = [*map(_comment_line, shown), *render.left_out(len(shown), len(found))]
-    data = {"comments": shown, "total": len(found), "truncated": len(shown) < len(found)}
-    if_none = "There are no comments." if call.flag("all") else "There are no open comments."
-    return Reply(data, "\n".join(lines) or if_none)
+    part, document_node = locate(snapshot, call.required("ref"))  # `part` may be the whole document.
+    listed_comments = comments.comments(read(snapshot, document_node), part)
+    if not call.has("all"):
+        listed_comments = [comment for comment in listed_comments if comment["status"] == "current"]
+    shown_comments = _limited(call, listed_comments)
+    lines = [*map(_comment_line, shown_comments), *render.truncation_note(len(shown_comments), len(listed_comments))]
+    data = {
+        "comments": shown_comments,
+        "total": len(listed_comments),
+        "truncated": len(shown_comments) < len(listed_comments),
+    }
+    text_if_none = "There are no comments." if call.has("all") else "There are no open comments."
+    return Reply(data, "\n".join(lines) or text_if_none)
 
 
 @command("document resolve COMMENT [TEXT] [--at T]", WRITES)
@@ -155,16 +168,18 @@ def resolve(call: Call) -> Reply:
     document resolve comment:holiday 'They go out on the next working day'
     """
     draft = _draft_with_text(call)
-    return write(call, lambda writer: comments.resolve(writer, call.word("comment"), draft), "resolved")
+    return write(call, lambda writer: comments.resolve(writer, call.required("comment"), draft), verb="resolved")
 
 
 def _draft_with_text(call: Call) -> Draft:
+    """Return a draft that holds the call's TEXT, and who says so, why and when. It has no form yet, hence the ""."""
     fields = fields_of(call)
     return Draft("", **{name: fields.get(name) for name in ("text", "by", "quote", "why", "source", "at")})
 
 
 def _limited(call: Call, items: list[JsonObject]) -> list[JsonObject]:
-    limit = call.number("limit", _DEFAULT_LIMIT)
+    """Return as many of the items as --limit allows. A limit of 0 means all."""
+    limit = call.number("limit", default=_DEFAULT_LIMIT)
     return items[:limit] if limit else items
 
 
@@ -183,6 +198,7 @@ def _section_line(section: JsonObject) -> str:
 
 
 def _change_line(change: JsonObject) -> str:
+    """Describe a change to one block: "edited doc:guide/p2: ..." or "added doc:guide/p3 after doc:guide/p2: ..."."""
     head = f"{change['change']} {change['key']}"
     if change["change"] == "edited":
         text = clip(word_diff(change["before"], change["after"]), _WORD_DIFF_LENGTH)
@@ -195,16 +211,17 @@ def _change_line(change: JsonObject) -> str:
     return f"{head}: {text}"
 
 
-def _comment_line(found: JsonObject) -> str:
-    marks = [f"for {party}" for party in found["for"]] if found["status"] == "current" else [found["status"]]
-    if found["removed"]:
+def _comment_line(comment: JsonObject) -> str:
+    is_open = comment["status"] == "current"
+    marks = [f"for {party}" for party in comment["for"]] if is_open else [comment["status"]]
+    if comment["removed"]:
         marks.append("its text was removed")
-    elif found["edited_since"]:
+    elif comment["edited_since"]:
         marks.append("its text has changed")
-    day, _, _ = found["at"].partition("T")
-    line = f"{shown_key(found['key'])} on {shown_key(found['on'])} ({day}, {speaker_and_evidence(found)})"
+    day, _, _ = comment["at"].partition("T")
+    line = f"{shown_key(comment['key'])} on {shown_key(comment['on'])} ({day}, {speaker_and_evidence(comment)})"
     line += f" [{', '.join(marks)}]"
-    line += f" {clip(found['text'], _COMMENT_LENGTH)}"
-    if found["resolution"]:
-        line += f" Reply: {clip(found['resolution'], _PASSAGE_LENGTH)}"
+    line += f" {clip(comment['text'], _COMMENT_LENGTH)}"
+    if comment["resolution"]:
+        line += f" Reply: {clip(comment['resolution'], _PASSAGE_LENGTH)}"
     return line

@@ -1,9 +1,9 @@
-"""The command that erases."""
+"""The `erase` command, which previews an erasure, or with --yes carries it out."""
 
 from __future__ import annotations
 
 from project_memory.cli.call import Call, Reply
-from project_memory.cli.handover import for_the_person
+from project_memory.cli.handover import command_for_person
 from project_memory.cli.usage import command
 from project_memory.maintenance import copies
 from project_memory.maintenance.choosing import Request
@@ -16,6 +16,7 @@ from project_memory.query import story
 from project_memory.store.sharing import has_files
 
 _MOST_LISTED = 30
+_TEXT_LENGTH = 100  # How many characters of each record's text the preview shows.
 
 
 @command(
@@ -30,39 +31,49 @@ def erase_command(call: Call) -> Reply:
 
         erase --matching 'Auditors expect it' --why 'Confidential'
     """
-    if call.flag("finish"):
+    if call.has("finish"):
         return _erased_reply(call, finish(call.memory))
     request = _request(call)
-    if call.flag("dry-run") or not call.flag("yes"):
+    if call.has("dry-run") or not call.has("yes"):
         return _preview_reply(call, request)
-    if not call.word("why").strip():
+    why = call.text("why") or ""
+    if not why.strip():
         raise call.command.error("--why is needed")
-    said = Draft("erase", by=call.text("by"), why=call.text("why"), quote=call.text("quote"))
+    attribution = Draft("erase", by=call.text("by"), why=why, quote=call.text("quote"))
     erased = erase(
-        call.memory, call.caller, request, said, command=for_the_person(call), progress=call.progress("erasing")
+        call.memory,
+        call.caller,
+        request,
+        attribution,
+        command=command_for_person(call),
+        progress=call.progress_reporter("erasing"),
     )
     return _erased_reply(call, erased)
 
 
 def _request(call: Call) -> Request:
-    choices = [name for name in ("ref", "matching", "type", "all") if call.flag(name)]
+    """Check that the flags make sense together, and return what they ask to erase."""
+    selectors = [name for name in ("ref", "matching", "type", "all") if call.has(name)]
     has_empty_value = any(call.text(name) == "" for name in ("ref", "matching", "type", "field"))
-    if len(choices) != 1 or has_empty_value:
+    if len(selectors) != 1 or has_empty_value:
         raise call.command.error("give one of REF, --matching, --type and --all")
-    if (call.flag("field") and not call.flag("ref")) or call.flag("until") != call.flag("type"):
+    has_field_without_ref = call.has("field") and not call.has("ref")
+    has_only_one_of_type_and_until = call.has("type") != call.has("until")
+    if has_field_without_ref or has_only_one_of_type_and_until:
         raise call.command.error("--field goes with REF, and --type with --until")
-    until = call.time("until")
+    until = call.resolve_time("until")
     return Request(
         ref=call.text("ref"),
         field=call.text("field"),
         matching=call.text("matching"),
         type=call.text("type"),
         until=NEVER if until is None else until,
-        everything=call.flag("all"),
+        everything=call.has("all"),
     )
 
 
 def _preview_reply(call: Call, request: Request) -> Reply:
+    """List the records and files that the request would erase, and change nothing."""
     selection = preview(call.memory, request)
     snapshot = selection.snapshot
     count = selection.count()
@@ -70,10 +81,11 @@ def _preview_reply(call: Call, request: Request) -> Reply:
     for selected in selection.first_records(_MOST_LISTED):
         summary = story.line(snapshot, selected.record, snapshot.now)
         records.append({"key": summary["key"], "id": summary["id"], "text": summary["text"], "fields": selected.fields})
-    in_reach = FilesInReach(call.location)
-    files = [path for path in in_reach.programs if not copies.is_scratch(call.location, path)]
-    holders = files_holding(selection, request, in_reach.users)
-    kept = [path for path in in_reach.users if path not in holders]
+    # In the memory's folders, `programs` are the files that this program made, such as backups, and `users` the rest.
+    nearby_files = FilesInReach(call.location)
+    program_files = [path for path in nearby_files.programs if not copies.is_scratch(call.location, path)]
+    user_files_to_delete = files_holding(selection, request, nearby_files.users)
+    user_files_to_keep = [path for path in nearby_files.users if path not in user_files_to_delete]
     unreachable = copies.out_of_reach(call.memory)
 
     heading = f"would erase {counted(count, 'record')}"
@@ -82,13 +94,13 @@ def _preview_reply(call: Call, request: Request) -> Reply:
     lines = [heading]
     for record in records:
         fields = ", ".join(record["fields"]) or "whole"
-        lines.append(f"  {record['key']} ({fields}) {clip(record['text'], 100)}")
-    for path in files:
+        lines.append(f"  {record['key']} ({fields}) {clip(record['text'], _TEXT_LENGTH)}")
+    for path in program_files:
         lines.append(f"would erase the same in {path}" if copies.is_backup(path) else f"would delete {path}")
-    lines += [f"would delete {path}, which holds this content" for path in holders]
-    lines += [f"would keep {path}, in which this content was not found" for path in kept]
+    lines += [f"would delete {path}, which holds this content" for path in user_files_to_delete]
+    lines += [f"would keep {path}, in which this content was not found" for path in user_files_to_keep]
     lines += [f"cannot reach {path}" for path in unreachable]
-    lines += _about_the_team(call)
+    lines += _notes_on_shared_copies(call)
     lines.append("nothing was erased; to do it, add --yes")
     if call.caller.agent:
         phrase = act_of_erasing(selection, request).phrase(call.caller)
@@ -97,8 +109,8 @@ def _preview_reply(call: Call, request: Request) -> Reply:
         "erased": False,
         "count": count,
         "records": records,
-        "files": files + holders,
-        "kept": kept,
+        "files": program_files + user_files_to_delete,
+        "kept": user_files_to_keep,
         "unreachable": unreachable,
     }
     return Reply(data, "\n".join(lines))
@@ -112,7 +124,7 @@ def _erased_reply(call: Call, erased: Erased) -> Reply:
     lines += [f"warning: {warning}" for warning in erased.warnings]
     lines += [f"cannot reach {path}: remove it yourself" for path in unreachable]
     lines.append("the hosts' own transcripts are not touched")
-    lines += _about_the_team(call)
+    lines += _notes_on_shared_copies(call)
     data = {
         "erased": True,
         "count": erased.records,
@@ -126,7 +138,8 @@ def _erased_reply(call: Call, erased: Erased) -> Reply:
     return Reply(data, "\n".join(lines))
 
 
-def _about_the_team(call: Call) -> list[str]:
+def _notes_on_shared_copies(call: Call) -> list[str]:
+    """Say what becomes of erased content that was shared with a team. Say nothing if the memory has no team files."""
     if not has_files(call.memory.db):
         return []
     if not call.memory.is_sharing:

@@ -1,4 +1,4 @@
-"""The command that takes the records out."""
+"""The `export` command, which writes the memory out as JSON Lines or as a Markdown digest."""
 
 from __future__ import annotations
 
@@ -22,22 +22,22 @@ def export(call: Call) -> Reply:
     """
     path = call.path("to")
     if call.text("format") == "markdown":
-        return _digest(call, path)
-    if call.flag("as-of") or call.flag("known-at"):
+        return _export_digest(call, path)
+    if call.has("as-of") or call.has("known-at"):
         raise call.command.error("the JSON Lines export is the whole history, and takes no time")
-    progress = call.progress("exporting")
+    progress = call.progress_reporter("exporting")
     if not path:
         saving.stream_history(call.memory, sys.stdout.buffer, progress)
-        return Reply(None, "", exact=True)
+        return Reply(data=None, text="", exact=True)  # The history has been printed already.
     saving.save_history(call.memory, os.path.abspath(path), progress)
     return _saved_reply(path)
 
 
-def _digest(call: Call, path: str | None) -> Reply:
+def _export_digest(call: Call, path: str | None) -> Reply:
     digest = markdown(call.snapshot())
-    call.memory.release()
+    call.memory.release()  # Ends the read, so that other processes can write meanwhile.
     if not path:
-        return Reply(None, digest, exact=True)
+        return Reply(data=None, text=digest, exact=True)
     saving.save_digest(call.memory, os.path.abspath(path), digest)
     return _saved_reply(path)
 

@@ -1,4 +1,7 @@
-"""The command that brings records in. Each form's reader is loaded only when it is needed."""
+"""The `import` command. It works out what kind of file it was given, and calls the reader for that kind.
+
+The larger readers are imported only when they are needed.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,10 @@ from project_memory.cli.guesses import hint_for
 from project_memory.cli.inputs import open_text
 from project_memory.cli.parser import Grammar
 from project_memory.cli.usage import WRITES, command
-from project_memory.cli.writes import file_reply, said, writer_for
+from project_memory.cli.writes import attribution_of, bulk_reply, writer_for
 from project_memory.imports.other_tools.importing import import_from_tool, tool_of
-from project_memory.imports.tables.options import FORMS, TableOptions
+from project_memory.imports.tables.options import FORMS as TABLE_FORMS
+from project_memory.imports.tables.options import TableOptions
 from project_memory.imports.tables.sheet import MAX_SHEET, Sheet
 from project_memory.imports.tables.spellings import DECIMALS, ORDERS
 from project_memory.model.decoding import TextFile
@@ -28,7 +32,7 @@ _TABLE_FLAGS = (
 )
 # The flags that go with only some forms of table.
 _FORMS_FOR_FLAG = {"each": ["events"], "name-column": ["entities"], "text-column": ["entities", "events"]}
-_DECIMAL_SIGNS = {".": "point", ",": "comma"}
+_DECIMAL_SIGNS = {".": "point", ",": "comma"}  # --decimal takes the sign itself as well as its name.
 
 
 @command(f"import FILE [--as FORM] {_TABLE_FLAGS}", WRITES)
@@ -41,62 +45,72 @@ def import_file(call: Call) -> Reply:
 
         import - --as entities --type customer --dry-run <<< $'id,name,country\\n7,Acme,Chile'
     """
-    path = call.path("file") or ""
+    path = call.required_path("file")
     form = call.text("as")
-    known_forms = (*FORMS, "notes", "messages")
+    known_forms = (*TABLE_FORMS, "notes", "messages")
     if form is not None and form not in known_forms:
         raise BadUsage(f"unknown form {form!r}", hint_for(form, known_forms))
-    if form in FORMS:
-        return _table(call, path, form)
+    if form in TABLE_FORMS:
+        return _import_table(call, path, form)
 
-    has_table_flag = any(call.flag(name) for name in Grammar(_TABLE_FLAGS).flags)
-    if has_table_flag or (form is None and path.lower().endswith((".csv", ".tsv"))):
-        raise call.command.error(f"a table needs --as {'|'.join(FORMS)}")
+    has_table_flag = any(call.has(name) for name in Grammar(_TABLE_FLAGS).flags)
+    is_table_without_form = form is None and path.lower().endswith((".csv", ".tsv"))
+    if has_table_flag or is_table_without_form:
+        raise call.command.error(f"a table needs --as {'|'.join(TABLE_FORMS)}")
     if form == "notes":
-        return _notes(call, path)
+        return _import_notes(call, path)
     if form == "messages":
-        return _messages(call, path)
+        return _import_messages(call, path)
     if os.path.isdir(path) or path.lower().endswith(".md"):
         raise call.command.error("notes need --as notes")
-    return _json_lines(call, path)
+    return _import_json_lines(call, path)
 
 
-def _notes(call: Call, path: str) -> Reply:
+def _import_notes(call: Call, path: str) -> Reply:
     from project_memory.imports.notes.importing import record_notes
 
-    attribution = said(call)
-    is_agents_preview = call.flag("dry-run") and bool(call.caller.agent) and not attribution.quote
-    # A preview is what the person is shown before they are asked, so it is made as if they had run it.
-    with Writer(call.memory, Caller(call.location), dry_run=True) if is_agents_preview else writer_for(call) as writer:
+    attribution = attribution_of(call)
+    is_agents_preview = call.has("dry-run") and bool(call.caller.agent) and not attribution.quote
+    if is_agents_preview:
+        # The agent shows this preview in order to ask for the person's consent, so it can have no quote yet.
+        # Make the dry run as if the person had run it, since the agent would be refused.
+        person = Caller(call.location)
+        writer = Writer(call.memory, person, dry_run=True)
+    else:
+        writer = writer_for(call)
+    with writer:
         lines = record_notes(writer, path, attribution, encoding=call.text("encoding"))
         if is_agents_preview:
             writer.warn("to import decisions, conventions or preferences, you will need the person's words in --quote")
-    return file_reply(call, writer, lines, items=lines)
+    return bulk_reply(call, writer, lines, items=lines)
 
 
-def _messages(call: Call, path: str) -> Reply:
+def _import_messages(call: Call, path: str) -> Reply:
     from project_memory.imports.messages import record_messages
 
-    if call.flag("encoding"):
+    if call.has("encoding"):
         raise call.command.error("--encoding does not go with a transcript, which its host writes as UTF-8")
     with writer_for(call) as writer:
         lines = record_messages(writer, path)
-    return file_reply(call, writer, lines, items=lines)
+    return bulk_reply(call, writer, lines, items=lines)
 
 
-def _table(call: Call, path: str, form: str) -> Reply:
+def _import_table(call: Call, path: str, form: str) -> Reply:
     from project_memory.imports.tables.rows import import_table
 
     file = open_text(call, path, limit=MAX_SHEET)
     options = _table_options(call, form)
-    sheet = Sheet(file, delimiter=call.text("delimiter"), header_line=call.number("header-line", 0) or None)
-    attribution = said(call)
+    header_line = call.number("header-line", default=0) or None  # Lines are numbered from 1.
+    sheet = Sheet(file, delimiter=call.text("delimiter"), header_line=header_line)
+    attribution = attribution_of(call)
     with writer_for(call) as writer:
-        writer.progress = call.progress("indexing")
-        columns = import_table(writer, sheet, options, attribution, call.progress("importing"))
-    rows = len(sheet.lines)
-    meanings = ", ".join(f"{name} ({meaning})" for name, meaning in columns.items())
-    return file_reply(call, writer, [f"{counted(rows, 'row')}: {meanings}"], rows=rows, columns=columns)
+        writer.progress = call.progress_reporter("indexing")
+        meaning_by_column = import_table(writer, sheet, options, attribution, call.progress_reporter("importing"))
+    row_count = len(sheet.lines)
+    meanings = ", ".join(f"{name} ({meaning})" for name, meaning in meaning_by_column.items())
+    return bulk_reply(
+        call, writer, [f"{counted(row_count, 'row')}: {meanings}"], rows=row_count, columns=meaning_by_column
+    )
 
 
 def _table_options(call: Call, form: str) -> TableOptions:
@@ -104,10 +118,12 @@ def _table_options(call: Call, form: str) -> TableOptions:
     if decimal in _DECIMAL_SIGNS:
         decimal = _DECIMAL_SIGNS[decimal]
     date_order = call.text("date-order")
-    if decimal not in (None, *DECIMALS) or date_order not in (None, *ORDERS):
+    is_decimal_valid = decimal is None or decimal in DECIMALS
+    is_date_order_valid = date_order is None or date_order in ORDERS
+    if not is_decimal_valid or not is_date_order_valid:
         raise call.command.error("--decimal is point or comma, and --date-order is dmy or mdy")
     for flag, forms in _FORMS_FOR_FLAG.items():
-        if call.flag(flag) and form not in forms:
+        if call.has(flag) and form not in forms:
             raise call.command.error(f"--{flag} goes with --as {' or '.join(forms)}")
     return TableOptions(
         form=form,
@@ -121,31 +137,38 @@ def _table_options(call: Call, form: str) -> TableOptions:
         date_order=date_order,
         links=call.pairs("link"),
         column_types=call.pairs("column-type"),
-        create_missing=call.flag("create-missing"),
-        update=call.flag("update"),
+        create_missing=call.has("create-missing"),
+        update=call.has("update"),
     )
 
 
-def _other_tool(call: Call, file: TextFile, tool: str) -> Reply:
-    attribution = said(call)
+def _import_other_tool(call: Call, file: TextFile, tool: str) -> Reply:
+    """Import the export of another memory tool, which `tool` names."""
+    attribution = attribution_of(call)
     with writer_for(call) as writer:
-        left_out = import_from_tool(writer, file, tool, attribution)
-    lines = [f"read as the export of {tool}", *map(one_line, left_out)]
-    return file_reply(call, writer, lines, tool=tool, items=left_out)
+        notes_on_skipped = import_from_tool(writer, file, tool, attribution)
+    lines = [f"read as the export of {tool}", *map(one_line, notes_on_skipped)]
+    return bulk_reply(call, writer, lines, tool=tool, items=notes_on_skipped)
 
 
-def _json_lines(call: Call, path: str) -> Reply:
-    """Bring in an export, or else lines as `record --file` takes them."""
-    from project_memory.maintenance.transfer import import_export
+def _import_json_lines(call: Call, path: str) -> Reply:
+    """Import this program's own export, another memory tool's export, or else lines as `record --file` takes them."""
     from project_memory.sync.replay import is_export
 
     file = open_text(call, path)
-    if not is_export(file):
-        tool = tool_of(file)
-        return _other_tool(call, file, tool) if tool else record_file(call, file)
-    dry_run = call.flag("dry-run")
+    if is_export(file):
+        return _import_own_export(call, file)
+    if tool := tool_of(file):
+        return _import_other_tool(call, file, tool)
+    return record_file(call, file)
+
+
+def _import_own_export(call: Call, file: TextFile) -> Reply:
+    from project_memory.maintenance.transfer import import_export
+
+    dry_run = call.has("dry-run")
     imported = import_export(
-        call.caller, file, quote=call.text("quote"), dry_run=dry_run, progress=call.progress("importing")
+        call.caller, file, quote=call.text("quote"), dry_run=dry_run, progress=call.progress_reporter("importing")
     )
     warnings = call.warnings + imported.warnings
     verb = "would add" if dry_run else "added"

@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from project_memory.cli.call import Call, Reply
-from project_memory.cli.handover import for_the_person
+from project_memory.cli.handover import command_for_person
 from project_memory.cli.usage import WRITES, command
-from project_memory.cli.writes import reply_for, said
+from project_memory.cli.writes import attribution_of, receipt_reply
 from project_memory.model.drafts import Draft
 from project_memory.model.text import counted
 from project_memory.team.arrival import is_unaccepted
@@ -26,45 +26,49 @@ def init(call: Call) -> Reply:
         init --name Ana --key person:ana --purpose 'Billing for the web shop'
     """
     location = call.location
-    attribution = said(call)
-    owner = Draft("entity", key=call.word("key"), name=call.word("name"), quote=attribution.quote, why=attribution.why)
-    name = call.text("project") or os.path.basename(location.project or os.getcwd())
-    project = Draft("entity", name=name, text=call.text("purpose"))
-    if is_unaccepted(location) and not call.flag("dry-run"):
-        return _accept(call, owner, project)
+    attribution = attribution_of(call)
+    owner = Draft(
+        "entity", key=call.required("key"), name=call.required("name"), quote=attribution.quote, why=attribution.why
+    )
+    project_name = call.text("project") or os.path.basename(location.project or os.getcwd())
+    project = Draft("entity", name=project_name, text=call.text("purpose"))
+    if is_unaccepted(location) and not call.has("dry-run"):
+        return _accept_committed_memory(call, owner, project)
     folder = team_folder(location)
     if folder and folder.exists:
-        return _join(call, owner, project)
-    receipt, warnings = start(call.caller, owner, project, dry_run=call.flag("dry-run"))
-    reply = reply_for(call, receipt, warnings, f"started {location.path} for")
+        return _join_team(call, owner, project)
+    receipt, warnings = start(call.caller, owner, project, dry_run=call.has("dry-run"))
+    reply = receipt_reply(call, receipt, warnings, verb=f"started {location.path} for")
     reply.data["path"] = location.path
     return reply
 
 
-def _accept(call: Call, person: Draft, project: Draft) -> Reply:
-    from project_memory.team.membership import accept_arrived  # Most projects have no use for this.
+def _accept_committed_memory(call: Call, person: Draft, project: Draft) -> Reply:
+    """Accept a `.memory/` that came with the repository, and so is not trusted until a person says so."""
+    from project_memory.team.membership import accept_arrived  # Imported here, since few runs need it.
 
-    checked_key_of_person(person)
-    acts.require_person(call.caller, acts.JOIN, person.quote, for_the_person(call))
+    checked_key_of_person(person)  # Raises if the key is not valid for a person.
+    acts.require_person(call.caller, acts.JOIN, person.quote, command_for_person(call))
     receipt = accept_arrived(call.caller, person, project)
-    reply = reply_for(call, receipt, [], "")
+    reply = receipt_reply(call, receipt, warnings=[], verb="")  # Only its JSON is kept. The text is replaced below.
     reply.data["path"] = call.location.path
     reply.text = f"accepted {call.location.path} as {receipt.key}"
     return reply
 
 
-def _join(call: Call, person: Draft, project: Draft) -> Reply:
-    from project_memory.cli.commands.team import sync_details  # Most projects have no team's memory to load this for.
+def _join_team(call: Call, person: Draft, project: Draft) -> Reply:
+    """Start this clone's memory from the team's files, as the given person."""
+    from project_memory.cli.commands.team import sync_details  # Imported here, since few runs need it.
     from project_memory.team.membership import join
 
     key = checked_key_of_person(person)
     location = call.location
-    if call.flag("dry-run"):
+    if call.has("dry-run"):
         data = {"key": key, "path": location.path, "joined": True, "dry_run": True}
         return Reply(data, f"dry run, nothing stored. Would have: joined the memory in {FOLDER}/ as {key}")
-    acts.require_person(call.caller, acts.JOIN, person.quote, for_the_person(call))
+    acts.require_person(call.caller, acts.JOIN, person.quote, command_for_person(call))
     receipt, synced = join(call.caller, person, project)
-    reply = reply_for(call, receipt, [], "")
+    reply = receipt_reply(call, receipt, warnings=[], verb="")  # Only its JSON is kept. The text is replaced below.
     reply.data.update(path=location.path, joined=True, taken=len(synced.taken), waiting=len(synced.waiting))
     lines = [f"joined the team's memory as {receipt.key}, and took {counted(len(synced.taken), 'file')}"]
     if synced.published:

@@ -7,10 +7,10 @@ from dataclasses import asdict
 
 from project_memory import hosts
 from project_memory.cli.call import Call, Reply
-from project_memory.cli.handover import for_the_person
+from project_memory.cli.handover import command_for_person
 from project_memory.cli.inputs import open_text, piped_text
 from project_memory.cli.usage import command
-from project_memory.cli.writes import changes_reply, reply_for
+from project_memory.cli.writes import changes_reply, receipt_reply
 from project_memory.hosts.paths import file_of
 from project_memory.learning.capture import bookmarks, scanning
 from project_memory.learning.reflection import gate, in_session, showing
@@ -20,7 +20,8 @@ from project_memory.model.vocabulary import MAX_LINE, MAX_TEXT
 from project_memory.writing import acts
 
 
-def _transcript(call: Call) -> str | None:
+def _checked_transcript_path(call: Call) -> str | None:
+    """Return the path that --transcript gives, or None. Refuse a file that is missing or may not be learned from."""
     path = call.path("transcript")
     if path is not None and not os.path.isfile(file_of(path)):
         raise Invalid(f"there is no transcript at {path}", "give a session's .jsonl file")
@@ -29,18 +30,23 @@ def _transcript(call: Call) -> str | None:
 
 
 def _check_may_be_learned_from(call: Call, path: str | None) -> None:
-    """What a transcript shows becomes proven, and its turns count as the person's. So an agent may not compose one."""
-    is_from_a_hook = call.flag("automatic") and not hosts.is_agents_shell()
+    """Refuse to let an agent name a transcript outside the hosts' own folders.
+
+    Lessons from a transcript count as proven, and its user turns count as the person's words. An agent that could write
+    a transcript of its own could forge both.
+    """
+    is_from_a_hook = call.has("automatic") and not hosts.is_agents_shell()
     if path and not is_from_a_hook and not hosts.is_hosts_own_transcript(path):
-        acts.require_person(call.caller, acts.NAME_TRANSCRIPT, quote=None, command=for_the_person(call))
+        acts.require_person(call.caller, acts.NAME_TRANSCRIPT, quote=None, command=command_for_person(call))
 
 
-def _findings(found: scanning.Report | gate.Verdict) -> list[str]:
-    lines = [f"learned {key}" for key in found.lessons]
-    lines += [f"confirmed {key}" for key in found.confirmed]
-    lines += found.skills
-    if isinstance(found, gate.Verdict):
-        lines += [f"recorded {key}" for key in found.recorded]
+def _lines_on_findings(findings: scanning.Report | gate.Verdict) -> list[str]:
+    """Return a line for each thing that a scan (a Report) or a reflection (a Verdict) has learned."""
+    lines = [f"learned {key}" for key in findings.lessons]
+    lines += [f"confirmed {key}" for key in findings.confirmed]
+    lines += findings.skills
+    if isinstance(findings, gate.Verdict):
+        lines += [f"recorded {key}" for key in findings.recorded]
     return [one_line(line) for line in lines]
 
 
@@ -52,21 +58,21 @@ def learn_scan(call: Call) -> Reply:
 
         learn scan --backlog
     """
-    if call.flag("automatic"):
+    if call.has("automatic"):
         from project_memory.learning.background import capture
 
         _check_may_be_learned_from(call, call.path("transcript"))
         capture(call.memory, call.caller, call.path("transcript"))
-        return Reply({}, "")
-    if call.flag("transcript") == call.flag("backlog"):
+        return Reply(data={}, text="")
+    if call.has("transcript") == call.has("backlog"):  # Both were given, or neither.
         raise call.command.error("give either --transcript or --backlog")
-    path = _transcript(call)
+    path = _checked_transcript_path(call)
     paths = hosts.with_subagents(path) if path else bookmarks.backlog(call.location)
-    report = scanning.scan_all(call.memory, call.caller, paths, is_past=not path)
+    report = scanning.scan_all(call.memory, call.caller, paths, is_past=call.has("backlog"))
     summary = f"read {counted(report.steps, 'new step')} in {counted(report.transcripts, 'transcript')}"
     if report.unknown_lines:
         summary += f", and skipped {counted(report.unknown_lines, 'line')} of unknown shape"
-    return Reply(asdict(report), "\n".join([*_findings(report), summary]))
+    return Reply(asdict(report), "\n".join([*_lines_on_findings(report), summary]))
 
 
 @command("learn prepare [--transcript FILE] [--commands]")
@@ -78,10 +84,12 @@ def learn_prepare(call: Call) -> Reply:
 
         learn prepare
     """
-    packet = in_session.next_packet(call.memory, call.caller, _transcript(call), with_commands=call.flag("commands"))
+    packet = in_session.next_packet(
+        call.memory, call.caller, _checked_transcript_path(call), with_commands=call.has("commands")
+    )
     if packet is None:
-        empty: dict[str, object] = {"packet": None, "steps": [], "records": [], "lessons": [], "skills": []}
-        return Reply(empty, "There is nothing to reflect on.")
+        empty_packet: dict[str, object] = {"packet": None, "steps": [], "records": [], "lessons": [], "skills": []}
+        return Reply(empty_packet, "There is nothing to reflect on.")
     data = showing.described(call.memory, packet)
     return Reply(data, f"{showing.as_text(data)}\nThen run, even with no proposals: learn commit 'JSON'")
 
@@ -98,10 +106,10 @@ def learn_commit(call: Call) -> Reply:
     path = call.path("file")
     if path and path != "-":
         text = open_text(call, path, limit=MAX_LINE).read()
-    elif text == "-" and not call.agent:
-        text = piped_text(call, call.piped(MAX_TEXT))
-    verdict = in_session.commit_answer(call.memory, text, dry_run=call.flag("dry-run"))
-    lines = _findings(verdict) or ["nothing new was learned"]
+    elif text == "-" and not call.agent:  # Over MCP, the proposals always come as the argument.
+        text = piped_text(call, call.read_stdin(MAX_TEXT))
+    verdict = in_session.commit_answer(call.memory, text, dry_run=call.has("dry-run"))
+    lines = _lines_on_findings(verdict) or ["nothing new was learned"]
     lines += [f"warning: {warning}" for warning in call.warnings]
     return changes_reply(call, {**asdict(verdict), "warnings": call.warnings}, lines)
 
@@ -118,9 +126,9 @@ def learn_reflect(call: Call) -> Reply:
 
     verdict = reflector.reflect(call.memory)
     if verdict is None:
-        idle = "No call was made: no hands-off reflector is set, nothing waits, or today's calls are spent."
-        return Reply({**asdict(gate.Verdict()), "called": False}, idle)
-    lines = _findings(verdict) + [one_line(f"refused {problem}") for problem in verdict.refused]
+        message = "No call was made: no hands-off reflector is set, nothing waits, or today's calls are spent."
+        return Reply({**asdict(gate.Verdict()), "called": False}, message)
+    lines = _lines_on_findings(verdict) + [one_line(f"refused {problem}") for problem in verdict.refused]
     return Reply({**asdict(verdict), "called": True}, "\n".join(lines) or "nothing new was learned")
 
 
@@ -137,9 +145,9 @@ def promote(call: Call) -> Reply:
 
     path = personal_location().path
     receipt, warnings = promotion.promote(
-        call.memory, call.caller, call.word("ref"), call.text("quote"), dry_run=call.flag("dry-run")
+        call.memory, call.caller, call.required("ref"), call.text("quote"), dry_run=call.has("dry-run")
     )
     receipt.notes.append(f"it is in {path}")
-    reply = reply_for(call, receipt, warnings, "promoted")
+    reply = receipt_reply(call, receipt, warnings, verb="promoted")
     reply.data["path"] = path
     return reply

@@ -16,12 +16,13 @@ def mcp(call: Call) -> Reply:
 
     mcp <<< '{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}'
     """
+    # Every command that the server runs gets the --db and --tz with which the server was started.
     server_flags = [f"--{name}={value}" for name, value in call.given if name in ("db", "tz")]
 
     def run(argv: Sequence[str], agent: str, piped: str) -> tuple[str, bool]:
-        """Return all that a command printed, and whether it failed."""
+        """Run one command for the server. Return all that it printed, and whether it failed."""
         output = execute([*server_flags, *argv], agent, piped)
         return (output.out + output.err).strip(), output.exit_code != 0
 
     Server(run).serve()
-    return Reply(None, "")
+    return Reply(data=None, text="")

@@ -1,4 +1,4 @@
-"""The commands that define a process, and move and follow its cases."""
+"""The commands that define a process, and that move and follow its cases. A case is one run of a process."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from project_memory.cli import process_text, render
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.inputs import open_text
 from project_memory.cli.usage import READS, WRITES, command
-from project_memory.cli.writes import reply_for, said, write, writer_for
+from project_memory.cli.writes import attribution_of, receipt_reply, write, writer_for
 from project_memory.model.drafts import Draft
 from project_memory.model.text import fold
 from project_memory.model.values import Untyped
 from project_memory.processes import moving, reports
 from project_memory.processes.cases import case_of, process_or_case
 from project_memory.processes.diagram import mermaid
-from project_memory.processes.versions import in_force, publish
+from project_memory.processes.versions import publish, version_in_force
 from project_memory.store import refs
 from project_memory.writing.outcome import Outcome
 from project_memory.writing.writer import Writer
@@ -42,15 +42,15 @@ def define_process(call: Call) -> Reply:
     from project_memory.processes.checking import read_spec
 
     path = call.path("file")
-    if len(call.many("file")) != 1 or not path:
+    if len(call.values("file")) != 1 or not path:
         raise call.command.error("give one FILE, or - for standard input")
-    if path.lstrip().startswith("{"):
-        spec = read_spec(call.word("file"), "the process")
+    if path.lstrip().startswith("{"):  # The argument is the JSON itself.
+        spec = read_spec(call.required("file"), file="the process")
     else:
         file = open_text(call, path, limit=_LARGEST_DEFINITION)
         spec = read_spec(file.read(), file.name)
-    words = said(call)
-    return write(call, lambda writer: publish(writer, call.word("name"), spec, words), "defined")
+    attribution = attribution_of(call)
+    return write(call, lambda writer: publish(writer, call.required("name"), spec, attribution), verb="defined")
 
 
 @command("process start PROCESS [KEY] [--key K] [--name TEXT] [--about REF] [--set NAME=VALUE]... [--at T]", WRITES)
@@ -59,18 +59,18 @@ def start(call: Call) -> Reply:
 
     process start refund refund:1 --name 'Double charge' --set amount=250
     """
-    if len(call.many("key")) > 1:
+    if len(call.values("key")) > 1:
         raise call.command.error("the key is given twice")
-    draft = _with_facts(call)
+    draft = _draft_with_facts(call)
     draft.key = call.text("key")
     draft.name = call.text("name")
 
     def job(writer: Writer) -> Outcome:
         if about := call.text("about"):
             draft.facts = {"about": writer.node(about).key, **draft.facts}
-        return moving.start(writer, call.word("process"), draft)
+        return moving.start(writer, call.required("process"), draft)
 
-    return _write_move(call, job, "started")
+    return _write_move(call, job, verb="started")
 
 
 @command("process request CASE MOVE --why TEXT [--at T]", WRITES)
@@ -79,10 +79,14 @@ def request(call: Call) -> Reply:
 
     process request refund:1 paid --why 'The receipt is lost'
     """
-    words = said(call)
-    if not (words.why or "").strip():
+    attribution = attribution_of(call)
+    if not (attribution.why or "").strip():
         raise call.command.error("a request needs a reason")
-    return write(call, lambda writer: moving.request(writer, call.word("case"), call.word("move"), words), "requested")
+    return write(
+        call,
+        lambda writer: moving.request(writer, call.required("case"), call.required("move"), attribution),
+        verb="requested",
+    )
 
 
 @command("process resolve REQUEST [--approve] [--deny] [--at T]", WRITES)
@@ -91,12 +95,14 @@ def resolve(call: Call) -> Reply:
 
     process resolve refund:1 --approve --why 'Our mistake'
     """
-    words = said(call)
-    approve = call.flag("approve")
-    if approve == call.flag("deny"):
+    attribution = attribution_of(call)
+    approve = call.has("approve")
+    if approve == call.has("deny"):  # Both were given, or neither.
         raise call.command.error("give either --approve or --deny")
     verb = "approved" if approve else "denied"
-    return write(call, lambda writer: moving.resolve(writer, call.word("request"), words, approve=approve), verb)
+    return write(
+        call, lambda writer: moving.resolve(writer, call.required("request"), attribution, approve=approve), verb=verb
+    )
 
 
 @command("process advance CASE MOVE [--set NAME=VALUE]... [--from STEP] [--at T]", WRITES)
@@ -107,14 +113,17 @@ def advance(call: Call) -> Reply:
 
         process advance refund:1 paid --from asked
     """
-    draft = _with_facts(call)
-    case = call.word("case")
-    seen = moving.last_move(call.memory.snapshot(), case)
+    draft = _draft_with_facts(call)
+    case_ref = call.required("case")
+    # Read before the write lock is taken, so that the move is refused if someone else moves the case meanwhile.
+    seen_move_id = moving.last_move_id(call.memory.snapshot(), case_ref)
 
     def job(writer: Writer) -> Outcome:
-        return moving.advance(writer, case, call.word("move"), draft, seen=seen, expected=call.text("from"))
+        return moving.advance(
+            writer, case_ref, call.required("move"), draft, seen_move_id=seen_move_id, expected_step=call.text("from")
+        )
 
-    return _write_move(call, job, "moved")
+    return _write_move(call, job, verb="moved")
 
 
 @command("process migrate REF [--map OLD=NEW]... [--version N] [--at T]", WRITES)
@@ -127,14 +136,14 @@ def migrate(call: Call) -> Reply:
     """
     from project_memory.processes import migration
 
-    words = said(call)
+    attribution = attribution_of(call)
     mapping = call.pairs("map")
-    version = call.number("version", 0)
+    version = call.number("version", default=0) or None  # Versions are numbered from 1.
     with writer_for(call) as writer:
-        outcome, migrated = migration.migrate(writer, call.word("ref"), mapping, version, words)
+        outcome, migrated = migration.migrate(writer, call.required("ref"), mapping, version, attribution)
         outcome.notes += _migration_notes(migrated)
         receipt = writer.receipt(outcome)
-    reply = reply_for(call, receipt, writer.warnings, "migrated")
+    reply = receipt_reply(call, receipt, writer.warnings, verb="migrated")
     reply.data["migrated"] = migrated
     return reply
 
@@ -147,20 +156,23 @@ def status(call: Call) -> Reply:
     process status refund --mermaid
     """
     snapshot = call.snapshot()
-    ref = call.word("ref")
+    ref = call.required("ref")
     versions, case = process_or_case(snapshot, ref)
-    if call.flag("version") and case:
+    if call.has("version") and case:
         raise call.command.error("--version goes with a process's name, since a case has its own")
     if case:
         process = case.process
         data = reports.case_status(case)
         lines = process_text.case_lines(data)
     else:
-        process = versions.numbered(call.number("version", 0)) if call.flag("version") else in_force(snapshot, ref)
+        if call.has("version"):
+            process = versions.numbered(call.number("version", default=0))
+        else:
+            process = version_in_force(snapshot, ref)
         data = reports.process_status(snapshot, process)
         lines = process_text.process_lines(process, data["cases"])
-    if call.flag("mermaid") or call.format == "mermaid":
-        diagram = mermaid(process, case.step if case else None)
+    if call.has("mermaid") or call.format == "mermaid":
+        diagram = mermaid(process, current=case.step if case else None)
         return Reply({**data, "mermaid": diagram}, diagram + "\n", exact=True)
     return Reply(data, "\n".join(lines))
 
@@ -172,35 +184,38 @@ def overdue(call: Call) -> Reply:
     process overdue refund --as-of 'in 3 days'
     """
     snapshot = call.snapshot()
-    party = refs.resolve_node(snapshot, call.word("for")) if call.flag("for") else None
-    late = reports.overdue(snapshot, call.text("process"), party)
-    limit = call.number("limit", _DEFAULT_LIMIT)
-    shown = late[:limit] if limit else late
-    lines = [*map(process_text.case_heading, shown), *render.left_out(len(shown), len(late))]
-    data = {"overdue": shown, "total": len(late), "truncated": len(shown) < len(late)}
+    party = refs.resolve_node(snapshot, call.required("for")) if call.has("for") else None
+    late_cases = reports.overdue(snapshot, call.text("process"), party)
+    limit = call.number("limit", default=_DEFAULT_LIMIT)
+    shown_cases = late_cases[:limit] if limit else late_cases  # 0 means all.
+    lines = [*map(process_text.case_heading, shown_cases), *render.truncation_note(len(shown_cases), len(late_cases))]
+    data = {"overdue": shown_cases, "total": len(late_cases), "truncated": len(shown_cases) < len(late_cases)}
     return Reply(data, "\n".join(lines) or "Nothing is overdue.")
 
 
-def _with_facts(call: Call) -> Draft:
-    draft = said(call)
+def _draft_with_facts(call: Call) -> Draft:
+    """Return a draft that holds who says so, why and when, and the facts that were given with --set."""
+    draft = attribution_of(call)
     pairs = call.pairs("set")
-    names = {fold(name) for name, _ in pairs}
-    if len(names) < len(pairs) or not all(value.strip() for _, value in pairs):
+    distinct_names = {fold(name) for name, _ in pairs}
+    has_repeated_name = len(distinct_names) < len(pairs)
+    has_empty_value = any(not value.strip() for _, value in pairs)
+    if has_repeated_name or has_empty_value:
         raise call.command.error("--set takes each NAME once, with a value")
     draft.facts = {name: Untyped(value) for name, value in pairs}
     return draft
 
 
-def _write_move(call: Call, job: Callable[[Writer], Outcome], verb: str) -> Reply:
+def _write_move(call: Call, job: Callable[[Writer], Outcome], *, verb: str) -> Reply:
     """Run a job that makes a move, and reply with where the case now stands."""
     with writer_for(call) as writer:
         move = job(writer)
-        standing = reports.standing(case_of(writer.snapshot, move.id))
-        outcome = Outcome(standing["key"], move.id, created=True)
-        outcome.notes.append(process_text.position(standing))
+        summary = reports.case_summary(case_of(writer.snapshot, move.id))
+        outcome = Outcome(summary["key"], move.id, created=True)
+        outcome.notes.append(process_text.position(summary))
         receipt = writer.receipt(outcome)
-    reply = reply_for(call, receipt, writer.warnings, verb)
-    reply.data.update(standing)
+    reply = receipt_reply(call, receipt, writer.warnings, verb=verb)
+    reply.data.update(summary)
     return reply
 
 

@@ -1,4 +1,4 @@
-"""The commands that ask for tables."""
+"""The commands that query the memory for a table, and `catalog`, which shows what there is to query."""
 
 from __future__ import annotations
 
@@ -17,30 +17,35 @@ if TYPE_CHECKING:
 _QUESTION_FLAGS = "[--where CONDITION]... [--each LINK] [--sort ORDER]... [--limit N] [--since T] [--until T]"
 _MEASURES = ("count", "sum", "avg", "min", "max", "distinct")
 _FORMATS = "text json csv"
+_DEFAULT_SQL_LIMIT = 50
+_DEFAULT_SQL_SECONDS = 5
 
 
 def question_fields(call: Call) -> JsonObject:
     """The arguments of `list` or `aggregate`, in the form that a recipe stores."""
     fields: JsonObject = {name: call.text(name) for name in ("type", "each", "since", "until", "limit", "offset")}
-    fields.update({name: call.many(name) for name in ("where", "having", "sort")})
-    fields.update(verb=call.command.name, columns=call.many("column"), groups=call.many("group-by"))
+    fields.update({name: call.values(name) for name in ("where", "having", "sort")})
+    fields.update(verb=call.command.name, columns=call.values("column"), groups=call.values("group-by"))
+    # Each measure is a pair such as ["sum", "minutes"], in the order of the command line.
     fields["measures"] = [[name, path] for name, path in call.given if name in _MEASURES]
-    return {name: given for name, given in fields.items() if given}
+    return {name: value for name, value in fields.items() if value}
 
 
-def _ask(call: Call) -> Reply:
-    # A question keeps these flags as text. Reading them here refuses a bad one, and shows the times in the reply.
-    call.number("limit", 0)
-    call.number("offset", 0)
+def _answer_question(call: Call) -> Reply:
+    """Run `list` or `aggregate`."""
+    # `Question` takes these four flags as text. They are parsed here only to refuse a bad value, and so that the reply
+    # shows how the times were understood.
+    call.number("limit", default=0)
+    call.number("offset", default=0)
     snapshot = call.snapshot()
-    call.time("since")
-    call.time("until")
+    call.resolve_time("since")
+    call.resolve_time("until")
     table = saved.answer(snapshot, Question(question_fields(call)))
-    if call.word("type") in ENTRY_TYPES and "key" in table.columns:
-        from project_memory.cli.marks import notes_on
+    if call.required("type") in ENTRY_TYPES and "key" in table.columns:
+        from project_memory.cli.marks import notes_on_marks
 
-        place = table.columns.index("key")
-        table.notes += notes_on(call.memory, snapshot, [str(row[place]) for row in table.rows])
+        key_column = table.columns.index("key")
+        table.notes += notes_on_marks(call.memory, snapshot, [str(row[key_column]) for row in table.rows])
     return table_reply(call, table)
 
 
@@ -50,7 +55,7 @@ def list_rows(call: Call) -> Reply:
 
     list deploy --where 'minutes > 10' --column key --column service.name --sort 'minutes desc'
     """
-    return _ask(call)
+    return _answer_question(call)
 
 
 @command(
@@ -64,7 +69,7 @@ def aggregate(call: Call) -> Reply:
 
     aggregate deploy --group-by at:month --count --sum minutes
     """
-    return _ask(call)
+    return _answer_question(call)
 
 
 @command("run RECIPE [--param NAME=VALUE]... [--limit N]", READS, _FORMATS)
@@ -74,12 +79,12 @@ def run(call: Call) -> Reply:
     run slow-deploys --param over=5
     """
     snapshot = call.snapshot()
-    question = saved.recipe_question(snapshot, call.word("recipe"), dict(call.pairs("param")))
+    question = saved.recipe_question(snapshot, call.required("recipe"), dict(call.pairs("param")))
     question.limit = call.text("limit") or question.limit
     return table_reply(call, saved.answer(snapshot, question))
 
 
-@command("sql QUERY [--limit N] [--seconds N]", "", _FORMATS)
+@command("sql QUERY [--limit N] [--seconds N]", formats=_FORMATS)
 def sql(call: Call) -> Reply:
     """Run one SELECT over the documented views, for at most 5 seconds unless --seconds says otherwise.
 
@@ -87,18 +92,18 @@ def sql(call: Call) -> Reply:
     """
     from project_memory.query.direct import run_sql
 
-    limit = call.number("limit", 50)
-    seconds = call.number("seconds", 5)
-    return table_reply(call, run_sql(call.memory.db, call.word("query"), limit=limit, seconds=seconds))
+    limit = call.number("limit", default=_DEFAULT_SQL_LIMIT)
+    seconds = call.number("seconds", default=_DEFAULT_SQL_SECONDS)
+    return table_reply(call, run_sql(call.memory.db, call.required("query"), limit=limit, seconds=seconds))
 
 
 @command("catalog [TYPE]", READS)
-def catalog(call: Call) -> Reply:
+def catalog_command(call: Call) -> Reply:
     """The types, predicates, links, states and recipes, with questions to start from.
 
     catalog
     """
     from project_memory.query.catalog import catalog
 
-    found = catalog(call.snapshot(), call.text("type"))
-    return Reply(found, "\n".join(render.catalog(found, whole=call.flag("type"))))
+    contents = catalog(call.snapshot(), call.text("type"))
+    return Reply(contents, "\n".join(render.catalog(contents, in_full=call.has("type"))))

@@ -1,4 +1,7 @@
-"""The commands that search, and that read one record or one period."""
+"""The commands that search the memory, and that read one record or one period.
+
+Each command imports what only it needs, so that the others start faster.
+"""
 
 from __future__ import annotations
 
@@ -13,10 +16,16 @@ from project_memory.model.times import BEGINNING, DAY, NEVER, SECOND
 from project_memory.store import refs
 from project_memory.store.snapshot import Snapshot
 
-_MOST_RESULTS = 10_000
-_FOR_A_FILE = 50
-_WEAK_RESULTS = 3
-_RECENT = 7 * DAY
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from project_memory.store.questions.search import Scope
+
+_DEFAULT_SEARCH_LIMIT = 10
+_DEFAULT_LIST_LIMIT = 50
+_MOST_RESULTS = 10_000  # What a search gives with `--limit 0`, which means "all".
+_WEAK_RESULTS_SHOWN = 3  # When nothing matches well, and there is no --limit.
+_QUOTED_QUERY_LENGTH = 100
+_DEFAULT_PERIOD = 7 * DAY  # Of `changes`.
 
 # Search goes by subject, so it misses a question about the records themselves, such as "what did we decide?".
 # These are the commands for such questions, each with the starts of the words that suggest it.
@@ -30,8 +39,8 @@ _OVERVIEWS = {
 
 def _period(call: Call) -> tuple[int, int]:
     """The first and last instant of `--since` and `--until`. An end that is not given is open."""
-    since = call.time("since")
-    until = call.time("until")
+    since = call.resolve_time("since")
+    until = call.resolve_time("until")
     if since is None:
         since = BEGINNING
     if until is None:
@@ -41,8 +50,12 @@ def _period(call: Call) -> tuple[int, int]:
     return since, until
 
 
-def _types(call: Call, snapshot: Snapshot) -> list[int]:
-    return [snapshot.shapes.find_type(name) for listed in call.many("type") for name in listed.split(",")]
+def _type_ids(call: Call, snapshot: Snapshot) -> list[int]:
+    """Return the ids of the types that --type names. The flag may repeat, and each value may be a list with commas."""
+    names = []
+    for value in call.values("type"):
+        names += value.split(",")
+    return [snapshot.shapes.find_type(name) for name in names]
 
 
 @command(
@@ -57,24 +70,38 @@ def recall(call: Call) -> Reply:
         recall 'how do we round invoices?'
         recall --path README.md
     """
-    if not call.flag("words") and not call.flag("path"):
+    if not call.has("words") and not call.has("path"):
         raise call.command.error("WORDS is missing")
-    from project_memory.recall import index, passages, search
-    from project_memory.store.questions.search import Scope
+    from project_memory.recall import index
 
-    index.ensure(call.memory)
+    index.ensure(call.memory)  # Builds the search index if it is missing or out of date.
     snapshot = call.snapshot()
-    since, until = _period(call)
-    query = " ".join(call.many("words"))
-    about = None
-    if call.flag("about"):
-        about = snapshot.subject_of(refs.resolve(snapshot, call.word("about"))).root
-    scope = Scope(types=_types(call, snapshot), about=about, since=since, until=until, history=call.flag("history"))
-    limit = call.number("limit", 10) or _MOST_RESULTS
-    if call.flag("path"):
+    scope = _search_scope(call, snapshot)
+    query = " ".join(call.values("words"))
+    if call.has("path"):
         from project_memory.cli.file_recall import recall_for_file
 
-        return recall_for_file(call, snapshot, query, scope, limit=call.number("limit", _FOR_A_FILE) or _MOST_RESULTS)
+        limit = call.number("limit", default=_DEFAULT_LIST_LIMIT) or _MOST_RESULTS
+        return recall_for_file(call, snapshot, query, scope, limit=limit)
+    limit = call.number("limit", default=_DEFAULT_SEARCH_LIMIT) or _MOST_RESULTS
+    return _search_reply(call, snapshot, query, scope, limit=limit)
+
+
+def _search_scope(call: Call, snapshot: Snapshot) -> Scope:
+    """Return the filters that the flags of `recall` put on a search."""
+    from project_memory.store.questions.search import Scope
+
+    since, until = _period(call)
+    about_id = None
+    if call.has("about"):
+        record = refs.resolve(snapshot, call.required("about"))
+        about_id = snapshot.subject_of(record).root  # If the ref is a fact or a link, take the node that it concerns.
+    return Scope(types=_type_ids(call, snapshot), about=about_id, since=since, until=until, history=call.has("history"))
+
+
+def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, limit: int) -> Reply:
+    from project_memory.recall import passages, search
+
     found = search.search(snapshot, query, scope, limit)
     results = []
     for hit in found.hits:
@@ -84,32 +111,35 @@ def recall(call: Call) -> Reply:
 
             result["standing"] = standing_of(call.memory, snapshot, hit.node)
         results.append(result)
-    answers = [answer for result in results for answer in result["answers"]]
+    answers = []  # A result that is a question is shown with its answers, which need marks too.
+    for result in results:
+        answers += result["answers"]
     add_marks(call.memory, snapshot, [*results, *answers])
 
     lines = [f"(searched for {right} instead of {wrong})" for wrong, right in found.corrected.items()]
-    listed = results
+    shown_results = results
     if found.is_weak:
         lines.append("Nothing matches well, so the memory may hold nothing on this. These share only a word or two:")
-        listed = results if call.flag("limit") else results[:_WEAK_RESULTS]
-    for result in listed:
+        if not call.has("limit"):
+            shown_results = results[:_WEAK_RESULTS_SHOWN]
+    for result in shown_results:
         lines += render.search_result(result)
     if found.is_weak:
         lines.append("(try the project's own words for it, or look through the brief's index)")
     elif found.more:
         lines.append(f"(more match: add --limit {limit * 3})")
     if not results:
-        lines.append(f"The memory holds nothing on {clip(query, 100)!r}.")
+        lines.append(f"The memory holds nothing on {clip(query, _QUOTED_QUERY_LENGTH)!r}.")
         if overview := _overview_for(query):
             lines.append(f"(search goes by subject; for that, try: {overview})")
-    return Reply(
-        {"results": results, "corrected": found.corrected, "more": found.more, "weak": found.is_weak}, "\n".join(lines)
-    )
+    data = {"results": results, "corrected": found.corrected, "more": found.more, "weak": found.is_weak}
+    return Reply(data, "\n".join(lines))
 
 
 def _overview_for(query: str) -> str | None:
-    for overview, starts in _OVERVIEWS.items():
-        if any(word.startswith(starts) for word in words(query)):
+    """Return the command from _OVERVIEWS that may answer a query which found nothing, or None."""
+    for overview, word_starts in _OVERVIEWS.items():
+        if any(word.startswith(word_starts) for word in words(query)):
             return overview
     return None
 
@@ -127,31 +157,39 @@ def show(call: Call) -> Reply:
     from project_memory.recall.names import records_named
 
     snapshot = call.snapshot()
-    refs = call.many("ref")
-    found: dict[int, Record] = {}
-    unknown = {}
-    for ref in refs:
+    given_refs = call.values("ref")
+    records_by_id: dict[int, Record] = {}
+    failure_by_ref = {}
+    for ref in given_refs:
         try:
-            named = records_named(snapshot, ref.rstrip(",") if len(refs) > 1 else ref)
+            # Names that are copied from the brief's index may keep its commas, as in `show rounding, tls`.
+            matches = records_named(snapshot, ref.rstrip(",") if len(given_refs) > 1 else ref)
         except Unknown as failure:
-            unknown[ref] = failure
+            failure_by_ref[ref] = failure
             continue
-        found.update({record.id: record for record in named})
-    if not found:
-        raise unknown[refs[0]]
-    _note_lookups(call, snapshot, list(found.values()))
-    records = [describe.show(snapshot, record) for record in found.values()]
+        records_by_id.update({record.id: record for record in matches})
+    if not records_by_id:
+        raise failure_by_ref[given_refs[0]]
+    _note_lookups(call, snapshot, list(records_by_id.values()))
+    records = [describe.show(snapshot, record) for record in records_by_id.values()]
     add_marks(call.memory, snapshot, records)
-    blocks = ["\n".join(render.record(record)) for record in records]
-    blocks += [one_line(f"({failure})") for failure in unknown.values()]
-    data = records[0] if len(refs) == 1 else {"records": records, "not_found": list(unknown)}
-    if len(refs) == 1 and len(records) > 1:
-        data = {**data, "records": records}
+    blocks = ["\n".join(render.record_lines(record)) for record in records]
+    blocks += [one_line(f"({failure})") for failure in failure_by_ref.values()]
+    if len(given_refs) > 1:
+        data = {"records": records, "not_found": list(failure_by_ref)}
+    elif len(records) > 1:  # One name fits several records. Give the first as usual, and list them all as well.
+        data = {**records[0], "records": records}
+    else:
+        data = records[0]
     return Reply(data, "\n\n".join(blocks))
 
 
 def _note_lookups(call: Call, snapshot: Snapshot, records: list[Record]) -> None:
-    """What is looked up keeps its place in a full index, and a handoff that was read may be replaced."""
+    """Note in scratch files that these entries were read, unless the read was of the past.
+
+    An entry that was looked up keeps its place when the brief's index is full. A handoff that this session has read may
+    be superseded by the session's own.
+    """
     from project_memory import hosts
     from project_memory.sessions import handoffs, lookups
     from project_memory.sessions.scratch import Scratch
@@ -160,12 +198,14 @@ def _note_lookups(call: Call, snapshot: Snapshot, records: list[Record]) -> None
     if entries and not snapshot.is_dated:
         scratch = Scratch(call.location)
         lookups.note_lookups(scratch, [snapshot.permanent_id(entry.root) for entry in entries])
-        read = [snapshot.permanent_id(entry.root) for entry in entries if snapshot.terms[entry.type] == "handoff"]
-        handoffs.note_shown(scratch, hosts.current_session(), read)
+        handoff_ids = [
+            snapshot.permanent_id(entry.root) for entry in entries if snapshot.terms[entry.type] == "handoff"
+        ]
+        handoffs.note_shown(scratch, hosts.current_session(), handoff_ids)
 
 
 @command("history REF [--limit N]", READS)
-def history(call: Call) -> Reply:
+def history_command(call: Call) -> Reply:
     """All that was ever recorded about one thing, mistakes included.
 
     history service:api
@@ -173,14 +213,14 @@ def history(call: Call) -> Reply:
     from project_memory.query.history import history
 
     snapshot = call.snapshot()
-    found = history(snapshot, call.word("ref"), call.number("limit", 50))
-    add_marks(call.memory, snapshot, [line for line in found.lines if line["status"] == "current"])
-    data = {"key": found.key, "history": found.lines, "total": found.total, "truncated": found.total > len(found.lines)}
-    return Reply(data, lambda: "\n".join([found.key, *render.history(found.lines, found.total, found.key)]))
+    story = history(snapshot, call.required("ref"), call.number("limit", default=_DEFAULT_LIST_LIMIT))
+    add_marks(call.memory, snapshot, [line for line in story.lines if line["status"] == "current"])
+    data = {"key": story.key, "history": story.lines, "total": story.total, "truncated": story.total > len(story.lines)}
+    return Reply(data, lambda: "\n".join([story.key, *render.history(story.lines, story.total, story.key)]))
 
 
 @command("changes [--since T] [--until T] [--type T]... [--session S] [--branch NAME] [--limit N]", READS)
-def changes(call: Call) -> Reply:
+def changes_command(call: Call) -> Reply:
     """What happened in a period, by default the last seven days, or what was recorded in one session or on a branch.
 
     S is a host's session id or its start, `last` for the latest session that wrote, or `this`.
@@ -195,30 +235,36 @@ def changes(call: Call) -> Reply:
     session = call.text("session")
     if session == "this" and call.caller.session:
         session = call.caller.session
-    written_with = {}
+    write_filters = {}
     if session:
-        written_with["session"] = find_session(snapshot, session)
-    if call.flag("branch"):
-        written_with["branch"] = known_branch(snapshot, call.word("branch"))
-    if not written_with and since == BEGINNING and until == NEVER:
-        since = snapshot.as_of - _RECENT
-        call.resolved["since"] = snapshot.zone.iso(since - since % SECOND)
-    found = changes(snapshot, (since, until), _types(call, snapshot), written_with, call.number("limit", 50))
-    add_marks(call.memory, snapshot, [line for line in found.lines if line["status"] == "current"])
+        write_filters["session"] = find_session(snapshot, session)
+    if call.has("branch"):
+        write_filters["branch"] = known_branch(snapshot, call.required("branch"))
+    if not write_filters and since == BEGINNING and until == NEVER:
+        since = snapshot.as_of - _DEFAULT_PERIOD
+        call.resolved["since"] = snapshot.zone.iso(since - since % SECOND)  # Shown to the whole second.
+    story = changes(
+        snapshot,
+        (since, until),
+        _type_ids(call, snapshot),
+        write_filters,
+        call.number("limit", default=_DEFAULT_LIST_LIMIT),
+    )
+    add_marks(call.memory, snapshot, [line for line in story.lines if line["status"] == "current"])
 
-    lines = render.history(found.lines, found.total, key=None)
-    lines += [f"and {count:,} of {type} (see: list {type} --since T)" for type, count in found.summarised.items()]
+    lines = render.history(story.lines, story.total, key=None)
+    lines += [f"and {count:,} of {type} (see: list {type} --since T)" for type, count in story.summarised.items()]
     data = {
-        "changes": found.lines,
-        "total": found.total,
-        "truncated": found.total > len(found.lines),
-        "high_volume": found.summarised,
+        "changes": story.lines,
+        "total": story.total,
+        "truncated": story.total > len(story.lines),
+        "high_volume": story.summarised,
     }
     return Reply(data, "\n".join(lines) or "Nothing changed.")
 
 
 @command("pending [--for REF] [--overdue] [--limit N]", READS)
-def pending(call: Call) -> Reply:
+def pending_command(call: Call) -> Reply:
     """Open actions, questions and requests, the overdue first. --for includes the roles that a person holds.
 
     In a team's memory, what waits on you comes first.
@@ -229,21 +275,21 @@ def pending(call: Call) -> Reply:
     from project_memory.query.pending import own_first, pending, waits_on
 
     snapshot = call.snapshot()
-    party = refs.resolve_node(snapshot, call.word("for")) if call.flag("for") else None
+    party = refs.resolve_node(snapshot, call.required("for")) if call.has("for") else None
     items = own_first(snapshot, pending(snapshot, party))
-    if call.flag("overdue"):
+    if call.has("overdue"):
         items = [item for item in items if item.is_overdue]
-    limit = call.number("limit", 50) or len(items)
-    shown = []
+    limit = call.number("limit", default=_DEFAULT_LIST_LIMIT) or len(items)  # 0 means all.
+    summaries = []
     for item in items[:limit]:
         node = snapshot.node(item.root)
-        summary = describe.summary(snapshot, node, "current")
+        summary = describe.summary(snapshot, node, status="current")
         summary["for"] = waits_on(snapshot, node)
         summary["due"] = snapshot.zone.iso(item.due)
         summary["overdue"] = item.is_overdue
-        shown.append(summary)
-    add_marks(call.memory, snapshot, shown)
+        summaries.append(summary)
+    add_marks(call.memory, snapshot, summaries)
 
-    lines = [render.pending_item(summary) for summary in shown] + render.left_out(len(shown), len(items))
-    data = {"pending": shown, "total": len(items), "truncated": len(shown) < len(items)}
+    lines = [render.pending_item(summary) for summary in summaries] + render.truncation_note(len(summaries), len(items))
+    data = {"pending": summaries, "total": len(items), "truncated": len(summaries) < len(items)}
     return Reply(data, "\n".join(lines) or "Nothing is pending.")

@@ -1,4 +1,4 @@
-"""The commands that record."""
+"""The `record` commands, which store entries, entities, facts, events, links and observations."""
 
 from __future__ import annotations
 
@@ -7,12 +7,14 @@ from project_memory.cli.guesses import hint_for
 from project_memory.cli.inputs import open_text, piped_text
 from project_memory.cli.parser import GLOBAL, Grammar
 from project_memory.cli.usage import ENTRY, WRITES, command
-from project_memory.cli.writes import file_reply, said, write, write_form, writer_for
+from project_memory.cli.writes import attribution_of, bulk_reply, write, write_form, writer_for
 from project_memory.model import jsonio
 from project_memory.model.decoding import TextFile
 from project_memory.model.drafts import parse_draft
 from project_memory.model.errors import BadUsage
 from project_memory.model.vocabulary import ENTRY_TYPES, MAX_LINE
+
+_QUOTED_LENGTH = 40  # How many characters of an unknown kind an error message repeats.
 
 
 @command(f"record [KIND] [TEXT] [--key K] {ENTRY} [--file FILE]", WRITES)
@@ -32,34 +34,36 @@ def record(call: Call) -> Reply:
         _refuse_fields_beside_file(call)
         return record_file(call, open_text(call, path))
     if call.text("fields") == "json":
-        draft = parse_draft(jsonio.loads(piped_text(call, call.piped(MAX_LINE))))
+        json_text = piped_text(call, call.read_stdin(MAX_LINE))
+        draft = parse_draft(jsonio.loads(json_text))
         return write(call, lambda writer: writer.add(draft))
-    kind = call.word("kind")
+    kind = call.text("kind") or ""
     if kind not in ENTRY_TYPES:
         forms = (*ENTRY_TYPES, "entity", "fact", "event", "link", "observation")
         hint = f"{hint_for(kind, forms)} (for a type of your own: record event TYPE TEXT)"
-        raise BadUsage(f"unknown kind {kind[:40]!r}" if kind else "KIND is missing", hint)
-    if call.text("text") is None and not call.flag("fields"):
+        raise BadUsage(f"unknown kind {kind[:_QUOTED_LENGTH]!r}" if kind else "KIND is missing", hint)
+    if call.text("text") is None and not call.has("fields"):
         raise call.command.error("TEXT is missing")
     return write_form(call, kind)
 
 
 def _refuse_fields_beside_file(call: Call) -> None:
-    allowed = Grammar(f"[--file FILE] {WRITES} {GLOBAL}").flags
+    """Refuse any argument beside --file that describes a single record, such as TEXT or --key."""
+    allowed_flags = Grammar(f"[--file FILE] {WRITES} {GLOBAL}").flags
     for name, _ in call.given:
-        if name not in allowed or name == "fields":
+        if name not in allowed_flags or name == "fields":  # WRITES has --fields, but that too gives a single record.
             raise call.command.error(f"--file takes no {name}: its lines have their own fields")
 
 
 def record_file(call: Call, file: TextFile) -> Reply:
-    """Store a file of JSON Lines as one write."""
+    """Store a file of JSON Lines as one write. The call's --by, --quote and the like are defaults for its lines."""
     from project_memory.imports.lines import record_lines
 
-    defaults = said(call)
+    defaults = attribution_of(call)
     with writer_for(call) as writer:
-        writer.progress = call.progress("indexing")
-        record_lines(writer, file, defaults, call.progress("reading"))
-    return file_reply(call, writer)
+        writer.progress = call.progress_reporter("indexing")
+        record_lines(writer, file, defaults, call.progress_reporter("reading"))
+    return bulk_reply(call, writer)
 
 
 @command("record entity KEY NAME [--type T] [--text DESCRIPTION] [--alias A]... [--at T]", WRITES)

@@ -5,13 +5,18 @@ from __future__ import annotations
 from project_memory.citations.checker import Checker
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import CURATES, READS, command
-from project_memory.cli.writes import changes_reply, said, writer_for
+from project_memory.cli.writes import attribution_of, changes_reply, writer_for
 from project_memory.learning.skills import upkeep
 from project_memory.learning.skills.curation import Curator
 from project_memory.model.text import clip, one_line
 from project_memory.review import deciding, queue
 from project_memory.review.actions import Ruling
 from project_memory.review.tally import Tally
+
+_DEFAULT_LIMIT = 20
+# How many characters of each are shown.
+_TEXT_LENGTH = 200
+_DETAIL_LENGTH = 160
 
 
 @command("review [--limit N]", READS)
@@ -25,31 +30,38 @@ def review_list(call: Call) -> Reply:
     """
     snapshot = call.snapshot()
     tally = Tally(call.memory, Checker(call.memory, snapshot))
-    items = queue.once_each(tally.renew(snapshot))
-    limit = call.number("limit", 20) or len(items)
-    shown = items[:limit]
-    left_out = len(items) - len(shown)
+    findings = tally.renew(snapshot)  # Also updates the cached count that the brief shows.
+    items = queue.once_each(findings)  # A record that waits for several reasons is listed once.
+    limit = call.number("limit", default=_DEFAULT_LIMIT) or len(items)  # 0 means all.
+    shown_items = items[:limit]
+    hidden_count = len(items) - len(shown_items)
 
     lines = [
-        one_line(f"{item.key} [{item.reason}] {clip(item.text, 200)} ({clip(item.detail, 160)})") for item in shown
+        one_line(f"{item.key} [{item.reason}] {clip(item.text, _TEXT_LENGTH)} ({clip(item.detail, _DETAIL_LENGTH)})")
+        for item in shown_items
     ]
-    if left_out:
-        lines.append(f"({left_out:,} more: review --limit 0)")
+    if hidden_count:
+        lines.append(f"({hidden_count:,} more: review --limit 0)")
     lines.append("Decide with: review accept KEY... or review reject KEY..." if items else "Nothing needs review.")
-    listed = [{"key": item.key, "reason": item.reason, "text": item.text, "detail": item.detail} for item in shown]
-    return Reply({"items": listed, "total": len(items), "truncated": left_out > 0}, "\n".join(lines))
+    items_as_json = [
+        {"key": item.key, "reason": item.reason, "text": item.text, "detail": item.detail} for item in shown_items
+    ]
+    return Reply({"items": items_as_json, "total": len(items), "truncated": hidden_count > 0}, "\n".join(lines))
 
 
 def _decide(call: Call, *, accept: bool) -> Reply:
+    """Accept or reject the review items that the call names."""
     rulings: list[Ruling] = []
 
     def decide(curator: Curator) -> None:
-        rulings.extend(deciding.decide(curator.writer, curator.said, call.many("ref"), accept=accept))
+        rulings.extend(deciding.decide(curator.writer, curator.said, call.values("ref"), accept=accept))
 
-    upkeep.change(call.memory, writer_for(call), said(call), decide)
+    # A decision may change a generated skill, so it is made through `upkeep`, which keeps the skills' files in step.
+    upkeep.change(call.memory, writer_for(call), attribution_of(call), decide)
     verb = "accepted" if accept else "rejected"
-    if not call.flag("dry-run"):
-        Tally(call.memory, Checker(call.memory, call.snapshot())).forget({ruling.item.id for ruling in rulings})
+    if not call.has("dry-run"):
+        tally = Tally(call.memory, Checker(call.memory, call.snapshot()))
+        tally.forget({ruling.item.id for ruling in rulings})  # The brief must no longer count these items as waiting.
     lines = [one_line("; ".join([f"{verb} {ruling.item.key}", *ruling.notes])) for ruling in rulings]
     return changes_reply(call, {verb: [ruling.item.key for ruling in rulings]}, lines)
 

@@ -23,6 +23,7 @@ from project_memory.setup.doctor import examine
 from project_memory.setup.wiring import Setup
 
 _HOST_FLAG = f"[--host {'|'.join(hosts.NAMES)}]"
+_VERB_WIDTH = len("unchanged")  # The longest word for what happens to a file.
 
 
 @command(f"setup {_HOST_FLAG} [--shared] [--vendor] [--mcp] [--remove] [--dry-run]")
@@ -35,29 +36,31 @@ def setup(call: Call) -> Reply:
 
         setup --dry-run
     """
-    remove = call.flag("remove")
-    if call.flag("vendor") and not call.flag("shared"):
+    remove = call.has("remove")
+    if call.has("vendor") and not call.has("shared"):
         raise call.command.error("--vendor goes with --shared")
-    wiring = Setup(
+    setup_run = Setup(
         call.location,
         _named_hosts(call),
-        shared=call.flag("shared"),
-        mcp=call.flag("mcp"),
+        shared=call.has("shared"),
+        mcp=call.has("mcp"),
         remove=remove,
-        vendor=call.flag("vendor"),
+        vendor=call.has("vendor"),
     )
-    changes = wiring.plan()
-    if not call.flag("dry-run"):
-        wiring.apply(changes)
-    advice = wiring.advice()
+    changes = setup_run.plan()
+    if not call.has("dry-run"):
+        setup_run.apply(changes)
+    advice = setup_run.advice()
     if remove:
-        shown = [change for change in changes if change.before != change.after]
+        shown_changes = [change for change in changes if change.before != change.after]
     else:
-        shown = changes
-        for notes in find_notes(str(wiring.root)):
-            advice.append(f"There are notes to bring in: import {invocation.shell_path(notes)} --as notes --dry-run")
-    lines = [f"{change.verb:<9} {change.path}" for change in shown] or ["nothing was wired"]
-    if call.flag("dry-run"):
+        shown_changes = changes
+        for notes_path in find_notes(str(setup_run.root)):
+            advice.append(
+                f"There are notes to bring in: import {invocation.shell_path(notes_path)} --as notes --dry-run"
+            )
+    lines = [f"{change.verb:<{_VERB_WIDTH}} {change.path}" for change in shown_changes] or ["nothing was wired"]
+    if call.has("dry-run"):
         lines.insert(0, "dry run, nothing changed:")
     files = [{"path": str(change.path), "change": change.verb} for change in changes]
     return Reply({"files": files, "advice": advice}, "\n".join([*lines, *advice]))
@@ -79,13 +82,14 @@ def install(call: Call) -> Reply:
     if project and not os.path.isdir(project):
         raise Failure(f"{project} is not a folder", "give --project the project's root")
     lines = []
-    if not call.flag("uninstall"):
+    if not call.has("uninstall"):
         for target in targets:
-            installer.install(target, shared=call.flag("shared"))
+            installer.install(target, shared=call.has("shared"))
             lines.append(f"installed {target}")
+    # The installed copy runs `setup`, so that must come after installing, but before uninstalling.
     if project and installer.script_in(targets[0]).exists():
         lines.append(_run_setup(call, targets[0], project))
-    if call.flag("uninstall"):
+    if call.has("uninstall"):
         for target in targets:
             was_installed = installer.uninstall(target)
             lines.append(f"removed {target}" if was_installed else f"nothing is installed at {target}")
@@ -101,16 +105,16 @@ def doctor(call: Call) -> Reply:
 
         doctor
     """
-    if call.flag("clear"):
+    if call.has("clear"):
         Scratch(call.location).clear_failures()
-    checks = run_canary() if call.flag("canary") else examine(call.location, lambda: call.memory)
-    is_well = all(check.status != "fail" for check in checks)
-    data = {"ok": is_well, "checks": [asdict(check) for check in checks]}
-    return Reply(data, "\n".join(_check_text(check) for check in checks), exit_code=0 if is_well else 1)
+    checks = run_canary() if call.has("canary") else examine(call.location, lambda: call.memory)
+    is_healthy = all(check.status != "fail" for check in checks)
+    data = {"ok": is_healthy, "checks": [asdict(check) for check in checks]}
+    return Reply(data, "\n".join(_check_text(check) for check in checks), exit_code=0 if is_healthy else 1)
 
 
 def _named_hosts(call: Call) -> list[Host]:
-    names = call.many("host")
+    names = call.values("host")
     if any(name not in hosts.NAMES for name in names):
         raise call.command.error(f"--host is {either(hosts.NAMES)}")
     return [hosts.named(name) for name in names]
@@ -118,17 +122,17 @@ def _named_hosts(call: Call) -> list[Host]:
 
 def _run_setup(call: Call, target: Path, project: str) -> str:
     """Have the installed copy run `setup`, so that the hooks name that copy. Return what it printed."""
-    flags = [f"--host={name}" for name in call.many("host")]
-    flags += [f"--{name}" for name in ("shared", "mcp") if call.flag(name)]
-    if call.flag("uninstall"):
+    flags = [f"--host={name}" for name in call.values("host")]
+    flags += [f"--{name}" for name in ("shared", "mcp") if call.has(name)]
+    if call.has("uninstall"):
         flags.append("--remove")
     script = installer.script_in(target.absolute())
-    ran = subprocess.run(
+    process = subprocess.run(
         [sys.executable, str(script), "setup", *flags], cwd=project, capture_output=True, encoding="utf-8"
     )
-    if ran.returncode:
-        raise Failure(f"the skill is in {target}, but setup failed:\n{ran.stderr.strip()}")
-    return ran.stdout.rstrip()
+    if process.returncode:
+        raise Failure(f"the skill is in {target}, but setup failed:\n{process.stderr.strip()}")
+    return process.stdout.rstrip()
 
 
 def _check_text(check: Check) -> str:

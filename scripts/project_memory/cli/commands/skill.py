@@ -1,4 +1,4 @@
-"""The commands that show and curate generated skills."""
+"""The commands that show and curate the skills that the program has generated from past sessions."""
 
 from __future__ import annotations
 
@@ -6,10 +6,16 @@ from collections.abc import Callable
 
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import CURATES, READS, command
-from project_memory.cli.writes import changes_reply, said, writer_for
+from project_memory.cli.writes import attribution_of, changes_reply, writer_for
 from project_memory.learning.skills import copies, files, records, upkeep
 from project_memory.learning.skills.curation import Curator
 from project_memory.model.text import clip, counted, one_line
+
+# How many characters of each are shown.
+_DESCRIPTION_LENGTH = 160
+_EVIDENCE_LENGTH = 200
+
+_REASON_FOR_LEDGER = "on request"  # Why a skill was archived or merged, when a command did it.
 
 
 @command("skill list", READS)
@@ -27,7 +33,7 @@ def skill_list(call: Call) -> Reply:
         if skill["pinned"]:
             labels.append("pinned")
         labels.append(f"used in {skill['uses']} of {counted(skill['turns'], 'turn')}")
-        lines.append(f"{skill['name']} ({', '.join(labels)}) {clip(skill['description'], 160)}")
+        lines.append(f"{skill['name']} ({', '.join(labels)}) {clip(skill['description'], _DESCRIPTION_LENGTH)}")
     return Reply({"skills": skills}, "\n".join(lines) or "No skill has been generated yet.")
 
 
@@ -39,7 +45,8 @@ def skill_show(call: Call) -> Reply:
 
         skill show build-test-deploy
     """
-    skill = records.named(call.memory, call.snapshot(), call.word("name"))
+    skill = records.named(call.memory, call.snapshot(), call.required("name"))
+    # A skill may have a copy in each host's folder. One that has no text is no longer on disk.
     paths = [folder.file for folder in copies.written(call.memory, skill) if folder.text]
     lines = [one_line(line) for line in skill.text.split("\n")]
     return Reply({**skill.summary(), "text": skill.text, "files": paths}, "\n".join(lines))
@@ -53,21 +60,22 @@ def skill_ledger(call: Call) -> Reply:
 
         skill ledger build-test-deploy
     """
-    changes = records.ledger(call.memory, call.snapshot(), call.word("name"))
+    changes = records.ledger(call.memory, call.snapshot(), call.required("name"))
     lines = []
     for change in changes:
-        numbers = f"{change['by']}; used in {change.get('uses')} of {change.get('turns')} turns"
+        author_and_usage = f"{change['by']}; used in {change.get('uses')} of {change.get('turns')} turns"
         day, _, _ = change["at"].partition("T")
-        lines.append(one_line(f"{day} {change['text']} ({numbers})"))
-        lines += [f"  session: {clip(session, 200)}" for session in change["sessions"]]
-        lines += [f"  step: {clip(step, 200)}" for step in change["steps"]]
+        lines.append(one_line(f"{day} {change['text']} ({author_and_usage})"))
+        lines += [f"  session: {clip(session, _EVIDENCE_LENGTH)}" for session in change["sessions"]]
+        lines += [f"  step: {clip(step, _EVIDENCE_LENGTH)}" for step in change["steps"]]
         if change["quote"]:
-            lines.append(f"  quote: {clip(change['quote'], 200)}")
-    return Reply({"name": call.word("name"), "ledger": changes}, "\n".join(lines))
+            lines.append(f"  quote: {clip(change['quote'], _EVIDENCE_LENGTH)}")
+    return Reply({"name": call.required("name"), "ledger": changes}, "\n".join(lines))
 
 
 def _curate(call: Call, job: Callable[[Curator], object]) -> Reply:
-    changes = upkeep.change(call.memory, writer_for(call), said(call), job)
+    """Run a job that changes generated skills as one write, update their files, and reply with what changed."""
+    changes = upkeep.change(call.memory, writer_for(call), attribution_of(call), job)
     lines = [one_line(change) for change in changes]
     return changes_reply(call, {"changes": changes}, lines or ["nothing changed"])
 
@@ -80,7 +88,9 @@ def skill_pin(call: Call) -> Reply:
 
         skill pin build-test-deploy
     """
-    return _curate(call, lambda curator: curator.pin(curator.named(call.word("name")), pinned=not call.flag("unpin")))
+    name = call.required("name")
+    pinned = not call.has("unpin")
+    return _curate(call, lambda curator: curator.pin(curator.named(name), pinned=pinned))
 
 
 @command("skill archive NAME", CURATES)
@@ -91,7 +101,7 @@ def skill_archive(call: Call) -> Reply:
 
         skill archive build-test-deploy --why 'CI does this now'
     """
-    return _curate(call, lambda curator: curator.archive(curator.named(call.word("name")), "on request"))
+    return _curate(call, lambda curator: curator.archive(curator.named(call.required("name")), _REASON_FOR_LEDGER))
 
 
 @command("skill restore NAME", CURATES)
@@ -102,7 +112,7 @@ def skill_restore(call: Call) -> Reply:
 
         skill restore build-test-deploy
     """
-    return _curate(call, lambda curator: curator.restore(curator.named(call.word("name"))))
+    return _curate(call, lambda curator: curator.restore(curator.named(call.required("name"))))
 
 
 @command("skill merge NAME... --into SURVIVOR", CURATES)
@@ -115,8 +125,8 @@ def skill_merge(call: Call) -> Reply:
     """
 
     def merge(curator: Curator) -> None:
-        others = [curator.named(name) for name in dict.fromkeys(call.many("name"))]
-        curator.merge(curator.named(call.word("into")), others, "on request")
+        skills_to_merge = [curator.named(name) for name in dict.fromkeys(call.values("name"))]
+        curator.merge(curator.named(call.required("into")), skills_to_merge, _REASON_FOR_LEDGER)
 
     return _curate(call, merge)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.cli.call import Call, Reply
-from project_memory.cli.handover import for_the_person
+from project_memory.cli.handover import command_for_person
 from project_memory.cli.usage import command
 from project_memory.model.errors import Refused
 from project_memory.model.text import clip, counted, one_line
@@ -31,10 +31,10 @@ def share(call: Call) -> Reply:
         share --all --dry-run
         share --all
     """
-    dry_run = call.flag("dry-run")
+    dry_run = call.has("dry-run")
     if not dry_run:
-        acts.require_person(call.caller, acts.SHARE, call.text("quote"), for_the_person(call))
-    shared = membership.share(call.memory, call.many("ref"), everything=call.flag("all"), dry_run=dry_run)
+        acts.require_person(call.caller, acts.SHARE, call.text("quote"), command_for_person(call))
+    shared = membership.share(call.memory, call.values("ref"), everything=call.has("all"), dry_run=dry_run)
     data = {
         "published": len(shared.files),
         "records": shared.records,
@@ -53,15 +53,16 @@ def _share_lines(shared: Shared, *, dry_run: bool) -> list[str]:
     if dry_run:
         lines = [f"dry run, nothing published. Would publish these, with their facts and history, as {records}:"]
     else:
-        lines = [
-            f"published these, with their facts and history, as {records} in {counted(len(shared.files), 'file')}:"
-        ]
-    listed = shared.nodes if dry_run else shared.nodes[:_MOST_NAMED]
-    lines += [f"- {node.key} {clip(node.text, _TEXT_WIDTH)}" for node in listed]
-    if len(listed) < len(shared.nodes):
-        lines.append(f"- and {len(shared.nodes) - len(listed):,} more")
-    private = ", ".join(f"{type} {count:,}" for type, count in sorted(shared.private.items()))
-    lines.append(f"stays private: {private}, and any observations" if private else "only observations stay private")
+        files = counted(len(shared.files), "file")
+        lines = [f"published these, with their facts and history, as {records} in {files}:"]
+    listed_nodes = shared.nodes if dry_run else shared.nodes[:_MOST_NAMED]
+    lines += [f"- {node.key} {clip(node.text, _TEXT_WIDTH)}" for node in listed_nodes]
+    if len(listed_nodes) < len(shared.nodes):
+        lines.append(f"- and {len(shared.nodes) - len(listed_nodes):,} more")
+    private_counts = ", ".join(f"{type} {count:,}" for type, count in sorted(shared.private.items()))
+    lines.append(
+        f"stays private: {private_counts}, and any observations" if private_counts else "only observations stay private"
+    )
     lines += [f"warning: {warning}" for warning in shared.warnings]
     if not dry_run:
         lines.append(f"sharing is on; commit {FOLDER}/ with your code")
@@ -78,48 +79,56 @@ def sync(call: Call) -> Reply:
         sync
     """
     try:
-        synced = _sync(call)
+        synced = _sync_or_join(call)
     except Exception as error:
-        if call.flag("automatic") and call.location.exists:
+        if call.has("automatic") and call.location.exists:  # Nobody sees a background run's errors, so leave a note.
             note_failure(call.location, "the background sync", error)
         raise
-    count = len(conflicts(call.memory.snapshot()))
+    conflict_count = len(conflicts(call.memory.snapshot()))
     data = {
         "published": len(synced.published),
         "taken": len(synced.taken),
         "waiting": len(synced.waiting),
-        "conflicts": count,
+        "conflicts": conflict_count,
         "removed": len(synced.removed),
         "waiting_files": [{"file": f"{FOLDER}/{name}", "reason": why} for name, why in synced.waiting.items()],
     }
     summary = f"published {counted(len(synced.published), 'file')}, took {len(synced.taken):,}"
-    lines = [f"{summary}; {len(synced.waiting):,} waiting, {counted(count, 'conflict')}", *sync_details(synced)]
-    if count:
+    lines = [
+        f"{summary}; {len(synced.waiting):,} waiting, {counted(conflict_count, 'conflict')}",
+        *sync_details(synced),
+    ]
+    if conflict_count:
         lines.append("to settle the conflicts: review")
     return Reply(data, "\n".join(map(one_line, lines)))
 
 
-def _sync(call: Call) -> Synced:
-    from_branch = call.flag("branch")
+def _sync_or_join(call: Call) -> Synced:
+    """Sync with the team. If this copy is not sharing yet but the project has team files, turn sharing on first."""
+    from_branch = call.has("branch")
     if from_branch:
-        acts.require_person(call.caller, acts.TAKE_BRANCH, call.text("quote"), for_the_person(call))
+        acts.require_person(call.caller, acts.TAKE_BRANCH, call.text("quote"), command_for_person(call))
     if call.location.exists and call.memory.is_sharing:
         return syncing.sync(call.memory, from_branch=from_branch)
     folder = team_folder(call.location)
-    if folder is None or not (folder.exists or Repository(folder).merged):
+    # The team's files may be in the working tree, or only on the default branch.
+    has_team_files = folder is not None and (folder.exists or Repository(folder).merged)
+    if not has_team_files:
         raise Refused(
             f"this project has no {FOLDER}/, so there is nothing to sync", "to start sharing, see: help share"
         )
-    acts.require_person(call.caller, acts.JOIN, call.text("quote"), for_the_person(call))
+    acts.require_person(call.caller, acts.JOIN, call.text("quote"), command_for_person(call))
     if not call.location.exists:
-        membership.start_unattended(call.location)
+        membership.start_unattended(call.location)  # Makes an empty memory, which no person has joined yet.
     synced = membership.take_part(call.memory, from_branch=from_branch)
     call.notices.append("sharing is now on in this copy; to stop: config sharing false")
     return synced
 
 
 def sync_details(synced: Synced) -> list[str]:
-    lines = [f"waiting: {FOLDER}/{name}: {why}" for name, why in list(synced.waiting.items())[:_MOST_NAMED]]
+    """Return lines on the files that could not be taken in yet, on those that were removed, and any warnings."""
+    waiting_files = list(synced.waiting.items())
+    lines = [f"waiting: {FOLDER}/{name}: {why}" for name, why in waiting_files[:_MOST_NAMED]]
     if len(synced.waiting) > _MOST_NAMED:
         lines.append(f"and {len(synced.waiting) - _MOST_NAMED:,} more, which --json lists")
     if syncing.ONLY_ON_BRANCH in synced.waiting.values():

@@ -19,7 +19,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# Run in a process of its own, since some browsers block the process that starts them.
+# A Python program that opens a URL. It runs in a process of its own, since some browsers block whoever starts them.
 _OPEN_BROWSER = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
 
 
@@ -31,34 +31,35 @@ def view(call: Call) -> Reply:
 
         view --to memory.html
     """
-    to = call.path("to")
-    if to == "":
+    destination = call.path("to")
+    if destination == "":
         raise call.command.error("--to needs a file's name")
-    if to:
-        page.check_destination(os.path.abspath(to))
+    if destination:
+        page.check_destination(os.path.abspath(destination))
     contents = page_contents(call.memory, call.snapshot())
-    known_at = call.time("known-at")
-    contents.update(_for_commands(call))
+    known_at = call.resolve_time("known-at")
+    contents.update(_command_settings(call))
     contents["knownAt"] = None if known_at is None else call.memory.zone.short(known_at)
-    contents["opening"]["isNow"] = not call.resolved
-    path = _write(call, to, page.render(contents))
-    opened = False if to else _open_in_browser(path)
+    contents["opening"]["isNow"] = not call.resolved  # Neither --as-of nor --known-at was given.
+    path = _save_page(call, destination, page.render(contents))
+    opened = False if destination else _open_in_browser(path)
 
-    records = len(contents["records"])
+    record_count = len(contents["records"])
+    # The page holds only some of the records of a very large type. "held" is how many.
     summarised = {type["name"]: type["total"] for type in contents["types"] if type["held"] < type["total"]}
     verb = "opening" if opened else "wrote"
-    lines = [f"{verb} {to or path} ({counted(records, 'record')})"]
+    lines = [f"{verb} {destination or path} ({counted(record_count, 'record')})"]
     if summarised:
         lines.append("summarised: " + ", ".join(f"{name} ({total:,})" for name, total in summarised.items()))
-    if not opened and not to:
+    if not opened and not destination:
         lines.append("there is no display here, so open it in a browser yourself")
-    return Reply({"path": path, "opened": opened, "records": records, "summarised": summarised}, "\n".join(lines))
+    return Reply({"path": path, "opened": opened, "records": record_count, "summarised": summarised}, "\n".join(lines))
 
 
-def _for_commands(call: Call) -> JsonObject:
-    """What the page's commands need in order to reach this same memory from any folder."""
+def _command_settings(call: Call) -> JsonObject:
+    """Return what the page needs to write out commands that reach this same memory from any folder."""
     location = call.location
-    # Not `invocation.command()`: a skill that is committed with a project spells that from the project's folder.
+    # `invocation.command()` will not do: for a skill that is committed with a project, its path is relative.
     program = f"{invocation.shell_path(sys.executable)} {invocation.shell_path(invocation.script())}"
     return {
         "invocation": f"{program} --db {invocation.shell_path(location.path)}",
@@ -67,10 +68,11 @@ def _for_commands(call: Call) -> JsonObject:
     }
 
 
-def _write(call: Call, to: str | None, content: bytes) -> str:
-    path = os.path.abspath(to or os.path.join(call.location.folder, "view.html"))
+def _save_page(call: Call, destination: str | None, content: bytes) -> str:
+    """Save the page at `destination`, or by default in the memory's folder, and return its path."""
+    path = os.path.abspath(destination or os.path.join(call.location.folder, "view.html"))
     try:
-        if not to:
+        if not destination:
             call.location.make_folder()
         page.save(path, content)
     except OSError as error:
@@ -79,7 +81,7 @@ def _write(call: Call, to: str | None, content: bytes) -> str:
 
 
 def _open_in_browser(path: str) -> bool:
-    """Return False if there is no display."""
+    """Open the file in a browser without waiting for it. Return False if there is no display."""
     has_desktop = os.name == "nt" or sys.platform.startswith("darwin")
     names_a_display = any(os.environ.get(name) for name in ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY"))
     if not has_desktop and not names_a_display:

@@ -1,1 +1,1 @@
-"""What starts the one-file build. These modules go at the top of its zip, beside the packed program."""
+"""The start-up code of the one-file build. `setup/vendoring.py` copies these modules to the top level of its zip."""

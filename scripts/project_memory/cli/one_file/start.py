@@ -1,24 +1,25 @@
-"""The one-file build's `__main__.py`. It runs a copy in the user's cache, since a zip cannot keep bytecode.
+"""Becomes `__main__.py` in the one-file build, which is the whole program in a zip.
 
-Python compiles this file at every start, so all that is seldom needed is in `unpacking`.
+Python cannot cache bytecode inside a zip, so the program is unpacked once into the user's cache and run from there.
+This file itself is compiled at every start, so the code that unpacks is kept apart, in `unpacking.py`.
 """
 
 import os
 import sys
 
-DIGEST = ""  # Of the build's files, so that each build has a copy of its own. It is filled in when building.
+DIGEST = ""  # Building fills in a hash of the program, so that each build is unpacked into a folder of its own.
 
 if __name__ == "__main__":
-    one_file = os.path.abspath(sys.path[0])
-    caches = os.environ.get("XDG_CACHE_HOME", "")
-    if not os.path.isabs(caches):
-        caches = os.path.expanduser("~/.cache")
-    copy = os.path.join(caches, "project-memory", f"one-file-{DIGEST}")
-    if not os.path.isdir(copy):
+    one_file = os.path.abspath(sys.path[0])  # Python puts the zip that it runs first in sys.path.
+    cache_home = os.environ.get("XDG_CACHE_HOME", "")
+    if not os.path.isabs(cache_home):
+        cache_home = os.path.expanduser("~/.cache")
+    unpacked_folder = os.path.join(cache_home, "project-memory", f"one-file-{DIGEST}")
+    if not os.path.isdir(unpacked_folder):
         import unpacking  # type: ignore[import-not-found]
 
-        unpacking.make_importable(one_file, copy)
-    sys.path[0] = copy
+        unpacking.make_importable(one_file, unpacked_folder)
+    sys.path[0] = unpacked_folder
 
     from project_memory import resources
     from project_memory.cli.launch import launch

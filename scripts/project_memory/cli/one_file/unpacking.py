@@ -1,6 +1,7 @@
-"""Unpacks the program in a one-file build, or failing that imports it from memory.
+"""Unpacks the program from a one-file build into the user's cache, or failing that imports it from memory.
 
-The program is a zip within the zip, since Python reads the outer one's list of files at every start.
+The program is a zip within the build's zip. That keeps the outer zip's list of files short, which matters because
+Python reads that list at every start.
 """
 
 from __future__ import annotations
@@ -19,35 +20,41 @@ from zipfile import ZipFile
 PROGRAM = "program.zip"
 
 
-def make_importable(one_file: str, copy: str) -> None:
+def make_importable(one_file: str, folder: str) -> None:
+    """Unpack the program from the build `one_file` into `folder`. If that fails, let imports read it from memory."""
     with ZipFile(one_file) as build:
         archive = io.BytesIO(build.read(PROGRAM))
     try:
-        _unpack(ZipFile(archive), copy)
-    except OSError:  # The cache is read-only, or another process has just made the copy.
+        _unpack(ZipFile(archive), folder)
+    except OSError:  # The cache is read-only, or another process has just made the folder.
         sys.meta_path.insert(0, _Importer(archive, one_file))
         return
-    compileall.compile_dir(copy, quiet=2)  # A sandboxed agent could not write the bytecode.
+    # Compile now, because an agent in a sandbox could not write the bytecode later. quiet=2 prints nothing at all.
+    compileall.compile_dir(folder, quiet=2)
 
 
-def _unpack(program: ZipFile, copy: str) -> None:
-    """The folder takes its name only once it is whole."""
-    if not os.path.isabs(copy):
+def _unpack(program: ZipFile, folder: str) -> None:
+    """Extract the program into a temporary folder and then rename that, so that `folder` is never seen half filled."""
+    if not os.path.isabs(folder):  # The ~ in the cache's path could not be expanded.
         raise OSError("there is no home folder")
-    os.makedirs(os.path.dirname(copy), 0o700, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=os.path.dirname(copy)) as work:
-        program.extractall(os.path.join(work, "new"))
-        os.rename(os.path.join(work, "new"), copy)
+    os.makedirs(os.path.dirname(folder), 0o700, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=os.path.dirname(folder)) as work_folder:
+        program.extractall(os.path.join(work_folder, "new"))
+        os.rename(os.path.join(work_folder, "new"), folder)
 
 
 class _Importer(SourceLoader):
-    """`resources` reads the program's other files from `archive`."""
+    """Finds and loads the program's modules in a zip that is held in memory.
+
+    The attribute `archive` is public because `resources.py` reads the program's data files from it.
+    """
 
     def __init__(self, archive: io.BytesIO, one_file: str) -> None:
         self.archive = archive
         self._program = ZipFile(archive)
-        self._prefix = one_file + os.sep
-        self._files = {
+        self._prefix = one_file + os.sep  # Modules get paths that start with this, as if the build were a folder.
+        # For example, "project_memory.cli" is in the file "project_memory/cli/__init__.py".
+        self._file_by_module = {
             name.removesuffix(".py").removesuffix("/__init__").replace("/", "."): name
             for name in self._program.namelist()
             if name.endswith(".py")
@@ -55,10 +62,10 @@ class _Importer(SourceLoader):
 
     def find_spec(self, fullname: str, path: object = None, target: object = None) -> ModuleSpec | None:
         loader: Any = self  # The type stubs ask for `load_module`, which Python 3.15 has removed.
-        return spec_from_loader(fullname, loader) if fullname in self._files else None
+        return spec_from_loader(fullname, loader) if fullname in self._file_by_module else None
 
     def get_filename(self, fullname: str) -> str:
-        return self._prefix + self._files[fullname].replace("/", os.sep)
+        return self._prefix + self._file_by_module[fullname].replace("/", os.sep)
 
     def get_data(self, path: str) -> bytes:
         return self._program.read(path.removeprefix(self._prefix).replace(os.sep, "/"))
