@@ -78,10 +78,9 @@ def help_for(words: Sequence[str]) -> str:
     if not family:
         raise BadUsage(f"unknown command {words[0]!r}", hint_for(words[0], [command.name for command in commands]))
     exact_matches = [command for command in family if command.name.split() == list(words)]
+    shown_commands = family  # Every command with this first word, such as all the `skill` commands.
     if len(words) > 1 and exact_matches:
         shown_commands = exact_matches
-    else:  # Show every command with this first word, such as all the `skill` commands.
-        shown_commands = family
 
     sections = [_help_of_command(command) for command in shown_commands]
     for flags, text in _SHARED_FLAGS_HELP.items():

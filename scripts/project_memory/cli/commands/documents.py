@@ -1,4 +1,8 @@
-"""The commands that keep a document's versions and its comments."""
+"""The commands that keep a document's versions and its comments.
+
+A document is stored as blocks, which are its sections and paragraphs. Each has a key, such as `doc:guide/p1`. A
+command's REF may name the whole document or one block.
+"""
 
 from __future__ import annotations
 
@@ -97,10 +101,11 @@ def diff(call: Call) -> Reply:
         raise Invalid("the period ends before it starts", "swap --from and --to")
     part, document_node = locate(snapshot, call.required("ref"))  # `part` may be the whole document.
     new_version = read(snapshot, document_node)
-    old_snapshot = (
-        changes.before_last_revision(snapshot, document_node) if from_time is None else snapshot.at(from_time)
-    )
-    old_version = Document(old_snapshot, document_node)
+    if from_time is None:
+        old_snapshot = changes.before_last_revision(snapshot, document_node)
+    else:
+        old_snapshot = snapshot.at(from_time)
+    old_version = Document(old_snapshot, document_node)  # Unlike `read`, this allows a document with no text yet.
     block_changes = changes.compare(old_version.blocks, new_version.blocks)
     if part.id != document_node.id:
         blocks_in_part = [*old_version.blocks_under(part), *new_version.blocks_under(part)]
@@ -172,9 +177,10 @@ def resolve(call: Call) -> Reply:
 
 
 def _draft_with_text(call: Call) -> Draft:
-    """Return a draft that holds the call's TEXT, and who says so, why and when. It has no form yet, hence the ""."""
+    """Return a draft that holds the call's TEXT, and who says so, why and when."""
     fields = fields_of(call)
-    return Draft("", **{name: fields.get(name) for name in ("text", "by", "quote", "why", "source", "at")})
+    draft_fields = {name: fields.get(name) for name in ("text", "by", "quote", "why", "source", "at")}
+    return Draft("", **draft_fields)  # The draft's form is "", since it is not a record itself.
 
 
 def _limited(call: Call, items: list[JsonObject]) -> list[JsonObject]:
@@ -205,7 +211,7 @@ def _change_line(change: JsonObject) -> str:
         if change["moved"]:
             head += ", moved"
     else:
-        text = clip(change["after"] or change["before"], _PASSAGE_LENGTH)
+        text = clip(change["after"] or change["before"], _PASSAGE_LENGTH)  # A removed block has only "before".
     if change["moved"] or change["change"] == "added":
         head += f" after {change['follows']}" if change["follows"] else " at the start"
     return f"{head}: {text}"

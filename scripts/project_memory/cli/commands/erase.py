@@ -93,7 +93,7 @@ def _preview_reply(call: Call, request: Request) -> Reply:
         heading += f", of which the first {_MOST_LISTED} are"
     lines = [heading]
     for record in records:
-        fields = ", ".join(record["fields"]) or "whole"
+        fields = ", ".join(record["fields"]) or "whole"  # With no fields listed, the whole record is erased.
         lines.append(f"  {record['key']} ({fields}) {clip(record['text'], _TEXT_LENGTH)}")
     for path in program_files:
         lines.append(f"would erase the same in {path}" if copies.is_backup(path) else f"would delete {path}")

@@ -40,7 +40,8 @@ def view(call: Call) -> Reply:
     known_at = call.resolve_time("known-at")
     contents.update(_command_settings(call))
     contents["knownAt"] = None if known_at is None else call.memory.zone.short(known_at)
-    contents["opening"]["isNow"] = not call.resolved  # Neither --as-of nor --known-at was given.
+    # "opening" is where the date slider starts. That is the present, unless --as-of or --known-at gave a time.
+    contents["opening"]["isNow"] = not call.resolved
     path = _save_page(call, destination, page.render(contents))
     opened = False if destination else _open_in_browser(path)
 
@@ -87,6 +88,7 @@ def _open_in_browser(path: str) -> bool:
     if not has_desktop and not names_a_display:
         return False
     quiet = subprocess.DEVNULL
+    # -I isolates Python from the current folder, so that a project's own webbrowser.py is not imported.
     opener = [sys.executable, "-I", "-c", _OPEN_BROWSER, Path(path).as_uri()]
     subprocess.Popen(opener, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
     return True
