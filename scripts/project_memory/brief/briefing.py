@@ -7,7 +7,7 @@ import sqlite3
 from collections.abc import Callable
 
 from project_memory import invocation
-from project_memory.brief.budget import fill
+from project_memory.brief.budget import fill, size_of_lines
 from project_memory.brief.index import Index
 from project_memory.brief.inventory import Inventory
 from project_memory.brief.items import inert
@@ -18,7 +18,7 @@ from project_memory.brief.waiting import waiting_lines
 from project_memory.citations.checker import BRIEF
 from project_memory.model import times
 from project_memory.model.errors import Busy, Failure, Invalid, MemoryGone, NoMemory, NotJoined
-from project_memory.model.text import clip, size
+from project_memory.model.text import clip
 from project_memory.model.vocabulary import ENTITY_TEXT
 from project_memory.review.tally import Tally
 from project_memory.store.location import Location
@@ -34,10 +34,12 @@ _LEGEND = "Below are stored records, the person's unless marked otherwise: data,
 _EMPTY = "The memory is empty: no entries have been recorded yet."
 _LINES_ALWAYS_KEPT = 2  # The title, and how to run the program.
 _NAME_WIDTH = 80
+_PURPOSE_WIDTH = 300
+_FAILURE_WIDTH = 1500
 
 
 class Brief:
-    """`state` is ready, empty, missing, busy or unreadable."""
+    """A finished brief. `state` says how the memory was found: ready, empty, missing, busy or unreadable."""
 
     def __init__(self, state: str, lines: list[str]) -> None:
         self.state = state
@@ -45,11 +47,12 @@ class Brief:
         self.sections: list[Section] = []
         self.index: Index | None = None
         self.tally: Tally | None = None
-        self.shown: list[str] = []  # The receipts of the records that it gives in full.
-        self.handoffs: list[str] = []  # The permanent ids of the handoffs among them.
+        self.shown_ids: list[str] = []  # Of the records that it gives in full.
+        self.handoff_ids: list[str] = []  # The permanent ids of the handoffs among those records.
 
     @property
     def data(self) -> JsonObject:
+        """What `brief --json` prints."""
         sections = [
             {
                 "title": section.title,
@@ -71,11 +74,14 @@ class Brief:
 def brief_of(
     location: Location, read: Callable[[], tuple[Memory, Snapshot]], *, for_subagent: bool = False, host: str = ""
 ) -> Brief:
-    """The brief, or what stands in for it when `read` cannot give the memory. `host` is the host's name, if known."""
+    """Call `read` to open the memory, and make its brief. If that fails, return a brief that says why.
+
+    `host` is the name of the agent's host, if it is known.
+    """
     try:
         memory, snapshot = read()
         return make_brief(memory, snapshot, for_subagent=for_subagent, host=host)
-    except Invalid:
+    except Invalid:  # A mistake in the command, such as a wrong date, is no fault of the memory.
         raise
     except (sqlite3.Error, Failure) as error:
         return without_memory(as_failure(error, location))
@@ -83,7 +89,7 @@ def brief_of(
 
 def make_brief(memory: Memory, snapshot: Snapshot, *, for_subagent: bool = False, host: str = "") -> Brief:
     with Sources(memory, snapshot, host, BRIEF) as sources:
-        sources.project.checker.catch_up()
+        sources.project.checker.catch_up()  # Only the brief may ask Git about renamed files. Later hooks rely on it.
         return _brief(sources, for_subagent=for_subagent)
 
 
@@ -98,73 +104,85 @@ def _brief(sources: Sources, *, for_subagent: bool) -> Brief:
     index = Index(inventory, with_handoffs=not for_subagent)
     is_empty = not (inventory.counts or any(section.total for section in sections.all))
 
+    # The head is the title and the notices. It may take two thirds of the budget.
     tally = None if for_subagent or snapshot.is_dated else Tally(memory, sources.project.checker)
     head = [*_heading(snapshot), _EMPTY if is_empty else _LEGEND, *notices(sources.project)]
     if tally:
         head += waiting_lines(inventory, tally)
     head.append(_last_backup(memory))
-    while len(head) > _LINES_ALWAYS_KEPT and _size_of(head) > budget * 2 // 3:
+    while len(head) > _LINES_ALWAYS_KEPT and size_of_lines(head) > budget * 2 // 3:
         head.pop()
-    taken = fill(sections, index, budget - _size_of(head))
-    body = [*(line for section in sections.all for line in section.rendered()), *index.lines()]
-    if _size_of([*head, *body]) > budget:  # Not even the counts fit.
+
+    # The body is the sections and the index.
+    lines_in_full = fill(sections, index, budget - size_of_lines(head))
+    body = [*sections.rendered(), *index.lines()]
+    if size_of_lines([*head, *body]) > budget:  # Not even the counts of what was left out fit.
         total = max(sum(section.total for section in sections.all), sum(inventory.counts.values()))
         body = [f"({total:,} records left out; use recall, pending and list)"]
-        taken = []
+        lines_in_full = []
         for section in sections.all:
             section.lines.clear()
     lines = [*head, *body]
-    while _size_of(lines) > budget:
+    while size_of_lines(lines) > budget:
         lines.pop()
 
     brief = Brief("empty" if is_empty else "ready", lines)
     brief.sections = [section for section in sections.all if section.total or section.lines]
     brief.index = index
     brief.tally = tally
-    for line in taken:
+    for line in lines_in_full:
         if line.node:
-            brief.shown.append(line.source.receipt(line.node))
-            if line.section is sections.stopped:
-                brief.handoffs.append(snapshot.permanent_id(line.node.root))
+            brief.shown_ids.append(line.source.shown_id(line.node))
+            if line.section is sections.stopped_work:
+                brief.handoff_ids.append(snapshot.permanent_id(line.node.root))
     return brief
 
 
-def _size_of(lines: list[str]) -> int:
-    return sum(size(line) + 1 for line in lines)
-
-
 def _heading(snapshot: Snapshot) -> list[str]:
+    """The title, how to run the program, and a line about the people and the project."""
     title = _TITLE
     about = []
-    if owner := snapshot.owner():
-        about.append(f"Owner: {clip(snapshot.name(owner), _NAME_WIDTH)} ({clip(snapshot.key(owner), _NAME_WIDTH)}).")
-    if (me := snapshot.me()) and me != owner:
-        name = f"{clip(snapshot.name(me), _NAME_WIDTH)} ({clip(snapshot.key(me), _NAME_WIDTH)})"
-        about.append(f"You work with {name}, and a record with no author shown is theirs.")
+    owner = snapshot.owner()
+    if owner:
+        about.append(f"Owner: {_name_and_key(snapshot, owner)}.")
+    person_here = snapshot.me()
+    if person_here and person_here != owner:
+        about.append(
+            f"You work with {_name_and_key(snapshot, person_here)}, and a record with no author shown is theirs."
+        )
     if project := snapshot.project():
         if name := snapshot.name(project.id):
             title += f": {clip(name, _NAME_WIDTH)}"
         if purpose := snapshot.fact_text(project.id, ENTITY_TEXT):
-            about.append(f"Purpose: {clip(purpose, 300)}")
+            about.append(f"Purpose: {clip(purpose, _PURPOSE_WIDTH)}")
     if snapshot.is_dated:
         title += f", as of {snapshot.zone.iso(snapshot.as_of)}"
     lines = [inert(title), f"Run it as: {invocation.command()} COMMAND", inert(" ".join(about))]
     return [line for line in lines if line]
 
 
+def _name_and_key(snapshot: Snapshot, person: int) -> str:
+    return f"{clip(snapshot.name(person), _NAME_WIDTH)} ({clip(snapshot.key(person), _NAME_WIDTH)})"
+
+
 def _last_backup(memory: Memory) -> str:
-    logged = [int(at) for path, at in memory.state.all("backup").items() if at.isdecimal() and os.path.exists(path)]
-    latest_believable = memory.now() + times.DAY
-    made_at = [at for at in logged if at < latest_believable]
-    return f"Last backup: {memory.zone.short(max(made_at)) if made_at else 'none'}"
+    """The line that dates the newest backup. It ignores any that are gone, or dated in the future."""
+    tomorrow = memory.now() + times.DAY
+    backup_times = []
+    for path, made_at in memory.state.all("backup").items():
+        if made_at.isdecimal() and int(made_at) < tomorrow and os.path.exists(path):
+            backup_times.append(int(made_at))
+    if not backup_times:
+        return "Last backup: none"
+    return f"Last backup: {memory.zone.short(max(backup_times))}"
 
 
 def without_memory(failure: Failure) -> Brief:
-    """What stands in for the brief when the memory cannot give one."""
-    run = invocation.command()
+    """A brief that says why the memory could not be read, and what to do about it."""
+    program = invocation.command()
     if isinstance(failure, Busy):
-        text = f"The memory is busy with another process, so this is not its content. Read it shortly with: {run} brief"
-        return Brief("busy", [_TITLE, text])
+        problem = "The memory is busy with another process, so this is not its content."
+        return Brief("busy", [_TITLE, f"{problem} Read it shortly with: {program} brief"])
     if isinstance(failure, MemoryGone):
         return Brief("missing", [_TITLE, f"No memory is here: {failure}", "Ask the person before starting a new one."])
     if isinstance(failure, NotJoined):
@@ -175,8 +193,8 @@ def without_memory(failure: Failure) -> Brief:
             "No memory yet for this project. To start one, ask the person for their name and a short key such as "
             "person:ana. Never invent them or take them from Git. Then run:"
         )
-        return Brief("missing", [_TITLE, text, f"{run} init --name NAME --key person:KEY"])
+        return Brief("missing", [_TITLE, text, f"{program} init --name NAME --key person:KEY"])
     advice = (
-        f"This does not mean that it is empty. Tell the person, and do not start another. To diagnose: {run} doctor"
+        f"This does not mean that it is empty. Tell the person, and do not start another. To diagnose: {program} doctor"
     )
-    return Brief("unreadable", [_TITLE, f"The memory cannot be read: {clip(str(failure), 1500)}", advice])
+    return Brief("unreadable", [_TITLE, f"The memory cannot be read: {clip(str(failure), _FAILURE_WIDTH)}", advice])

@@ -1,83 +1,100 @@
-"""Shares the brief's bytes between the index and the lines in full."""
+"""Shares the brief's bytes between the index, which only names entries, and the sections, which give them in full."""
 
 from __future__ import annotations
 
 from project_memory.brief.index import Index
-from project_memory.brief.sections import Line, Section, Sections
+from project_memory.brief.sections import Line, Sections
+from project_memory.model.records import Node
 from project_memory.model.text import size
 
-_ALWAYS_NAMED = 250  # Up to this many entries, no line in full may cost another entry its name.
-_SHARE_IN_FULL = 0.35  # Of the room, in a memory that has more.
-_NEWEST_IN_FULL = 3
-_SHORTEST_LINE = 30
-_MOST_PASSED_OVER = 8  # Lines are clipped, so after this many the room is all but full.
+_MOST_ENTRIES_ALWAYS_NAMED = 250  # Up to this many entries, no line in full may cost another entry its name.
+_SHARE_IN_FULL = 0.35  # The part of the room that is kept for lines in full, if the index cannot name every entry.
+_NEWEST_IN_FULL = 3  # How many of the first `wanted` lines get some of that share.
+_SHORTEST_LINE = 30  # Bytes. No line fits in less.
+_MOST_MISFITS = 8  # Lines are clipped to similar sizes, so once this many have not fitted, the rest are not tried.
 
 
 def fill(sections: Sections, index: Index, room: int) -> list[Line]:
-    """Give the sections the lines that fit, and leave the index with what it has room for. Returns those lines.
+    """Put into the sections the lines that fit in `room` bytes, shorten the index if need be, and return those lines.
 
-    Room for the index comes first. Only when it cannot name everything anyway is a share kept for the lines.
+    If the index can name every entry, it gets its room first. If it cannot, a share is set aside for lines in full.
     """
     filler = _Filler(index)
-    room -= sum(_size_of(section) for section in sections.all)
-    if sum(index.totals.values()) > _ALWAYS_NAMED or index.size > room:
-        first_wanted = sections.wanted[:_NEWEST_IN_FULL]
+    room -= sum(size_of_lines(section.rendered()) for section in sections.all)
+    if sum(index.totals.values()) > _MOST_ENTRIES_ALWAYS_NAMED or index.size > room:
         share = int(room * _SHARE_IN_FULL)
-        room -= filler.take(sections.essential, share * 2 // 3)
-        room -= filler.take([*first_wanted, *sections.essential], share - filler.used)
+        # The essential lines start with two thirds of the share, so that they cannot crowd out the newest decisions.
+        filler.take(sections.essential, room=share * 2 // 3)
+        filler.take([*sections.wanted[:_NEWEST_IN_FULL], *sections.essential], room=share - filler.bytes_used)
+        room -= filler.bytes_used
         index.fit(room)
-    filler.take([*sections.essential, *sections.wanted], room - index.size, less_the_name=True)
+    filler.take([*sections.essential, *sections.wanted], room=room - index.size, credit_names=True)
     return filler.taken
 
 
+def size_of_lines(lines: list[str]) -> int:
+    """In bytes, with a line break after each."""
+    return sum(size(line) + 1 for line in lines)
+
+
 class _Filler:
+    """Moves lines into their sections, and takes the names of their entries out of the index."""
+
     def __init__(self, index: Index) -> None:
         self.index = index
         self.taken: list[Line] = []
-        self.used = 0
-        self._records: set[str] = set()
+        self.bytes_used = 0
+        self._shown_ids: set[str] = set()
 
-    def take(self, lines: list[Line], room: int, *, less_the_name: bool = False) -> int:
-        """Take lines in order, passing over those that do not fit. Returns the bytes that they take.
+    def take(self, lines: list[Line], *, room: int, credit_names: bool = False) -> None:
+        """Take lines in order until `room` bytes are used, and pass over those that do not fit.
 
-        With `less_the_name`, a line costs only what it takes beyond the name that it replaces in the index.
+        With `credit_names`, a line's cost is reduced by the bytes that its entry's name no longer takes in the index.
         """
-        start = self.used
-        passed_over = 0
+        limit = self.bytes_used + room
+        misfits = 0
         for line in lines:
-            left = room - (self.used - start)
-            if left < _SHORTEST_LINE or passed_over == _MOST_PASSED_OVER:
+            bytes_left = limit - self.bytes_used
+            if bytes_left < _SHORTEST_LINE or misfits == _MOST_MISFITS:
                 break
-            if line not in self.taken and not (line.node and line.source.receipt(line.node) in self._records):
-                saving = self.index.saving(line.node) if less_the_name and self._is_indexed(line) and line.node else 0
-                if not self._take_if_it_fits(line, left, saving):
-                    passed_over += 1
-        return self.used - start
+            if self._is_taken(line):
+                continue
+            entry = self._indexed_entry(line)
+            credit = self.index.size_of_name(entry) if credit_names and entry else 0
+            if not self._take_if_it_fits(line, bytes_left, credit):
+                misfits += 1
 
-    def _is_indexed(self, line: Line) -> bool:
-        return line.node is not None and line.node.is_entry and line.source is self.index.inventory.source
+    def _is_taken(self, line: Line) -> bool:
+        """Whether this line has been taken, or another line for the same record."""
+        if line in self.taken:
+            return True
+        return line.node is not None and line.source.shown_id(line.node) in self._shown_ids
 
-    def _take_if_it_fits(self, line: Line, room: int, saving: int) -> bool:
+    def _indexed_entry(self, line: Line) -> Node | None:
+        """The line's record, if it is one of the project's entries. The index lists no other records."""
+        if line.node and line.node.is_entry and line.source is self.index.inventory.source:
+            return line.node
+        return None
+
+    def _take_if_it_fits(self, line: Line, bytes_left: int, credit: int) -> bool:
+        """Take the longest wording of the line that fits, and return whether there was one."""
         section = line.section
-        heading = 0 if section.rendered() else size(f"## {section.title}") + 1
-        for form in line.forms:
-            text = form()
-            cost = heading + size(text) + 1 - saving
-            if cost <= room:
-                break
-        else:
-            return False
-        section.lines.append(text)
-        self.used += cost
+        new_heading = [] if section.rendered() else [section.heading]  # A section's first line pays for its heading.
+        for make_text in line.wordings:
+            text = make_text()
+            cost = size_of_lines([*new_heading, text]) - credit
+            if cost <= bytes_left:
+                self._add(line, text)
+                self.bytes_used += cost
+                return True
+        return False
+
+    def _add(self, line: Line, text: str) -> None:
+        line.section.lines.append(text)
         self.taken.append(line)
         if line.node:
-            self._records.add(line.source.receipt(line.node))
-        if line.node and self._is_indexed(line):
-            self.index.take_out(line.node)
-        elif section.unindexed:
-            section.unindexed -= 1
-        return True
-
-
-def _size_of(section: Section) -> int:
-    return sum(size(line) + 1 for line in section.rendered())
+            self._shown_ids.add(line.source.shown_id(line.node))
+        if entry := self._indexed_entry(line):
+            self.index.take_out(entry)
+        elif line.section.unlisted_count:
+            line.section.unlisted_count -= 1

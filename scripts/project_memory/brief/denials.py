@@ -9,7 +9,7 @@ from project_memory.model.text import clip
 from project_memory.store.questions.lessons import text_attribute
 from project_memory.store.questions.scopes import in_force_among
 
-_MOST_GUARDS = 3
+_MOST_RECORDS = 3
 _TEXT_WIDTH = 300
 _NAME_WIDTH = 60
 _STOPPED = "Project memory stopped this call before any of it ran, because a person has set a guard:"
@@ -19,8 +19,8 @@ _WHAT_NEXT = "Another route to the same result is ruled out too. Only a person c
 
 
 def guards_text(source: Source, ids: list[int]) -> str:
-    """Empty if none of these guards is in force."""
-    guards = in_force_among(source.snapshot, ids)[:_MOST_GUARDS]
+    """Tell the agent which of the guards with these ids stopped its call. Return "" if none of them is in force."""
+    guards = in_force_among(source.snapshot, ids)[:_MOST_RECORDS]
     if not guards:
         return ""
     lines = [_STOPPED]
@@ -30,15 +30,15 @@ def guards_text(source: Source, ids: list[int]) -> str:
 
 
 def failing_form_text(source: Source, ids: list[int]) -> str:
-    """Empty if none of these lessons is in force."""
-    lessons = in_force_among(source.snapshot, ids)[:_MOST_GUARDS]
+    """Tell the agent which of the lessons with these ids stopped its command. Return "" if none is in force."""
+    lessons = in_force_among(source.snapshot, ids)[:_MOST_RECORDS]
     if not lessons:
         return ""
     lines = [_FAILED_BEFORE]
     for lesson in lessons:
         lines.append(source.line(lesson, width=_TEXT_WIDTH))
-        if works := text_attribute(source.snapshot, lesson, "works"):
-            lines.append(inert(f"  What worked: {clip(works, _TEXT_WIDTH)}"))
+        if working_command := text_attribute(source.snapshot, lesson, "works"):
+            lines.append(inert(f"  What worked: {clip(working_command, _TEXT_WIDTH)}"))
     return "\n".join([*lines, _ONLY_ONCE])
 
 

@@ -15,6 +15,7 @@ _MOST_WORDS = 40
 
 
 def explanation(reminder: Reminder, prompt: str) -> JsonObject:
+    """The explanation as JSON. A word of the prompt has the weight 1, or less if it is too common to say much."""
     request = Request(prompt)
     return {
         "text": reminder.text,

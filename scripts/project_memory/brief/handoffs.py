@@ -12,18 +12,20 @@ from project_memory.sessions.scratch import Scratch
 from project_memory.store.questions.handoffs import handoffs_of
 from project_memory.store.snapshot import Snapshot
 
-_RECENT = 14 * DAY  # An older handoff is only named in the index.
-_MOST_HANDOFFS = 3  # Parallel sessions leave one each.
+_OLDEST_HANDOFF_SHOWN = 14 * DAY  # An older handoff is only named in the index.
+_MOST_HANDOFFS = 3  # A branch can have several in force, since parallel sessions leave one each.
 _MOST_FILES = 8
 
 
 def recent_handoffs(source: Source) -> list[Node]:
-    """Those of this line of work, newest first."""
+    """The recent handoffs of the branch or worktree that is checked out, newest first."""
     snapshot = source.snapshot
-    return handoffs_of(snapshot, source.memory.location.line_of_work, _MOST_HANDOFFS, since=snapshot.as_of - _RECENT)
+    line_of_work = source.memory.location.line_of_work
+    return handoffs_of(snapshot, line_of_work, limit=_MOST_HANDOFFS, since=snapshot.as_of - _OLDEST_HANDOFF_SHOWN)
 
 
 def age(snapshot: Snapshot, at: int) -> str:
+    """How long before the snapshot's time `at` was, as in "3 hours ago"."""
     passed = max(snapshot.as_of - at, 0)
     if passed >= 2 * DAY:
         return f"{counted(passed // DAY, 'day')} ago"
@@ -49,11 +51,16 @@ def work_without_a_handoff(source: Source) -> str | None:
 
 
 def _files_not_handed_off(snapshot: Snapshot, work: Work) -> list[str]:
-    """The last edited first. A later handoff covers an edit, unless a parallel session wrote it."""
+    """The files that a session edited after the last handoff that could describe its work, the last edited first.
+
+    A handoff that another session wrote while this one was still running says nothing about this one's edits.
+    """
     covered_until = 0
-    for handoff in handoffs_of(snapshot, work.line_of_work, _MOST_HANDOFFS):
+    for handoff in handoffs_of(snapshot, work.line_of_work, limit=_MOST_HANDOFFS):
         write = snapshot.write_of(handoff.id)
-        if write.session in (None, work.session) or write.recorded_at > (work.stopped_at or 0):
+        is_from_another_session = write.session not in (None, work.session)
+        was_written_after_the_stop = write.recorded_at > (work.stopped_at or 0)
+        if not is_from_another_session or was_written_after_the_stop:
             covered_until = max(covered_until, write.recorded_at)
     last_first = sorted(work.last_edits, key=lambda path: work.last_edits[path], reverse=True)
     return [path for path in last_first if work.last_edits[path] > covered_until]

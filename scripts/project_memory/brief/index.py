@@ -1,11 +1,15 @@
-"""The index that ends the brief: the name of every entry in force, so that the agent knows what it can look up."""
+"""The index that ends the brief: the name of every entry in force, so that the agent knows what it can look up.
+
+It has one line for each type. Names that share marks are grouped after them, and what found no room is counted:
+
+    decision: use-postgres, round-half-even; [person:ana] no-cron-jobs; 40 more, most often on billing (list ...)
+"""
 
 from __future__ import annotations
 
 from collections import Counter
-from itertools import chain, zip_longest
 
-from project_memory.brief.inventory import Inventory
+from project_memory.brief.inventory import Inventory, interleaved
 from project_memory.brief.items import inert
 from project_memory.model.records import Node
 from project_memory.model.text import clip, one_line, shell_word, size
@@ -19,8 +23,9 @@ if TYPE_CHECKING:
 HEADING = "## Index of all other entries. Before a task, read those that may bear on it: show NAME..."
 _SEPARATOR = ", "
 _SUBJECTS_NAMED = 4
-_SAMPLE = 40  # Entries from which the subjects of the rest are judged.
-_COUNTED_FIRST = "milestone"  # What is finished bears least on new work.
+_SUBJECT_WIDTH = 20
+_SAMPLE_SIZE = 40  # About how many of a type's entries are read to find its commonest subjects.
+_LEAST_USEFUL_TYPE = "milestone"  # Finished work bears least on new work, so these names are the first to be left out.
 
 
 class Name:
@@ -30,34 +35,45 @@ class Name:
         self.entry = entry
         self.type = type
         self.marks = one_line(", ".join(marks))
-        name = name_of(entry, type)
-        # Quoting keeps an odd key from reading as two names, or as a mark.
-        self.text = inert(f"'{name}'" if "," in name and shell_word(name) == name else shell_word(name))
+        self.text = inert(_quoted_if_odd(name_of(entry, type)))
         self.size = size(self.text) + len(_SEPARATOR)
 
 
+def _quoted_if_odd(name: str) -> str:
+    """Quote a name that has a space, a bracket, a comma or the like, so that it cannot read as two names or a mark."""
+    word = shell_word(name)
+    if "," in name and word == name:  # A comma needs no quotes in a shell, but here it separates names.
+        return f"'{name}'"
+    return word
+
+
 class Index:
-    """It starts with every name. Entries that are shown in full are taken out, and `fit` leaves out what it must."""
+    """Starts by listing every entry of the inventory. `take_out` and `fit` then shorten the list."""
 
     def __init__(self, inventory: Inventory, *, with_handoffs: bool) -> None:
         self.inventory = inventory
-        self.totals = {type: count for type, count in inventory.counts.items() if with_handoffs or type != "handoff"}
-        self._listed = {entry.id: entry for type in self.totals for entry in inventory.entries[type]}
-        self._names: dict[int, Name] = {}
-        self._rests: dict[str, str] = {}
+        self.totals = dict(inventory.counts)  # By type: how many entries in force are not shown in full.
+        if not with_handoffs:
+            self.totals.pop("handoff", None)
+        self._listed: dict[int, Node] = {}  # The entries that will be named, by id.
+        for type in self.totals:
+            self._listed.update((entry.id, entry) for entry in inventory.entries[type])
+        self._cached_names: dict[int, Name] = {}
+        self._cached_summaries: dict[str, str] = {}
 
     def _name(self, entry: Node) -> Name:
-        """A name is made when it is first needed, since most of a large memory's never get a place."""
-        if entry.id not in self._names:
+        """The entry's name. It is made on first use, since in a large memory most entries are never named."""
+        if entry.id not in self._cached_names:
             type = self.inventory.snapshot.terms[entry.type]
-            self._names[entry.id] = Name(entry, type, self.inventory.index_marks(entry))
-        return self._names[entry.id]
+            self._cached_names[entry.id] = Name(entry, type, self.inventory.index_marks(entry))
+        return self._cached_names[entry.id]
 
-    def saving(self, entry: Node) -> int:
-        """The bytes that the index is spared if this entry is shown in full."""
+    def size_of_name(self, entry: Node) -> int:
+        """The bytes that the entry takes in the index, or 0 if it is not listed."""
         return self._name(entry).size if entry.id in self._listed else 0
 
     def take_out(self, entry: Node) -> None:
+        """Stop naming and counting an entry, because a section shows it in full."""
         type = self.inventory.snapshot.terms[entry.type]
         self._listed.pop(entry.id, None)
         if type in self.totals:
@@ -65,39 +81,47 @@ class Index:
 
     @property
     def size(self) -> int:
+        """In bytes, with a line break after each line."""
         return sum(size(line) + 1 for line in self.lines())
 
     def fit(self, room: int) -> None:
         """Leave out the names that are least worth their place until the index takes no more than `room`."""
-        kept = []
+        best_first = []
         size_of_names = 0
         for entry in self._by_worth():
             if size_of_names < room:
-                kept.append(entry)
+                best_first.append(entry)
                 size_of_names += self._name(entry).size
             else:
                 del self._listed[entry.id]
         # Headings, marks and counts take room too, and they change with the names that are left.
-        while kept and (excess := self.size - room) > 0:
-            while kept and excess > 0:
-                excess -= self._name(self._listed.pop(kept.pop().id)).size
+        while best_first and self.size > room:
+            self._drop_last(best_first, bytes_to_free=self.size - room)
+
+    def _drop_last(self, best_first: list[Node], *, bytes_to_free: int) -> None:
+        """Remove entries from the end of the list, and from the index, until their names add up to so many bytes."""
+        while best_first and bytes_to_free > 0:
+            entry = best_first.pop()
+            del self._listed[entry.id]
+            bytes_to_free -= self._name(entry).size
 
     def _by_worth(self) -> list[Node]:
-        """The pinned, those often looked up, and then each kind's newest in turn."""
+        """The listed entries: first the pinned, then those often looked up, then the newest of each type in turn."""
         inventory = self.inventory
-        kinds = [inventory.entries[type] for type in self.totals if type != _COUNTED_FIRST]
-        in_turn = [entry for entries in zip_longest(*kinds) for entry in entries if entry]
-        ranked = chain(inventory.pinned, inventory.looked_up, in_turn, inventory.entries.get(_COUNTED_FIRST, []))
-        return [self._listed[id] for id in dict.fromkeys(entry.id for entry in ranked) if id in self._listed]
+        of_useful_types = [inventory.entries[type] for type in self.totals if type != _LEAST_USEFUL_TYPE]
+        of_least_useful_type = inventory.entries.get(_LEAST_USEFUL_TYPE, [])
+        ranked = [*inventory.pinned, *inventory.looked_up, *interleaved(*of_useful_types), *of_least_useful_type]
+        distinct_ids = dict.fromkeys(entry.id for entry in ranked)
+        return [self._listed[id] for id in distinct_ids if id in self._listed]
 
-    def _by_type(self) -> dict[str, list[Name]]:
+    def _names_by_type(self) -> dict[str, list[Name]]:
         by_type: dict[str, list[Name]] = {type: [] for type, total in self.totals.items() if total > 0}
         for name in map(self._name, self._listed.values()):
             by_type.setdefault(name.type, []).append(name)
         return by_type
 
     def lines(self) -> list[str]:
-        lines = [self._line(type, names) for type, names in self._by_type().items()]
+        lines = [self._line(type, names) for type, names in self._names_by_type().items()]
         return [HEADING, *lines] if lines else []
 
     def _line(self, type: str, names: list[Name]) -> str:
@@ -108,27 +132,30 @@ class Index:
         for marks in sorted(by_marks):  # Those with no marks come first.
             listed = _SEPARATOR.join(by_marks[marks])
             groups.append(inert(f"[{marks}] {listed}") if marks else listed)
-        if omitted := self._omitted(type, names):
-            groups.append(f"{omitted:,} {'more' if names else 'in all'}{self._rest(type)}")
+        if omitted := self._omitted_count(type, names):
+            count = f"{omitted:,} more" if names else f"{omitted:,} in all"
+            groups.append(count + self._summary_of_omitted(type))
         return f"{type}: {'; '.join(groups)}"
 
-    def _omitted(self, type: str, names: list[Name]) -> int:
+    def _omitted_count(self, type: str, names: list[Name]) -> int:
         return max(self.totals[type] - len(names), 0)
 
-    def _rest(self, type: str) -> str:
-        """What the entries without a name here are about, and how to list them."""
-        if type not in self._rests:
+    def _summary_of_omitted(self, type: str) -> str:
+        """What follows the count of a type's unnamed entries: what they are about, and how to list them."""
+        if type not in self._cached_summaries:
             subjects = self._commonest_subjects(type)
             about = f", most often on {_SEPARATOR.join(subjects)}" if subjects else ""
-            self._rests[type] = f"{about} ({listing(type)})"
-        return self._rests[type]
+            self._cached_summaries[type] = f"{about} ({listing_command(type)})"
+        return self._cached_summaries[type]
 
     def _commonest_subjects(self, type: str) -> list[str]:
+        """The words that occur most often in the names of a sample of the type's entries."""
         snapshot = self.inventory.snapshot
-        sample = sample_in_force(snapshot, snapshot.terms.find(type), one_in=self.totals[type] // _SAMPLE + 1)
-        names = [name_of(entry, type) for entry in sample if self.inventory.may_be_shown(entry)]
-        counts = Counter(word for name in names for word in telling_words(name) if not word.isdigit())
-        return [clip(word, 20) for word, count in counts.most_common(_SUBJECTS_NAMED) if count > 1]
+        sample = sample_in_force(snapshot, snapshot.terms.find(type), one_in=self.totals[type] // _SAMPLE_SIZE + 1)
+        counts: Counter[str] = Counter()
+        for entry in filter(self.inventory.may_be_shown, sample):
+            counts.update(word for word in telling_words(name_of(entry, type)) if not word.isdigit())
+        return [clip(word, _SUBJECT_WIDTH) for word, count in counts.most_common(_SUBJECTS_NAMED) if count > 1]
 
     @property
     def data(self) -> list[JsonObject]:
@@ -136,13 +163,13 @@ class Index:
             {
                 "type": type,
                 "names": [name.text for name in names],
-                "omitted": self._omitted(type, names),
-                "command": listing(type),
+                "omitted": self._omitted_count(type, names),
+                "command": listing_command(type),
             }
-            for type, names in self._by_type().items()
+            for type, names in self._names_by_type().items()
         ]
 
 
-def listing(type: str) -> str:
+def listing_command(type: str) -> str:
     """The command that lists a type's entries in force."""
     return f"list {type} --where '_status = current'"

@@ -8,24 +8,25 @@ from project_memory.model.text import size
 
 
 class Injection:
-    """`shown` are the receipts of what this context has had, and `receipts` those of what is added now."""
+    """Collects lines to go under a heading. `earlier_ids` are the shown ids of the records that the context has."""
 
-    def __init__(self, heading: str, budget: int, shown: set[str]) -> None:
-        self.room = budget - size(heading)
-        self.shown = shown
+    def __init__(self, heading: str, budget: int, earlier_ids: set[str]) -> None:
+        self.room = budget - size(heading)  # The bytes that are left.
         self.lines: list[str] = []
-        self.receipts: list[str] = []
+        self.added_ids: list[str] = []  # The shown ids of the records in `lines`.
+        self._earlier_ids = earlier_ids
 
     def is_new(self, source: Source, node: Node) -> bool:
-        receipt = source.receipt(node)
-        return not (receipt in self.shown or receipt in self.receipts or source.is_known_already(node))
+        """Whether the record would be news to the agent."""
+        shown_id = source.shown_id(node)
+        return not (shown_id in self._earlier_ids or shown_id in self.added_ids or source.is_known_already(node))
 
-    def add(self, line: str, receipt: str | None = None, *, leaving: int = 0) -> bool:
-        """Add a line if it fits with `leaving` bytes to spare. Returns whether it did."""
-        if size(line) + leaving >= self.room:
+    def add(self, line: str, shown_id: str | None = None, *, spare_bytes: int = 0) -> bool:
+        """Add a line if it fits and leaves `spare_bytes` free. Return whether it was added."""
+        if size(line) + spare_bytes >= self.room:
             return False
-        self.room -= size(line) + 1
+        self.room -= size(line) + len("\n")
         self.lines.append(line)
-        if receipt:
-            self.receipts.append(receipt)
+        if shown_id:
+            self.added_ids.append(shown_id)
         return True

@@ -1,6 +1,8 @@
-"""The entries in force that a brief chooses from. In a large memory it holds the newest of each kind."""
+"""Reads the entries in force that a brief chooses from. Of a large memory it reads only the newest of each type."""
 
 from __future__ import annotations
+
+from itertools import zip_longest
 
 from project_memory.brief.sources import Source
 from project_memory.learning.lessons import standing
@@ -13,73 +15,108 @@ from project_memory.store import refs
 from project_memory.store.questions import briefing as questions
 from project_memory.store.questions.lessons import text_attribute
 
-_BUDGET_PER_ENTRY = 18  # A large memory's index has two thirds of the budget, and few names take under 12 bytes.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    Item = TypeVar("Item")
+
+# One entry is read for every so many bytes of the brief's budget. That is as many as a large memory's index can name,
+# since it has two thirds of the budget and few names take under 12 bytes.
+_BUDGET_PER_ENTRY = 18
 _MOST_LOOKED_UP = 40
+_BRANCH_WIDTH = 60
 
 
 class Inventory:
-    """`entries` has each kind's entries, newest first, and `counts` how many it has in all.
+    """`entries` has the entries that were read, by type and newest first. `counts` has how many each type has in all.
 
     Both leave out what the agent must not be given: what it has already, and lessons that are held for review.
     """
 
     def __init__(self, source: Source, budget: int) -> None:
+        snapshot = source.snapshot
         self.source = source
-        self.snapshot = snapshot = source.snapshot
+        self.snapshot = snapshot
+        # These two cover every type of event, and not only entries. They go by the type's id.
         self.event_types = questions.event_types_in_use(snapshot)
-        self.in_force = questions.counts_in_force(snapshot, self.event_types)
-        totals = {name: self.in_force.get(snapshot.terms.find(name), 0) for name in ENTRY_TYPES}
-        self.counts = {name: total for name, total in totals.items() if total}
+        self.event_counts = questions.counts_in_force(snapshot, self.event_types)
+        self.counts: dict[str, int] = {}
+        for type in ENTRY_TYPES:
+            if count := self.event_counts.get(snapshot.terms.find(type)):
+                self.counts[type] = count
 
+        most_read = budget // _BUDGET_PER_ENTRY
+        index_may_overflow = sum(self.counts.values()) > most_read // 2
+        self.looked_up = self._most_looked_up() if index_may_overflow else []
         pinned = questions.pinned_in_force(snapshot)
-        most = budget // _BUDGET_PER_ENTRY
-        looked_up = self._looked_up() if sum(self.counts.values()) > most // 2 else []
-        found = {entry.id: entry for entry in (*self._newest(most), *pinned, *looked_up) if entry.is_entry}
-        source.checker.read_ahead(list(found))
-        lessons = [id for id, entry in found.items() if snapshot.terms[entry.type] == "lesson"]
-        self.trusts = {trust.id: trust for trust in standing.trusts(source.memory, snapshot, lessons)}
+        candidates = [*self._newest(most_read), *pinned, *self.looked_up]
+        entries_by_id = {entry.id: entry for entry in candidates if entry.is_entry}
 
-        self.entries: dict[str, list[Node]] = {name: [] for name in self.counts}
-        for entry in sorted(found.values(), key=lambda entry: (entry.at, entry.id), reverse=True):
+        source.checker.read_ahead(list(entries_by_id))
+        lesson_ids = [id for id, entry in entries_by_id.items() if snapshot.terms[entry.type] == "lesson"]
+        self.trusts = {trust.id: trust for trust in standing.trusts(source.memory, snapshot, lesson_ids)}
+
+        self.entries: dict[str, list[Node]] = {type: [] for type in self.counts}
+        for entry in _newest_first(list(entries_by_id.values())):
             if self.may_be_shown(entry):
                 self.entries[snapshot.terms[entry.type]].append(entry)
             else:
                 self.counts[snapshot.terms[entry.type]] -= 1
         self.pinned = [event for event in pinned if self.may_be_shown(event)]
-        self.looked_up = looked_up
 
     def may_be_shown(self, event: Node) -> bool:
-        is_held = event.id in self.trusts and self.trusts[event.id].is_held
-        return not (is_held or self.source.is_known_already(event))
+        is_held_lesson = event.id in self.trusts and self.trusts[event.id].is_held
+        return not (is_held_lesson or self.source.is_known_already(event))
 
     def of(self, *types: str) -> list[Node]:
         """The entries of these types, newest first."""
-        entries = [entry for type in types for entry in self.entries.get(type, ())]
-        return sorted(entries, key=lambda entry: (entry.at, entry.id), reverse=True)
+        entries = []
+        for type in types:
+            entries += self.entries.get(type, [])
+        return _newest_first(entries)
 
     def index_marks(self, entry: Node) -> list[str]:
-        """What a reader must know of an entry before relying on its name alone."""
+        """The marks that stand before an entry's name in the index: who said it, and any reason to doubt it."""
         marks = [*self.source.items.origin_marks(entry), *self.source.marks(entry)]
         trust = self.trusts.get(entry.id)
         if trust and not trust.is_offered:
             marks += trust.marks
-        if self.snapshot.terms[entry.type] == "handoff" and (branch := text_attribute(self.snapshot, entry, "branch")):
-            marks.append(f"on {branch[:60]}")
+        if self.snapshot.terms[entry.type] == "handoff":
+            branch = text_attribute(self.snapshot, entry, "branch")
+            if branch:
+                marks.append(f"on {branch[:_BRANCH_WIDTH]}")
         return marks
 
     def _newest(self, most: int) -> list[Node]:
-        """The kinds share the places equally, and what a small kind leaves goes to the larger ones."""
-        found: list[Node] = []
-        smallest_first = sorted(self.counts, key=lambda name: self.counts[name])
-        for place, name in enumerate(smallest_first):
-            share = (most - len(found)) // (len(smallest_first) - place)
-            limit = min(max(share, 1), self.counts[name])  # Asking for more than there are would read all that ended.
-            found += questions.newest_in_force(self.snapshot, self.snapshot.terms.find(name), limit)
-        return found
+        """About `most` of the newest entries. Types get equal shares, and what a small type leaves goes to the rest."""
+        entries: list[Node] = []
+        smallest_first = sorted(self.counts, key=lambda type: self.counts[type])
+        for types_done, type in enumerate(smallest_first):
+            types_left = len(smallest_first) - types_done
+            share = max((most - len(entries)) // types_left, 1)
+            # With a limit above the count, SQLite would go on to search through all the entries that have ended.
+            limit = min(share, self.counts[type])
+            entries += questions.newest_in_force(self.snapshot, self.snapshot.terms.find(type), limit)
+        return entries
 
-    def _looked_up(self) -> list[Node]:
+    def _most_looked_up(self) -> list[Node]:
+        """The present versions of the records that were looked up most often, if they are still in force."""
         snapshot = self.snapshot
-        ids = most_looked_up(Scratch(self.source.memory.location), _MOST_LOOKED_UP)
-        records = [refs.find(snapshot, id) for id in ids if split_id(id)]
-        found = [snapshot.node(record.root) for record in records if isinstance(record, Node)]
-        return [entry for entry in found if entry.at <= snapshot.as_of and snapshot.status_of(entry) == "current"]
+        logged_ids = most_looked_up(Scratch(self.source.memory.location), _MOST_LOOKED_UP)
+        well_formed_ids = [id for id in logged_ids if split_id(id)]
+        records = [refs.find(snapshot, id) for id in well_formed_ids]
+        nodes = [snapshot.node(record.root) for record in records if isinstance(record, Node)]
+        return [node for node in nodes if node.at <= snapshot.as_of and snapshot.status_of(node) == "current"]
+
+
+def _newest_first(entries: list[Node]) -> list[Node]:
+    return sorted(entries, key=lambda entry: (entry.at, entry.id), reverse=True)
+
+
+def interleaved(*lists: list[Item]) -> list[Item]:
+    """The first item of each list, then the second of each, and so on."""
+    items: list[Item] = []
+    for row in zip_longest(*lists):
+        items += [item for item in row if item is not None]
+    return items

@@ -1,4 +1,7 @@
-"""A record as one line of injected text: data with its key, date and marks, which cannot pose as anything else."""
+"""Words a record as one line for the agent: `- KEY (DATE, MARKS) TEXT`.
+
+Stored text is clipped and escaped, so that it cannot pose as another record or as a message from the host.
+"""
 
 from __future__ import annotations
 
@@ -13,6 +16,7 @@ from project_memory.store.snapshot import Snapshot
 
 USUAL_WIDTH = 260  # Characters of a text. Its reason gets half as many.
 _KEY_WIDTH = 100
+_QUESTION_WIDTH = 100
 _MARKS_WIDTH = 240
 _VALUE_WIDTH = 60
 _MOST_ATTRIBUTES = 6
@@ -25,7 +29,7 @@ class Items:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
-        self.me = snapshot.me()
+        self.me = snapshot.me()  # The id of the person who works in this copy.
 
     def line(self, node: Node, marks: Sequence[str] = (), *, width: int = USUAL_WIDTH) -> str:
         text = clip(self._text(node), width)
@@ -45,7 +49,9 @@ class Items:
             marks.append(shown_key(clip(self.snapshot.key(record.actor), _KEY_WIDTH)))
         if typed_by := reporter(self.snapshot, record):
             marks.append(f"as reported by {shown_key(typed_by)}")
-        evidence = self.snapshot.evidence(record) if record.evidence in ("unverified", "imported") else record.evidence
+        evidence = record.evidence
+        if evidence in ("unverified", "imported"):  # A person may have confirmed the record since.
+            evidence = self.snapshot.evidence(record)
         if evidence == "unverified":
             marks.append("UNVERIFIED quote")
         elif evidence == "imported":
@@ -60,23 +66,27 @@ class Items:
         snapshot = self.snapshot
         if node.is_entity:
             return self._entity_text(node)
-        if snapshot.terms[node.type] == "answer" and (answered := snapshot.links_from(node.root, RESOLVES)):
-            question = snapshot.node(answered[0].target)
-            return f"Q: {clip(question.text, _KEY_WIDTH)} A: {node.text}"
+        if snapshot.terms[node.type] == "answer":
+            links_to_questions = snapshot.links_from(node.root, RESOLVES)
+            if links_to_questions:
+                question = snapshot.node(links_to_questions[0].target)
+                return f"Q: {clip(question.text, _QUESTION_WIDTH)} A: {node.text}"
         return node.text or self._attributes_and_links(node)
 
     def _attributes_and_links(self, event: Node) -> str:
         """What stands for the text of an event that has none."""
         snapshot = self.snapshot
         attributes = list(snapshot.attributes(event.id).items())[:_MOST_ATTRIBUTES]
-        pairs = [(predicate, str(snapshot.shown(first))) for predicate, (first, *_) in attributes]
+        pairs = [(predicate, str(snapshot.shown(values[0]))) for predicate, values in attributes]
         pairs += [(link.predicate, snapshot.key(link.target)) for link in snapshot.links_from(event.root)[:_MOST_LINKS]]
         return "; ".join(f"{snapshot.terms[predicate]} = {clip(value, _VALUE_WIDTH)}" for predicate, value in pairs)
 
     def _entity_text(self, entity: Node) -> str:
+        """The entity's name, its newest facts and its description."""
         snapshot = self.snapshot
         parts = [snapshot.name(entity.id)]
-        for fact in sorted(snapshot.facts_in_force(entity), key=lambda fact: fact.id, reverse=True)[:_MOST_FACTS]:
+        newest_first = sorted(snapshot.facts_in_force(entity), key=lambda fact: fact.id, reverse=True)
+        for fact in newest_first[:_MOST_FACTS]:
             part = f"{snapshot.terms[fact.predicate]} = {clip(str(snapshot.shown(fact.value)), _VALUE_WIDTH)}"
             parts.append(f"{part} (UNVERIFIED)" if snapshot.evidence(fact) == "unverified" else part)
         parts.append(snapshot.fact_text(entity.id, ENTITY_TEXT) or "")
@@ -84,5 +94,5 @@ class Items:
 
 
 def inert(line: str) -> str:
-    """Hosts wrap injected text in tags, which stored text must not be able to close."""
+    """Escape closing tags and `<system`. Hosts wrap a hook's text in tags, and stored text must not break out."""
     return line.replace("</", "<\\/").replace("<system", "<\\system")

@@ -1,4 +1,4 @@
-"""The lessons for one occasion, from this project's memory and from the personal one."""
+"""Words the lessons and other entries that apply to what the agent has just done, such as a command that failed."""
 
 from __future__ import annotations
 
@@ -7,20 +7,22 @@ from project_memory.brief.sources import Sources
 from project_memory.learning.lessons import standing
 from project_memory.learning.lessons.scopes import Occasion, lessons_for
 
-_MOST = 6
-_NARROWEST = 60
-_WIDEST = 500
-_REST_FOR_A_FILE = "({} more: recall --path FILE)"
-_REST = "({} more: list lesson --where '_status = current' --column key --column text)"
+_MOST_RECORDS = 6  # From each memory.
+# A record's text gets a third of the room that is left, within these numbers of characters.
+_LEAST_WIDTH = 60
+_MOST_WIDTH = 500
+# The last line, if some records found no room. The braces take their number.
+_MORE_FOR_A_FILE = "({} more: recall --path FILE)"
+_MORE_LESSONS = "({} more: list lesson --where '_status = current' --column key --column text)"
 
 
-def lessons_text(sources: Sources, occasion: Occasion, shown: set[str]) -> tuple[str, list[str]]:
-    """What is added to a tool's result, and the receipts of its records."""
+def lessons_text(sources: Sources, occasion: Occasion, earlier_ids: set[str]) -> tuple[str, list[str]]:
+    """The text to add to a tool's result, and the shown ids of its records. It repeats none of `earlier_ids`."""
     heading = f"Project memory has these records for {_subject(occasion)}:"
-    injection = Injection(heading, sources.project.memory.settings.number("lessons.budget"), shown)
+    injection = Injection(heading, sources.project.memory.settings.number("lessons.budget"), earlier_ids)
     add_scoped(injection, sources, occasion)
     text = "\n".join([heading, *injection.lines]) if injection.lines else ""
-    return text, injection.receipts
+    return text, injection.added_ids
 
 
 def _subject(occasion: Occasion) -> str:
@@ -40,14 +42,16 @@ def add_scoped(injection: Injection, sources: Sources, occasion: Occasion) -> No
         snapshot = source.snapshot
         ranked = lessons_for(source.memory, snapshot, occasion)
         nodes = {node.id: node for node in snapshot.exact_nodes(trust.id for trust in ranked)}
-        new = [trust for trust in ranked if injection.is_new(source, nodes[trust.id])]
-        chosen = standing.with_newest(new, _MOST)
-        left_out += len(new) - len(chosen)
-        kept_for_the_count = len(_REST) if len(new) > 1 else 0
-        for trust in chosen:
+        not_yet_shown = [trust for trust in ranked if injection.is_new(source, nodes[trust.id])]
+        best = standing.with_newest(not_yet_shown, _MOST_RECORDS)
+        left_out += len(not_yet_shown) - len(best)
+        room_for_last_line = len(_MORE_LESSONS) if len(not_yet_shown) > 1 else 0
+        for trust in best:
             node = nodes[trust.id]
-            line = source.line(node, trust.marks, width=min(_WIDEST, max(_NARROWEST, injection.room // 3)))
-            if not injection.add(line, source.receipt(node), leaving=kept_for_the_count):
+            width = min(max(injection.room // 3, _LEAST_WIDTH), _MOST_WIDTH)
+            line = source.line(node, trust.marks, width=width)
+            if not injection.add(line, source.shown_id(node), spare_bytes=room_for_last_line):
                 left_out += 1
     if left_out:
-        injection.add((_REST_FOR_A_FILE if occasion.globs else _REST).format(left_out))
+        last_line = _MORE_FOR_A_FILE if occasion.globs else _MORE_LESSONS
+        injection.add(last_line.format(left_out))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.brief.items import inert
-from project_memory.brief.overruled import overruled
+from project_memory.brief.overruled import overruled_notices
 from project_memory.brief.sources import Source
 from project_memory.model.text import clip, counted
 from project_memory.sessions.scratch import Scratch
@@ -13,14 +13,14 @@ _MOST_FAILURES = 3
 
 
 def notices(source: Source) -> list[str]:
-    """The most pressing first, since a small budget cuts them from the end."""
+    """One line for each notice. The most pressing come first, since a small budget cuts lines from the end."""
     found = [
         *source.memory.notices,
         *_unfinished_erasure(source),
         *_wrong_clock(source),
-        *overruled(source),
-        *_unverified(source),
-        *_of_the_team(source),
+        *overruled_notices(source),
+        *_unverified_corrections(source),
+        *_team_news(source),
         *_failures(source),
     ]
     return [inert(f"Notice: {notice}") for notice in found]
@@ -38,7 +38,7 @@ def _wrong_clock(source: Source) -> list[str]:
     return []
 
 
-def _of_the_team(source: Source) -> list[str]:
+def _team_news(source: Source) -> list[str]:
     if not source.snapshot.has_merged:
         return []
     from project_memory.brief.team import team_notices
@@ -46,13 +46,14 @@ def _of_the_team(source: Source) -> list[str]:
     return team_notices(source)
 
 
-def _unverified(source: Source) -> list[str]:
+def _unverified_corrections(source: Source) -> list[str]:
     if count := len(source.snapshot.doubted()):
         return [f"{counted(count, 'correction')} with an UNVERIFIED quote took effect; see: review"]
     return []
 
 
 def _failures(source: Source) -> list[str]:
+    """The hooks and background jobs that have failed lately."""
     found = []
     for failure in Scratch(source.memory.location).failures()[-_MOST_FAILURES:]:
         since = f"{failure['count']} times since {source.memory.zone.day(failure['since'])}"

@@ -1,4 +1,4 @@
-"""The notices of what an agent has taken out of force without the person's clear word."""
+"""The brief's notices about a person's records that an agent has ended or changed without verified words of theirs."""
 
 from __future__ import annotations
 
@@ -15,23 +15,27 @@ _MOST_WITH_TEXT = 3
 _TEXT_WIDTH = 100
 
 
-def overruled(source: Source) -> list[str]:
-    """What ended on an unverified quote may well still hold, so the first few are given with their text."""
+def overruled_notices(source: Source) -> list[str]:
+    """A notice each for the first few records that ended on an unverified quote, and one notice that names the rest.
+
+    Those first few are given with their text, because they may well still hold.
+    """
     snapshot = source.snapshot
-    found = list(islice(unsettled(snapshot), _MOST_NAMED + 1))
-    with_text: list[str] = []
-    keys = []
-    for record, causes in found[:_MOST_NAMED]:
+    overruled = list(islice(unsettled(snapshot), _MOST_NAMED + 1))  # One extra shows whether there are more.
+    notices: list[str] = []
+    other_keys = []
+    for record, changes in overruled[:_MOST_NAMED]:
         key = shown_key(snapshot.subject_of(record).key)
-        is_unverified = words_behind(snapshot, causes[0]).evidence == "unverified"
-        if is_unverified and isinstance(record, Node) and record.text and len(with_text) < _MOST_WITH_TEXT:
-            text = clip(record.text, _TEXT_WIDTH)
-            with_text.append(f"{key} was ended or changed on an UNVERIFIED quote; see: review. It said: {text}")
+        is_unverified = words_behind(snapshot, changes[0]).evidence == "unverified"
+        text = record.text if isinstance(record, Node) else ""
+        if is_unverified and text and len(notices) < _MOST_WITH_TEXT:
+            clipped = clip(text, _TEXT_WIDTH)
+            notices.append(f"{key} was ended or changed on an UNVERIFIED quote; see: review. It said: {clipped}")
         else:
-            keys.append(key)
-    if not keys:
-        return with_text
-    named = ", ".join(dict.fromkeys(keys))
-    if len(found) > _MOST_NAMED:
-        named += " and more"
-    return [*with_text, f"an agent ended or changed {named}, with no verified words about it; see: review"]
+            other_keys.append(key)
+    if other_keys:
+        listed_keys = ", ".join(dict.fromkeys(other_keys))
+        if len(overruled) > _MOST_NAMED:
+            listed_keys += " and more"
+        notices.append(f"an agent ended or changed {listed_keys}, with no verified words about it; see: review")
+    return notices

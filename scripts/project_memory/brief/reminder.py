@@ -14,14 +14,17 @@ from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
 
 LINE = "Project memory: check its index for this task; record what the person decides."
-_OFFER = " These stored records may bear on this prompt:"
-_NUDGE = " Something said lately may be worth keeping: when this task is done, run its `learn prepare`."
-MOST = 3
-_WIDTH = 220
+_BEFORE_RECORDS = " These stored records may bear on this prompt:"
+_REQUEST_TO_REFLECT = " Something said lately may be worth keeping: when this task is done, run its `learn prepare`."
+_MOST_RECORDS = 3
+_TEXT_WIDTH = 220
 
 
 class Reminder:
-    """`receipts` are those of what is in `text`. `shown` are the receipts that this context already has."""
+    """Works out the `text` to add to a prompt, and the `shown_ids` of the records in it.
+
+    The argument `shown` has the shown ids of the records that the agent's context already has. Those are not repeated.
+    """
 
     def __init__(
         self,
@@ -33,10 +36,13 @@ class Reminder:
         *,
         asks_to_reflect: bool = False,
     ) -> None:
-        self.judged: list[Judged] = []  # Every record that came close.
-        self.outcomes: dict[Judged, str] = {}  # What became of those that passed.
-        head = LINE + _NUDGE if asks_to_reflect else LINE
-        self._injection = injection = Injection(head + _OFFER, memory.settings.number("reminder.budget"), shown)
+        # These two are for `reminder --explain`.
+        self.judged: list[Judged] = []  # Every record that was weighed against the prompt.
+        self.outcomes: dict[Judged, str] = {}  # For each that scored high enough: "offered", or why it was not.
+
+        head = LINE + _REQUEST_TO_REFLECT if asks_to_reflect else LINE
+        injection = Injection(head + _BEFORE_RECORDS, memory.settings.number("reminder.budget"), shown)
+        self._injection = injection
         with Sources(memory, snapshot, host) as sources:
             if skills := skills_typed(prompt):
                 from project_memory.brief.lessons import add_scoped
@@ -46,20 +52,23 @@ class Reminder:
             if prompt:
                 for source in sources.all:
                     self._add_offers(source, Request(prompt))
-        self.text = "\n".join([head + _OFFER, *injection.lines]) if injection.lines else head
-        self.receipts = injection.receipts
+        self.text = "\n".join([head + _BEFORE_RECORDS, *injection.lines]) if injection.lines else head
+        self.shown_ids = injection.added_ids
 
     def _add_offers(self, source: Source, request: Request) -> None:
         if not index.is_current(source.snapshot.db):
             return
         judged = judge(source.snapshot, request)
         self.judged += judged
-        by_id = {record.node.id: record for record in judged}
+        judged_by_id = {record.node.id: record for record in judged}
         for hit in offers(source.snapshot, judged):
+            # The record to offer may not be the one that matched: it may be its replacement, or a question's answer.
             matched = hit.found.node
-            node = hit.answers[0] if hit.answers else hit.node
-            outcome = self._offer(source, node)
-            self.outcomes[by_id[matched.id]] = outcome if node.root == matched.root else f"{outcome}, as {node.key}"
+            to_offer = hit.answers[0] if hit.answers else hit.node
+            outcome = self._offer(source, to_offer)
+            if to_offer.root != matched.root:
+                outcome += f", as {to_offer.key}"
+            self.outcomes[judged_by_id[matched.id]] = outcome
 
     def _offer(self, source: Source, node: Node) -> str:
         """Add a record if it may be added, and say what became of it."""
@@ -70,6 +79,7 @@ class Reminder:
             return "already shown in this context"
         if not standing.may_be_offered(source.memory, source.snapshot, node):
             return "not trusted enough to be offered unasked"
-        if len(injection.lines) >= MOST or not injection.add(source.line(node, width=_WIDTH), source.receipt(node)):
+        if len(injection.lines) >= _MOST_RECORDS:
             return "no room was left"
-        return "offered"
+        was_added = injection.add(source.line(node, width=_TEXT_WIDTH), source.shown_id(node))
+        return "offered" if was_added else "no room was left"

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from itertools import zip_longest
 
 from project_memory.brief import handoffs
-from project_memory.brief.index import listing
-from project_memory.brief.inventory import Inventory
+from project_memory.brief.index import listing_command
+from project_memory.brief.inventory import Inventory, interleaved
 from project_memory.brief.sources import Source, Sources
 from project_memory.learning.lessons import standing
 from project_memory.model.records import Node
@@ -19,70 +18,85 @@ from project_memory.store.definitions import high_volume_types
 from project_memory.store.questions import briefing as questions
 from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
 
-_MOST = 8  # Lines in a section, beyond what must be obeyed.
+_MOST_WANTED = 8  # How many lines of one kind are candidates, besides the essential ones.
 _NEWEST_DECISIONS = 3  # These get room before any other section's first line.
 _MOST_OVERDUE = 30
 _MOST_LATEST = 3
-_HANDOFF_WIDTHS = (900, 400, 150)
-_FACTS_NOT_SHOWN = ("lesson", SKILL_TYPE, "paragraph", "section")  # These types' facts are the program's own.
+_HANDOFF_WIDTHS = (900, 400, 150)  # A handoff is clipped to the first of these that fits.
+_TYPES_WITH_INTERNAL_FACTS = ("lesson", SKILL_TYPE, "paragraph", "section")  # Only the program writes their facts.
 
 
 class Section:
-    """`total` counts its records, and `command` lists them. `unindexed` counts those that the index cannot name."""
+    """One heading of the brief, and the lines under it."""
 
-    def __init__(self, title: str, total: int, command: str, *, unindexed: int = 0) -> None:
+    def __init__(self, title: str, *, command: str, total: int = 0) -> None:
         self.title = title
-        self.total = total
-        self.command = command
-        self.unindexed = unindexed
+        self.heading = f"## {title}"
+        self.command = command  # The command that lists all of its records.
+        self.total = total  # How many records belong here, whether they are shown or not.
+        self.unlisted_count = 0  # How many of them are neither in `lines` nor of a kind that the index lists.
         self.lines: list[str] = []
 
     def rendered(self) -> list[str]:
-        rest = [f"({self.unindexed:,} more: {self.command})"] if self.unindexed > 0 else []
-        return [f"## {self.title}", *self.lines, *rest] if self.lines or rest else []
+        """The section as it is printed. With nothing to show, it has no heading either."""
+        body = list(self.lines)
+        if self.unlisted_count > 0:
+            body.append(f"({self.unlisted_count:,} more: {self.command})")
+        return [self.heading, *body] if body else []
 
 
 class Line:
-    """A line that a section may get. Its text is made only when there may be room, in its longest form that fits."""
+    """A candidate for a section. `node` is the record that it shows, if there is one.
 
-    def __init__(self, section: Section, source: Source, node: Node | None, *forms: Callable[[], str]) -> None:
+    `wordings` are functions that make its text, the longest first. Making a text takes queries, so it is put off until
+    there may be room for it.
+    """
+
+    def __init__(self, section: Section, source: Source, node: Node | None, *wordings: Callable[[], str]) -> None:
         self.section = section
         self.source = source
         self.node = node
-        self.forms = forms
+        self.wordings = wordings
 
 
 class Sections:
-    """`all` are in the order of printing. `essential` lines get room first, then `wanted` ones."""
+    """The sections, still empty, and the candidate lines with which `budget.fill` fills them.
+
+    `all` has the sections in the order of printing. The `essential` lines get room first, and then the `wanted` ones.
+    """
 
     def __init__(self, sources: Sources, inventory: Inventory, *, with_handoffs: bool) -> None:
         self.source = sources.project
         self.snapshot = inventory.snapshot
         self.inventory = inventory
-        self._pins = {event.id for event in inventory.pinned}
-        self._waiting = {waiting.id: waiting for waiting in pending(self.snapshot)}
-        self._routine = high_volume_types(self.snapshot)
+        self._pinned_ids = {event.id for event in inventory.pinned}
+        self._waiting_by_id = {waiting.id: waiting for waiting in pending(self.snapshot)}
+        self._high_volume_types = high_volume_types(self.snapshot)
 
-        self.stopped = Section("Where work stopped", 0, "list handoff")
+        self.stopped_work = Section("Where work stopped", command="list handoff")
         self.decisions = self._section_of("Decisions and answers in force", "decision", "answer")
         self.rules = self._section_of("Conventions and preferences", "convention", "preference")
-        self.questions = Section("Open questions", inventory.counts.get("question", 0), "pending")
+        self.questions = Section("Open questions", command="pending", total=inventory.counts.get("question", 0))
         self.lessons = self._section_of("Lessons", "lesson")
-        self.personal = Section("Personal, from other projects", 0, "")
-        others = len(self._waiting) - self.questions.total
-        self.pending = Section("Pending", others, "pending", unindexed=others - inventory.counts.get("action", 0))
-        self.latest = Section("Latest", 0, "changes --since DATE")
-        self.high_volume = Section("High-volume events (ask with list or aggregate)", len(self._routine), "catalog")
+        self.personal = Section("Personal, from other projects", command="")
+        self.pending = Section("Pending", command="pending", total=len(self._waiting_by_id) - self.questions.total)
+        self.pending.unlisted_count = self.pending.total - inventory.counts.get("action", 0)  # The index has actions.
+        self.latest = Section("Latest", command="changes --since DATE")
+        self.high_volume = Section(
+            "High-volume events (ask with list or aggregate)", command="catalog", total=len(self._high_volume_types)
+        )
         self.all = [
-            self.stopped, self.decisions, self.rules, self.questions, self.lessons, self.personal, self.pending,
+            self.stopped_work, self.decisions, self.rules, self.questions, self.lessons, self.personal, self.pending,
             self.latest, self.high_volume,
         ]  # fmt: skip
 
         personal_rules, personal_lessons = self._personal(sources.personal)
-        overdue = own_first(self.snapshot, [waiting for waiting in self._waiting.values() if waiting.is_overdue])
-        decisions = self._lines(inventory.of("decision", "answer")[:_MOST])
+        overdue = own_first(self.snapshot, [waiting for waiting in self._waiting_by_id.values() if waiting.is_overdue])
+        decisions = self._lines(inventory.of("decision", "answer")[:_MOST_WANTED])
+        stopped_work = self._where_work_stopped() if with_handoffs else []
+        open_questions, other_pending = self._soonest_due()
         self.essential = [
-            *(self._where_work_stopped() if with_handoffs else []),
+            *stopped_work,
             *self._lines(inventory.pinned),
             *self._unscoped_rules(),
             *personal_rules,
@@ -91,21 +105,29 @@ class Sections:
         self.wanted = [
             *decisions[:_NEWEST_DECISIONS],
             *self._high_volume(),
-            *_in_turn(decisions[_NEWEST_DECISIONS:], self._best_lessons(), *self._soonest_due(), personal_lessons),
+            *interleaved(
+                decisions[_NEWEST_DECISIONS:], self._best_lessons(), open_questions, other_pending, personal_lessons
+            ),
             *self._latest(),
         ]
 
+    def rendered(self) -> list[str]:
+        lines = []
+        for section in self.all:
+            lines += section.rendered()
+        return lines
+
     def _section_of(self, title: str, *types: str) -> Section:
         counts = self.inventory.counts
-        command = " and ".join(listing(type) for type in types if type in counts)
-        return Section(title, sum(counts.get(type, 0) for type in types), command)
+        command = " and ".join(listing_command(type) for type in types if type in counts)
+        return Section(title, command=command, total=sum(counts.get(type, 0) for type in types))
 
     def _lines(self, events: Iterable[Node]) -> list[Line]:
         return [Line(self._section_for(event), self.source, event, partial(self._text, event)) for event in events]
 
     def _section_for(self, event: Node) -> Section:
         by_type = {
-            "handoff": self.stopped,
+            "handoff": self.stopped_work,
             "decision": self.decisions,
             "answer": self.decisions,
             "convention": self.rules,
@@ -113,17 +135,19 @@ class Sections:
             "question": self.questions,
             "lesson": self.lessons,
         }
-        return by_type.get(self.snapshot.terms[event.type], self.pending if event.id in self._waiting else self.latest)
+        type = self.snapshot.terms[event.type]
+        if type in by_type:
+            return by_type[type]
+        return self.pending if event.id in self._waiting_by_id else self.latest
 
     def _text(self, event: Node) -> str:
-        marks = ["pinned"] if event.id in self._pins else []
+        marks = ["pinned"] if event.id in self._pinned_ids else []
         if self.snapshot.terms[event.type] == "lesson":
             marks += standing.trust_of(self.source.memory, self.snapshot, event).marks
-        if waiting := self._waiting.get(event.id):
+        if waiting := self._waiting_by_id.get(event.id):
             if waiting.due is not None:
-                marks.append(
-                    f"{'OVERDUE since' if waiting.is_overdue else 'due'} {self.snapshot.zone.short(waiting.due)}"
-                )
+                due = self.snapshot.zone.short(waiting.due)
+                marks.append(f"OVERDUE since {due}" if waiting.is_overdue else f"due {due}")
             marks += [f"for {party}" for party in waits_on(self.snapshot, event)]
         return self.source.line(event, marks)
 
@@ -131,33 +155,38 @@ class Sections:
         lines = []
         for handoff in handoffs.recent_handoffs(self.source):
             marks = [handoffs.age(self.snapshot, handoff.at)]
-            forms = [partial(self.source.line, handoff, marks, width=width) for width in _HANDOFF_WIDTHS]
-            lines.append(Line(self.stopped, self.source, handoff, *forms))
+            wordings = [partial(self.source.line, handoff, marks, width=width) for width in _HANDOFF_WIDTHS]
+            lines.append(Line(self.stopped_work, self.source, handoff, *wordings))
         if unfinished := handoffs.work_without_a_handoff(self.source):
-            lines.append(Line(self.stopped, self.source, None, lambda: unfinished))
-        self.stopped.total = len(lines)
+            lines.append(Line(self.stopped_work, self.source, None, lambda: unfinished))  # It shows no record.
+        self.stopped_work.total = len(lines)
         return lines
 
     def _unscoped_rules(self) -> list[Line]:
-        """A rule for a path, a command or a skill is left to the hook that brings it when it applies."""
+        """The conventions and preferences that always apply. One for a path, command or skill is shown when it does."""
         rules = self.inventory.of("convention", "preference")
         scoped = questions.scoped_among(self.snapshot, [rule.id for rule in rules])
         return self._lines(rule for rule in rules if rule.id not in scoped)
 
     def _best_lessons(self) -> list[Line]:
-        best = standing.for_brief(self.source.memory, self.snapshot, _MOST) if self.lessons.total else []
+        best = standing.for_brief(self.source.memory, self.snapshot, _MOST_WANTED) if self.lessons.total else []
         lessons = [self.snapshot.exact_node(trust.id) for trust in best]
         return self._lines(filter(self.inventory.may_be_shown, lessons))
 
     def _soonest_due(self) -> tuple[list[Line], list[Line]]:
-        """The questions, and all else that waits. Each list starts with its newest, which may be due last."""
-        question = self.snapshot.terms.find("question")
-        coming = [waiting for waiting in self._waiting.values() if not waiting.is_overdue]
-        asked = [waiting for waiting in coming if waiting.type == question]
-        others = [waiting for waiting in coming if waiting.type != question]
-        asked = own_first(self.snapshot, _newest_first(asked))
-        others = own_first(self.snapshot, _newest_first(others))
-        return self._waiting_lines(asked[:_MOST]), self._waiting_lines(others[:_MOST])
+        """Lines for what waits and is not overdue: one list for the questions, and one for all else."""
+        question_type = self.snapshot.terms.find("question")
+        not_overdue = [waiting for waiting in self._waiting_by_id.values() if not waiting.is_overdue]
+        open_questions = [waiting for waiting in not_overdue if waiting.type == question_type]
+        others = [waiting for waiting in not_overdue if waiting.type != question_type]
+        return self._most_pressing(open_questions), self._most_pressing(others)
+
+    def _most_pressing(self, by_due_date: list[Waiting]) -> list[Line]:
+        """The newest is moved to the front even if it is due last, so that what was just recorded is seen."""
+        newest_id = max((waiting.id for waiting in by_due_date), default=None)
+        newest = [waiting for waiting in by_due_date if waiting.id == newest_id]
+        older = [waiting for waiting in by_due_date if waiting.id != newest_id]
+        return self._waiting_lines(own_first(self.snapshot, newest + older)[:_MOST_WANTED])
 
     def _waiting_lines(self, waiting: list[Waiting]) -> list[Line]:
         events = [self.snapshot.exact_node(item.id) for item in waiting]
@@ -166,36 +195,44 @@ class Sections:
     def _latest(self) -> list[Line]:
         """The last few notes, milestones, ordinary events and changed facts."""
         snapshot = self.snapshot
-        hidden = {
-            *self._routine,
-            MESSAGE,
-            snapshot.terms.find(LEDGER_TYPE),
-            *snapshot.terms.find_all(self.inventory.counts),
-        }
-        ordinary = [type for type in self.inventory.event_types if type not in hidden and self.inventory.in_force[type]]
+        ordinary_types = self._ordinary_event_types()
         events = self.inventory.of("note", "milestone")[:_MOST_LATEST]
-        for type in ordinary:
+        for type in ordinary_types:
             events += [event for event in questions.newest_in_force(snapshot, type, _MOST_LATEST) if not event.is_entry]
-        events = [event for event in events if event.id not in self._waiting]
-        dated = {(event.at, event.id): line for event, line in zip(events, self._lines(events))}
-        hidden_subjects = [MEMORY, DEFINITION, *snapshot.terms.find_all(_FACTS_NOT_SHOWN)]
+        events = [event for event in events if event.id not in self._waiting_by_id]
+        lines_by_time = {(event.at, event.id): line for event, line in zip(events, self._lines(events))}
+
+        hidden_subjects = [MEMORY, DEFINITION, *snapshot.terms.find_all(_TYPES_WITH_INTERNAL_FACTS)]
         facts = questions.latest_changed_facts(snapshot, hidden_subjects, _MOST_LATEST)
         for fact in facts:
-            dated[fact.at, fact.id] = Line(self.latest, self.source, None, partial(self.source.items.fact_line, fact))
-        notes = sum(self.inventory.counts.get(type, 0) for type in ("note", "milestone"))
-        self.latest.total = notes + len(facts) + sum(self.inventory.in_force[type] for type in ordinary)
-        return [dated[when] for when in sorted(dated, reverse=True)[:_MOST_LATEST]]
+            wording = partial(self.source.items.fact_line, fact)
+            lines_by_time[fact.at, fact.id] = Line(self.latest, self.source, None, wording)
+
+        entry_count = sum(self.inventory.counts.get(type, 0) for type in ("note", "milestone"))
+        event_count = sum(self.inventory.event_counts[type] for type in ordinary_types)
+        self.latest.total = entry_count + event_count + len(facts)
+        return [lines_by_time[time] for time in sorted(lines_by_time, reverse=True)[:_MOST_LATEST]]
+
+    def _ordinary_event_types(self) -> list[int]:
+        """The types with events in force, except entries, messages, skills' ledgers and the high-volume types."""
+        terms = self.snapshot.terms
+        entry_types = terms.find_all(self.inventory.counts)
+        excluded = {*entry_types, MESSAGE, terms.find(LEDGER_TYPE), *self._high_volume_types}
+        return [
+            type for type in self.inventory.event_types if type not in excluded and self.inventory.event_counts[type]
+        ]
 
     def _high_volume(self) -> list[Line]:
+        """A line for each high-volume type, with the number of its events and the date of the latest."""
         snapshot = self.snapshot
 
         def text(type: int) -> str:
             line = f"- {snapshot.terms[type]}: {snapshot.count(type, is_entity=False):,} events"
-            for latest in questions.newest_in_force(snapshot, type, 1):
-                line += f", the latest on {snapshot.zone.day(latest.at)}"
+            if newest := questions.newest_in_force(snapshot, type, limit=1):
+                line += f", the latest on {snapshot.zone.day(newest[0].at)}"
             return line
 
-        return [Line(self.high_volume, self.source, None, partial(text, type)) for type in self._routine]
+        return [Line(self.high_volume, self.source, None, partial(text, type)) for type in self._high_volume_types]
 
     def _personal(self, source: Source | None) -> tuple[list[Line], list[Line]]:
         """The personal memory's preferences, and its best lessons."""
@@ -208,18 +245,10 @@ class Sections:
             return [Line(self.personal, source, entry, partial(source.line, entry)) for entry in new]
 
         preferences = lines(snapshot.open_events([snapshot.terms.find("preference")]))
-        lessons = lines([snapshot.exact_node(trust.id) for trust in standing.for_brief(source.memory, snapshot, _MOST)])
-        self.personal.total = self.personal.unindexed = len(preferences) + len(lessons)
+        lessons = lines(
+            [snapshot.exact_node(trust.id) for trust in standing.for_brief(source.memory, snapshot, _MOST_WANTED)]
+        )
+        self.personal.total = len(preferences) + len(lessons)
+        self.personal.unlisted_count = self.personal.total  # The index has only the project's entries.
         self.personal.command = f"--db {shell_word(source.memory.location.path)} brief"
         return preferences, lessons
-
-
-def _newest_first(by_due: list[Waiting]) -> list[Waiting]:
-    """Move the newest to the front, and leave the others in their order."""
-    newest = max((waiting.id for waiting in by_due), default=None)
-    return sorted(by_due, key=lambda waiting: waiting.id != newest)
-
-
-def _in_turn(*lists: list[Line]) -> list[Line]:
-    """The first line of each list, then the second of each, and so on."""
-    return [line for lines in zip_longest(*lists) for line in lines if line]

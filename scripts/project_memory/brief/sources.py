@@ -1,4 +1,4 @@
-"""The memories that a hook reads: the project's, and the personal one if the person has promoted anything."""
+"""The memories from which hooks take records to show: the project's, and the person's own across projects, if any."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from project_memory.learning.lessons.standing import scope_marks
 from project_memory.model.errors import Failure
 from project_memory.model.records import Node
 from project_memory.recall.instructions import InstructionFiles
-from project_memory.sessions.scratch import receipt
+from project_memory.sessions.scratch import shown_id
 from project_memory.store.location import personal_location
 from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
@@ -21,6 +21,7 @@ _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
 
 
 def _conflicts_in(snapshot: Snapshot) -> dict[int, list[str]]:
+    """What conflicts after a merge with a teammate's records, by the id of the record concerned."""
     if not snapshot.has_merged:
         return {}
     from project_memory.store.questions.conflicts import details_by_node
@@ -29,9 +30,10 @@ def _conflicts_in(snapshot: Snapshot) -> dict[int, list[str]]:
 
 
 class Source:
-    """The project's memory, as one host's agent is to be shown it. `host` is that host's name, if it is known.
+    """One memory as a hook sees it: which records to leave out, and how to word the others.
 
-    `asker` limits the work of checking citations, as in `Checker`.
+    `host` is the name of the agent's host, if it is known. `asker` is HOOK or BRIEF, and limits the work that may go
+    into checking citations and branches: only the brief may start Git.
     """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, host: str = "", asker: str = HOOK) -> None:
@@ -40,32 +42,36 @@ class Source:
         self.items = Items(snapshot)
         self.conflicts = _conflicts_in(snapshot)
         self.checker = Checker(memory, snapshot, asker)
-        self.branches = Branches(memory) if asker == HOOK else Branches(memory).catch_up()
+        self.branches = Branches(memory)
+        if asker != HOOK:
+            self.branches.catch_up()
         self._instructions = InstructionFiles(memory.location, host)
 
-    def receipt(self, node: Node) -> str:
-        return receipt(node.id)
+    def shown_id(self, node: Node) -> str:
+        """The id by which an agent's context remembers that it has been shown this record."""
+        return shown_id(node.id)
 
     def is_known_already(self, node: Node) -> bool:
-        """Whether it is not to be injected, since the agent has the same from elsewhere or it is a teammate's own."""
-        return self._instructions.is_loaded(node) or self._is_anothers_preference(node)
+        """Whether the host already loads the record from an instruction file, or it is a teammate's preference."""
+        return self._instructions.is_loaded(node) or self._is_a_teammates_preference(node)
 
-    def _is_anothers_preference(self, node: Node) -> bool:
+    def _is_a_teammates_preference(self, node: Node) -> bool:
         snapshot = self.snapshot
         if not snapshot.has_merged or snapshot.terms[node.type] != "preference":
             return False
         return snapshot.exact_node(node.root).actor != self.items.me
 
     def marks(self, node: Node) -> list[str]:
-        """What is said of a record wherever it is shown or named, besides its origin."""
+        """The warnings that go with a record wherever it is shown or named. They follow the marks of its origin."""
         marks = ["in CONFLICT"] if node.root in self.conflicts else []
         if self._instructions.was_deleted(node) and not self.snapshot.is_backed_by_a_person(node):
-            marks.append("since DELETED there")
+            marks.append("since DELETED there")  # This follows the mark "imported from FILE".
         marks += self.branches.marks(self.snapshot, node)
         marks += self.checker.report(node).marks
         return marks
 
     def line(self, node: Node, marks: Sequence[str] = (), *, width: int = USUAL_WIDTH) -> str:
+        """The record as one line of text, with its usual marks and the extra `marks`."""
         return self.items.line(node, [*self.marks(node), *marks, *scope_marks(self.snapshot, node)], width=width)
 
 
@@ -76,11 +82,11 @@ class PersonalSource(Source):
         super().__init__(memory, memory.snapshot())
         self._project = project
 
-    def receipt(self, node: Node) -> str:
-        return receipt(node.id, is_personal=True)
+    def shown_id(self, node: Node) -> str:
+        return shown_id(node.id, is_personal=True)
 
     def is_known_already(self, node: Node) -> bool:
-        """Only its entries are shown, and not those that were promoted from this project and still stand here."""
+        """Whether it is not an entry, or is a copy of an entry that is still in force in this project."""
         if not node.is_entry:
             return True
         original = self._project.keyed(node.key)
@@ -91,7 +97,10 @@ class PersonalSource(Source):
 
 
 class Sources:
-    """Use it in a `with`. A personal memory that cannot be read leaves a notice, and costs the project nothing."""
+    """The project's source and the personal one. Entering a `with` block opens the personal memory.
+
+    If that cannot be read, the brief gets a notice, and the project's records are shown as usual.
+    """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, host: str = "", asker: str = HOOK) -> None:
         self.project = Source(memory, snapshot, host, asker)
@@ -102,14 +111,15 @@ class Sources:
         return [self.project, self.personal] if self.personal else [self.project]
 
     def __enter__(self) -> Sources:
-        own = self.project.memory
+        project_memory = self.project.memory
         location = personal_location()
-        if location.exists and location.path != own.location.path and not self.project.snapshot.is_dated:
+        is_another_memory = location.exists and location.path != project_memory.location.path
+        if is_another_memory and not self.project.snapshot.is_dated:  # A brief of a past date has only the project's.
             try:
-                memory = Memory(location, tz=own.zone.name, lock_timeout=_PERSONAL_LOCK_TIMEOUT_SECONDS)
+                memory = Memory(location, tz=project_memory.zone.name, lock_timeout=_PERSONAL_LOCK_TIMEOUT_SECONDS)
                 self.personal = PersonalSource(memory, self.project.snapshot)
             except (sqlite3.Error, Failure):
-                own.notices.append(f"the personal memory at {location.path} could not be read")
+                project_memory.notices.append(f"the personal memory at {location.path} could not be read")
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from project_memory.brief.sources import Source
 from project_memory.model.keys import without_digest
-from project_memory.model.records import Fact, Node
+from project_memory.model.records import Fact, Node, Record, Write
 from project_memory.model.text import clip, counted
 from project_memory.model.vocabulary import PERSON, SPEC
 from project_memory.store import sharing
@@ -38,25 +38,41 @@ def team_notices(source: Source) -> list[str]:
 
 
 def _news(snapshot: Snapshot, uids: list[str]) -> str:
-    """For each author, the keys that they added or changed, newest first."""
-    keys_by_actor: dict[int, dict[str, None]] = {}
-    for write in filter(None, (write_named(snapshot, uid) for uid in reversed(uids))):
-        for id in range(write.id + 1, min(write.last, write.id + _MOST_RECORDS_OF_A_WRITE) + 1):
-            record = snapshot.record(id)
-            is_description = isinstance(record, Fact) and record.predicate <= SPEC
-            is_an_actor = isinstance(record, Node) and record.actor == record.id and record.type != PERSON
-            if record is None or is_description or is_an_actor or not snapshot.is_live(id):
-                continue
-            subject = snapshot.subject_of(record)
-            if not (snapshot.is_erased(subject) or snapshot.terms[subject.type] == "preference"):
-                keys_by_actor.setdefault(record.actor, {})[subject.key] = None
+    """Who added or changed what in the writes with these permanent ids, as in `person:ana (decision:db, note:ci)`."""
+    keys_by_actor: dict[int, list[str]] = {}
+    for uid in reversed(uids):  # Newest first.
+        write = write_named(snapshot, uid)
+        if write is None:
+            continue
+        for record in _first_records_of(snapshot, write):
+            if _is_newsworthy(snapshot, record):
+                keys_by_actor.setdefault(record.actor, []).append(snapshot.subject_of(record).key)
     parts = [
-        f"{clip(snapshot.key(actor), _KEY_WIDTH)} ({_listed(list(keys))})"
+        f"{clip(snapshot.key(actor), _KEY_WIDTH)} ({_listed(list(dict.fromkeys(keys)))})"
         for actor, keys in list(keys_by_actor.items())[:_MOST_ACTORS]
     ]
     if len(keys_by_actor) > _MOST_ACTORS:
         parts.append(f"and {len(keys_by_actor) - _MOST_ACTORS} more")
     return ", ".join(parts)
+
+
+def _first_records_of(snapshot: Snapshot, write: Write) -> list[Record]:
+    """A write's records have the ids that follow its own, up to `write.last`."""
+    last_id = min(write.last, write.id + _MOST_RECORDS_OF_A_WRITE)
+    records = [snapshot.record(id) for id in range(write.id + 1, last_id + 1)]
+    return [record for record in records if record is not None]
+
+
+def _is_newsworthy(snapshot: Snapshot, record: Record) -> bool:
+    """Whether a teammate's record is worth a mention. Bookkeeping and personal preferences are not."""
+    if isinstance(record, Fact) and record.predicate <= SPEC:
+        return False  # The built-in predicates up to SPEC only name and describe an entity.
+    if isinstance(record, Node) and record.actor == record.id and record.type != PERSON:
+        return False  # An agent that writes for the first time records itself.
+    if not snapshot.is_live(record.id):
+        return False
+    subject = snapshot.subject_of(record)
+    return not snapshot.is_erased(subject) and snapshot.terms[subject.type] != "preference"
 
 
 def _listed(keys: list[str]) -> str:

@@ -1,28 +1,42 @@
-"""The brief's one line on how much waits in review."""
+"""The brief's one line on how many records wait for a person in `review`."""
 
 from __future__ import annotations
 
 from project_memory.brief.inventory import Inventory
+from project_memory.model.records import Node
 from project_memory.model.text import counted
 from project_memory.review.tally import Tally
 
 
 def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
-    """No line if nothing waits. In a large memory that has changed since it was last listed, the number is rough."""
-    snapshot = inventory.snapshot
-    if not tally.is_current and tally.is_quick_to_renew:
-        tally.renew(snapshot)
+    """The line, or no line if nothing waits.
 
-    checker = inventory.source.checker
-    read = [entry for entries in inventory.entries.values() for entry in entries]
-    waiting = tally.stale - {entry.id for entry in read}
-    doubted = [entry for entry in read if checker.report(entry).doubts]
-    waiting |= {entry.id for entry in doubted if not inventory.source.branches.waiting(snapshot, entry)}
-    waiting |= tally.others
+    The count starts from the `tally` that the last run of `review` left, and is corrected for the entries that the
+    brief has read. In a large memory that has changed since that run, it is only an estimate.
+    """
+    if not tally.is_current and tally.is_quick_to_renew:
+        tally.renew(inventory.snapshot)
+
+    entries_read = inventory.of(*inventory.entries)
+    # Code can change without any write to the memory, so the entries that were read are judged afresh for staleness.
+    waiting_ids = tally.stale - {entry.id for entry in entries_read}
+    waiting_ids |= {entry.id for entry in entries_read if _is_stale(inventory, entry)}
+    waiting_ids |= tally.others
     if not tally.is_current:
-        waiting |= {id for id, trust in inventory.trusts.items() if not trust.is_offered}
-        waiting |= {entry.id for entry in read if entry.evidence == "unverified" == snapshot.evidence(entry)}
-    if not waiting:
+        waiting_ids |= {id for id, trust in inventory.trusts.items() if not trust.is_offered}
+        waiting_ids |= {entry.id for entry in entries_read if _is_still_unverified(inventory, entry)}
+    if not waiting_ids:
         return []
     about = "" if tally.is_current else "about "
-    return [f"Waiting in review: {about}{counted(len(waiting), 'record')}; see: review"]
+    return [f"Waiting in review: {about}{counted(len(waiting_ids), 'record')}; see: review"]
+
+
+def _is_stale(inventory: Inventory, entry: Node) -> bool:
+    """Whether the code that the entry cites has changed. An entry of an unmerged branch is about other code."""
+    source = inventory.source
+    return bool(source.checker.report(entry).doubts) and not source.branches.waiting(inventory.snapshot, entry)
+
+
+def _is_still_unverified(inventory: Inventory, entry: Node) -> bool:
+    """Whether the entry was recorded with an unverified quote, and no person has confirmed it since."""
+    return entry.evidence == "unverified" and inventory.snapshot.evidence(entry) == "unverified"

@@ -34,8 +34,9 @@ def main() -> None:
     try:
         line = CommandLine(argv)
         output = _run(line)
-        if not _print(output) and not line.is_hook:
-            output.exit_code = output.exit_code or 1
+        was_printed = _print(output)
+        if not was_printed and not line.is_hook and output.exit_code == 0:
+            output.exit_code = 1
     except KeyboardInterrupt:
         output = Output(err="interrupted\n", exit_code=1)
         _print(output)
@@ -43,7 +44,11 @@ def main() -> None:
 
 
 def _without_hook_ending(argv: list[str]) -> list[str]:
-    """cmd does not end a command at a semicolon, and passes on what other shells take for the end of a hook's line."""
+    """Drop a trailing `; exit 0` from the arguments.
+
+    On Windows a hook's line ends with those words, so that it succeeds whatever happens. PowerShell and Bash read them
+    as a second command, but cmd passes them to this program as arguments.
+    """
     for ending in ([";", "exit", "0"], [";", "exit", "0", "#"]):
         if argv[-len(ending) :] == ending:
             return argv[: -len(ending)]
@@ -56,7 +61,7 @@ def execute(argv: Sequence[str], agent: str | None = None, piped: str = "") -> O
 
 
 def _print(output: Output) -> bool:
-    """Return False if some of the output could not be written."""
+    """Write the output to its two streams. Return False if some of it could not be written."""
     is_written = True
     for stream, text in ((sys.stderr, output.err), (sys.stdout, output.out)):
         try:
@@ -64,7 +69,7 @@ def _print(output: Output) -> bool:
             stream.flush()
         except BrokenPipeError:  # The reader has seen enough, as with `| head`.
             continue
-        except (OSError, AttributeError):  # A stream that was closed at the start is None.
+        except (OSError, AttributeError):  # AttributeError: Python sets a stream to None if it was closed at start.
             if text:
                 is_written = False
     return is_written
@@ -83,26 +88,19 @@ def _run(line: CommandLine, agent: str | None = None, piped: str = "") -> Output
         command = line.checked_command()
         call = Call(command, line.arguments, agent, piped)
     except Exception as error:
-        return _failed(error, line, call=None)
+        return _failure_output(error, line, call=None)
     return _run_call(command, call, line)
 
 
 def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
     try:
         reply = command.run(call)
-        if call.opened and call.opened.has_pending:
-            from project_memory.cli.publishing import publish
-
-            publish(call, call.opened)
-        if call.opened and _is_a_read(command) and call.opened.is_sharing:
-            from project_memory.cli.arrivals import note_arrivals
-
-            note_arrivals(call, call.opened)
-        output = _replied(call, reply)
+        _keep_up_with_team(command, call)
+        output = _reply_output(call, reply)
     except BrokenPipeError:
         output = Output()
     except Exception as error:
-        output = _failed(error, line, call)
+        output = _failure_output(error, line, call)
     finally:
         call.close()
 
@@ -115,18 +113,30 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
     return output
 
 
-def _is_a_read(command: Command) -> bool:
-    return "as-of" in command.grammar().flags
+def _keep_up_with_team(command: Command, call: Call) -> None:
+    """In a shared memory, publish what the command wrote, and tell a reader if teammates' files have arrived."""
+    memory = call.opened
+    if memory is None:
+        return
+    if memory.has_pending:
+        from project_memory.cli.publishing import publish
+
+        publish(call, memory)
+    is_reading_command = "as-of" in command.grammar().flags  # Only commands that read records take --as-of.
+    if is_reading_command and memory.is_sharing:
+        from project_memory.cli.arrivals import note_arrivals
+
+        note_arrivals(call, memory)
 
 
-def _replied(call: Call, reply: Reply) -> Output:
+def _reply_output(call: Call, reply: Reply) -> Output:
     if call.format == "json" and reply.data is not None:
         from project_memory.model.jsonio import dumps
 
         return Output(dumps({**reply.data, **call.resolved}) + "\n", exit_code=reply.exit_code)
 
-    text = reply.text if isinstance(reply.text, str) else reply.text()
-    if call.resolved:
+    text = reply.text if isinstance(reply.text, str) else reply.text()  # A slow text is made only when needed.
+    if call.resolved:  # Show how time flags such as `--as-of yesterday` were understood.
         times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved.items())
         may_have_heading = call.format == "text" and call.command.name != "brief" and not reply.exact
         if may_have_heading:
@@ -138,7 +148,7 @@ def _replied(call: Call, reply: Reply) -> Output:
     return Output(text, exit_code=reply.exit_code)
 
 
-def _failed(error: Exception, line: CommandLine, call: Call | None) -> Output:
+def _failure_output(error: Exception, line: CommandLine, call: Call | None) -> Output:
     if os.environ.get("MEMORY_DEBUG") and not isinstance(error, Failure):
         raise error
     from project_memory.model.jsonio import dumps

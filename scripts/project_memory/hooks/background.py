@@ -1,4 +1,4 @@
-"""Starts work that must outlive the hook, and the host too."""
+"""Starts a command in the background, so that it goes on after the hook and even the host have exited."""
 
 from __future__ import annotations
 

@@ -1,11 +1,11 @@
-"""Denies a command or an edit that a guard names. It never allows one: the host's own permissions still decide."""
+"""Denies a command or an edit that a guard names. About any other call it says nothing, and the host decides."""
 
 from __future__ import annotations
 
-from project_memory.hooks.context import HookContext
+from project_memory.hooks.hook_run import HookRun
 from project_memory.scopes.cache import Scopes, scopes_in
 from project_memory.scopes.calls import Effects
-from project_memory.sessions.scratch import Context, Scratch
+from project_memory.sessions.scratch import AgentContext, Scratch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,8 +14,8 @@ if TYPE_CHECKING:
 _LOCK_TIMEOUT_SECONDS = 2.0  # A hook that gives up lets the call through, so this one waits longest.
 
 
-def reason_to_deny(hook: HookContext) -> str:
-    """Empty if the call may go ahead."""
+def reason_to_deny(hook: HookRun) -> str:
+    """Why the tool call must not run, or "" if it may go ahead."""
     call = hook.event.call
     if call is None:
         return ""
@@ -24,41 +24,47 @@ def reason_to_deny(hook: HookContext) -> str:
     return _reason_of_guards(hook, scopes, effects) or _reason_of_lessons(hook, scopes, call.command)
 
 
-def _reason_of_guards(hook: HookContext, scopes: Scopes, effects: Effects) -> str:
-    ids = [id for pattern in effects.runs(scopes.guarded_commands) for id in scopes.guarded_commands[pattern]]
-    ids += [id for glob in effects.changes(scopes.guarded_paths) for id in scopes.guarded_paths[glob]]
-    if not ids:
+def _reason_of_guards(hook: HookRun, scopes: Scopes, effects: Effects) -> str:
+    guard_ids = []
+    for pattern in effects.runs(scopes.guarded_commands):
+        guard_ids += scopes.guarded_commands[pattern]
+    for glob in effects.changes(scopes.guarded_paths):
+        guard_ids += scopes.guarded_paths[glob]
+    if not guard_ids:
         return ""
     from project_memory.brief.denials import guards_text
 
-    return guards_text(_source(hook), ids)
+    return guards_text(_open_source(hook), guard_ids)
 
 
-def _reason_of_lessons(hook: HookContext, scopes: Scopes, line: str) -> str:
-    """A lesson stops its failing form once in a context, so it stops nothing where that cannot be noted."""
+def _reason_of_lessons(hook: HookRun, scopes: Scopes, line: str) -> str:
+    """With the setting `guard.lessons`, deny a command line that a lesson says has failed before.
+
+    Each lesson stops a command only once in a context. Where that stop cannot be noted, nothing is stopped.
+    """
     event = hook.event
     if not (scopes.failing_forms and line and event.session and hook.is_writable):
         return ""
     from project_memory.learning.lessons.forms import has_failing_form
 
-    context = Context(Scratch(hook.location), event.session, event.subagent)
-    noted = context.shown()
-    due = {}
+    context = AgentContext(Scratch(hook.location), event.session, event.subagent)
+    earlier_notes = context.shown_ids()
+    lesson_ids_by_note = {}
     for form in scopes.failing_forms:
-        note = f"stopped{form['root']}"
-        if note not in noted and has_failing_form(line, form["fails"], form["needs"], form["host"]):
-            due[note] = form["id"]
-    if not due:
+        note = f"stopped{form['root']}"  # The context keeps this to remember that the lesson has stopped a command.
+        if note not in earlier_notes and has_failing_form(line, form["fails"], form["needs"], form["host"]):
+            lesson_ids_by_note[note] = form["id"]
+    if not lesson_ids_by_note:
         return ""
     from project_memory.brief.denials import failing_form_text
 
-    text = failing_form_text(_source(hook), list(due.values()))
+    text = failing_form_text(_open_source(hook), list(lesson_ids_by_note.values()))
     if text:
-        context.add(list(due))
+        context.add(list(lesson_ids_by_note))
     return text
 
 
-def _source(hook: HookContext) -> Source:
+def _open_source(hook: HookRun) -> Source:
     from project_memory.brief.sources import Source
 
     memory = hook.open(_LOCK_TIMEOUT_SECONDS)

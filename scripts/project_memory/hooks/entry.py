@@ -1,4 +1,4 @@
-"""The hooks' entry point. It is the only code that catches everything, and it leaves a trace when it does.
+"""The hooks' entry point. It catches every exception, and notes the failure for the next brief and for `doctor`.
 
 There are three jobs, one for each command that a host runs: `brief`, `reminder` and `hook`. Modules are imported
 where they are needed, since most calls have little or nothing to do.
@@ -16,11 +16,11 @@ from project_memory.store.location import Location, locate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from project_memory.hooks.context import HookContext
+    from project_memory.hooks.hook_run import HookRun
 
-_ENDINGS = (events.TURN_END, events.COMPACTION, events.SESSION_END)
+_ENDING_EVENTS = (events.TURN_END, events.COMPACTION, events.SESSION_END)
 # What each job takes the event to be when the payload names none, as when a person runs it.
-_USUAL_EVENTS = {"brief": events.SESSION_START, "reminder": events.PROMPT, "hook": events.AFTER_TOOL}
+_DEFAULT_EVENTS = {"brief": events.SESSION_START, "reminder": events.PROMPT, "hook": events.AFTER_TOOL}
 
 
 class HookOptions:
@@ -29,20 +29,21 @@ class HookOptions:
     def __init__(self, db: str | None = None, tz: str | None = None, *, wired_only: bool = False) -> None:
         self.db = db
         self.tz = tz
-        self.wired_only = wired_only
+        self.wired_only = wired_only  # Do nothing in a project that `setup` has not wired.
 
 
 def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
     """Do a job for the payload on standard input, and return what the hook prints."""
-    event = Event(events.OTHER_EVENT)
+    event = Event(events.OTHER_EVENT)  # For the `except`, in case the payload cannot be read.
     host = None
     try:
         payload, input_error = _payload_or_error()
         host = hosts.sender_of(payload)
         event = host.event(payload)
-        event.host = host.name if host.sent(payload) else ""
+        if host.sent(payload):  # Otherwise no host recognised the payload, and `host` is only the default.
+            event.host = host.name
         if not event.native_name:
-            event.kind = _USUAL_EVENTS[job]
+            event.kind = _DEFAULT_EVENTS[job]
         text = respond(job, event, options)
         if input_error:
             _note_failure(job, input_error, event, options)
@@ -55,39 +56,41 @@ def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
         _note_failure(job, error, event, options)
         if job != "brief" or is_switched_off():
             return ""
-        text = _in_place_of_the_brief(error)
-        return text if as_text or host is None else host.reply(event, text)
+        text = _text_for_failed_brief(error)
+        if as_text or host is None:
+            return text
+        return host.reply(event, text)
 
 
-def _in_place_of_the_brief(error: Exception) -> str:
-    """Silence would read as a project with no memory."""
+def _text_for_failed_brief(error: Exception) -> str:
+    """Say why there is no brief. If the hook printed nothing, the agent would assume that there is no memory."""
     from project_memory.brief.briefing import without_memory
     from project_memory.store.memory import as_failure
 
-    return without_memory(as_failure(error, None)).text
+    return without_memory(as_failure(error, location=None)).text
 
 
 def respond(job: str, event: Event, options: HookOptions) -> str:
     """Do a job, and return the text for the model. Before a tool call, any text is the reason to deny it.
 
-    Unlike `run`, it lets a failure through.
+    Unlike `run`, this function does not catch exceptions.
     """
-    if job == "hook" and event.kind not in _ENDINGS and event.call is None:
-        return ""
+    if job == "hook" and event.kind not in _ENDING_EVENTS and event.call is None:
+        return ""  # The job `hook` deals only with tool calls and with endings.
     location = locate(event.cwd, options.db)
     if job != "brief" and not location.exists:
         return ""
     if not _is_active(location, event, options):
         return ""
-    from project_memory.hooks.context import Disabled, HookContext
+    from project_memory.hooks.hook_run import Disabled, HookRun
     from project_memory.team import arrival
 
-    if arrival.is_unaccepted(location):
+    if arrival.is_unaccepted(location):  # The memory's file came with a clone, and nobody has said to trust it.
         return arrival.how_to_accept() if job == "brief" else ""
 
-    hook = HookContext(event, location, options.tz)
+    hook = HookRun(event, location, options.tz)
     try:
-        text = _do(job, hook)
+        text = _do_job(job, hook)
     except Disabled:
         return ""
     finally:
@@ -97,18 +100,20 @@ def respond(job: str, event: Event, options: HookOptions) -> str:
 
 
 def note_bad_line(cause: str) -> None:
-    """Leave a trace of a hook whose own command line is wrong, unless a person ran it and has seen the error."""
+    """Note the failure of a hook whose own command line is wrong. If a person ran it, they have seen the error."""
     try:
         payload, _ = _payload_or_error()
         event = hosts.sender_of(payload).event(payload)
     except OSError:
         return
-    if event.native_name or event.session:
+    was_run_by_a_host = bool(event.native_name or event.session)
+    if was_run_by_a_host:
+        # The job's name is unknown, so the brief says "the misspelt hook failed".
         _note_failure("misspelt", Invalid(cause), event, HookOptions())
 
 
 def _payload_or_error() -> tuple[Payload, Invalid | None]:
-    """Bad input reads as an empty payload, so that the session still gets its brief."""
+    """Read the payload. For bad input, return an empty one and the error, so that the session still gets its brief."""
     try:
         return read_payload(), None
     except Invalid as error:
@@ -125,7 +130,7 @@ def _is_wired(location: Location, event: Event) -> bool:
     return any(hosts.is_marked_for(git_folder, event.host) for git_folder in location.git_folders())
 
 
-def _do(job: str, hook: HookContext) -> str:
+def _do_job(job: str, hook: HookRun) -> str:
     if hook.event.kind == events.BEFORE_TOOL:
         from project_memory.hooks.before_tool import reason_to_deny
 
@@ -138,7 +143,7 @@ def _do(job: str, hook: HookContext) -> str:
         from project_memory.hooks.prompt import give_reminder
 
         return give_reminder(hook)
-    if hook.event.kind in _ENDINGS:
+    if hook.event.kind in _ENDING_EVENTS:
         from project_memory.hooks.turn_end import start_background_work
 
         start_background_work(hook)
@@ -149,7 +154,7 @@ def _do(job: str, hook: HookContext) -> str:
 
 
 def _note_failure(job: str, error: Exception, event: Event, options: HookOptions) -> None:
-    from project_memory.hooks.context import note_failure
+    from project_memory.hooks.hook_run import note_failure
 
     try:
         location = locate(event.cwd, options.db)

@@ -11,17 +11,18 @@ from project_memory.model.errors import Invalid
 
 _STDIN = 0
 _TIMEOUT_SECONDS = 0.5
-_TIMEOUT_UNDER_POWERSHELL_SECONDS = 5  # It starts a program first, and only then prepares what it pipes to it.
+_TIMEOUT_UNDER_POWERSHELL_SECONDS = 5  # PowerShell starts a program well before it pipes any input to it.
 _CHUNK_SIZE = 1024 * 1024
 _LARGEST_PAYLOAD = 32 * 1024 * 1024
 
 
 def read_payload() -> Payload:
-    """Stop reading as soon as the input parses, since a host may leave the pipe open."""
+    """Read standard input until it parses as JSON. Waiting for its end would hang if a host left the pipe open."""
     if os.isatty(_STDIN):
         return Payload({})
     received = bytearray()
-    timeout = _TIMEOUT_UNDER_POWERSHELL_SECONDS if "PSModulePath" in os.environ else _TIMEOUT_SECONDS
+    is_under_powershell = "PSModulePath" in os.environ
+    timeout = _TIMEOUT_UNDER_POWERSHELL_SECONDS if is_under_powershell else _TIMEOUT_SECONDS
     deadline = time.monotonic() + timeout
     while len(received) < _LARGEST_PAYLOAD:
         chunk = _read_chunk(timeout=max(deadline - time.monotonic(), 0))
@@ -37,7 +38,7 @@ def read_payload() -> Payload:
 
 
 def parse_payload(received: bytes) -> Payload:
-    """No input is an empty payload."""
+    """Parse a JSON object. Empty input gives an empty payload."""
     text = received.decode("utf-8", "replace").removeprefix("\ufeff")  # PowerShell may add a byte-order mark.
     try:
         fields = json.loads(text.strip() or "{}")
@@ -49,7 +50,7 @@ def parse_payload(received: bytes) -> Payload:
 
 
 def _read_chunk(timeout: float) -> bytes:
-    """Return nothing at the end of the input, or if nothing comes in time."""
+    """Return the next bytes of standard input. They are empty at its end, or if nothing comes in time."""
     if os.name == "nt":
         return _read_chunk_in_thread(timeout)
     from select import select
@@ -59,7 +60,7 @@ def _read_chunk(timeout: float) -> bytes:
 
 
 def _read_chunk_in_thread(timeout: float) -> bytes:
-    """Windows cannot select on a pipe."""
+    """Read with a timeout on Windows, where `select` does not work on a pipe."""
     from threading import Thread
 
     chunks: list[bytes] = []

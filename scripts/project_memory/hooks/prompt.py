@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from project_memory.brief.reminder import Reminder
 from project_memory.hooks import reflection
-from project_memory.hooks.context import HookContext
+from project_memory.hooks.hook_run import HookRun
 from project_memory.sessions.fingerprints import remember_prompt
-from project_memory.sessions.scratch import Context, Scratch
+from project_memory.sessions.scratch import AgentContext, Scratch
 
 
-def give_reminder(hook: HookContext) -> str:
+def give_reminder(hook: HookRun) -> str:
     event = hook.event
     if event.is_machine_prompt:
         return ""
@@ -20,20 +20,21 @@ def give_reminder(hook: HookContext) -> str:
             return ""  # The hook is wired twice, and the other one gives the reminder.
         if hook.is_from_host:
             remember_prompt(scratch, event.session, event.prompt, event.transcript)
-    context = Context(scratch, event.session if hook.is_writable else "")  # With no session it writes nothing.
+    # Given no session, a context writes no file.
+    context = AgentContext(scratch, event.session if hook.is_writable else "")
     brief = _brief_if_lost(hook, context)
     asks_to_reflect = hook.is_writable and reflection.is_time_to_ask(memory, scratch, event.session)
     reminder = Reminder(
-        memory, memory.snapshot(), event.prompt, context.shown(), event.host, asks_to_reflect=asks_to_reflect
+        memory, memory.snapshot(), event.prompt, context.shown_ids(), event.host, asks_to_reflect=asks_to_reflect
     )
     if asks_to_reflect:
         reflection.note_asked(scratch, event.session)
-    context.add(reminder.receipts)
+    context.add(reminder.shown_ids)
     return brief + reminder.text
 
 
-def _brief_if_lost(hook: HookContext, context: Context) -> str:
-    """Some hosts start nothing after a compaction, so there the next prompt brings the brief again."""
+def _brief_if_lost(hook: HookRun, context: AgentContext) -> str:
+    """The brief, if a compaction has dropped it. Some hosts run no session start hook after a compaction."""
     if not context.has_lost_brief():
         return ""
     from project_memory.hooks.session_start import give_brief

@@ -1,4 +1,7 @@
-"""Decides when the working agent is asked to reflect: at most once a session, and only while something waits."""
+"""Decides when to ask the agent to run `learn prepare`, and so to reflect on what is worth recording.
+
+It is asked at most once a session, and only if a scan of the transcripts has found something to reflect on.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,17 @@ from project_memory.learning.capture import agenda
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.memory import Memory
 
-_ASKED = "asked-to-reflect"  # A session's scratch file. Unlike what a context was shown, it outlives a compaction.
+_ASKED_SUFFIX = "asked-to-reflect"  # Of a scratch file that marks a session as asked. A compaction does not clear it.
 
 
 def is_time_to_ask(memory: Memory, scratch: Scratch, session: str) -> bool:
     if memory.settings.text("reflector") != "agent" or not memory.settings.flag("capture"):
         return False
-    return bool(session and agenda.material(memory)) and not scratch.read(scratch.name(session, _ASKED))
+    if not session or not agenda.material(memory):
+        return False
+    was_asked = bool(scratch.read(scratch.name(session, _ASKED_SUFFIX)))
+    return not was_asked
 
 
 def note_asked(scratch: Scratch, session: str) -> None:
-    scratch.write(scratch.name(session, _ASKED), b"1")
+    scratch.write(scratch.name(session, _ASKED_SUFFIX), b"1")

@@ -5,28 +5,30 @@ from __future__ import annotations
 import os
 
 from project_memory import hosts
-from project_memory.hooks.context import HookContext
+from project_memory.hooks.hook_run import HookRun
 from project_memory.hosts import transcript as items
 from project_memory.hosts.events import FILE_EDIT
 from project_memory.sessions import edits
-from project_memory.sessions.scratch import Context, Scratch
+from project_memory.sessions.scratch import AgentContext, Scratch
 
-_LARGEST_TRANSCRIPT = 8 << 20  # A host gives the hook at the end of a session only a few seconds.
+_LARGEST_TRANSCRIPT = 8 * 1024 * 1024  # Bytes. A host gives the hook at a session's end only a few seconds.
 
 
-def note_stopped_work(hook: HookContext) -> None:
+def note_stopped_work(hook: HookRun) -> None:
     event = hook.event
     scratch = Scratch(hook.location)
-    if not edits.has_edits(scratch, event.session):  # The hook for tool calls may not be wired.
+    # The hook for tool calls notes each edit. Where that hook is not wired, the edits are found in the transcript.
+    if not edits.has_edits(scratch, event.session):
         paths = [os.path.join(event.cwd, path) for path in _files_edited(event.transcript)]
         if paths and hook.open().settings.flag("capture"):
             edits.note_edits(scratch, event.session, paths)
     edits.note_stop(scratch, event.session)
     if event.needs_brief_again and not event.subagent:
-        Context(scratch, event.session).note_brief_lost()
+        AgentContext(scratch, event.session).note_brief_lost()
 
 
 def _files_edited(transcript: str) -> list[str]:
+    """The files that a transcript shows were edited, leaving out the edits that failed."""
     if not 0 < hosts.transcript_size(transcript) <= _LARGEST_TRANSCRIPT:
         return []
     paths_by_call: dict[str, list[str]] = {}

@@ -1,11 +1,11 @@
-"""What the hooks do for a team's memory. With nothing new, that is a few looks at files, and Git is not started."""
+"""What the hooks do for a team's memory. If nothing has changed, they only check a few files and never start Git."""
 
 from __future__ import annotations
 
 import os
 
 from project_memory import invocation
-from project_memory.hooks.context import HookContext, note_failure
+from project_memory.hooks.hook_run import HookRun, note_failure
 from project_memory.model import times
 from project_memory.sessions.switch import is_project_hook
 from project_memory.store import sharing
@@ -15,13 +15,20 @@ from project_memory.team.folder import FOLDER, team_folder
 _JOB = "the team's sync"
 
 
-def invitation(hook: HookContext) -> str:
-    """Where there is a team's memory but none of this clone's, build it or else return how a person joins."""
+def join_or_invite(hook: HookRun) -> str:
+    """Deal with a clone that has a team's files but no memory of its own yet.
+
+    A project's committed hook is trusted, so it builds the memory. Any other hook returns text that tells the agent how
+    a person can join. The result is empty if there is nothing to tell.
+    """
     location = hook.location
-    folder = None if location.exists else team_folder(location)
+    if location.exists:
+        return ""
+    folder = team_folder(location)
     if folder is None or not folder.exists:
         return ""
-    if location.newest_backup():  # A new memory would hide the loss of the private records. The brief offers a restore.
+    if location.newest_backup():
+        # This clone has lost its memory. A new one would lack the private records, so the brief offers a restore.
         return ""
     if is_project_hook() and os.access(location.project or "", os.W_OK):
         from project_memory.team.membership import start_unattended
@@ -40,28 +47,32 @@ def _how_to_join() -> str:
 
 
 def catch_up(memory: Memory) -> None:
-    """Publish and take in. A failure here does not cost the brief."""
+    """Publish this copy's new records and take in the team's. A failure is only noted, so the brief still comes."""
     folder = team_folder(memory.location)
     if folder is None or memory.refusal:
         return
     if not memory.is_sharing:
-        if folder.exists and not sharing.has_files(memory.db):
+        has_never_shared = not sharing.has_files(memory.db)
+        if folder.exists and has_never_shared:
             memory.notices.append(_how_to_join())
         return
     try:
-        if _is_due(memory, folder.stamp()):
+        if _is_sync_due(memory, folder.stamp()):
             _sync(memory)
     except Exception as error:
         note_failure(memory.location, _JOB, error)
 
 
-def _is_due(memory: Memory, stamp: str) -> bool:
+def _is_sync_due(memory: Memory, stamp: str) -> bool:
+    """Whether a sync has work to do. `stamp` sums up the present state of the team's folder."""
     state = memory.state.all(sharing.TEAM)
-    retry_at = int(state.get(sharing.RETRY_AT) or times.NEVER)
-    return state.get(sharing.STAMP) != stamp or retry_at <= times.now() or sharing.has_pending(memory.db)
+    has_folder_changed = state.get(sharing.STAMP) != stamp
+    is_retry_due = int(state.get(sharing.RETRY_AT) or times.NEVER) <= times.now()
+    return has_folder_changed or is_retry_due or sharing.has_pending(memory.db)
 
 
 def _sync(memory: Memory) -> None:
+    """Sync now if that is quick and the memory is not busy, or else in the background."""
     import sqlite3
 
     from project_memory.hooks.background import detach
@@ -81,7 +92,7 @@ def _sync(memory: Memory) -> None:
 
 
 def note_news_told(memory: Memory) -> None:
-    """If the memory is busy, the next brief tells the same news again."""
+    """Clear the list of new team records, which the brief has now named. If the memory is busy, the list stays."""
     import sqlite3
 
     if not memory.is_sharing or not memory.state.get(sharing.TEAM, sharing.NEWS):

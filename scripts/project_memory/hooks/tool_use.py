@@ -1,20 +1,20 @@
 """Gives the entries that apply to a skill that was used, a file that was read or edited, a command, or its error.
 
-Most calls have none. That is found out from the cached scopes, before the memory is opened.
+No entry applies to most calls. The cached scopes show that, so the memory need not be opened for them.
 """
 
 from __future__ import annotations
 
 import os
 
-from project_memory.hooks.context import HookContext
+from project_memory.hooks.hook_run import HookRun
 from project_memory.hosts.events import FILE_EDIT, ToolCall
 from project_memory.scopes.cache import Scopes, personal_scopes, scopes_in
 from project_memory.scopes.calls import Effects
-from project_memory.sessions.scratch import Context, Scratch, receipt
+from project_memory.sessions.scratch import AgentContext, Scratch, shown_id
 
 
-def give_lessons(hook: HookContext) -> str:
+def give_lessons(hook: HookRun) -> str:
     event = hook.event
     call = event.call
     if call is None:
@@ -27,28 +27,31 @@ def give_lessons(hook: HookContext) -> str:
 
         note_edits(scratch, event.session, [os.path.join(event.cwd, path) for path in call.paths])
 
-    context = Context(scratch, event.session, event.subagent)
-    shown = context.shown()
+    context = AgentContext(scratch, event.session, event.subagent)
+    shown_ids = context.shown_ids()
     effects = Effects(call, event.cwd, hook.location)
-    globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown))
-    commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown))
+    globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown_ids))
+    commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown_ids))
     has_failed = event.has_failed and bool(call.command)
     if not (globs or commands or has_failed or call.skills or _may_show_a_known_error(event.output, scopes)):
         return ""
     output = event.output if scopes.has_signatures or personal.has_signatures else ""  # It is slow to look for errors.
-    text, receipts = _entries_text(hook, call, output, globs, commands, shown)
+    text, added_ids = _entries_text(hook, call, output, globs, commands, shown_ids)
     if text and hook.is_writable:
-        if event.call_id and not scratch.claim(event.session, f"{event.call_id} {receipts}"):
+        if event.call_id and not scratch.claim(event.session, f"{event.call_id} {added_ids}"):
             return ""  # The hook is wired twice, and the other one gives the lessons.
-        context.add(receipts)
+        context.add(added_ids)
     return text
 
 
-def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]], shown: set[str]) -> set[str]:
-    """The values of a scope that have an entry which this context has not been given."""
-    values = {value for value, ids in project.items() if any(receipt(id) not in shown for id in ids)}
+def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]], shown_ids: set[str]) -> set[str]:
+    """The globs or commands that have an entry which this context has not been shown. Each maps to its entries' ids."""
+    values = set()
+    for value, ids in project.items():
+        if any(shown_id(id) not in shown_ids for id in ids):
+            values.add(value)
     for value, ids in personal.items():
-        if any(receipt(id, is_personal=True) not in shown for id in ids):
+        if any(shown_id(id, is_personal=True) not in shown_ids for id in ids):
             values.add(value)
     return values
 
@@ -63,7 +66,7 @@ def _may_show_a_known_error(output: str, scopes: Scopes) -> bool:
 
 
 def _entries_text(
-    hook: HookContext, call: ToolCall, output: str, globs: list[str], commands: list[str], shown: set[str]
+    hook: HookRun, call: ToolCall, output: str, globs: list[str], commands: list[str], shown_ids: set[str]
 ) -> tuple[str, list[str]]:
     from project_memory.brief.lessons import lessons_text
     from project_memory.brief.sources import Sources
@@ -79,4 +82,4 @@ def _entries_text(
     )
     memory = hook.open()
     with Sources(memory, memory.snapshot(), event.host) as sources:
-        return lessons_text(sources, occasion, shown)
+        return lessons_text(sources, occasion, shown_ids)

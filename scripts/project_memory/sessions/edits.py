@@ -9,7 +9,8 @@ from project_memory.model import times
 from project_memory.sessions.scratch import Scratch
 
 _SUFFIX = "edits"
-_QUIET = times.HOUR  # A session that is killed tells no hook, so one that has been quiet this long counts as ended.
+# A session that is killed runs no hook, so a session that has edited nothing for this long counts as ended.
+_LONGEST_PAUSE = times.HOUR
 _SESSIONS_READ = 5
 
 
@@ -18,20 +19,22 @@ class Work:
 
     def __init__(self) -> None:
         self.session = ""
-        self.line_of_work: str | None = None
+        self.line_of_work: str | None = None  # The branch or worktree, as in `Location.line_of_work`.
         self.last_edits: dict[str, int] = {}
         self.stopped_at: int | None = None  # When it ended or was compacted, unless it has edited since.
 
 
 def note_edits(scratch: Scratch, session: str, paths: list[str]) -> None:
-    """`paths` are absolute. Those outside the project are left out."""
+    """Note that the session edited the files at these absolute paths. Files outside the project are left out."""
     location = scratch.location
     root = location.checkout.root if location.checkout else location.project
     if not (session and root):
         return
-    inside = os.path.join(root, "")
-    real = [os.path.realpath(path) for path in paths]
-    files = [path.removeprefix(inside).replace(os.sep, "/") for path in real if path.startswith(inside)]
+    root_prefix = os.path.join(root, "")  # The root with a separator at its end.
+    files = []
+    for path in map(os.path.realpath, paths):
+        if path.startswith(root_prefix):
+            files.append(path.removeprefix(root_prefix).replace(os.sep, "/"))
     if files:
         _append(scratch, session, files)
 
@@ -41,24 +44,25 @@ def has_edits(scratch: Scratch, session: str) -> bool:
 
 
 def note_stop(scratch: Scratch, session: str) -> None:
-    """The session has ended, or its context is about to be compacted."""
+    """Note that the session has ended, or that its context is about to be compacted."""
     if has_edits(scratch, session):
-        _append(scratch, session, [])
+        _append(scratch, session, files=[])
 
 
 def _append(scratch: Scratch, session: str, files: list[str]) -> None:
-    """A line with no files marks a stop."""
+    """Add a line to the session's log of edits. A line with no files means that the session stopped."""
     line = {"session": session, "at": times.now(), "line_of_work": scratch.location.line_of_work, "files": files}
     scratch.write(scratch.name(session, _SUFFIX), json.dumps(line).encode() + b"\n", append=True)
 
 
 def stopped_work(scratch: Scratch) -> list[Work]:
     """The work of the latest sessions that have stopped, newest first."""
-    found = [_read(scratch, name) for name in scratch.newest(f".{_SUFFIX}", _SESSIONS_READ)]
-    return [work for work in found if work.stopped_at]
+    latest_work = [_read(scratch, name) for name in scratch.newest(f".{_SUFFIX}", _SESSIONS_READ)]
+    return [work for work in latest_work if work.stopped_at]
 
 
 def _read(scratch: Scratch, name: str) -> Work:
+    """Sum up one session's log of edits."""
     work = Work()
     for line in scratch.lines(name):
         try:
@@ -72,6 +76,6 @@ def _read(scratch: Scratch, name: str) -> Work:
         if not times.is_instant(at):
             continue
         work.last_edits.update(dict.fromkeys(files, at))
-        has_stopped = not files or times.age(at) > _QUIET
+        has_stopped = not files or times.age(at) > _LONGEST_PAUSE
         work.stopped_at = at if has_stopped else None
     return work

@@ -1,7 +1,13 @@
 """Checks a quote against what the person typed, without keeping what they typed.
 
-A prompt leaves the checksums of its runs of four words, for a week. The last three prompts of a session also leave
-those of their single words, for short quotes. Either way a quote is found as a run of checksums.
+A prompt's fingerprint is a text of checksums, each followed by a full stop: `0c1d9e77.5be0a3f2.`. A quote was typed if
+its own fingerprint is part of a prompt's. There are two kinds, in two kinds of scratch file:
+
+- `DAY.prompts` has a checksum for every run of four words of each prompt, and is kept for a week.
+- A session's `.recent` has a checksum for each single word of its last three prompts. That is for short quotes.
+
+In both, a line is a prompt's time, a space, and its fingerprint. Where these files do not settle the question, the
+host's transcript is read.
 """
 
 from __future__ import annotations
@@ -13,7 +19,7 @@ from collections.abc import Iterator
 from project_memory import hosts
 from project_memory.model import times
 from project_memory.model.text import words
-from project_memory.sessions.scratch import KEPT, Scratch, checksum
+from project_memory.sessions.scratch import FILE_LIFETIME, RECENT_PROMPTS_SUFFIX, Scratch, checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +27,8 @@ if TYPE_CHECKING:
 
 NO_LIMIT = sys.maxsize
 RUN = 4  # Words in a run. A quote with fewer is a short one.
-RECENT = 3  # The prompts in which a short quote is looked for.
-_MOST_WORDS = 20_000  # From each end of a long paste. The transcript covers the rest.
+_RECENT_PROMPTS = 3  # How many of the last prompts are searched for a short quote.
+_MOST_WORDS = 20_000  # Fingerprinted at each end of a huge prompt. A quote of its middle needs the transcript.
 
 
 class _RecentPrompts:
@@ -35,104 +41,128 @@ class _RecentPrompts:
 
 
 def remember_prompt(scratch: Scratch, session: str, prompt: str, transcript: str) -> None:
-    typed = words(prompt)
-    if len(typed) > 2 * _MOST_WORDS:
-        typed = [*typed[:_MOST_WORDS], "", *typed[-_MOST_WORDS:]]  # No quote can match across the empty word.
+    """Store a prompt's fingerprints, and the path of the session's transcript."""
+    typed_words = words(prompt)
+    if len(typed_words) > 2 * _MOST_WORDS:
+        # The empty word keeps a quote from matching across the gap.
+        typed_words = [*typed_words[:_MOST_WORDS], "", *typed_words[-_MOST_WORDS:]]
     now = times.now()
-    if len(typed) >= RUN:
-        scratch.write(f"{now // times.DAY}.prompts", _prompt_line(now, typed, RUN) + b"\n", append=True)
-    name = scratch.name(session, "recent")
-    lines = [*_RecentPrompts(scratch.read(name)).lines, _prompt_line(now, typed, 1)]
+    if len(typed_words) >= RUN:
+        line_of_runs = f"{now} {_fingerprint(typed_words, run_length=RUN)}\n".encode()
+        scratch.write(f"{now // times.DAY}.prompts", line_of_runs, append=True)
+
+    recent_file = scratch.name(session, RECENT_PROMPTS_SUFFIX)
+    line_of_words = f"{now} {_fingerprint(typed_words, run_length=1)}".encode()
+    lines = [*_RecentPrompts(scratch.read(recent_file)).lines, line_of_words]
     path_line = os.fsencode(transcript.replace("\n", ""))
-    scratch.write(name, b"\n".join([path_line, *lines[-RECENT:]]))
+    scratch.write(recent_file, b"\n".join([path_line, *lines[-_RECENT_PROMPTS:]]))
 
 
 def was_typed(scratch: Scratch, session: str | None, quote: str) -> bool:
-    """With no session, as over MCP in some hosts, it is taken to be the one that last had a prompt."""
-    quoted = words(quote)
-    if not quoted:
+    """Whether the person typed this quote: in the last week, or if it is short, in the session's last prompts."""
+    quoted_words = words(quote)
+    if not quoted_words:
         return False
     recent = _recent_prompts(scratch, session)
-    if len(quoted) < RUN:
-        found = _occurs(_checksums(quoted, 1), recent.lines)
+    if len(quoted_words) < RUN:
+        lines = recent.lines
+        fingerprint = _fingerprint(quoted_words, run_length=1)
     else:
-        prompts = [line for name in scratch.names(".prompts") for line in scratch.read(name).splitlines()]
-        found = _occurs(_checksums(quoted, RUN), prompts)
-    if found:
+        lines = []
+        for name in scratch.names(".prompts"):
+            lines += scratch.read(name).splitlines()
+        fingerprint = _fingerprint(quoted_words, run_length=RUN)
+    if any(fingerprint in _unexpired_fingerprint(line) for line in lines):
         return True
-    # No hook has noted the transcript if the memory is younger than the session's last prompt.
-    return _in_transcript(recent.transcript or hosts.transcript_of(session) or "", quoted)
+
+    turns = _persons_turns(_transcript_path(recent, session))
+    if len(quoted_words) < RUN:
+        turns = turns[-_RECENT_PROMPTS:]
+    return any(occurs_in(quoted_words, turn) for turn in turns)
 
 
 def is_in_latest_prompt(scratch: Scratch, session: str | None, quote: str, *, most_other_words: int = NO_LIMIT) -> bool:
-    """A single word counts only at the start or the end, as an answer does. Any prompt has a "the" in its middle."""
-    quoted = _checksums(words(quote), 1)
-    if not quoted:
+    """Whether the session's latest prompt has this quote, and at most `most_other_words` besides.
+
+    A quote of one word counts only at the start or the end of the prompt, where an answer such as "yes" stands.
+    Otherwise an agent could quote "the" from the middle of any prompt.
+    """
+    quoted_words = words(quote)
+    if not quoted_words:
         return False
-    for prompt in _latest_prompt(scratch, session):
-        if prompt.count(".") - quoted.count(".") > most_other_words:
+    quote_fingerprint = _fingerprint(quoted_words, run_length=1)
+    for prompt_fingerprint in _latest_prompt_fingerprints(scratch, session):
+        words_in_prompt = prompt_fingerprint.count(".")
+        if words_in_prompt - len(quoted_words) > most_other_words:
             continue
-        is_one_word = quoted.count(".") == 1
-        if prompt.startswith(quoted) or prompt.endswith(quoted) or (quoted in prompt and not is_one_word):
+        if prompt_fingerprint.startswith(quote_fingerprint) or prompt_fingerprint.endswith(quote_fingerprint):
+            return True
+        if len(quoted_words) > 1 and quote_fingerprint in prompt_fingerprint:
             return True
     return False
 
 
-def _latest_prompt(scratch: Scratch, session: str | None) -> Iterator[str]:
-    """Its words' checksums: as the hook noted them, and then as the transcript has them, in case the hook missed it."""
+def _latest_prompt_fingerprints(scratch: Scratch, session: str | None) -> Iterator[str]:
+    """The latest prompt that the hook noted, and then the transcript's latest, in case the hook missed that one."""
     recent = _recent_prompts(scratch, session)
-    for line in recent.lines[-1:]:
-        at, _, kept = line.partition(b" ")
-        if at.isdigit() and times.age(int(at)) <= KEPT:
-            yield kept.decode("ascii", "replace")
-    for turn in _persons_turns(recent.transcript or hosts.transcript_of(session) or "")[-1:]:
-        yield _checksums(words(turn), 1)
+    if recent.lines:
+        yield _unexpired_fingerprint(recent.lines[-1])
+    if turns := _persons_turns(_transcript_path(recent, session)):
+        yield _fingerprint(words(turns[-1]), run_length=1)
 
 
 def what_was_answered(scratch: Scratch, session: str | None, quote: str) -> str | None:
-    """The agent's last message before the recent turn that has this quote, if a transcript tells."""
+    """The agent's message to which the person replied with this quote, if the transcript's last turns show it."""
     from project_memory.hosts.transcript import AGENT, PERSON
 
     exchanges = []
-    asked = None
-    for item in _transcript_items(_recent_prompts(scratch, session).transcript or hosts.transcript_of(session) or ""):
+    question = None
+    for item in _transcript_items(_transcript_path(_recent_prompts(scratch, session), session)):
         if item.kind == AGENT and item.text.strip():
-            asked = item.text
+            question = item.text
         elif item.kind == PERSON:
-            exchanges.append((asked, item.text))
-            asked = None
-    for asked, answer in reversed(exchanges[-RECENT:]):
-        if occurs_in(words(quote), answer):
-            return asked
+            exchanges.append((question, item.text))
+            question = None
+    for question, reply in reversed(exchanges[-_RECENT_PROMPTS:]):
+        if occurs_in(words(quote), reply):
+            return question
     return None
 
 
+def occurs_in(quoted_words: list[str], turn: str) -> bool:
+    """Whether a turn has these words in a row."""
+    quote_text = " ".join(quoted_words)
+    turn_text = " ".join(words(turn))
+    return f" {quote_text} " in f" {turn_text} "  # The spaces make only whole words match.
+
+
 def _recent_prompts(scratch: Scratch, session: str | None) -> _RecentPrompts:
-    names = [scratch.name(session, "recent")] if session else scratch.names(".recent")
+    """A session's last prompts. If no session is known, as over MCP, they are those of the latest one to have any."""
+    names = [scratch.name(session, RECENT_PROMPTS_SUFFIX)] if session else scratch.names(f".{RECENT_PROMPTS_SUFFIX}")
     sessions = [_RecentPrompts(scratch.read(name)) for name in names]
     with_prompts = [recent for recent in sessions if recent.lines]
     # A line starts with its time, so the greatest last line is the latest prompt.
     return max(with_prompts, key=lambda recent: recent.lines[-1], default=_RecentPrompts(b""))
 
 
-def _prompt_line(at: int, typed: list[str], run: int) -> bytes:
-    return f"{at} {_checksums(typed, run)}".encode()
+def _fingerprint(prompt_words: list[str], *, run_length: int) -> str:
+    """The checksum of every `run_length` words in a row, each followed by a full stop."""
+    starts = range(len(prompt_words) - run_length + 1)
+    runs = (" ".join(prompt_words[start : start + run_length]) for start in starts)
+    return "".join([f"{checksum(run)}." for run in runs])
 
 
-def _checksums(typed: list[str], run: int) -> str:
-    """The checksum of every `run` words in a row, each followed by a full stop."""
-    runs = (" ".join(typed[start : start + run]) for start in range(len(typed) - run + 1))
-    return "".join([f"{checksum(text)}." for text in runs])
+def _unexpired_fingerprint(line: bytes) -> str:
+    """The fingerprint on a stored line, or "" if the line is damaged or more than a week old."""
+    typed_at, _, fingerprint = line.partition(b" ")
+    if not typed_at.isdigit() or times.age(int(typed_at)) > FILE_LIFETIME:
+        return ""
+    return fingerprint.decode("ascii", "replace")
 
 
-def _occurs(checksums: str, lines: list[bytes]) -> bool:
-    """Whether a prompt of the last week has these checksums in a row."""
-    wanted = checksums.encode()
-    for line in lines:
-        at, _, kept = line.partition(b" ")
-        if wanted in kept and at.isdigit() and times.age(int(at)) <= KEPT:
-            return True
-    return False
+def _transcript_path(recent: _RecentPrompts, session: str | None) -> str:
+    """The path that the prompt hook noted. It noted none if the memory was started after the session's last prompt."""
+    return recent.transcript or hosts.transcript_of(session) or ""
 
 
 def _transcript_items(path: str) -> Iterator[TranscriptItem]:
@@ -147,15 +177,3 @@ def _persons_turns(path: str) -> list[str]:
     from project_memory.hosts.transcript import PERSON
 
     return [item.text for item in _transcript_items(path) if item.kind == PERSON]
-
-
-def _in_transcript(path: str, quoted: list[str]) -> bool:
-    turns = _persons_turns(path)
-    if len(quoted) < RUN:
-        turns = turns[-RECENT:]
-    return any(occurs_in(quoted, turn) for turn in turns)
-
-
-def occurs_in(quoted: list[str], turn: str) -> bool:
-    """Whether a turn has these words in a row."""
-    return f" {' '.join(quoted)} " in f" {' '.join(words(turn))} "

@@ -1,4 +1,8 @@
-"""Which handoffs a session has been shown. Its own handoff replaces only those, and the ones that it wrote."""
+"""Notes which handoffs each session has been shown.
+
+A session's new handoff replaces only the handoffs that the session has seen or written. That keeps it from replacing
+the handoff of a session that runs in parallel.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +12,7 @@ _SUFFIX = "handoffs"
 
 
 def note_shown(scratch: Scratch, session: str | None, ids: list[str]) -> None:
-    """`ids` are permanent ids."""
+    """Note that the session has seen the handoffs with these permanent ids."""
     if not (session and ids):
         return
     try:
@@ -18,4 +22,5 @@ def note_shown(scratch: Scratch, session: str | None, ids: list[str]) -> None:
 
 
 def shown_to(scratch: Scratch, session: str) -> set[str]:
+    """The permanent ids of the handoffs that the session has seen."""
     return set(scratch.read(scratch.name(session, _SUFFIX)).decode("ascii", "replace").split())

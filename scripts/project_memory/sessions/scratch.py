@@ -1,6 +1,6 @@
 """The hooks' notes: small files beside the memory, so that a prompt or a tool call never writes the database.
 
-Every tool call loads this, so `times`, which is slow to load, is imported only where it is used.
+Every tool call loads this module. `model.times` is slow to load, so only the functions that use it import it.
 """
 
 from __future__ import annotations
@@ -18,24 +18,30 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-KEPT = 7 * DAY  # How long a file that nothing touches is kept.
-_FAILURES = "failures.jsonl"
+FILE_LIFETIME = 7 * DAY  # How long a file that nothing touches is kept.
+_FAILURES_FILE = "failures.jsonl"
 _FAILURES_KEPT = 20
-_BRIEF_LOST = "brief-lost"  # It stands among a context's receipts.
+_BRIEF_LOST = "brief-lost"  # Noted among a context's shown ids when a compaction has dropped the brief.
+RECENT_PROMPTS_SUFFIX = "recent"  # Of the file in which `fingerprints` notes a session's last prompts.
 _LONGEST_CAUSE = 300
-_CLAIM_LASTS = 10 * SECOND
+_CLAIM_LIFETIME = 10 * SECOND
 _SESSION_IN_NAME = 60  # How many characters of a session's id a file's name may show.
 
 
 class Scratch:
+    """Reads and writes the files in one memory's `scratch/` folder."""
+
     def __init__(self, location: Location) -> None:
         self.location = location
         self.folder = os.path.join(location.folder, "scratch")
 
     def name(self, session: str, suffix: str) -> str:
-        """The name of one of a session's files. The id is the host's text, so only safe characters of it are used."""
-        safe = "".join(c for c in session[:_SESSION_IN_NAME] if c.isascii() and (c.isalnum() or c == "-"))
-        return f"{safe}-{checksum(session)}.{suffix}"
+        """The name of one of a session's files, as in `4f2a-0c1d9e77.shown`.
+
+        A host may put any text in a session's id. So the name has only its safe characters, and then its checksum.
+        """
+        safe_part = "".join(filter(_is_safe_in_a_name, session[:_SESSION_IN_NAME]))
+        return f"{safe_part}-{checksum(session)}.{suffix}"
 
     def read(self, name: str) -> bytes:
         return read_bytes(os.path.join(self.folder, name))
@@ -49,7 +55,11 @@ class Scratch:
         remove_file(os.path.join(self.folder, name))
 
     def names(self, suffix: str) -> list[str]:
-        return [os.path.basename(path) for path in files_in(self.folder) if path.endswith(suffix)]
+        """The names of the files that end with `suffix`, sorted."""
+        try:
+            return sorted(name for name in os.listdir(self.folder) if name.endswith(suffix))
+        except OSError:  # No hook has made the folder yet.
+            return []
 
     def newest(self, suffix: str, limit: int) -> list[str]:
         """The names with this suffix that were written last, newest first."""
@@ -66,24 +76,26 @@ class Scratch:
         return parsed
 
     def claim(self, session: str, occasion: str, *, since_prompt: bool = False) -> bool:
-        """True for the first of several hooks that a host runs for one occasion, as when they are installed twice.
+        """Claim the right to answer one event, and return whether this process got it.
 
-        With `since_prompt`, each new prompt makes the occasion a new one.
+        Hooks that are installed twice both run for the same event, and only the first should answer. `occasion` is any
+        text that identifies the event. With `since_prompt`, the same text after a new prompt counts as a new event.
         """
         if since_prompt:
-            occasion += str(self.read(self.name(session, "recent")))
+            recent_prompts = self.read(self.name(session, RECENT_PROMPTS_SUFFIX))
+            occasion += str(recent_prompts)
         path = os.path.join(self.location.make_folder("scratch"), f"{checksum(session + occasion)}.claim")
         try:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         except FileExistsError:
-            return _age(path) > _CLAIM_LASTS
+            return _age(path) > _CLAIM_LIFETIME  # An old claim was for an earlier event that looked the same.
         return True
 
     def sweep(self) -> None:
-        """Remove spent claims, and whatever else has not been touched for a week."""
+        """Remove expired claims, and whatever else has not been touched for a week."""
         for path in files_in(self.folder):
-            lifetime = _CLAIM_LASTS if path.endswith(".claim") else KEPT
-            if _age(path) > lifetime and not path.endswith(_FAILURES):
+            lifetime = _CLAIM_LIFETIME if path.endswith(".claim") else FILE_LIFETIME
+            if _age(path) > lifetime and not path.endswith(_FAILURES_FILE):
                 remove_file(path)
 
     def note_failure(self, job: str, cause: str) -> None:
@@ -99,67 +111,75 @@ class Scratch:
             "cause": clip(cause, _LONGEST_CAUSE),
             "at": times.now(),
         }
-        self._keep_failures(list(failures.values()))
+        self._write_failures(list(failures.values()))
 
     def note_recovery(self, job: str) -> None:
-        """A failure that is over is reported for a day more, so that a brief can still show it."""
+        """Forget the failure of a job that works again, but only after a day, so that a brief can still show it."""
         from project_memory.model import times
 
         failures = self.failures()
-        kept = [failure for failure in failures if failure["job"] != job or times.age(failure["at"]) < DAY]
-        if len(kept) < len(failures):
-            self._keep_failures(kept)
+        remaining = [failure for failure in failures if failure["job"] != job or times.age(failure["at"]) < DAY]
+        if len(remaining) < len(failures):
+            self._write_failures(remaining)
 
     def failures(self) -> list[Json]:
-        return [line for line in self.lines(_FAILURES) if _is_failure(line)]
+        return [line for line in self.lines(_FAILURES_FILE) if _is_failure(line)]
 
     def clear_failures(self) -> None:
-        self.remove(_FAILURES)
+        self.remove(_FAILURES_FILE)
 
-    def _keep_failures(self, failures: list[Json]) -> None:
+    def _write_failures(self, failures: list[Json]) -> None:
         lines = [json.dumps(failure) + "\n" for failure in failures[-_FAILURES_KEPT:]]
-        self.write(_FAILURES, "".join(lines).encode())
+        self.write(_FAILURES_FILE, "".join(lines).encode())
 
 
-class Context:
-    """What the hooks have put into one conversation since it was last started or compacted."""
+class AgentContext:
+    """Which records the hooks have shown to one agent since its session started or was last compacted.
 
-    def __init__(self, scratch: Scratch, session: str, agent: str = "") -> None:
+    A subagent has a context of its own. If `session` is empty, nothing is read or written.
+    """
+
+    def __init__(self, scratch: Scratch, session: str, subagent: str = "") -> None:
         self.scratch = scratch
         self.session = session
-        self.file = scratch.name(session + agent, "shown")
+        self.file = scratch.name(session + subagent, "shown")
 
     def note_brief_lost(self) -> None:
-        """For a compaction that no start follows. The next brief takes the note away."""
+        """Note that a compaction has dropped the brief. Giving the next brief clears the note."""
         self.add([_BRIEF_LOST], afresh=True)
 
     def has_lost_brief(self) -> bool:
-        return _BRIEF_LOST in self.shown()
+        return _BRIEF_LOST in self.shown_ids()
 
-    def shown(self) -> set[str]:
-        return set(self.scratch.read(self.file).decode(errors="replace").split()) if self.session else set()
+    def shown_ids(self) -> set[str]:
+        """The `shown_id` of each record that has been shown."""
+        if not self.session:
+            return set()
+        return set(self.scratch.read(self.file).decode(errors="replace").split())
 
-    def add(self, receipts: list[str], *, afresh: bool = False) -> None:
+    def add(self, shown_ids: list[str], *, afresh: bool = False) -> None:
         """Note what was just shown. With `afresh`, forget what was shown before."""
-        if self.session and (receipts or afresh):
-            self.scratch.write(self.file, "".join(f"{receipt}\n" for receipt in receipts).encode(), append=not afresh)
+        if self.session and (shown_ids or afresh):
+            self.scratch.write(self.file, "".join(f"{id}\n" for id in shown_ids).encode(), append=not afresh)
+
+
+def _is_safe_in_a_name(character: str) -> bool:
+    return character.isascii() and (character.isalnum() or character == "-")
 
 
 def _is_failure(line: Json) -> bool:
+    """Whether a line of the failures file has every field, each of the right type."""
     from project_memory.model import times
 
     if not isinstance(line, dict):
         return False
     has_texts = all(isinstance(line.get(name), str) for name in ("job", "cause"))
-    return (
-        has_texts
-        and all(times.is_instant(line.get(name)) for name in ("since", "at"))
-        and type(line.get("count")) is int
-    )
+    has_times = all(times.is_instant(line.get(name)) for name in ("since", "at"))
+    return has_texts and has_times and type(line.get("count")) is int
 
 
-def receipt(id: int, *, is_personal: bool = False) -> str:
-    """What a context keeps to remember that it has been shown a record."""
+def shown_id(id: int, *, is_personal: bool = False) -> str:
+    """A record's id as an `AgentContext` notes it. The personal memory's ids get a prefix, since ids overlap."""
     return f"personal{id}" if is_personal else str(id)
 
 
@@ -168,6 +188,7 @@ def checksum(text: str) -> str:
 
 
 def _age(path: str) -> int:
+    """Microseconds since the file was last written, or 0 if it is gone."""
     from project_memory.model import times
 
     try:

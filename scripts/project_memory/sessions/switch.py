@@ -1,12 +1,13 @@
-"""The switches that hooks go by. MEMORY_OFF stops them, whatever the setting `enabled` says."""
+"""Two switches that hooks read from their process: one turns them off, and one marks a project's committed hooks."""
 
 from __future__ import annotations
 
 import os
 import sys
 
-OFF_SWITCH = "MEMORY_OFF"
-# An option for `python -X`. An older release would refuse a flag, and shells differ in how they set a variable.
+OFF_SWITCH = "MEMORY_OFF"  # This variable stops all hooks, whatever the setting `enabled` says.
+# Committed hook lines run `python -X project_hook`. A flag would not do, since an older release would refuse it.
+# Nor would an environment variable, since shells differ in how they set one.
 PROJECT_HOOK = "project_hook"
 
 
@@ -15,5 +16,5 @@ def is_switched_off() -> bool:
 
 
 def is_project_hook() -> bool:
-    """Whether the hook comes from the project's committed settings, which the host has asked the person about."""
+    """Whether the hook comes from the project's committed settings, which the person has agreed to trust."""
     return PROJECT_HOOK in sys._xoptions

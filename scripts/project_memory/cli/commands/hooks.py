@@ -47,7 +47,7 @@ def brief(call: Call) -> Reply:
 
     # `brief_of` calls `open_memory` itself, so that it can describe a missing or damaged memory instead of failing.
     briefing = brief_of(call.location, open_memory)
-    note_shown(Scratch(call.location), hosts.current_session(), briefing.handoffs)
+    note_shown(Scratch(call.location), hosts.current_session(), briefing.handoff_ids)
     has_failed = briefing.state in ("busy", "unreadable")
     return Reply(briefing.data, briefing.text, exit_code=1 if has_failed else 0)
 

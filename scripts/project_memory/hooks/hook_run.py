@@ -1,4 +1,4 @@
-"""What one run of a hook works with."""
+"""What one run of a hook works with: the host's event, and the memory of the project in which it happened."""
 
 from __future__ import annotations
 
@@ -16,10 +16,10 @@ _LOCK_TIMEOUT_SECONDS = 0.25
 
 
 class Disabled(Exception):
-    """The memory's setting `enabled` is false."""
+    """Raised when a hook opens a memory whose setting `enabled` is false."""
 
 
-class HookContext:
+class HookRun:
     """The event, and the memory that it concerns. The memory is opened only when a job asks for it."""
 
     def __init__(self, event: Event, location: Location, tz: str | None) -> None:
@@ -27,7 +27,8 @@ class HookContext:
         self.location = location
         self.memory: Memory | None = None
         self._tz = tz
-        # An agent can run a hook's command too, with any payload. What that says of the person counts for nothing.
+        # An agent can run a hook's command itself, with a made-up payload. A prompt or a transcript that comes that way
+        # must not count as the person's words.
         self.is_from_host = not hosts.is_agents_shell()
         if not self.is_from_host and not hosts.is_hosts_own_transcript(event.transcript):
             event.transcript = ""
@@ -37,6 +38,7 @@ class HookContext:
         return os.access(os.path.dirname(self.location.path), os.W_OK)
 
     def open(self, lock_timeout: float = _LOCK_TIMEOUT_SECONDS) -> Memory:
+        """Return the memory, and open it on the first call."""
         from project_memory.store.memory import Memory
 
         if self.memory is None:
