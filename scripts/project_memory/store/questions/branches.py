@@ -1,4 +1,7 @@
-"""Questions about what was recorded on which branch."""
+"""Questions about what was recorded on which branch.
+
+In the SQL, a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,11 @@ from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY, RESOLVES, S
 from project_memory.store.connection import scalar
 from project_memory.store.snapshot import Snapshot
 
-KEPT = "branch.kept"  # An area of local state: the ids of entries that a person has kept although their branch is gone.
+# An area of local state, with the ids of the entries that a person chose to keep although their branch is gone.
+KEPT = "branch.kept"
 
-_IS_ENTRY = f"(SELECT type FROM nodes WHERE id = {{}}) BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"
+# SQL condition on a link or a correction: its target is an entry.
+_TARGET_IS_ENTRY = f"(SELECT type FROM nodes WHERE id = target) BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"
 
 
 def last_writes_by_branch(db: sqlite3.Connection, *, without: str = "") -> dict[str, int]:
@@ -23,32 +28,36 @@ def last_writes_by_branch(db: sqlite3.Connection, *, without: str = "") -> dict[
 
 
 def first_branch(db: sqlite3.Connection) -> str:
-    """The branch on which the memory was started, or nothing."""
+    """Return the branch on which the memory was started, or "" if there was none."""
     return str(scalar(db, "SELECT branch FROM writes ORDER BY id LIMIT 1") or "")
 
 
 def known_branch(snapshot: Snapshot, name: str) -> str:
-    """Return the name; refuse one on which nothing was recorded."""
-    known = last_writes_by_branch(snapshot.db)
-    if name not in known:
-        raise Unknown(f"nothing was recorded on the branch {name[:80]!r}", suggest(name, known))
+    """Return `name` if anything was recorded on that branch, and otherwise raise Unknown."""
+    branches = last_writes_by_branch(snapshot.db)
+    if name not in branches:
+        raise Unknown(f"nothing was recorded on the branch {name[:80]!r}", suggest(name, branches))
     return name
 
 
 def writes_on(snapshot: Snapshot, branch: str) -> list[Write]:
-    """Newest first."""
+    """Return the writes that were made on a branch, newest first."""
     sql = f"SELECT {', '.join(WRITE_COLUMNS)} FROM writes WHERE branch = ? ORDER BY id DESC"
     return [Write(row) for row in snapshot.db.execute(sql, (branch,))]
 
 
 def entry_records_in(snapshot: Snapshot, write: Write) -> list[int]:
-    """The ids of a write's entries and amendments of entries, and of what it did to end older entries, newest first."""
+    """Return the ids of a write's records that add, amend or end entries, newest first.
+
+    They are its entries and their amendments, the links by which it made an older event supersede or resolve an entry,
+    and its closings of entries.
+    """
     rows = snapshot.db.execute(
         f"""SELECT id FROM nodes WHERE id BETWEEN :first AND :last AND +type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}
         UNION ALL SELECT id FROM links WHERE id BETWEEN :first AND :last AND +event < :first AND +amendment IS NULL
-            AND +predicate IN ({SUPERSEDES}, {RESOLVES}) AND {_IS_ENTRY.format("target")}
+            AND +predicate IN ({SUPERSEDES}, {RESOLVES}) AND {_TARGET_IS_ENTRY}
         UNION ALL SELECT id FROM corrections WHERE id BETWEEN :first AND :last AND +act = 'close'
-            AND {_IS_ENTRY.format("target")}
+            AND {_TARGET_IS_ENTRY}
         ORDER BY id DESC""",
         {"first": write.id, "last": write.last},
     )

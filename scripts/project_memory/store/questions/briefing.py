@@ -1,38 +1,43 @@
-"""What the brief asks. Each answer is bounded, so that the brief takes no longer in a larger memory."""
+"""What the brief asks. Each answer is bounded, so that the brief takes no longer in a larger memory.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from project_memory.model.records import Fact, Node
-from project_memory.model.vocabulary import PINNED, SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, PINNED
 from project_memory.store.reader import id_list
 from project_memory.store.snapshot import Snapshot
 
 _MOST_PINS = 500
-_FACTS_LOOKED_AT = 24
-_SCATTER = 2654435761  # Knuth's multiplier, which spreads consecutive ids evenly.
+_RECENT_FACTS = 24  # How many of the last recorded facts `latest_changed_facts` considers.
+# Knuth's multiplicative hash of a row's id, which spreads consecutive ids evenly. Its low 16 bits are poorly mixed.
+_HASHED_ID = "((id * 2654435761) >> 16)"
 
 
 def event_types_in_use(snapshot: Snapshot) -> list[int]:
-    rows = snapshot.db.execute(
-        "SELECT id FROM terms t WHERE (SELECT is_entity FROM nodes WHERE type = t.id LIMIT 1) = 0"
-    )
-    return [type for (type,) in rows]
+    """Return the term ids of the types that any event has had. One node of a type shows whether it is for events."""
+    sql = "SELECT id FROM terms WHERE (SELECT is_entity FROM nodes WHERE type = terms.id LIMIT 1) = 0"
+    return [type for (type,) in snapshot.db.execute(sql)]
 
 
 def counts_in_force(snapshot: Snapshot, types: Iterable[int]) -> dict[int, int]:
-    """How many events of each type have happened and have not ended."""
-    ended = dict(
-        snapshot.db.execute(
-            f"SELECT n.type, count(DISTINCT n.id) FROM ({snapshot.endings()}) e CROSS JOIN nodes n"
-            f" ON n.id = {snapshot.version('e.target')} WHERE {snapshot.counts('n', is_entity=False)} GROUP BY n.type"
-        )
+    """Return how many events of each type have happened and have not ended."""
+    rows = snapshot.db.execute(
+        f"""SELECT event.type, count(DISTINCT event.id)
+            FROM ({snapshot.endings()}) ending CROSS JOIN nodes event ON event.id = {snapshot.version("ending.target")}
+            WHERE {snapshot.counts("event", is_entity=False)} GROUP BY event.type"""
     )
-    return {type: snapshot.count(type, is_entity=False) - ended.get(type, 0) for type in types}
+    ended_counts = dict(rows)
+    return {type: snapshot.count(type, is_entity=False) - ended_counts.get(type, 0) for type in types}
 
 
 def newest_in_force(snapshot: Snapshot, type: int, limit: int) -> list[Node]:
+    """Return the newest events of a type that are in force."""
+    # The order, with `amends` in it, is that of the index `nodes_by_type`, so SQLite need not sort.
     return snapshot.select(
         Node,
         f"r.type = ? AND {snapshot.event_in_force('r')} ORDER BY r.at DESC, r.amends DESC, r.id DESC LIMIT ?",
@@ -42,34 +47,37 @@ def newest_in_force(snapshot: Snapshot, type: int, limit: int) -> list[Node]:
 
 
 def sample_in_force(snapshot: Snapshot, type: int, one_in: int) -> list[Node]:
-    """About one in so many of a type's events in force, spread over all of its time."""
-    sampled = f"SELECT id FROM nodes WHERE type = ?1 AND (id * {_SCATTER} >> 16) % ?2 = 0"
-    return snapshot.select(Node, f"r.id IN ({sampled}) AND +{snapshot.event_in_force('r')}", type, one_in)
+    """Return an even sample of a type's events in force: with `one_in` = 10, about every tenth."""
+    sampled_ids = f"SELECT id FROM nodes WHERE type = ?1 AND {_HASHED_ID} % ?2 = 0"
+    return snapshot.select(Node, f"r.id IN ({sampled_ids}) AND +{snapshot.event_in_force('r')}", type, one_in)
 
 
 def pinned_in_force(snapshot: Snapshot) -> list[Node]:
-    """Newest first."""
-    pins = (
+    """Return the pinned entries that are in force, newest first."""
+    pinned_ids = (
         f"SELECT owner FROM attributes WHERE predicate = {PINNED} AND value = 1 ORDER BY owner DESC LIMIT {_MOST_PINS}"
     )
-    return snapshot.select(Node, f"r.id IN ({pins}) AND +{snapshot.event_in_force('r')} ORDER BY r.at DESC, r.id DESC")
+    return snapshot.select(
+        Node, f"r.id IN ({pinned_ids}) AND +{snapshot.event_in_force('r')} ORDER BY r.at DESC, r.id DESC"
+    )
 
 
 def scoped_among(snapshot: Snapshot, ids: Iterable[int]) -> set[int]:
-    """Those of these entries that apply only to a skill, a command or a path."""
-    scopes = id_list(snapshot.terms.find_all(("skill", "command", "path")))
+    """Return those of the entries' `ids` that have a scope: a skill, a command or a path that they apply to."""
+    scope_predicates = id_list(snapshot.terms.find_all(("skill", "command", "path")))
     rows = snapshot.db.execute(
-        f"SELECT owner FROM attributes WHERE predicate IN ({scopes}) AND owner IN ({id_list(ids)})"
+        f"SELECT owner FROM attributes WHERE predicate IN ({scope_predicates}) AND owner IN ({id_list(ids)})"
     )
     return {owner for (owner,) in rows}
 
 
 def latest_changed_facts(snapshot: Snapshot, hidden_types: Iterable[int], limit: int) -> list[Fact]:
-    """The last recorded facts that are in force, but for those about the hidden types."""
+    """Return the most recently recorded facts in force, except those whose subject has one of `hidden_types`."""
+    last_known_id = snapshot.known
     return snapshot.select(
         Fact,
-        f"r.id IN (SELECT id FROM facts WHERE id <= {snapshot.known} ORDER BY id DESC LIMIT {_FACTS_LOOKED_AT})"
-        f" AND +r.predicate > {SPEC} AND r.value IS NOT NULL"
+        f"r.id IN (SELECT id FROM facts WHERE id <= {last_known_id} ORDER BY id DESC LIMIT {_RECENT_FACTS})"
+        f" AND +r.predicate > {LAST_INTERNAL_PREDICATE} AND r.value IS NOT NULL"
         f" AND (SELECT type FROM nodes WHERE id = r.subject) NOT IN ({id_list(hidden_types)})"
         f" AND {snapshot.holds('r', many=False)} ORDER BY r.id DESC LIMIT ?",
         limit,

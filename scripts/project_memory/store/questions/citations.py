@@ -1,4 +1,7 @@
-"""Questions about the code that entries cite, and the paths that they apply to."""
+"""Questions about the code that entries cite, and the paths that they apply to.
+
+In the SQL, a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -8,13 +11,13 @@ from project_memory.store.snapshot import Snapshot, id_list
 
 
 def texts_of(snapshot: Snapshot, entry: int, attribute: str) -> list[str]:
-    """The values of one attribute of an entry's version, in the order given."""
+    """Return the text values of one attribute of an entry's version, in the order in which they were given."""
     sql = f"SELECT value FROM attributes WHERE predicate = ? AND owner = ? AND kind = {values.TEXT} ORDER BY item"
     return [value for (value,) in snapshot.db.execute(sql, (snapshot.terms.find(attribute), entry))]
 
 
 def texts_by_entry(snapshot: Snapshot, entries: list[int], attribute: str) -> dict[int, list[str]]:
-    """As `texts_of` for each of the entries, in one query."""
+    """Return what `texts_of` gives for each of the entries, by the entry's id, using one query."""
     rows = snapshot.db.execute(
         f"""SELECT owner, value FROM attributes
         WHERE predicate = ? AND owner IN ({id_list(entries)}) AND +kind = {values.TEXT} ORDER BY owner, item""",
@@ -27,15 +30,20 @@ def texts_by_entry(snapshot: Snapshot, entries: list[int], attribute: str) -> di
 
 
 def is_in_use(snapshot: Snapshot, attribute: str) -> bool:
+    """Whether any record has ever had this attribute."""
     return bool(snapshot.scalar("SELECT 1 FROM attributes WHERE predicate = ?", snapshot.terms.find(attribute)))
 
 
 def entries_with_prefix(snapshot: Snapshot, attribute: str, prefix: str) -> list[int]:
-    """The ids of the entries in force that have a value of the attribute which starts so."""
+    """Return the ids of the entries in force for which a value of the attribute starts with `prefix`."""
+    # U+10FFFF is the last character, so the range holds the texts that start with the prefix. LIKE would use no index.
     rows = snapshot.db.execute(
-        f"""SELECT DISTINCT n.id FROM attributes a INDEXED BY attributes_by_text CROSS JOIN nodes n ON n.id = a.owner
-        WHERE a.predicate = ?1 AND a.kind = {values.TEXT} AND a.value >= ?2 AND a.value < ?2 || char(0x10FFFF)
-            AND +n.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.event_in_force("n")}""",
-        (snapshot.terms.find(attribute), prefix),
+        f"""SELECT DISTINCT entry.id
+            FROM attributes attribute INDEXED BY attributes_by_text
+            CROSS JOIN nodes entry ON entry.id = attribute.owner
+            WHERE attribute.predicate = :predicate AND attribute.kind = {values.TEXT}
+              AND attribute.value >= :prefix AND attribute.value < :prefix || char(0x10FFFF)
+              AND +entry.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.event_in_force("entry")}""",
+        {"predicate": snapshot.terms.find(attribute), "prefix": prefix},
     )
     return [id for (id,) in rows]

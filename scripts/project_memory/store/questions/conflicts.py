@@ -1,7 +1,9 @@
-"""Finds what two people did at once that cannot both stand unnoticed.
+"""Finds conflicts: changes that were made in different copies of a memory, between which a person must choose.
 
-A conflict is worked out from the records, so it is the same in every copy, and any write that removes its cause
-settles it.
+Conflicts are not stored. They are worked out from the records and the merge's notes on them, so they are the same in
+every copy, and any write that removes a conflict's cause settles it.
+
+In the SQL, `r` is the table that `select` reads.
 """
 
 from __future__ import annotations
@@ -16,39 +18,46 @@ from project_memory.store import merges
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot
 
-KEY = "key"
-SUPERSESSION = "supersession"
-AMENDMENT = "amendment"
-USAGE = "usage"
+# The kinds of conflict.
+KEY = "key"  # Two nodes were given the same key.
+SUPERSESSION = "supersession"  # Two events supersede the same entry.
+AMENDMENT = "amendment"  # One event was amended in two ways.
+USAGE = "usage"  # A predicate is used for two kinds of value, or a type for both entities and events.
+
 _QUOTED_WIDTH = 120
 
 
 class Side(namedtuple("Side", ["record", "node", "detail"])):
-    """One of the records in a conflict, the entity or event that it belongs to, and what it conflicts with."""
+    """One of the records in a conflict."""
 
     __slots__ = ()
-    record: int
-    node: Node
-    detail: str
+    record: int  # The record's id.
+    node: Node  # The entity or event that the record is, or belongs to.
+    detail: str  # A sentence for the user about what the record conflicts with.
 
 
 class Conflict(namedtuple("Conflict", ["kind", "sides", "hidden"], defaults=[None])):
     __slots__ = ()
     kind: str
     sides: list[Side]
-    hidden: Node | None  # Of two amendments, the version that the other hides.
+    hidden: Node | None  # Only for an AMENDMENT: the earlier of the two versions, which the later one hides.
 
 
 def conflicts(snapshot: Snapshot) -> list[Conflict]:
-    """A memory that has never shared or merged has none."""
+    """Return the conflicts that no person has settled yet."""
     if not snapshot.has_merged:
         return []
-    found = [*_of_keys(snapshot), *_of_concurrent_changes(snapshot), *_of_predicates(snapshot), *_of_types(snapshot)]
-    if not found:
+    candidates = [
+        *_key_conflicts(snapshot),
+        *_concurrent_change_conflicts(snapshot),
+        *_predicate_conflicts(snapshot),
+        *_type_conflicts(snapshot),
+    ]
+    if not candidates:
         return []
-    is_kept = f"r.act = 'confirm' AND r.field = ? AND {snapshot.live('r.id')}"
-    confirmations = snapshot.select(Correction, is_kept, merges.KEPT_IN_CONFLICT)
-    return [conflict for conflict in found if not any(_settles(kept, conflict) for kept in confirmations)]
+    where = f"r.act = 'confirm' AND r.field = ? AND {snapshot.live('r.id')}"
+    confirmations = snapshot.select(Correction, where, merges.KEPT_IN_CONFLICT)
+    return [conflict for conflict in candidates if not _is_settled(conflict, confirmations)]
 
 
 def details_by_node(snapshot: Snapshot) -> dict[int, list[str]]:
@@ -60,23 +69,29 @@ def details_by_node(snapshot: Snapshot) -> dict[int, list[str]]:
     return details
 
 
-def _settles(confirmation: Correction, conflict: Conflict) -> bool:
-    records = [side.record for side in conflict.sides]
-    return confirmation.target in records and confirmation.id > max(records)
+def _is_settled(conflict: Conflict, confirmations: list[Correction]) -> bool:
+    """Whether a person chose to keep one of the conflict's records, after all of them had been recorded."""
+    record_ids = [side.record for side in conflict.sides]
+    return any(
+        confirmation.target in record_ids and confirmation.id > max(record_ids) for confirmation in confirmations
+    )
 
 
-def _in_force(snapshot: Snapshot, root: int) -> Node | None:
+def _node_in_force(snapshot: Snapshot, root: int) -> Node | None:
+    """Return the latest version of a node, or None if it has been taken back or has ended."""
     node = snapshot.node(root)
     return node if snapshot.is_live(node.id) and not snapshot.ending(root) else None
 
 
-def _of_keys(snapshot: Snapshot) -> Iterator[Conflict]:
-    counted = {note.record for note in merges.of_kind(snapshot.db, merges.COUNTED)}
+def _key_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
+    """Yield a conflict for each two nodes in force that were given the same key. The merge suffixed one's key."""
+    # Keys that were numbered automatically, such as those of comments, coincide by chance and are no conflict.
+    auto_numbered_ids = {note.record for note in merges.of_kind(snapshot.db, merges.COUNTED)}
     for note in merges.of_kind(snapshot.db, merges.SUFFIXED):
-        if note.record in counted or note.other in counted:
+        if note.record in auto_numbered_ids or note.other in auto_numbered_ids:
             continue
-        suffixed = _in_force(snapshot, note.record)
-        holder = _in_force(snapshot, note.other)
+        suffixed = _node_in_force(snapshot, note.record)
+        holder = _node_in_force(snapshot, note.other)
         if suffixed and holder:
             sides = [
                 Side(holder.root, holder, f"{suffixed.key} was recorded under the same key"),
@@ -85,21 +100,23 @@ def _of_keys(snapshot: Snapshot) -> Iterator[Conflict]:
             yield Conflict(KEY, sides)
 
 
-def _of_concurrent_changes(snapshot: Snapshot) -> Iterator[Conflict]:
+def _concurrent_change_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
+    """Yield the conflicts between two changes to one event, where the second's author had not seen the first."""
     for note in merges.of_kind(snapshot.db, merges.CONCURRENT):
         if not snapshot.is_live(note.record):
             continue
         later = snapshot.record(note.record)
         earlier = snapshot.record(note.other)
         if isinstance(later, Link) and isinstance(earlier, Link):
-            yield from _of_supersessions(snapshot, earlier, later)
+            yield from _supersession_conflicts(snapshot, earlier, later)
         elif isinstance(later, Node) and isinstance(earlier, Node):
-            yield from _of_amendments(snapshot, earlier, later)
+            yield from _amendment_conflicts(snapshot, earlier, later)
 
 
-def _of_supersessions(snapshot: Snapshot, earlier: Link, later: Link) -> Iterator[Conflict]:
-    one = _in_force(snapshot, earlier.event)
-    other = _in_force(snapshot, later.event)
+def _supersession_conflicts(snapshot: Snapshot, earlier: Link, later: Link) -> Iterator[Conflict]:
+    """Yield a conflict if the two links' events, which supersede the same entry, are both still in force."""
+    one = _node_in_force(snapshot, earlier.event)
+    other = _node_in_force(snapshot, later.event)
     if one and other and one.root != other.root and snapshot.is_live(earlier.id):
         replaced = snapshot.key(later.target)
         sides = [
@@ -109,16 +126,20 @@ def _of_supersessions(snapshot: Snapshot, earlier: Link, later: Link) -> Iterato
         yield Conflict(SUPERSESSION, sides)
 
 
-def _of_amendments(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Conflict]:
-    """The hidden version must be the last of its line: nothing but the shown one's line may have replaced it."""
-    replaced_since = snapshot.scalar(
-        f"""SELECT 1 FROM lapses x WHERE x.record = ?1 AND x.since <= ?2 AND x.until > ?2 AND NOT EXISTS (
-                SELECT 1 FROM merge_notes m
-                WHERE m.record = x.cause AND m.kind = '{merges.CONCURRENT}' AND m.other = ?1)""",
+def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Conflict]:
+    """Yield a conflict if the amendment `shown` hides a different amendment that its author had not seen."""
+    # There is no conflict if `hidden` was also voided, or was amended by someone who had seen it. That shows as a
+    # lapse whose cause has no CONCURRENT note about `hidden`.
+    last_known_id = snapshot.known
+    was_knowingly_replaced = snapshot.scalar(
+        f"""SELECT 1 FROM lapses lapse
+            WHERE lapse.record = ?1 AND lapse.since <= ?2 AND lapse.until > ?2 AND NOT EXISTS (
+                SELECT 1 FROM merge_notes note
+                WHERE note.record = lapse.cause AND note.kind = '{merges.CONCURRENT}' AND note.other = ?1)""",
         hidden.id,
-        snapshot.known,
+        last_known_id,
     )
-    if replaced_since or not _in_force(snapshot, shown.root):
+    if was_knowingly_replaced or not _node_in_force(snapshot, shown.root):
         return
     if hidden.text != shown.text:
         difference = f"it read {clip(hidden.text, _QUOTED_WIDTH)!r}"
@@ -130,43 +151,56 @@ def _of_amendments(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Co
         return
     author = snapshot.key(hidden.actor)
     detail = f"this hides an amendment made at the same time by {author} ({snapshot.permanent_id(hidden.id)})"
-    yield Conflict(AMENDMENT, [Side(shown.id, shown, f"{detail}: {difference}")], hidden)
+    yield Conflict(AMENDMENT, [Side(shown.id, shown, f"{detail}: {difference}")], hidden=hidden)
 
 
-def _of_predicates(snapshot: Snapshot) -> Iterator[Conflict]:
-    """One copy refuses a second kind of value for a predicate, unless it is defined with a kind that reads both."""
+def _predicate_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
+    """Yield a conflict for each predicate that has live values of several kinds, such as numbers and text.
+
+    Within one copy, that happens only when `define predicate` has given the predicate another kind, which is no
+    conflict. No definition can reconcile refs with other values.
+    """
     shapes = snapshot.shapes
-    for type, via, predicate in dict.fromkeys((shape.type, shape.via, shape.predicate) for shape in shapes.all):
-        ways = shapes.of(type, predicate, via)
-        if len({shape.kind for shape in ways}) == 1:
+    distinct_uses = dict.fromkeys((shape.type, shape.via, shape.predicate) for shape in shapes.all)
+    for type, via, predicate in distinct_uses:
+        predicate_shapes = shapes.of(type, predicate, via)
+        if len({shape.kind for shape in predicate_shapes}) == 1:
             continue
-        first_uses: dict[int, int] = {}
-        for shape in ways:
+        first_id_by_kind: dict[int, int] = {}
+        for shape in predicate_shapes:
             if id := _first_use(snapshot, shape):
-                first_uses[shape.kind] = min(id, first_uses.get(shape.kind, id))
-        is_retyped = shapes.spec(type, predicate, via).get("type") and values.REF not in first_uses
-        if len(first_uses) > 1 and not is_retyped:
+                first_id_by_kind[shape.kind] = min(id, first_id_by_kind.get(shape.kind, id))
+        defined_kind = shapes.spec(type, predicate, via).get("type")
+        is_reconciled = defined_kind and values.REF not in first_id_by_kind
+        if len(first_id_by_kind) > 1 and not is_reconciled:
             name = f"{snapshot.terms[type]}.{snapshot.terms[predicate]}"
-            kinds = " and as ".join(values.KINDS[kind] for kind in sorted(first_uses))
-            yield _of_usage(snapshot, sorted(first_uses.values()), f"{name} is used as {kinds}")
+            kinds = " and as ".join(values.KINDS[kind] for kind in sorted(first_id_by_kind))
+            yield _usage_conflict(snapshot, sorted(first_id_by_kind.values()), f"{name} is used as {kinds}")
 
 
 def _first_use(snapshot: Snapshot, shape: Shape) -> int | None:
+    """Return the id of the first live record that has this shape. An attribute has no id, so its owner's is used."""
+    # `values_sql` gives the FROM and WHERE, in which `r` is the row that holds the value.
     column = "r.owner" if shape.form == "attribute" else "r.id"
     id: int | None = snapshot.scalar(f"SELECT min(+{column}) {snapshot.shapes.values_sql(shape)}")
     return id
 
 
-def _of_types(snapshot: Snapshot) -> Iterator[Conflict]:
-    for type in sorted({snapshot.type_of(note.record) or 0 for note in merges.of_kind(snapshot.db, merges.MIXED)}):
+def _type_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
+    """Yield a conflict for each type that has both live entities and live events."""
+    noted_types = {snapshot.type_of(note.record) for note in merges.of_kind(snapshot.db, merges.MIXED)}
+    for type in sorted(type for type in noted_types if type is not None):
         rows = snapshot.db.execute(
             f"SELECT min(n.id) FROM nodes n WHERE n.type = ? AND {snapshot.live('n.id')} GROUP BY n.is_entity", (type,)
         )
         first_uses = sorted(id for (id,) in rows)
         if len(first_uses) > 1:
-            yield _of_usage(snapshot, first_uses, f"{snapshot.terms[type]} is used as a type of entities and of events")
+            yield _usage_conflict(
+                snapshot, first_uses, f"{snapshot.terms[type]} is used as a type of entities and of events"
+            )
 
 
-def _of_usage(snapshot: Snapshot, ids: list[int], detail: str) -> Conflict:
-    records = [record for record in map(snapshot.record, ids) if record]
-    return Conflict(USAGE, [Side(record.id, snapshot.subject_of(record), detail) for record in records])
+def _usage_conflict(snapshot: Snapshot, ids: list[int], detail: str) -> Conflict:
+    records = [snapshot.record(id) for id in ids]
+    sides = [Side(record.id, snapshot.subject_of(record), detail) for record in records if record]
+    return Conflict(USAGE, sides)

@@ -1,4 +1,7 @@
-"""What the Markdown digest lists."""
+"""What the Markdown digest lists.
+
+In the SQL, `r` is the table that `select` reads.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Questions about documents, their blocks and the comments on them. Types and predicates are given as term ids."""
+"""Questions about documents, their blocks and the comments on them. Types and predicates are given as term ids.
+
+A block is a paragraph or a section. It is an entity, with a fact of `document_predicate` that points at its document.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +11,12 @@ from collections.abc import Iterable
 from project_memory.model.records import Node
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import ABOUT
+from project_memory.store.inforce import root_of
 from project_memory.store.snapshot import Snapshot, id_list
 
-# `id`, `key` and `type` are the block's. `value` is in its stored form.
+_MOST_KEY_DIGITS = 9
+
+# One fact of a block. `id`, `key` and `type` are the block's own, and `value` is in its stored form.
 BlockFact = namedtuple("BlockFact", ["id", "key", "type", "predicate", "value"])
 # `comment` is the id of the comment's version in force, and `target` that of the node that it is about.
 CommentLink = namedtuple("CommentLink", ["comment", "target"])
@@ -22,14 +28,14 @@ def block_facts(
     """Return the facts in force of the entities whose `document_predicate` fact names this document."""
     # A unary + keeps SQLite from choosing an index on that column.
     rows = snapshot.db.execute(
-        f"""SELECT n.id, n.key, n.type, f.predicate, f.value
-            FROM facts member INDEXED BY facts_by_value
-            CROSS JOIN nodes n ON n.id = member.subject
-            CROSS JOIN facts f INDEXED BY facts_by_subject ON f.subject = n.id
-            WHERE member.predicate = ? AND member.value = ? AND +n.type IN ({id_list(types)})
-              AND {snapshot.holds("member", many=False)} AND {snapshot.counts("n", is_entity=True)}
-              AND +f.predicate IN ({id_list(predicates)}) AND f.value IS NOT NULL
-              AND {snapshot.holds("f", many=False)}""",
+        f"""SELECT block.id, block.key, block.type, fact.predicate, fact.value
+            FROM facts membership INDEXED BY facts_by_value
+            CROSS JOIN nodes block ON block.id = membership.subject
+            CROSS JOIN facts fact INDEXED BY facts_by_subject ON fact.subject = block.id
+            WHERE membership.predicate = ? AND membership.value = ? AND +block.type IN ({id_list(types)})
+              AND {snapshot.holds("membership", many=False)} AND {snapshot.counts("block", is_entity=True)}
+              AND +fact.predicate IN ({id_list(predicates)}) AND fact.value IS NOT NULL
+              AND {snapshot.holds("fact", many=False)}""",
         (document_predicate, document.id),
     )
     return map(BlockFact._make, rows)
@@ -40,11 +46,12 @@ def comment_links(
 ) -> list[CommentLink]:
     """Return the comments on a document, and on every block that has ever been in it."""
     rows = snapshot.db.execute(
-        f"""SELECT n.id, l.target FROM nodes n CROSS JOIN links l ON l.event = coalesce(n.amends, n.id)
-            WHERE n.type = :comment_type AND l.predicate = {ABOUT}
-              AND {snapshot.counts("n", is_entity=False)} AND {snapshot.live("l.id")}
-              AND (l.target = :document OR EXISTS (
-                  SELECT 1 FROM facts WHERE subject = l.target AND predicate = :part_of AND +value = :document))""",
+        f"""SELECT comment.id, link.target
+            FROM nodes comment CROSS JOIN links link ON link.event = {root_of("comment")}
+            WHERE comment.type = :comment_type AND link.predicate = {ABOUT}
+              AND {snapshot.counts("comment", is_entity=False)} AND {snapshot.live("link.id")}
+              AND (link.target = :document OR EXISTS (
+                  SELECT 1 FROM facts WHERE subject = link.target AND predicate = :part_of AND +value = :document))""",
         {"comment_type": comment_type, "document": document.id, "part_of": document_predicate},
     )
     return [CommentLink(*row) for row in rows]
@@ -57,11 +64,12 @@ def is_entity_in_force(snapshot: Snapshot, entity: Node) -> bool:
 
 
 def highest_key_number(snapshot: Snapshot, stem: str) -> int:
-    """Return the highest number that has ever followed this stem in a key, or 0."""
-    # The range holds the keys in which a digit follows the stem, since ':' comes right after '9'.
+    """Return the highest number that has ever followed `stem` in a key, or 0. For `c:` and the key `c:12`, it is 12."""
+    # The range holds the keys in which a digit follows the stem, since ':' comes right after '9'. CAST reads the digits
+    # at the start of the rest, and ignores whatever follows them.
     highest = snapshot.scalar(
-        """SELECT max(CAST(substr(coalesce(folded, key), length(?1) + 1, 9) AS INTEGER)) FROM nodes
-           WHERE coalesce(folded, key) BETWEEN ?1 || '0' AND ?1 || ':'""",
+        f"""SELECT max(CAST(substr(coalesce(folded, key), length(?1) + 1, {_MOST_KEY_DIGITS}) AS INTEGER)) FROM nodes
+            WHERE coalesce(folded, key) BETWEEN ?1 || '0' AND ?1 || ':'""",
         fold(stem),
     )
     return int(highest or 0)

@@ -1,4 +1,7 @@
-"""The times that records were given, as opposed to those that they took from their write."""
+"""Finds the times in a write that were given explicitly, as with `--at`, and not taken from the write's own date.
+
+`redate` asks for them: a time such as "yesterday" is wrong too if the clock was wrong.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,10 @@ from project_memory.model.records import Write
 from project_memory.model.values import INSTANT
 from project_memory.store.snapshot import Snapshot
 
-_GIVEN = f"""
+# Gathers every time that the records from :first to :last hold, and keeps those within :distance of :date. A difference
+# of 0 is left out, since such a time was taken from the write. The test of an attribute's `predicate` is always true,
+# but lets SQLite use that table's primary key.
+_TIMES_NEAR_DATE = f"""
 WITH given (record, time) AS (
     SELECT id, at FROM nodes WHERE id BETWEEN :first AND :last
     UNION ALL SELECT id, at FROM facts WHERE id BETWEEN :first AND :last
@@ -22,6 +28,6 @@ SELECT record, time FROM given WHERE abs(time - :date) BETWEEN 1 AND :distance O
 
 
 def given_near_date(snapshot: Snapshot, write: Write, distance: int) -> list[tuple[int, int]]:
-    """The id and the time of each record of a write that has a time near the write's date, but not that date."""
+    """Return (record id, time) for each time in the write that is within `distance` of its date, but not equal."""
     parameters = {"first": write.id, "last": write.last, "date": write.date, "distance": distance}
-    return snapshot.db.execute(_GIVEN, parameters).fetchall()
+    return snapshot.db.execute(_TIMES_NEAR_DATE, parameters).fetchall()

@@ -1,23 +1,31 @@
-"""The cases and events that only a process may change."""
+"""Finds changes to the records that only a process may change: its cases, and the events that it writes.
+
+A case is an entity that moves through a process's steps. In the SQL, ?1 is the id of the write in progress, whose
+records have the ids above it.
+
+A `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 
 from project_memory.model.vocabulary import RESOLVES, SUPERSEDES
+from project_memory.store.inforce import ERASED_SINCE
 from project_memory.store.snapshot import Snapshot, id_list
 
-STEP = "step"  # The fact that makes an entity a case.
+STEP = "step"  # The predicate of a case's current step. An entity that has such a fact is a case.
 
-# The records that were closed or retired, and those that stopped counting, after the id ?1.
-_ENDED = "SELECT target FROM corrections WHERE id > ?1 AND +act IN ('close', 'retire')"
-_UNDONE = "SELECT record FROM lapses WHERE cause > ?1 AND since > 0"
+# The ids of the records that the write has closed or retired.
+_ENDED_IDS = "SELECT target FROM corrections WHERE id > ?1 AND +act IN ('close', 'retire')"
+# The ids of the records that the write has voided, retracted or amended. Erased ones are left out.
+_UNDONE_IDS = f"SELECT record FROM lapses WHERE cause > ?1 AND since > {ERASED_SINCE}"
 
 
 def has_cases(snapshot: Snapshot, type: str) -> bool:
     found = snapshot.scalar(
-        f"""SELECT 1 FROM nodes n WHERE n.type = ? AND {snapshot.live("n.id")}
-            AND EXISTS (SELECT 1 FROM facts WHERE subject = n.id AND predicate = ?) LIMIT 1""",
+        f"""SELECT 1 FROM nodes node WHERE node.type = ? AND {snapshot.live("node.id")}
+            AND EXISTS (SELECT 1 FROM facts WHERE subject = node.id AND predicate = ?) LIMIT 1""",
         snapshot.terms.find(type),
         snapshot.terms.find(STEP),
     )
@@ -26,10 +34,11 @@ def has_cases(snapshot: Snapshot, type: str) -> bool:
 
 def case_ended_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str | None:
     """Return the key of a case of these types that the newest write, whose id is `write`, has retired."""
+    type_ids = id_list(snapshot.terms.find(type) for type in types)
     key: str | None = snapshot.scalar(
-        f"""SELECT n.key FROM nodes n
-            WHERE n.id IN ({_ENDED}) AND +n.type IN ({id_list(map(snapshot.terms.find, types))})
-            AND EXISTS (SELECT 1 FROM facts WHERE subject = n.id AND predicate = ?2)""",
+        f"""SELECT node.key FROM nodes node
+            WHERE node.id IN ({_ENDED_IDS}) AND +node.type IN ({type_ids})
+            AND EXISTS (SELECT 1 FROM facts WHERE subject = node.id AND predicate = ?2)""",
         write,
         snapshot.terms.find(STEP),
     )
@@ -38,13 +47,14 @@ def case_ended_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str |
 
 def event_touched_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str | None:
     """Return the key of an event of these types that the newest write has made, amended, ended, voided or relinked."""
+    type_ids = id_list(snapshot.terms.find(type) for type in types)
     key: str | None = snapshot.scalar(
-        f"""SELECT key FROM nodes WHERE +type IN ({id_list(map(snapshot.terms.find, types))}) AND id IN (
+        f"""SELECT key FROM nodes WHERE +type IN ({type_ids}) AND id IN (
                 SELECT id FROM nodes WHERE id > ?1
-                UNION ALL {_ENDED}
-                UNION ALL {_UNDONE}
+                UNION ALL {_ENDED_IDS}
+                UNION ALL {_UNDONE_IDS}
                 UNION ALL SELECT event FROM links WHERE id > ?1
-                UNION ALL SELECT event FROM links WHERE id IN ({_UNDONE})
+                UNION ALL SELECT event FROM links WHERE id IN ({_UNDONE_IDS})
                 UNION ALL SELECT target FROM links WHERE id > ?1 AND +predicate IN ({SUPERSEDES}, {RESOLVES})
             )""",
         write,

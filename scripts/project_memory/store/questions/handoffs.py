@@ -1,4 +1,9 @@
-"""The handoffs in force, by the line of work that they belong to."""
+"""Questions about handoffs, the entries in which a session leaves its state for the next.
+
+A handoff belongs to a line of work, which is usually a Git branch. See `Location.line_of_work`.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -6,33 +11,41 @@ from collections.abc import Iterable
 
 from project_memory.model.records import Link, Node
 from project_memory.model.vocabulary import SUPERSEDES
+from project_memory.store.reader import NO_LIMIT
 from project_memory.store.snapshot import Snapshot, id_list
 
 
 def handoffs_of(
     snapshot: Snapshot,
     line_of_work: str | None,
-    limit: int = -1,
+    limit: int = NO_LIMIT,
     ids: Iterable[int] | None = None,
     *,
     since: int | None = None,
 ) -> list[Node]:
-    """Newest first. A line of work is what `Location.line_of_work` gives. `ids` and `since` narrow the search."""
+    """Return the handoffs in force of one line of work, newest first.
+
+    If given, `ids` limits the search to those records, and `since` to the handoffs from that time on.
+    """
     type = snapshot.terms.find("handoff")
-    among = f"r.type = {type}" if ids is None else f"r.id IN ({id_list(ids)}) AND +r.type = {type}"
+    is_candidate = f"r.type = {type}" if ids is None else f"r.id IN ({id_list(ids)}) AND +r.type = {type}"
     if since is not None:
-        among += f" AND r.at >= {since}"
+        is_candidate += f" AND r.at >= {since}"
+    # A handoff's line of work is kept in its attribute `branch`. IS, unlike =, also matches None to a missing one.
     branch = f"(SELECT value FROM attributes WHERE predicate = {snapshot.terms.find('branch')} AND owner = r.id)"
     return snapshot.select(
         Node,
-        f"{among} AND {branch} IS ? AND {snapshot.event_in_force('r')} ORDER BY r.at DESC, r.id DESC LIMIT ?",
+        f"{is_candidate} AND {branch} IS ? AND {snapshot.event_in_force('r')} ORDER BY r.at DESC, r.id DESC LIMIT ?",
         line_of_work,
         limit,
     )
 
 
 def handoffs_since(snapshot: Snapshot, at: int, id: int) -> list[int]:
-    """The ids of the handoffs that have happened by now, and are dated after `at` or were recorded after `id`."""
+    """Return the ids of the handoffs that are new since an earlier look, made at the time `at` and the record `id`.
+
+    They are those whose time has come since then, and those that were recorded since then.
+    """
     rows = snapshot.db.execute(
         """SELECT id FROM nodes WHERE type = :type AND at > :at AND at <= :now
            UNION SELECT id FROM nodes WHERE id > :id AND +type = :type""",
@@ -42,11 +55,12 @@ def handoffs_since(snapshot: Snapshot, at: int, id: int) -> list[int]:
 
 
 def supersessions_voided_by(snapshot: Snapshot, void: int) -> list[Link]:
-    """The links from one handoff to another that a void has stopped."""
-    is_handoff = f"(SELECT type FROM nodes WHERE id = r.{{}}) = {snapshot.terms.find('handoff')}"
+    """Return the `supersedes` links between two handoffs that the correction with the id `void` has voided."""
+    handoff_type = snapshot.terms.find("handoff")
     return snapshot.select(
         Link,
         f"""r.id IN (SELECT record FROM lapses WHERE cause = ?) AND +r.predicate = {SUPERSEDES}
-            AND {is_handoff.format("event")} AND {is_handoff.format("target")}""",
+            AND (SELECT type FROM nodes WHERE id = r.event) = {handoff_type}
+            AND (SELECT type FROM nodes WHERE id = r.target) = {handoff_type}""",
         void,
     )

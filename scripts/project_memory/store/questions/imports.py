@@ -1,4 +1,7 @@
-"""What earlier imports of notes left in the memory."""
+"""What earlier imports of notes left in the memory.
+
+In the SQL, `r` is the table that `select` reads.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,9 @@ from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY, SUPERSEDES
 from project_memory.store.refs import erased_key_digest
 from project_memory.store.snapshot import Snapshot
 
-# Voiding a whole write undoes an import, which can then be made again. Voiding one entry says that it is not wanted.
+# SQL condition: the record `r` was not voided as part of a whole write. Such a void names a range of ids, so its
+# `through` is above its `target`. The difference matters: voiding a whole write undoes an import, which may then be run
+# again, whereas voiding one entry says that the entry is not wanted.
 _WRITE_NOT_VOIDED = f"""
     NOT EXISTS (
         SELECT 1 FROM lapses lapse CROSS JOIN corrections void ON void.id = lapse.cause
@@ -32,7 +37,7 @@ def last_given_key(snapshot: Snapshot, key: str) -> Node | None:
 
 
 def last_version_from_a_file(snapshot: Snapshot, entry: Node) -> Node:
-    """The entry as its file last gave it, whatever amendments were made in the memory."""
+    """Return the last version of the entry that came from a file, ignoring amendments that were made by hand."""
     amendments = snapshot.select(Node, "r.amends = ? AND r.source IS NOT NULL ORDER BY r.id", entry.root)
     return amendments[-1] if amendments else entry
 

@@ -1,4 +1,10 @@
-"""Questions about lessons and conventions: their evidence, their scores and their scopes."""
+"""Questions about lessons and conventions: their evidence, their scores and their scopes.
+
+A lesson that was learned from a session has attributes such as `works`, the shell line that worked, and `signature`,
+which identifies the error that it fixes. In the SQL, `entry` is the lesson or other entry in question.
+
+`r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -10,48 +16,76 @@ from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
 from project_memory.store.inforce import root_of
 from project_memory.store.snapshot import Snapshot, id_list
 
-# Areas of local state, each by a lesson's first id. The streak is the number of losses since the last win.
-WINS = "lesson.wins"
-LOSSES = "lesson.losses"
-STREAK = "lesson.streak"
-RECURRENCES = "lesson.recurrences"  # In how many sessions its error has appeared, if in several.
-OUTDATED = "lesson.outdated"  # By a version's id: whether today's rules refuse a lesson that earlier ones made.
+# Areas of local state. Each holds a count for a lesson, under the id of its first version.
+WINS = "lesson.wins"  # How often following the lesson has worked.
+LOSSES = "lesson.losses"  # How often following it has failed.
+STREAK = "lesson.streak"  # The losses since the last win.
+RECURRENCES = "lesson.recurrences"  # In how many sessions the lesson's error has appeared, if in more than one.
 
+# An area of local state for the lessons that an earlier release learned, under the id of a version. The value is "1"
+# if this release's rules would refuse the lesson, and "0" if they would accept it.
+OUTDATED = "lesson.outdated"
+
+
+# What speaks for and against one lesson.
 TrackRecord = namedtuple(
     "TrackRecord",
-    "id is_stated is_confirmed is_proven is_harmful wins losses streak recurrences is_outdated is_unjudged",
+    [
+        "id",
+        "is_stated",  # A person is behind the lesson. Entries of other types always count as stated.
+        "is_confirmed",  # A second session has found the same.
+        "is_proven",  # The lesson was seen to work in a session.
+        "is_harmful",  # The lesson is held back, because it has a harmful command.
+        "wins",
+        "losses",
+        "streak",
+        "recurrences",
+        "is_outdated",  # OUTDATED says that this release would refuse the lesson.
+        "is_unjudged",  # An earlier release learned the lesson, and OUTDATED has no verdict on it yet.
+    ],
 )
 
 
 def track_records(snapshot: Snapshot, ids: list[int]) -> list[TrackRecord]:
-    """What speaks for and against each lesson. Any other type of entry counts as stated."""
-    verdict = f"(SELECT value FROM state WHERE area = '{OUTDATED}' AND name = CAST(n.id AS TEXT))"
-    is_from_earlier_rules = f"""{_has_attribute(snapshot, "works")} AND NOT {_has_attribute(snapshot, "signature")}
+    """Return the track record of each of these entries."""
+    verdict = f"(SELECT value FROM state WHERE area = '{OUTDATED}' AND name = CAST(entry.id AS TEXT))"
+    # Earlier releases stored the line that works without a signature or a session.
+    is_from_earlier_release = f"""{_has_attribute(snapshot, "works")} AND NOT {_has_attribute(snapshot, "signature")}
         AND NOT {_has_attribute(snapshot, "session")}"""
     rows = snapshot.db.execute(
-        f"""SELECT n.id,
-            n.type != {snapshot.terms.find("lesson")} OR {snapshot.backed_by_a_person("n")},
-            {_is_confirmed(snapshot)},
-            {_has_attribute(snapshot, "proven_in")},
-            {_has_attribute(snapshot, "held")},
-            {_score(WINS)}, {_score(LOSSES)}, {_score(STREAK)}, {_score(RECURRENCES)},
-            {verdict} IS '1', {is_from_earlier_rules} AND {verdict} IS NULL
-        FROM nodes n WHERE n.id IN ({id_list(ids)})"""
+        f"""SELECT entry.id,
+            (entry.type != {snapshot.terms.find("lesson")} OR {snapshot.backed_by_a_person("entry")}) AS is_stated,
+            {_is_confirmed(snapshot)} AS is_confirmed,
+            {_has_attribute(snapshot, "proven_in")} AS is_proven,
+            {_has_attribute(snapshot, "held")} AS is_harmful,
+            {_score(WINS)} AS wins,
+            {_score(LOSSES)} AS losses,
+            {_score(STREAK)} AS streak,
+            {_score(RECURRENCES)} AS recurrences,
+            ({verdict} IS '1') AS is_outdated,
+            ({is_from_earlier_release} AND {verdict} IS NULL) AS is_unjudged
+        FROM nodes entry WHERE entry.id IN ({id_list(ids)})"""
     )
     return [TrackRecord(*row) for row in rows]
 
 
 def newest_stated_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
+    """Return the ids of the newest lessons for the brief that a person is behind."""
     rows = snapshot.db.execute(
-        f"""SELECT n.id FROM nodes n WHERE {snapshot.backed_by_a_person("n")} AND {_suits_the_brief(snapshot)}
-        ORDER BY n.at DESC LIMIT ?""",
+        f"""SELECT entry.id FROM nodes entry
+        WHERE {snapshot.backed_by_a_person("entry")} AND {_is_for_the_brief(snapshot)}
+        ORDER BY entry.at DESC LIMIT ?""",
         (limit,),
     )
     return [id for (id,) in rows]
 
 
 def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
-    """The lessons proven last, confirmed last, or with the most wins or recurrences: up to `limit` of each."""
+    """Return the ids of the lessons for the brief that have the best evidence.
+
+    The candidates are up to `limit` from each of four groups: the latest to be proven, the latest to be confirmed,
+    those with the most wins, and those whose error has recurred most.
+    """
     proven_in = snapshot.terms.find("proven_in")
     confirmed_in = snapshot.terms.find("confirmed_in")
     if not proven_in and not confirmed_in:
@@ -74,9 +108,9 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
         {"proven_in": proven_in, "confirmed_in": confirmed_in, "wins": WINS, "limit": limit},
     )
     ids = [id for (id,) in rows if id is not None]
-    # The plus keeps SQLite from walking every lesson by its type.
+    # The + lands on the condition's first column, so that SQLite looks up these ids instead of reading every lesson.
     rows = snapshot.db.execute(
-        f"SELECT n.id FROM nodes n WHERE n.id IN ({id_list(ids)}) AND +{_suits_the_brief(snapshot)}"
+        f"SELECT entry.id FROM nodes entry WHERE entry.id IN ({id_list(ids)}) AND +{_is_for_the_brief(snapshot)}"
     )
     return [id for (id,) in rows]
 
@@ -87,10 +121,12 @@ def scoped_to_names(snapshot: Snapshot, scope: str, names: list[str], limit: int
         return []
     placeholders = ", ".join("?" for _ in names)
     rows = snapshot.db.execute(
-        f"""SELECT n.id FROM attributes a INDEXED BY attributes_by_text CROSS JOIN nodes n ON n.id = a.owner
-        WHERE a.predicate = {snapshot.terms.find(scope)} AND a.kind = {values.TEXT} AND a.value IN ({placeholders})
-            AND +n.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.event_in_force("n")}
-        ORDER BY +a.owner DESC LIMIT {limit}""",
+        f"""SELECT entry.id
+        FROM attributes scope INDEXED BY attributes_by_text CROSS JOIN nodes entry ON entry.id = scope.owner
+        WHERE scope.predicate = {snapshot.terms.find(scope)} AND scope.kind = {values.TEXT}
+            AND scope.value IN ({placeholders})
+            AND +entry.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.event_in_force("entry")}
+        ORDER BY +scope.owner DESC LIMIT {limit}""",
         names,
     )
     return [id for (id,) in rows]
@@ -99,39 +135,41 @@ def scoped_to_names(snapshot: Snapshot, scope: str, names: list[str], limit: int
 def scopes_of(snapshot: Snapshot, node: Node) -> dict[str, str]:
     """An entry's skill, command and path, if it has them. Several values are joined by spaces."""
     rows = snapshot.db.execute(
-        """SELECT t.name, group_concat(a.value, ' ')
-        FROM terms t CROSS JOIN attributes a ON a.predicate = t.id AND a.owner = ?
-        WHERE t.name IN ('skill', 'command', 'path') GROUP BY t.id""",
+        """SELECT term.name, group_concat(scope.value, ' ')
+        FROM terms term CROSS JOIN attributes scope ON scope.predicate = term.id AND scope.owner = ?
+        WHERE term.name IN ('skill', 'command', 'path') GROUP BY term.id""",
         (node.id,),
     )
     return dict(rows)
 
 
 def text_attribute(snapshot: Snapshot, node: Node, name: str) -> str:
-    """Empty if the node has no such attribute."""
+    """Return the value of a node's attribute as text, or "" if the node has no such attribute."""
     sql = "SELECT value FROM attributes WHERE predicate = ? AND owner = ?"
     return str(snapshot.scalar(sql, snapshot.terms.find(name), node.id) or "")
 
 
 def text_attributes(snapshot: Snapshot, node: Node, name: str) -> list[str]:
-    """All the values of an attribute."""
-    return [str(value.stored) for value in snapshot.attributes(node.id).get(snapshot.terms.find(name), [])]
+    """Return all the values of a node's attribute as text."""
+    values_by_predicate = snapshot.attributes(node.id)
+    return [str(value.stored) for value in values_by_predicate.get(snapshot.terms.find(name), [])]
 
 
 def signed_lessons(snapshot: Snapshot) -> list[tuple[int, str]]:
-    """The id and each error's signature of every lesson that has one, in force or not."""
+    """Return (lesson id, signature) for each error signature of each lesson, in force or not."""
     return _lessons_with(snapshot, "signature")
 
 
 def working_lines(snapshot: Snapshot) -> list[tuple[int, str]]:
-    """The id and shell line of every lesson that names one, in force or not, oldest first."""
+    """Return (lesson id, shell line) for each lesson that names a line which works, in force or not, oldest first."""
     return _lessons_with(snapshot, "works")
 
 
 def _lessons_with(snapshot: Snapshot, attribute: str) -> list[tuple[int, str]]:
     rows = snapshot.db.execute(
-        """SELECT a.owner, a.value FROM attributes a CROSS JOIN nodes n ON n.id = a.owner
-        WHERE a.predicate = ? AND n.type = ? ORDER BY a.owner""",
+        """SELECT attribute.owner, attribute.value
+        FROM attributes attribute CROSS JOIN nodes entry ON entry.id = attribute.owner
+        WHERE attribute.predicate = ? AND entry.type = ? ORDER BY attribute.owner""",
         (snapshot.terms.find(attribute), snapshot.terms.find("lesson")),
     )
     return [(id, str(value)) for id, value in rows]
@@ -142,28 +180,28 @@ def every_lesson(snapshot: Snapshot) -> list[Node]:
     return snapshot.select(Node, "r.type = ? AND r.text IS NOT NULL ORDER BY r.id DESC", snapshot.terms.find("lesson"))
 
 
-def _suits_the_brief(snapshot: Snapshot) -> str:
-    """SQL: `n` is a lesson in force, and is not only for a skill or a path."""
+def _is_for_the_brief(snapshot: Snapshot) -> str:
+    """SQL condition: `entry` is a lesson in force, and is either for a command or not limited to a skill or path."""
     for_command = _has_attribute(snapshot, "command")
     for_skill = _has_attribute(snapshot, "skill")
     for_path = _has_attribute(snapshot, "path")
-    return f"""n.type = {snapshot.terms.find("lesson")} AND {snapshot.event_in_force("n")}
+    return f"""entry.type = {snapshot.terms.find("lesson")} AND {snapshot.event_in_force("entry")}
         AND ({for_command} OR NOT ({for_skill} OR {for_path}))"""
 
 
 def _has_attribute(snapshot: Snapshot, name: str) -> str:
-    """SQL: `n` has the attribute."""
-    return f"EXISTS (SELECT 1 FROM attributes WHERE predicate = {snapshot.terms.find(name)} AND owner = n.id)"
+    """SQL: `entry` has the attribute."""
+    return f"EXISTS (SELECT 1 FROM attributes WHERE predicate = {snapshot.terms.find(name)} AND owner = entry.id)"
 
 
 def _is_confirmed(snapshot: Snapshot) -> str:
-    """SQL: a second session has found what the lesson `n` says."""
-    return f"""EXISTS (SELECT 1 FROM facts f INDEXED BY facts_by_subject
-        WHERE f.subject = {root_of("n")} AND f.predicate = {snapshot.terms.find("confirmed_in")}
-            AND f.at <= {snapshot.as_of} AND {snapshot.live("f.id")})"""
+    """SQL: a second session has found what the lesson `entry` says."""
+    return f"""EXISTS (SELECT 1 FROM facts fact INDEXED BY facts_by_subject
+        WHERE fact.subject = {root_of("entry")} AND fact.predicate = {snapshot.terms.find("confirmed_in")}
+            AND fact.at <= {snapshot.as_of} AND {snapshot.live("fact.id")})"""
 
 
 def _score(area: str) -> str:
-    """SQL: the number that an area of local state has for the lesson `n`, or 0."""
+    """SQL: the number that an area of local state has for the lesson `entry`, or 0."""
     return f"""coalesce((SELECT CAST(value AS INTEGER) FROM state
-        WHERE area = '{area}' AND name = CAST({root_of("n")} AS TEXT)), 0)"""
+        WHERE area = '{area}' AND name = CAST({root_of("entry")} AS TEXT)), 0)"""

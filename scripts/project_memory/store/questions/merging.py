@@ -1,4 +1,10 @@
-"""What a merge asks about the rows that are stored so far."""
+"""What a merge of two copies asks about the rows that are stored so far.
+
+When two copies have given the same key to different nodes, the later node's key gets a suffix from its write's uid:
+`decision:db` becomes `decision:db--8msq7z`.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -14,34 +20,43 @@ from project_memory.store.reader import RecordReader, id_list
 
 SUFFIX_MARK = "--"  # No generated key has two hyphens in a row.
 _SUFFIX_LENGTH = 6
-_AFTER_SUFFIXES = "-."  # Sorts after every suffix.
-_ALL_RECORDS = " UNION ALL ".join(f"SELECT id FROM {cls.TABLE} WHERE id BETWEEN ?1 AND ?2" for cls in RECORD_CLASSES)
+_AFTER_SUFFIX_MARK = "-."  # Sorts after anything that starts with SUFFIX_MARK, since "." comes right after "-".
+# The ids from ?1 to ?2 in all the tables of records.
+_RECORD_IDS_BETWEEN = " UNION ALL ".join(
+    f"SELECT id FROM {cls.TABLE} WHERE id BETWEEN ?1 AND ?2" for cls in RECORD_CLASSES
+)
 
 
 def suffix_for(write_uid: str) -> str:
-    """What is added to the key of a node of this write, if another node holds that key."""
+    """Return the suffix that a node of this write gets if another node already has its key."""
     return SUFFIX_MARK + write_uid[:_SUFFIX_LENGTH]
 
 
 def plain_key(reader: RecordReader, node: Node) -> str:
-    """A node's key as its author gave it."""
+    """Return a node's key as its author gave it, without any suffix that a merge has added."""
     if SUFFIX_MARK not in node.key:
         return node.key
     return node.key.removesuffix(suffix_for(reader.write_of(node.root).uid))
 
 
 def nodes_given_key(reader: RecordReader, key: str) -> list[Node]:
-    """The entities and first versions whose authors gave them this key, in order. Twins are left out."""
-    folded = fold(key)
-    found = reader.select(
+    """Return the entities and first versions whose authors gave them this key, oldest first.
+
+    Twins, which duplicate an earlier record, are left out.
+    """
+    folded_key = fold(key)
+    stored_key = "coalesce(r.folded, r.key)"
+    # One range of the index holds the key itself and its suffixed forms. The second test drops the keys between them.
+    candidates = reader.select(
         Node,
-        f"coalesce(r.folded, r.key) BETWEEN ? AND ? AND +r.amends IS NULL AND {merges.is_no_twin('r.id')}"
-        " AND (coalesce(r.folded, r.key) = ?1 OR coalesce(r.folded, r.key) > ?)",
-        folded,
-        folded + _AFTER_SUFFIXES,
-        folded + SUFFIX_MARK,
+        f"""{stored_key} BETWEEN ?1 AND ?2 AND ({stored_key} = ?1 OR {stored_key} > ?3)
+            AND +r.amends IS NULL AND {merges.is_no_twin("r.id")}""",
+        folded_key,
+        folded_key + _AFTER_SUFFIX_MARK,
+        folded_key + SUFFIX_MARK,
     )
-    return sorted((node for node in found if fold(plain_key(reader, node)) == folded), key=lambda node: node.id)
+    matches = [node for node in candidates if fold(plain_key(reader, node)) == folded_key]
+    return sorted(matches, key=lambda node: node.id)
 
 
 def versions_of(reader: RecordReader, root: int) -> list[Node]:
@@ -50,10 +65,14 @@ def versions_of(reader: RecordReader, root: int) -> list[Node]:
 
 
 def voided_spans(db: sqlite3.Connection, id: int) -> list[range]:
-    """The stretches of ids during which a record was void."""
+    """Return the parts of the history, as ranges of ids, during which a record was voided or retracted.
+
+    A range stops at NEVER if the record has not been brought back.
+    """
     rows = db.execute(
-        """SELECT x.since, x.until FROM lapses x CROSS JOIN corrections c ON c.id = x.cause
-           WHERE x.record = ? AND +c.act IN ('void', 'retract')""",
+        """SELECT lapse.since, lapse.until
+           FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
+           WHERE lapse.record = ? AND +correction.act IN ('void', 'retract')""",
         (id,),
     )
     return [range(since, until) for since, until in rows]
@@ -64,20 +83,23 @@ def is_void(db: sqlite3.Connection, id: int) -> bool:
 
 
 def earlier_amendments_and_erasures(db: sqlite3.Connection, root: int, before: int) -> list[int]:
-    """An event's later versions, and the tombstones of any of its versions."""
+    """Return the ids below `before` of an event's amendments, and of the erasures of any of its versions.
+
+    The erasures that a merge has added by itself are left out.
+    """
     rows = db.execute(
         """SELECT id FROM nodes WHERE amends = :root AND id < :before
-           UNION SELECT c.id FROM corrections c INDEXED BY corrections_by_act
-           WHERE c.act = 'erase' AND c.id < :before AND c.source IS NOT :implied AND EXISTS (
-               SELECT 1 FROM (SELECT :root AS id UNION ALL SELECT id FROM nodes WHERE amends = :root) v
-               WHERE v.id BETWEEN c.target AND c.through)""",
+           UNION SELECT erasure.id FROM corrections erasure INDEXED BY corrections_by_act
+           WHERE erasure.act = 'erase' AND erasure.id < :before AND erasure.source IS NOT :implied AND EXISTS (
+               SELECT 1 FROM (SELECT :root AS id UNION ALL SELECT id FROM nodes WHERE amends = :root) version
+               WHERE version.id BETWEEN erasure.target AND erasure.through)""",
         {"root": root, "before": before, "implied": merges.IMPLIED},
     )
     return [id for (id,) in rows]
 
 
 def earlier_amendments_within(db: sqlite3.Connection, first: int, last: int, before: int) -> list[int]:
-    """The later versions of each event that has a version among these ids."""
+    """Return the ids below `before` of the amendments of every event that has a version from `first` to `last`."""
     rows = db.execute(
         """SELECT id FROM nodes WHERE id < ?3 AND amends IN (
                SELECT coalesce(amends, id) FROM nodes WHERE id BETWEEN ?1 AND ?2) ORDER BY id""",
@@ -87,6 +109,7 @@ def earlier_amendments_within(db: sqlite3.Connection, first: int, last: int, bef
 
 
 def earlier_supersessions(db: sqlite3.Connection, target: int, before: int) -> list[int]:
+    """Return the ids below `before` of the links that supersede `target`."""
     sql = "SELECT id FROM links WHERE predicate = ? AND target = ? AND +id < ? ORDER BY id"
     return [id for (id,) in db.execute(sql, (SUPERSEDES, target, before))]
 
@@ -105,23 +128,23 @@ def writes_from(db: sqlite3.Connection, first: int) -> list[Write]:
 
 
 def first_write_since(db: sqlite3.Connection, instant: int) -> int | None:
-    """The id of the first write whose place in the order is at or after an instant."""
+    """Return the id of the first write whose `recorded_at` is at or after an instant, or None."""
     id: int | None = scalar(db, "SELECT id FROM writes WHERE recorded_at >= ? ORDER BY recorded_at LIMIT 1", instant)
     return id
 
 
 def record_ids(db: sqlite3.Connection, first: int, last: int) -> list[int]:
-    """The ids from `first` to `last` that are records of this copy."""
-    return sorted(id for (id,) in db.execute(_ALL_RECORDS, (first, last)))
+    """Return the ids of the records from `first` to `last`. There are gaps where a teammate kept a record private."""
+    return sorted(id for (id,) in db.execute(_RECORD_IDS_BETWEEN, (first, last)))
 
 
 def ids_without_bulk(db: sqlite3.Connection, first: int, last: int, left_out_types: list[int]) -> list[int]:
-    """The same without observations, and without the nodes of some types and their links."""
-    types = id_list([0, *left_out_types])
+    """Return `record_ids` without the observations, and without the nodes of `left_out_types` and their links."""
+    types = id_list([0, *left_out_types])  # No type has the id 0. It keeps the list from being empty.
     rows = db.execute(
         f"""SELECT id FROM nodes WHERE id BETWEEN ?1 AND ?2 AND +type NOT IN ({types})
-            UNION ALL SELECT l.id FROM links l CROSS JOIN nodes n ON n.id = l.event
-                      WHERE l.id BETWEEN ?1 AND ?2 AND +n.type NOT IN ({types})
+            UNION ALL SELECT link.id FROM links link CROSS JOIN nodes node ON node.id = link.event
+                      WHERE link.id BETWEEN ?1 AND ?2 AND +node.type NOT IN ({types})
             UNION ALL SELECT id FROM facts WHERE id BETWEEN ?1 AND ?2
             UNION ALL SELECT id FROM corrections WHERE id BETWEEN ?1 AND ?2""",
         (first, last),
@@ -130,7 +153,7 @@ def ids_without_bulk(db: sqlite3.Connection, first: int, last: int, left_out_typ
 
 
 def parts_of(db: sqlite3.Connection, root: int) -> list[int]:
-    """A node's later versions, its facts and its links."""
+    """Return the ids of a node's later versions, its facts and its links."""
     rows = db.execute(
         """SELECT id FROM nodes WHERE amends = ?1
            UNION ALL SELECT id FROM facts WHERE subject = ?1
@@ -141,8 +164,8 @@ def parts_of(db: sqlite3.Connection, root: int) -> list[int]:
 
 
 def set_key(db: sqlite3.Connection, id: int, key: str) -> None:
-    """The triggers must be off."""
-    folded = None if fold(key) == key else fold(key)
+    """Change a stored node's key. The caller must have turned off the triggers that make the table append-only."""
+    folded = None if fold(key) == key else fold(key)  # The folded form is stored only if it differs.
     db.execute("UPDATE nodes SET key = ?, folded = ? WHERE id = ?", (key, folded, id))
 
 
@@ -154,6 +177,7 @@ def is_first_node_an_entity(db: sqlite3.Connection, type: int) -> bool | None:
 
 def keys_brought_back(reader: RecordReader, first: int) -> set[str]:
     """The keys of the nodes whose void was taken back by a record from the id `first` on."""
+    # A lapse's `until` is the id of the record that ended it, or NEVER.
     revived = f"SELECT record FROM lapses WHERE until >= ? AND until < {NEVER}"
     return {plain_key(reader, node) for node in reader.select(Node, f"r.id IN ({revived})", first)}
 

@@ -1,7 +1,10 @@
-"""The records that an agent has taken out of force without the person's clear word, until a person settles them.
+"""Finds the records that an agent took out of force without a person's clear consent, and that no person has reviewed.
 
-The writer lists them in local state. Whether one is still out of force, and by what, is read from the records. So no
-later write of an agent's can hide one: closing or voiding what ended it changes only the cause that is shown.
+The writer lists the ids of such records in local state. Whether one is still out of force is read from the records, and
+so are its causes: the corrections, amendments, links or facts that keep it out. An agent therefore cannot hide a record
+from the list with later writes. They change only which cause is shown.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
 """
 
 from __future__ import annotations
@@ -15,11 +18,12 @@ from project_memory.model.vocabulary import AMENDED_BY, RESOLVES, SUPERSEDES
 from project_memory.store.inforce import sameness
 from project_memory.store.snapshot import Snapshot
 
-OVERRULED = "overruled"  # An area of local state, by the record's id. The value is its rank: the lowest is shown first.
+# An area of local state. Each name is a record's id, and its value is a rank: the lowest is shown first.
+OVERRULED = "overruled"
 
 
 class Overruled(namedtuple("Overruled", ["record", "causes"])):
-    """Undoing all of `causes`, which are newest first, brings the record back."""
+    """A record that is out of force, and the records that keep it out, newest first. Undoing all brings it back."""
 
     __slots__ = ()
     record: Record
@@ -38,9 +42,13 @@ def unsettled(snapshot: Snapshot) -> Iterator[Overruled]:
 
 
 def if_unsettled(snapshot: Snapshot, id: int) -> Overruled | None:
-    """None if the record is in force, or if a person wrote or has confirmed what keeps it out."""
+    """Return the record with this id and its causes, if it still needs a person's review.
+
+    Return None if the record is in force or erased, or if a person wrote or has confirmed one of the causes.
+    """
     record = snapshot.record(id)
-    if record is None or id > snapshot.known or snapshot.is_erased(record):
+    is_later_than_snapshot = id > snapshot.known
+    if record is None or is_later_than_snapshot or snapshot.is_erased(record):
         return None
     causes = _lapse_causes(snapshot, record) or _ending_causes(snapshot, record)
     if not causes or any(_is_settled(snapshot, cause) for cause in causes):
@@ -49,46 +57,51 @@ def if_unsettled(snapshot: Snapshot, id: int) -> Overruled | None:
 
 
 def words_behind(snapshot: Snapshot, cause: Record) -> Record:
-    """The record that holds a cause's own quote and evidence.
-
-    A link that came with its event leaves them on the event. An amendment that keeps its entry's quote has a link.
-    """
+    """Return the record that holds the quote and evidence for `cause`. That is usually `cause` itself."""
+    # A link that was written together with its event has its quote on that version of the event. If the link's evidence
+    # is "observed", it is the agent's own and has no quote anywhere.
     if isinstance(cause, Link) and cause.quote is None and cause.evidence != "observed":
         return snapshot.exact_node(cause.amendment or cause.event)
+    # An amendment that keeps the entry's original quote has its own quote on a link named AMENDED_BY.
     if isinstance(cause, Node):
-        for link in snapshot.select(
-            Link, "r.amendment = ? AND +r.predicate = ?", cause.id, snapshot.terms.find(AMENDED_BY)
-        ):
-            return link
+        amended_by = snapshot.terms.find(AMENDED_BY)
+        links = snapshot.select(Link, "r.amendment = ? AND +r.predicate = ?", cause.id, amended_by)
+        if links:
+            return links[0]
     return cause
 
 
 def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
-    """A link that an amendment replaced has that amendment as its cause."""
+    """Return the voids, retractions and amendments because of which a record has lapsed, newest first."""
+    # An amendment replaces a link by voiding it. For such a void, the amendment is given as the cause.
     rows = snapshot.db.execute(
         """SELECT DISTINCT coalesce((SELECT amendment FROM corrections WHERE id = cause), cause) AS id FROM lapses
-           WHERE record = ?1 AND since <= ?2 AND until > ?2 ORDER BY id DESC""",
-        (record.id, snapshot.known),
+           WHERE record = :record AND since <= :last_known_id AND until > :last_known_id ORDER BY id DESC""",
+        {"record": record.id, "last_known_id": snapshot.known},
     ).fetchall()
-    causes = [cause for (id,) in rows if (cause := snapshot.record(id))]
-    if isinstance(record, Node) and any(isinstance(cause, Node) for cause in causes):
-        others = [cause for cause in causes if not isinstance(cause, Node)]
-        return sorted([*others, *_later_versions(snapshot, record)], key=lambda cause: -cause.id)
+    records = [snapshot.record(id) for (id,) in rows]
+    causes = [cause for cause in records if cause]
+    was_amended = any(isinstance(cause, Node) for cause in causes)
+    if isinstance(record, Node) and was_amended:
+        # A lapse names only the next version, but every later one would have to be undone too.
+        corrections = [cause for cause in causes if not isinstance(cause, Node)]
+        return sorted([*corrections, *_later_versions(snapshot, record)], key=lambda cause: cause.id, reverse=True)
     return causes
 
 
 def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
-    """Those that were not voided. Each of them alone would keep the old version out of force."""
-    voided = """SELECT 1 FROM lapses x CROSS JOIN corrections c ON c.id = x.cause
-                WHERE x.record = r.id AND x.since <= ?3 AND x.until > ?3"""
-    where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT EXISTS ({voided})"
-    return snapshot.select(Node, where, old.root, old.id, snapshot.known)
+    """Return the versions of an event after `old` that no correction has stopped."""
+    last_known_id = snapshot.known
+    is_stopped = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
+                            WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
+    where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_stopped}"
+    return snapshot.select(Node, where, old.root, old.id, last_known_id)
 
 
 def _ending_causes(snapshot: Snapshot, record: Record) -> list[Record]:
-    """Whatever ends it first, even at a time that is still to come."""
+    """Return what ends a record first, even in the future: a later fact, a closing, or a successor's links to it."""
     root = record.root if isinstance(record, Node) else record.id
-    ending = snapshot.ending(root, NEVER)
+    ending = snapshot.ending(root, at=NEVER)
     if isinstance(record, Fact):
         later = _replacement(snapshot, record)
         if later and (ending is None or later.at < ending.at):
@@ -101,20 +114,26 @@ def _ending_causes(snapshot: Snapshot, record: Record) -> list[Record]:
 
 
 def _replacement(snapshot: Snapshot, fact: Fact) -> Fact | None:
-    """The next fact of the subject and predicate, if it starts before this one's own end."""
-    where = "r.subject = ?1 AND r.predicate = ?2 AND r.at >= ?3 AND (r.at, r.id) > (?3, ?4) AND r.at < ?5"
-    if fact.predicate in snapshot.shapes.many_predicates(snapshot.node(fact.subject).type):
-        where += f" AND {sameness('r')} IS (SELECT {sameness('f')} FROM facts f WHERE f.id = ?4)"
+    """Return the next fact of the same subject and predicate, if it starts before `fact` reaches its own end."""
+    # `r.at >= ?3` follows from the comparison of pairs, but can use the index.
+    comes_later = "r.at >= ?3 AND (r.at, r.id) > (?3, ?4)"
+    where = f"r.subject = ?1 AND r.predicate = ?2 AND {comes_later} AND r.at < ?5"
+    subject_type = snapshot.node(fact.subject).type
+    if fact.predicate in snapshot.shapes.many_predicates(subject_type):
+        # The predicate holds several values at once, so only a fact with the same value replaces this one.
+        where += f" AND {sameness('r')} IS (SELECT {sameness('old')} FROM facts old WHERE old.id = ?4)"
     where += f" AND {snapshot.live('r.id')} ORDER BY r.at, r.id LIMIT 1"
-    later = snapshot.select(Fact, where, fact.subject, fact.predicate, fact.at, fact.id, fact.until or NEVER)
-    return later[0] if later else None
+    later_facts = snapshot.select(Fact, where, fact.subject, fact.predicate, fact.at, fact.id, fact.until or NEVER)
+    return later_facts[0] if later_facts else None
 
 
 def _is_settled(snapshot: Snapshot, cause: Record) -> bool:
+    """Whether a person wrote `cause` without an agent, or has since confirmed it or the record that holds its quote."""
     write = snapshot.write_of(cause.id)
-    is_stored = cause.id <= write.last  # The write that is still open has no row yet.
-    if is_stored and write.agent is None:
+    # A write that is still in progress has no row yet, so for its records `write_of` gives the write before it.
+    is_own_write = cause.id <= write.last
+    if is_own_write and write.agent is None:
         return True
-    confirmed = f"c.target IN (?, ?) AND +c.act = 'confirm' AND c.id > ? AND {snapshot.live('c.id')}"
-    sql = f"SELECT 1 FROM corrections c WHERE {confirmed}"
-    return bool(snapshot.scalar(sql, cause.id, words_behind(snapshot, cause).id, cause.id))
+    sql = f"""SELECT 1 FROM corrections c
+              WHERE c.target IN (?1, ?2) AND +c.act = 'confirm' AND c.id > ?1 AND {snapshot.live("c.id")}"""
+    return bool(snapshot.scalar(sql, cause.id, words_behind(snapshot, cause).id))

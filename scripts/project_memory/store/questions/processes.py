@@ -1,4 +1,4 @@
-"""Questions about processes and their cases."""
+"""Questions about processes and their cases. A case is an entity that moves through a process's steps."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from project_memory.model.records import Fact, Node
 from project_memory.model.vocabulary import ABOUT, DEFINITION, SPEC
 from project_memory.store.snapshot import Snapshot
 
-# `id` is the case's node, `step` the name of its step, and `version` the number of its process's version.
+# Where a case stands: its node's `id`, the name of its `step`, and the `version` of the process that it follows.
 CasePosition = namedtuple("CasePosition", ["id", "step", "version"])
 
 
@@ -20,20 +20,20 @@ def definitions_under(snapshot: Snapshot, key_prefix: str) -> list[Node]:
 
 
 def spec_facts(snapshot: Snapshot, definition: Node) -> list[Fact]:
-    """Return the fact that holds each version of a definition, in force or not, in the order of recording."""
+    """Return a definition's versions, in force or not, oldest first. Each is a fact whose value is JSON."""
     where = f"r.subject = ? AND r.predicate = {SPEC} AND r.value IS NOT NULL AND {snapshot.live('r.id')} ORDER BY r.id"
     return snapshot.select(Fact, where, definition.id)
 
 
 def case_positions(snapshot: Snapshot, type: str, *, step_predicate: str, version_predicate: str) -> list[CasePosition]:
-    """Return the entities of a type that have both a step and a version."""
-    latest_step = snapshot.latest_fact("n.id", str(snapshot.terms.find(step_predicate)))
-    latest_version = snapshot.latest_fact("n.id", str(snapshot.terms.find(version_predicate)))
+    """Return the position of each case of a type: each entity that has facts for both a step and a version."""
+    latest_step = snapshot.latest_fact("entity.id", str(snapshot.terms.find(step_predicate)))
+    latest_version = snapshot.latest_fact("entity.id", str(snapshot.terms.find(version_predicate)))
     rows = snapshot.db.execute(
-        f"""SELECT n.id, step.value, version.value FROM nodes n
+        f"""SELECT entity.id, step.value, version.value FROM nodes entity
             CROSS JOIN facts step ON step.id = {latest_step}
             CROSS JOIN facts version ON version.id = {latest_version}
-            WHERE n.type = ? AND {snapshot.counts("n", is_entity=True)}
+            WHERE entity.type = ? AND {snapshot.counts("entity", is_entity=True)}
               AND step.value IS NOT NULL AND version.value IS NOT NULL""",
         (snapshot.terms.find(type),),
     )

@@ -1,4 +1,7 @@
-"""What was retracted or erased, which an import must not bring back."""
+"""What was retracted or erased, which an import must not bring back.
+
+In the SQL, `r` is the table that `select` reads.
+"""
 
 from __future__ import annotations
 
@@ -17,5 +20,8 @@ def has_erasures(snapshot: Snapshot) -> bool:
 
 
 def was_key_erased(snapshot: Snapshot, key: str) -> bool:
-    """By its tombstone, which a key that was itself the secret does not have."""
+    """Whether a node with this key was erased, going by the digest that an erasure leaves in place of the key.
+
+    If the key was itself the secret, no digest is left, and the answer is False.
+    """
     return bool(snapshot.scalar("SELECT 1 FROM nodes WHERE coalesce(folded, key) = ?", erased_key_digest(key)))

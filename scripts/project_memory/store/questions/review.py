@@ -1,23 +1,29 @@
-"""Questions about records whose quote was not found in what the person typed."""
+"""Questions about records whose quote was not found in what the person typed.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
 from project_memory.model.records import Fact, Node
-from project_memory.model.vocabulary import EVIDENCE, SPEC
+from project_memory.model.vocabulary import EVIDENCE, LAST_INTERNAL_PREDICATE
 from project_memory.store.snapshot import Snapshot
 
 
 def unverified_nodes(snapshot: Snapshot) -> list[Node]:
-    """The entities and events in force that no person has confirmed since."""
+    """Return the unverified entities and events that are in force, and that no person has confirmed."""
     nodes = snapshot.select(Node, f"r.evidence = ? AND {snapshot.live('r.id')}", EVIDENCE.index("unverified"))
+    # The column has the evidence as it was recorded. `snapshot.evidence` also takes confirmations into account.
     return [node for node in nodes if snapshot.evidence(node) == "unverified" and snapshot.status_of(node) == "current"]
 
 
 def unverified_facts(snapshot: Snapshot) -> list[Fact]:
-    """The facts that no person has confirmed since, other than names and the other built-in ones."""
+    """Return the unverified facts that no person has confirmed, other than internal ones such as names."""
+    # With `many=True`, a fact is included even if a later fact has given its predicate another value.
     facts = snapshot.select(
         Fact,
-        f"r.evidence = ? AND {snapshot.live('r.id')} AND +r.predicate > {SPEC} AND {snapshot.holds('r', many=True)}",
+        f"""r.evidence = ? AND {snapshot.live("r.id")} AND +r.predicate > {LAST_INTERNAL_PREDICATE}
+            AND {snapshot.holds("r", many=True)}""",
         EVIDENCE.index("unverified"),
     )
     return [fact for fact in facts if fact.value and snapshot.evidence(fact) == "unverified"]

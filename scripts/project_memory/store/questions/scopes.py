@@ -1,4 +1,7 @@
-"""Questions about where entries apply, and which of them are guards."""
+"""Questions about where entries apply, and which of them are guards.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -12,28 +15,36 @@ from project_memory.store.snapshot import Snapshot, id_list
 
 GUARD = "guard"  # The attribute that `--guard` sets.
 
+# One place where an entry applies. `entry` is the entry's id, and `name` is "path", "command" or "signature". `value`
+# is the path or command, or the signature that identifies an error.
 Scope = namedtuple("Scope", ["entry", "name", "value", "is_of_lesson", "is_guarded"])
-# `id` is that of the entry's latest version. `ends_at` is None unless it has been given an end, which may lie ahead.
+# An entry that stops the commands or edits in its scope. `id` is that of its latest version. `ends_at` is None, unless
+# the entry is to end at a time in the future.
 Guard = namedtuple("Guard", ["id", "key", "ends_at"])
 
 
 def unended_scopes(snapshot: Snapshot) -> list[Scope]:
-    """Every path, command and error's signature of the entries that are in force or will be."""
-    find = snapshot.terms.find
+    """Return the scopes of all the entries that are in force, or will be."""
+    scope_predicates = id_list(snapshot.terms.find(name) for name in ("path", "command", "signature"))
+    is_lesson = f"entry.type = {snapshot.terms.find('lesson')}"
     rows = snapshot.db.execute(
-        f"""SELECT n.id, t.name, CAST(a.value AS TEXT), n.type = {find("lesson")}, {_is_guard(snapshot)}
-        FROM terms t CROSS JOIN attributes a ON a.predicate = t.id CROSS JOIN nodes n ON n.id = a.owner
-        WHERE t.id IN ({find("path")}, {find("command")}, {find("signature")}) AND {_is_unended_entry(snapshot)}"""
+        f"""SELECT entry.id, term.name, CAST(scope.value AS TEXT), {is_lesson}, {_is_guard(snapshot)}
+        FROM terms term
+        CROSS JOIN attributes scope ON scope.predicate = term.id
+        CROSS JOIN nodes entry ON entry.id = scope.owner
+        WHERE term.id IN ({scope_predicates}) AND {_is_unended_entry(snapshot)}"""
     )
     return [Scope(*row) for row in rows]
 
 
 def unended_guards(snapshot: Snapshot) -> set[Guard]:
-    """The guards that are in force or will be."""
+    """Return the guards that are in force, or will be."""
+    future_endings = snapshot.endings(root_of("entry"), at=NEVER)
     rows = snapshot.db.execute(
-        f"""SELECT n.id, n.key, (SELECT min(at) FROM ({snapshot.endings(root_of("n"), NEVER)}))
-        FROM attributes a CROSS JOIN nodes n ON n.id = a.owner
-        WHERE a.predicate = {snapshot.terms.find(GUARD)} AND {_is_guard(snapshot)} AND {_is_unended_entry(snapshot)}"""
+        f"""SELECT entry.id, entry.key, (SELECT min(at) FROM ({future_endings}))
+        FROM attributes attribute CROSS JOIN nodes entry ON entry.id = attribute.owner
+        WHERE attribute.predicate = {snapshot.terms.find(GUARD)}
+          AND {_is_guard(snapshot)} AND {_is_unended_entry(snapshot)}"""
     )
     return {Guard(*row) for row in rows}
 
@@ -41,19 +52,24 @@ def unended_guards(snapshot: Snapshot) -> set[Guard]:
 def is_guard(snapshot: Snapshot, node: Node) -> bool:
     if not node.is_entry or not snapshot.terms.find(GUARD):
         return False
-    return bool(snapshot.scalar(f"SELECT {_is_guard(snapshot)} FROM nodes n WHERE n.id = ?", node.id))
+    return bool(snapshot.scalar(f"SELECT {_is_guard(snapshot)} FROM nodes entry WHERE entry.id = ?", node.id))
 
 
 def in_force_among(snapshot: Snapshot, ids: list[int]) -> list[Node]:
-    """Newest first."""
+    """Return the events with these ids that are in force, last recorded first."""
     return snapshot.select(Node, f"r.id IN ({id_list(ids)}) AND {snapshot.event_in_force('r')} ORDER BY r.id DESC")
 
 
 def entries_with_paths(snapshot: Snapshot, globs: list[str]) -> list[int]:
-    """The ids of the entries, in force or not, that have one of these as a `--path`."""
-    sql = f"""SELECT n.id FROM attributes a CROSS JOIN nodes n ON n.id = a.owner
-        WHERE a.predicate = ? AND CAST(a.value AS TEXT) = ? AND +n.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"""
-    return [id for glob in globs for (id,) in snapshot.db.execute(sql, (snapshot.terms.find("path"), glob))]
+    """Return the ids of the entries, in force or not, that have any of these globs as a `--path`."""
+    sql = f"""SELECT entry.id FROM attributes scope CROSS JOIN nodes entry ON entry.id = scope.owner
+        WHERE scope.predicate = ? AND CAST(scope.value AS TEXT) = ?
+          AND +entry.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"""
+    path_predicate = snapshot.terms.find("path")
+    ids = []
+    for glob in globs:
+        ids += [id for (id,) in snapshot.db.execute(sql, (path_predicate, glob))]
+    return ids
 
 
 def paths_ever_scoped(snapshot: Snapshot) -> list[str]:
@@ -62,12 +78,15 @@ def paths_ever_scoped(snapshot: Snapshot) -> list[str]:
 
 
 def _is_unended_entry(snapshot: Snapshot) -> str:
-    """SQL: `n` is the latest version of an entry that has not ended."""
-    return f"""+n.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.live("n.id")}
-        AND NOT EXISTS ({snapshot.endings(root_of("n"))})"""
+    """SQL: `entry` is the latest version of an entry that has not ended."""
+    return f"""+entry.type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY} AND {snapshot.live("entry.id")}
+        AND NOT EXISTS ({snapshot.endings(root_of("entry"))})"""
 
 
 def _is_guard(snapshot: Snapshot) -> str:
-    """SQL: `n` was given `--guard`. The value is text where a project already had an attribute of that name."""
-    return f"""EXISTS (SELECT 1 FROM attributes g
-        WHERE g.predicate = {snapshot.terms.find(GUARD)} AND g.owner = n.id AND g.value IN (1, 'true'))"""
+    """SQL: `entry` was given `--guard`.
+
+    The flag is stored as the boolean 1, or as the text 'true' in a memory that already used this attribute for text.
+    """
+    return f"""EXISTS (SELECT 1 FROM attributes flag
+        WHERE flag.predicate = {snapshot.terms.find(GUARD)} AND flag.owner = entry.id AND flag.value IN (1, 'true'))"""

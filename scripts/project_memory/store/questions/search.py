@@ -1,4 +1,7 @@
-"""What ranking needs to know about the records that the search index has found."""
+"""What ranking needs to know about the records that the search index has found.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,15 @@ from collections.abc import Iterable, Sequence
 from project_memory.model import values
 from project_memory.model.records import Fact, Node
 from project_memory.model.times import BEGINNING, NEVER
-from project_memory.model.vocabulary import ABOUT, ALIAS, DEFINITION, FIRST_ENTRY, LAST_ENTRY, MESSAGE, SPEC
+from project_memory.model.vocabulary import (
+    ABOUT,
+    ALIAS,
+    DEFINITION,
+    FIRST_ENTRY,
+    LAST_ENTRY,
+    LAST_INTERNAL_PREDICATE,
+    MESSAGE,
+)
 from project_memory.store.inforce import PERIOD_BITS, root_of
 from project_memory.store.snapshot import Snapshot, id_list
 
@@ -15,7 +26,11 @@ _NEARBY_TURNS = 2
 
 
 class Scope:
-    """Which records a search may return. With `history`, those that no longer count are among them."""
+    """The filters that say which records a search may return.
+
+    `types` are term ids, and none means all. `about` is the id of a node that the records must be, or link to. With
+    `history`, records that were voided or amended are included.
+    """
 
     def __init__(
         self,
@@ -34,14 +49,15 @@ class Scope:
         self.has_period = since != BEGINNING or until != NEVER
 
     def is_narrow(self, snapshot: Snapshot) -> bool:
+        """Whether the search is limited by a type, a subject or a time."""
         return bool(snapshot.is_dated or self.types or self.about or self.has_period)
 
     def admits_record(self, snapshot: Snapshot, record: str) -> str:
-        """The SQL condition on a record's id."""
+        """SQL condition: the record may be returned. `record` is an SQL expression for its id."""
         return snapshot.recorded(record) if self.history else snapshot.live(record)
 
     def admits_node(self, snapshot: Snapshot) -> str:
-        """The SQL condition on the node `n`."""
+        """SQL condition: the node with the alias `n` passes the filters."""
         conditions = [snapshot.begun("n")]
         if self.types:
             conditions.append(f"+n.type IN ({id_list(self.types)})")
@@ -49,24 +65,28 @@ class Scope:
             conditions.append(f"+n.at BETWEEN {self.since} AND {self.until}")
         if self.about:
             conditions.append(
-                f"(n.id = {self.about} OR EXISTS (SELECT 1 FROM links l INDEXED BY links_by_event"
-                f" WHERE l.event = {root_of('n')} AND l.target = {self.about} AND {snapshot.live('l.id')}))"
+                f"(n.id = {self.about} OR EXISTS (SELECT 1 FROM links link INDEXED BY links_by_event"
+                f" WHERE link.event = {root_of('n')} AND link.target = {self.about} AND {snapshot.live('link.id')}))"
             )
         return " AND ".join(conditions)
 
     def ids(self, snapshot: Snapshot, *, of_entries: bool) -> range:
-        """The ids between which the scope's entries lie, or else its other events.
+        """Return a range that holds the ids of all the entries in scope, or without `of_entries` of all other nodes.
 
-        A search of the past then need not read all that came later.
+        With it, a search of the past can skip all that was recorded later. The range comes from the table `tallies`,
+        which has the first and last id of each type in each period of about six days.
         """
         between = "BETWEEN" if of_entries else "NOT BETWEEN"
-        of_types = f" AND type IN ({id_list(self.types)})" if self.types else ""
-        first, last = snapshot.db.execute(
-            f"SELECT min(first), max(last) FROM tallies WHERE period BETWEEN ? AND ?"
-            f" AND type {between} {FIRST_ENTRY} AND {LAST_ENTRY}{of_types}",
-            (self.since >> PERIOD_BITS, min(self.until, snapshot.as_of) >> PERIOD_BITS),
+        type_filter = f" AND type IN ({id_list(self.types)})" if self.types else ""
+        first_period = self.since >> PERIOD_BITS
+        last_period = min(self.until, snapshot.as_of) >> PERIOD_BITS
+        first_id, last_id = snapshot.db.execute(
+            f"SELECT coalesce(min(first), 0), coalesce(max(last), 0) FROM tallies WHERE period BETWEEN ? AND ?"
+            f" AND type {between} {FIRST_ENTRY} AND {LAST_ENTRY}{type_filter}",
+            (first_period, last_period),
         ).fetchone()
-        return range(first or 0, min(last or 0, snapshot.known) + 1)
+        last_known_id = snapshot.known
+        return range(first_id, min(last_id, last_known_id) + 1)
 
 
 def nodes_within(snapshot: Snapshot, scope: Scope, ids: Iterable[int]) -> list[Node]:
@@ -79,34 +99,37 @@ def nodes_within(snapshot: Snapshot, scope: Scope, ids: Iterable[int]) -> list[N
 
 
 def facts_with_ids(snapshot: Snapshot, ids: Iterable[int]) -> list[Fact]:
-    """Erased facts are left out."""
+    """Return the facts that have these ids, except erased ones."""
     return snapshot.select(Fact, f"r.id IN ({id_list(ids)}) AND r.value IS NOT NULL")
 
 
 def is_fact_in_force(snapshot: Snapshot, subject: Node, fact: Fact) -> bool:
-    if fact.predicate > SPEC:
-        holds_many = bool(snapshot.shapes.spec(subject.type, fact.predicate).get("many"))
+    if fact.predicate > LAST_INTERNAL_PREDICATE:
+        definition = snapshot.shapes.spec(subject.type, fact.predicate)
+        holds_many = bool(definition.get("many"))
     else:
-        holds_many = fact.predicate == ALIAS
+        holds_many = fact.predicate == ALIAS  # The only internal predicate that holds several values at once.
     holds = snapshot.holds("f", many=holds_many)
     return bool(snapshot.scalar(f"SELECT 1 FROM facts f WHERE f.id = ? AND {holds}", fact.id))
 
 
 def events_about(snapshot: Snapshot, entities: Iterable[int], limit: int) -> list[int]:
-    """The latest versions of the events whose `about` link names one of these."""
+    """Return the ids of the latest versions of the events whose `about` link points at one of the entities."""
     return _events_linking(snapshot, str(ABOUT), entities, limit)
 
 
 def events_otherwise_linking(snapshot: Snapshot, entities: Iterable[int], limit: int) -> list[int]:
-    """The same for every other kind of link."""
+    """Return what `events_about` does, but for every link other than `about`."""
     return _events_linking(snapshot, f"SELECT id FROM terms WHERE id != {ABOUT}", entities, limit)
 
 
-def _events_linking(snapshot: Snapshot, predicates: str, entities: Iterable[int], limit: int) -> list[int]:
+def _events_linking(snapshot: Snapshot, predicates_sql: str, entities: Iterable[int], limit: int) -> list[int]:
+    # The order is that of the index `links_by_target`, so that SQLite can stop at the limit without sorting.
     rows = snapshot.db.execute(
-        f"SELECT {snapshot.version('l.event')} FROM links l WHERE l.predicate IN ({predicates})"
-        f" AND l.target IN ({id_list(entities)}) AND {snapshot.live('l.id')}"
-        f" ORDER BY l.predicate DESC, l.target DESC, l.event DESC LIMIT ?",
+        f"""SELECT {snapshot.version("link.event")} FROM links link
+            WHERE link.predicate IN ({predicates_sql}) AND link.target IN ({id_list(entities)})
+              AND {snapshot.live("link.id")}
+            ORDER BY link.predicate DESC, link.target DESC, link.event DESC LIMIT ?""",
         (limit,),
     )
     return [event for (event,) in rows]
@@ -123,16 +146,19 @@ def session_of(snapshot: Snapshot, message: Node) -> str:
 
 
 def turns_around(snapshot: Snapshot, message: Node, session: str) -> dict[int, int]:
-    """The ids of the two turns before a message and the two after it, by their distance: -2, -1, 1 and 2."""
+    """Return the ids of the two messages before a message and the two after it, by offset: -2, -1, 1 and 2."""
     in_session = (
         f"SELECT owner FROM attributes INDEXED BY attributes_by_text"
         f" WHERE predicate = ? AND value = ? AND kind = {values.TEXT}"
     )
     parameters = (snapshot.terms.find("session"), session, message.id, _NEARBY_TURNS)
     before = snapshot.db.execute(f"{in_session} AND owner < ? ORDER BY owner DESC LIMIT ?", parameters)
-    turns = {-distance: id for distance, (id,) in enumerate(before, 1)}
+    turns = {}
+    for distance, (id,) in enumerate(before, start=1):
+        turns[-distance] = id
     after = snapshot.db.execute(f"{in_session} AND owner > ? ORDER BY owner LIMIT ?", parameters)
-    turns.update({distance: id for distance, (id,) in enumerate(after, 1)})
+    for distance, (id,) in enumerate(after, start=1):
+        turns[distance] = id
     return turns
 
 

@@ -8,13 +8,16 @@ from project_memory.store.snapshot import Snapshot
 
 
 def reporter(snapshot: Snapshot, record: Record) -> str | None:
-    """The owner's key, if the record credits another person with words from a prompt. Prompts are the owner's.
+    """Return the key of the person who reported a record's quote second-hand, or None if it is first-hand.
 
-    In a team's memory each person has prompts of their own, and only words credited to the one who typed are verified.
+    A verified quote was typed by the memory's owner. If the record credits it to another person, the owner was
+    reporting that person's words. This does not arise in a team's memory, where a quote is verified only if it is
+    credited to the person who typed it.
     """
     if record.evidence != "verified" or snapshot.has_merged:
         return None
-    owner = snapshot.at(snapshot.now, known=record.id).owner()
-    if owner in (None, record.actor) or snapshot.type_of(record.actor) != PERSON:
+    when_recorded = snapshot.at(snapshot.now, known=record.id)
+    owner = when_recorded.owner()
+    if owner is None or owner == record.actor or snapshot.type_of(record.actor) != PERSON:
         return None
-    return snapshot.key(owner or 0)
+    return snapshot.key(owner)

@@ -1,4 +1,7 @@
-"""Questions about what the person has already been recorded as saying."""
+"""Questions about what the person has already been recorded as saying.
+
+In the SQL, `r` is the table that `select` reads.
+"""
 
 from __future__ import annotations
 
@@ -12,9 +15,10 @@ _MOST_ENTRIES = 5000
 
 
 def recent_quotes(snapshot: Snapshot) -> list[str]:
-    """The quotes of the latest entries, entities and facts, whether or not those are still in force.
+    """Return the quotes of the latest events, entities and facts, whether or not those are still in force.
 
-    A request for a skill is left out: the same words ask for another procedure in another session.
+    Quotes that asked for a skill are left out, because words such as "save that as a skill" mean something new each
+    time that they are said.
     """
     rows = snapshot.db.execute(
         """SELECT quote FROM nodes WHERE id > :oldest AND quote IS NOT NULL
@@ -27,6 +31,6 @@ def recent_quotes(snapshot: Snapshot) -> list[str]:
 
 def latest_entries(snapshot: Snapshot, types: Sequence[str]) -> list[Node]:
     """The entries of these types that were not erased, in force or not, newest first."""
-    places = ", ".join("?" for _ in types)
-    condition = f"r.type IN ({places}) AND r.text IS NOT NULL ORDER BY r.id DESC LIMIT {_MOST_ENTRIES}"
+    placeholders = ", ".join("?" for _ in types)
+    condition = f"r.type IN ({placeholders}) AND r.text IS NOT NULL ORDER BY r.id DESC LIMIT {_MOST_ENTRIES}"
     return snapshot.select(Node, condition, *(snapshot.terms.find(type) for type in types))

@@ -1,4 +1,7 @@
-"""The links that start or end at a node."""
+"""The links that start or end at a node.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -17,20 +20,33 @@ def links_to(snapshot: Snapshot, target: int, predicate: int) -> list[Link]:
 
 
 def replaced_yet_counting(snapshot: Snapshot, void: int) -> list[tuple[int, int]]:
-    """The links that count after a void although a later amendment replaced their predicate, each with that one."""
-    changed = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
+    """Return (link id, amendment id) for each link that is live after the void `void`, but should have been replaced.
+
+    An amendment replaces all of an event's earlier links of a predicate, but it voids only those that are live at the
+    time. A later void can bring back one of the others, which must then be voided in the amendment's name.
+    """
+    # A lapse's `since` and `until` are the ids of the records that started and ended it.
+    changed_ids = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
+    changed_events = f"""SELECT event FROM links WHERE id IN ({changed_ids})
+                         UNION SELECT amends FROM nodes WHERE id IN ({changed_ids}) AND amends IS NOT NULL"""
+    # The next three conditions are about `link`, and about `version`, which is a later amendment of its event.
+    version_is_voided = f"""EXISTS (
+        SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
+        WHERE lapse.record = version.id AND lapse.until = {NEVER} AND correction.act = 'void')"""
+    version_added_same_predicate = f"""EXISTS (
+        SELECT 1 FROM links added
+        WHERE added.amendment = version.id AND +added.predicate = link.predicate AND NOT {version_is_voided})"""
+    version_removed_same_predicate = f"""EXISTS (
+        SELECT 1 FROM corrections removal CROSS JOIN links removed ON removed.id = removal.target
+        WHERE removal.amendment = version.id AND removed.predicate = link.predicate
+          AND {snapshot.live("removal.id")})"""
     return snapshot.db.execute(
-        f"""WITH events (id) AS (SELECT event FROM links WHERE id IN ({changed})
-                                 UNION SELECT amends FROM nodes WHERE id IN ({changed}) AND amends IS NOT NULL)
-            SELECT l.id, max(v.id) FROM events CROSS JOIN links l ON l.event = events.id
-            CROSS JOIN nodes v ON v.amends = l.event AND v.id > l.id
-            WHERE {snapshot.live("l.id")} AND (
-                EXISTS (SELECT 1 FROM links added WHERE added.amendment = v.id AND +added.predicate = l.predicate
-                        AND NOT EXISTS (SELECT 1 FROM lapses x CROSS JOIN corrections c ON c.id = x.cause
-                                        WHERE x.record = v.id AND x.until = {NEVER} AND c.act = 'void'))
-                OR EXISTS (SELECT 1 FROM corrections c CROSS JOIN links gone ON gone.id = c.target
-                           WHERE c.amendment = v.id AND gone.predicate = l.predicate AND {snapshot.live("c.id")}))
-            GROUP BY l.id""",
+        f"""WITH events (id) AS ({changed_events})
+            SELECT link.id, max(version.id) FROM events
+            CROSS JOIN links link ON link.event = events.id
+            CROSS JOIN nodes version ON version.amends = link.event AND version.id > link.id
+            WHERE {snapshot.live("link.id")} AND ({version_added_same_predicate} OR {version_removed_same_predicate})
+            GROUP BY link.id""",
         (void,),
     ).fetchall()
 

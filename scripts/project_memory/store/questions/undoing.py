@@ -1,4 +1,10 @@
-"""What a correction may undo, and what a void turned out to change. `void` is the id of a stored void."""
+"""Questions that the writer asks around a correction: what it may undo, and what a void turned out to change.
+
+A parameter named `void` is the id of a void that has just been stored. In the table `lapses`, `since` is the id of the
+record that stopped another from counting, and `until` is the id of the one that brought it back, or NEVER.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +14,7 @@ from project_memory.model.vocabulary import SPEC
 from project_memory.store.snapshot import Snapshot
 
 # The records that stopped or started counting because of the void ?1.
-_CHANGED = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
+_CHANGED_IDS = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
 
 
 def write_named(snapshot: Snapshot, uid: str) -> Write | None:
@@ -17,7 +23,8 @@ def write_named(snapshot: Snapshot, uid: str) -> Write | None:
 
 
 def has_begun(snapshot: Snapshot, node: Node, at: int) -> bool:
-    return bool(snapshot.scalar(f"SELECT {snapshot.at(at).begun('n')} FROM nodes n WHERE n.id = ?", node.id))
+    is_begun = snapshot.at(at).begun("n")
+    return bool(snapshot.scalar(f"SELECT {is_begun} FROM nodes n WHERE n.id = ?", node.id))
 
 
 def undone_by(snapshot: Snapshot, id: int) -> int:
@@ -51,21 +58,22 @@ def void_of(snapshot: Snapshot, first: int, last: int) -> int | None:
 
 def facts_changed_by(snapshot: Snapshot, void: int) -> list[Fact]:
     """Return one fact for each subject and predicate whose facts, or whose closings, the void has changed."""
-    closed = f"SELECT target FROM corrections WHERE id IN ({_CHANGED}) AND act = 'close'"
-    return snapshot.select(Fact, f"r.id IN ({_CHANGED} UNION {closed}) GROUP BY r.subject, r.predicate", void)
+    closed = f"SELECT target FROM corrections WHERE id IN ({_CHANGED_IDS}) AND act = 'close'"
+    return snapshot.select(Fact, f"r.id IN ({_CHANGED_IDS} UNION {closed}) GROUP BY r.subject, r.predicate", void)
 
 
 def changed_a_definition(snapshot: Snapshot, void: int) -> bool:
-    return bool(snapshot.scalar(f"SELECT 1 FROM facts WHERE id IN ({_CHANGED}) AND +predicate = ?2", void, SPEC))
+    return bool(snapshot.scalar(f"SELECT 1 FROM facts WHERE id IN ({_CHANGED_IDS}) AND +predicate = ?2", void, SPEC))
 
 
 def key_now_held_twice(snapshot: Snapshot, void: int) -> str | None:
     """Return the key of a node that the void has brought back, if another node has taken that key since."""
     key: str | None = snapshot.scalar(
-        f"""SELECT n.key FROM lapses y
-            CROSS JOIN nodes n ON n.id = y.record
-            CROSS JOIN nodes other ON coalesce(other.folded, other.key) = coalesce(n.folded, n.key) AND other.id != n.id
-            WHERE y.until = ? AND {snapshot.live("n.id")} AND {snapshot.live("other.id")}""",
+        f"""SELECT revived.key FROM lapses lapse
+            CROSS JOIN nodes revived ON revived.id = lapse.record
+            CROSS JOIN nodes other ON coalesce(other.folded, other.key) = coalesce(revived.folded, revived.key)
+                                  AND other.id != revived.id
+            WHERE lapse.until = ? AND {snapshot.live("revived.id")} AND {snapshot.live("other.id")}""",
         void,
     )
     return key
@@ -76,5 +84,6 @@ def count_removed(snapshot: Snapshot, void: int) -> int:
 
 
 def count_brought_back(snapshot: Snapshot, void: int) -> int:
-    sql = f"SELECT count(DISTINCT y.record) FROM lapses y WHERE y.until = ? AND {snapshot.live('y.record')}"
+    sql = f"""SELECT count(DISTINCT lapse.record) FROM lapses lapse
+              WHERE lapse.until = ? AND {snapshot.live("lapse.record")}"""
     return int(snapshot.scalar(sql, void))
