@@ -1,7 +1,10 @@
 """The agent hosts: the programs, such as Claude Code, in which an agent works.
 
-Each host is a package here that defines `HOST`, an instance of `interface.Host`. To add one, write that package and
-put its name in `NAMES`. The rest of the program asks this module, and speaks only in our own events and items.
+Each host is a package here that defines `HOST`, an instance of `interface.Host`. To add one, write that package and put
+its name in `NAMES`. The rest of the program calls this module, and sees only the host-neutral classes of `events.py`
+and `transcript.py`.
+
+Hooks load this module on every call. To keep them quick, hosts and transcript readers are imported only when needed.
 """
 
 from __future__ import annotations
@@ -16,22 +19,24 @@ if TYPE_CHECKING:
     from project_memory.hosts.events import Payload
     from project_memory.hosts.transcript import Transcript
 
+# The order matters. A host may imitate the payloads and environment variables of those before it, so the search for the
+# host that is at work starts from the end.
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 ALWAYS_WIRED = ("claude", "codex")  # `setup` wires the others only where it finds them.
-REFLECTORS = ("claude", "codex")  # Those that can put a question to their model by themselves.
-# A field that each of a host's payloads has. Without it the host is not even loaded, which keeps hooks quick.
+REFLECTORS = ("claude", "codex")  # The hosts whose model can be asked to word lessons. See `Host.headless`.
+# For each host that has one, a field that is in all its payloads. A payload without it rules the host out unloaded.
 _TELLTALE_FIELDS = {
     "gemini": "timestamp",
     "copilot": "timestamp",
     "opencode": "opencode_pid",
     "cursor": "conversation_id",
 }
-_WITH_A_DATABASE = "opencode"
+_HOST_WITH_A_DATABASE = "opencode"  # It keeps its transcripts in one SQLite file, where the others have a file each.
 _DEFAULT_HOOK_FORMAT = "claude"  # The manual's examples use it, and so does a payload that is written by hand.
 
 
 def named(name: str) -> Host:
-    """Load one host. It uses `__import__` because `importlib` would slow every hook."""
+    """Import the host with this name, and return it. `__import__` spares every hook the import of `importlib`."""
     host: Host = __import__(f"project_memory.hosts.{name}", fromlist=["HOST"]).HOST
     return host
 
@@ -41,21 +46,19 @@ def every() -> list[Host]:
 
 
 def on_this_machine() -> list[Host]:
-    """The hosts that `setup` wires unless it is told which. One that has been run here has left its folder."""
+    """The hosts that `setup` wires by default: ALWAYS_WIRED, and any other whose user-level folder exists."""
     return [host for host in every() if host.name in ALWAYS_WIRED or os.path.isdir(host.home())]
 
 
-def _in_environment() -> Iterator[Host]:
-    """Load only the hosts that have set a variable, last first: later hosts copy the variables of earlier ones.
-
-    Each host's variables start with its name.
-    """
-    variables = "\n" + "\n".join(os.environ)
-    return (named(name) for name in reversed(NAMES) if f"\n{name.upper()}" in variables)
+def _hosts_in_environment() -> Iterator[Host]:
+    """Yield each host whose name starts some environment variable, as in CODEX_HOME. The last in NAMES comes first."""
+    # With a newline before each variable's name, one substring search finds a prefix of any of them.
+    variable_names = "\n" + "\n".join(os.environ)
+    return (named(name) for name in reversed(NAMES) if f"\n{name.upper()}" in variable_names)
 
 
 def sender_of(payload: Payload) -> Host:
-    """The host that called a hook. Later hosts copy the payloads of earlier ones, and so are asked first."""
+    """The host that sent a hook this payload, or the default host if none recognises it."""
     for name in reversed(NAMES):
         if name in _TELLTALE_FIELDS and _TELLTALE_FIELDS[name] not in payload.fields:
             continue
@@ -67,16 +70,17 @@ def sender_of(payload: Payload) -> Host:
 
 def current_agent() -> str | None:
     """The key of the agent whose shell runs this process, or None if no host says that there is one."""
-    for host in _in_environment():
+    for host in _hosts_in_environment():
         if host.is_running_agent():
             return host.agent
     return None
 
 
 def is_agents_shell() -> bool:
-    """Whether an agent started this process, and not the host as one of its hooks.
+    """Whether an agent started this process from its shell, as opposed to the host starting it as a hook.
 
-    A host either keeps its agent's variable from hooks, or gives hooks its project's variable and the agent none.
+    Some hosts set their `agent_variable` for hooks too. Those hosts set their `project_variable` for hooks only, so a
+    process that has a current project is a hook.
     """
     is_agent_at_work = current_agent() is not None or bool(os.environ.get("MEMORY_AGENT", "").strip())
     return is_agent_at_work and current_project() is None
@@ -84,23 +88,27 @@ def is_agents_shell() -> bool:
 
 def is_hosts_own_transcript(path: str) -> bool:
     """Whether the file is where a host keeps its transcripts, and so is not something that an agent has composed."""
-    real = os.path.realpath(path)
-    return any(real.startswith(os.path.join(os.path.realpath(host.transcripts_folder()), "")) for host in every())
+    real_path = os.path.realpath(path)
+    folders = (os.path.realpath(host.transcripts_folder()) for host in every())
+    # Joining "" adds a final separator, so that /a/bc does not count as inside /a/b.
+    return any(real_path.startswith(os.path.join(folder, "")) for folder in folders)
 
 
 def current_session() -> str | None:
     """The id of the session in which this process runs."""
-    for host in _in_environment():
+    for host in _hosts_in_environment():
         if session := host.session():
             return session
         if host.is_running_agent():
-            break  # Any other session is that of a host in which this one was started.
+            # This host runs the agent but names no session. Another host's session id could only have been inherited
+            # from the shell in which this host was started.
+            break
     return None
 
 
 def current_project() -> str | None:
     """The project's folder, if a host has named it to this process."""
-    for host in _in_environment():
+    for host in _hosts_in_environment():
         folder = os.environ.get(host.project_variable, "")
         if os.path.isdir(folder):
             return folder
@@ -112,12 +120,9 @@ def open_transcript(path: str, position: int = 0) -> Transcript:
     from project_memory.hosts.jsonl import UnknownTranscript
     from project_memory.hosts.paths import session_in
 
-    if session_in(path):
-        candidates: Iterator[Host] = iter([named(_WITH_A_DATABASE)])
-    else:
-        candidates = map(named, NAMES)
-    for host in candidates:
-        transcript = host.transcripts().open(path, position)
+    host_names = (_HOST_WITH_A_DATABASE,) if session_in(path) else NAMES
+    for name in host_names:
+        transcript = named(name).transcripts().open(path, position)
         if transcript:
             return transcript
     return UnknownTranscript(path, position)
@@ -131,7 +136,9 @@ def transcript_size(path: str) -> int:
         return 0
     from project_memory.hosts.paths import session_in
 
-    return named(_WITH_A_DATABASE).transcripts().size(path) if session_in(path) else 0
+    if session_in(path):  # The path has the form DATABASE#SESSION.
+        return named(_HOST_WITH_A_DATABASE).transcripts().size(path)
+    return 0
 
 
 def transcript_of(session: str | None) -> str | None:
@@ -145,38 +152,43 @@ def transcript_of(session: str | None) -> str | None:
 
 
 def possible_transcripts(roots: list[str]) -> list[str]:
-    """The transcripts that may be of sessions in these folders. Only a transcript's own `cwd` proves that it is."""
+    """The paths of all transcripts of sessions in these folders, and maybe of others: check each one's `cwd`."""
     return [path for host in every() for path in host.transcripts().possibly_in(roots)]
 
 
 def with_subagents(path: str) -> list[str]:
-    """A transcript, followed by those of the subagents that its session started."""
-    return [path, *(subagent for host in every() for subagent in host.transcripts().of_subagents(path))]
+    """A transcript's path, followed by the paths of the transcripts of the subagents that its session started."""
+    paths = [path]
+    for host in every():
+        paths += host.transcripts().of_subagents(path)
+    return paths
 
 
 def project_skill_folders() -> list[str]:
-    """Where generated skills go, from a project's root. Each of the other hosts looks in one of these too."""
+    """The folders for generated skills, relative to a project's root. Every host looks in at least one of them."""
     return [named(name).project_skills for name in ALWAYS_WIRED]
 
 
 def searched_skill_folders() -> list[str]:
-    """Every folder in which some host looks for skills, from a project's root or from the home folder."""
-    others = [os.path.join(folder, "skills") for host in every() for folder in (host.folder, host.user_folder)]
-    return list(dict.fromkeys([*project_skill_folders(), *others]))
+    """Every folder in which some host looks for skills, relative to a project's root or to the home folder."""
+    folders = project_skill_folders()
+    for host in every():
+        folders += [os.path.join(host.folder, "skills"), os.path.join(host.user_folder, "skills")]
+    return list(dict.fromkeys(folders))
 
 
 def is_instruction_file(name: str) -> bool:
     """Whether some host reads a file of this name as instructions, in any letter case."""
-    return any(name.lower() == known.lower() for host in every() for known in host.instruction_files)
+    return any(name.lower() == file_name.lower() for host in every() for file_name in host.instruction_files)
 
 
 def rule_folders() -> list[str]:
-    """The folders of a project in which each Markdown file is instructions, with forward slashes."""
+    """The folders, such as `.claude/rules`, in which some host reads every Markdown file as instructions."""
     return [folder for host in every() for folder in host.rule_folders]
 
 
 def instruction_folders() -> list[str]:
-    """The hidden folders that hold instructions for the folder that they are in."""
+    """The first part of each rule folder, such as `.claude`. Instructions in it apply to its parent folder."""
     return [folder.partition("/")[0] for folder in rule_folders()]
 
 
@@ -197,15 +209,16 @@ def wiring_folders() -> list[str]:
 
 
 def is_marked_for(git_folder: str, sender: str) -> bool:
-    """Whether `setup` has let the user-level hooks of the host that sent a payload act in this repository.
+    """Whether this repository has the marker that lets the user-level hooks of the host `sender` act in it.
 
-    Some of Codex's payloads do not show their host. Claude Code has no marker, so lines that were wired for it by hand
-    go by Codex's too.
+    Codex's marker stands in for two other senders. One is "", since some of Codex's payloads do not show their host.
+    The other is Claude Code, which has no marker of its own, and gets here only if someone wired it by hand.
     """
-    name = sender if sender in _TELLTALE_FIELDS else "codex"
-    return os.path.exists(wired_marker(git_folder, name))
+    is_always_recognised = sender in _TELLTALE_FIELDS
+    marker_owner = sender if is_always_recognised else "codex"
+    return os.path.exists(wired_marker(git_folder, marker_owner))
 
 
 def wired_marker(git_folder: str, name: str) -> str:
-    """The file that lets the hooks in a host's user-level settings act in one repository."""
+    """The path of the marker file that lets the user-level hooks of the host `name` act in one repository."""
     return os.path.join(git_folder, "project-memory", f"{name}-wired")

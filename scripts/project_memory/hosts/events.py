@@ -1,4 +1,4 @@
-"""Our own words for what happens in a host. A host's module translates its payloads and tool calls into these."""
+"""`Event` and `ToolCall`, which describe what happens in any host. Each host translates its payloads into them."""
 
 from __future__ import annotations
 
@@ -39,15 +39,21 @@ class Payload:
         self.fields = fields
 
     def text(self, name: str) -> str:
+        """The field with this name, or "" if it is missing or is not text."""
         return text_field(self.fields, name)
 
     def object(self, name: str) -> JsonObject:
+        """The field with this name, or {} if it is missing or is not a JSON object."""
         value = self.fields.get(name)
         return value if isinstance(value, dict) else {}
 
 
 class ToolCall:
-    """One use of a tool. `skills` are the skills that it loads, which a command or a read does by opening SKILL.md."""
+    """One use of a tool by the agent.
+
+    `skills` names the skills that the call loads. Besides a SKILL_USE, any command or read that opens a SKILL.md loads
+    one.
+    """
 
     def __init__(
         self,
@@ -69,20 +75,20 @@ class ToolCall:
 
 
 class Event:
-    """Why a hook was called. What the host did not tell is empty."""
+    """One call of a hook, in host-neutral terms. A field stays empty if the host's payload does not give it."""
 
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self.host = ""  # The name of the host, if the payload shows which it is.
         self.native_name = ""  # The host's own name for the event, which only its reply uses.
-        self.folder = ""
-        self.session = ""
-        self.subagent = ""
-        self.transcript = ""
+        self.folder = ""  # The session's working folder.
+        self.session = ""  # The session's id.
+        self.subagent = ""  # The subagent's id, if the event happened in one.
+        self.transcript = ""  # The path of the session's transcript.
 
-        self.start_cause = ""  # Tells one start of a session from the next, such as the one after a compaction.
-        self.start_id = ""  # The same for all the hooks of one start, if the host has such a thing.
-        self.needs_brief_again = False  # The compaction may drop the brief, and no new start follows it.
+        self.start_cause = ""  # Why the session started, such as "startup", "resume" or "compact".
+        self.start_id = ""  # Identifies one start of the session, so that two hooks for it give only one brief.
+        self.needs_brief_again = False  # This is a COMPACTION that no SESSION_START follows to bring the brief back.
         self.is_resumed = False  # The session goes on with the context that it had.
 
         self.turn_id = ""
@@ -101,7 +107,7 @@ class Event:
 
 
 def text_field(fields: JsonObject, name: str) -> str:
-    """A field that is missing or is not text reads as empty."""
+    """The field with this name as valid Unicode, or "" if it is missing or is not text."""
     value: Json = fields.get(name)
     return valid_unicode(value) if isinstance(value, str) else ""
 
@@ -115,19 +121,22 @@ def file_read(path: str) -> ToolCall:
 
 
 def skill_use(name: str) -> ToolCall:
+    """A call that loads the skill `name`, which may be written `/name`."""
     return ToolCall(SKILL_USE, skills=skill_spellings(name.lstrip("/")))
 
 
 def skill_spellings(name: str) -> list[str]:
-    """A plugin's skill is called `plugin:name`, and goes by the bare name too."""
+    """The names that a skill goes by. A plugin's skill `plugin:name` also goes by `name`."""
     bare_name = name.rpartition(":")[2]
     return [name] if bare_name == name else [name, bare_name]
 
 
 def _skills_opened(text: str) -> list[str]:
-    """The folder's name in each `NAME/SKILL.md` of a path or a command."""
+    """The NAME of each `NAME/SKILL.md` in a path or a command. `cat skills/deploy/SKILL.md` gives ["deploy"]."""
+    *texts_before_skill_files, _rest = text.replace("\\", "/").split(_SKILL_FILE)
     names = []
-    for text_before in text.replace("\\", "/").split(_SKILL_FILE)[:-1]:
+    for text_before in texts_before_skill_files:
+        # The name starts after the last slash or space.
         after_last_slash = text_before.rpartition("/")[2]
         names.append(after_last_slash.rpartition(" ")[2])
     return names

@@ -10,13 +10,15 @@ if TYPE_CHECKING:
 
 
 class Headless(ABC):
+    """How to run a host from the command line for one answer, and how to read that answer."""
+
     @abstractmethod
     def command(self, *, model: str, system_prompt: str, schema: JsonObject, folder: str) -> list[str]:
-        """The command, which reads the question from standard input and is asked for JSON that fits `schema`.
+        """Return a command line that reads a question from standard input, and answers in JSON that fits `schema`.
 
-        An empty `model` leaves the choice to the host's module. `folder` is a temporary one, for any file it needs.
+        An empty `model` means the default one. `folder` is a temporary folder, for any file that the command needs.
         """
 
     def answer(self, output: str) -> str:
-        """The model's JSON, out of what the command printed."""
+        """Extract the model's JSON answer from what the command printed."""
         return output

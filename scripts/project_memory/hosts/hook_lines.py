@@ -1,8 +1,12 @@
-"""The shell lines of hooks. Python exits 2 for a missing script, and a host takes 2 as an order to block the prompt.
+"""Builds and recognises hook lines: the shell commands that `setup` writes into a host's settings.
 
-So every line has an ending that makes it succeed. A line for one POSIX machine ends with `|| true`. Any other is
-portable: it must read the same in sh and in PowerShell, since one host may run another's lines in its own shell, and
-PowerShell 5.1 has no `||`. cmd passes the portable ending on as arguments, which the program ignores.
+A line is the program, a job and an ending, as in `python3 -S /path/memory.py reminder || true`. The ending makes the
+line succeed whatever happens. Without it, Python would exit with 2 if the script were missing, and a host takes 2 as an
+order to block the prompt.
+
+A line that is meant for one POSIX machine ends with `|| true`. Every other line is "portable": it must mean the same in
+sh and in PowerShell, because one host may run another host's lines in its own shell. PowerShell 5.1 has no `||`, so a
+portable line ends with `; exit 0`. cmd passes those words on as arguments, which the program ignores.
 """
 
 from __future__ import annotations
@@ -10,35 +14,43 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-# The arguments of each job.
+# The jobs that a hook line can give this program, each as its command-line arguments.
 BRIEF = "brief --format hook"
 REMINDER = "reminder"
 HOOK = "hook"
 
-WIRED_ONLY = "--wired-only"
-PROGRAM_PATTERN = r"(?:memory\.pyz?|project_memory)[\"']?"  # Ends the path of this program, however it is installed.
-WITHOUT_SITE_PACKAGES = "-S"  # They can double the time that Python takes to start.
+WIRED_ONLY = "--wired-only"  # Makes a user-level hook do nothing in a repository that `setup` has not marked.
+# Matches the end of this program's path, however it is installed: memory.py, memory.pyz or project_memory, and any
+# closing quote.
+PROGRAM_PATTERN = r"(?:memory\.pyz?|project_memory)[\"']?"
+WITHOUT_SITE_PACKAGES = "-S"  # Python's flag to skip site packages, which can double the time that it takes to start.
 
 POSIX_ENDING = "|| true"
 PORTABLE_ENDING = "; exit 0"
-_ENDING_FOR_CMD = "# || exit 0"  # To the other shells it is a comment.
+_ENDING_FOR_CMD = "# || exit 0"  # cmd obeys the `|| exit 0`. To sh and PowerShell, the # starts a comment.
 # What a session is told if the program is not where it was wired, as under another home. It needs no quoting.
 _IF_MISSING = "|| echo Project memory did not start. It may have moved. Ask the person to run its setup again."
 
 _ENDINGS = (f"{_IF_MISSING} {POSIX_ENDING}", POSIX_ENDING, f"{PORTABLE_ENDING} {_ENDING_FOR_CMD}", PORTABLE_ENDING)
+# Matches the end of one of our lines once its ending is removed, such as `memory.py hook --wired-only`.
 _OUR_JOB = rf"{PROGRAM_PATTERN} (?:{BRIEF}|{REMINDER}|{HOOK})(?: {WIRED_ONLY})?$"
-_PLAIN_NAME = r"[\w.:+-]*"
-_SPECIAL_IN_DOUBLE_QUOTES = '([$`"\\\\\u201c\u201d\u201e]+)'  # PowerShell takes typographic quotes for plain ones.
+_PLAIN_NAME = r"[\w.:+-]*"  # Matches a part of a path that no shell needs quoted, such as `C:` or `python3.11`.
+# Matches a run of characters that are special between double quotes: $ ` " \ and the typographic double quotes, which
+# PowerShell takes for plain ones. The group makes `re.split` return the runs too.
+_SPECIAL_IN_DOUBLE_QUOTES = r'([$`"\\\u201c\u201d\u201e]+)'
 
 
 @dataclass(frozen=True)
 class HookProgram:
     command: str  # The shell words that start this program.
-    is_portable: bool = False
+    is_portable: bool = False  # Its lines must work in PowerShell as well as in sh.
 
 
 def hook_line(program: HookProgram, job: str, *, wired_only: bool, tells_if_missing: bool = False) -> str:
-    """Only a line for POSIX can tell of a missing program."""
+    """Return the line that runs `job`, which is BRIEF, REMINDER or HOOK.
+
+    With `tells_if_missing`, the line prints a notice if the program does not start. A portable line cannot do that.
+    """
     words = [program.command, job]
     if wired_only:
         words.append(WIRED_ONLY)
@@ -52,34 +64,44 @@ def hook_line(program: HookProgram, job: str, *, wired_only: bool, tells_if_miss
 
 
 def safe_in_cmd(line: str) -> str:
-    """For a host that may use cmd, and minds the exit code. Cursor's braces around a line would not survive it."""
+    """Make a portable line exit with 0 in cmd too, for a host that may use cmd and heeds the exit code.
+
+    Not every line gets this ending: Cursor puts braces around a line, and the # would comment out the closing one.
+    """
     return f"{line} {_ENDING_FOR_CMD}" if line.endswith(PORTABLE_ENDING) else line
 
 
 def without_ending(line: str) -> str:
+    """A hook line without the ending that makes it succeed."""
     line = line.strip()
-    ending = next((ending for ending in _ENDINGS if line.endswith(ending)), "")
-    return line.removesuffix(ending).strip()
+    for ending in _ENDINGS:
+        if line.endswith(ending):
+            return line.removesuffix(ending).strip()
+    return line
 
 
 def is_our_line(line: str) -> bool:
-    """Whether `setup` wrote it, in this release or an earlier one."""
+    """Whether `setup` wrote this hook line, in this release or an earlier one."""
     command = without_ending(line)
-    return command != line.strip() and bool(re.search(_OUR_JOB, command))
+    has_our_ending = command != line.strip()
+    return has_our_ending and bool(re.search(_OUR_JOB, command))
 
 
 def portable_path(path: str) -> str:
-    """An absolute path with forward slashes, as one word for every shell: C:/"Program Files"/Python/python.exe.
+    """Quote an absolute path with forward slashes as one word for every shell: C:/"Program Files"/Python/python.exe.
 
-    A word that started with a quote would be text to PowerShell, and not a program.
+    Each part is quoted by itself, because PowerShell takes a word that starts with a quote for text, not for a program.
     """
     return "/".join(name if re.fullmatch(_PLAIN_NAME, name) else _quoted(name) for name in path.split("/"))
 
 
 def _quoted(name: str) -> str:
-    """cmd knows only double quotes, so single ones are kept for the characters that need them."""
-    parts = filter(None, re.split(_SPECIAL_IN_DOUBLE_QUOTES, name))
-    return "".join(f'"{part}"' if fits_in_double_quotes(part) else f"'{part}'" for part in parts)
+    """Quote one part of a path: `a b$c` becomes `"a b"'$'"c"`.
+
+    cmd knows only double quotes, so single ones are used only around the characters that need them.
+    """
+    pieces = [piece for piece in re.split(_SPECIAL_IN_DOUBLE_QUOTES, name) if piece]
+    return "".join(f'"{piece}"' if fits_in_double_quotes(piece) else f"'{piece}'" for piece in pieces)
 
 
 def fits_in_double_quotes(text: str) -> bool:

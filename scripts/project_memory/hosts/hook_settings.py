@@ -1,6 +1,9 @@
-"""Our hooks in a settings file of the form that Claude Code introduced and other hosts have adopted.
+"""Adds and removes our hooks in a settings file of the form that Claude Code introduced and other hosts adopted.
 
-Under `hooks`, each event has a list of groups. A group has a list of handlers, and may have a matcher for tool names.
+Under `hooks`, each event has a list of groups. A group has a list of handlers, which is also called `hooks`, and may
+have a matcher for tool names:
+
+    {"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "..."}]}]}}
 """
 
 from __future__ import annotations
@@ -22,7 +25,11 @@ _SESSION_END_TIMEOUT_SECONDS = 3  # The most that Codex allows.
 def hook_groups(
     program: HookProgram, tool_events: Mapping[str, str], *, wired_only: bool = False, may_use_cmd: bool = False
 ) -> dict[str, JsonObject]:
-    """Our group for each event. `tool_events` gives the matcher of each event before or after a tool call."""
+    """Return our group for each event, by the event's name.
+
+    `tool_events` maps the name of each event before or after a tool call to its matcher. `may_use_cmd` says that the
+    host may run the lines in Windows' cmd.
+    """
 
     def group(job: str, timeout: int = TIMEOUT_SECONDS) -> JsonObject:
         line = hook_line(program, job, wired_only=wired_only, tells_if_missing=job == BRIEF)
@@ -30,36 +37,42 @@ def hook_groups(
             line = safe_in_cmd(line)
         return {"hooks": [{"type": "command", "command": line, "timeout": timeout}]}
 
+    tool_groups = {event: {"matcher": matcher, **group(HOOK)} for event, matcher in tool_events.items()}
     return {
         "SessionStart": group(BRIEF),
         "SubagentStart": group(BRIEF),
         "UserPromptSubmit": group(REMINDER),
-        **{event: {"matcher": matcher, **group(HOOK)} for event, matcher in tool_events.items()},
+        **tool_groups,
         "Stop": group(HOOK),
         "PreCompact": group(HOOK),
-        "SessionEnd": group(HOOK, _SESSION_END_TIMEOUT_SECONDS),
+        "SessionEnd": group(HOOK, timeout=_SESSION_END_TIMEOUT_SECONDS),
     }
 
 
 def add_hooks(settings: JsonObject, our_groups: Mapping[str, JsonObject]) -> None:
-    """A group that replaces an earlier one of ours takes its place, since Codex remembers trust by position."""
+    """Put our groups into `settings`, in place of any handlers that an earlier `setup` wrote.
+
+    A new group takes the position of the old one, because Codex remembers by position which hooks the person trusts.
+    """
     for event, our_group in our_groups.items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
-        place = next((index for index, group in enumerate(groups) if _has_ours(group)), len(groups))
+        our_positions = [index for index, group in enumerate(groups) if _has_our_handler(group)]
+        position = our_positions[0] if our_positions else len(groups)
         _remove_our_handlers(groups)
-        groups.insert(place, our_group)
+        groups.insert(position, our_group)
 
 
 def strip_hooks(settings: JsonObject) -> None:
+    """Remove our handlers from `settings`, and any group or event that this leaves empty."""
     for event, groups in list((settings.get("hooks") or {}).items()):
-        if any(_has_ours(group) for group in groups):
+        if any(_has_our_handler(group) for group in groups):
             _remove_our_handlers(groups)
             if not groups:
                 remove_setting(settings, "hooks", event)
 
 
 def server_part(path: Path, server: JsonObject, *, section: str = "mcpServers") -> JsonPart:
-    """Our MCP server, among those that a JSON file lists by name."""
+    """The wiring that lists our MCP server, by its name, under `section` of the JSON file at `path`."""
 
     def add(config: JsonObject) -> None:
         config.setdefault(section, {})[SERVER] = server
@@ -68,7 +81,7 @@ def server_part(path: Path, server: JsonObject, *, section: str = "mcpServers") 
         if SERVER in (config.get(section) or {}):
             remove_setting(config, section, SERVER)
 
-    return JsonPart(path, add, strip)
+    return JsonPart(path, add=add, strip=strip)
 
 
 def remove_setting(settings: JsonObject, section: str, name: str) -> None:
@@ -79,13 +92,14 @@ def remove_setting(settings: JsonObject, section: str, name: str) -> None:
 
 
 def _remove_our_handlers(groups: list[JsonObject]) -> None:
-    for group in [group for group in groups if _has_ours(group)]:
+    groups_to_change = [group for group in groups if _has_our_handler(group)]
+    for group in groups_to_change:
         group["hooks"] = [handler for handler in group["hooks"] if not is_our_handler(handler)]
         if not group["hooks"]:
             groups.remove(group)
 
 
-def _has_ours(group: JsonObject) -> bool:
+def _has_our_handler(group: JsonObject) -> bool:
     return any(is_our_handler(handler) for handler in group.get("hooks", []))
 
 

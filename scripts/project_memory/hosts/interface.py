@@ -1,4 +1,4 @@
-"""What every host provides."""
+"""`Host`, the base class that each host's package implements."""
 
 from __future__ import annotations
 
@@ -15,16 +15,21 @@ if TYPE_CHECKING:
 
 
 class Host(ABC):
-    """One agent host. Hooks load this part, so `transcripts`, `wiring` and `headless` import theirs when called."""
+    """One agent host.
+
+    Every hook loads a subclass of this. To keep hooks quick, `transcripts`, `wiring` and `headless` import their
+    modules only when they are called.
+    """
 
     name: str  # As in `setup --host NAME`, and the name of its package.
     title: str  # As people write it.
     agent: str  # The key to which its agent's records are credited.
 
-    agent_variable: str  # Set in its agent's shell.
-    session_variable = ""  # Holds the session's id there.
-    project_variable = ""  # Names the project's folder to hooks and MCP servers.
-    home_variable = ""  # Moves its user-level folder.
+    # The names of the host's environment variables. "" means that it has no such variable.
+    agent_variable: str  # Is set in the agent's shell.
+    session_variable = ""  # Holds the session's id in the agent's shell.
+    project_variable = ""  # Holds the project's folder, for hooks and MCP servers.
+    home_variable = ""  # Overrides the path of the host's user-level folder.
 
     folder: str  # Its settings folder, in a project and in the home folder.
     project_skills: str  # Where it finds a project's skills.
@@ -34,7 +39,7 @@ class Host(ABC):
 
     @property
     def user_folder(self) -> str:
-        """Its user-level folder from the home folder, where no variable has moved it."""
+        """The default path of the host's user-level folder, relative to the home folder."""
         return self.folder
 
     def is_running_agent(self) -> bool:
@@ -42,23 +47,24 @@ class Host(ABC):
         return bool(os.environ.get(self.agent_variable))
 
     def session(self) -> str:
+        """The id of the host's session in which this process runs, or ""."""
         return os.environ.get(self.session_variable, "")
 
     def home(self) -> str:
-        """Its user-level folder."""
+        """The full path of the host's user-level folder, such as ~/.claude."""
         return os.environ.get(self.home_variable) or os.path.expanduser(f"~/{self.user_folder}")
 
     def transcripts_folder(self) -> str:
-        """The folder under which it keeps its transcripts."""
+        """The folder under which the host keeps its transcripts."""
         return self.home()
 
     def loads(self, file: str, root: str) -> bool:
-        """Whether it gives its agent this file by itself. `file` is a path from `root` or from ~."""
+        """Whether the host itself loads this file as instructions. `file` is relative to `root`, or starts with ~."""
         in_rule_folder = any(f"/{folder}/" in f"/{file}" for folder in self.rule_folders)
         return in_rule_folder or os.path.basename(file) in self.instruction_files
 
     def auto_memory_folder(self, main_checkout: str) -> str | None:
-        """Where it keeps its own notes on a project, if it keeps any."""
+        """The folder in which the host keeps its own notes on a project, or None if it keeps none."""
         return None
 
     @abstractmethod
@@ -67,7 +73,7 @@ class Host(ABC):
 
     @abstractmethod
     def event(self, payload: Payload) -> Event:
-        """Translate a hook's payload."""
+        """Translate a hook's payload into an `Event`."""
 
     @abstractmethod
     def reply(self, event: Event, context: str) -> str:
@@ -82,7 +88,7 @@ class Host(ABC):
 
     @abstractmethod
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
-        """Translate a call of one of its tools."""
+        """Translate a call of one of the host's tools into a `ToolCall`."""
 
     @abstractmethod
     def transcripts(self) -> Transcripts:
@@ -99,4 +105,5 @@ class Host(ABC):
 
 def has_terminal() -> bool:
     """Whether any of this process's three standard streams is a terminal."""
-    return any(os.isatty(stream) for stream in range(3))
+    stdin, stdout, stderr = 0, 1, 2
+    return os.isatty(stdin) or os.isatty(stdout) or os.isatty(stderr)

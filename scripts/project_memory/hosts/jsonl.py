@@ -1,4 +1,7 @@
-"""Reads a transcript that is one JSON object a line. A position in it is a byte offset."""
+"""Reads a transcript that has one JSON object on each line. A position in it is a byte offset.
+
+In the transcript readers, an "entry" is one such line, parsed. It has nothing to do with the memory's entries.
+"""
 
 from __future__ import annotations
 
@@ -14,34 +17,40 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_OPENING_LINES = 50
-_LOOK_BACK = (64 * 1024, 1024 * 1024, 8 * 1024 * 1024)  # Bytes to search before a line: first, next and at most.
+_OPENING_LINES = 50  # How many lines `identify` reads at most.
+# How many bytes `entries_before` looks back. It reads further only when its caller asks for more entries.
+_LOOK_BACK_DISTANCES = (64 * 1024, 1024 * 1024, 8 * 1024 * 1024)
+# What translating a line may raise if the line is not shaped as expected.
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
 
 
 class JsonLinesTranscript(Transcript):
+    """A transcript in a JSON Lines file. A host's subclass translates each line, in `items_in`."""
+
     _offset = 0  # Where the line that is being translated starts.
 
     @abstractmethod
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
-        """Translate one line, and note the session and folder if it names them.
+        """Translate one line into items, and set `session` and `cwd` if the line names them.
 
-        For a line of unknown shape, return None or let the failed lookup raise.
+        For a line of unknown shape, either return None or let an error such as KeyError escape. The line is then
+        skipped.
         """
 
     def entries_before(self, text: str) -> Iterator[Json]:
-        """The lines that hold `text`, from the one before the line that is being translated backwards.
+        """Yield the lines that contain `text` and come before the one being translated, parsed, the nearest first.
 
-        A line that only makes sense with an earlier one looks that up, so reading can start at any line.
+        Some lines make sense only with an earlier one, as a result does with its call. Looking that up in the file,
+        instead of remembering it, lets reading start at any line.
         """
         wanted = text.encode()
         end = self._offset
-        for distance in _LOOK_BACK:
+        for distance in _LOOK_BACK_DISTANCES:
             start = max(0, self._offset - distance)
             with open(self.path, "rb") as file:
                 file.seek(start)
-                if start:
-                    start += len(file.readline(end - start))  # The rest of a line that starts further back.
+                if start > 0:  # Skip the partial line at the start. The next, longer look back reads all of it.
+                    start += len(file.readline(end - start))
                 lines = file.read(end - start).split(b"\n")
             for line in reversed(lines):
                 if wanted in line:
@@ -50,16 +59,16 @@ class JsonLinesTranscript(Transcript):
             end = start
 
     def identify(self) -> bool:
-        """Learn the session and folder from the opening lines. Return whether any of them is in this format."""
+        """Set `session` and `cwd` from the opening lines. Return whether any of them is in this host's format."""
         is_known = False
         with open(self.path, "rb") as file:
             for _ in range(_OPENING_LINES):
                 line = file.readline(MAX_LINE)
-                if line.strip() and self._parse(line, 0) is not None:
+                if line.strip() and self._parse(line, offset=0) is not None:
                     is_known = True
                 if self.cwd:
                     break
-        self.calls_made = self.calls_read = 0
+        self.calls_made = self.calls_read = 0  # Parsing counted the opening lines' calls, which will be read again.
         return is_known or bool(self.cwd)
 
     def __iter__(self) -> Iterator[TranscriptItem]:
@@ -73,7 +82,7 @@ class JsonLinesTranscript(Transcript):
                 else:
                     items = self._parse(line, self.position)
                     if items is None and not line.endswith(b"\n"):
-                        return  # The host is still writing it.
+                        return  # The host is still writing this line.
                 self.position = file.tell()
                 if items is None:
                     self.unknown_lines += 1
@@ -117,7 +126,7 @@ class UnknownTranscript(JsonLinesTranscript):
 
 
 def text_of(content: Json) -> str:
-    """A message's content, which is either text or a list of blocks, some of which have text."""
+    """The text of a message's content, which is either a string or a list of blocks, some of which have `text`."""
     if isinstance(content, str):
         return content
     return "\n".join(block["text"] for block in content or [] if isinstance(block.get("text"), str))

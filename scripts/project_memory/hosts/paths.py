@@ -1,22 +1,28 @@
-"""A transcript's path. It is a file's, or `DATABASE#SESSION` where a host keeps all its sessions in one database."""
+"""Builds and takes apart the path of a transcript.
+
+Usually that is the path of a file. For a host that keeps all its sessions in one database, it is `DATABASE#SESSION`.
+"""
 
 from __future__ import annotations
 
 import os
 
-_MARK = "#"
+_SEPARATOR = "#"
 
 
 def in_database(database: str, session: str) -> str:
-    return f"{database}{_MARK}{session}"
+    """The transcript path of a session that is kept in a database."""
+    return f"{database}{_SEPARATOR}{session}"
 
 
 def session_in(path: str) -> str:
-    """The session that the path names in a database, or nothing if it is a file's path."""
-    database, _, session = path.rpartition(_MARK)
-    return session if os.path.isfile(database) and not os.path.exists(path) else ""
+    """The SESSION of a `DATABASE#SESSION` path, or "" for any other path."""
+    database, _, session = path.rpartition(_SEPARATOR)
+    is_in_database = os.path.isfile(database) and not os.path.exists(path)  # A file's own name may contain a #.
+    return session if is_in_database else ""
 
 
 def file_of(path: str) -> str:
-    """The file that holds a transcript."""
-    return path.rpartition(_MARK)[0] if session_in(path) else path
+    """The file that holds a transcript: the DATABASE of a `DATABASE#SESSION` path, or else the path itself."""
+    database, _, _session = path.rpartition(_SEPARATOR)
+    return database if session_in(path) else path

@@ -6,6 +6,7 @@ import re
 
 from project_memory.hosts.events import skill_spellings
 
+# A prompt that starts with one of these was written by the host or by another agent.
 _MACHINE_MADE = (
     "<task-notification>", "<command-name>", "<local-command-", "<bash-input>", "<bash-stdout>", "<bash-stderr>",
     "[Request interrupted by user", "<hook_prompt", "<environment_context>", "<skill>", "# AGENTS.md instructions",
@@ -15,40 +16,46 @@ _MACHINE_MADE = (
     "## Code review guidelines:", "<system_notification>",
 )  # fmt: skip
 # When the person accepts the agent's plan, the host sends it as their prompt, with any comment of theirs at its end.
-_PLANS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
+_PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
 _BEFORE_A_COMMENT = "\nUser feedback on this plan:"
-# An editor adds the open file or the selection: in tags, or under headings that come before the request.
-_ADDED_BLOCK = r"(?s)<(ide_\w+|system-reminder)>.*?(?:</\1>|\Z)"
+# Matches a block that an editor or the host has added, such as <ide_selection>...</ide_selection>. A block that is
+# never closed runs to the end of the prompt.
+_ADDED_BLOCK = r"(?s)<(?P<tag>ide_\w+|system-reminder)>.*?(?:</(?P=tag)>|\Z)"
+# Other editors put the open file first, under Markdown headings. This matches the heading that comes between that and
+# the person's words, such as "## My request for Codex:".
 _BEFORE_THE_REQUEST = r"(?m)^## My request(?: for \w+)?:"
+# Limits on the search for skills in a prompt.
 _CHARACTERS_SEARCHED = 20_000
 _MOST_SKILLS = 20
 
 
 def typed_text(prompt: str) -> str:
-    """The person's words in a turn, without what the host or an editor added. Nothing if the turn is not theirs."""
+    """The person's words in a prompt, without what the host or an editor added. "" if they typed none of it."""
     if "<ide_" in prompt or "</system-reminder>" in prompt:
         prompt = re.sub(_ADDED_BLOCK, "", prompt)
     prompt = prompt.strip()
-    if prompt.startswith("<command-message>"):  # A typed /skill, as a transcript has it.
+    if prompt.startswith("<command-message>"):  # This is how a transcript records a typed `/skill arguments`.
         return f"{_inside_tag(prompt, 'command-name')} {_inside_tag(prompt, 'command-args')}".strip()
     if prompt.startswith(_MACHINE_MADE):
         return ""
-    if prompt.startswith("#"):
+    if prompt.startswith("#"):  # It may start with an editor's headings.
         prompt = re.split(_BEFORE_THE_REQUEST, prompt)[-1].strip()
-    if prompt.startswith(_PLANS):
-        return prompt.partition(_BEFORE_A_COMMENT)[2].strip()
+    if prompt.startswith(_PLAN_OPENINGS):
+        _plan, _, comment = prompt.partition(_BEFORE_A_COMMENT)
+        return comment.strip()
     return prompt
 
 
 def skills_typed(prompt: str) -> list[str]:
-    """`/name` counts at the start of a prompt, and `$name` anywhere."""
+    """The names of the skills that a prompt asks for, with `/name` as its first word or with `$name` anywhere."""
     words = prompt[:_CHARACTERS_SEARCHED].split()
     mentions = [word for word in words if word.startswith("$")]
     if words and words[0].startswith("/"):
         mentions.insert(0, words[0])
     skills = []
     for mention in mentions[:_MOST_SKILLS]:
-        if name := mention[1:].rstrip(".,;:!?)"):
+        name = mention[1:].rstrip(".,;:!?)")  # Drop the leading / or $, and any punctuation after the name.
+        if name:
             skills += skill_spellings(name)
     return skills
 

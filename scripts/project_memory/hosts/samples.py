@@ -16,7 +16,7 @@ def hook_payload(*, cwd: str = "", session: str = "", prompt: str = "") -> str:
 
 
 def transcript_of_a_fix(*, cwd: str, prompt: str, failing_command: str, error: str, working_command: str) -> str:
-    """A session with one prompt, a command that fails, and a command that works."""
+    """The text of a transcript with one prompt, a command that fails, and a command that works."""
     messages = [
         _line("user", prompt),
         *_shell_call("t0", failing_command, f"Exit code 128\n{error}", is_error=True),
@@ -28,6 +28,7 @@ def transcript_of_a_fix(*, cwd: str, prompt: str, failing_command: str, error: s
 
 
 def _shell_call(id: str, command: str, output: str, *, is_error: bool) -> list[Json]:
+    """The two transcript lines of a shell command: the call and its result."""
     return [
         _line("assistant", [{"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}}]),
         _line("user", [{"type": "tool_result", "tool_use_id": id, "content": output, "is_error": is_error}]),

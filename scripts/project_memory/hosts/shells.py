@@ -10,7 +10,8 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Shell:
     title: str
-    program: tuple[str, ...] = ()  # The words before the line. With none, it is the system's own shell.
+    # The command to which a hook line is appended, such as ("bash", "-c"). Empty means the system's default shell.
+    program: tuple[str, ...] = ()
     has_posix_syntax: bool = False
 
 
@@ -19,16 +20,22 @@ CMD = Shell("cmd")
 
 
 def powershell() -> Shell:
-    """Version 7 where it is installed, or else the 5.1 that comes with Windows."""
+    """PowerShell 7 (`pwsh`) if it is installed, or else the version 5.1 that comes with Windows."""
     program = shutil.which("pwsh") or shutil.which("powershell") or "powershell"
     return Shell("PowerShell", (program, "-NoProfile", "-NonInteractive", "-Command"))
 
 
-def git_bash(named: str | None) -> Shell | None:
-    """It is found from Git's own place, since a `bash` on Windows' PATH may be the one that starts WSL."""
-    candidates = [named] if named else []
+def git_bash(configured_path: str | None) -> Shell | None:
+    """The bash of Git for Windows: the one at `configured_path`, or else the one installed with `git`, or else None.
+
+    PATH is not searched for `bash`, since on Windows that may find the program that starts WSL.
+    """
+    candidates = [configured_path] if configured_path else []
     if git := shutil.which("git"):
-        folder = os.path.dirname(git)  # cmd, bin or mingw64/bin.
-        candidates += [os.path.normpath(os.path.join(folder, up, "bin", "bash.exe")) for up in ("..", "../..")]
-    program = next(filter(os.path.isfile, candidates), None)
-    return Shell("Git Bash", (program, "-c"), has_posix_syntax=True) if program else None
+        # git.exe is in cmd/, bin/ or mingw64/bin/ of the installation, and bash.exe is in its bin/.
+        for installation in ("..", "../.."):
+            candidates.append(os.path.normpath(os.path.join(os.path.dirname(git), installation, "bin", "bash.exe")))
+    for path in candidates:
+        if os.path.isfile(path):
+            return Shell("Git Bash", (path, "-c"), has_posix_syntax=True)
+    return None

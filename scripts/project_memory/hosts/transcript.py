@@ -1,4 +1,4 @@
-"""Our own words for what a transcript holds, and what a host provides to find and read its transcripts."""
+"""The host-neutral form of a transcript, and the base classes with which a host finds and reads its transcripts."""
 
 from __future__ import annotations
 
@@ -28,10 +28,11 @@ UNKNOWN = "unknown"
 
 
 class TranscriptItem:
-    """One thing that happened. A message has `text`. A call has `call`.
+    """One thing that happened in a session. Its `kind` says which fields it uses.
 
-    A result has the `id` of its call, an `outcome`, and the output as `text`. An answer that the person gave in a
-    question box has the agent's `question`, which is no part of their words.
+    PERSON, AGENT   `text` is the message.
+    CALL            `call` is the tool call.
+    RESULT          `id` is that of the call, `outcome` says how the call ended, and `text` is its output.
     """
 
     def __init__(self, kind: str, id: str, text: str = "", *, call: ToolCall | None = None, outcome: str = "") -> None:
@@ -40,36 +41,40 @@ class TranscriptItem:
         self.text = text
         self.call = call
         self.outcome = outcome
-        self.question = ""
+        self.question = ""  # If the person gave `text` in a question box, the question that the agent asked there.
         self.at = ""  # The time, as the host wrote it.
-        self.offset = 0  # The position from which it can be read again.
+        self.offset = 0  # The item's position in the transcript, from which `items_at` can read it again.
 
 
 class Transcript(ABC):
-    """One session's record. A position is a number that only grows as the session goes on."""
+    """Reads one session's transcript as items, from `position` on.
+
+    A position is a number, such as a byte offset, that only grows as the session goes on.
+    """
 
     def __init__(self, path: str, position: int, agent: str) -> None:
         self.path = path
         self.position = position
         self.agent = agent  # The key of the host's agent.
-        self.session = ""
-        self.cwd = ""
-        self.started = ""
-        self.unknown_lines = 0  # The formats are internal to their hosts, so what has an unknown shape is skipped.
-        self.calls_made = 0  # The calls passed so far that may have run a command or changed a file.
-        self.calls_read = 0  # The commands and edits whose outcome was understood.
+        self.session = ""  # The session's id.
+        self.cwd = ""  # The session's working folder.
+        self.started = ""  # The time at which the session began.
+        # A host may change its format without notice. These three counts let the program see that it has.
+        self.unknown_lines = 0  # The lines that were skipped because their shape is unknown.
+        self.calls_made = 0  # The calls seen so far that may have run a command or changed a file.
+        self.calls_read = 0  # How many of those were understood, outcome included.
 
     def count_call(self, call: ToolCall, arguments: JsonObject) -> None:
-        """For a format that gives each call's outcome. A tool that we do not know may be a shell with a new name."""
+        """Add a call to `calls_made` and `calls_read`. This suits a format in which every call has an outcome."""
         if call.kind in (SHELL_COMMAND, FILE_EDIT):
             self.calls_made += 1
             self.calls_read += 1
-        elif "command" in arguments:
+        elif "command" in arguments:  # This unknown tool may be the shell under a new name.
             self.calls_made += 1
 
     @abstractmethod
     def __iter__(self) -> Iterator[TranscriptItem]:
-        """Read from `position`, and move it on. What is still being written waits for the next reading."""
+        """Yield the items from `position` on, and advance it. Stop before anything that the host is still writing."""
 
     @abstractmethod
     def items_at(self, offsets: Iterable[int]) -> Iterator[TranscriptItem]:
@@ -77,7 +82,7 @@ class Transcript(ABC):
 
 
 class Transcripts(ABC):
-    """One host's transcripts."""
+    """Finds and opens the transcripts of one host."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -99,33 +104,34 @@ class Transcripts(ABC):
         return os.path.getsize(path)
 
     def of_subagents(self, path: str) -> list[str]:
-        """The subagents' transcripts that `possibly_in` does not list by themselves."""
+        """The paths of the transcripts of this session's subagents, unless `possibly_in` lists those already."""
         return []
 
 
 def is_under(folder: str, roots: list[str]) -> bool:
-    """Whether a session's folder is one of these, or inside one."""
+    """Whether `folder` is one of the `roots`, or inside one."""
     if not folder:
         return False
-    real = os.path.join(os.path.realpath(folder), "")
-    return any(real.startswith(os.path.join(root, "")) for root in roots)
+    # Joining "" adds a final separator, so that /a/bc does not count as inside /a/b.
+    real_folder = os.path.join(os.path.realpath(folder), "")
+    return any(real_folder.startswith(os.path.join(root, "")) for root in roots)
 
 
 def outcome_of(exit_code: int | None) -> str:
-    """A command that was stopped, or that runs on, has no exit code."""
+    """The outcome of a command with this exit code. The code is None if the command was stopped or still runs."""
     if exit_code is None:
         return UNKNOWN
     return FAILED if exit_code else OK
 
 
 def person_message(id: str, prompt: str) -> list[TranscriptItem]:
-    """The prompt as an item, or no item if the person did not type it."""
+    """A list of one PERSON item for the prompt, or an empty list if the person did not type the prompt."""
     text = typed_text(prompt)
     return [TranscriptItem(PERSON, id, text)] if text else []
 
 
-def answer(id: str, question: str, choices: list[str]) -> list[TranscriptItem]:
-    """What the person gave in a question box as an item, or no item if they left it empty."""
+def answer_items(id: str, question: str, choices: list[str]) -> list[TranscriptItem]:
+    """A list of one PERSON item for what the person gave in a question box, or an empty list if they gave nothing."""
     item = TranscriptItem(PERSON, id, "; ".join(choice.strip() for choice in choices if choice.strip()))
     item.question = str(question)
     return [item] if item.text else []

@@ -1,7 +1,8 @@
-"""The wiring of a host that has no settings file for one person in one project.
+"""The base class for wiring a host that has no settings file for one person in one project.
 
-Its unshared hooks go in the user's own folder, and act only in the repositories that `setup` has marked. So they name
-no path of this machine in the project, need no approval there, and work from subfolders and linked worktrees.
+Such a host has two places for hooks. With `setup --shared` they go in a file of the project, to be committed. Otherwise
+they go in the user's own settings, and act only in the repositories that `setup` has marked. Hooks there put no path of
+this machine in the project, need no approval per project, and work from subfolders and linked worktrees.
 """
 
 from __future__ import annotations
@@ -16,12 +17,12 @@ from project_memory.hosts.wiring import Wiring, WiringPart, WiringRequest
 class UserLevelWiring(Wiring):
     instruction_files: tuple[str, ...] = ("AGENTS.md", "CLAUDE.md")
     prefers_user_hooks = True
-    project_hooks: str  # The file for shared hooks, from the project's root.
-    user_hooks: str  # The file for unshared ones, from the host's user-level folder.
+    project_hooks: str  # The file for shared hooks, relative to the project's root.
+    user_hooks: str  # The file for unshared hooks, relative to the host's user-level folder.
 
     @abstractmethod
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
-        """Our hooks in one of those two files."""
+        """Our hooks in the file at `path`. With `wired_only`, they act only in repositories that `setup` marked."""
 
     @abstractmethod
     def server_part(self, request: WiringRequest) -> WiringPart:
@@ -42,7 +43,10 @@ class UserLevelWiring(Wiring):
         return [root / self.project_hooks, Path(self.host.home(), self.user_hooks)]
 
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
-        """A CLAUDE.md that stands alone is read too, and a new AGENTS.md would hide it from some hosts."""
+        """Choose AGENTS.md, unless the project has only a CLAUDE.md.
+
+        The host reads a lone CLAUDE.md too, and a new AGENTS.md would make some hosts ignore it.
+        """
         if (root / "CLAUDE.md").exists() and not (root / "AGENTS.md").exists():
             return root / "CLAUDE.md"
         return root / "AGENTS.md"

@@ -1,4 +1,8 @@
-"""How a host describes what `setup` should put in its files. A host writes nothing itself."""
+"""The classes with which a host describes what `setup` should put in its files.
+
+A host writes nothing itself. Its `Wiring` returns "parts", each of which is our share of one file, and `setup` then
+adds or removes them.
+"""
 
 from __future__ import annotations
 
@@ -22,27 +26,28 @@ if TYPE_CHECKING:
 
 SERVER = "project-memory"  # The MCP server's name.
 GIT_ROOT = "$(git rev-parse --show-toplevel)"
+# Matches `"command": "..."` in JSON text, and captures the string with its quotes and escapes.
 _JSON_COMMAND = r'"command"\s*:\s*("(?:[^"\\]|\\.)*")'
 
 
 @dataclass(frozen=True)
 class WiringRequest:
-    """What `setup` was asked for. With `remove`, a host names every part that it may have had, to be taken out."""
+    """What `setup` was asked to do for one host in one project."""
 
-    root: Path
+    root: Path  # The project's root.
     shared: bool  # The files are to be committed.
-    in_repository: bool
-    mcp: bool
-    remove: bool
+    in_repository: bool  # The project is in a Git repository.
+    mcp: bool  # Also wire the MCP server.
+    remove: bool  # Undo the wiring. The host then returns every part that an earlier `setup` may have added.
     touch_user_hooks: bool  # Also wire or unwire the user-level hooks of a host with `prefers_user_hooks`.
     hook_program: HookProgram  # How a hook runs this program.
-    agent_command: str  # How the agent does.
+    agent_command: str  # The shell words with which the agent runs this program.
     server: JsonObject  # The MCP server's `command` and `args`.
 
 
 @dataclass(frozen=True)
 class JsonPart:
-    """Our entries in a JSON file. Both functions change the parsed file in place."""
+    """Our settings in a JSON file. `add` puts them into the parsed file and `strip` takes them out, both in place."""
 
     path: Path
     add: Callable[[JsonObject], None]
@@ -51,11 +56,11 @@ class JsonPart:
 
 @dataclass(frozen=True)
 class LinesPart:
-    """Our lines in a file whose comments start with #. If the file has `clashes_with` already, setup is refused."""
+    """Our block of lines in a text file whose comments start with #."""
 
     path: Path
     lines: list[str]
-    clashes_with: str = ""
+    clashes_with: str = ""  # `setup` refuses to add the block to a file that already contains this text.
 
 
 @dataclass(frozen=True)
@@ -73,68 +78,74 @@ WiringPart = Union[JsonPart, LinesPart, FilePart]
 class HostWarning:
     """Something that `doctor` reports."""
 
-    name: str
-    detail: str
-    fix: str
+    name: str  # A short label for the check, such as "trust".
+    detail: str  # What is wrong.
+    fix: str  # What the person can do about it.
 
 
 class Wiring(ABC):
-    """One host's wiring."""
+    """What `setup` writes for one host, and what `doctor` checks."""
 
     # The files that may get our paragraph of instructions, the usual one first.
     instruction_files: tuple[str, ...]
-    # Patterns for the files that name this machine's paths, and so are kept out of Git: always, and with --mcp.
+    # Git ignore patterns for the files in which `setup` writes this machine's paths.
     local_files: tuple[str, ...] = ()
+    # The same, for the files that get such paths only with --mcp.
     local_mcp_files: tuple[str, ...] = ()
-    # A repository's unshared hooks go in the user's own settings, and act only where `setup` has left a marker.
+    # Whether unshared hooks go in the user's own settings, and act only where `setup` has left a marker.
     prefers_user_hooks = False
-    before_tool_event = EVENT_NAMES[BEFORE_TOOL]  # As its settings name the event at which a call can be denied.
+    # The host's name for the event at which a tool call can be denied.
+    before_tool_event = EVENT_NAMES[BEFORE_TOOL]
 
     def __init__(self, host: Host) -> None:
         self.host = host
 
     @abstractmethod
     def parts(self, request: WiringRequest) -> list[WiringPart]:
-        """Its hooks, its permission to run this program, and the MCP server."""
+        """The parts to add or remove: the hooks, the agent's permission to run this program, and the MCP server."""
 
     @abstractmethod
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
-        """The file for our paragraph. `planned` has the usual file's name for each host that is being wired."""
+        """Choose the file for our paragraph of instructions.
+
+        `planned` holds the name of the usual instruction file of each host that is being wired, such as "AGENTS.md".
+        """
 
     @abstractmethod
     def hook_files(self, root: Path) -> list[Path]:
         """The files in which the host would find our hooks for this project."""
 
     def hook_lines(self, path: Path) -> list[str]:
-        """The command lines in one of those files, even if the file is no longer valid JSON."""
-        return [str(json.loads(quoted)) for quoted in re.findall(_JSON_COMMAND, text_in(path))]
+        """The command lines in one of the `hook_files`, even if the file is no longer valid JSON."""
+        return _commands_in(text_in(path))
 
     def can_deny(self, path: Path) -> bool:
-        """Whether one of those files runs this program before a tool call, which guards need."""
+        """Whether one of the `hook_files` runs this program before a tool call, which guards need."""
         try:
             handlers = json.loads(text_in(path))["hooks"][self.before_tool_event]
         except (ValueError, LookupError, TypeError):
             return False
-        commands = [json.loads(quoted) for quoted in re.findall(_JSON_COMMAND, json.dumps(handlers))]
+        commands = _commands_in(json.dumps(handlers))  # Searching the text finds them however the host nests them.
         return any(re.search(PROGRAM_PATTERN, command) for command in commands)
 
     def has_plugin(self, root: Path) -> bool:
-        """Whether this program is enabled as its plugin, which brings all the hooks."""
+        """Whether this program is enabled as a plugin of the host. The plugin brings all the hooks with it."""
         return False
 
     def root_in_shell(self, *, in_repository: bool) -> str:
-        """How a committed hook line names the working tree's root, or outside a repository the project's."""
+        """The shell expression that a committed hook line uses for the root of the working tree or the project."""
         return GIT_ROOT if in_repository else "."
 
     def shell_on_windows(self, line: str) -> Shell:
-        """The shell in which the host would run a line. Elsewhere it is sh."""
+        """The shell in which the host would run this hook line on Windows. On other systems it is always sh."""
         return powershell()
 
     def switched_off(self, root: Path) -> HostWarning | None:
-        """A setting of the host's own that stops all its hooks."""
+        """A warning if one of the host's own settings turns off all its hooks, or else None."""
         return None
 
     def advice_on_shared_hooks(self) -> list[str]:
+        """What the person should know about this host after `setup --shared`."""
         return []
 
     def advice(self, memory_folder: str) -> list[str]:
@@ -146,17 +157,25 @@ class Wiring(ABC):
         return []
 
 
-def deciding_file(paths: list[Path], setting: str, value: bool) -> Path | None:
-    """The first of these JSON files to have a setting, given as `section.name`, if it has this value there."""
+def file_that_sets(paths: list[Path], setting: str, *, to: bool) -> Path | None:
+    """The JSON file that gives `setting` the value `to`, or None if the setting is missing or has another value.
+
+    Only the first of `paths` that has the setting counts. A nested setting is written `section.name`.
+    """
     for path in paths:
         try:
-            found = json.loads(text_in(path))
+            value = json.loads(text_in(path))
             for name in setting.split("."):
-                found = found[name]
+                value = value[name]
         except (ValueError, LookupError, TypeError):
             continue
-        return path if found is value else None
+        return path if value is to else None
     return None
+
+
+def _commands_in(json_text: str) -> list[str]:
+    """The value of every "command" field in a JSON text."""
+    return [str(json.loads(quoted)) for quoted in re.findall(_JSON_COMMAND, json_text)]
 
 
 def text_in(path: Path) -> str:

@@ -1,4 +1,4 @@
-"""Claude Code."""
+"""Claude Code as a host. Imports stand inside methods so that a hook loads only what it uses."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 
 from project_memory.hosts import events, hook_format
 from project_memory.hosts.events import Event, Payload, ToolCall, text_field
-from project_memory.hosts.interface import Host, has_terminal
+from project_memory.hosts.interface import has_terminal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _TOOL_FAILED = "PostToolUseFailure"
 
 
-class Claude(Host):
+class Claude(hook_format.HookFormatHost):
     name = "claude"
     title = "Claude Code"
     agent = "agent:claude-code"
@@ -36,7 +36,11 @@ class Claude(Host):
     rule_folders = (".claude/rules",)
 
     def is_running_agent(self) -> bool:
-        """An IDE's terminals have its variable too. The agent's own shell has a session, and no terminal."""
+        """Whether this process was started by Claude Code's agent.
+
+        CLAUDECODE alone does not prove that, since an IDE sets it in the person's terminals too. The agent's own shell
+        also names a session, or at least has no terminal.
+        """
         is_in_a_session = bool(self.session()) or "CLAUDE_CODE_CHILD_SESSION" in os.environ
         return super().is_running_agent() and (is_in_a_session or not has_terminal())
 
@@ -53,8 +57,8 @@ class Claude(Host):
         return os.path.join(project_folder(self, main_checkout), "memory")
 
     def sent(self, payload: Payload) -> bool:
-        """It names a transcript after its session, as does a host that calls the session a conversation."""
-        if "conversation_id" in payload.fields:
+        """Recognise Claude Code by its transcript's name, which is SESSION_ID.jsonl."""
+        if "conversation_id" in payload.fields:  # This is Cursor, which names its transcripts in the same way.
             return False
         return os.path.basename(payload.text("transcript_path")) == f"{payload.text('session_id')}.jsonl"
 
@@ -65,12 +69,6 @@ class Claude(Host):
             event.kind = events.AFTER_TOOL
             event.has_failed = not payload.fields.get("is_interrupt")
         return event
-
-    def reply(self, event: Event, context: str) -> str:
-        return hook_format.context_reply(event, context)
-
-    def denial(self, event: Event, reason: str) -> str:
-        return hook_format.denial_reply(reason)
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
         if tool in _SHELL_TOOLS:
@@ -83,7 +81,7 @@ class Claude(Host):
             from project_memory.hosts.tool_calls import file_edit
 
             path = text_field(arguments, "file_path") or text_field(arguments, "notebook_path")
-            return file_edit(path, arguments, old="old_string", new="new_string")
+            return file_edit(path, arguments, old_key="old_string", new_key="new_string")
         return ToolCall(events.OTHER_TOOL)
 
     def transcripts(self) -> Transcripts:

@@ -1,4 +1,4 @@
-"""One question to a model through `claude -p`."""
+"""Puts one question to a model through `claude -p`."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _DEFAULT_MODEL = "haiku"
 
 class ClaudeHeadless(Headless):
     def command(self, *, model: str, system_prompt: str, schema: JsonObject, folder: str) -> list[str]:
-        """Only --safe-mode stops hooks and still uses a subscription's login."""
+        """The command uses --safe-mode, the only way to turn hooks off and still use a subscription's login."""
         return [
             "claude", "-p", "--safe-mode", "--model", model or _DEFAULT_MODEL, "--tools", "", "--strict-mcp-config",
             "--disable-slash-commands", "--no-session-persistence", "--system-prompt", system_prompt,

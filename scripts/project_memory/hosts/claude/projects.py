@@ -11,23 +11,31 @@ from project_memory.hosts.interface import Host
 _LONGEST_NAME = 200  # Claude Code cuts a longer name there, and adds a hash that only it can make.
 
 
-def projects_folder(host: Host) -> str:
+def parent_of_project_folders(host: Host) -> str:
     return os.path.join(host.home(), "projects")
 
 
 def project_folder(host: Host, root: str) -> str:
-    """The folder for exactly this project. It may not exist."""
+    """Claude Code's folder for the project at `root`. The folder may not exist."""
     name = _folder_name(root)
-    if len(name) > _LONGEST_NAME and (found := folders_under(host, [root])):
-        return found[0]
-    return os.path.join(projects_folder(host), name)
+    if len(name) > _LONGEST_NAME:  # The real name ends in a hash, so it can only be found by its start.
+        matches = folders_under(host, [root])
+        if matches:
+            return matches[0]
+    return os.path.join(parent_of_project_folders(host), name)
 
 
 def folders_under(host: Host, roots: list[str]) -> list[str]:
-    """The folders for these projects and their subfolders, and for any other whose path starts the same way."""
+    """Claude Code's folders for the projects at `roots` and for their subfolders.
+
+    Folders are matched by the start of their name, so the root /work/app also brings the folder for /work/app2.
+    """
     prefixes = tuple(_folder_name(root)[:_LONGEST_NAME] for root in roots)
-    return [folder for folder in files_in(projects_folder(host)) if os.path.basename(folder).startswith(prefixes)]
+    return [
+        folder for folder in files_in(parent_of_project_folders(host)) if os.path.basename(folder).startswith(prefixes)
+    ]
 
 
 def _folder_name(root: str) -> str:
+    """The name of Claude Code's folder for a project: /work/my.app gives -work-my-app."""
     return re.sub("[^A-Za-z0-9]", "-", root)

@@ -1,4 +1,7 @@
-"""Reads a tool's result in Claude Code: how the call ended, and any words of the person that came with it."""
+"""Reads a tool's result in Claude Code's transcript: how the call ended, and any words of the person in it.
+
+Here `entry` is a parsed line of the transcript, and `block` is a `tool_result` block in that line's message.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ import re
 
 from project_memory.hosts import transcript
 from project_memory.hosts.jsonl import text_of
-from project_memory.hosts.transcript import TranscriptItem, answer
+from project_memory.hosts.transcript import TranscriptItem, answer_items
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,6 +17,7 @@ if TYPE_CHECKING:
 
 QUESTION_TOOL = "AskUserQuestion"
 
+# How the text of a result starts, in each of these cases.
 _ANSWERED = "User has answered your question"
 _EXIT_CODE = "Exit code "
 _REFUSED_BY_THE_PERSON = ("The user doesn't want to ", "Permission for this tool use was denied")
@@ -22,23 +26,30 @@ _NEVER_RAN = (
     "Permission for this ", "Claude requested permissions", "This command requires approval", "This Bash command ",
     "PreToolUse:", "Hook PreToolUse:", "Bash operation blocked", "InputValidationError",
 )  # fmt: skip
-_BEFORE_A_REASON = "the user said:\n"
-_AFTER_A_REASON = "\n\nNote: The user"
+
+# The reason that a person types when they refuse a call stands between these two texts.
+_TEXT_BEFORE_REASON = "the user said:\n"
+_TEXT_AFTER_REASON = "\n\nNote: The user"
 _NOT_A_REASON = "The user wants to clarify these questions"  # A button's text, in the place of the person's words.
-_QUESTION_AND_ANSWER = r'"(.+?)"="(.*?)"(?:, (?=")|\. You can now| user notes:|\.?$)'
+
+# Matches one `"Which database?"="Postgres"` in a result's text. Quotes inside are not escaped, so the end of an answer
+# is known by what follows it: the next pair, one of Claude Code's own phrases, or the end of the text.
+_AFTER_AN_ANSWER = r', (?=")|\. You can now| user notes:|\.?$'
+_QUESTION_AND_ANSWER = rf'"(?P<question>.+?)"="(?P<answer>.*?)"(?:{_AFTER_AN_ANSWER})'
 
 
-def result_item(entry: Json, block: Json, *, is_of_a_command: bool) -> TranscriptItem:
-    """Older releases give a failed command's output with no exit code before it."""
+def result_item(entry: Json, block: Json, *, is_shell_command: bool) -> TranscriptItem:
+    """Translate a `tool_result` block into a RESULT item. `is_shell_command` says whether the call was one."""
     output = text_of(block.get("content"))
     details = _details(entry)
     if entry.get("toolDenialKind") or details.get("interrupted"):
         outcome = transcript.REJECTED
     elif block.get("is_error") and output.startswith(_EXIT_CODE):
         outcome = transcript.FAILED
-        output = output.partition("\n")[2]
+        _exit_code_line, _, output = output.partition("\n")
     elif block.get("is_error"):
-        has_run = is_of_a_command and not output.startswith(_NEVER_RAN)
+        # Older releases give a failed command's output with no exit code before it.
+        has_run = is_shell_command and not output.startswith(_NEVER_RAN)
         outcome = transcript.FAILED if has_run else transcript.REJECTED
     elif details.get("backgroundTaskId") or output.startswith("Command running in background"):
         outcome = transcript.UNKNOWN
@@ -48,9 +59,11 @@ def result_item(entry: Json, block: Json, *, is_of_a_command: bool) -> Transcrip
 
 
 def reason_for_refusal(result: TranscriptItem) -> list[TranscriptItem]:
+    """A list of one PERSON item if the person refused the call and typed a reason, or else an empty list."""
     if result.outcome != transcript.REJECTED or not result.text.startswith(_REFUSED_BY_THE_PERSON):
         return []
-    reason = result.text.partition(_BEFORE_A_REASON)[2].partition(_AFTER_A_REASON)[0]
+    _, _, rest = result.text.partition(_TEXT_BEFORE_REASON)
+    reason, _, _ = rest.partition(_TEXT_AFTER_REASON)
     if reason.startswith(_NOT_A_REASON):
         return []
     return transcript.person_message(result.id, reason)
@@ -63,16 +76,18 @@ def may_hold_answers(entry: Json, result: TranscriptItem) -> bool:
 def answers(entry: Json, result: TranscriptItem) -> list[TranscriptItem]:
     """What the person chose or typed in a question box, with any note that they added."""
     details = _details(entry)
-    given = details.get("answers") or dict(re.findall(_QUESTION_AND_ANSWER, result.text, re.DOTALL))
+    # If the details do not list the answers, they are read from the result's text.
+    choice_by_question = details.get("answers") or dict(re.findall(_QUESTION_AND_ANSWER, result.text, re.DOTALL))
     annotations = details.get("annotations") or {}
     items = []
-    for number, (question, choice) in enumerate(given.items(), 1):
+    for number, (question, choice) in enumerate(choice_by_question.items(), start=1):
         choices = choice if isinstance(choice, list) else [choice]
         note = annotations.get(question, {}).get("notes") or ""
-        items += answer(f"{result.id} {number}", question, [*choices, note])
+        items += answer_items(f"{result.id} {number}", question, [*choices, note])
     return items
 
 
 def _details(entry: Json) -> Json:
+    """The structured form of the result, which Claude Code writes beside its text, or {} if there is none."""
     details = entry.get("toolUseResult")
     return details if isinstance(details, dict) else {}

@@ -1,4 +1,17 @@
-"""Claude Code's transcripts."""
+"""Finds and reads Claude Code's transcripts, which are JSON Lines files.
+
+An `entry` is one parsed line. The `message.content` of a `user` or `assistant` entry is text or a list of blocks. A
+tool call is a `tool_use` block in an `assistant` entry, and its result is a `tool_result` block in a `user` entry.
+
+What the person types while the agent is working joins a queue, and may never get a `user` entry. Newer releases log
+such a message as an `attachment` entry. Older ones log only `queue-operation` entries, whose `operation` is one of:
+
+    enqueue   A message, given in `content`, joined the queue.
+    dequeue   A message left the queue and became a `user` entry.
+    remove    A message left the queue and was given to the working agent.
+
+Any other operation takes a message out of the queue too, as when the person takes it back.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +22,7 @@ from glob import escape, glob
 from project_memory.files import files_in
 from project_memory.hosts import events, transcript
 from project_memory.hosts.claude import results
-from project_memory.hosts.claude.projects import folders_under, projects_folder
+from project_memory.hosts.claude.projects import folders_under, parent_of_project_folders
 from project_memory.hosts.events import ToolCall
 from project_memory.hosts.interface import Host
 from project_memory.hosts.jsonl import JsonLinesTranscript, text_of
@@ -19,23 +32,24 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
+# The types of entry that are known, and hold nothing that we need.
 _BOOKKEEPING = (
     "system", "summary", "last-prompt", "call-started", "tools-used", "cost-state", "mode",
     "permission-mode", "atis-latch", "file-history-snapshot", "api-request", "api-request-blob", "api-request-shape",
     "api-request-route", "progress", "custom-title", "ai-title", "agent-name", "tag", "pr-link",
 )  # fmt: skip
-_QUEUE = "queue-operation"
-_WORK = (events.SHELL_COMMAND, events.FILE_EDIT)
-_NOT_SHELLS = ("mcp__", "Skill", "SlashCommand", "Monitor")  # These tools may take a `command` too.
+_QUEUE_OPERATION = "queue-operation"
+_COMMAND_OR_EDIT = (events.SHELL_COMMAND, events.FILE_EDIT)
+_NOT_SHELLS = ("mcp__", "Skill", "SlashCommand", "Monitor")  # Tools that take a `command` but are not shells.
 
 
 class ClaudeTranscripts(Transcripts):
     def open(self, path: str, position: int) -> ClaudeTranscript | None:
-        opened = ClaudeTranscript(path, position, self.host)
-        return opened if opened.identify() else None
+        candidate = ClaudeTranscript(path, position, self.host)
+        return candidate if candidate.identify() else None
 
     def of_session(self, session: str) -> str | None:
-        found = glob(os.path.join(escape(projects_folder(self.host)), "*", f"{escape(session)}.jsonl"))
+        found = glob(os.path.join(escape(parent_of_project_folders(self.host)), "*", f"{escape(session)}.jsonl"))
         return found[0] if found else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
@@ -47,17 +61,17 @@ class ClaudeTranscripts(Transcripts):
 
 
 class ClaudeTranscript(JsonLinesTranscript):
-    """A line with `isSidechain` is a subagent's. Its tool calls count, but its messages are not the conversation."""
+    """One session's transcript."""
 
     def __init__(self, path: str, position: int, host: Host) -> None:
         super().__init__(path, position, host.agent)
         self._host = host
-        self._work_under_way: set[str] = set()  # The ids of commands and edits that have no result yet.
+        self._ids_awaiting_result: set[str] = set()  # The ids of commands and edits that have no result yet.
 
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
         if entry["type"] in _BOOKKEEPING:
             return []
-        if entry["type"] == _QUEUE:
+        if entry["type"] == _QUEUE_OPERATION:
             return self._taken_from_queue(entry)
         if entry["type"] not in ("user", "assistant", "attachment"):
             return None
@@ -69,7 +83,7 @@ class ClaudeTranscript(JsonLinesTranscript):
             items = self._attached_message(entry)
         else:
             items = self._user_items(entry)
-        if entry.get("isSidechain"):
+        if entry.get("isSidechain"):  # A subagent's entry. Its tool calls count, but its messages are not the person's.
             return [item for item in items if item.kind in (transcript.CALL, transcript.RESULT)]
         return items
 
@@ -80,39 +94,44 @@ class ClaudeTranscript(JsonLinesTranscript):
         for block in _blocks(entry, "tool_use"):
             call = self._tool_call(block)
             items.append(TranscriptItem(transcript.CALL, block["id"], call=call))
-            is_unknown_shell = "command" in _arguments(block) and not block["name"].startswith(_NOT_SHELLS)
-            if call.kind in _WORK or is_unknown_shell:
+            may_be_a_shell = "command" in _arguments(block) and not block["name"].startswith(_NOT_SHELLS)
+            if call.kind in _COMMAND_OR_EDIT or may_be_a_shell:
                 self.calls_made += 1
-            if call.kind in _WORK:
-                self._work_under_way.add(block["id"])
+            if call.kind in _COMMAND_OR_EDIT:
+                self._ids_awaiting_result.add(block["id"])
         return items
 
     def _tool_call(self, block: Json) -> ToolCall:
         return self._host.tool_call(block["name"], _arguments(block))
 
     def _user_items(self, entry: Json) -> list[TranscriptItem]:
-        """Most `user` lines are not the person's. Headless runs and older releases give no origin."""
-        if blocks := _blocks(entry, "tool_result"):
-            return [item for block in blocks for item in self._result_items(entry, block)]
-        if entry.get("isMeta") or entry.get("isCompactSummary") or _origin(entry) not in ("human", None):
+        """Translate a `user` entry. Most hold tool results or text from the host, and only some the person's prompt."""
+        if result_blocks := _blocks(entry, "tool_result"):
+            return [item for block in result_blocks for item in self._result_items(entry, block)]
+        if entry.get("isMeta") or entry.get("isCompactSummary"):
+            return []
+        if _origin(entry) not in ("human", None):  # Headless runs and older releases give no origin.
             return []
         return person_message(_line_id(entry), text_of(entry["message"]["content"]))
 
     def _result_items(self, entry: Json, block: Json) -> list[TranscriptItem]:
+        """The RESULT item for a `tool_result` block, and then PERSON items for any words of the person in it."""
         call_id = block["tool_use_id"]
-        if call_id in self._work_under_way:
-            self._work_under_way.remove(call_id)
+        if call_id in self._ids_awaiting_result:
+            self._ids_awaiting_result.remove(call_id)
             self.calls_read += 1
-        failed_call = self._call_block(call_id) if block.get("is_error") else None
-        is_of_a_command = bool(failed_call) and self._tool_call(failed_call).kind == events.SHELL_COMMAND
-        result = results.result_item(entry, block, is_of_a_command=is_of_a_command)
+        # The kind of call matters only for an error, so only then is the file searched for the call.
+        failed_call = self._earlier_call_block(call_id) if block.get("is_error") else None
+        is_shell_command = bool(failed_call) and self._tool_call(failed_call).kind == events.SHELL_COMMAND
+        result = results.result_item(entry, block, is_shell_command=is_shell_command)
         if result.outcome == transcript.OK and results.may_hold_answers(entry, result):
-            call = self._call_block(call_id)
+            call = self._earlier_call_block(call_id)
             if call and call["name"] == results.QUESTION_TOOL:  # Any other tool's output could imitate an answer.
                 return [result, *results.answers(entry, result)]
         return [result, *results.reason_for_refusal(result)]
 
-    def _call_block(self, call_id: str) -> Json:
+    def _earlier_call_block(self, call_id: str) -> Json:
+        """Search backwards for the `tool_use` block with this id. Return None if there is none."""
         for earlier in self.entries_before(call_id):
             if earlier["type"] == "assistant":
                 for block in _blocks(earlier, "tool_use"):
@@ -121,40 +140,42 @@ class ClaudeTranscript(JsonLinesTranscript):
         return None
 
     def _attached_message(self, entry: Json) -> list[TranscriptItem]:
-        """What the person types while the agent works has no `user` line. Newer releases attach it to the turn."""
+        """The person's queued message in an `attachment` entry, or no item if the attachment is something else."""
         attachment = entry["attachment"]
         if attachment.get("type") != "queued_command":
             return []
-        is_typed = _origin(attachment) is None and attachment.get("commandMode") == "prompt"
-        if not is_typed and _origin(attachment) != "human":
+        origin = _origin(attachment)
+        is_typed = origin == "human" or (origin is None and attachment.get("commandMode") == "prompt")
+        if not is_typed:
             return []
-        last_operation = next(self._queue_operations(), None)
-        if last_operation and _is_bare_removal(last_operation):
-            return []  # It was read from the queue.
+        last_operation = next(self._earlier_queue_operations(), None)
+        if last_operation and _is_removal_without_content(last_operation):
+            return []  # `_taken_from_queue` has already given this message.
         return person_message(_line_id(entry), text_of(attachment["prompt"]))
 
     def _taken_from_queue(self, entry: Json) -> list[TranscriptItem]:
-        """Older releases only note that such a message joined the queue, and later that something was removed.
+        """The person's message that a `remove` operation of an older release took from the queue.
 
-        One that is dequeued becomes a `user` line, and one that is popped was taken back by the person.
+        That operation does not say which message it took. Going backwards, it is the first `enqueue` that no other
+        operation has used up.
         """
-        if not _is_bare_removal(entry):
+        if not _is_removal_without_content(entry):
             return []
-        already_taken = 0
-        for earlier in self._queue_operations():
+        enqueues_to_skip = 0
+        for earlier in self._earlier_queue_operations():
             if earlier["operation"] != "enqueue":
-                already_taken += 1
-            elif already_taken:
-                already_taken -= 1
+                enqueues_to_skip += 1
+            elif enqueues_to_skip:
+                enqueues_to_skip -= 1
             else:
                 return person_message(str(earlier.get("timestamp")), text_of(earlier.get("content")))
         return []
 
-    def _queue_operations(self) -> Iterator[Json]:
-        return (earlier for earlier in self.entries_before(_QUEUE) if earlier["type"] == _QUEUE)
+    def _earlier_queue_operations(self) -> Iterator[Json]:
+        return (earlier for earlier in self.entries_before(_QUEUE_OPERATION) if earlier["type"] == _QUEUE_OPERATION)
 
 
-def _is_bare_removal(operation: Json) -> bool:
+def _is_removal_without_content(operation: Json) -> bool:
     return operation.get("operation") == "remove" and "content" not in operation
 
 
@@ -170,6 +191,7 @@ def _blocks(entry: Json, block_type: str) -> list[Json]:
 
 
 def _origin(message: Json) -> Json:
+    """Who a message came from, such as "human", or None if the transcript does not say."""
     return (message.get("origin") or {}).get("kind")
 
 

@@ -17,7 +17,7 @@ from project_memory.hosts.wiring import (
     Wiring,
     WiringPart,
     WiringRequest,
-    deciding_file,
+    file_that_sets,
     text_in,
 )
 
@@ -25,6 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
+# For each event around a tool call, the tools for which our hook runs.
 TOOL_EVENTS = {
     "PreToolUse": "Bash|PowerShell|Edit|MultiEdit|Write|NotebookEdit",
     "PostToolUse": "Bash|PowerShell|Skill|Read|Edit|MultiEdit|Write|NotebookEdit",
@@ -32,32 +33,37 @@ TOOL_EVENTS = {
 }
 _SHARED_SETTINGS = ".claude/settings.json"
 _LOCAL_SETTINGS = ".claude/settings.local.json"
-_SERVERS = ".mcp.json"
+_MCP_CONFIG = ".mcp.json"
+# Matches an allow rule for this program, wherever it is installed, such as `Bash(python3 /path/memory.py *)`.
 _OUR_SHELL_RULE = rf"Bash\(.*{PROGRAM_PATTERN} \*\)"
-_PLUGIN_ENABLED = r'"project-memory@[^"]+"\s*:\s*true'
-_OUR_MCP_RULE = f"mcp__{SERVER}"
+_OUR_MCP_RULE = f"mcp__{SERVER}"  # The allow rule for all the tools of our MCP server.
+_PLUGIN_ENABLED = r'"project-memory@[^"]+"\s*:\s*true'  # Matches `"project-memory@MARKETPLACE": true`.
 
 
 class ClaudeWiring(Wiring):
     instruction_files = (*OWN_INSTRUCTION_FILES, "AGENTS.md")
     local_files = (f"**/{_LOCAL_SETTINGS}",)
-    local_mcp_files = (f"**/{_SERVERS}",)
+    local_mcp_files = (f"**/{_MCP_CONFIG}",)
 
     def parts(self, request: WiringRequest) -> list[WiringPart]:
         shared_settings = request.root / _SHARED_SETTINGS
         parts: list[WiringPart] = []
-        # Started in a subfolder, it reads the root's local settings but not the shared ones. Equal lines run once.
+        # In a repository, even shared hooks go in the local settings too: when Claude Code starts in a subfolder, it
+        # reads the root's local settings but not the shared ones. A line that is in both files runs only once.
         if not request.shared or request.in_repository:
             parts.append(_settings_part(request.root / _LOCAL_SETTINGS, request))
         if request.shared or (request.remove and re.search(PROGRAM_PATTERN, text_in(shared_settings))):
             parts.append(_settings_part(shared_settings, request))
-        servers = request.root / _SERVERS
-        if request.mcp or (request.remove and SERVER in text_in(servers)):
-            parts.append(server_part(servers, request.server))
+        mcp_config = request.root / _MCP_CONFIG
+        if request.mcp or (request.remove and SERVER in text_in(mcp_config)):
+            parts.append(server_part(mcp_config, request.server))
         return parts
 
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
-        """Claude Code reads AGENTS.md only while it has no file of its own, so none is made that would hide it."""
+        """Choose an existing file of Claude Code's own, else AGENTS.md if there is or will be one, else CLAUDE.md.
+
+        Creating a CLAUDE.md beside an AGENTS.md would stop Claude Code from reading the AGENTS.md.
+        """
         for name in OWN_INSTRUCTION_FILES:
             if (root / name).exists():
                 return root / name
@@ -65,15 +71,16 @@ class ClaudeWiring(Wiring):
         return root / ("AGENTS.md" if has_agents_file else "CLAUDE.md")
 
     def root_in_shell(self, *, in_repository: bool) -> str:
-        """Its variable names the folder in which it was started. Hooks run wherever the agent has gone since."""
-        started_in = f"${{{self.host.project_variable}}}"  # With braces, it is also filled in for PowerShell.
-        return f'$(git -C "{started_in}" rev-parse --show-toplevel)' if in_repository else started_in
+        """Find the root from the folder in which Claude Code started, since a hook runs wherever the agent has gone."""
+        # Written with braces, as ${CLAUDE_PROJECT_DIR}, the variable is filled in for PowerShell too.
+        start_folder = "${" + self.host.project_variable + "}"
+        return f'$(git -C "{start_folder}" rev-parse --show-toplevel)' if in_repository else start_folder
 
     def shell_on_windows(self, line: str) -> Shell:
         return git_bash(os.environ.get("CLAUDE_CODE_GIT_BASH_PATH")) or powershell()
 
     def switched_off(self, root: Path) -> HostWarning | None:
-        if path := deciding_file(self.hook_files(root), "disableAllHooks", True):
+        if path := file_that_sets(self.hook_files(root), "disableAllHooks", to=True):
             return HostWarning("switch", f"{path} turns off all of Claude Code's hooks", "remove disableAllHooks")
         return None
 
@@ -88,26 +95,32 @@ class ClaudeWiring(Wiring):
 
 
 def _settings_part(path: Path, request: WiringRequest) -> JsonPart:
-    rules = [f"Bash({request.agent_command} *)"]
+    """Our hooks in one settings file, and the allow rules that let the agent run this program without asking."""
+    our_rules = [f"Bash({request.agent_command} *)"]
     if request.mcp:
-        rules.append(_OUR_MCP_RULE)
+        our_rules.append(_OUR_MCP_RULE)
+
+    def is_outdated(rule: Json) -> bool:
+        return _is_our_shell_rule(rule) and rule not in our_rules
 
     def add(settings: JsonObject) -> None:
         add_hooks(settings, hook_groups(request.hook_program, TOOL_EVENTS))
-        allowed = settings.setdefault("permissions", {}).setdefault("allow", [])
-        kept = [rule for rule in allowed if rule in rules or not _is_our_shell_rule(rule)]
-        allowed[:] = kept + [rule for rule in rules if rule not in kept]
+        allow_rules = settings.setdefault("permissions", {}).setdefault("allow", [])
+        remaining_rules = [rule for rule in allow_rules if not is_outdated(rule)]
+        missing_rules = [rule for rule in our_rules if rule not in remaining_rules]
+        allow_rules[:] = remaining_rules + missing_rules
 
-    return JsonPart(path, add, _strip_settings)
+    return JsonPart(path, add=add, strip=_strip_settings)
 
 
 def _strip_settings(settings: JsonObject) -> None:
+    """Remove our hooks and our allow rules."""
     strip_hooks(settings)
-    allowed = (settings.get("permissions") or {}).get("allow") or []
-    kept = [rule for rule in allowed if rule != _OUR_MCP_RULE and not _is_our_shell_rule(rule)]
-    if len(kept) < len(allowed):
-        allowed[:] = kept
-        if not kept:
+    allow_rules = (settings.get("permissions") or {}).get("allow") or []
+    other_rules = [rule for rule in allow_rules if rule != _OUR_MCP_RULE and not _is_our_shell_rule(rule)]
+    if len(other_rules) < len(allow_rules):
+        allow_rules[:] = other_rules
+        if not other_rules:
             remove_setting(settings, "permissions", "allow")
 
 

@@ -1,4 +1,7 @@
-"""Codex. It calls a session's transcript a rollout."""
+"""Codex as a host. It calls a session's transcript a rollout.
+
+Imports stand inside methods so that a hook loads only what it uses.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import os
 
 from project_memory.hosts import events, hook_format
 from project_memory.hosts.events import Event, Payload, ToolCall, text_field
-from project_memory.hosts.interface import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,10 +18,10 @@ if TYPE_CHECKING:
     from project_memory.hosts.wiring import Wiring
     from project_memory.model.jsonio import Json, JsonObject
 
-_TAIL_SIZES = (64 * 1024, 4 * 1024 * 1024)  # How much of a rollout's end to search, first and then at most.
+_TAIL_SIZES = (64 * 1024, 4 * 1024 * 1024)  # How many bytes at a rollout's end to search, on each of two tries.
 
 
-class Codex(Host):
+class Codex(hook_format.HookFormatHost):
     name = "codex"
     title = "Codex"
     agent = "agent:codex"
@@ -34,14 +36,15 @@ class Codex(Host):
     sandbox_option = "--add-dir"
 
     def sent(self, payload: Payload) -> bool:
-        """No field is in all of its payloads: a session's start has no turn, and an ephemeral one has no rollout."""
+        """Recognise Codex by any of four signs, since no one sign is in all its payloads.
+
+        For example, the start of a session has no `turn_id`, and an ephemeral session has no rollout.
+        """
         tool = payload.text("tool_name")
-        return (
-            "turn_id" in payload.fields
-            or os.path.basename(payload.text("transcript_path")).startswith("rollout-")
-            or tool == "apply_patch"
-            or (tool == "Bash" and isinstance(payload.fields.get("tool_response"), str))
-        )
+        names_a_rollout = os.path.basename(payload.text("transcript_path")).startswith("rollout-")
+        # Claude Code has a tool called Bash too, but gives its response as an object.
+        is_bash_with_text_response = tool == "Bash" and isinstance(payload.fields.get("tool_response"), str)
+        return "turn_id" in payload.fields or names_a_rollout or tool == "apply_patch" or is_bash_with_text_response
 
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)
@@ -50,14 +53,8 @@ class Codex(Host):
             event.has_failed = bool(_exit_code(event.transcript, event.call_id))
         return event
 
-    def reply(self, event: Event, context: str) -> str:
-        return hook_format.context_reply(event, context)
-
-    def denial(self, event: Event, reason: str) -> str:
-        return hook_format.denial_reply(reason)
-
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
-        """It has no tool to read a file or use a skill. Both are shell commands."""
+        """Translate a tool call. Codex has no tool to read a file or use a skill, and does both in the shell."""
         if tool == "Bash":
             return events.shell_command(text_field(arguments, "command"))
         if tool == "apply_patch":
@@ -83,7 +80,10 @@ class Codex(Host):
 
 
 def _exit_code(rollout: str, call_id: str) -> Json:
-    """Codex tells a hook only a command's output, but has just written the exit code at the end of the rollout."""
+    """Look up a command's exit code near the end of the rollout. Return None if it is not there.
+
+    Codex gives a hook only the command's output, but by then it has written the exit code to the rollout.
+    """
     if not call_id or not os.path.isfile(rollout):
         return None
     with open(rollout, "rb") as file:

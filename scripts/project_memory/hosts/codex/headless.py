@@ -1,4 +1,4 @@
-"""One question to a model through `codex exec`."""
+"""Puts one question to a model through `codex exec`."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class CodexHeadless(Headless):
     def command(self, *, model: str, system_prompt: str, schema: JsonObject, folder: str) -> list[str]:
-        """Codex keeps its own system prompt, and reads the schema from a file."""
+        """Write the schema to a file in `folder`, and return the command. Codex ignores `system_prompt`."""
         schema_path = os.path.join(folder, "schema.json")
         with open(schema_path, "w", encoding="utf-8") as file:
             json.dump(schema, file)
@@ -24,4 +24,4 @@ class CodexHeadless(Headless):
         ]  # fmt: skip
         if model:
             command += ["-m", model]
-        return [*command, "--output-schema", schema_path, "-"]
+        return [*command, "--output-schema", schema_path, "-"]  # "-" has it read the question from standard input.

@@ -1,4 +1,4 @@
-"""Looks back through a rollout for the earlier lines of one call or one process."""
+"""Searches a rollout (a Codex transcript) backwards for the earlier lines about one tool call or one process."""
 
 from __future__ import annotations
 
@@ -11,50 +11,62 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
+    # The type of `JsonLinesTranscript.entries_before`, which yields the earlier lines that contain a text.
     LookBack = Callable[[str], Iterator[Json]]
 
-_OF_A_SCRIPT = "exec-"  # How the id starts of a command that a script ran. The script's own call has another id.
+# A command that the model ran from a script has an id with this prefix. The call of the script has an unrelated id.
+_SCRIPTED_ID_PREFIX = "exec-"
 
 
 class CallHistory:
-    """The model's `call` that has this id, and whether an earlier line has already said how it ended."""
+    """What the earlier lines say about the call with this id.
+
+    `call` is the model's call, or None if it is not found. For a command that a script ran, it is the script's call.
+    `has_ended` says whether an earlier line has already given the call's outcome.
+    """
 
     def __init__(self, entries_before: LookBack, id: str) -> None:
         self.call: calls.Call | None = None
         self.has_ended = False
-        if id.startswith(_OF_A_SCRIPT):
-            self.call = _last_script(entries_before)
+        if id.startswith(_SCRIPTED_ID_PREFIX):
+            self.call = _latest_script_call(entries_before)
             return
         for entry in entries_before(f'"{id}"'):
             payload = entry["payload"]
             if payload.get("type") == "item_completed" and payload["item"].get("id") == id:
-                self.has_ended = payload["item"]["type"] in calls.COMPLETED_WORK
+                self.has_ended = payload["item"]["type"] in calls.COMMAND_AND_EDIT_TYPES
             elif payload.get("call_id") != id:
                 continue
-            elif payload["type"] in calls.OUTPUTS and calls.Output(payload).outcome != transcript.UNKNOWN:
+            elif payload["type"] in calls.OUTPUT_TYPES and calls.Output(payload).outcome != transcript.UNKNOWN:
                 self.has_ended = True
-            elif payload["type"] in calls.CALLS:
+            elif payload["type"] in calls.CALL_TYPES:
                 self.call = calls.Call(payload)
                 return
 
 
-def started_process(entries_before: LookBack, process: str) -> tuple[calls.Call | None, list[calls.Output]]:
-    """The call that started a process, and the pieces of output that it gave while it ran, in order."""
+def process_history(entries_before: LookBack, process_id: str) -> tuple[calls.Call | None, list[calls.Output]]:
+    """Return the call that started a process, and the process's outputs so far, the oldest first.
+
+    The call is None if it is not found.
+    """
     outputs: list[calls.Output] = []
-    for entry in entries_before(f"{calls.STILL_RUNNING}{process}"):
+    for entry in entries_before(f"{calls.STILL_RUNNING}{process_id}"):
         payload = entry["payload"]
-        if payload.get("type") not in calls.OUTPUTS or calls.Output(payload).process != process:
+        if payload.get("type") not in calls.OUTPUT_TYPES:
             continue
-        outputs.insert(0, calls.Output(payload))
+        output = calls.Output(payload)
+        if output.running_process_id != process_id:
+            continue
+        outputs.insert(0, output)
         call = CallHistory(entries_before, payload["call_id"]).call
-        if call and call.tool in calls.SHELL_TOOLS:
+        if call and call.tool in calls.SHELL_TOOLS:  # Otherwise it was a poll, and the start lies further back.
             return call, outputs
     return None, []
 
 
-def _last_script(entries_before: LookBack) -> calls.Call | None:
+def _latest_script_call(entries_before: LookBack) -> calls.Call | None:
     for entry in entries_before('"custom_tool_call"'):
         payload = entry["payload"]
-        if payload.get("type") in calls.CALLS and payload.get("name") == calls.SCRIPT_TOOL:
+        if payload.get("type") in calls.CALL_TYPES and payload.get("name") == calls.SCRIPT_TOOL:
             return calls.Call(payload)
     return None

@@ -1,4 +1,13 @@
-"""Codex's transcripts. They are filed by date, not by project."""
+"""Finds and reads Codex's transcripts, which it calls rollouts. They are filed by date, not by project.
+
+An `entry` is one parsed line, with a `type` and a `payload`. Two types hold what happened:
+
+    response_item   A tool call of the model, or the output that the model was given. Every release logs these.
+    event_msg       A message. Newer releases also log each completed command and edit in this way.
+
+One command can therefore appear in both. Its CALL and RESULT items are given together and only once, at the first line
+that says how the command ended.
+"""
 
 from __future__ import annotations
 
@@ -10,43 +19,46 @@ from urllib.parse import unquote
 
 from project_memory.hosts import events, transcript
 from project_memory.hosts.codex import calls
-from project_memory.hosts.codex.history import CallHistory, started_process
+from project_memory.hosts.codex.history import CallHistory, process_history
 from project_memory.hosts.events import ToolCall
 from project_memory.hosts.jsonl import JsonLinesTranscript, text_of
-from project_memory.hosts.transcript import TranscriptItem, Transcripts, answer, person_message
+from project_memory.hosts.transcript import TranscriptItem, Transcripts, answer_items, person_message
 from project_memory.model.text import shell_word
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
+# The types of entry that are known, and hold nothing that we need.
 _BOOKKEEPING = ("turn_context", "compacted", "world_state", "token_usage_record")
-_PATCHED_FILE = r"(?ms)^\*\*\* (?:Add|Update|Delete) File: ([^\n]+)\n(.*?)(?=^\*\*\* (?:\w+ File:|End Patch)|\Z)"
+# _PATCHED_FILE matches one file's part of a patch: a header such as `*** Update File: src/app.py`, and then the diff,
+# which runs up to the next file's header, to `*** End Patch`, or to the end of the text.
+_FILE_HEADER = r"^\*\*\* (?:Add|Update|Delete) File: (?P<path>[^\n]+)\n"
+_END_OF_DIFF = r"^\*\*\* (?:\w+ File:|End Patch)|\Z"
+_PATCHED_FILE = rf"(?ms){_FILE_HEADER}(?P<diff>.*?)(?={_END_OF_DIFF})"
 
 
 class CodexTranscripts(Transcripts):
     def open(self, path: str, position: int) -> CodexTranscript | None:
-        opened = CodexTranscript(path, position, self.host.agent)
-        return opened if opened.identify() else None
+        candidate = CodexTranscript(path, position, self.host.agent)
+        return candidate if candidate.identify() else None
 
     def of_session(self, session: str) -> str | None:
-        found = self._matching(f"rollout-*-{escape(session)}.jsonl")
+        found = self._rollouts_named(f"rollout-*-{escape(session)}.jsonl")
         return found[0] if found else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
-        return self._matching("rollout-*.jsonl")
+        return self._rollouts_named("rollout-*.jsonl")
 
-    def _matching(self, pattern: str) -> list[str]:
+    def _rollouts_named(self, pattern: str) -> list[str]:
+        """The paths of the files in sessions/YEAR/MONTH/DAY/ whose names match a glob pattern."""
         return glob(os.path.join(escape(self.host.home()), "sessions", "*", "*", "*", pattern))
 
 
 class CodexTranscript(JsonLinesTranscript):
-    """Every release logs the model's calls and their outputs. Newer ones also log each completed command and edit.
+    """One session's rollout."""
 
-    A call is given together with its result, at the first line that says how it ended.
-    """
-
-    _is_subagent = False  # A subagent's prompts are its parent's words, and its replies go to its parent.
+    _is_subagent = False
 
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
         if entry["type"] in _BOOKKEEPING:
@@ -62,13 +74,15 @@ class CodexTranscript(JsonLinesTranscript):
             items = self._response_items(entry["payload"])
         else:
             return None
-        self.calls_read += sum(item.outcome not in ("", transcript.UNKNOWN) for item in items)
-        if self._is_subagent:
+        for item in items:
+            if item.kind == transcript.RESULT and item.outcome != transcript.UNKNOWN:
+                self.calls_read += 1
+        if self._is_subagent:  # Its messages are exchanged with its parent agent, not with the person.
             return [item for item in items if item.kind in (transcript.CALL, transcript.RESULT)]
         return items
 
     def _event_items(self, payload: Json, timestamp: str) -> list[TranscriptItem]:
-        """Older releases write `user_message` and `agent_message`, which have no id but their time."""
+        """Translate an `event_msg`. The messages of older releases have no id, so their time serves as one."""
         if payload["type"] == "user_message":
             return person_message(timestamp, payload["message"])
         if payload["type"] == "agent_message":
@@ -78,29 +92,31 @@ class CodexTranscript(JsonLinesTranscript):
         return []
 
     def _completed_items(self, completed: Json, id: str) -> list[TranscriptItem]:
+        """Translate the item of an `item_completed` event: a message, a command or an edit."""
         if completed["type"] == "UserMessage":
             return person_message(id, text_of(completed["content"]))
         if completed["type"] == "AgentMessage":
             return [TranscriptItem(transcript.AGENT, id, text_of(completed["content"]))]
-        if completed["type"] not in calls.COMPLETED_WORK:
+        if completed["type"] not in calls.COMMAND_AND_EDIT_TYPES:
             return []
         history = CallHistory(self.entries_before, id)
-        if history.has_ended:
+        if history.has_ended:  # An earlier line has given its items.
             return []
         if completed["type"] == "CommandExecution":
             folder = unquote(str(completed.get("cwd") or "")).removeprefix("file://")
-            call = self._command(calls.script_of(completed["command"]), folder, history.call)
+            call = self._command(calls.shell_line_of(completed["command"]), folder, history.call)
             return _call_and_result(id, call, _outcome(completed), completed.get("aggregated_output") or "")
-        items = []
+        items = []  # It is a FileChange, which may cover several files.
         if completed.get("status") == "completed":
             for path, change in completed["changes"].items():
-                items += _call_and_result(id, _file_edit(path, change.get("unified_diff")), transcript.OK, "")
+                items += _call_and_result(id, _file_edit(path, change.get("unified_diff")), transcript.OK)
         return items
 
     def _response_items(self, payload: Json) -> list[TranscriptItem]:
-        if payload["type"] in calls.CALLS and calls.Call(payload).may_do_work:
+        """Translate a `response_item`. A call is only counted here, and gets its items when its output comes."""
+        if payload["type"] in calls.CALL_TYPES and calls.Call(payload).may_run_or_edit:
             self.calls_made += 1
-        if payload["type"] not in calls.OUTPUTS:
+        if payload["type"] not in calls.OUTPUT_TYPES:
             return []
         history = CallHistory(self.entries_before, payload["call_id"])
         call = history.call
@@ -117,54 +133,61 @@ class CodexTranscript(JsonLinesTranscript):
         return []
 
     def _patch_items(self, call: calls.Call, output: calls.Output) -> list[TranscriptItem]:
+        """A call and a result for each file that a patch changed, or one rejected call if the patch was not applied."""
         if output.outcome != transcript.OK and not output.text.startswith("Success."):
             return _call_and_result(call.id, ToolCall(events.FILE_EDIT), transcript.REJECTED, output.text)
         items = []
         patch = call.input or call.arguments["input"]
         for path, diff in re.findall(_PATCHED_FILE, patch):
             edit = _file_edit(os.path.join(self.cwd, path.strip()), diff)
-            items += _call_and_result(call.id, edit, transcript.OK, "")
+            items += _call_and_result(call.id, edit, transcript.OK)
         return items
 
-    def _polled_items(self, poll: calls.Call, last: calls.Output) -> list[TranscriptItem]:
-        """The output of a slow command comes in pieces: one from the call that started it, and one from each poll."""
-        if last.outcome == transcript.UNKNOWN:
+    def _polled_items(self, poll: calls.Call, poll_output: calls.Output) -> list[TranscriptItem]:
+        """The items for a slow command, if this poll is the one that reports its end.
+
+        Such a command's output comes in pieces: one from the call that started it, and one from each poll.
+        """
+        if poll_output.outcome == transcript.UNKNOWN:
             return []
-        start, outputs = started_process(self.entries_before, str(poll.arguments["session_id"]))
-        if start is None or CallHistory(self.entries_before, start.id).has_ended:
+        process_id = str(poll.arguments["session_id"])
+        starting_call, earlier_outputs = process_history(self.entries_before, process_id)
+        if starting_call is None or CallHistory(self.entries_before, starting_call.id).has_ended:
             return []
-        return self._command_items(start, [*outputs, last])
+        return self._command_items(starting_call, [*earlier_outputs, poll_output])
 
     def _command_items(self, call: calls.Call, outputs: list[calls.Output]) -> list[TranscriptItem]:
-        last = outputs[-1]
-        if last.process:
-            self.calls_read += 1  # It is understood, though its end is still to come.
+        """The call and the result of a shell command, or no items if the command is still running."""
+        last_output = outputs[-1]
+        if last_output.running_process_id:
+            self.calls_read += 1  # The call is understood, though its end is still to come.
             return []
-        command = self._command(call.script, os.path.join(self.cwd, call.folder), call)
-        return _call_and_result(call.id, command, last.outcome, "".join(output.text for output in outputs))
+        command = self._command(call.shell_line, os.path.join(self.cwd, call.folder), call)
+        return _call_and_result(call.id, command, last_output.outcome, "".join(output.text for output in outputs))
 
-    def _command(self, script: str, folder: str, request: calls.Call | None) -> ToolCall:
-        """Codex gives a command its folder as a parameter, where a shell user would type `cd`."""
+    def _command(self, shell_line: str, folder: str, models_call: calls.Call | None) -> ToolCall:
+        """The `ToolCall` for a line that ran in `folder`. In a subfolder of the session's, it starts with a `cd`."""
         folder = os.path.normpath(folder)
         if self.cwd and folder.startswith(f"{self.cwd}/"):
-            script = f"cd {shell_word(os.path.relpath(folder, self.cwd))} && {script}"
-        command = events.shell_command(script)
-        command.leaves_sandbox = request is not None and request.leaves_sandbox
+            shell_line = f"cd {shell_word(os.path.relpath(folder, self.cwd))} && {shell_line}"
+        command = events.shell_command(shell_line)
+        command.leaves_sandbox = models_call is not None and models_call.leaves_sandbox
         return command
 
 
 def _answers(call: calls.Call, output: str) -> list[TranscriptItem]:
+    """A PERSON item for each question that the person answered in a question box."""
     if not output.startswith("{"):  # The box was dismissed.
         return []
     questions = {question["id"]: question["question"] for question in call.arguments["questions"]}
     items = []
-    for name, given in json.loads(output)["answers"].items():
-        choices = [choice.removeprefix("user_note:") for choice in given["answers"]]
-        items += answer(f"{call.id} {name}", questions.get(name, ""), choices)
+    for question_id, response in json.loads(output)["answers"].items():
+        choices = [choice.removeprefix("user_note:") for choice in response["answers"]]
+        items += answer_items(f"{call.id} {question_id}", questions.get(question_id, ""), choices)
     return items
 
 
-def _call_and_result(id: str, call: ToolCall, outcome: str, output: str) -> list[TranscriptItem]:
+def _call_and_result(id: str, call: ToolCall, outcome: str, output: str = "") -> list[TranscriptItem]:
     return [
         TranscriptItem(transcript.CALL, id, call=call),
         TranscriptItem(transcript.RESULT, id, output, outcome=outcome),
@@ -174,13 +197,14 @@ def _call_and_result(id: str, call: ToolCall, outcome: str, output: str) -> list
 def _outcome(execution: Json) -> str:
     if execution.get("status") == "declined":
         return transcript.REJECTED
-    return calls.outcome_of(execution.get("exit_code"))
+    return transcript.outcome_of(execution.get("exit_code"))
 
 
 def _file_edit(path: str, diff: str | None) -> ToolCall:
+    """The `ToolCall` for an edit. Its old text is the diff's removed lines, and its new text the added ones."""
     edit = ToolCall(events.FILE_EDIT, paths=[path])
     if diff:
         lines = [line for line in diff.splitlines() if not line.startswith(("--- ", "+++ "))]
-        edit.old_text = "\n".join(line[1:] for line in lines if line.startswith("-"))
-        edit.new_text = "\n".join(line[1:] for line in lines if line.startswith("+"))
+        edit.old_text = "\n".join(line.removeprefix("-") for line in lines if line.startswith("-"))
+        edit.new_text = "\n".join(line.removeprefix("+") for line in lines if line.startswith("+"))
     return edit

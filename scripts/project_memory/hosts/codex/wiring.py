@@ -22,11 +22,14 @@ from project_memory.model.jsonio import dumps
 
 _TOOL_EVENTS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash|apply_patch"}
 _PROJECT_CONFIG = ".codex/config.toml"
-_HOOKS_FEATURE = r"(?m)^(?:\[features\][^\[]*?^|features\.)(?:codex_)?hooks\s*=\s*(true|false)"
+# _HOOKS_FEATURE matches the switch for hooks in a config.toml. That is either a line `hooks = false` in the table
+# [features], or `features.hooks = false`. The key may also be spelt `codex_hooks`.
+_UP_TO_A_LINE_IN_FEATURES = r"\[features\][^\[]*?^"
+_HOOKS_FEATURE = rf"(?m)^(?:{_UP_TO_A_LINE_IN_FEATURES}|features\.)(?:codex_)?hooks\s*=\s*(?P<value>true|false)"
 
 
 class CodexWiring(UserLevelWiring):
-    """Codex runs no untracked project hooks in a linked worktree."""
+    """Unshared hooks go in the user's folder, since Codex runs no untracked project hooks in a linked worktree."""
 
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     local_mcp_files = (f"**/{_PROJECT_CONFIG}",)
@@ -35,10 +38,11 @@ class CodexWiring(UserLevelWiring):
 
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
         groups = hook_groups(program, _TOOL_EVENTS, wired_only=wired_only, may_use_cmd=True)
-        return JsonPart(path, lambda settings: add_hooks(settings, groups), strip_hooks)
+        return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)
 
     def server_part(self, request: WiringRequest) -> WiringPart:
         header = f"[mcp_servers.{SERVER}]"
+        # The values are strings and lists of strings, which TOML writes as JSON does.
         settings = [f"{name} = {dumps(value)}" for name, value in request.server.items()]
         return LinesPart(request.root / _PROJECT_CONFIG, [header, *settings], clashes_with=header)
 
@@ -55,13 +59,17 @@ class CodexWiring(UserLevelWiring):
     def switched_off(self, root: Path) -> HostWarning | None:
         for path in (root / _PROJECT_CONFIG, Path(self.host.home(), "config.toml")):
             if setting := re.search(_HOOKS_FEATURE, text_in(path)):
-                if setting.group(1) == "true":
+                if setting["value"] == "true":  # The project's file overrides the user's.
                     return None
                 return HostWarning("switch", f"{path} turns off all of Codex's hooks", "remove hooks = false there")
         return None
 
     def warnings(self, hook_file: Path) -> list[HostWarning]:
-        """Codex keeps each approval in the user's config.toml, under a key that starts `"PATH:`."""
+        """Warn if the person has not approved the hooks in this file.
+
+        Codex keeps each approval in the user's config.toml, under a quoted key that starts with the file's path and a
+        colon. The key goes on after the colon, so the text to search for has no closing quote.
+        """
         key_start = json.dumps(f"{hook_file}:", ensure_ascii=False).removesuffix('"')
         if key_start in text_in(Path(self.host.home(), "config.toml")):
             return []

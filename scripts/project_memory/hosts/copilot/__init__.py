@@ -1,7 +1,9 @@
-"""GitHub Copilot CLI.
+"""GitHub Copilot CLI as a host.
 
-It also runs the hooks in a project's Claude Code settings. Its own hooks are wired under Claude Code's names for the
-events, so that both get the same payloads.
+Copilot runs the hooks in a project's Claude Code settings as well as its own. We wire its own hooks under Claude Code's
+event names, so that it sends both kinds the same payloads.
+
+Imports stand inside methods so that a hook loads only what it uses.
 """
 
 from __future__ import annotations
@@ -20,7 +22,7 @@ if TYPE_CHECKING:
     from project_memory.hosts.wiring import Wiring
     from project_memory.model.jsonio import JsonObject
 
-# A transcript has the tools' own names, and a hook gets Claude Code's.
+# Copilot uses its own tool names (lower case) in a transcript, and Claude Code's (capitalised) in a hook's payload.
 _SHELL_TOOLS = ("bash", "powershell", "Bash")
 _READ_TOOLS = ("view", "Read")
 _EDIT_TOOLS = ("create", "edit", "apply_patch", "Write", "Edit")
@@ -41,7 +43,7 @@ class Copilot(Host):
     instruction_files = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
     def sent(self, payload: Payload) -> bool:
-        """Its payloads have a time, and most name no transcript."""
+        """Recognise Copilot by a `timestamp`, together with either no transcript or one that has Copilot's name."""
         if "timestamp" not in payload.fields:
             return False
         if "transcript_path" not in payload.fields:
@@ -50,20 +52,20 @@ class Copilot(Host):
 
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)
-        if payload.text("agentName") and not event.native_name:  # The one event that comes without its name.
+        if payload.text("agentName") and not event.native_name:  # Only a subagent's start has no event name.
             event.kind = events.SUBAGENT_START
             event.native_name = hook_format.EVENT_NAMES[events.SUBAGENT_START]
         event.session = payload.text("parent_agent_id") or event.session
         event.needs_brief_again = event.kind == events.COMPACTION
-        # It gives no ids, but all the hooks of one event get the same time.
+        # Copilot gives no ids. All the hooks of one event get the same timestamp, so that serves as one.
         event.start_id = event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
-            event.output, exit_code = read_command_output(
-                text_field(payload.object("tool_result"), "text_result_for_llm")
-            )
+            result_text = text_field(payload.object("tool_result"), "text_result_for_llm")
+            event.output, exit_code = read_command_output(result_text)
             event.has_failed = bool(exit_code)
-        if isinstance(patch := payload.fields.get("tool_input"), str) and event.call:
-            event.call = self.tool_call(payload.text("tool_name"), {"input": patch})
+        tool_input = payload.fields.get("tool_input")
+        if event.call and isinstance(tool_input, str):  # A patch may come as bare text, which `read_event` ignores.
+            event.call = self.tool_call(payload.text("tool_name"), {"input": tool_input})
         return event
 
     def reply(self, event: Event, context: str) -> str:
@@ -73,7 +75,6 @@ class Copilot(Host):
         return json.dumps({"permissionDecision": "deny", "permissionDecisionReason": reason}, ensure_ascii=False)
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
-        """Some models edit with a patch, which comes as bare text or as `input`."""
         path = text_field(arguments, "path")
         if tool in _SHELL_TOOLS:
             return events.shell_command(text_field(arguments, "command"))
@@ -82,8 +83,8 @@ class Copilot(Host):
         if tool == "skill":
             return events.skill_use(text_field(arguments, "skill"))
         if tool in _EDIT_TOOLS and path:
-            return tool_calls.file_edit(path, arguments, old="old_str", new="new_str")
-        if tool in _EDIT_TOOLS:
+            return tool_calls.file_edit(path, arguments, old_key="old_str", new_key="new_str")
+        if tool in _EDIT_TOOLS:  # Some models edit with a patch, which names its own files.
             return tool_calls.patch(text_field(arguments, "input"))
         return ToolCall(events.OTHER_TOOL)
 

@@ -18,24 +18,25 @@ if TYPE_CHECKING:
 
 class CopilotTranscripts(Transcripts):
     def open(self, path: str, position: int) -> CopilotTranscript | None:
-        opened = CopilotTranscript(path, position, self.host)
-        opened.identify()
-        return opened if opened.session else None
+        candidate = CopilotTranscript(path, position, self.host)
+        candidate.identify()  # This sets `session` if the file starts as Copilot's transcripts do.
+        return candidate if candidate.session else None
 
     def of_session(self, session: str) -> str | None:
-        path = os.path.join(self._folder(), session, TRANSCRIPT_NAME)
+        path = os.path.join(self._sessions_folder(), session, TRANSCRIPT_NAME)
         return path if os.path.isfile(path) else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
-        paths = [os.path.join(folder, TRANSCRIPT_NAME) for folder in files_in(self._folder())]
+        """Return all of Copilot's transcripts, since their paths do not show which project they belong to."""
+        paths = [os.path.join(folder, TRANSCRIPT_NAME) for folder in files_in(self._sessions_folder())]
         return [path for path in paths if os.path.isfile(path)]
 
-    def _folder(self) -> str:
+    def _sessions_folder(self) -> str:
         return os.path.join(self.host.home(), "session-state")
 
 
 class CopilotTranscript(JsonLinesTranscript):
-    """It logs dozens of types of event, of which five matter here. One with an `agentId` is a subagent's."""
+    """One session's log. Copilot logs dozens of types of event, and all but five are ignored here."""
 
     def __init__(self, path: str, position: int, host: Host) -> None:
         super().__init__(path, position, host.agent)
@@ -51,7 +52,7 @@ class CopilotTranscript(JsonLinesTranscript):
             return [self._call(data)]
         elif kind == "tool.execution_complete":
             return [_result(data)]
-        elif entry.get("agentId"):
+        elif entry.get("agentId"):  # A subagent's event. Its tool calls count, but its messages do not.
             return []
         elif kind == "user.message" and data.get("source") in (None, "user"):
             return person_message(entry["id"], data["content"])
@@ -61,7 +62,7 @@ class CopilotTranscript(JsonLinesTranscript):
 
     def _call(self, data: Json) -> TranscriptItem:
         arguments = data.get("arguments") or {}
-        if isinstance(arguments, str):
+        if isinstance(arguments, str):  # A patch may come as bare text.
             arguments = {"input": arguments}
         call = self._host.tool_call(data["toolName"], arguments)
         self.count_call(call, arguments)
@@ -69,15 +70,20 @@ class CopilotTranscript(JsonLinesTranscript):
 
 
 def _result(data: Json) -> TranscriptItem:
-    """A command that failed is a `success` too."""
+    """Translate the data of a `tool.execution_complete` event into a RESULT item.
+
+    `success` says only that the tool ran. It is true for a command that failed, too.
+    """
     if not data["success"]:
         error = data.get("error", {}).get("message", "")
         return TranscriptItem(transcript.RESULT, data["toolCallId"], error, outcome=transcript.REJECTED)
     content = data["result"]["content"]
     output, exit_code = read_command_output(content)
+    has_shell_status = output != content
+    is_unfinished_command = content.startswith("<command ")  # Such as one that goes on in the background.
     if "shellExecution" in data:
         outcome = transcript.outcome_of(data["shellExecution"].get("exitCode"))
-    elif output != content or content.startswith("<command "):  # Such as one that goes on in the background.
+    elif has_shell_status or is_unfinished_command:
         outcome = transcript.outcome_of(exit_code)
     else:
         outcome = transcript.OK

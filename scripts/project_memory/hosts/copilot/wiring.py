@@ -14,12 +14,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_SERVERS = ".mcp.json"
-_CHANGING_TOOLS = "Bash|Edit|Write|apply_patch"
+_MCP_CONFIG = ".mcp.json"
+_CHANGING_TOOLS = "Bash|Edit|Write|apply_patch"  # The tools that can change something, which a guard may deny.
 
 
 class CopilotWiring(UserLevelWiring):
-    local_mcp_files = (f"**/{_SERVERS}",)
+    local_mcp_files = (f"**/{_MCP_CONFIG}",)
     project_hooks = f".github/hooks/{SERVER}.json"
     user_hooks = f"hooks/{SERVER}.json"
 
@@ -41,4 +41,4 @@ class CopilotWiring(UserLevelWiring):
         return FilePart(path, json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n")
 
     def server_part(self, request: WiringRequest) -> WiringPart:
-        return server_part(request.root / _SERVERS, request.server)
+        return server_part(request.root / _MCP_CONFIG, request.server)

@@ -1,6 +1,10 @@
-"""Cursor. This package follows its documentation and other projects' notes, and has not been run against it.
+"""Cursor as a host. This package follows Cursor's documentation and other projects' notes.
 
-It also runs the hooks in Claude Code's settings, and gives them the same payloads as its own.
+It has not been run against Cursor itself.
+
+Cursor runs the hooks in Claude Code's settings as well as its own, and sends both kinds the same payloads.
+
+Imports stand inside methods so that a hook loads only what it uses.
 """
 
 from __future__ import annotations
@@ -50,7 +54,8 @@ class Cursor(Host):
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)
         event.kind = _KINDS.get(event.native_name, event.kind)
-        event.folder = event.folder or _workspace(payload)  # User-level hooks run in the user's folder.
+        # A user-level hook runs in Cursor's own folder, so the process's folder is no use as a fallback.
+        event.folder = event.folder or _workspace(payload)
         event.session = payload.text("conversation_id")
         event.start_id = event.session  # A conversation starts only once.
         event.turn_id = payload.text("generation_id")
@@ -75,14 +80,15 @@ class Cursor(Host):
         return json.dumps({"permission": "deny", "user_message": reason, "agent_message": reason}, ensure_ascii=False)
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
-        """A hook gets `file_path`, and a transcript has `path`. A skill is used by reading its file."""
+        """Translate a tool call. Cursor has no tool for skills: its agent reads a skill's file instead."""
+        # The argument is called `file_path` in a hook's payload, and `path` in a transcript.
         path = text_field(arguments, "file_path") or text_field(arguments, "path")
         if tool == "Shell":
-            return tool_calls.command_in_folder(arguments, folder="working_directory")
+            return tool_calls.command_in_folder(arguments, folder_key="working_directory")
         if tool in ("Read", "ReadFile"):
             return events.file_read(path)
         if tool in _EDIT_TOOLS:
-            return tool_calls.file_edit(path, arguments, old="old_string", new="new_string")
+            return tool_calls.file_edit(path, arguments, old_key="old_string", new_key="new_string")
         return ToolCall(events.OTHER_TOOL)
 
     def transcripts(self) -> Transcripts:
@@ -105,7 +111,7 @@ def _workspace(payload: Payload) -> str:
 
 
 def _command_result(payload: Payload) -> Payload:
-    """It is JSON within a string."""
+    """Parse a shell command's result, which `tool_output` holds as JSON text. It is empty if that is no object."""
     try:
         result = json.loads(payload.text("tool_output"))
     except (ValueError, RecursionError):

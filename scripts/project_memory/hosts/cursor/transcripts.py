@@ -1,4 +1,7 @@
-"""Cursor's transcripts. They hold the messages and the calls, but no results, times or ids, and name no folder."""
+"""Finds and reads Cursor's transcripts.
+
+They hold the messages and the tool calls, but no results, times or ids, and they do not name the session's folder.
+"""
 
 from __future__ import annotations
 
@@ -16,33 +19,41 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_FOLDER = "agent-transcripts"
-_QUERY = r"(?s)<user_query>(.*)</user_query>"
+_TRANSCRIPTS_FOLDER = "agent-transcripts"
+# Matches what the person typed in a user's message. The editor attaches other text outside these tags.
+_QUERY = r"(?s)<user_query>(?P<typed>.*)</user_query>"
+_HIDDEN_THINKING = "[REDACTED]"  # Cursor ends a message with this in place of the model's thinking.
 
 
 class CursorTranscripts(Transcripts):
-    """A transcript is projects/PROJECT/agent-transcripts/SESSION/SESSION.jsonl."""
+    """A transcript's path is projects/PROJECT/agent-transcripts/SESSION/SESSION.jsonl, in Cursor's folder."""
 
     def open(self, path: str, position: int) -> CursorTranscript | None:
-        opened = CursorTranscript(path, position, self.host)
-        if not opened.identify():
+        cursor_transcript = CursorTranscript(path, position, self.host)
+        if not cursor_transcript.identify():
             return None
-        opened.session = os.path.basename(path).removesuffix(".jsonl")
-        project_folder = path.rpartition(f"{os.sep}{_FOLDER}{os.sep}")[0]
-        candidates = _folders_named(os.path.basename(project_folder), os.path.abspath(os.sep))
+        cursor_transcript.session = os.path.basename(path).removesuffix(".jsonl")
+        # PROJECT is the only clue to the session's folder, so search the disk for a folder that would get that name.
+        project_folder = path.rpartition(f"{os.sep}{_TRANSCRIPTS_FOLDER}{os.sep}")[0]
+        candidates = _folders_named(os.path.basename(project_folder), parent=os.path.abspath(os.sep))
         if len(candidates) == 1:
-            opened.cwd = candidates[0]
-        return opened
+            cursor_transcript.cwd = candidates[0]
+        return cursor_transcript
 
     def of_session(self, session: str) -> str | None:
-        found = self._matching("*", escape(session))
+        found = self._matching(project="*", session=escape(session))
         return found[0] if found else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
-        return sorted({path for root in roots for path in self._matching(f"{_project_name(root)}*", "*")})
+        paths: set[str] = set()
+        for root in roots:
+            paths.update(self._matching(project=f"{_project_name(root)}*", session="*"))
+        return sorted(paths)
 
-    def _matching(self, project: str, session: str) -> list[str]:
-        return glob(os.path.join(escape(self.host.home()), "projects", project, _FOLDER, session, f"{session}.jsonl"))
+    def _matching(self, *, project: str, session: str) -> list[str]:
+        """The paths of the transcripts whose PROJECT and SESSION match these glob patterns."""
+        projects_folder = os.path.join(escape(self.host.home()), "projects")
+        return glob(os.path.join(projects_folder, project, _TRANSCRIPTS_FOLDER, session, f"{session}.jsonl"))
 
 
 class CursorTranscript(JsonLinesTranscript):
@@ -55,14 +66,17 @@ class CursorTranscript(JsonLinesTranscript):
         if entry.get("type") == "turn_ended":
             return []
         content = entry["message"]["content"]
-        line_id = str(self._offset)
+        line_id = str(self._offset)  # Cursor gives no ids, so the line's position in the file serves as one.
         if entry["role"] == "user":
-            query = re.search(_QUERY, text_of(content))  # What is outside it, the editor has attached.
-            return person_message(line_id, query[1]) if query and not self._is_subagent else []
+            query = re.search(_QUERY, text_of(content))
+            if not query or self._is_subagent:
+                return []
+            return person_message(line_id, query["typed"])
         if entry["role"] != "assistant":
             return None
         items = []
-        if text := text_of(content).strip().removesuffix("[REDACTED]").strip():  # That mark stands for its thinking.
+        text = text_of(content).strip().removesuffix(_HIDDEN_THINKING).strip()
+        if text:
             items.append(TranscriptItem(transcript.AGENT, line_id, text))
         for number, block in enumerate(content):
             if block["type"] == "tool_use" and isinstance(block["input"], dict):
@@ -74,16 +88,20 @@ class CursorTranscript(JsonLinesTranscript):
 
 
 def _project_name(path: str) -> str:
+    """Cursor's name for the project at this path: /work/my.app gives work-my-app."""
     return re.sub("[^A-Za-z0-9]+", "-", path).strip("-")
 
 
-def _folders_named(project_name: str, parent: str) -> list[str]:
-    """The folders under `parent` that Cursor would give this name. Several can have the same one."""
-    found = []
+def _folders_named(project_name: str, *, parent: str) -> list[str]:
+    """The folders at any depth under `parent` that Cursor would give this name. /a/b and /a-b both get a-b."""
+    folders = []
     for path in files_in(parent):
         name = _project_name(path)
         if name == project_name and os.path.isdir(path):
-            found.append(path)
-        elif project_name.startswith(f"{name}-") and name != _project_name(parent):
-            found += _folders_named(project_name, path)
-    return found
+            folders.append(path)
+            continue
+        may_be_an_ancestor = project_name.startswith(f"{name}-")
+        # A folder such as `_` adds nothing to its parent's name. Skipping it ensures that the search ends.
+        if may_be_an_ancestor and name != _project_name(parent):
+            folders += _folders_named(project_name, parent=path)
+    return folders

@@ -13,13 +13,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_SERVERS = ".cursor/mcp.json"
+_MCP_CONFIG = ".cursor/mcp.json"
 _FORMAT_VERSION = 1
-_CHANGING_TOOLS = "Shell|Write|Delete"
+_CHANGING_TOOLS = "Shell|Write|Delete"  # The tools that can change something, which a guard may deny.
 
 
 class CursorWiring(UserLevelWiring):
-    local_mcp_files = (f"**/{_SERVERS}",)
+    local_mcp_files = (f"**/{_MCP_CONFIG}",)
     project_hooks = ".cursor/hooks.json"
     user_hooks = "hooks.json"
     before_tool_event = "preToolUse"
@@ -38,25 +38,28 @@ class CursorWiring(UserLevelWiring):
             "preCompact": handler(HOOK),
             "sessionEnd": handler(HOOK),
         }
-        return JsonPart(path, lambda settings: _add_hooks(settings, handlers), _strip_hooks)
+        return JsonPart(path, add=lambda settings: _add_hooks(settings, handlers), strip=_strip_hooks)
 
     def server_part(self, request: WiringRequest) -> WiringPart:
-        return server_part(request.root / _SERVERS, request.server)
+        return server_part(request.root / _MCP_CONFIG, request.server)
 
 
 def _add_hooks(settings: JsonObject, our_handlers: dict[str, JsonObject]) -> None:
+    """Put our handler for each event into `settings`, in place of any that an earlier `setup` wrote."""
     settings.setdefault("version", _FORMAT_VERSION)
-    for event, ours in our_handlers.items():
+    for event, our_handler in our_handlers.items():
         handlers = settings.setdefault("hooks", {}).setdefault(event, [])
-        if ours not in handlers:
-            handlers[:] = [*(handler for handler in handlers if not is_our_handler(handler)), ours]
+        if our_handler not in handlers:
+            handlers[:] = [handler for handler in handlers if not is_our_handler(handler)]
+            handlers.append(our_handler)
 
 
 def _strip_hooks(settings: JsonObject) -> None:
+    """Remove our handlers from `settings`, and any event that this leaves empty."""
     for event, handlers in list((settings.get("hooks") or {}).items()):
         if any(is_our_handler(handler) for handler in handlers):
             handlers[:] = [handler for handler in handlers if not is_our_handler(handler)]
             if not handlers:
                 remove_setting(settings, "hooks", event)
-            if list(settings) == ["version"]:
+            if list(settings) == ["version"]:  # Nothing is left but the version that `_add_hooks` put there.
                 settings.clear()

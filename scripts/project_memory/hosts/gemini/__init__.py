@@ -1,4 +1,4 @@
-"""Gemini CLI."""
+"""Gemini CLI as a host. Imports stand inside methods so that a hook loads only what it uses."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ import os
 from project_memory.hosts import events, hook_format, tool_calls
 from project_memory.hosts.events import Event, Payload, ToolCall, text_field
 from project_memory.hosts.gemini.texts import read_command_output, without_additions
-from project_memory.hosts.interface import Host
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -27,7 +26,7 @@ _KINDS = {
 }
 
 
-class Gemini(Host):
+class Gemini(hook_format.HookFormatHost):
     name = "gemini"
     title = "Gemini CLI"
     agent = "agent:gemini-cli"
@@ -40,24 +39,30 @@ class Gemini(Host):
     instruction_files = ("GEMINI.md",)
 
     def home(self) -> str:
-        """Its variable stands for the home folder, and not for its own folder in it."""
+        """The path of the .gemini folder. GEMINI_CLI_HOME replaces ~ in that path, not the whole of it."""
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), self.folder)
 
     def sent(self, payload: Payload) -> bool:
-        """Its payloads have a time, and name a transcript. The name is empty where none is kept."""
+        """Recognise Gemini by a `timestamp`, one of its event names, and a transcript called session-*.
+
+        If Gemini keeps no transcript, `transcript_path` is present but empty.
+        """
         if not payload.text("timestamp") or "transcript_path" not in payload.fields:
             return False
-        transcript = os.path.basename(payload.text("transcript_path"))
-        return payload.text("hook_event_name") in _KINDS and (not transcript or transcript.startswith("session-"))
+        if payload.text("hook_event_name") not in _KINDS:
+            return False
+        transcript_name = os.path.basename(payload.text("transcript_path"))
+        return not transcript_name or transcript_name.startswith("session-")
 
     def event(self, payload: Payload) -> Event:
         prompt = without_additions(payload.text("prompt"))
         event = hook_format.read_event(self, Payload({**payload.fields, "prompt": prompt}))
         event.kind = _KINDS.get(event.native_name, events.OTHER_EVENT)
         if event.kind == events.COMPACTION and payload.text("trigger") != "manual":
-            event.kind = events.OTHER_EVENT  # It is announced before every request, whether or not one follows.
+            # Gemini announces an automatic compaction before every request, even when it then compacts nothing.
+            event.kind = events.OTHER_EVENT
         event.needs_brief_again = event.kind == events.COMPACTION
-        # It gives no ids, but all the hooks of one event get the same time.
+        # Gemini gives no ids. All the hooks of one event get the same timestamp, so that serves as one.
         event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
             event.output, exit_code = read_command_output(text_field(payload.object("tool_response"), "llmContent"))
@@ -66,22 +71,19 @@ class Gemini(Host):
             event.has_failed = True
         return event
 
-    def reply(self, event: Event, context: str) -> str:
-        return hook_format.context_reply(event, context)
-
     def denial(self, event: Event, reason: str) -> str:
         return json.dumps({"decision": "deny", "reason": reason}, ensure_ascii=False)
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
         if tool == "run_shell_command":
-            return tool_calls.command_in_folder(arguments, folder="dir_path")
+            return tool_calls.command_in_folder(arguments, folder_key="dir_path")
         if tool == "read_file":
             return events.file_read(text_field(arguments, "file_path"))
         if tool == "activate_skill":
             return events.skill_use(text_field(arguments, "name"))
         if tool in ("write_file", "replace"):
             return tool_calls.file_edit(
-                text_field(arguments, "file_path"), arguments, old="old_string", new="new_string"
+                text_field(arguments, "file_path"), arguments, old_key="old_string", new_key="new_string"
             )
         return ToolCall(events.OTHER_TOOL)
 

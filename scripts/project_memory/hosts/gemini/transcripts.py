@@ -1,4 +1,8 @@
-"""Gemini CLI's transcripts. Each project has a folder under tmp/, and its sessions are in chats/ there."""
+"""Finds and reads Gemini CLI's transcripts.
+
+Gemini has a folder for each project under ~/.gemini/tmp/. A session's transcript is chats/session-TIME-ID.jsonl in that
+folder, where ID is the start of the session's id. An `entry` is one parsed line of it.
+"""
 
 from __future__ import annotations
 
@@ -18,62 +22,72 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_ID_IN_NAME = 8  # How many characters of a session's id end its file's name.
-_NOTICES = ("info", "warning", "error")
-_ENDED = ("success", "error", "cancelled")
+_ID_LENGTH_IN_NAME = 8  # How many characters of a session's id end its file's name.
+_NOTICE_TYPES = ("info", "warning", "error")
+_ENDED_STATUSES = ("success", "error", "cancelled")
+# A user's message that starts with one of these was written by Gemini.
 _MACHINE_MADE = ("<session_context>", "<state_snapshot>", "<scratchpad>", "System: ", "Please continue.")
 
 
 class GeminiTranscripts(Transcripts):
     def open(self, path: str, position: int) -> GeminiTranscript | None:
-        opened = GeminiTranscript(path, position, self.host)
-        opened.identify()
-        return opened if opened.session else None
+        candidate = GeminiTranscript(path, position, self.host)
+        candidate.identify()  # This sets `session` if the file starts as Gemini's transcripts do.
+        return candidate if candidate.session else None
 
     def of_session(self, session: str) -> str | None:
-        """A resumed session may leave a second file, which is all but empty."""
-        name = f"session-*-{escape(session[:_ID_IN_NAME])}.jsonl"
+        """The path of the session's largest transcript. Resuming a session may leave a second, nearly empty one."""
+        name = f"session-*-{escape(session[:_ID_LENGTH_IN_NAME])}.jsonl"
         found = glob(os.path.join(escape(self.host.home()), "tmp", "*", "chats", name))
         return max(found, key=os.path.getsize, default=None)
 
     def possibly_in(self, roots: list[str]) -> list[str]:
         folders = files_in(os.path.join(self.host.home(), "tmp"))
-        ours = [folder for folder in folders if is_under(_project_root(folder), roots)]
-        return [path for folder in ours for path in files_in(os.path.join(folder, "chats")) if path.endswith(".jsonl")]
+        paths = []
+        for folder in folders:
+            if is_under(_project_root(folder), roots):
+                paths += [path for path in files_in(os.path.join(folder, "chats")) if path.endswith(".jsonl")]
+        return paths
 
     def of_subagents(self, path: str) -> list[str]:
-        """They are in a folder that is named after the session."""
+        """The paths of the subagents' transcripts, which are in chats/SESSION_ID/ beside the session's own."""
         name = os.path.basename(path)
         if not name.startswith("session-"):
             return []
-        start_of_id = name.removesuffix(".jsonl")[-_ID_IN_NAME:]
+        start_of_id = name.removesuffix(".jsonl")[-_ID_LENGTH_IN_NAME:]
         return sorted(glob(os.path.join(escape(os.path.dirname(path)), f"{escape(start_of_id)}*", "*.jsonl")))
 
 
 class GeminiTranscript(JsonLinesTranscript):
-    """A message is written again each time it changes. Its text, and each call that has ended, count only once."""
+    """One session's transcript.
+
+    Gemini writes a whole message again, with its tool calls, each time that it changes. To give each text and each call
+    only once, this class indexes the line on which each first appears, and ignores it on later lines.
+    """
 
     def __init__(self, path: str, position: int, host: Host) -> None:
         super().__init__(path, position, host.agent)
         self._host = host
         self._is_subagent = False
-        self._first_offsets: dict[str, int] = {}  # By id, the first line with a message's text or a call's end.
-        self._indexed_to = 0
+        # For each id, the offset of the first line on which that message has text, or on which that call has ended.
+        self._first_offsets: dict[str, int] = {}
+        self._indexed_to = 0  # The offset up to which `_first_offsets` covers the file.
 
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
         if "projectHash" in entry:
             self._read_header(entry)
             return []
-        if any(name.startswith("$") for name in entry) or entry["type"] in _NOTICES:
+        is_bookkeeping = any(name.startswith("$") for name in entry)  # Such as {"$set": {"lastUpdated": ...}}.
+        if is_bookkeeping or entry["type"] in _NOTICE_TYPES:
             return []
         if entry["type"] not in ("user", "gemini") or not self.session:
             return None
         self._index_to_this_line()
         items = []
-        if self._is_first(entry["id"]) and not self._is_subagent:
-            items += _message(entry)
+        if self._is_first_appearance(entry["id"]) and not self._is_subagent:
+            items += _message_items(entry)
         for call in _ended_calls(entry):
-            if self._is_first(call["id"]):
+            if self._is_first_appearance(call["id"]):
                 items += self._call_items(call)
         return items
 
@@ -84,25 +98,31 @@ class GeminiTranscript(JsonLinesTranscript):
         project_folder = self.path.rpartition(f"{os.sep}chats{os.sep}")[0]
         self.cwd = _project_root(project_folder) if project_folder else ""
 
-    def _is_first(self, id: str) -> bool:
+    def _is_first_appearance(self, id: str) -> bool:
+        """Whether the line that is being translated is the first with this message's text or this call's end."""
         return self._first_offsets.get(id) == self._offset
 
     def _index_to_this_line(self) -> None:
+        """Extend `_first_offsets` up to and including the line that is being translated."""
         with open(self.path, "rb") as file:
             file.seek(self._indexed_to)
-            while self._indexed_to <= self._offset and (line := file.readline()):
+            while self._indexed_to <= self._offset:
+                line = file.readline()
+                if not line:
+                    break
                 for id in _ids_in(line):
                     self._first_offsets.setdefault(id, self._indexed_to)
                 self._indexed_to = file.tell()
 
-    def _call_items(self, recorded: Json) -> list[TranscriptItem]:
-        call = self._host.tool_call(recorded["name"], recorded["args"])
-        result = _result(recorded, call)
-        self.count_call(call, recorded["args"])
-        return [TranscriptItem(transcript.CALL, recorded["id"], call=call), result]
+    def _call_items(self, logged_call: Json) -> list[TranscriptItem]:
+        call = self._host.tool_call(logged_call["name"], logged_call["args"])
+        result = _result(logged_call, call)
+        self.count_call(call, logged_call["args"])
+        return [TranscriptItem(transcript.CALL, logged_call["id"], call=call), result]
 
 
 def _project_root(project_folder: str) -> str:
+    """The path of the project for which Gemini keeps this folder, or "" if the folder does not say."""
     return os.fsdecode(read_bytes(os.path.join(project_folder, ".project_root"))).strip()
 
 
@@ -119,30 +139,35 @@ def _ids_in(line: bytes) -> list[str]:
 
 
 def _ended_calls(entry: Json) -> list[Json]:
-    return [call for call in entry.get("toolCalls") or [] if call["status"] in _ENDED]
+    return [call for call in entry.get("toolCalls") or [] if call["status"] in _ENDED_STATUSES]
 
 
-def _message(entry: Json) -> list[TranscriptItem]:
+def _message_items(entry: Json) -> list[TranscriptItem]:
+    """A list of one item for the entry's text, or an empty list if neither the agent nor the person wrote it."""
     content = entry["content"]
     if entry["type"] == "gemini":
         return [TranscriptItem(transcript.AGENT, entry["id"], text_of(content).strip())]
-    if isinstance(content, list) and any("functionResponse" in part for part in content):
+    if isinstance(content, list) and any("functionResponse" in part for part in content):  # A tool's result.
         return []
-    # The parts after the first are what hooks and @NAME have added.
-    prompt = without_additions(content if isinstance(content, str) else text_of(content[:1])).strip()
+    # Only the first part is the prompt. Hooks and mentions of @FILE add the others.
+    first_part = content if isinstance(content, str) else text_of(content[:1])
+    prompt = without_additions(first_part).strip()
     return [] if prompt.startswith(_MACHINE_MADE) else person_message(entry["id"], prompt)
 
 
-def _result(recorded: Json, call: ToolCall) -> TranscriptItem:
-    """A command that failed has the status `success` too."""
-    responses = [part["functionResponse"] for part in recorded.get("result") or [] if "functionResponse" in part]
+def _result(logged_call: Json, call: ToolCall) -> TranscriptItem:
+    """The RESULT item for a call that has ended.
+
+    The status `success` says only that the tool ran. A command that failed has it too.
+    """
+    responses = [part["functionResponse"] for part in logged_call.get("result") or [] if "functionResponse" in part]
     response = responses[0]["response"] if responses else {}
     output = str(response.get("output") or response.get("error") or "")
-    if recorded["status"] != "success":
+    if logged_call["status"] != "success":
         outcome = transcript.REJECTED
     elif call.kind == events.SHELL_COMMAND:
         output, exit_code = read_command_output(output)
         outcome = transcript.outcome_of(exit_code)
     else:
         outcome = transcript.OK
-    return TranscriptItem(transcript.RESULT, recorded["id"], output, outcome=outcome)
+    return TranscriptItem(transcript.RESULT, logged_call["id"], output, outcome=outcome)

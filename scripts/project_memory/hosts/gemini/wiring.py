@@ -7,7 +7,7 @@ from pathlib import Path
 from project_memory.hosts.hook_lines import BRIEF, HOOK, REMINDER, HookProgram, hook_line
 from project_memory.hosts.hook_settings import TIMEOUT_SECONDS, add_hooks, server_part, strip_hooks
 from project_memory.hosts.user_level import UserLevelWiring
-from project_memory.hosts.wiring import HostWarning, JsonPart, WiringPart, WiringRequest, deciding_file
+from project_memory.hosts.wiring import HostWarning, JsonPart, WiringPart, WiringRequest, file_that_sets
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 _PROJECT_SETTINGS = ".gemini/settings.json"
 _TIMEOUT_MILLISECONDS = TIMEOUT_SECONDS * 1000
-_CHANGING_TOOLS = "run_shell_command|write_file|replace"
+_CHANGING_TOOLS = "run_shell_command|write_file|replace"  # The tools that can change something, which a guard may deny.
 
 
 class GeminiWiring(UserLevelWiring):
@@ -39,7 +39,7 @@ class GeminiWiring(UserLevelWiring):
             "PreCompress": {"matcher": "manual", **group(HOOK)},
             "SessionEnd": group(HOOK),
         }
-        return JsonPart(path, lambda settings: add_hooks(settings, groups), strip_hooks)
+        return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)
 
     def server_part(self, request: WiringRequest) -> WiringPart:
         return server_part(request.root / _PROJECT_SETTINGS, request.server)
@@ -48,7 +48,7 @@ class GeminiWiring(UserLevelWiring):
         return root / "GEMINI.md"
 
     def switched_off(self, root: Path) -> HostWarning | None:
-        if path := deciding_file(self.hook_files(root), "hooksConfig.enabled", False):
+        if path := file_that_sets(self.hook_files(root), "hooksConfig.enabled", to=False):
             return HostWarning("switch", f"{path} turns off all of Gemini CLI's hooks", "remove hooksConfig.enabled")
         return None
 

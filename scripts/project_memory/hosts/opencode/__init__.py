@@ -1,4 +1,8 @@
-"""OpenCode. It has no command hooks, so plugin.js makes the payloads and reads the replies."""
+"""OpenCode as a host.
+
+OpenCode cannot run shell commands as hooks, so our plugin.js runs them: it makes the payloads and reads the replies.
+Imports stand inside methods so that a hook loads only what it uses.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +27,7 @@ class OpenCode(Host):
     agent = "agent:opencode"
 
     agent_variable = "OPENCODE"
-    session_variable = "OPENCODE_SESSION_ID"  # The plugin sets these two.
+    session_variable = "OPENCODE_SESSION_ID"  # plugin.js sets this variable and the next.
     project_variable = "OPENCODE_PROJECT_DIR"
 
     folder = ".opencode"
@@ -35,7 +39,10 @@ class OpenCode(Host):
         return ".config/opencode"
 
     def is_running_agent(self) -> bool:
-        """The terminal in its app has the variable too. Its agent's commands get no terminal."""
+        """Whether this process was started by OpenCode's agent.
+
+        OPENCODE is also set in the terminal that OpenCode's app gives the person. The agent's commands get no terminal.
+        """
         is_a_person = "OPENCODE_TERMINAL" in os.environ and not self.session() and has_terminal()
         return super().is_running_agent() and not is_a_person
 
@@ -46,10 +53,11 @@ class OpenCode(Host):
         return os.path.join(os.environ.get("XDG_DATA_HOME") or os.path.expanduser("~/.local/share"), "opencode")
 
     def database(self) -> str:
+        """The path of the SQLite file that holds the transcripts of all sessions."""
         return os.path.join(self.transcripts_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
 
     def loads(self, file: str, root: str) -> bool:
-        """It reads CLAUDE.md only where there is no AGENTS.md."""
+        """Whether OpenCode loads this file as instructions. It loads a CLAUDE.md only where there is no AGENTS.md."""
         if os.path.basename(file) == "CLAUDE.md":
             return not os.path.exists(os.path.join(root, os.path.dirname(file), "AGENTS.md"))
         return super().loads(file, root)
@@ -74,13 +82,15 @@ class OpenCode(Host):
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:
         if tool == "bash":
-            return tool_calls.command_in_folder(arguments, folder="workdir")
+            return tool_calls.command_in_folder(arguments, folder_key="workdir")
         if tool == "read":
             return events.file_read(text_field(arguments, "filePath"))
         if tool == "skill":
             return events.skill_use(text_field(arguments, "name"))
         if tool in ("write", "edit"):
-            return tool_calls.file_edit(text_field(arguments, "filePath"), arguments, old="oldString", new="newString")
+            return tool_calls.file_edit(
+                text_field(arguments, "filePath"), arguments, old_key="oldString", new_key="newString"
+            )
         if tool == "apply_patch":
             return tool_calls.patch(text_field(arguments, "patchText"))
         return ToolCall(events.OTHER_TOOL)

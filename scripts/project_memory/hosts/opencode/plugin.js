@@ -1,15 +1,18 @@
-// Written by project-memory's `setup`, and deleted by `setup --remove`. It only passes events to the helper.
-// An exception in a handler would end the run, so the only one that gets out is the denial of a tool call.
+// Written by project-memory's `setup`, and deleted by `setup --remove`. It passes OpenCode's events to
+// project-memory's hook commands, as payloads in Claude Code's format, and acts on their replies.
 import { spawnSync } from "node:child_process";
 
+// The shell line for each job, as { brief: { command }, reminder: { command }, hook: { command } }.
 const HOOKS = {/* filled in by setup */};
 const TIMEOUT_MILLISECONDS = 10000;
 const CHANGING_TOOLS = ["bash", "write", "edit", "apply_patch"];
 const WATCHED_TOOLS = [...CHANGING_TOOLS, "read", "skill"];
 
-// Windows' own shell is cmd, which starts quickly but expands no $HOME.
+// The `shell` option for spawnSync, where `true` means the system's default shell. On Windows that is cmd, which starts
+// quickly but cannot expand a variable such as $HOME.
 const shellFor = (line) => (process.platform === "win32" && line.includes("$") ? "powershell.exe" : true);
 
+// Wraps a handler so that it swallows its errors. An exception in a handler would end OpenCode's run.
 const neverFailing = (handler) => async (input, output) => {
   try {
     return await handler(input, output);
@@ -19,13 +22,14 @@ const neverFailing = (handler) => async (input, output) => {
 };
 
 export const ProjectMemory = async ({ client, directory }) => {
-  const sessions = new Map();
-  const createdHere = new Set();
+  const sessions = new Map(); // { id, isSubagent, brief } for each session seen so far, by its id.
+  const createdSessionIds = new Set(); // The sessions that began in this process. Any other has been resumed.
 
-  // It waits without yielding, since `opencode run` exits as soon as a session is idle.
-  function ask(hook, event, session, fields = {}) {
+  // Runs one of the HOOKS and returns its reply, which may have a `context` or a `denial`. It is synchronous, because
+  // `opencode run` exits as soon as a session is idle, and would not wait for a promise.
+  function runHook(hook, event, session, fields = {}) {
     const ids = { session_id: session.id, agent_id: session.isSubagent ? session.id : "", opencode_pid: process.pid };
-    const ran = spawnSync(hook.command, {
+    const finished = spawnSync(hook.command, {
       shell: shellFor(hook.command),
       cwd: directory,
       env: { ...process.env, OPENCODE_PROJECT_DIR: directory },
@@ -34,43 +38,49 @@ export const ProjectMemory = async ({ client, directory }) => {
       timeout: TIMEOUT_MILLISECONDS,
       windowsHide: true,
     });
-    return JSON.parse(ran.stdout || "{}");
+    return JSON.parse(finished.stdout || "{}");
   }
 
-  function start(session, source, occasion) {
+  // Tells project-memory that the session starts, and keeps the brief that it returns. `source` says why it starts.
+  function loadBrief(session, source, startId) {
     const event = session.isSubagent ? "SubagentStart" : "SessionStart";
-    session.brief = ask(HOOKS.brief, event, session, { source, start_id: String(occasion) }).context;
+    session.brief = runHook(HOOKS.brief, event, session, { source, start_id: String(startId) }).context;
   }
 
-  async function sessionWith(id) {
+  // Returns the session with this id. The first time, it also loads the session's brief.
+  async function sessionById(id) {
     if (!sessions.has(id)) {
       const { data } = await client.session.get({ path: { id } });
+      // Another handler may have added the session during the wait.
       if (!sessions.has(id)) {
         sessions.set(id, { id, isSubagent: Boolean(data.parentID) });
-        start(sessions.get(id), createdHere.has(id) ? "startup" : "resume", process.pid);
+        loadBrief(sessions.get(id), createdSessionIds.has(id) ? "startup" : "resume", process.pid);
       }
     }
     return sessions.get(id);
   }
 
+  // Returns the reason why a guard forbids this tool call, or undefined if none does.
   const denialOf = neverFailing(async ({ tool, sessionID, callID }, { args }) => {
     if (!CHANGING_TOOLS.includes(tool)) return undefined;
     const call = { tool_name: tool, tool_input: args, tool_use_id: callID };
-    return ask(HOOKS.hook, "PreToolUse", await sessionWith(sessionID), call).denial;
+    return runHook(HOOKS.hook, "PreToolUse", await sessionById(sessionID), call).denial;
   });
 
   return {
+    // Adds the brief to the system prompt of every request.
     "experimental.chat.system.transform": neverFailing(async ({ sessionID }, { system }) => {
-      const brief = sessionID && (await sessionWith(sessionID)).brief;
+      const brief = sessionID && (await sessionById(sessionID)).brief;
       if (brief) system.push(brief);
     }),
 
+    // Adds the reminder to the person's prompt, as one more part of the message.
     "chat.message": neverFailing(async ({ sessionID }, { message, parts }) => {
       const typed = parts.filter((part) => part.type === "text" && !part.synthetic);
       if (!typed.length) return;
       const fields = { prompt: typed.map((part) => part.text).join("\n"), message_id: message.id };
-      const text = ask(HOOKS.reminder, "UserPromptSubmit", await sessionWith(sessionID), fields).context;
-      const id = `${parts.at(-1).id}m`; // Parts are sorted by id, and this one sorts last.
+      const text = runHook(HOOKS.reminder, "UserPromptSubmit", await sessionById(sessionID), fields).context;
+      const id = `${parts.at(-1).id}m`; // Parts are sorted by id, so any suffix puts the new one last.
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     }),
 
@@ -83,23 +93,24 @@ export const ProjectMemory = async ({ client, directory }) => {
       if (denial) throw new Error(denial); // The call fails with this text, and the run goes on.
     },
 
+    // Appends any lessons that bear on a tool call to the call's output.
     "tool.execute.after": neverFailing(async ({ tool, sessionID, callID, args }, result) => {
       if (!WATCHED_TOOLS.includes(tool)) return;
       const outcome = tool === "bash" ? { exit_code: result.metadata?.exit, tool_response: result.output } : {};
       const call = { tool_name: tool, tool_input: args, tool_use_id: callID, ...outcome };
-      const lessons = ask(HOOKS.hook, "PostToolUse", await sessionWith(sessionID), call).context;
+      const lessons = runHook(HOOKS.hook, "PostToolUse", await sessionById(sessionID), call).context;
       if (lessons) result.output += `\n\n<project-memory>\n${lessons}\n</project-memory>`;
     }),
 
     event: neverFailing(({ event }) => {
       const { sessionID } = event.properties;
-      if (event.type === "session.created") createdHere.add(sessionID);
+      if (event.type === "session.created") createdSessionIds.add(sessionID);
       const session = sessions.get(sessionID);
       if (!session) return;
-      if (event.type === "session.idle") ask(HOOKS.hook, "Stop", session);
+      if (event.type === "session.idle") runHook(HOOKS.hook, "Stop", session);
       if (event.type === "session.compacted") {
-        ask(HOOKS.hook, "PreCompact", session);
-        start(session, "compact", event.id);
+        runHook(HOOKS.hook, "PreCompact", session);
+        loadBrief(session, "compact", event.id);
       }
     }),
   };

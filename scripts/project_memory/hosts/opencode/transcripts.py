@@ -1,6 +1,10 @@
-"""OpenCode's transcripts, which share one SQLite file. A position in one is a count of the session's parts.
+"""Finds and reads OpenCode's transcripts, which are all in one SQLite file.
 
-The file also holds accounts and credentials. It is opened read-only, and SQLite is told to refuse every other table.
+A session has messages, and a message has parts, each of which is a piece of text or a tool call. A position in a
+transcript is the number of the session's parts that come before it.
+
+The file also holds accounts and credentials. It is opened read-only, and SQLite is told to refuse to read any table but
+`session`, `message` and `part`.
 """
 
 from __future__ import annotations
@@ -23,14 +27,17 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
 _SESSION_TABLES = ("session", "message", "part")
-_PARTS = """
+# Selects `limit` parts of a session from position `start` on, each with its message. Both `data` columns hold JSON.
+_SELECT_PARTS = """
     SELECT part.id, part.time_created, part.data AS part, message.data AS message,
-           message.id = (SELECT id FROM message WHERE session_id = :session ORDER BY rowid DESC LIMIT 1) AS is_latest
+           message.id = (SELECT id FROM message WHERE session_id = :session ORDER BY rowid DESC LIMIT 1)
+               AS is_in_latest_message
     FROM part JOIN message ON message.id = part.message_id
     WHERE part.session_id = :session ORDER BY part.rowid LIMIT :limit OFFSET :start
 """
 _PARTS_AT_A_TIME = 200
-_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"
+_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"  # plugin.js appends lessons to a tool's output, after this text.
+# What translating a part may raise if the part is not shaped as expected.
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
 
@@ -44,17 +51,17 @@ class OpenCodeTranscripts(Transcripts):
         if not session:
             return None
         statement = "SELECT id, parent_id, directory, time_created FROM session WHERE id = :session"
-        found = _select_if_possible(file_of(path), statement, session=session)
-        return OpenCodeTranscript(path, position, self.host, found[0]) if found else None
+        rows = _select_if_possible(file_of(path), statement, session=session)
+        return OpenCodeTranscript(path, position, self.host, rows[0]) if rows else None
 
     def size(self, path: str) -> int:
         statement = "SELECT count(id) AS parts FROM part WHERE session_id = :session"
-        found = _select_if_possible(file_of(path), statement, session=session_in(path))
-        return int(found[0]["parts"]) if found else 0
+        rows = _select_if_possible(file_of(path), statement, session=session_in(path))
+        return int(rows[0]["parts"]) if rows else 0
 
     def of_session(self, session: str) -> str | None:
         path = in_database(self._database, session)
-        return path if self.open(path, 0) else None
+        return path if self.open(path, position=0) else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
         sessions = _select_if_possible(self._database, "SELECT id, directory FROM session")
@@ -62,7 +69,7 @@ class OpenCodeTranscripts(Transcripts):
 
 
 class OpenCodeTranscript(Transcript):
-    """A subagent has a session of its own. Its tool calls count, but its messages are not the conversation."""
+    """One session's transcript. A subagent has a session of its own, of which only the tool calls are given."""
 
     def __init__(self, path: str, position: int, host: Host, session: sqlite3.Row) -> None:
         super().__init__(path, position, host.agent)
@@ -73,7 +80,7 @@ class OpenCodeTranscript(Transcript):
         self.started = _iso_time(session["time_created"])
 
     def __iter__(self) -> Iterator[TranscriptItem]:
-        while rows := self._parts(self.position, _PARTS_AT_A_TIME):
+        while rows := self._parts(self.position, limit=_PARTS_AT_A_TIME):
             for row in rows:
                 if _is_being_written(row):
                     return
@@ -86,11 +93,11 @@ class OpenCodeTranscript(Transcript):
 
     def items_at(self, offsets: Iterable[int]) -> Iterator[TranscriptItem]:
         for offset in offsets:
-            for row in self._parts(offset, 1):
+            for row in self._parts(offset, limit=1):
                 yield from self._parse(row, offset) or []
 
     def _parts(self, start: int, limit: int) -> list[sqlite3.Row]:
-        return _select(file_of(self.path), _PARTS, session=self.session, start=start, limit=limit)
+        return _select(file_of(self.path), _SELECT_PARTS, session=self.session, start=start, limit=limit)
 
     def _parse(self, row: sqlite3.Row, offset: int) -> list[TranscriptItem] | None:
         """A part's items, or None if its shape is unknown."""
@@ -107,12 +114,13 @@ class OpenCodeTranscript(Transcript):
     def _items_in(self, part_id: str, part: Json, message: Json) -> list[TranscriptItem]:
         if part["type"] == "tool":
             return self._call_items(part_id, part)
+        # A `synthetic` part is text that OpenCode or a plugin has added.
         if part["type"] != "text" or part.get("synthetic") or self._is_subagent:
             return []
         if message["role"] == "user":
             return person_message(part_id, part["text"])
         text = part["text"].strip()
-        is_summary = message.get("summary") is True
+        is_summary = message.get("summary") is True  # The agent wrote it for a compaction, not for the person.
         return [TranscriptItem(transcript.AGENT, part_id, text)] if text and not is_summary else []
 
     def _call_items(self, part_id: str, part: Json) -> list[TranscriptItem]:
@@ -125,7 +133,8 @@ class OpenCodeTranscript(Transcript):
             outcome = transcript.outcome_of(state["metadata"].get("exit"))
         else:
             outcome = transcript.OK
-        output = str(state.get("output") or state.get("error") or "").partition(_BEFORE_OUR_LESSONS)[0]
+        text = str(state.get("output") or state.get("error") or "")
+        output, _, _our_lessons = text.partition(_BEFORE_OUR_LESSONS)
         return [
             TranscriptItem(transcript.CALL, part_id, call=call),
             TranscriptItem(transcript.RESULT, part_id, output, outcome=outcome),
@@ -133,8 +142,12 @@ class OpenCodeTranscript(Transcript):
 
 
 def _is_being_written(row: sqlite3.Row) -> bool:
-    """A part changes until it is done. One that a crash left unfinished is passed once the session has gone on."""
-    if not row["is_latest"]:
+    """Whether OpenCode is still changing this part: a tool call that has not ended, or text that is streaming in.
+
+    Only a part of the latest message counts. Otherwise a part that a crash left unfinished would block reading for
+    good.
+    """
+    if not row["is_in_latest_message"]:
         return False
     try:
         part = json.loads(row["part"])
@@ -157,7 +170,7 @@ def _select(database: str, statement: str, **parameters: object) -> list[sqlite3
 
 
 def _select_if_possible(database: str, statement: str, **parameters: object) -> list[sqlite3.Row]:
-    """A file that is missing, or is not laid out as we know it, holds no sessions."""
+    """Like `_select`, but return no rows if the file is missing or does not have the tables that we expect."""
     if not os.path.isfile(database):
         return []
     try:

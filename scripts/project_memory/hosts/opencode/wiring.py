@@ -13,7 +13,7 @@ from project_memory.hosts.user_level import UserLevelWiring
 from project_memory.hosts.wiring import SERVER, FilePart, WiringPart, WiringRequest, text_in
 
 _PLUGIN = f"plugins/{SERVER}.js"
-_PLACE_OF_THE_HOOKS = "{/* filled in by setup */}"
+_HOOKS_PLACEHOLDER = "{/* filled in by setup */}"  # The text in plugin.js that the hook lines replace.
 _CONFIG = "opencode.json"
 
 
@@ -25,16 +25,17 @@ class OpenCodeWiring(UserLevelWiring):
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
         jobs = {"brief": BRIEF, "reminder": REMINDER, "hook": HOOK}
         hooks = {name: {"command": hook_line(program, job, wired_only=wired_only)} for name, job in jobs.items()}
-        source = resources.read("", "hosts/opencode/plugin.js").decode()
-        return FilePart(path, source.replace(_PLACE_OF_THE_HOOKS, json.dumps(hooks, indent=2)))
+        source = resources.read("hosts/opencode", "plugin.js").decode()
+        return FilePart(path, source.replace(_HOOKS_PLACEHOLDER, json.dumps(hooks, indent=2)))
 
     def server_part(self, request: WiringRequest) -> WiringPart:
         command = [request.server.get("command"), *request.server.get("args", [])]
         return server_part(request.root / _CONFIG, {"type": "local", "command": command}, section="mcp")
 
     def can_deny(self, path: Path) -> bool:
+        """Whether the plugin at `path` handles the event before a tool call, which guards need."""
         return '"tool.execute.before"' in text_in(path)
 
     def shell_on_windows(self, line: str) -> Shell:
-        """As the plugin chooses it."""
+        """PowerShell for a line with a variable to expand, or else cmd, just as `shellFor` in plugin.js chooses."""
         return powershell() if "$" in line else CMD
