@@ -1,9 +1,13 @@
-"""Checks what entries say about the code. This is the package's door for readers."""
+"""Checks whether the code that an entry cites, and the paths that it names, are still in the working tree.
+
+Code that shows entries uses this package through `Checker`.
+"""
 
 from __future__ import annotations
 
 from project_memory.citations import named
-from project_memory.citations.citation import ATTRIBUTE, CHANGED, GONE, Place
+from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
+from project_memory.citations.citation import CHANGED, GONE, Place
 from project_memory.citations.renames import Renames
 from project_memory.citations.tree import Tree
 from project_memory.model.records import Node
@@ -22,7 +26,7 @@ COMMAND = "command"  # It starts Git if the checkout has moved, and searches the
 BRIEF = "brief"  # It starts Git if the checkout has moved, and searches only the newest files.
 HOOK = "hook"  # For a prompt or a tool call. It never starts Git.
 
-_PATH_WIDTH = 80
+_PATH_WIDTH = 80  # A path in a mark is clipped to this many characters.
 
 
 class Report:
@@ -31,9 +35,9 @@ class Report:
     __slots__ = ("gone_paths", "places", "renamed_paths")
 
     def __init__(self) -> None:
-        self.places: list[Place] = []
+        self.places: list[Place] = []  # One for each citation.
         self.gone_paths: list[str] = []
-        self.renamed_paths: dict[str, str] = {}
+        self.renamed_paths: dict[str, str] = {}  # The present path, by the path that the entry names.
 
     @property
     def has_stale_citation(self) -> bool:
@@ -41,32 +45,36 @@ class Report:
 
     @property
     def doubts(self) -> list[str]:
-        """Why the entry may no longer hold."""
+        """The reasons why the entry may no longer hold, such as "cited code CHANGED in billing.py"."""
         doubts = []
         for state, wording in ((CHANGED, "cited code CHANGED in"), (GONE, "cited code GONE from")):
             if paths := [place.path for place in self.places if place.state == state]:
-                doubts.append(f"{wording} {_first_of(paths)}")
+                doubts.append(f"{wording} {_summary_of(paths)}")
         if self.gone_paths:
-            doubts.append(f"path GONE: {_first_of(self.gone_paths)}")
+            doubts.append(f"path GONE: {_summary_of(self.gone_paths)}")
         return doubts
 
     @property
     def marks(self) -> list[str]:
-        """What is said of the entry wherever it is shown."""
+        """The remarks to show with the entry: its doubts, and then its renamed paths."""
         renames = [
             f"{clip(old, _PATH_WIDTH)} is now {clip(new, _PATH_WIDTH)}" for old, new in self.renamed_paths.items()
         ]
         return [*self.doubts, *renames]
 
 
-def _first_of(paths: list[str]) -> str:
+def _summary_of(paths: list[str]) -> str:
+    """Name the first path and count the other distinct ones, as in "a.py and 2 more"."""
     first, *others = dict.fromkeys(paths)
-    shown = clip(first, _PATH_WIDTH)
-    return f"{shown} and {len(others)} more" if others else shown
+    first = clip(first, _PATH_WIDTH)
+    return f"{first} and {len(others)} more" if others else first
 
 
 class Checker:
-    """`asker` is COMMAND, BRIEF or HOOK. Call `save` at the end, so that the next reader is spared the work."""
+    """Makes a `Report` on each entry that it is asked about.
+
+    `asker` is COMMAND, BRIEF or HOOK. Call `save` at the end, to cache what was found for the next process.
+    """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, asker: str = COMMAND) -> None:
         self.tree = Tree(memory.location)
@@ -74,45 +82,49 @@ class Checker:
         self._state = memory.state
         self._snapshot = snapshot
         self._asker = asker
-        self._attributes_in_use = [name for name in (ATTRIBUTE, "path") if is_in_use(snapshot, name)]
+        self._attributes_in_use = [name for name in (CITED_CODE, "path") if is_in_use(snapshot, name)]
         self._loaded_places: Places | None = None
         self._reports: dict[int, Report] = {}
-        self._texts_read: dict[str, dict[int, list[str]]] = {name: {} for name in self._attributes_in_use}
+        # What has been read so far: {attribute: {entry id: the entry's values}}.
+        self._attribute_values: dict[str, dict[int, list[str]]] = {name: {} for name in self._attributes_in_use}
 
-    def read_ahead(self, entries: list[int]) -> None:
+    def read_ahead(self, entry_ids: list[int]) -> None:
         """Read the citations and paths of many entries at once, which is quicker than one by one."""
-        for attribute, texts in self._texts_read.items():
-            texts.update(texts_by_entry(self._snapshot, entries, attribute))
+        for attribute, values_by_entry in self._attribute_values.items():
+            values_by_entry.update(texts_by_entry(self._snapshot, entry_ids, attribute))
 
     def report(self, entry: Node) -> Report:
-        """It is empty for a record that is not an entry."""
+        """Check an entry's citations and paths. The report is empty for a node that is not an entry."""
         if entry.id not in self._reports:
-            report = self._reports[entry.id] = Report()
+            report = Report()
+            self._reports[entry.id] = report
             if entry.is_entry:
-                places = [self._places.of(stored) for stored in self._texts(entry.id, ATTRIBUTE)]
-                report.places = [place for place in places if place]
-                self._check_named_paths(entry, report)
+                for stored_citation in self._values_of(entry.id, CITED_CODE):
+                    if place := self._places.locate(stored_citation):
+                        report.places.append(place)
+                self._add_gone_and_renamed_paths(entry, report)
         return self._reports[entry.id]
 
     def entries_citing(self, path: str) -> list[int]:
-        """The ids of the entries in force that cite a file, newest first. `path` is as `tree.relative` gives it.
+        """Return the ids of the entries in force that cite a file, newest first. `path` is relative to the project.
 
-        Code that came to the file from another counts once a rename or an earlier check has shown that.
+        An entry that cites another file counts too, if a rename or an earlier check showed that its lines moved here.
         """
-        if ATTRIBUTE not in self._attributes_in_use:
+        if CITED_CODE not in self._attributes_in_use:
             return []
-        found = set()
+        entry_ids = set()
         for cited_path in (path, *self.renames.former_paths(path)):
-            found.update(entries_with_prefix(self._snapshot, ATTRIBUTE, f"{cited_path}:"))
-        moved_here = self._places.moved_to(path)
-        for cited_path in set(moved_here.values()):
-            for id in entries_with_prefix(self._snapshot, ATTRIBUTE, f"{cited_path}:"):
-                if any(checksum(stored) in moved_here for stored in self._texts(id, ATTRIBUTE)):
-                    found.add(id)
-        return sorted(found, reverse=True)
+            entry_ids.update(entries_with_prefix(self._snapshot, CITED_CODE, f"{cited_path}:"))
+        cited_path_by_checksum = self._places.moved_to(path)
+        for cited_path in set(cited_path_by_checksum.values()):
+            for id in entries_with_prefix(self._snapshot, CITED_CODE, f"{cited_path}:"):
+                citations = self._values_of(id, CITED_CODE)
+                if any(checksum(citation) in cited_path_by_checksum for citation in citations):
+                    entry_ids.add(id)
+        return sorted(entry_ids, reverse=True)
 
     def catch_up(self) -> None:
-        """Learn of new renames now, for the hooks that may not start Git."""
+        """Update the cache of renames now, so that it is ready for the hooks that may not start Git."""
         if self._attributes_in_use:
             self.renames.catch_up()
 
@@ -128,28 +140,35 @@ class Checker:
             self._loaded_places = Places(self.renames, in_hook=self._asker != COMMAND)
         return self._loaded_places
 
-    def _texts(self, entry: int, attribute: str) -> list[str]:
+    def _values_of(self, entry_id: int, attribute: str) -> list[str]:
         if attribute not in self._attributes_in_use:
             return []
-        if entry not in self._texts_read[attribute]:
-            self.read_ahead([entry])
-        return self._texts_read[attribute][entry]
+        if entry_id not in self._attribute_values[attribute]:
+            self.read_ahead([entry_id])
+        return self._attribute_values[attribute][entry_id]
 
-    def _check_named_paths(self, entry: Node, report: Report) -> None:
-        scopes = self._texts(entry.id, "path")
+    def _add_gone_and_renamed_paths(self, entry: Node, report: Report) -> None:
+        scopes = self._values_of(entry.id, "path")
         for path in named.paths_of(entry.text, scopes):
-            present = self.renames.present_path(path)
-            if present is None:
-                is_accepted = self._state.get(named.ACCEPTED, named.acceptance(entry.root, path))
-                if self._has_existed(path) and not is_accepted and not self._applies_in_another_folder(path, scopes):
+            present_path = self.renames.present_path(path)
+            if present_path is None:
+                if self._should_report_as_gone(entry, path, scopes):
                     report.gone_paths.append(path)
-            elif present != path:
-                report.renamed_paths[path] = present
+            elif present_path != path:
+                report.renamed_paths[path] = present_path
+
+    def _should_report_as_gone(self, entry: Node, missing_path: str, scopes: list[str]) -> bool:
+        was_accepted_in_review = self._state.get(named.ACCEPTED, named.acceptance(entry.root, missing_path))
+        if not self._has_existed(missing_path) or was_accepted_in_review:
+            return False
+        return not self._applies_in_another_folder(missing_path, scopes)
 
     def _has_existed(self, path: str) -> bool:
-        """A placeholder such as tests/path/test_foo.py never has."""
+        """Whether the path is known to have existed, unlike a placeholder such as tests/path/test_foo.py."""
         return self.renames.was_removed(path) or self._state.get(named.EXISTED, checksum(path)) is not None
 
     def _applies_in_another_folder(self, path: str, scopes: list[str]) -> bool:
-        """A `--path` that is a bare name applies to a file of that name in any folder."""
+        """Whether the path is a `--path` with no folder, such as Makefile, and some subfolder has a
+        file of that name.
+        """
         return path in scopes and "/" not in path and self._places.has_file_named(path)

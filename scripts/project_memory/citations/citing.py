@@ -12,44 +12,57 @@ from project_memory.citations.tree import Tree
 from project_memory.model.errors import Invalid
 from project_memory.model.text import clip, counted
 
+# Matches "src/a.py:12" and "src/a.py:12-20". With (?s), the path may hold any character, even a line break.
 _PLACE = r"(?s)(?P<path>.+):(?P<first>[0-9]{1,9})(?:-(?P<last>[0-9]{1,9}))?"
-_FORM = "write PATH, PATH:LINE or PATH:FIRST-LAST"
-_WHILE_WRITING = Limits(files=10_000, bytes=8 * 1024 * 1024)  # Other writers wait meanwhile.
+_FORM_HINT = "write PATH, PATH:LINE or PATH:FIRST-LAST"
+_SEARCH_LIMITS = Limits(files=10_000, bytes=8 * 1024 * 1024)  # Low, since the search runs under the write lock.
+_LONGEST_SHOWN_PATH = 200
 
 
 class Citer:
-    """Makes the citations of one write, which reads each file once."""
+    """Makes the citations of one write. It reads each file only once, however often the file is cited."""
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
         self._files: dict[str, SourceFile] = {}
         self._search: Search | None = None
 
-    def cite(self, given: str) -> Citation:
-        """Refuse a path or a line that does not exist."""
-        place = None if self._absolute(given) else re.fullmatch(_PLACE, given)
+    def cite(self, argument: str) -> Citation:
+        """Make the citation for one `--cite` argument. Refuse a path or a line that does not exist."""
+        # An existing file is cited whole, even if its name looks like PATH:LINE.
+        place = None if self._find_existing(argument) else re.fullmatch(_PLACE, argument)
         if place:
             first = int(place["first"])
-            citation = _lines_of(self._file(place["path"]), first, int(place["last"] or first))
+            last = int(place["last"] or first)
+            citation = _cite_lines(self._read_file(place["path"]), first, last)
         else:
-            file = self._file(given)
-            citation = file.cite(1, max(file.length, 1))
+            file = self._read_file(argument)
+            citation = file.cite(first=1, last=max(file.length, 1))
             citation.is_whole_file = True
         if self._search is None:
-            self._search = Search(self._tree, _WHILE_WRITING)
-        citation.copies_elsewhere = sum(copy.path != citation.path for copy in self._search.copies(citation))
+            self._search = Search(self._tree, _SEARCH_LIMITS)
+        copies_elsewhere = [copy for copy in self._search.copies(citation) if copy.path != citation.path]
+        citation.copies_elsewhere = len(copies_elsewhere)
         return citation
 
-    def _absolute(self, given: str) -> str | None:
-        """A path is taken from the working folder if that is in the project, or else from the project's."""
-        folders = [os.getcwd(), self._tree.root] if self._tree.relative(os.getcwd()) else [self._tree.root]
-        return next(filter(os.path.exists, [os.path.join(folder, given) for folder in folders]), None)
+    def _find_existing(self, argument: str) -> str | None:
+        """Return the absolute path of the file or folder that the argument names, or None if there is none.
 
-    def _file(self, given: str) -> SourceFile:
-        refusal = f"cannot cite {clip(given, 200)!r}"
-        absolute = self._absolute(given)
+        The working folder is tried first, if it is inside the project, and then the project's folder.
+        """
+        works_inside_project = self._tree.relative(os.getcwd()) is not None
+        folders = [os.getcwd(), self._tree.root] if works_inside_project else [self._tree.root]
+        for folder in folders:
+            absolute = os.path.join(folder, argument)
+            if os.path.exists(absolute):
+                return absolute
+        return None
+
+    def _read_file(self, argument: str) -> SourceFile:
+        refusal = f"cannot cite {clip(argument, _LONGEST_SHOWN_PATH)!r}"
+        absolute = self._find_existing(argument)
         if absolute is None:
-            raise Invalid(f"{refusal}: there is no such file", _FORM)
+            raise Invalid(f"{refusal}: there is no such file", _FORM_HINT)
         path = self._tree.relative(absolute)
         if path is None:
             raise Invalid(f"{refusal}: it is outside the project", "other clones could not check it")
@@ -63,12 +76,12 @@ class Citer:
         return self._files[path]
 
 
-def _lines_of(file: SourceFile, first: int, last: int) -> Citation:
+def _cite_lines(file: SourceFile, first: int, last: int) -> Citation:
     refusal = f"cannot cite {file.path}:{first}" if first == last else f"cannot cite {file.path}:{first}-{last}"
     if first < 1:
         raise Invalid(f"{refusal}: lines are counted from 1")
     if last < first:
-        raise Invalid(f"{refusal}: the last line is before the first", _FORM)
+        raise Invalid(f"{refusal}: the last line is before the first", _FORM_HINT)
     if last > file.length:
         raise Invalid(f"{refusal}: the file has {counted(file.length, 'line')}")
     citation = file.cite(first, last)

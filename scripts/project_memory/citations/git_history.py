@@ -1,4 +1,4 @@
-"""Asks Git which paths were renamed or deleted. `renames` says how the answer is kept."""
+"""Asks Git which paths were renamed or deleted, to fill the cache that renames.py describes."""
 
 from __future__ import annotations
 
@@ -12,14 +12,25 @@ from project_memory.citations.tree import Tree, folders_of
 _MOST_COMMITS = 5000
 _MOST_PATHS = 50_000
 _TIMEOUT_SECONDS = 2
-_RENAMES_AND_DELETIONS = ("--find-renames", "-l2000", "--diff-filter=DR", "--name-status", "--relative", "-z")
+_RENAMES_AND_DELETIONS = (
+    "--find-renames",
+    "-l2000",  # Skip the costly search for renames with edits if more files than this have changed.
+    "--diff-filter=DR",
+    "--name-status",
+    "--relative",
+    "-z",
+)
 
-Move = tuple[str, str]  # The old path, and the new one or nothing.
+Move = tuple[str, str]  # The old path and the new one. The new path is empty for a deletion.
 
 
 def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
-    """Add to the cache's lines what has happened since a commit, or in all recent history if that is unknown."""
-    moves = _moves_since(tree, since) if since.isalnum() else None
+    """Return the cache's `lines` with the moves after the commit `since` added.
+
+    If `since` is not a commit that Git knows, the moves of all recent history are added.
+    """
+    looks_like_a_commit = since.isalnum()
+    moves = _moves_since(tree, since) if looks_like_a_commit else None
     if moves is None:
         moves = _logged_moves(tree, "HEAD") or []
     new_names = {}
@@ -28,41 +39,50 @@ def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
         if tab:
             new_names[old] = new
     for old, new in [*moves, *_folder_moves(tree, moves)]:
-        new_names.pop(old, None)  # So that it counts as the newest.
+        new_names.pop(old, None)  # Adding it again puts it last, among the newest.
         new_names[old] = new
-    return "".join(f"{old}\t{new}\n" for old, new in list(new_names.items())[-_MOST_PATHS:])
+    newest_moves = list(new_names.items())[-_MOST_PATHS:]
+    return "".join(f"{old}\t{new}\n" for old, new in newest_moves)
 
 
 def _moves_since(tree: Tree, commit: str) -> list[Move] | None:
-    """The log follows a file that was renamed and then rewritten. The difference covers a move to an older commit."""
+    """Return the moves between a commit and HEAD, or None if Git fails.
+
+    Both `git log` and `git diff` are needed. Only the log follows a file that was renamed and later rewritten, and only
+    the diff covers a checkout that went back to an older commit.
+    """
     logged = _logged_moves(tree, f"{commit}..HEAD")
     if logged is None:
         return None
-    difference = _moves(tree, "diff", commit, "HEAD") or []
+    difference = _ask_git_for_moves(tree, "diff", commit, "HEAD") or []
     renamed_in_log = {old for old, new in logged if new}
-    return [*logged, *((old, new) for old, new in difference if old not in renamed_in_log)]
+    return logged + [(old, new) for old, new in difference if old not in renamed_in_log]
 
 
 def _logged_moves(tree: Tree, commits: str) -> list[Move] | None:
-    """Oldest first."""
+    """Return the moves in a range of commits, oldest first, or None if Git fails."""
     options = ("--format=", "--no-show-signature", "--topo-order", f"--max-count={_MOST_COMMITS}")
-    newest_first = _moves(tree, "log", *options, commits)
+    newest_first = _ask_git_for_moves(tree, "log", *options, commits)
     return None if newest_first is None else newest_first[::-1]
 
 
-def _moves(tree: Tree, command: str, *arguments: str) -> list[Move] | None:
-    """None if Git fails. If it takes too long, what it has said so far."""
+def _ask_git_for_moves(tree: Tree, command: str, *arguments: str) -> list[Move] | None:
+    """Return the moves that `git log` or `git diff` lists, or None if it fails.
+
+    After a timeout, return the moves that Git had printed by then.
+    """
     try:
         output = git_output(tree.root, [command, *_RENAMES_AND_DELETIONS, *arguments, "--"], timeout=_TIMEOUT_SECONDS)
     except subprocess.TimeoutExpired as timeout:
         output = timeout.stdout or b""
     except (OSError, subprocess.CalledProcessError):
         return None
-    return _parsed(output)
+    return _parse_moves(output)
 
 
-def _parsed(output: bytes) -> list[Move]:
-    *whole_fields, _ = os.fsdecode(output).split("\0")
+def _parse_moves(output: bytes) -> list[Move]:
+    """Parse a run of "D, path" and "R100, old path, new path", in which a zero byte ends each field."""
+    *whole_fields, _unfinished_field = os.fsdecode(output).split("\0")
     fields = iter(whole_fields)
     moves = []
     for status in fields:
@@ -74,22 +94,26 @@ def _parsed(output: bytes) -> list[Move]:
 
 
 def _folder_moves(tree: Tree, moves: list[Move]) -> list[Move]:
-    """Git renames only files. A folder was renamed if it is gone, and most of its renamed files went to one place."""
-    renamed_from: Counter[str] = Counter()
-    destinations: dict[str, Counter[str]] = defaultdict(Counter)
+    """Infer the renames of folders, since Git reports only those of files.
+
+    A folder was renamed if it is gone, and more than half of the files that were moved out of it went to one folder.
+    """
+    files_moved_out: Counter[str] = Counter()
+    destinations: dict[str, Counter[str]] = defaultdict(Counter)  # By old folder: how many files each new one got.
     for old, new in moves:
         if not new:
             continue
         for folder in folders_of(old):
-            rest = old.removeprefix(folder)
             if new.startswith(folder):
                 continue
-            renamed_from[folder] += 1
-            if new.endswith(f"/{rest}"):
-                destinations[folder][new.removesuffix(rest)] += 1
-    found = []
+            files_moved_out[folder] += 1
+            path_in_folder = old.removeprefix(folder)
+            if new.endswith(f"/{path_in_folder}"):
+                new_folder = new.removesuffix(path_in_folder)
+                destinations[folder][new_folder] += 1
+    folder_moves = []
     for folder, counts in destinations.items():
-        [(destination, count)] = counts.most_common(1)
-        if count * 2 > renamed_from[folder] and not tree.has(folder):
-            found.append((folder, destination))
-    return found
+        [(new_folder, count)] = counts.most_common(1)
+        if count > files_moved_out[folder] / 2 and not tree.has(folder):
+            folder_moves.append((folder, new_folder))
+    return folder_moves

@@ -1,130 +1,167 @@
-"""Finds cited lines in one file: as they were, or else what has become of them."""
+"""Finds cited lines in one file, either unchanged or in their edited form.
+
+Edited lines are found by the citation's landmarks, which are lines that occurred only once in the file. An inner
+landmark is one of the cited lines. A neighbour is the landmark shortly before or after them.
+
+Positions are indexes into `SourceFile.lines`, which leaves out blank lines. As in a range, `start` is the first index
+and `stop` is one past the last. An offset is a landmark's distance from the first cited line.
+"""
 
 from __future__ import annotations
 
 from project_memory.citations.citation import CHANGED, UNCHANGED, Citation, Place
 from project_memory.citations.source_file import EDGE, SourceFile
 
-FEW_LINES = 2  # So few can all be rewritten by one edit, and may well stand elsewhere by chance.
-_MOST_GROWTH = 3  # Changed lines are taken to be at most this many times as many, and _SLACK more.
-_SLACK = 10
-_MOST_TRIED = 20  # Places of a landmark that no longer stands only once.
+# A citation of at most this many lines can be wholly rewritten by one edit, and may occur elsewhere by chance.
+FEW_LINES = 2
+_MOST_GROWTH = 3  # Edits are assumed to multiply the number of cited lines by at most this.
+_SLACK = 10  # How many lines an estimate may be off by.
+_MOST_OCCURRENCES = 20  # How many occurrences are tried of a landmark that is no longer unique.
 
 
 def unchanged_place(citation: Citation, file: SourceFile) -> Place | None:
+    """Return where the file has the cited lines as they were, or None if it does not."""
     starts = file.starts_of(citation)
     if not starts:
         return None
     if citation.is_whole_file:
-        return file.place(citation, 0, 0, UNCHANGED)
-    start = starts[0]
-    if len(starts) > 1 or citation.copies_in_file:
-        between = _between_neighbours(citation, file)
-        has_lost_a_copy = len(starts) <= citation.copies_in_file
-        if has_lost_a_copy and between and not any(start in between for start in starts):
-            return None  # The cited copy is the one that was edited.
-        expected = file.numbers[between.start] if between else citation.first
-        start = min(starts, key=lambda start: abs(file.numbers[start] - expected))
-    return file.place(citation, start, start + citation.count - 1, UNCHANGED)
+        return file.whole_place(UNCHANGED)
+    has_or_had_copies = len(starts) > 1 or citation.copies_in_file > 0
+    start = _start_of_cited_copy(citation, file, starts) if has_or_had_copies else starts[0]
+    if start is None:
+        return None
+    return file.place(citation, range(start, start + citation.count), UNCHANGED)
+
+
+def _start_of_cited_copy(citation: Citation, file: SourceFile, starts: list[int]) -> int | None:
+    """Choose which of the identical copies at `starts` was cited. Return None if the cited one has been edited."""
+    expected_span = _between_neighbours(citation, file)
+    has_lost_a_copy = len(starts) < citation.copies_in_file + 1  # The 1 is the cited copy.
+    if has_lost_a_copy and expected_span and not any(start in expected_span for start in starts):
+        return None
+    expected_line = file.line_numbers[expected_span.start] if expected_span else citation.first
+    return min(starts, key=lambda start: abs(file.line_numbers[start] - expected_line))
 
 
 def changed_place(citation: Citation, file: SourceFile) -> Place | None:
-    """Where the lines stand in their new form, or None if they were removed from the file."""
+    """Return where the cited lines are after an edit, or None if they were removed from the file."""
     if citation.is_whole_file:
-        return file.place(citation, 0, 0, CHANGED)
-    span = _around_remains(citation, file) or _between_neighbours(citation, file)
+        return file.whole_place(CHANGED)
+    span = _around_surviving_landmarks(citation, file) or _between_neighbours(citation, file)
     if span is None and citation.count <= FEW_LINES:
         span = _best_guess(citation, file)
     if not span:
         return None
-    return file.place(citation, span[0], span[-1], CHANGED)
+    return file.place(citation, span, CHANGED)
 
 
-def remains(citation: Citation, file: SourceFile) -> dict[int, int]:
-    """The index of each cited landmark that is still there, by offset. One that strayed from the rest is left out."""
-    found = {}
+def surviving_landmarks(citation: Citation, file: SourceFile) -> dict[int, int]:
+    """Return {offset: index} for the longest run of inner landmarks that are still in order and close together."""
+    occurrences = {}
     for offset, hash in sorted(citation.inner_landmarks.items()):
         if indexes := file.indexes_of(hash):
-            found[offset] = indexes[:_MOST_TRIED]
-    runs = [_run_from(offset, index, found, _longest_span(citation)) for offset in found for index in found[offset]]
+            occurrences[offset] = indexes[:_MOST_OCCURRENCES]
+    runs = []
+    for offset, indexes in occurrences.items():
+        for index in indexes:
+            runs.append(_run_from(offset, index, occurrences, reach=_longest_span(citation)))
     return max(runs, key=len, default={})
 
 
-def _run_from(first_offset: int, first_index: int, found: dict[int, list[int]], reach: int) -> dict[int, int]:
-    """This landmark, and the later ones that follow it in order within `reach` lines."""
+def _run_from(first_offset: int, first_index: int, occurrences: dict[int, list[int]], *, reach: int) -> dict[int, int]:
+    """Return {offset: index} for one landmark, and for the later ones that follow it in order within `reach` lines."""
     run = {first_offset: first_index}
-    previous = first_index
-    for offset, indexes in found.items():
-        following = [index for index in indexes if previous < index < first_index + reach]
+    previous_index = first_index
+    for offset, indexes in occurrences.items():
+        following = [index for index in indexes if previous_index < index < first_index + reach]
         if offset > first_offset and following:
-            run[offset] = previous = following[0]
+            previous_index = following[0]
+            run[offset] = previous_index
     return run
 
 
-def _around_remains(citation: Citation, file: SourceFile) -> range | None:
-    """An end of the lines that was itself edited is judged by the neighbour on that side, or else by their length."""
-    run = remains(citation, file)
+def _around_surviving_landmarks(citation: Citation, file: SourceFile) -> range | None:
+    """Estimate the span of the edited lines from their inner landmarks. Return None if none survives."""
+    run = surviving_landmarks(citation, file)
     if not run:
         return None
     first_offset = min(run)
     last_offset = max(run)
-    start = run[first_offset] - first_offset
-    stop = run[last_offset] + citation.count - last_offset
-    by_neighbour = _start_by_neighbour(citation, file)
-    if first_offset > 0 and by_neighbour is not None and start - _SLACK <= by_neighbour <= run[first_offset]:
-        start = by_neighbour
-    by_neighbour = _stop_by_neighbour(citation, file)
-    ends_in_a_landmark = last_offset == citation.count - 1
-    if not ends_in_a_landmark and by_neighbour is not None and run[last_offset] < by_neighbour <= stop + _SLACK:
-        stop = by_neighbour
-    return _within(file, start, stop)
+    first_index = run[first_offset]
+    last_index = run[last_offset]
+
+    # Assume at first that as many cited lines come before and after the run as when they were cited.
+    lines_before = first_offset
+    lines_after = citation.count - 1 - last_offset
+    start = first_index - lines_before
+    stop = last_index + 1 + lines_after
+
+    # Those lines may have grown or shrunk, so prefer what a neighbour says, if it is plausible.
+    neighbour_start = _start_by_neighbour(citation, file)
+    if lines_before and neighbour_start is not None and start - _SLACK <= neighbour_start <= first_index:
+        start = neighbour_start
+    neighbour_stop = _stop_by_neighbour(citation, file)
+    if lines_after and neighbour_stop is not None and last_index < neighbour_stop <= stop + _SLACK:
+        stop = neighbour_stop
+    return _clipped_range(file, start, stop)
 
 
 def _between_neighbours(citation: Citation, file: SourceFile) -> range | None:
-    """Empty if the lines that stood before and after the cited ones now meet. None if they do not tell."""
+    """Estimate the span of the cited lines from their two neighbours.
+
+    The span is empty if the lines were deleted. Return None if a neighbour is lost, or the two are too far apart.
+    """
     start = _start_by_neighbour(citation, file)
     stop = _stop_by_neighbour(citation, file)
     if start is None or stop is None or stop - start > _longest_span(citation):
         return None
-    return _within(file, start, stop)
+    return _clipped_range(file, start, stop)
 
 
 def _best_guess(citation: Citation, file: SourceFile) -> range:
-    """Beside the one neighbour that is left, or else at the same line numbers."""
+    """Guess the span of the cited lines: beside the one neighbour that is left, or else at their old line number."""
     if (start := _start_by_neighbour(citation, file)) is not None:
-        return _within(file, start, start + citation.count)
+        return _clipped_range(file, start, start + citation.count)
     if (stop := _stop_by_neighbour(citation, file)) is not None:
-        return _within(file, stop - citation.count, stop)
-    start = sum(number < citation.first for number in file.numbers)
-    return _within(file, start, start + citation.count)
+        return _clipped_range(file, stop - citation.count, stop)
+    lines_before = [number for number in file.line_numbers if number < citation.first]
+    start = len(lines_before)
+    return _clipped_range(file, start, start + citation.count)
 
 
 def _start_by_neighbour(citation: Citation, file: SourceFile) -> int | None:
+    """Return where the cited lines start, going by the neighbour before them, or None if that cannot be found."""
     offset = min(citation.landmarks, default=0)
-    if offset >= 0:
+    if offset >= 0:  # No landmark comes before the cited lines.
         return None
-    index = _only_index(file, citation.landmarks[offset], edge=-1)
+    index = _only_index(file, citation.landmarks[offset], edge_index=-1)
     return None if index is None else index - offset
 
 
 def _stop_by_neighbour(citation: Citation, file: SourceFile) -> int | None:
+    """Return where the cited lines stop, going by the neighbour after them, or None if that cannot be found."""
     offset = max(citation.landmarks, default=0)
-    if offset < citation.count:
+    if offset < citation.count:  # No landmark comes after the cited lines.
         return None
-    index = _only_index(file, citation.landmarks[offset], edge=len(file.lines))
+    index = _only_index(file, citation.landmarks[offset], edge_index=len(file.lines))
     return None if index is None else index - offset + citation.count
 
 
-def _only_index(file: SourceFile, hash: int, *, edge: int) -> int | None:
+def _only_index(file: SourceFile, hash: int, *, edge_index: int) -> int | None:
+    """Return the index of the line with this hash, or None unless there is exactly one.
+
+    A neighbour may be the edge of the file. Its index is then `edge_index`, just outside the file's lines.
+    """
     if hash == EDGE:
-        return edge
+        return edge_index
     indexes = file.indexes_of(hash)
     return indexes[0] if len(indexes) == 1 else None
 
 
 def _longest_span(citation: Citation) -> int:
+    """Return the most lines that the cited ones are assumed to have grown to."""
     return citation.count * _MOST_GROWTH + _SLACK
 
 
-def _within(file: SourceFile, start: int, stop: int) -> range:
+def _clipped_range(file: SourceFile, start: int, stop: int) -> range:
     return range(max(start, 0), min(stop, len(file.lines)))

@@ -1,4 +1,4 @@
-"""The paths that an entry names in its text or applies to."""
+"""Finds the paths that an entry names in its text, or applies to through `--path`."""
 
 from __future__ import annotations
 
@@ -9,30 +9,32 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.store.settings import State
 
-# Areas of local state. They hold checksums, so that erasing an entry leaves no path of it behind.
-EXISTED = "paths.existed"  # The paths that were there when an entry named them, which Git may never have seen.
-ACCEPTED = "paths.accepted"  # By entry and path: it is gone, and the entry was accepted all the same.
+# Two areas of this copy's state. They hold checksums of paths, so that erasing an entry leaves no path of it behind.
+EXISTED = "paths.existed"  # Paths that existed when an entry named them. Git may never have seen them.
+ACCEPTED = "paths.accepted"  # Pairs of an entry and a missing path, where `review` accepted the entry all the same.
 
-_LONGEST_TEXT = 2000
+_LONGEST_TEXT = 2000  # Only this many characters of a text are searched for paths.
 _PUNCTUATION_TO_SPACES = str.maketrans(dict.fromkeys("`'\"“”‘’,;!|=#", " "))
 _WILDCARDS = "*?["
 
 
 def paths_in(text: str) -> list[str]:
-    """The words that could be relative paths: those with a folder or an extension."""
-    found = []
-    likely = [word for word in text[:_LONGEST_TEXT].split() if "/" in word or "." in word.rstrip(".")]
-    for word in " ".join(likely).translate(_PUNCTUATION_TO_SPACES).split():
-        _, _, link_target = word.rpartition("](")
-        without_line, _, _ = link_target.partition(":")  # As in a.py:12. Of a URL it leaves only the scheme.
-        path = without_line.lstrip("([<").rstrip(")]>.?").removeprefix("./")
+    """Return the words of a text that could be relative paths, because they have a folder or an extension."""
+    paths = []
+    words = text[:_LONGEST_TEXT].split()
+    likely_words = [word for word in words if "/" in word or "." in word.rstrip(".")]
+    without_punctuation = " ".join(likely_words).translate(_PUNCTUATION_TO_SPACES)
+    for word in without_punctuation.split():
+        _, _, word = word.rpartition("](")  # Of a Markdown link, keep only the target.
+        word, _, _ = word.partition(":")  # Drop a line number, as in a.py:12. Of a URL, this leaves only the scheme.
+        path = word.lstrip("([<").rstrip(")]>.?").removeprefix("./")
         if ("/" in path or "." in path) and is_relative(path):
-            found.append(path.rstrip("/"))
-    return found
+            paths.append(path.rstrip("/"))
+    return paths
 
 
 def fixed_part(scope: str) -> str:
-    """For a glob, the folder before its first wildcard, which may be none. Any other path is returned whole."""
+    """Return the part of a path or glob before any wildcard: "src/api" for "src/api/*.py", and "" for "*.py"."""
     parts = []
     for part in scope.removeprefix("./").rstrip("/").split("/"):
         if any(wildcard in part for wildcard in _WILDCARDS):
@@ -42,16 +44,18 @@ def fixed_part(scope: str) -> str:
 
 
 def paths_of(text: str, scopes: list[str]) -> list[str]:
-    """Those of an entry's `--path` and of its text, each once."""
-    scoped = [path for path in map(fixed_part, scopes) if is_relative(path)]
-    return list(dict.fromkeys([*scoped, *paths_in(text)]))
+    """Return the paths in an entry's `--path` values (`scopes`) and in its text, each once."""
+    scope_paths = [path for path in map(fixed_part, scopes) if is_relative(path)]
+    return list(dict.fromkeys([*scope_paths, *paths_in(text)]))
 
 
 def note_existing(state: State, tree: Tree, paths: list[str]) -> None:
-    for path in filter(tree.has, paths):
-        state.put(EXISTED, checksum(path), 1)
+    """Remember which of the paths exist now, so that they can be reported as gone later."""
+    for path in paths:
+        if tree.has(path):
+            state.put(EXISTED, checksum(path), value=1)  # Only the presence of the name is ever read.
 
 
 def acceptance(root: int, path: str) -> str:
-    """The name in ACCEPTED."""
+    """Return the name under which ACCEPTED notes a missing path of the entry whose first version has the id `root`."""
     return f"{root} {checksum(path)}"

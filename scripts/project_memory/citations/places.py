@@ -1,4 +1,4 @@
-"""Says where each citation's lines are now, and keeps the answers that took a search of the tree."""
+"""Works out where each citation's lines are now, and caches the answers, since some take a search of the whole tree."""
 
 from __future__ import annotations
 
@@ -15,16 +15,23 @@ if TYPE_CHECKING:
     from project_memory.citations.source_file import SourceFile
 
 _CACHE = "places"
-_MOST_UNCHANGED_KEPT = 1000  # About what a brief shows. They are quick to work out again.
+# How many answers the cache keeps. Those for unchanged lines are quick to work out again.
+_MOST_UNCHANGED_KEPT = 1000  # About what a brief shows.
 _MOST_OTHERS_KEPT = 3000
 
-# `stamp` describes the files that the answer rests on. If the lines were not found as they were, no file that last
-# changed before `searched_to` has them.
+_NOT_SEARCHED = 0  # As `searched_to`: no file can be skipped.
+
+# A cached answer has the fields of a `Place`, and two more:
+# - `stamp` changes when the files that the answer depends on do. See `Places._stamp`.
+# - `searched_to` is a file time. No file that last changed before it has the lines, so a new search can skip those.
 _Answer = namedtuple("_Answer", ["path", "first", "last", "state", "is_whole_file", "stamp", "searched_to"])
 
 
 class Places:
-    """A hook searches only the newest files, and does not search again until the cited file or the commit changes."""
+    """Locates citations.
+
+    With `in_hook`, only the newest files are searched, and not again until the cited file or the commit changes.
+    """
 
     def __init__(self, renames: Renames, *, in_hook: bool) -> None:
         self._renames = renames
@@ -33,99 +40,128 @@ class Places:
         self._commit = head_of(self._tree.checkout)
         self._files: dict[str, SourceFile | None] = {}
         self._search: Search | None = None
-        self._has_news = False
-        try:  # By the checksum of the stored citation, oldest first. Each is an `_Answer` as a list.
+        self._has_unsaved_answers = False
+        # Each `_Answer` as a list, by the checksum of the stored citation. The oldest comes first.
+        try:
             self._answers: dict[str, list[object]] = json.loads(self._tree.read_cache(_CACHE))
         except ValueError:
             self._answers = {}
 
-    def of(self, stored: str) -> Place | None:
-        """None if the value is not a citation."""
-        name = checksum(stored)
-        earlier = _Answer(*self._answers[name]) if name in self._answers else None
-        if earlier and earlier.stamp == self._stamp(path_of(stored), earlier.path, earlier.state):
-            if self._in_hook or earlier.state in (UNCHANGED, MOVED):
-                return Place(earlier.path, earlier.first, earlier.last, earlier.state, earlier.is_whole_file)
-        elif earlier:
-            earlier = earlier._replace(searched_to=0)
-        citation = parse(stored)
+    def locate(self, stored_citation: str) -> Place | None:
+        """Return where the cited lines are now, or None if the text is not a citation."""
+        key = checksum(stored_citation)
+        cached = _Answer(*self._answers[key]) if key in self._answers else None
+        if cached:
+            is_current = cached.stamp == self._stamp(path_of(stored_citation), cached.path, cached.state)
+            if not is_current:
+                cached = cached._replace(searched_to=_NOT_SEARCHED)
+            elif self._in_hook or cached.state in (UNCHANGED, MOVED):
+                # A command looks again for CHANGED or GONE lines, which may have turned up in another file.
+                return Place(cached.path, cached.first, cached.last, cached.state, cached.is_whole_file)
+        citation = parse(stored_citation)
         if citation is None:
             return None
-        place, searched_to = self._find(citation, earlier)
+        place, searched_to = self._find(citation, cached)
         answer = [*place, self._stamp(citation.path, place.path, place.state), searched_to]
-        if self._answers.pop(name, None) != answer:
-            self._has_news = True
-        self._answers[name] = answer
+        old_answer = self._answers.pop(key, None)  # Adding it again puts it last, among the newest.
+        self._answers[key] = answer
+        if answer != old_answer:
+            self._has_unsaved_answers = True
         return place
 
     def moved_to(self, path: str) -> dict[str, str]:
-        """The citations last seen to have come to this file from another: the cited path, by their checksums."""
-        found = {}
-        for name, fields in self._answers.items():
+        """Return {citation's checksum: cited path} for the cached citations whose lines moved here from
+        another file.
+        """
+        cited_paths = {}
+        for key, fields in self._answers.items():
             answer = _Answer(*fields)
-            _, _, cited_path = answer.stamp.partition(" ")
+            _, _, cited_path = answer.stamp.partition(" ")  # Empty unless the lines have left the cited file.
             if answer.path == path and cited_path:
-                found[name] = cited_path
-        return found
+                cited_paths[key] = cited_path
+        return cited_paths
 
     def has_file_named(self, name: str) -> bool:
-        return any(path.endswith(f"/{name}") for path in self._searcher().paths)
+        """Whether some subfolder of the project has a file of this name."""
+        return any(path.endswith(f"/{name}") for path in self._tree_search().paths)
 
     def save(self) -> None:
-        if not self._has_news:
+        if not self._has_unsaved_answers:
             return
-        unchanged = [name for name, fields in self._answers.items() if _Answer(*fields).state == UNCHANGED]
-        others = [name for name, fields in self._answers.items() if _Answer(*fields).state != UNCHANGED]
-        kept = [*unchanged[-_MOST_UNCHANGED_KEPT:], *others[-_MOST_OTHERS_KEPT:]]
-        self._tree.write_cache(_CACHE, json.dumps({name: self._answers[name] for name in kept}).encode())
-        self._has_news = False
+        unchanged = [key for key, fields in self._answers.items() if _Answer(*fields).state == UNCHANGED]
+        others = [key for key, fields in self._answers.items() if _Answer(*fields).state != UNCHANGED]
+        keys_to_keep = [*unchanged[-_MOST_UNCHANGED_KEPT:], *others[-_MOST_OTHERS_KEPT:]]
+        self._tree.write_cache(_CACHE, json.dumps({key: self._answers[key] for key in keys_to_keep}).encode())
+        self._has_unsaved_answers = False
 
     def _stamp(self, cited_path: str, present_path: str, state: str) -> str:
-        """A checksum, followed by the cited path if the lines have left it."""
+        """Return a text that changes when an answer may be out of date.
+
+        It is a checksum of the files' sizes and times. If the lines have left the cited file, a space and the cited
+        path follow, for `moved_to` to read.
+        """
         if state == UNCHANGED:
             return checksum(self._tree.stamp(cited_path))
         stamp = checksum(f"{self._tree.stamp(cited_path)} {self._tree.stamp(present_path)} {self._commit}")
         return stamp if present_path == cited_path else f"{stamp} {cited_path}"
 
-    def _find(self, citation: Citation, earlier: _Answer | None) -> tuple[Place, int]:
-        """Return the place, and how far the tree has been searched."""
-        from project_memory.citations import locating  # A hook whose answers are all cached reads no file.
+    def _find(self, citation: Citation, cached: _Answer | None) -> tuple[Place, int]:
+        """Look in the cited file, then in the likely ones, then everywhere. Return the place and its `searched_to`."""
+        from project_memory.citations import locating  # Not loaded by a hook whose answers are all cached.
 
-        own = self._file(citation.path)
-        if own and (place := locating.unchanged_place(citation, own)):
-            return place, 0
+        cited_file = self._file(citation.path)
+        if cited_file:
+            place = locating.unchanged_place(citation, cited_file)
+            if place:
+                return place, _NOT_SEARCHED
 
         likely_paths = self._renames.later_paths(citation.path)
-        if earlier and earlier.path != citation.path:
-            likely_paths.append(earlier.path)
-        likely = [file for file in map(self._file, likely_paths) if file]
-        for file in likely:
+        if cached and cached.path != citation.path:
+            likely_paths.append(cached.path)
+        likely_files = [file for file in map(self._file, likely_paths) if file]
+        for file in likely_files:
             if place := locating.unchanged_place(citation, file):
-                return place._replace(state=MOVED), 0
+                return place._replace(state=MOVED), _NOT_SEARCHED
 
-        homes = [own, *likely] if own else likely
-        changed = next(filter(None, (locating.changed_place(citation, file) for file in homes)), None)
-        search = self._searcher()
-        home_paths = [file.path for file in homes]
-        # Copies can be counted against those that there were only if all the files are read.
-        changed_since = earlier.searched_to if earlier and not citation.copies_elsewhere else 0
-        copies = [copy for copy in search.copies(citation, changed_since) if copy.path not in home_paths]
-        is_new_copy = len(copies) > citation.copies_elsewhere
-        was_merged_into_a_copy = bool(copies) and not changed and citation.count > locating.FEW_LINES
-        if is_new_copy or was_merged_into_a_copy:
-            return copies[0], 0
-        place = changed or search.changed_copy(citation) or citation.as_cited(GONE)
-        return place, search.newest_change if search.is_complete else 0
+        checked_files = [cited_file, *likely_files] if cited_file else likely_files
+        return self._find_moved_or_edited(citation, cached, checked_files)
+
+    def _find_moved_or_edited(
+        self, citation: Citation, cached: _Answer | None, checked_files: list[SourceFile]
+    ) -> tuple[Place, int]:
+        """Finish `_find` when none of `checked_files` has the lines unchanged. They may have them edited."""
+        from project_memory.citations import locating
+
+        edited_place = None
+        for file in checked_files:
+            edited_place = locating.changed_place(citation, file)
+            if edited_place:
+                break
+
+        search = self._tree_search()
+        # If the lines already had copies when they were cited, all files must be read to tell whether one is new.
+        changed_since = cached.searched_to if cached and not citation.copies_elsewhere else _NOT_SEARCHED
+        checked_paths = [file.path for file in checked_files]
+        copies = [copy for copy in search.copies(citation, changed_since) if copy.path not in checked_paths]
+        has_new_copy = len(copies) > citation.copies_elsewhere
+        # The lines were deleted in favour of an old copy. A few lines could match by chance, so they do not count.
+        only_a_copy_is_left = bool(copies) and not edited_place and citation.count > locating.FEW_LINES
+        if has_new_copy or only_a_copy_is_left:
+            return copies[0], _NOT_SEARCHED
+
+        place = edited_place or search.changed_copy(citation) or citation.original_place(GONE)
+        searched_to = search.newest_change if search.is_complete else _NOT_SEARCHED
+        return place, searched_to
 
     def _file(self, path: str) -> SourceFile | None:
-        from project_memory.citations.source_file import read_source
+        from project_memory.citations.source_file import read_source  # Loaded only when the cache has no answer.
 
         if path not in self._files:
             self._files[path] = read_source(self._tree, path)
         return self._files[path]
 
-    def _searcher(self) -> Search:
-        from project_memory.citations.search import IN_A_COMMAND, IN_A_HOOK, Search
+    def _tree_search(self) -> Search:
+        from project_memory.citations.search import IN_A_COMMAND, IN_A_HOOK, Search  # Loaded only for a search.
 
         if self._search is None:
             self._search = Search(self._tree, IN_A_HOOK if self._in_hook else IN_A_COMMAND)

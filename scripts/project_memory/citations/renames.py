@@ -13,11 +13,14 @@ from project_memory.files import read_bytes
 from project_memory.store.checkout import Checkout
 
 _CACHE = "renames"
-_MOST_NAMES = 20  # That one file is followed through.
+_MOST_NAMES = 20  # A file is followed through at most this many renames.
 
 
 class Renames:
-    """With `may_start_git`, the first question brings the cache up to date if the checkout has moved."""
+    """Follows paths through their renames.
+
+    With `may_start_git`, the cache is updated on first use if another commit has been checked out since it was made.
+    """
 
     def __init__(self, tree: Tree, *, may_start_git: bool) -> None:
         self.tree = tree
@@ -25,7 +28,10 @@ class Renames:
         self._text: str | None = None
 
     def catch_up(self) -> str:
-        """Return the cache's text."""
+        """Load the cache, update it if that is needed and allowed, and return its text.
+
+        Only the first call does work.
+        """
         if self._text is None:
             self._text = os.fsdecode(self.tree.read_cache(_CACHE))
             cached_commit, _, lines = self._text.partition("\n")
@@ -45,64 +51,83 @@ class Renames:
         return f"\n{path}\t" in text or f"\n{path}/" in text
 
     def later_paths(self, path: str) -> list[str]:
-        """The names that a file or folder was given after this one, in order."""
-        names = [path]
-        while len(names) <= _MOST_NAMES:
-            renamed = self._new_name(names[-1]) or self._new_name(f"{names[-1]}/").rstrip("/")
-            if not renamed or renamed in names:
+        """Return the paths that a file or folder was renamed to, in order."""
+        later: list[str] = []
+        current = path
+        while len(later) < _MOST_NAMES:
+            # The path may be a folder's, which the cache writes with a slash.
+            current = self._new_name(current) or self._new_name(f"{current}/").rstrip("/")
+            if not current or current == path or current in later:
                 break
-            names.append(renamed)
-        return names[1:]
+            later.append(current)
+        return later
 
     def present_path(self, path: str) -> str | None:
         """Where a file or folder is now, or None if it is nowhere."""
         if self.tree.has(path):
             return path
-        return next(filter(self.tree.has, self.later_paths(path)), None)
+        for later_path in self.later_paths(path):
+            if self.tree.has(later_path):
+                return later_path
+        return None
 
     def former_paths(self, path: str) -> list[str]:
-        """The paths that a file has had, or would have had before its folder was renamed.
+        """Return the paths that a file has had, or would have had before its folder was renamed.
 
-        A path at which there is a file again is left out, since what names it now means that file.
+        A former path that exists again is left out, since an entry that names it now means the new file.
         """
         names = [path]
         for name in names:  # The list grows as it is read.
             for former in self._names_just_before(name):
                 if former not in names and len(names) <= _MOST_NAMES and not self.tree.has(former):
                     names.append(former)
-        return names[1:]
+        return names[1:]  # All but `path` itself.
 
     def _names_just_before(self, path: str) -> list[str]:
+        """Return the paths that became this one by a single rename, of the file or of one of its folders."""
         names = self._old_names(path)
         for folder in folders_of(path):
             names += [old + path.removeprefix(folder) for old in self._old_names(folder)]
         return names
 
     def _new_name(self, old: str) -> str:
-        _, found, rest = self.catch_up().rpartition(f"\n{old}\t")
-        return rest[: rest.find("\n")] if found else ""
+        """Return the path that `old` was renamed to. It is empty if `old` was deleted, or is not in the cache."""
+        _, found, text_after = self.catch_up().rpartition(f"\n{old}\t")
+        if not found:
+            return ""
+        end_of_line = text_after.find("\n")
+        return text_after[:end_of_line]
 
     def _old_names(self, new: str) -> list[str]:
-        *texts_before, _ = self.catch_up().split(f"\t{new}\n")
-        return [text[text.rfind("\n") + 1 :] for text in texts_before]
+        """Return the OLD of each line `OLD<tab>NEW` in the cache that has this NEW."""
+        *texts_ending_in_old, _ = self.catch_up().split(f"\t{new}\n")
+        return [_last_line(text) for text in texts_ending_in_old]
 
 
 def head_of(checkout: Checkout | None) -> str:
-    """The commit that is checked out, read from Git's files. Empty if there is none yet."""
+    """Return the commit that is checked out, without starting Git. It is empty if there is no commit yet."""
     if checkout is None:
         return ""
     head = _text_of(checkout.git_dir, "HEAD")
     if not head.startswith("ref: "):
-        return head
+        return head  # A detached HEAD holds the commit itself.
     ref = head.removeprefix("ref: ")
     if commit := _text_of(checkout.common_dir, ref):
         return commit
-    before, found, _ = f"{_text_of(checkout.common_dir, 'packed-refs')}\n".partition(f" {ref}\n")
+    packed_refs = _text_of(checkout.common_dir, "packed-refs") + "\n"  # Each line is "COMMIT REF".
+    text_ending_in_commit, found, _ = packed_refs.partition(f" {ref}\n")
     if found:
-        return before[before.rfind("\n") + 1 :]
-    # A reftable cannot be read so simply. Its list of tables stands in, since it changes whenever a ref does.
-    folders = (checkout.git_dir, checkout.common_dir)
-    return " ".join(table for folder in folders for table in _text_of(folder, "reftable/tables.list").split())
+        return _last_line(text_ending_in_commit)
+    # Git's reftable format is binary. The names of its tables stand in for the commit, since they change with any ref.
+    tables = []
+    for folder in (checkout.git_dir, checkout.common_dir):
+        tables += _text_of(folder, "reftable/tables.list").split()
+    return " ".join(tables)
+
+
+def _last_line(text: str) -> str:
+    _, _, line = text.rpartition("\n")
+    return line
 
 
 def _text_of(folder: str, name: str) -> str:

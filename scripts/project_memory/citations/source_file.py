@@ -1,4 +1,7 @@
-"""A file's lines as citations compare them, and the making of a fingerprint from them."""
+"""Holds a file's lines in the form that citations compare, and makes a citation's fingerprint from them.
+
+`Citation` explains the parts of a fingerprint, such as the anchor and the landmarks.
+"""
 
 from __future__ import annotations
 
@@ -14,100 +17,118 @@ from project_memory.model.decoding import decode
 
 LARGEST_FILE = 8 * 1024 * 1024
 EDGE = 0  # The hash that stands for the start or the end of the file, as a landmark.
-_HASH_MASK = 0xFFFFFF
+_HASH_MASK = 0xFFFFFF  # A line's hash is the low 24 bits of its CRC-32.
 _LANDMARKS_AT_EACH_END = 3
-_FURTHEST_NEIGHBOUR = 8  # In lines.
-_MOST_COMPARED = 1000  # Places in one file, which only a file of repeated lines reaches.
+_FURTHEST_NEIGHBOUR = 8  # How many lines before and after the cited ones are searched for a landmark.
+_MOST_COMPARED = 1000  # The most places in one file that are compared with a citation. Only repetitive files have more.
 
 
 class SourceFile:
-    """`lines` are those that are not blank, stripped. An index is a place in that list, and `numbers` maps it back."""
+    """The lines of one file.
+
+    `lines` holds those that are not blank, stripped. An index is a position in that list, and `line_numbers[index]` is
+    the same line's number in the file.
+    """
 
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         text, _ = decode(content)
         stripped = [line.strip() for line in text.encode().splitlines()]
-        self.length = len(stripped)
+        self.length = len(stripped)  # In lines, including the blank ones.
         self.lines = [line for line in stripped if line]
-        self.numbers = [number for number, line in enumerate(stripped, 1) if line]
+        self.line_numbers = [number for number, line in enumerate(stripped, 1) if line]
         self.hashes = [crc32(line) & _HASH_MASK for line in self.lines]
-        self.counts = Counter(self.hashes)
+        self.hash_counts = Counter(self.hashes)
 
     def digest(self, start: int, count: int) -> int:
         return crc32(b"\n".join(self.lines[start : start + count]))
 
     def indexes_of(self, hash: int) -> list[int]:
-        found: list[int] = []
-        index = -1
-        for _ in range(self.counts[hash]):
-            index = self.hashes.index(hash, index + 1)
-            found.append(index)
-        return found
+        indexes = []
+        search_from = 0
+        for _ in range(self.hash_counts[hash]):
+            index = self.hashes.index(hash, search_from)
+            indexes.append(index)
+            search_from = index + 1
+        return indexes
 
     def starts_of(self, citation: Citation) -> list[int]:
-        """Each index at which the cited lines stand. A whole file's must be the whole of this one."""
+        """Return each index at which the cited lines start, unchanged.
+
+        A cited whole file must equal all of this file.
+        """
         if citation.is_whole_file:
             starts = [0] if len(self.lines) == citation.count else []
         else:
-            starts = [index - citation.anchor_offset for index in self.indexes_of(citation.anchor)]
+            starts = [index - citation.anchor_offset for index in self.indexes_of(citation.anchor_hash)]
         starts = [start for start in starts if 0 <= start <= len(self.lines) - citation.count]
         if len(starts) > _MOST_COMPARED:
-            starts = sorted(starts, key=lambda start: abs(self.numbers[start] - citation.first))[:_MOST_COMPARED]
+            starts.sort(
+                key=lambda start: abs(self.line_numbers[start] - citation.first)
+            )  # Nearest to the old place first.
+            starts = starts[:_MOST_COMPARED]
         return [start for start in starts if self.digest(start, citation.count) == citation.digest]
 
-    def place(self, citation: Citation, start: int, end: int, state: str) -> Place:
-        """The lines from the index `start` to `end`, with the blank ones that were cited around them."""
-        if citation.is_whole_file:
-            return Place(self.path, 1, max(self.length, 1), state, is_whole_file=True)
-        first = max(self.numbers[start] - citation.blank_before, 1)
-        last = min(self.numbers[end] + citation.blank_after, self.length)
+    def whole_place(self, state: str) -> Place:
+        return Place(self.path, first=1, last=max(self.length, 1), state=state, is_whole_file=True)
+
+    def place(self, citation: Citation, indexes: range, state: str) -> Place:
+        """Return the place of the lines at these indexes, widened by the blank lines that were cited around them."""
+        first = max(self.line_numbers[indexes[0]] - citation.blank_before, 1)
+        last = min(self.line_numbers[indexes[-1]] + citation.blank_after, self.length)
         return Place(self.path, first, last, state, is_whole_file=False)
 
     def cite(self, first: int, last: int) -> Citation:
-        """Fingerprint the lines with these numbers."""
+        """Return the citation of the line numbers `first` to `last`, with its fingerprint."""
         citation = Citation(self.path, first, last)
-        start = bisect_left(self.numbers, first)
-        stop = bisect_right(self.numbers, last)
-        if start == stop:
+        start = bisect_left(self.line_numbers, first)
+        stop = bisect_right(self.line_numbers, last)
+        if start == stop:  # All the lines are blank.
             return citation
         citation.count = stop - start
         citation.digest = self.digest(start, citation.count)
-        citation.blank_before = self.numbers[start] - first
-        citation.blank_after = last - self.numbers[stop - 1]
+        citation.blank_before = self.line_numbers[start] - first
+        citation.blank_after = last - self.line_numbers[stop - 1]
         longest = max(range(start, stop), key=lambda index: len(self.lines[index]))
         citation.anchor_offset = longest - start
-        citation.anchor = self.hashes[longest]
-        citation.copies_in_file = len(self.starts_of(citation)) - 1
-        citation.landmarks = {index - start: self._hash_at(index) for index in self._landmarks(start, stop)}
+        citation.anchor_hash = self.hashes[longest]
+        citation.copies_in_file = len(self.starts_of(citation)) - 1  # Not counting the cited lines themselves.
+        citation.landmarks = {index - start: self._hash_at(index) for index in self._landmark_indexes(start, stop)}
         return citation
 
-    def _landmarks(self, start: int, stop: int) -> list[int]:
-        before = range(start - 1, start - 1 - _FURTHEST_NEIGHBOUR, -1)
-        after = range(stop, stop + _FURTHEST_NEIGHBOUR)
+    def _landmark_indexes(self, start: int, stop: int) -> list[int]:
+        """Choose the landmarks: the nearest unique line on each side of the cited ones, and a few at
+        each end of them.
+        """
+        before = range(start - _FURTHEST_NEIGHBOUR, start)
         inside = range(start, stop)
+        after = range(stop, stop + _FURTHEST_NEIGHBOUR)
         return [
-            *self._first_unique(before, 1),
-            *self._first_unique(inside, _LANDMARKS_AT_EACH_END),
-            *self._first_unique(inside[::-1], _LANDMARKS_AT_EACH_END),
-            *self._first_unique(after, 1),
+            *self._first_unique(before[::-1], most=1),
+            *self._first_unique(inside, most=_LANDMARKS_AT_EACH_END),
+            *self._first_unique(inside[::-1], most=_LANDMARKS_AT_EACH_END),
+            *self._first_unique(after, most=1),
         ]
 
     def _first_unique(self, indexes: range, most: int) -> list[int]:
-        found = []
+        """Return the first `most` of the indexes whose line occurs only once. The edge of the file counts as such a
+        line.
+        """
+        unique_indexes = []
         for index in indexes:
             hash = self._hash_at(index)
-            if hash == EDGE or self.counts[hash] == 1:
-                found.append(index)
-            if len(found) == most:
+            if hash == EDGE or self.hash_counts[hash] == 1:
+                unique_indexes.append(index)
+            if len(unique_indexes) == most:
                 break
-        return found
+        return unique_indexes
 
     def _hash_at(self, index: int) -> int:
         return self.hashes[index] if 0 <= index < len(self.hashes) else EDGE
 
 
 def read_source(tree: Tree, path: str) -> SourceFile | None:
-    """None unless it is an ordinary file within the limit."""
+    """Read a file of the project. Return None if it is missing, is not an ordinary file, or is too large."""
     absolute = tree.absolute(path)
     if not os.path.isfile(absolute) or os.path.getsize(absolute) > LARGEST_FILE:
         return None

@@ -1,4 +1,7 @@
-"""The reader's own working tree. Every path here is relative to the project's folder, with forward slashes."""
+"""The working tree that citations are checked against.
+
+A path here is relative to the project's folder and has forward slashes, unless it is called absolute.
+"""
 
 from __future__ import annotations
 
@@ -11,6 +14,8 @@ from project_memory.store.location import Location
 
 
 class Tree:
+    """Answers questions about the project's files, and keeps caches about them in scratch files."""
+
     def __init__(self, location: Location) -> None:
         self.root = _root(location)
         self.checkout = find_checkout(self.root)
@@ -21,14 +26,14 @@ class Tree:
         return os.path.join(self.root, path)
 
     def relative(self, absolute: str) -> str | None:
-        """None for a path outside the project."""
+        """Return an absolute path as relative to the project, or None if it is outside the project."""
         real = os.path.realpath(absolute)
         if not _is_within(real, self.root):
             return None
         return os.path.relpath(real, self.root).replace(os.sep, "/")
 
     def stamp(self, path: str) -> str:
-        """Text that changes whenever the file does. It is empty if there is no such file or folder."""
+        """Return a text that changes whenever the file does. It is empty if there is no such file or folder."""
         if path not in self._stamps:
             try:
                 status = os.stat(self.absolute(path))
@@ -41,46 +46,54 @@ class Tree:
         return bool(self.stamp(path))
 
     def read_cache(self, name: str) -> bytes:
-        """Nothing if it is missing or damaged."""
-        check, _, content = self._scratch.read(self._cache_file(name)).partition(b"\n")
-        return content if check == b"%x" % crc32(content) else b""
+        """Return a cache's content, or no bytes if the cache is missing or damaged."""
+        stored_crc, _, content = self._scratch.read(self._cache_file(name)).partition(b"\n")
+        return content if stored_crc == b"%x" % crc32(content) else b""
 
     def write_cache(self, name: str, content: bytes) -> None:
+        """Store a cache, after a first line that holds its CRC-32 in hexadecimal."""
         try:
             self._scratch.write(self._cache_file(name), b"%x\n%b" % (crc32(content), content))
         except OSError:  # In a read-only folder the work is done again next time.
             return
 
     def keep_cache(self, name: str) -> None:
-        """Save it from the sweep of scratch files that nothing has touched."""
+        """Touch a cache's file, so that it is not deleted with the scratch files that have gone unused."""
         try:
             os.utime(os.path.join(self._scratch.folder, self._cache_file(name)))
-        except OSError:  # The folder is read-only, so nothing is swept either.
+        except OSError:  # The folder is read-only, so nothing is deleted from it either.
             return
 
     def _cache_file(self, name: str) -> str:
-        """Linked worktrees share one memory, and each has caches of its own."""
+        """Return a cache's file name.
+
+        It depends on `root`, since linked worktrees share a memory but not their files.
+        """
         return f"tree-{checksum(self.root)}.{name}"
 
 
 def is_relative(path: str) -> bool:
-    """Whether a stored path stays inside the project, whoever stored it."""
+    """Whether a path stays inside the project: it is not empty, is not absolute, and has no ".." in it."""
     return bool(path) and not os.path.isabs(path) and ".." not in path.replace("\\", "/").split("/")
 
 
 def folders_of(path: str) -> list[str]:
-    """For a/b/c, a/ and a/b/."""
-    return [path[: place + 1] for place, character in enumerate(path) if character == "/"]
+    """Return the folders that lead to a path: ["a/", "a/b/"] for "a/b/c"."""
+    return [path[: index + 1] for index, character in enumerate(path) if character == "/"]
 
 
 def _root(location: Location) -> str:
-    """The project's folder. In a linked worktree it is that worktree's counterpart of it."""
+    """Return the project's folder. In a linked worktree, return the folder that corresponds to it there."""
     checkout = location.checkout
-    if not location.project:
+    project = location.project
+    if not project:
         return checkout.root if checkout else os.path.realpath(os.getcwd())
-    if checkout and not _is_within(location.project, checkout.root) and _is_within(location.project, checkout.main):
-        return os.path.normpath(os.path.join(checkout.root, os.path.relpath(location.project, checkout.main)))
-    return location.project
+    if not checkout or _is_within(project, checkout.root):
+        return project
+    if _is_within(project, checkout.main):  # The project is in the main worktree, and this is a linked one.
+        path_in_checkout = os.path.relpath(project, checkout.main)
+        return os.path.normpath(os.path.join(checkout.root, path_in_checkout))
+    return project
 
 
 def _is_within(path: str, folder: str) -> bool:
