@@ -1,1 +1,1 @@
-"""Lessons and skills that come from what really worked."""
+"""Makes lessons and skills from the commands that worked in an agent's transcripts."""

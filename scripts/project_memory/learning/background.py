@@ -1,4 +1,7 @@
-"""The work that a hook leaves to a process of its own. Nobody sees it fail, so failures go to the next brief."""
+"""Runs the capture and reflection that a hook starts in a background process.
+
+Nobody sees that process fail, so its failures are noted for the next brief.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from project_memory.writing.failures import note_failure
 
 
 def capture(memory: Memory, caller: Caller, transcript: str | None) -> None:
-    """Scan a transcript and any that earlier scans left unread, then reflect if that is hands-off."""
+    """Scan a transcript and any that earlier scans left unread. Then reflect, if a separate model is set to do that."""
     scratch = Scratch(memory.location)
 
     def scan(path: str) -> None:
@@ -40,6 +43,7 @@ def capture(memory: Memory, caller: Caller, transcript: str | None) -> None:
 
 
 def _attempt(memory: Memory, name: str, job: Callable[[], None]) -> None:
+    """Run a job. Note its failure for the next brief, or on success that any earlier failure is over."""
     try:
         job()
     except Exception as error:

@@ -1,4 +1,4 @@
-"""Whole numbers that learning keeps in local state."""
+"""Counters that learning keeps in local state. Local state is grouped into areas, each of which has named values."""
 
 from __future__ import annotations
 

@@ -27,9 +27,7 @@ _WRITE_AHEAD = b"\x02"  # In this mode a commit need not touch the file. It is s
 
 
 class Scopes:
-    """The scopes of one memory. Each dictionary maps a glob or a command pattern to the ids of the entries that have
-    it.
-    """
+    """One memory's scopes. Each dictionary maps a glob or command pattern to the ids of the entries that have it."""
 
     def __init__(self) -> None:
         self.paths: dict[str, list[int]] = {}

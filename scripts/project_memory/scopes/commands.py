@@ -120,9 +120,7 @@ class Command:
         return changed
 
     def _destinations(self) -> list[str]:
-        """Return the files that `cp` or `mv` writes: its last operand, or if that is a folder, each source's copy in
-        it.
-        """
+        """Return what `cp` or `mv` writes: its last operand, or if that is a folder, each source's copy in it."""
         *sources, last = self.operands
         target = self.path_of(last)
         if not os.path.isdir(target):

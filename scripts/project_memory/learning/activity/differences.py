@@ -10,22 +10,26 @@ from project_memory.learning.shell import commands
 from project_memory.learning.shell.parsing import SimpleCommand
 from project_memory.learning.shell.syntax import is_assignment, with_previous
 
-_LONGEST_WRAPPER = 5  # Words.
+_LONGEST_WRAPPER = 5  # In words.
+_LONGEST_PIPED_COMMAND = 2  # In words, as in `echo y`. A longer one supplies the task's data, and is no fix.
+_LONG_FLAG = r"--?[a-z][a-z-]{2,}"  # A flag whose name is a word, such as `--format` or `-name`.
 
 
 def added_options(before: SimpleCommand, after: SimpleCommand) -> list[str]:
-    """The flags and settings that are new or have a new value, each with its value."""
+    """Return the flags and `NAME=value` arguments that `after` adds or gives a new value, each with its value."""
     essential = commands.essential_words(after)
     added: list[str] = []
     for previous, word in with_previous(after.arguments):
-        if word not in essential:
+        if word not in essential or word in before.arguments:
             continue
         if word.startswith("-") or is_assignment(word):
-            if word not in before.arguments:
-                added.append(word)
-        elif previous.startswith("-") and word not in before.arguments and word not in commands.operands(after):
-            added += [word] if added[-1:] == [previous] else [previous, word]
-    return [] if added == ["--"] else added
+            added.append(word)
+        elif previous.startswith("-") and word not in commands.operands(after):  # A new value of the flag `previous`.
+            is_flag_listed = bool(added) and added[-1] == previous
+            if not is_flag_listed:
+                added.append(previous)
+            added.append(word)
+    return [] if added == ["--"] else added  # A lone `--` only separates arguments.
 
 
 def added_flags(before: SimpleCommand, after: SimpleCommand) -> list[str]:
@@ -37,42 +41,50 @@ def flags_of(command: SimpleCommand) -> list[str]:
 
 
 def targets_of(command: SimpleCommand) -> list[str]:
+    """Return the arguments other than flags and messages. Unlike `commands.operands`, this includes flags' values."""
     return [word for word in commands.without_prose(command, command.arguments) if not word.startswith("-")]
 
 
 def options_of(command: SimpleCommand) -> list[str]:
-    """Its flags, with the values of those that have a word for a name, up to the first path."""
+    """Return the command's flags up to its first path, with the values of long flags such as `--format json`."""
     options = []
     for previous, word in with_previous(commands.without_prose(command, command.arguments)):
         if "/" in word:
             break
-        if word.startswith("-") or re.fullmatch(r"--?[a-z][a-z-]{2,}", previous):
+        if word.startswith("-") or re.fullmatch(_LONG_FLAG, previous):
             options.append(word)
     return options
 
 
 def position_of_subcommand(command: SimpleCommand) -> int:
+    """Return the subcommand's index in `argv`. A script may have its folder there, so only the end is compared."""
     return next(position for position, word in enumerate(command.argv) if word.endswith(command.subcommand[0]))
 
 
 def subcommand_as_written(command: SimpleCommand) -> list[str]:
-    """A script keeps its folder."""
+    """Return the subcommand with a script's folder kept: `tools/build.py` where `subcommand` has `build.py`."""
     if command.is_interpreted and command.subcommand:
         return [command.argv[position_of_subcommand(command)], *command.subcommand[1:]]
     return command.subcommand
 
 
-def words_before(inner: SimpleCommand, outer: SimpleCommand) -> list[str]:
-    """The words with which `outer` runs `inner`, if it does."""
-    start = inner.argv[:2]
+def wrapper_around(inner: SimpleCommand, outer: SimpleCommand) -> list[str]:
+    """Return the words with which `outer` runs `inner`, or [] if it does not.
+
+    For `make test` and `nix develop -c make test`, they are `nix develop -c`. `inner` is known by its first two words.
+    """
+    inner_start = inner.argv[:2]
     for position in range(1, min(len(outer.argv), _LONGEST_WRAPPER + 1)):
-        if start and outer.argv[position : position + 2] == start:
+        if inner_start and outer.argv[position : position + 2] == inner_start:
             return outer.argv[:position]
     return []
 
 
-def covers(worked: SimpleCommand, failed: SimpleCommand) -> bool:
-    """Whether both are inline scripts, or the one that worked was given folders that hold the other's targets."""
+def does_at_least_as_much(worked: SimpleCommand, failed: SimpleCommand) -> bool:
+    """Whether `worked` was given folders that hold all the targets of `failed`, with no new flag.
+
+    An inline script always counts, since its targets cannot be known.
+    """
     if worked.is_interpreted and not worked.subcommand:
         return True
     folders = targets_of(worked)
@@ -80,26 +92,29 @@ def covers(worked: SimpleCommand, failed: SimpleCommand) -> bool:
     return is_wider and folders != targets_of(failed) and not added_flags(failed, worked)
 
 
-def source_of(step: SessionStep, command: SimpleCommand) -> SimpleCommand:
-    """The command that is piped into this one."""
+def piped_from(step: SessionStep, command: SimpleCommand) -> SimpleCommand:
+    """Return the command of the step whose output is piped into `command`."""
     return step.commands[step.commands.index(command) - 1]
 
 
 def new_shell_state(failure: Failure, step: SessionStep, worked: SimpleCommand) -> list[SimpleCommand]:
-    """What the line sets before the command, and the failed line did not. A way back to some folder does not count."""
-    before = step.commands[: step.commands.index(worked)]
-    had = [command.words for command in failure.step.commands]
-    new = [command for command in before if commands.changes_shell_state(command) and command.words not in had]
-    return [command for command in new if not _returns_to_a_folder(command)]
+    """Return the commands such as `export` and `cd` that come before `worked`, and that the failed line lacked."""
+    earlier_commands = step.commands[: step.commands.index(worked)]
+    failed_line = [command.words for command in failure.step.commands]
+    state_changes = [command for command in earlier_commands if commands.changes_shell_state(command)]
+    # A `cd ..` or `cd /abs` only makes up for where the shell happened to be, so it is no part of a fix.
+    return [command for command in state_changes if command.words not in failed_line and not is_cd_elsewhere(command)]
 
 
-def _returns_to_a_folder(command: SimpleCommand) -> bool:
-    return command.program in ("cd", "pushd") and not re.match(r"\w", "".join(command.arguments))
+def is_cd_elsewhere(command: SimpleCommand) -> bool:
+    """Whether it is a `cd` to anywhere but a named subfolder: `cd ..`, `cd -` or `cd /abs`, but not `cd web`."""
+    names_a_subfolder = re.match(r"\w", "".join(command.arguments))
+    return command.program in ("cd", "pushd") and not names_a_subfolder
 
 
-def new_feed(failure: Failure, step: SessionStep, worked: SimpleCommand) -> str:
-    """What is now piped into the command, as in `yes | `."""
+def new_input_pipe(failure: Failure, step: SessionStep, worked: SimpleCommand) -> str:
+    """Return the short command that is piped into `worked` but was not into the failed one, as "yes | ", or ""."""
     if not worked.is_piped_into or failure.command.is_piped_into:
         return ""
-    source = source_of(step, worked)
-    return f"{source.text} | " if len(source.words) <= 2 else ""
+    source = piped_from(step, worked)
+    return f"{source.text} | " if len(source.words) <= _LONGEST_PIPED_COMMAND else ""

@@ -1,4 +1,11 @@
-"""Follows each error to the step that ends it, and says what made the difference."""
+"""Follows each error to the step that ends it, and says what made the difference.
+
+A failure stays open until a later command does the same job without the error. If a change to the command, or some
+set-up before it, explains the success, that is a `Fix`. If edits to the code explain it, there is nothing to learn.
+
+A step's shell line has one or more commands, also called parts. A command's `goal` is its program and subcommand, and
+its `family` is the goal in a form that equivalent tools share.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +19,19 @@ from project_memory.learning.shell.parsing import SimpleCommand
 from project_memory.learning.shell.wording import line_from
 
 WINDOW = 60  # A success this many steps after a failure has nothing to do with it.
-_AT_ONCE = 3  # Within this many steps, another program may be a second try at the same job.
-_MOST_SET_UP = 4
+_RETRY_WINDOW = 3  # Within this many steps, another program may be a second try at the same job.
+_MOST_SET_UP = 4  # How many set-up commands a lesson may advise.
 
 
 @dataclass
 class Fix:
-    """An error and the change that ended it. `works` is the command that worked, with its set-up."""
+    """An error and the change that ended it."""
 
     failure: Failure
     remedy: Remedy
-    works: str
-    false_starts: list[str]
-    success: SessionStep
+    works: str  # The shell line that worked, with its set-up.
+    false_starts: list[str]  # The commands that failed before it, oldest first.
+    success: SessionStep  # The step in which it worked.
 
     @property
     def goal(self) -> str:
@@ -35,16 +42,16 @@ class Fix:
         return f"{self.goal} fails" if self.remedy.is_for_any_error else self.failure.signature
 
     @property
-    def error(self) -> str:
+    def error_text(self) -> str:
         return self.failure.step.output
 
 
 class Episodes:
-    """Give it steps in order. `failures` gathers what went wrong, and `fixes` what was shown to put it right."""
+    """Follows the steps that are given to `add`, in order, and collects their `failures` and `fixes`."""
 
     def __init__(self) -> None:
         self.recent: list[SessionStep] = []
-        self.open: list[Failure] = []  # The failures that nothing has ended yet, oldest first.
+        self.open_failures: list[Failure] = []  # The failures that nothing has ended yet, oldest first.
         self.failures: list[Failure] = []
         self.fixes: list[Fix] = []
 
@@ -52,81 +59,110 @@ class Episodes:
         if step.kind in ("say", "skill"):
             return
         self.recent = [*self.recent, step][-WINDOW:]
-        self.open = [failure for failure in self.open if failure.step in self.recent]
+        self.open_failures = [failure for failure in self.open_failures if failure.step in self.recent]
         for command in step.commands:
-            self._close(step, command)
+            self._close_failures(step, command)
         if failure := failure_of(step):
-            self.open.append(failure)
+            self.open_failures.append(failure)
             self.failures.append(failure)
 
     def unfinished(self) -> list[SessionStep]:
-        """The steps that an open episode may still need."""
-        return self.recent[self.recent.index(self.open[0].step) :] if self.open else []
+        """Return the steps since the oldest open failure, which the next scan must read again."""
+        if not self.open_failures:
+            return []
+        oldest_position = self.recent.index(self.open_failures[0].step)
+        return self.recent[oldest_position:]
 
-    def _between(self, first: SessionStep, last: SessionStep) -> list[SessionStep]:
+    def _steps_between(self, first: SessionStep, last: SessionStep) -> list[SessionStep]:
         return self.recent[self.recent.index(first) + 1 : self.recent.index(last)]
 
-    def _close(self, step: SessionStep, command: SimpleCommand) -> None:
-        """End the failures that this command answers."""
+    def _close_failures(self, step: SessionStep, command: SimpleCommand) -> None:
+        """Close the open failures that this command of the step ends, and record any fix."""
         if not command.program or commands.changes_shell_state(command):
             return
-        ended = [failure for failure in self.open if self._answers(failure, step, command)]
-        self.open = [failure for failure in self.open if failure not in ended]
+        ended = [failure for failure in self.open_failures if self._is_ended_by(failure, step, command)]
+        self.open_failures = [failure for failure in self.open_failures if failure not in ended]
         last_of_each_error = {failure.signature: failure for failure in ended}
         for failure in last_of_each_error.values():
             fix = self._fix(failure, ended, step, command)
             if fix:
                 self.fixes.append(fix)
-            if fix and fix.remedy.topic != SANDBOX:  # The errors after the first were those of false starts.
-                return
+                # The other errors came from failed tries at fixing this one, and teach nothing. The exception is an
+                # error from the sandbox, which may have hidden a second, separate problem.
+                if fix.remedy.topic != SANDBOX:
+                    return
 
-    def _answers(self, failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
-        """Whether the command is another try at what failed, and is free of the error without stepping around it."""
+    def _is_ended_by(self, failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
+        """Whether the command is another try at what failed, and is free of the error without evading it."""
         failed = failure.command
         is_same_job = command.family == failed.family and command.host == failed.host
         if not is_same_job:
             is_same_program = failure.error.is_missing_program and command.program == failed.program
-            if not is_same_program and len(self._between(failure.step, step)) >= _AT_ONCE:
+            if not is_same_program and len(self._steps_between(failure.step, step)) >= _RETRY_WINDOW:
                 return False
-        if not is_cured(failure, step, command) or _steps_around(failure, step, command):
+        if not is_cured(failure, step, command) or _evades_the_error(failure, step, command):
             return False
         if remedy_for(failure, step, command):
             return True
+        # With no remedy, the failure is over only if the same work has now succeeded.
         if failure.was_refused_outright:
             return is_same_job and commands.essential_words(command) == commands.essential_words(failed)
         return is_same_job and not is_other_job(failure, command)
 
     def _fix(self, failure: Failure, attempts: list[Failure], step: SessionStep, command: SimpleCommand) -> Fix | None:
-        between = self._between(failure.step, step)
-        before = step.commands[: step.commands.index(command)]
-        alike = [attempt for attempt in reversed(attempts) if attempt.signature == failure.signature]
-        nearest = min(alike, key=lambda attempt: _distance(attempt, step, command))
-        remedy = remedy_for(nearest, step, command)
+        """Return what ended the failure, or None if there is nothing to learn.
+
+        `attempts` are all the failures that the command has ended, oldest first.
+        """
+        steps_between = self._steps_between(failure.step, step)
+        earlier_in_line = step.commands[: step.commands.index(command)]
+        with_same_error = [attempt for attempt in reversed(attempts) if attempt.signature == failure.signature]
+        most_similar = min(with_same_error, key=lambda attempt: _distance(attempt, step, command))
+        remedy = remedy_for(most_similar, step, command)
+
+        # Files count as edited only if they differ both from when the error last appeared and from the first attempt.
+        # Otherwise an edit that merely undid an earlier one would count.
+        was_edited = has_edits(steps_between) and has_edits(self._steps_between(attempts[0].step, step))
+        is_edited_by_line = any(commands.effect_of(part) == "edits" for part in earlier_in_line)
         set_up: list[SimpleCommand] = []
-        # What was edited since the error last appeared may only have undone an edit that was tried before that.
-        was_edited = has_edits(between) and has_edits(self._between(attempts[0].step, step))
-        if was_edited or any(commands.effect_of(earlier) == "edits" for earlier in before):
+        if was_edited or is_edited_by_line:
             if not remedy:
-                remedy = _fixer(failure, between, before)
+                remedy = _fixer_remedy(failure, steps_between, earlier_in_line)
             elif not (failure.was_refused_outright or _is_sandbox_refusal(failure, remedy)):
-                return None
+                return None  # The edit may be what ended the error.
         elif not remedy:
-            set_up = _set_up(failure, between, before)
-            remedy = _after_set_up(failure, set_up)
-        if not remedy or (commands.is_housekeeping(command) and failure.error.kind == errors.OTHER):
+            set_up = _set_up_commands(failure, steps_between, earlier_in_line)
+            remedy = _set_up_remedy(failure, set_up)
+        if not remedy:
             return None
+        if commands.is_housekeeping(command) and failure.error.kind == errors.OTHER:
+            return None  # Such a failure of `cp` or `rm` depends on which files happened to exist.
+
         if _may_be_circumstance(failure, remedy):
             remedy.is_tentative = True
-        texts = [part.text for part in set_up]
-        state = [part for part in before if commands.changes_shell_state(part) and part.text not in texts]
-        feed = f"{before[-1].text} | " if command.is_piped_into and before else ""
-        works = " && ".join(filter(None, [line_of([*set_up, *state]), feed + _plain(command)]))
-        false_starts = list(dict.fromkeys(_plain(attempt.command) for attempt in attempts))
-        return Fix(failure, remedy, works, false_starts, step)
+        false_starts = list(dict.fromkeys(_text_without_prose(attempt.command) for attempt in attempts))
+        return Fix(failure, remedy, _working_line(set_up, earlier_in_line, command), false_starts, success=step)
+
+
+def _working_line(set_up: list[SimpleCommand], earlier_in_line: list[SimpleCommand], command: SimpleCommand) -> str:
+    """Return one shell line with the set-up, any `cd` or `export` before the command, and the command."""
+    set_up_texts = [part.text for part in set_up]
+    state_changes = [
+        part for part in earlier_in_line if commands.changes_shell_state(part) and part.text not in set_up_texts
+    ]
+    command_text = _text_without_prose(command)
+    if command.is_piped_into and earlier_in_line:
+        command_text = f"{earlier_in_line[-1].text} | {command_text}"
+    pieces = [line_of([*set_up, *state_changes]), command_text]
+    return " && ".join(piece for piece in pieces if piece)
 
 
 def _may_be_circumstance(failure: Failure, remedy: Remedy) -> bool:
-    """Git's other errors tell of the state of a branch, and a probe of a server may just have come too early."""
+    """Whether the success may have had another cause than the remedy.
+
+    `curl` or `wget` may just have asked a server too early, and Git's errors of the kind OTHER depend on a branch's
+    state.
+    """
     if remedy.topic == SANDBOX or failure.was_refused_outright:
         return False
     program = failure.command.program
@@ -135,77 +171,101 @@ def _may_be_circumstance(failure: Failure, remedy: Remedy) -> bool:
 
 def _distance(failure: Failure, step: SessionStep, command: SimpleCommand) -> int:
     """How many things differ between a try that failed and the one that worked."""
-    words = set(commands.essential_words(failure.command)) ^ set(commands.essential_words(command))
-    return len(words) + int(failure.step.left_sandbox != step.left_sandbox)
+    differing_words = set(commands.essential_words(failure.command)) ^ set(commands.essential_words(command))
+    distance = len(differing_words)
+    if failure.step.left_sandbox != step.left_sandbox:
+        distance += 1
+    return distance
 
 
-def _plain(command: SimpleCommand) -> str:
-    """Its text, without any commit message."""
+def _text_without_prose(command: SimpleCommand) -> str:
+    """Return the command's text, without any commit message, title or body."""
     words = commands.without_prose(command, command.words)
-    return line_of([command]).removesuffix(" &") if words == command.words else line_from(words)
+    if words != command.words:
+        return line_from(words)
+    return line_of([command]).removesuffix(" &")  # `line_of` ends a background command with `&`.
 
 
 def _is_sandbox_refusal(failure: Failure, remedy: Remedy) -> bool:
     return remedy.topic == SANDBOX and failure.error.kind == errors.ENVIRONMENT
 
 
-def _steps_around(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
-    """Whether it switches a check off, or runs fewer tests."""
+def _evades_the_error(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
+    """Whether the command only avoids the error: its line newly switches a check off, or it runs fewer tests."""
     bypassed_before = {word for part in failure.step.commands for word in commands.bypass_words(part)}
-    up_to_it = step.commands[: step.commands.index(command) + 1]
-    if any(commands.bypass_words(part) - bypassed_before for part in up_to_it):
+    line_so_far = step.commands[: step.commands.index(command) + 1]
+    if any(commands.bypass_words(part) - bypassed_before for part in line_so_far):
         return True
     is_same_line = commands.essential_words(command) == commands.essential_words(failure.command)
-    return not is_same_line and 0 < step.tests < failure.step.tests
+    ran_fewer_tests = 0 < step.tests_run < failure.step.tests_run  # It is 0 if the output gave no count.
+    return ran_fewer_tests and not is_same_line
 
 
-def _fixer(failure: Failure, between: list[SessionStep], before: list[SimpleCommand]) -> Remedy | None:
-    """A check passed after nothing but a tool that mends files."""
-    if any(step.kind == "edit" for step in between) or commands.effect_of(failure.command) != "acts":
+def _fixer_remedy(
+    failure: Failure, steps_between: list[SessionStep], earlier_in_line: list[SimpleCommand]
+) -> Remedy | None:
+    """Advise running a fixer, such as a formatter, if nothing else changed files before the command passed."""
+    if any(step.kind == "edit" for step in steps_between) or commands.effect_of(failure.command) != "acts":
         return None
-    done = [part for step in between for part in step.acting_parts] + before
-    editors = [part for part in done if commands.effect_of(part) == "edits"]
+    commands_since = [part for step in steps_between for part in step.acting_parts] + earlier_in_line
+    editors = [part for part in commands_since if commands.effect_of(part) == "edits"]
     if not editors or not all(commands.is_fixer(part) for part in editors):
         return None
     fixer = editors[-1]
-    words = [*fixer.prefix_words, *fixer.goal.split(), *(word for word in fixer.arguments if word.startswith("--"))]
+    long_flags = [word for word in fixer.arguments if word.startswith("--")]  # Keep `--fix`, and drop file names.
+    words = [*fixer.prefix_words, *fixer.goal.split(), *long_flags]
     advice = f"run `{line_from(words)}` first, which has been enough to make it pass"
-    return Remedy(advice, "has fixer", [], is_for_any_error=True, is_tentative=True)
+    return Remedy(advice, topic="has fixer", fails=[], is_for_any_error=True, is_tentative=True)
 
 
-def _set_up(failure: Failure, between: list[SessionStep], before: list[SimpleCommand]) -> list[SimpleCommand]:
-    """What was prepared since the error last appeared."""
-    done: list[SimpleCommand] = []
-    for step in between:
-        if step.outcome in ("ok", "unknown") and all(
-            commands.effect_of(part) == "prepares" for part in step.acting_parts
-        ):
-            done += step.acting_parts
-    had = [part.words for part in failure.step.commands]
-    done += [part for part in before if commands.effect_of(part) == "prepares" and part.words not in had]
-    return list({part.text: part for part in done if part.family != failure.command.family}.values())
+def _set_up_commands(
+    failure: Failure, steps_between: list[SessionStep], earlier_in_line: list[SimpleCommand]
+) -> list[SimpleCommand]:
+    """Return the set-up commands, such as `npm install`, that have run since the error last appeared, once each."""
+    set_up: list[SimpleCommand] = []
+    for step in steps_between:
+        only_prepares = all(commands.effect_of(part) == "prepares" for part in step.acting_parts)
+        if only_prepares and step.outcome in ("ok", "unknown"):
+            set_up += step.acting_parts
+    failed_line = [part.words for part in failure.step.commands]
+    for part in earlier_in_line:
+        if commands.effect_of(part) == "prepares" and part.words not in failed_line:
+            set_up.append(part)
+    by_text = {part.text: part for part in set_up if part.family != failure.command.family}
+    return list(by_text.values())
 
 
-def _after_set_up(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | None:
-    acts = [part for part in set_up if part.program not in ("cd", "pushd")]
-    if not acts or len(set_up) > _MOST_SET_UP or (failure.was_read_only and not failure.was_refused_outright):
+def _set_up_remedy(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | None:
+    """Return the advice to run the set-up commands first, if they make good advice."""
+    without_cd = [part for part in set_up if part.program not in ("cd", "pushd")]
+    if not without_cd or len(set_up) > _MOST_SET_UP:
         return None
+    if failure.was_read_only and not failure.was_refused_outright:
+        return None  # It only looked for something that was not there yet.
     if any(commands.bypass_words(part) or part.has_heredoc for part in set_up):
         return None
-    is_told = all(part.subcommand and part.goal in failure.step.output_excerpt for part in acts)
-    needs = [word for part in acts for word in commands.essential_words(part)]
-    missing = failure.error.named_program if failure.error.is_missing_program else ""
-    if missing and len(acts) == 1 and (remedy := put_on_path(missing, needs)):
-        return remedy
-    advice = f"first run `{line_of(set_up)}`"
-    return Remedy(advice, f"needs {acts[-1].goal}", [], needs, subject=missing, is_tentative=is_told)
+    needs = [word for part in without_cd for word in commands.essential_words(part)]
+    missing_program = failure.error.named_program if failure.error.is_missing_program else ""
+    if missing_program and len(without_cd) == 1:
+        path_remedy = put_on_path(missing_program, needs)
+        if path_remedy:
+            return path_remedy
+    is_advised_by_error = all(part.subcommand and part.goal in failure.step.output_excerpt for part in without_cd)
+    return Remedy(
+        f"first run `{line_of(set_up)}`",
+        topic=f"needs {without_cd[-1].goal}",
+        fails=[],
+        needs=needs,
+        subject=missing_program,
+        is_tentative=is_advised_by_error,
+    )
 
 
 def has_edits(steps: list[SessionStep]) -> bool:
     """Whether any edit among the steps was not undone."""
     remaining: list[SessionStep] = []
     for step in steps:
-        if not step.edits:
+        if not step.changes_files:
             continue
         undone = [edit for edit in remaining if _undoes(step, edit)]
         if undone:
@@ -221,7 +281,7 @@ def _undoes(step: SessionStep, edit: SessionStep) -> bool:
         if not step.change or not edit.change or step.text != edit.text:
             return False
         return step.change.old == edit.change.new and step.change.new == edit.change.old
-    restored = [
-        word for part in step.succeeded_parts if part.goal in ("git checkout", "git restore") for word in part.arguments
-    ]
-    return edit.kind == "edit" and any(f"/{edit.text}".endswith(f"/{path}") for path in restored)
+    restores = [part for part in step.succeeded_parts if part.goal in ("git checkout", "git restore")]
+    restored_paths = [word for part in restores for word in part.arguments]
+    # An edit's `text` is its file's path. The slashes keep `a.py` from matching `data.py`.
+    return edit.kind == "edit" and any(f"/{edit.text}".endswith(f"/{path}") for path in restored_paths)

@@ -1,4 +1,4 @@
-"""Puts a step's error down to one of its commands, and says whether a later step is free of it."""
+"""Works out which command of a step caused its error, and whether a later step is free of that error."""
 
 from __future__ import annotations
 
@@ -10,12 +10,16 @@ from project_memory.learning.shell import commands, errors
 from project_memory.learning.shell.errors import ErrorLine
 from project_memory.learning.shell.parsing import SimpleCommand
 
-_SHORTEST_NAME = 2
-_SILENCE = ErrorLine("", errors.OTHER, "", "")
+_SHORTEST_NAME = 2  # A single character turns up in any text by chance.
+# Stands in for the error of a command that failed without printing one.
+_NO_ERROR_LINE = ErrorLine(line="", kind=errors.OTHER, named_program="", message="")
+_CD_ERROR = r"(^|[ :])(cd|pushd):"  # As in "bash: cd: web: No such file or directory".
 
 
 @dataclass(eq=False)
 class Failure:
+    """A step that went wrong, the command in it that is to blame, and the most informative error line."""
+
     step: SessionStep
     command: SimpleCommand
     error: ErrorLine
@@ -30,13 +34,16 @@ class Failure:
 
     @property
     def was_refused_outright(self) -> bool:
-        """Whether the command was turned away before it did any work, so that its target and the code play no part."""
+        """Whether the command never started its work, because its program was missing or its usage was wrong.
+
+        Such an error does not depend on the command's target, or on the state of the code.
+        """
         if self.error.is_missing_program:
             return self.error.named_program in (word.rpartition("/")[2] for word in self.command.words)
         return self.error.kind == errors.USAGE
 
-    def names(self, word: str) -> bool:
-        """Whether the error line has the word. Programs name a flag without its dashes too."""
+    def error_mentions(self, word: str) -> bool:
+        """Whether the error line has the word. A flag such as `--tag=x` is looked for as `tag`."""
         name = word.partition("=")[0].lstrip("-") if word.startswith("-") else word
         return bool(name) and has_word(self.error.line, name)
 
@@ -45,46 +52,55 @@ class Failure:
 
 
 def failure_of(step: SessionStep) -> Failure | None:
-    """None if nothing went wrong, or if the error tells only of the shell's passing state or of a passing fault."""
+    """Return the step's failure. There is none for a transient fault, or for a `cd` from the wrong folder."""
     if not step.commands or not (step.error_lines or step.outcome == "failed"):
         return None
-    error = step.error_lines[0] if step.error_lines else _SILENCE
-    if error.is_transient or re.search(r"(^|[ :])(cd|pushd):", error.line):
+    error = step.error_lines[0] if step.error_lines else _NO_ERROR_LINE
+    if error.is_transient or re.search(_CD_ERROR, error.line):
         return None
-    command = _blamed(step, error)
+    command = _command_to_blame(step, error)
     return Failure(step, command, error) if command else None
 
 
-def _blamed(step: SessionStep, error: ErrorLine) -> SimpleCommand | None:
-    """The command that the error names, or else the one whose words it repeats, or else the last that acts."""
+def _command_to_blame(step: SessionStep, error: ErrorLine) -> SimpleCommand | None:
+    """Return the command whose program the error names, or else one whose words it has, or else the last that acts."""
     candidates = [command for command in step.commands if command.program and not commands.changes_shell_state(command)]
     for command in candidates:
-        is_started_by_it = error.named_program in command.prefix_words
-        if (command.program == error.named_program or is_started_by_it) and _is_only_one(command, candidates):
+        is_named = error.named_program == command.program or error.named_program in command.prefix_words
+        if is_named and _is_unambiguous(command, candidates):
             return command
+
+    mentioned_in_error = [command for command in candidates if _is_mentioned_in(command, error.line)]
+    if mentioned_in_error and error.kind == errors.USAGE:
+        return mentioned_in_error[0]
+
     acting = [command for command in candidates if commands.effect_of(command) != "looks"]
-    repeated = [command for command in candidates if _is_repeated_in(command, error.line)]
-    if repeated and error.kind == errors.USAGE:
-        return repeated[0]
-    working = [command for command in acting if not commands.is_housekeeping(command)]
-    suspects = working or acting or [command for command in candidates if not command.is_piped_into]
-    named = [command for command in suspects if _is_repeated_in(command, step.output_excerpt)]
-    if named and error.kind != errors.OTHER:  # Such an error stops the line, so the first that fits is likelier.
-        return named[0]
+    doing_real_work = [command for command in acting if not commands.is_housekeeping(command)]
+    pipeline_starts = [command for command in candidates if not command.is_piped_into]
+    suspects = doing_real_work or acting or pipeline_starts
+    mentioned_in_output = [command for command in suspects if _is_mentioned_in(command, step.output_excerpt)]
+    # A usage or environment error stops the line, so the first command that fits is the likeliest.
+    if mentioned_in_output and error.kind != errors.OTHER:
+        return mentioned_in_output[0]
     return suspects[-1] if suspects else None
 
 
-def _is_only_one(command: SimpleCommand, candidates: list[SimpleCommand]) -> bool:
+def _is_unambiguous(command: SimpleCommand, candidates: list[SimpleCommand]) -> bool:
+    """Whether the line uses the command's program for one goal only, unlike `git add . && git commit`."""
     return all(other.goal == command.goal for other in candidates if other.program == command.program)
 
 
-def _is_repeated_in(command: SimpleCommand, text: str) -> bool:
+def _is_mentioned_in(command: SimpleCommand, text: str) -> bool:
     arguments = commands.without_prose(command, command.arguments)
-    return any(named_part(word, text) for word in arguments) or has_word(text, command.goal)
+    return any(mentioned_part(word, text) for word in arguments) or has_word(text, command.goal)
 
 
-def named_part(word: str, text: str) -> str:
-    """The word if the text has it, or else the longest of its leading folders that is a line of the text."""
+def mentioned_part(word: str, text: str) -> str:
+    """Return as much of a word or path as the text mentions, or "".
+
+    That is the whole word if the text has it. Otherwise it is the longest leading folder that is a line of the text:
+    for `build/app.js` and Git's list of ignored paths, it may be `build/`.
+    """
     if len(word) >= _SHORTEST_NAME and has_word(text, word):
         return word
     lines = [line.strip().rstrip("/") for line in text.splitlines()]
@@ -95,40 +111,44 @@ def named_part(word: str, text: str) -> str:
 
 
 def has_word(text: str, word: str) -> bool:
+    """Whether the text has the word by itself, and not as a piece of a longer name or path."""
     return bool(re.search(rf"(?<![\w/.]){re.escape(word)}(?![\w/-])", text))
 
 
 def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
-    """Whether the step shows that `command` ran without the failure's error.
-
-    The exit status shows it. Where that is hidden, so does an output in which the error would have appeared.
-    """
+    """Whether the step shows that `command`, which is one of its commands, ran without the failure's error."""
     if step.outcome == "rejected" or failure.recurs_in(step) or command.next_operator == "&":
         return False
     if step.outcome == "failed" or step.error_lines:
-        is_further_on = all(error.kind != errors.USAGE for error in step.error_lines)
+        if any(error.kind == errors.USAGE for error in step.error_lines):
+            return False
         if failure.error.is_missing_program and failure.was_refused_outright:
-            return is_further_on and not any(error.is_missing_program for error in step.error_lines)
-        if step.outcome != "ok" or not is_further_on:
+            # It is enough that the program was found, even if it then failed for another reason.
+            return not any(error.is_missing_program for error in step.error_lines)
+        if step.outcome != "ok":
             return False
     if not step.exited_with_zero:
         return False
     if command in covered_by_status(step.commands, has_pipefail="pipefail" in step.text):
         return True
-    if (
-        step.outcome == "ok" and step.main_part and step.main_part.goal == command.goal
-    ):  # A test runner's summary said so.
-        return True
+    if step.outcome == "ok" and step.main_part and step.main_part.goal == command.goal:
+        return True  # A test runner's summary said so.
+    return _would_have_shown_error(failure, step, command)
+
+
+def _would_have_shown_error(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
+    """Whether the error would be in the step's output if it had recurred. This decides when a pipe hides the status."""
     is_redirected = ">" in command.text.replace("2>&1", "")
     if is_redirected or not failure.error.message:
         return False
     if failure.was_refused_outright:
         return step.has_output
-    return failure.step.exited_with_zero and _filters(step, command) == _filters(failure.step, failure.command)
+    has_same_filters = _piped_through(step, command) == _piped_through(failure.step, failure.command)
+    return failure.step.exited_with_zero and has_same_filters
 
 
-def _filters(step: SessionStep, command: SimpleCommand) -> list[str]:
-    """The programs that its output passes through."""
+def _piped_through(step: SessionStep, command: SimpleCommand) -> list[str]:
+    """Return the programs that the command's output passes through, such as `grep` and `tail`."""
     filters = []
     for later in step.commands[step.commands.index(command) + 1 :]:
         if not later.is_piped_into:

@@ -1,4 +1,8 @@
-"""Finds the smallest change between a command that failed and a form of it that worked, and puts it in words."""
+"""Finds the smallest change between a command that failed and a form of it that worked, and puts it in words.
+
+`remedy_for` chooses among the rules below. Each rule recognises one kind of change, and returns None if it does not
+apply. Throughout, `failed` and `worked` are the two commands, and `step` is the step that holds `worked`.
+"""
 
 from __future__ import annotations
 
@@ -6,48 +10,51 @@ import re
 from dataclasses import dataclass, field
 
 from project_memory.learning.activity import differences
-from project_memory.learning.activity.failures import Failure, named_part
+from project_memory.learning.activity.failures import Failure, mentioned_part
 from project_memory.learning.activity.steps import SessionStep
 from project_memory.learning.shell import commands, errors
 from project_memory.learning.shell.parsing import SimpleCommand
 from project_memory.learning.shell.syntax import is_assignment
 from project_memory.learning.shell.wording import is_one_off, line_from
 
-SANDBOX = "outside sandbox"
-_MOST_CHANGED_WORDS = 6
+SANDBOX = "outside sandbox"  # The topic of the remedy that runs the same command outside the host's sandbox.
+_MOST_ADDED_WORDS = 6
+_MOST_REMOVED_WORDS = 2
 _LONGEST_WORD = 200
-_USUAL_PATH = r"\$\{?PATH\}?|(/usr(/local)?)?/s?bin"
+_USUAL_PATH = r"\$\{?PATH\}?|(/usr(/local)?)?/s?bin"  # What any PATH has: `$PATH`, /bin, /usr/local/sbin and the like.
+_PLAIN_WORD = r"[a-z]{3,}"
 
 
 @dataclass
 class Remedy:
-    """`advice` ends the sentence "When X says Y, ...", and `topic` is a few words of it for a key.
+    """A change that made a command work.
 
-    A command has the failing form if it has the words of `fails`, and not all the words of `needs`.
+    `fails` and `needs` are words by which the failing form is recognised later: a command has that form if it has all
+    the words of `fails`, and lacks some word of `needs`. If `fails` is empty, there is no form to recognise.
     """
 
-    advice: str
-    topic: str
+    advice: str  # It ends the lesson's sentence "When X says Y, ...".
+    topic: str  # A few words for the lesson's key, such as "not on path".
     fails: list[str]
     needs: list[str] = field(default_factory=list)
-    scope: str = ""  # The commands that it is for, if not just those with the failed command's goal.
-    subject: str = ""  # What the lesson says has complained, if not its scope.
-    is_for_any_error: bool = False  # The check's errors differ each time, so the lesson quotes none.
-    is_tentative: bool = False  # It may be chance, or plain from the error, so it waits for a second session.
+    scope: str = ""  # The commands that it applies to. By default, those with the failed command's goal.
+    subject: str = ""  # The X of the lesson's sentence. By default, the scope.
+    is_for_any_error: bool = False  # The command's errors differ each time, so the lesson quotes none.
+    is_tentative: bool = False  # It may be chance, or obvious from the error, so a second session must find it too.
 
 
 def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """None if the two do different jobs, or differ in nothing that lasts. `worked` is a command of `step`."""
+    """Return the change that made `worked` succeed, or None if it does another job or differs in nothing that lasts."""
     failed = failure.command
     if worked.host != failed.host:
         return None
     if failure.error.is_missing_program and failure.was_refused_outright:
         return _found_program(failure, step, worked) or _other_program(failure, step, worked)
     if worked.family != failed.family:
-        return _rewrapped(failure, worked) or _other_program(failure, step, worked)
+        return _wrapper_changed(failure, worked) or _other_program(failure, step, worked)
     if step.left_sandbox and not failure.step.left_sandbox:
-        return Remedy("ask to run it outside the sandbox", SANDBOX, failed.goal.split())
-    if failure.error.kind == errors.USAGE and (remedy := _usage_put_right(failure, worked)):
+        return Remedy("ask to run it outside the sandbox", topic=SANDBOX, fails=failed.goal.split())
+    if failure.error.kind == errors.USAGE and (remedy := _corrected_usage(failure, worked)):
         return remedy
     if failure.was_read_only and failure.error.kind == errors.OTHER:
         return None
@@ -55,206 +62,270 @@ def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Re
 
 
 def _found_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """Only how the program is reached matters, and the lesson is for all of its commands."""
+    """Recognise that a missing program was done without, or reached another way. The remedy is for all its commands."""
     missing = failure.error.named_program
     failed = failure.command
-    is_wrapper_dropped = missing in failed.prefix_words and not any(
-        word.endswith(missing) for word in worked.prefix_words
-    )
-    if is_wrapper_dropped and worked.family == failed.family:
-        start = [*worked.prefix_words, *worked.argv[:1], *worked.subcommand]
-        return Remedy(f"do without it, as in `{line_from(start)}`", "not installed", [missing], scope=missing)
-    if is_wrapper_dropped and (wrapper := differences.words_before(failed, worked)):
-        return Remedy(f"use `{wrapper[0]}` in its place", "not installed", [missing], scope=missing)
-    names = [word.rpartition("/")[2] for word in worked.words]
-    if missing in names and (worked.program == failed.program or worked.arguments[-1:] == failed.arguments[-1:]):
-        start = worked.words[: names.index(missing) + 1]
-    elif missing == "-".join(worked.argv[:2]):  # It has become a subcommand, as `docker-compose` has.
-        start = [*worked.prefix_words, *worked.argv[:2]]
-    elif worked.program == failed.program and worked.argv:  # Another name for it, as `python3` is.
-        start = [*worked.prefix_words, worked.argv[0]]
-    else:
+    if remedy := _missing_wrapper_dropped(missing, failed, worked):
+        return remedy
+    invocation = _invocation_of(missing, failed, worked)
+    if not invocation:
         return None
-    state = differences.new_shell_state(failure, step, worked)
-    added = [word for word in start if word not in failed.words]
-    only_looks_for_it = commands.effect_of(worked) == "looks" and worked.program != failed.program
-    if only_looks_for_it or not (added or state):
+    state_changes = differences.new_shell_state(failure, step, worked)
+    added = [word for word in invocation if word not in failed.words]
+    only_looks_for_it = commands.effect_of(worked) == "looks" and worked.program != failed.program  # As `which` does.
+    if only_looks_for_it or not (added or state_changes):
         return None
-    needs = [word for command in state for word in command.words] + added
+    needs = _words_of(state_changes) + added
     if remedy := put_on_path(missing, needs):
         return remedy
-    start = [word for word in start if word in added or not is_assignment(word)]
-    line = " && ".join([*(command.text for command in state), line_from(start)])
-    return Remedy(f"run it as `{line}`", "not on path", [missing], needs, scope=missing)
+    line = _line_after(state_changes, line_from(_without_old_variables(invocation, added)))
+    return Remedy(f"run it as `{line}`", topic="not on path", fails=[missing], needs=needs, scope=missing)
+
+
+def _missing_wrapper_dropped(missing: str, failed: SimpleCommand, worked: SimpleCommand) -> Remedy | None:
+    """Recognise that the missing program was a wrapper, such as `timeout`, which was left out or replaced."""
+    if missing not in failed.prefix_words or any(word.endswith(missing) for word in worked.prefix_words):
+        return None
+    if worked.family == failed.family:
+        example = [*worked.prefix_words, *worked.argv[:1], *worked.subcommand]
+        advice = f"do without it, as in `{line_from(example)}`"
+    elif wrapper := differences.wrapper_around(inner=failed, outer=worked):
+        advice = f"use `{wrapper[0]}` in its place"
+    else:
+        return None
+    return Remedy(advice, topic="not installed", fails=[missing], scope=missing)
+
+
+def _invocation_of(missing: str, failed: SimpleCommand, worked: SimpleCommand) -> list[str]:
+    """Return the first words of `worked`, as far as they start the program that was missing, or [] if they do not."""
+    base_names = [word.rpartition("/")[2] for word in worked.words]
+    has_same_last_argument = worked.arguments[-1:] == failed.arguments[-1:]
+    if missing in base_names and (worked.program == failed.program or has_same_last_argument):
+        return worked.words[: base_names.index(missing) + 1]
+    if missing == "-".join(worked.argv[:2]):  # It has become a subcommand, as `docker-compose` has.
+        return [*worked.prefix_words, *worked.argv[:2]]
+    if worked.program == failed.program and worked.argv:  # Another name for it, as `python3` is.
+        return [*worked.prefix_words, worked.argv[0]]
+    return []
 
 
 def put_on_path(missing: str, words: list[str]) -> Remedy | None:
+    """Recognise a `PATH=...` among the words that adds a folder, in which the program `missing` was then found."""
     for word in words:
-        if word.startswith("PATH="):
-            folders = [part for part in word.removeprefix("PATH=").split(":") if not re.fullmatch(_USUAL_PATH, part)]
-            own = [folder for folder in folders if missing in folder.split("/")]
-            if folders:
-                advice = f"put `{':'.join(own or folders)}` on PATH"
-                return Remedy(advice, "not on path", [missing], [word], scope=missing)
+        if not word.startswith("PATH="):
+            continue
+        folders = word.removeprefix("PATH=").split(":")
+        added = [folder for folder in folders if not re.fullmatch(_USUAL_PATH, folder)]
+        if added:
+            named_after_program = [folder for folder in added if missing in folder.split("/")]  # /usr/local/go/bin
+            advice = f"put `{':'.join(named_after_program or added)}` on PATH"
+            return Remedy(advice, topic="not on path", fails=[missing], needs=[word], scope=missing)
     return None
 
 
-def _rewrapped(failure: Failure, worked: SimpleCommand) -> Remedy | None:
-    """One command is the other with a wrapper that is not known as one."""
+def _wrapper_changed(failure: Failure, worked: SimpleCommand) -> Remedy | None:
+    """Recognise that a wrapper which `parsing` does not know, such as `nix develop -c`, was removed or added."""
     failed = failure.command
-    if wrapper := differences.words_before(worked, failed):
+    if wrapper := differences.wrapper_around(inner=worked, outer=failed):
         inner = worked.goal.split()[0]
-        if failure.error.kind == errors.USAGE or failure.names(inner):
+        if failure.error.kind == errors.USAGE or failure.error_mentions(inner):
             form = [*wrapper, inner]
             advice = f"run `{inner}` directly, not as `{line_from(form)}`"
-            return Remedy(advice, f"without {wrapper[0]}", form, scope=line_from(form))
-    wrapper = differences.words_before(failed, worked)
+            return Remedy(advice, topic=f"without {wrapper[0]}", fails=form, scope=line_from(form))
+    wrapper = differences.wrapper_around(inner=failed, outer=worked)
     if wrapper and not failure.was_read_only and commands.effect_of(worked) != "looks":
         advice = f"run it as `{line_from([*wrapper, failed.argv[0], *failed.subcommand])}`"
-        return Remedy(advice, f"through {worked.program}", failed.goal.split(), wrapper)
+        return Remedy(advice, topic=f"through {worked.program}", fails=failed.goal.split(), needs=wrapper)
     return None
 
 
 def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """Another program or subcommand was given the very same target or input."""
+    """Recognise that another program or subcommand did the same job."""
     failed = failure.command
-    is_same_tool = worked.program == failed.program
-    is_other_kind_of_work = failure.was_read_only or commands.is_check(failed) or commands.effect_of(worked) != "acts"
-    if not failure.was_refused_outright and (not is_same_tool or is_other_kind_of_work):
-        return None
+    if not failure.was_refused_outright:
+        # The failed command did run, so only another subcommand of its program can replace it, and only for real work.
+        if worked.program != failed.program or commands.effect_of(worked) != "acts":
+            return None
+        if failure.was_read_only or commands.is_check(failed):
+            return None
     if any(command.goal == failed.goal for command in step.commands):
+        return None  # The line still runs what failed, so nothing has replaced it.
+    is_read_only = commands.effect_of(worked) == "looks"
+    if is_read_only != failure.was_read_only or not _does_the_same_job(failure, step, worked):
         return None
-    if (commands.effect_of(worked) == "looks") != failure.was_read_only:
-        return None
-    if is_same_tool and failure.was_refused_outright and failed.subcommand and failure.names(failed.subcommand[-1]):
-        is_same_job = _share_a_word(failed.subcommand[-1], worked.goal)
-    elif failed.is_piped_into:
-        is_same_job = (
-            worked.is_piped_into
-            and differences.source_of(failure.step, failed).words == differences.source_of(step, worked).words
-        )
-    else:
-        is_same_job = any(target in differences.targets_of(worked) for target in differences.targets_of(failed)[-1:])
-    if not is_same_job:
-        return None
-    fails = [*failed.goal.split(), *differences.options_of(failed)]
     if failure.was_refused_outright:
-        fails = [*failed.goal.split(), *(flag for flag in differences.flags_of(failed) if failure.names(flag))]
+        failed_options = [flag for flag in differences.flags_of(failed) if failure.error_mentions(flag)]
+    else:
+        failed_options = differences.options_of(failed)
+    fails = [*failed.goal.split(), *failed_options]
     instead = [*worked.goal.split(), *differences.options_of(worked)]
-    advice = f"use `{line_from(instead)}` in place of `{line_from(fails)}`"
     return Remedy(
-        advice, f"use {worked.goal.removeprefix(failed.program)}", fails, is_tentative=not failure.was_refused_outright
+        f"use `{line_from(instead)}` in place of `{line_from(fails)}`",
+        topic=f"use {worked.goal.removeprefix(failed.program)}",
+        fails=fails,
+        is_tentative=not failure.was_refused_outright,
     )
 
 
-def _share_a_word(one: str, other: str) -> bool:
-    return any(word in other for word in re.findall(r"[a-z]{3,}", one))
-
-
-def _usage_put_right(failure: Failure, worked: SimpleCommand) -> Remedy | None:
-    """What the error objects to is gone. Nothing else that differs matters."""
+def _does_the_same_job(failure: Failure, step: SessionStep, worked: SimpleCommand) -> bool:
+    """Whether `worked` has a name like the subcommand that was refused, or the same piped input or last target."""
     failed = failure.command
-    goal = failed.goal.split()
+    if worked.program == failed.program and failure.was_refused_outright and failed.subcommand:
+        subcommand = failed.subcommand[-1]
+        if failure.error_mentions(subcommand):
+            return any(word in worked.goal for word in re.findall(_PLAIN_WORD, subcommand))
+    if failed.is_piped_into:
+        failed_input = differences.piped_from(failure.step, failed)
+        return worked.is_piped_into and differences.piped_from(step, worked).words == failed_input.words
+    failed_targets = differences.targets_of(failed)
+    return bool(failed_targets) and failed_targets[-1] in differences.targets_of(worked)
+
+
+def _corrected_usage(failure: Failure, worked: SimpleCommand) -> Remedy | None:
+    """Recognise that what a usage error objected to is gone. Any other difference between the commands is ignored."""
     if failure.error.is_from_the_shell:
         return _quoted_pattern(failure, worked)
-    if refused := [
-        flag for flag in differences.flags_of(failed) if failure.names(flag) and flag not in worked.arguments
-    ]:
-        instead = [flag for flag in differences.flags_of(worked) if flag not in failed.arguments]
-        if failed.subcommand and failed.argv.index(refused[0]) < differences.position_of_subcommand(failed):
-            goal = [failed.program]  # The flag is the program's own.
-        form = line_from([*goal, *refused])
-        advice = f"use `{line_from([*goal, *instead])}` in place of `{form}`"
-        if not instead:
-            advice = f"leave that out: `{form}` does not work here"
-        return Remedy(advice, f"without {refused[0]}", [*goal, *refused], scope=" ".join(goal))
+    return _refused_flag_dropped(failure, worked) or _refused_target_dropped(failure, worked)
+
+
+def _refused_flag_dropped(failure: Failure, worked: SimpleCommand) -> Remedy | None:
+    failed = failure.command
+    dropped = [flag for flag in differences.flags_of(failed) if flag not in worked.arguments]
+    refused = [flag for flag in dropped if failure.error_mentions(flag)]
+    if not refused:
+        return None
+    goal = failed.goal.split()
+    if failed.subcommand and failed.argv.index(refused[0]) < differences.position_of_subcommand(failed):
+        goal = [failed.program]  # The flag came before the subcommand, so it fails with every subcommand.
+    fails = [*goal, *refused]
+    new_flags = [flag for flag in differences.flags_of(worked) if flag not in failed.arguments]
+    if new_flags:
+        advice = f"use `{line_from([*goal, *new_flags])}` in place of `{line_from(fails)}`"
+    else:
+        advice = f"leave that out: `{line_from(fails)}` does not work here"
+    return Remedy(advice, topic=f"without {refused[0]}", fails=fails, scope=" ".join(goal))
+
+
+def _refused_target_dropped(failure: Failure, worked: SimpleCommand) -> Remedy | None:
+    failed = failure.command
     dropped = [word for word in differences.targets_of(failed) if word not in worked.arguments]
-    named = [part for word in dropped if (part := named_part(word, failure.step.output_excerpt))]
     added = [word for word in differences.targets_of(worked) if word not in failed.arguments]
-    if named and (not added or named[0].endswith("/")):
-        return Remedy(f"leave out `{named[0]}`", f"without {named[0]}", [*goal, named[0]])
-    if len(named) == len(added) == 1 and "/" not in named[0]:
-        return Remedy(f"use `{added[0]}` in place of `{named[0]}`", f"use {added[0]}", [*goal, named[0]])
-    if dropped and not added and not named:
+    mentions = [mentioned_part(word, failure.step.output_excerpt) for word in dropped]
+    refused_targets = [mention for mention in mentions if mention]
+    if refused_targets:
+        refused = refused_targets[0]
+        fails = [*failed.goal.split(), refused]
+        if not added or refused.endswith("/"):  # Nothing took its place, or a whole folder was refused.
+            return Remedy(f"leave out `{refused}`", topic=f"without {refused}", fails=fails)
+        if len(refused_targets) == len(added) == 1 and "/" not in refused:
+            return Remedy(f"use `{added[0]}` in place of `{refused}`", topic=f"use {added[0]}", fails=fails)
+    elif dropped and not added:
         count = len(differences.targets_of(worked))
         advice = f"give `{failed.goal}` no more than {count} {'argument' if count == 1 else 'arguments'}"
-        return Remedy(advice, "fewer arguments", [])
+        return Remedy(advice, topic="fewer arguments", fails=[])
     return None
 
 
 def _quoted_pattern(failure: Failure, worked: SimpleCommand) -> Remedy | None:
-    """The shell took an argument for a pattern of file names, and did not once it was in quotes."""
-    shell = (
-        failure.error.named_program if failure.error.named_program.isalpha() else "zsh"
-    )  # It calls itself `(eval)` too.
+    """Recognise that quotes stopped the shell from taking an argument for a pattern of file names."""
+    shell = failure.error.named_program
+    if not shell.isalpha():  # zsh may call itself `(eval)`.
+        shell = "zsh"
     for word in failure.command.arguments:
-        signs = [sign for sign in "?*[" if sign in word]
-        if signs and word in failure.error.line:
-            is_quoted = re.search(rf"(['\"])[^'\"\s]*{re.escape(signs[0])}[^'\"\s]*\1", worked.text)
-            if is_quoted and word in worked.arguments:
-                return Remedy(
-                    f"put quotes around an argument that holds `{signs[0]}`", "needs quotes", [], subject=shell
-                )
+        wildcards = [wildcard for wildcard in "?*[" if wildcard in word]
+        if not wildcards or word not in failure.error.line:
+            continue
+        wildcard = wildcards[0]
+        quoted_word_with_wildcard = rf"(['\"])[^'\"\s]*{re.escape(wildcard)}[^'\"\s]*\1"
+        if word in worked.arguments and re.search(quoted_word_with_wildcard, worked.text):
+            advice = f"put quotes around an argument that holds `{wildcard}`"
+            return Remedy(advice, topic="needs quotes", fails=[], subject=shell)
     return None
 
 
 def _other_address(failure: Failure, worked: SimpleCommand) -> Remedy | None:
-    """A remote that could not be reached by its name was reached by a URL."""
+    """Recognise that a remote which could not be reached by its name, such as `origin`, was reached by a URL."""
     failed = failure.command
     urls = [word for word in worked.arguments if re.match(r"\w+://", word) and word not in failed.arguments]
-    names = [word for word in differences.targets_of(failed) if word not in worked.arguments]
-    if failure.error.kind != errors.ENVIRONMENT or not urls or not names or "://" in names[0]:
+    dropped = [word for word in differences.targets_of(failed) if word not in worked.arguments]
+    if failure.error.kind != errors.ENVIRONMENT or not urls or not dropped or "://" in dropped[0]:
         return None
     before_url = worked.arguments[: worked.arguments.index(urls[0])]
     line = line_from([*failed.goal.split(), *(word for word in before_url if word in failed.arguments), urls[0]])
     scheme = urls[0].partition(":")[0]
-    return Remedy(f"use `{line}` in place of `{names[0]}`", f"over {scheme}", [*failed.goal.split(), names[0]])
+    return Remedy(
+        f"use `{line}` in place of `{dropped[0]}`", topic=f"over {scheme}", fails=[*failed.goal.split(), dropped[0]]
+    )
 
 
 def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """A variable, a wrapper, a flag or a stand-in for the program, with the same targets."""
+    """Recognise that the same job worked with a new variable, wrapper, folder, input, option or equivalent program.
+
+    In `cd web && yes | CI=1 pnpm build --fast`, `state_changes` is the `cd`, `input_pipe` is `yes | `, `invocation`
+    is `CI=1 pnpm`, and `options` is `--fast`.
+    """
     failed = failure.command
-    state = differences.new_shell_state(failure, step, worked)
-    feed = differences.new_feed(failure, step, worked)
-    start = [word for word in [*worked.prefix_words, worked.argv[0]] if word in commands.essential_words(worked)]
-    new_start = _without_unrelated_variables(failure, [word for word in start if word not in failed.words])
-    settings = [word for command in state for word in command.words] + new_start
-    if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, settings)):
+    state_changes = differences.new_shell_state(failure, step, worked)
+    input_pipe = differences.new_input_pipe(failure, step, worked)
+    invocation = [word for word in [*worked.prefix_words, worked.argv[0]] if word in commands.essential_words(worked)]
+    new_in_invocation = _without_unrelated_variables(failure, [word for word in invocation if word not in failed.words])
+    set_up_words = _words_of(state_changes) + new_in_invocation
+    if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, set_up_words)):
         return remedy
-    is_started_differently = bool(settings) and failure.error.kind == errors.ENVIRONMENT
-    options: list[str] = []
-    if not (is_started_differently and differences.covers(worked, failed)):
-        if is_other_job(failure, worked):
-            return None
-        options = differences.added_options(failed, worked)
-    if not (settings or feed or options):
-        return _without_options(failure, worked)
-    if options and not _are_a_fix(failure, worked, options):
+
+    # If new set-up explains the fix, and the command did no less than before, its options do not matter.
+    is_fixed_by_set_up = bool(set_up_words) and failure.error.kind == errors.ENVIRONMENT
+    if is_fixed_by_set_up and differences.does_at_least_as_much(worked, failed):
+        options = []
+    elif is_other_job(failure, worked):
         return None
-    kept_start = [word for word in start if word in new_start or not is_assignment(word)]
-    if worked.argv[0] not in new_start and worked.argv[0].count("/") > 1:
-        kept_start[-1] = worked.program
-    is_for_any_script = is_started_differently and failed.is_interpreted and not options
-    job = [] if is_for_any_script else differences.subcommand_as_written(worked)
-    line = " && ".join([*(command.text for command in state), feed + line_from([*kept_start, *job, *options])])
-    needs = settings + options
-    subject = next((word for word in needs if word not in ("export", "env", "cd", "source", "--")), feed)
+    else:
+        options = differences.added_options(failed, worked)
+    if not (set_up_words or input_pipe or options):
+        return _without_options(failure, worked)
+    if options and not _are_options_a_fix(failure, worked, options):
+        return None
+
+    advised_words = _without_old_variables(invocation, new_in_invocation)
+    program_path = worked.argv[0]
+    if program_path not in new_in_invocation and program_path.count("/") > 1:
+        advised_words[-1] = worked.program  # A long path that both commands used is no part of the fix.
+    is_for_any_script = is_fixed_by_set_up and failed.is_interpreted and not options
+    if not is_for_any_script:
+        advised_words += differences.subcommand_as_written(worked)
+    line = _line_after(state_changes, input_pipe + line_from([*advised_words, *options]))
+
+    needs = set_up_words + options
     scope = failed.program if is_for_any_script else failed.goal
-    remedy = Remedy(f"run it as `{line}`", f"needs {subject.partition('=')[0]}", scope.split(), needs, scope=scope)
-    is_only_a_folder = len(state) == 1 and state[0].program == "cd" and needs == state[0].words
-    is_told = bool(options) and not settings and all(word in failure.step.output_excerpt for word in options)
-    remedy.is_tentative = is_only_a_folder or is_told
-    return remedy
-
-
-def _are_a_fix(failure: Failure, worked: SimpleCommand, options: list[str]) -> bool:
-    """Many new options make another command of it, and so do new ones in place of old ones that nothing objected to."""
-    if len(options) > _MOST_CHANGED_WORDS or any(_is_one_off_value(word) for word in options):
-        return False
-    names = [flag.partition("=")[0] for flag in differences.flags_of(worked)]
-    has_lost_a_flag = any(
-        flag.partition("=")[0] not in names for flag in differences.added_flags(worked, failure.command)
+    is_only_a_cd = len(state_changes) == 1 and state_changes[0].program == "cd" and needs == state_changes[0].words
+    are_options_in_error = bool(options) and all(word in failure.step.output_excerpt for word in options)
+    return Remedy(
+        f"run it as `{line}`",
+        topic=f"needs {_name_of_need(needs, input_pipe)}",
+        fails=scope.split(),
+        needs=needs,
+        scope=scope,
+        is_tentative=is_only_a_cd or (are_options_in_error and not set_up_words),
     )
+
+
+def _name_of_need(needs: list[str], input_pipe: str) -> str:
+    """Return the word that best names what a command needs: `CI` for `export CI=1`."""
+    specific_words = [word for word in needs if word not in ("export", "env", "cd", "source", "--")]
+    need = specific_words[0] if specific_words else input_pipe
+    return need.partition("=")[0]
+
+
+def _are_options_a_fix(failure: Failure, worked: SimpleCommand, options: list[str]) -> bool:
+    """Whether the new options mend the failed command, and do not make a different command of it.
+
+    It is a different command if they are many or one-off, or if they replace flags that the error did not object to.
+    """
+    if len(options) > _MOST_ADDED_WORDS or any(_is_one_off_value(word) for word in options):
+        return False
+    flag_names = {flag.partition("=")[0] for flag in differences.flags_of(worked)}
+    removed_flags = differences.added_flags(before=worked, after=failure.command)  # Compared backwards.
+    has_lost_a_flag = any(flag.partition("=")[0] not in flag_names for flag in removed_flags)
     return not (has_lost_a_flag and failure.error.kind == errors.OTHER)
 
 
@@ -264,19 +335,39 @@ def is_other_job(failure: Failure, worked: SimpleCommand) -> bool:
 
 
 def _without_unrelated_variables(failure: Failure, words: list[str]) -> list[str]:
-    """Of several new variables, keep those whose names share a word with the error, if any does."""
-    said = set(re.findall(r"[a-z]{3,}", failure.error.message.lower()))
-    variables = [word for word in words if is_assignment(word)]
-    related = [word for word in variables if said.intersection(word.partition("=")[0].lower().split("_"))]
-    return [word for word in words if word in related or word not in variables] if related else words
+    """If the name of some variable among the words shares a word with the error, drop the other variables."""
+    error_words = set(re.findall(_PLAIN_WORD, failure.error.message.lower()))
+    related = []
+    for word in words:
+        name = word.partition("=")[0]
+        if is_assignment(word) and error_words.intersection(name.lower().split("_")):
+            related.append(word)
+    if not related:
+        return words
+    return [word for word in words if word in related or not is_assignment(word)]
 
 
 def _without_options(failure: Failure, worked: SimpleCommand) -> Remedy | None:
+    """Recognise that the command worked once an option was left out."""
     failed = failure.command
-    removed = differences.added_options(worked, failed)
-    if not removed or len(removed) > 2 or any(_is_one_off_value(word) for word in removed):
+    removed = differences.added_options(before=worked, after=failed)  # Compared backwards.
+    if not removed or len(removed) > _MOST_REMOVED_WORDS or any(_is_one_off_value(word) for word in removed):
         return None
-    return Remedy(f"leave out `{line_from(removed)}`", f"without {removed[0]}", [*failed.goal.split(), *removed])
+    advice = f"leave out `{line_from(removed)}`"
+    return Remedy(advice, topic=f"without {removed[0]}", fails=[*failed.goal.split(), *removed])
+
+
+def _without_old_variables(words: list[str], new_words: list[str]) -> list[str]:
+    """Drop the `NAME=value` words that are not among `new_words`, since they are no part of the fix."""
+    return [word for word in words if word in new_words or not is_assignment(word)]
+
+
+def _words_of(parts: list[SimpleCommand]) -> list[str]:
+    return [word for part in parts for word in part.words]
+
+
+def _line_after(state_changes: list[SimpleCommand], command_text: str) -> str:
+    return " && ".join([*(change.text for change in state_changes), command_text])
 
 
 def _is_one_off_value(word: str) -> bool:

@@ -1,4 +1,8 @@
-"""Turns a transcript into redacted steps: what the person said, and what was run or edited, with its outcome."""
+"""Turns a transcript into redacted steps: what the person said, and what was run or edited, with its outcome.
+
+A shell line such as `cd web && npm test | tail` is one step. Each of its commands is called a part. A part "looks" if
+it only reads, as `ls` and `tail` do.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +22,8 @@ from project_memory.writing.redaction import Redactor
 
 _LONGEST_COMMAND = 2000  # A longer one is a script, which is no use as advice.
 _LONGEST_TURN = 20_000
-_LONGEST_PRINTED = 3000
-_MOST_WAITING = 50
+_LONGEST_EXCERPT = 3000
+_MOST_PENDING_CALLS = 50
 
 
 class Replacement(NamedTuple):
@@ -31,41 +35,37 @@ class Replacement(NamedTuple):
 
 @dataclass(eq=False)
 class SessionStep:
-    """`kind` is `say`, `run`, `look` (a command that changes nothing), `edit` or `skill`.
+    """One thing that happened in a session."""
 
-    `offsets` are where its lines start in the transcript.
-    """
-
+    # "say" (a person's turn), "run", "look" (a shell line that changes nothing), "edit" or "skill" (a use of one).
     kind: str
-    text: str
-    offsets: tuple[int, ...]
-    outcome: str = "ok"
-    output: str = ""  # One line of it.
+    text: str  # The turn, the shell line, the edited file's path or the skill's name.
+    offsets: tuple[int, ...]  # Where its lines start in the transcript.
+    outcome: str = "ok"  # "ok", "failed", "rejected" (it was not allowed to run) or "unknown".
+    output: str = ""  # One line of the output: the first of `error_lines`, or else the last line.
     orders: list[str] = field(default_factory=list)  # Lines of the output that tell the reader what to do.
-    tests: int = 0  # How many tests the output says were run.
-    acting_parts: list[SimpleCommand] = field(
-        default_factory=list
-    )  # The line's commands, without those that only look.
-    succeeded_parts: list[SimpleCommand] = field(default_factory=list)  # The parts that are known to have worked.
-    change: Replacement | None = None
-    skills: list[str] = field(default_factory=list)
-    commands: list[SimpleCommand] = field(default_factory=list)  # All of the line's commands, on whichever machine.
-    error_lines: list[ErrorLine] = field(default_factory=list)  # The errors that it printed, the most telling first.
-    output_excerpt: str = ""  # The start and end of an output that has errors.
+    tests_run: int = 0  # As the output's summary counts them.
+    acting_parts: list[SimpleCommand] = field(default_factory=list)  # The parts that do more than look.
+    succeeded_parts: list[SimpleCommand] = field(default_factory=list)  # The acting parts known to have worked.
+    change: Replacement | None = None  # What an edit replaced, if that is known.
+    skills: list[str] = field(default_factory=list)  # The names of the skills that it used.
+    commands: list[SimpleCommand] = field(default_factory=list)  # All parts, with an `ssh` replaced by what it runs.
+    error_lines: list[ErrorLine] = field(default_factory=list)  # The most informative first.
+    output_excerpt: str = ""  # The start of the output, kept only if it has errors.
     has_output: bool = False
-    exited_with_zero: bool = False  # What the exit status said, which a pipe may have made meaningless.
-    left_sandbox: bool = False
+    exited_with_zero: bool = False  # Unlike `outcome`, it is true of `pytest | tail` even when tests fail.
+    left_sandbox: bool = False  # Whether it ran outside the host's sandbox.
 
     @property
     def main_part(self) -> SimpleCommand | None:
-        """The part that a failure is put down to."""
+        """The last part that does real work, unlike `cd` or `mkdir`. A failure of the line is blamed on it."""
         for part in reversed(self.acting_parts):
             if not commands.changes_shell_state(part) and not commands.is_housekeeping(part):
                 return part
         return None
 
     @property
-    def edits(self) -> bool:
+    def changes_files(self) -> bool:
         if self.outcome == "rejected":
             return False
         return self.kind == "edit" or any(commands.effect_of(part) == "edits" for part in self.acting_parts)
@@ -74,21 +74,19 @@ class SessionStep:
     def bypasses_a_check(self) -> bool:
         return any(commands.bypass_words(part) for part in self.acting_parts)
 
-    def up_to(self, last: SimpleCommand) -> list[SimpleCommand]:
-        return self.acting_parts[: self.acting_parts.index(last) + 1]
-
 
 class StepReader:
-    """Pairs calls with their results. With `verbose`, the output of a command that worked is read too.
+    """Makes steps of a transcript's items, by pairing each tool call with its result.
 
-    Commands that only look are left out, unless `with_looks` is given.
+    With `verbose`, a step keeps a line of its output even if it had no error. With `with_looks`, shell lines that only
+    look give steps too.
     """
 
     def __init__(self, redactor: Redactor, *, verbose: bool = False, with_looks: bool = False) -> None:
         self.with_looks = with_looks
         self.redactor = redactor
         self.verbose = verbose
-        self.waiting: dict[str, TranscriptItem] = {}  # The calls that have no result yet, by id, oldest first.
+        self.pending_calls: dict[str, TranscriptItem] = {}  # The calls that have no result yet, by id, oldest first.
 
     def read(self, items: Iterable[TranscriptItem]) -> Iterator[SessionStep]:
         for item in items:
@@ -96,17 +94,17 @@ class StepReader:
                 text = self._redacted(item.text)[:_LONGEST_TURN]
                 yield SessionStep("say", text, (item.offset,), skills=skills_typed(text))
             elif item.kind == transcript.CALL:
-                self.waiting[item.id] = item
-                if len(self.waiting) > _MOST_WAITING:
-                    oldest = next(iter(self.waiting))
-                    del self.waiting[oldest]
-            elif item.kind == transcript.RESULT and item.id in self.waiting:
-                step = self._tool_step(self.waiting.pop(item.id), item)
+                self.pending_calls[item.id] = item
+                if len(self.pending_calls) > _MOST_PENDING_CALLS:
+                    oldest = next(iter(self.pending_calls))
+                    del self.pending_calls[oldest]
+            elif item.kind == transcript.RESULT and item.id in self.pending_calls:
+                step = self._tool_step(self.pending_calls.pop(item.id), item)
                 if step:
                     yield step
 
     def _redacted(self, text: str) -> str:
-        """Call this before shortening a text: half of a secret would not be recognised."""
+        """Mask the secrets in a text. Do this before shortening it, since half of a secret would not be recognised."""
         return self.redactor.redact(valid_unicode(text))
 
     def _tool_step(self, request: TranscriptItem, result: TranscriptItem) -> SessionStep | None:
@@ -129,15 +127,17 @@ class StepReader:
     def _shell_step(
         self, call: ToolCall, result: TranscriptItem, offsets: tuple[int, ...], skills: list[str]
     ) -> SessionStep | None:
-        """None for a line that is left out, or that runs this program."""
+        """Return the step for a shell line, or None if the line runs this program or is an unwanted look."""
         line = self._redacted(call.command).strip()
-        if len(line) > _LONGEST_COMMAND:
+        if len(line) > _LONGEST_COMMAND:  # A script may have changed anything, so it counts as an edit.
             return SessionStep("edit", "(a long script)", offsets, result.outcome)
         all_parts = parse(line)
-        step = SessionStep("run", line, offsets, result.outcome, acting_parts=acting(all_parts), skills=skills)
-        if any(commands.runs_project_memory(part) for part in all_parts) or not (step.acting_parts or self.with_looks):
+        step = SessionStep("run", line, offsets, result.outcome, acting_parts=_acting_parts(all_parts), skills=skills)
+        if any(commands.runs_project_memory(part) for part in all_parts):
             return None
-        step.commands = through_ssh(parse(line))
+        if not step.acting_parts and not self.with_looks:
+            return None
+        step.commands = through_ssh(parse(line))  # Parsed again, because `_acting_parts` has altered `all_parts`.
         step.exited_with_zero = result.outcome == transcript.OK
         step.left_sandbox = call.leaves_sandbox
         if step.acting_parts:
@@ -148,30 +148,36 @@ class StepReader:
         return step
 
     def _read_output(self, step: SessionStep, output: str) -> None:
-        step.tests = outputs.tests_run(output)
+        step.tests_run = outputs.tests_run(output)
         step.has_output = bool(output.strip())
         has_failed = step.outcome == "failed"
-        has_errors = has_failed or (step.outcome != "rejected" and bool(errors.complaints(output, has_failed=False)))
+        has_errors = has_failed
+        if step.outcome not in ("failed", "rejected"):
+            has_errors = bool(errors.complaints(output, has_failed=False))
         if not has_errors and not self.verbose:
             return
         output = self._redacted(output)
         step.orders = outputs.orders_in(output)
         step.output = outputs.last_line(output)
         if has_errors:
-            step.error_lines = _own_complaints(step, errors.complaints(output, has_failed=has_failed))
-            step.output_excerpt = outputs.ends_of(output)[:_LONGEST_PRINTED]
+            step.error_lines = _errors_of_the_step(step, errors.complaints(output, has_failed=has_failed))
+            step.output_excerpt = outputs.ends_of(output)[:_LONGEST_EXCERPT]
         if step.error_lines:
             step.output = clip(step.error_lines[0].line, outputs.LONGEST_LINE)
 
 
-def _own_complaints(step: SessionStep, found: list[ErrorLine]) -> list[ErrorLine]:
-    """A command that worked may have logged errors. One that only looks may print those in a log or a source file."""
+def _errors_of_the_step(step: SessionStep, error_lines: list[ErrorLine]) -> list[ErrorLine]:
+    """Keep the error lines that report a fault of the step itself.
+
+    A command that worked may have logged harmless errors, and one that only looks, such as `cat`, may print the errors
+    in a log or a source file.
+    """
     if step.acting_parts and step.outcome == "ok":
-        return [complaint for complaint in found if complaint.kind != errors.OTHER]
+        return [error for error in error_lines if error.kind != errors.OTHER]
     if step.acting_parts or not step.exited_with_zero:
-        return found
+        return error_lines
     programs = {command.program for command in step.commands}
-    return [complaint for complaint in found if complaint.named_program in programs or complaint.is_from_the_shell]
+    return [error for error in error_lines if error.named_program in programs or error.is_from_the_shell]
 
 
 def _replacement(edit: ToolCall) -> Replacement | None:
@@ -181,18 +187,25 @@ def _replacement(edit: ToolCall) -> Replacement | None:
 
 
 def _settle_outcome(step: SessionStep, all_parts: list[SimpleCommand], output: str) -> None:
-    """Set `outcome` and `proven`. Where the exit status says nothing about the main part, its output decides."""
+    """Set the step's `outcome` and `succeeded_parts`.
+
+    If the exit status says nothing about the main part, as in `pytest | tail`, the summary in the output decides.
+    """
     covered = covered_by_status(all_parts, has_pipefail="pipefail" in step.text)
-    main = step.main_part or step.acting_parts[-1]
-    if step.outcome in ("ok", "failed") and main not in covered:
-        step.outcome = "unknown" if main.next_operator == "&" else outputs.verdict(output)
-        covered = [main]
+    main_part = step.main_part or step.acting_parts[-1]
+    if step.outcome in ("ok", "failed") and main_part not in covered:
+        step.outcome = "unknown" if main_part.next_operator == "&" else outputs.verdict(output)
+        covered = [main_part]
     if step.outcome == "ok":
         step.succeeded_parts = [part for part in step.acting_parts if part in covered]
 
 
 def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list[SimpleCommand]:
-    """The parts that must have worked if the line did: those joined to its end by `&&`, and not after `||`."""
+    """Return the parts that must have worked if the line exited with zero.
+
+    These are joined to the line's end by `&&`, and do not follow a `||`. In `a; b && c` they are `b` and `c`.
+    """
+    # The operators after which a part's failure fails the line. The last part's operator is "".
     passes_failure_on = ("&&", "", "|") if has_pipefail else ("&&", "")
     covered = []
     for position, part in enumerate(parts):
@@ -202,9 +215,13 @@ def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list
     return covered
 
 
-def acting(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
-    """Drop the parts that only look. A part that is piped into is changed to stand for its whole pipeline."""
-    kept: list[SimpleCommand] = []
+def _acting_parts(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
+    """Return the parts that do more than look.
+
+    A pipeline counts as one part: `cat a.sql | psql` gives only the `psql`. That part is altered in place, so that its
+    `text` and `words` are those of the pipeline up to it.
+    """
+    acting: list[SimpleCommand] = []
     pipeline: list[SimpleCommand] = []
     for part in all_parts:
         if not part.is_piped_into:
@@ -214,10 +231,10 @@ def acting(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
             continue
         part.text = " | ".join(stage.text for stage in pipeline)
         part.words = [word for stage in pipeline for word in stage.words]
-        kept = [earlier for earlier in kept if earlier not in pipeline]
-        kept.append(part)
-        pipeline = [part]
-    return kept
+        acting = [earlier for earlier in acting if earlier not in pipeline]
+        acting.append(part)
+        pipeline = [part]  # It now stands for all the stages so far.
+    return acting
 
 
 def line_of(parts: Iterable[SimpleCommand]) -> str:

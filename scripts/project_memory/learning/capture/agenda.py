@@ -1,4 +1,8 @@
-"""The transcripts that wait to be scanned or reflected on, kept in a form that a hook can check quickly."""
+"""Lists the transcripts that wait to be scanned or reflected on, in a form that a hook can check quickly.
+
+A transcript that waits for a scan has a scratch file that holds its path. One waits for reflection if it has material,
+which is a step that is worth reflecting on.
+"""
 
 from __future__ import annotations
 
@@ -11,14 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.store.memory import Memory
 
-# Material is a step that is worth reflecting on. This area of local state has, by a bookmark's key, the offset of
-# the transcript's last such step and the time when the transcript was written.
+# An area of local state. By the key of a transcript's bookmark, it has the offset of the transcript's last material
+# and the time when the transcript was written.
 _MATERIAL = "material"
 _OLDEST_MATERIAL = 7 * times.DAY
 
 
 def note_unread(scratch: Scratch, transcript: str) -> None:
-    """The note outlives a scan that fails or is killed, so the next session takes the work up."""
+    """Note that a transcript needs a scan. If the scan fails or is killed, the next session finds the note."""
     scratch.write(_note_name(scratch, transcript), os.fsencode(transcript))
 
 
@@ -32,7 +36,7 @@ def unread(scratch: Scratch) -> list[str]:
 
 
 def _note_name(scratch: Scratch, transcript: str) -> str:
-    # A name keeps only the start of its text, and transcripts' paths differ at the end, so the path is reversed.
+    # A file's name shows only the start of the text, and these paths differ at the end. So reverse the path.
     return scratch.name(transcript[::-1], "unread")
 
 

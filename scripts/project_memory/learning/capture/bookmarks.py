@@ -25,11 +25,12 @@ _KEY_LENGTH = 10
 
 @dataclass
 class Bookmark:
-    """Offsets in one transcript. It holds no text: the few lines that the next scan needs are read again."""
+    """How far one transcript has been read, in offsets. It holds no text: the next scan reads again what it needs."""
 
     path: str
     position: int = 0  # How far it has been scanned.
-    carried: list[int] = field(default_factory=list)  # Open episodes, calls with no result yet, the last successes.
+    # The offsets of the lines to read again: open episodes, calls with no result yet, and the last successes.
+    carried: list[int] = field(default_factory=list)
     reflected: int = 0  # How far it has been reflected on.
     used: list[int] = field(default_factory=list)  # The ids of the skills that the turn in progress has used.
 
@@ -67,7 +68,7 @@ def exclusive(location: Location, job: str, wait: float) -> Iterator[None]:
     lock = sqlite3.connect(path, timeout=wait, isolation_level=None)
     try:
         try:
-            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("PRAGMA journal_mode = OFF")  # Nothing is written, so no journal file is needed.
             lock.execute("BEGIN EXCLUSIVE")
         except sqlite3.OperationalError as error:
             if not is_busy(error):
@@ -79,7 +80,10 @@ def exclusive(location: Location, job: str, wait: float) -> Iterator[None]:
 
 
 def backlog(location: Location) -> list[str]:
-    """The project's past transcripts, oldest first. Each is judged by where it says that it ran."""
+    """Return the paths of the project's past transcripts, oldest first, each followed by its subagents'.
+
+    A transcript belongs to the project if the working folder that it records does.
+    """
     paths = hosts.possible_transcripts(_roots(location))
     transcripts = [hosts.open_transcript(path) for path in paths if os.access(file_of(path), os.R_OK)]
     ours = [transcript for transcript in transcripts if transcript.cwd and _belongs(transcript.cwd, location)]
@@ -90,17 +94,17 @@ def backlog(location: Location) -> list[str]:
 def _roots(location: Location) -> list[str]:
     """The project's folder and its linked worktrees."""
     if location.project:
-        main = location.project
+        main_folder = location.project
     elif location.checkout:
-        main = location.checkout.main
+        main_folder = location.checkout.main
     else:
-        main = os.getcwd()
+        main_folder = os.getcwd()
     checkout = location.checkout
-    if not checkout or checkout.main != main:
-        checkout = find_checkout(main)
+    if not checkout or checkout.main != main_folder:
+        checkout = find_checkout(main_folder)
     if not checkout:
-        return [main]
-    return [main, *checkout.linked_worktrees()]
+        return [main_folder]
+    return [main_folder, *checkout.linked_worktrees()]
 
 
 def _belongs(cwd: str, location: Location) -> bool:

@@ -13,12 +13,12 @@ from project_memory.writing.writer import Writer
 
 
 class Conversation:
-    """Read the transcript through `items`, and then `store` what passed."""
+    """Collects the messages of a transcript while a scan reads it through `items`. `store` then saves them."""
 
-    def __init__(self, memory: Memory, transcript: Transcript, key: str) -> None:
+    def __init__(self, memory: Memory, transcript: Transcript, bookmark_key: str) -> None:
         self.memory = memory
         self.transcript = transcript
-        self.key = key
+        self.bookmark_key = bookmark_key
         self.keeps_messages = memory.settings.flag("capture.messages")
         self.messages: list[TranscriptItem] = []
 
@@ -27,19 +27,24 @@ class Conversation:
         return [message for message in self.messages if message.kind == PERSON]
 
     def items(self) -> Iterator[TranscriptItem]:
+        """Yield every item of the transcript, and keep the messages among them."""
         for item in self.transcript:
             if item.kind == PERSON or (item.kind == AGENT and self.keeps_messages):
                 self.messages.append(item)
             yield item
 
-    def last_material(self) -> int | None:
+    def last_turn_worth_a_look(self) -> int | None:
         """The offset of the last turn that is worth reflecting on."""
-        judge = turns.TurnJudge(self.memory, self.key)
-        return next((turn.offset for turn in reversed(self.turns) if judge.is_worth_a_look(turn)), None)
+        judge = turns.TurnJudge(self.memory, self.bookmark_key)
+        for turn in reversed(self.turns):
+            if judge.is_worth_a_look(turn):
+                return turn.offset
+        return None
 
     def store(self, writer: Writer, redactor: Redactor) -> None:
+        """Note where the person's turns are. If `capture.messages` is on, also store each message as an event."""
         if self.turns:
-            turns.note_turns(self.memory, self.key, self.turns)
+            turns.note_turns(self.memory, self.bookmark_key, self.turns)
         if self.keeps_messages:
             for message in self.messages:
                 add_message(writer, self.transcript, message, redactor.redact)

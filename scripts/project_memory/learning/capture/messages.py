@@ -18,28 +18,32 @@ _DIGEST_LENGTH = 12
 
 
 def add_message(writer: Writer, transcript: Transcript, item: TranscriptItem, redact: Callable[[str], str]) -> None:
-    """Its key comes from its place in the transcript, so it is stored once whether it is scanned or imported."""
+    """Store a message as events, unless it is stored already.
+
+    Its key comes from its place in the transcript, so a scan and an import do not both store it.
+    """
     text = f"{item.text}\n(in answer to: {item.question})" if item.question else item.text
     for draft in _drafts(writer, transcript, item, redact(valid_unicode(text))):
         if writer.has_used_key(draft.key or ""):
-            writer.repeated += 1
+            writer.repeated += 1  # The receipt's count of records that were already there.
         else:
             writer.add(draft)
 
 
 def _drafts(writer: Writer, transcript: Transcript, item: TranscriptItem, text: str) -> Iterator[Draft]:
-    """A long message is stored in pieces. `text` is redacted already, since a secret could span two of them."""
+    """Yield a draft for each piece of a message. `text` must be redacted already, as a secret could span two pieces."""
     speaker = writer.snapshot.key(writer.owner or 0) if item.kind == PERSON else transcript.agent
     identity = f"{transcript.session} {item.kind} {item.id or item.offset} {item.at}"
     key = "message:" + sha256(identity.encode()).hexdigest()[:_DIGEST_LENGTH]
     file_name = os.path.basename(transcript.path)
+    has_valid_time = bool(parse_iso(item.at, writer.zone))
     for number, start in enumerate(range(0, len(text), _PIECE_LENGTH), 1):
         yield Draft(
             "event",
             type="message",
             key=key if number == 1 else f"{key}-{number}",
             text=text[start : start + _PIECE_LENGTH],
-            at=item.at if parse_iso(item.at, writer.zone) else None,
+            at=item.at if has_valid_time else None,
             by=speaker,
             session=transcript.session or file_name,
             source=file_name,

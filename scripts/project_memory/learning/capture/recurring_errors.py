@@ -7,12 +7,16 @@ from project_memory.learning.activity.steps import SessionStep
 from project_memory.learning.lessons.recurrence import unfixed_errors
 from project_memory.store.memory import Memory
 
-_OFFERED_AT = (2, 4, 8, 16)  # Counts of sessions. An error that nobody could explain is raised less and less often.
+# An error is offered for reflection when exactly this many sessions have had it, and so less and less often.
+_OFFERED_AT = (2, 4, 8, 16)
 _MOST_OFFERED = 3
 
 
 def recurring_failures(memory: Memory, session: str, failures: list[Failure]) -> dict[SessionStep, int]:
-    """The last step with each such error, and the number of sessions that had the error, the most frequent first."""
+    """Pick the recurring, unfixed errors among the failures, the most frequent first.
+
+    The result maps the last step with each error to the number of sessions that have had the error.
+    """
     if not failures:
         return {}
     last_steps = {failure.signature: failure.step for failure in failures}

@@ -1,4 +1,7 @@
-"""Reads the new part of a transcript and records what it proves. The bookmark moves in the same write."""
+"""Reads the new part of a transcript, and stores the lessons and skills that it shows.
+
+The transcript's bookmark moves in the same write, so nothing is counted twice if a scan is killed.
+"""
 
 from __future__ import annotations
 
@@ -15,10 +18,10 @@ from project_memory.learning.activity.steps import SessionStep, StepReader
 from project_memory.learning.capture import agenda, bookmarks, unknown_lines
 from project_memory.learning.capture.conversation import Conversation
 from project_memory.learning.capture.recurring_errors import recurring_failures
-from project_memory.learning.lessons import earlier as earlier_lessons
+from project_memory.learning.lessons import earlier as old_release_lessons
 from project_memory.learning.lessons import recurrence
-from project_memory.learning.lessons.fixes import CommandLessons, lasting
-from project_memory.learning.skills import earlier as earlier_skills
+from project_memory.learning.lessons.fixes import CommandLessons, lasting_fixes
+from project_memory.learning.skills import earlier as old_release_skills
 from project_memory.learning.skills import procedures, upkeep
 from project_memory.learning.skills.curation import Curator
 from project_memory.learning.skills.records import USES
@@ -34,7 +37,7 @@ _NANOSECONDS_PER_MICROSECOND = 1000
 
 @dataclass
 class Report:
-    """`lessons` and `confirmed` are keys, and `skills` are lines of the ledger."""
+    """What a scan read and found. `lessons` and `confirmed` are lessons' keys, and `skills` describes each change."""
 
     transcripts: int = 0
     bytes: int = 0
@@ -46,7 +49,7 @@ class Report:
 
 
 def redactor_for(memory: Memory) -> Redactor:
-    """Nobody chose to store what is in a transcript, so it is masked even where the `redact` setting is off."""
+    """Return a redactor that works even if the `redact` setting is off, since nobody chose to store a transcript."""
     return Redactor(memory.settings.text("redact.patterns"))
 
 
@@ -59,9 +62,12 @@ def scan_transcript(memory: Memory, caller: Caller, path: str) -> Report:
 
 
 def scan_all(memory: Memory, caller: Caller, paths: list[str], *, is_past: bool = False) -> Report:
-    """Waits for a scan that is running. The turns of past sessions do not count against a skill."""
+    """Scan the transcripts, after waiting for any scan that is running.
+
+    With `is_past` they are of past sessions, whose turns do not count towards any skill's usage.
+    """
     report = Report()
-    memory.release()
+    memory.release()  # End any open read, which would block other writers while this waits.
     with bookmarks.exclusive(memory.location, "scan", wait=_LOCK_TIMEOUT):
         upkeep.take_in(memory)
         for path in paths:
@@ -75,7 +81,10 @@ def scan_all(memory: Memory, caller: Caller, paths: list[str], *, is_past: bool 
 
 
 class Scan:
-    """One stretch of a transcript. It is read with no lock on the memory, and then stored."""
+    """Scans up to `_STEPS_PER_WRITE` steps of a transcript. They are read with no lock on the memory, and then stored.
+
+    In the methods, `new` are those steps, and `earlier` are the steps that the last scan carried over.
+    """
 
     def __init__(self, memory: Memory, caller: Caller, path: str, report: Report, *, is_past: bool) -> None:
         self.memory = memory
@@ -92,30 +101,31 @@ class Scan:
         self.conversation = Conversation(memory, self.transcript, self.bookmark.key)
 
     def run(self) -> bool:
-        """Returns whether there may be more to read."""
+        """Read and store the next steps, and return whether there may be more."""
         earlier = self._reread_carried()
         new = list(islice(self.reader.read(self.conversation.items()), _STEPS_PER_WRITE))
         if self.transcript.position == self.bookmark.position:
             return False
         for step in new:
             self.episodes.add(step)
-        last_turn = self.conversation.last_material()
-        fixes = lasting(self.episodes.fixes, new)
+        last_turn_offset = self.conversation.last_turn_worth_a_look()
+        fixes = lasting_fixes(self.episodes.fixes, new)
         with Writer(self.memory, self.caller) as writer:
             self._update_lessons(writer, fixes, earlier, new)
             self._update_skills(Curator(writer), fixes, earlier, new)
             self._move_bookmark([*earlier, *new])
             self.conversation.store(writer, self.reader.redactor)
-            self._note_material(last_turn)
+            self._note_material(last_turn_offset)
             self._note_unknown_lines()
-        self.report.steps += sum(step.kind != "look" for step in new)
+        self.report.steps += len([step for step in new if step.kind != "look"])
         return len(new) == _STEPS_PER_WRITE
 
     def _reread_carried(self) -> list[SessionStep]:
-        """Take up the episodes that the last scan left open. What these steps showed is already stored."""
+        """Read again the steps that the last scan carried over, to reopen its episodes, and return them."""
         earlier = list(self.reader.read(self.transcript.items_at(self.bookmark.carried)))
         for step in earlier:
             self.episodes.add(step)
+        # The last scan has already stored the fixes and failures of these steps.
         self.episodes.fixes.clear()
         self.episodes.failures.clear()
         return earlier
@@ -123,17 +133,17 @@ class Scan:
     def _update_lessons(
         self, writer: Writer, fixes: list[Fix], earlier: list[SessionStep], new: list[SessionStep]
     ) -> None:
-        earlier_lessons.note_verdicts(self.memory, writer.snapshot)
+        old_release_lessons.note_verdicts(self.memory, writer.snapshot)
         for failure in self.episodes.failures:
             recurrence.note(self.memory.state, failure, self.session)
         lessons = CommandLessons(writer, self.session, self.transcript.cwd)
-        before = list(earlier)
+        steps_so_far = list(earlier)
         for step in new:
             for fix in fixes:
                 if fix.success is step:
                     lessons.learn(fix)
-            lessons.score(step, before[-WINDOW:])
-            before.append(step)
+            lessons.score(step, steps_so_far[-WINDOW:])
+            steps_so_far.append(step)
         if self.episodes.failures or fixes:
             lessons.count_recurrences()
             recurrence.forget_rare(self.memory.state)
@@ -147,17 +157,20 @@ class Scan:
             self._count_uses(curator, new)
         for fix in fixes:
             for skill in curator.changeable():
-                curator.replace_step(skill, fix.false_starts[0], fix.works, self.session)
-        earlier_skills.hold_outdated(curator)
-        procedures.notice(curator, self.session, earlier, new)
+                curator.replace_step(skill, failed=fix.false_starts[0], worked=fix.works, session=self.session)
+        old_release_skills.hold_outdated(curator)
+        procedures.learn_procedures(curator, self.session, earlier, new)
         self.report.skills += curator.changes
 
     def _count_uses(self, curator: Curator, new: list[SessionStep]) -> None:
-        """A skill counts once in a turn, however often the turn uses it."""
+        """Count the person's turns, and each skill's uses. A skill counts once in a turn, however often it is used."""
         state = self.memory.state
-        used_this_turn = self.bookmark.used
-        ids = {name: skill.node.id for skill in curator.active() for name in (skill.name, *skill.absorbed)}
-        counters.add_turns(state, sum(step.kind == "say" for step in new))
+        used_this_turn = self.bookmark.used  # It is changed in place, and saved with the bookmark.
+        ids = {}  # Of the active skills, by name. The name of a merged skill counts for the one that took it in.
+        for skill in curator.active():
+            for name in (skill.name, *skill.absorbed):
+                ids[name] = skill.node.id
+        counters.add_turns(state, len([step for step in new if step.kind == "say"]))
         for step in new:
             if step.kind == "say":
                 used_this_turn.clear()
@@ -177,16 +190,18 @@ class Scan:
 
     def _offsets_to_carry(self, steps: list[SessionStep]) -> list[int]:
         """The lines that the next scan needs: open episodes, a procedure's possible start, and calls with no result."""
-        effective = [step for step in steps[-WINDOW:] if step.succeeded_parts or step.edits]
-        needed = self.episodes.unfinished() + effective[-procedures.LONGEST :]
+        successes_and_edits = [step for step in steps[-WINDOW:] if step.succeeded_parts or step.changes_files]
+        needed = self.episodes.unfinished() + successes_and_edits[-procedures.MOST_STEPS :]
         offsets = {offset for step in needed for offset in step.offsets}
-        offsets.update(call.offset for call in self.reader.waiting.values())
+        offsets.update(call.offset for call in self.reader.pending_calls.values())
         return sorted(offsets)
 
-    def _note_material(self, last_turn: int | None) -> None:
-        offsets = [step.offsets[-1] for step in recurring_failures(self.memory, self.session, self.episodes.failures)]
-        if last_turn is not None:
-            offsets.append(last_turn)
+    def _note_material(self, last_turn_offset: int | None) -> None:
+        """Put the transcript on the agenda for reflection, if it has a new turn or recurring error that is worth it."""
+        failed_steps = recurring_failures(self.memory, self.session, self.episodes.failures)
+        offsets = [step.offsets[-1] for step in failed_steps]
+        if last_turn_offset is not None:
+            offsets.append(last_turn_offset)
         if offsets and max(offsets) >= self.bookmark.reflected:
             written_at = os.stat(file_of(self.bookmark.path)).st_mtime_ns // _NANOSECONDS_PER_MICROSECOND
             agenda.note_material(self.memory, self.bookmark.key, offset=max(offsets), written_at=written_at)

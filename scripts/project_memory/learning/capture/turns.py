@@ -1,6 +1,7 @@
 """Tells which of the person's turns are worth a look, and which repeat what they asked for in other sessions.
 
-No word has a special meaning here. Only a model can tell a rule from a request, in whatever language it is said.
+A look is a model's reflection on the turn. The tests here use no keywords such as "always", since only a model can tell
+a rule from a request, in whatever language it is said.
 """
 
 from __future__ import annotations
@@ -31,16 +32,17 @@ _SENTENCE_END = r"[.!?;]\s+|[\n。！？；]"
 _FEWEST_WORDS = 2
 _SHORTEST_QUOTE = 3  # A shorter one turns up by chance in turns that it was not taken from.
 _WORDS_OF_A_STATEMENT = 10  # A turn with as many words outside its quotes may hold another statement.
-_MOST_LOOKS = 3  # At the very same words, in different sessions.
+_MOST_LOOKS = 3  # A turn is skipped once the very same words have been reflected on in this many other sessions.
 _FEWEST_SHARED_WORDS = 2
-_ALIKE = 0.5
+_LEAST_LIKENESS = 0.5
 
 
 def note_turns(memory: Memory, key: str, turns: list[TranscriptItem]) -> None:
     """Remember where the turns are, so that later sessions can be compared with this one."""
     offsets = _turn_offsets(memory)
-    known = offsets.pop(key, [])
-    offsets[key] = sorted({*known, *(turn.offset for turn in turns)})[-_TURNS_COMPARED:]
+    earlier_offsets = offsets.pop(key, [])
+    new_offsets = [turn.offset for turn in turns]
+    offsets[key] = sorted({*earlier_offsets, *new_offsets})[-_TURNS_COMPARED:]  # Added anew, so it is now the last.
     latest = list(offsets.items())[-_SESSIONS_COMPARED:]
     memory.state.put(LEARNING, _TURN_OFFSETS, json.dumps(dict(latest)))
 
@@ -52,8 +54,8 @@ def _turn_offsets(memory: Memory) -> dict[str, list[int]]:
 
 @dataclass
 class _OtherSession:
-    sentences: set[frozenset[str]]
-    reflected_on: list[list[str]]  # The words of each turn that has had its look.
+    sentences: set[frozenset[str]]  # The subject words of each sentence that the person said.
+    reflected_on: list[list[str]]  # The words of each turn that a model has reflected on.
 
 
 class TurnJudge:
@@ -64,25 +66,37 @@ class TurnJudge:
         self.key = key
 
     def is_worth_a_look(self, turn: TranscriptItem) -> bool:
-        said = words(turn.text)
-        if len(said) < _FEWEST_WORDS and not turn.question:
+        """Whether the turn may hold something to remember that no record quotes yet."""
+        turn_words = words(turn.text)
+        is_an_answer = bool(turn.question)  # Even a "yes" matters when it answers the agent's question.
+        if len(turn_words) < _FEWEST_WORDS and not is_an_answer:
             return False
-        if self._is_quoted(said):
+        if self._is_quoted(turn_words):
             return False
-        return bool(turn.question) or sum(said in other.reflected_on for other in self._others) < _MOST_LOOKS
+        if is_an_answer:
+            return True
+        earlier_looks = [other for other in self._others if turn_words in other.reflected_on]
+        return len(earlier_looks) < _MOST_LOOKS
 
     def sessions_asking(self, turn: TranscriptItem) -> int:
         """In how many sessions, this one included, the person said much the same as some sentence of the turn."""
-        counts = [sum(_has_one_like(other, sentence) for other in self._others) for sentence in _sentences(turn)]
-        return 1 + max(counts, default=0)
+        most_others = 0
+        for sentence in _sentences(turn):
+            agreeing = [other for other in self._others if _has_similar_sentence(other, sentence)]
+            most_others = max(most_others, len(agreeing))
+        return 1 + most_others
 
-    def _is_quoted(self, said: list[str]) -> bool:
-        if said in self._quotes:
+    def _is_quoted(self, turn_words: list[str]) -> bool:
+        """Whether recent records quote the whole turn, or so much of it that the rest could hold no statement."""
+        if turn_words in self._quotes:
             return True
-        text = " ".join(said)
-        long_enough = (quote for quote in self._quotes if len(quote) >= _SHORTEST_QUOTE)
-        quoted = sum(len(quote) for quote in long_enough if " ".join(quote) in text and occurs_in(quote, text))
-        return quoted > 0 and len(said) - quoted < _WORDS_OF_A_STATEMENT
+        text = " ".join(turn_words)
+        quoted_count = 0
+        for quote in self._quotes:
+            # The substring test is only a quick filter. `occurs_in` compares whole words.
+            if len(quote) >= _SHORTEST_QUOTE and " ".join(quote) in text and occurs_in(quote, text):
+                quoted_count += len(quote)
+        return quoted_count > 0 and len(turn_words) - quoted_count < _WORDS_OF_A_STATEMENT
 
     @cached_property
     def _quotes(self) -> list[list[str]]:
@@ -103,15 +117,18 @@ class TurnJudge:
 
 
 def _sentences(turn: TranscriptItem) -> list[frozenset[str]]:
-    """The subject words of each sentence. A long turn is mostly pasted, and an answer was asked for: neither counts."""
+    """Return the subject words of each sentence of a turn.
+
+    There are none for a long turn, which is mostly pasted text, or for an answer to the agent's question.
+    """
     sentences = [sentence for sentence in re.split(_SENTENCE_END, turn.text) if sentence.strip()]
     if turn.question or len(sentences) > _SENTENCES_COMPARED:
         return []
     return [subject_words(sentence) for sentence in sentences]
 
 
-def _has_one_like(session: _OtherSession, sentence: frozenset[str]) -> bool:
+def _has_similar_sentence(session: _OtherSession, sentence: frozenset[str]) -> bool:
     return any(
-        len(sentence & other) >= _FEWEST_SHARED_WORDS and likeness(sentence, other) >= _ALIKE
+        len(sentence & other) >= _FEWEST_SHARED_WORDS and likeness(sentence, other) >= _LEAST_LIKENESS
         for other in session.sentences
     )

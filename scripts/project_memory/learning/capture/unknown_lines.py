@@ -7,12 +7,14 @@ from project_memory.learning.counters import LEARNING
 from project_memory.model.text import counted
 from project_memory.store.settings import State
 
-_COUNT = "unknown"
-_LAST_SESSION = "unknown.in"
-_CALLS_READ_IN = "calls.read.in"
+# Names in local state. The warnings themselves go in the area "doctor", whose values that command prints.
+_COUNT = "unknown"  # How many lines were not understood.
+_LAST_SESSION = "unknown.in"  # The last session that had such a line.
+_CALLS_READ_IN = "calls.read.in"  # The last session in which a tool call was understood.
 
 
 def add(state: State, session: str, lines: int) -> None:
+    """Count lines of a session that were not understood, and set the warning."""
     counters.increase(state, LEARNING, _COUNT, lines)
     state.put(LEARNING, _LAST_SESSION, session)
     total = counted(counters.read(state, LEARNING, _COUNT), "line")
@@ -20,7 +22,7 @@ def add(state: State, session: str, lines: int) -> None:
 
 
 def note_understood(state: State, session: str) -> None:
-    """The warning ends when a session other than the one that last caused it is understood in full."""
+    """Clear the warning after a scan with no unknown lines, unless this is the session that last caused it."""
     if state.get(LEARNING, _LAST_SESSION) in (None, session):
         return
     state.remove(LEARNING, _COUNT)
@@ -29,10 +31,10 @@ def note_understood(state: State, session: str) -> None:
 
 
 def note_calls(state: State, session: str, *, made: int, read: int) -> None:
-    """Warn while the latest session that called tools is one in which no call could be read."""
+    """Set a warning if a session `made` tool calls and none could be `read`. Clear it as soon as one is read."""
     if read:
         state.put(LEARNING, _CALLS_READ_IN, session)
         state.remove("doctor", "commands")
     elif made and state.get(LEARNING, _CALLS_READ_IN) != session:
-        found = f"read no commands or edits in session {session}, which has {counted(made, 'call')} to tools"
-        state.put("doctor", "commands", f"{found}; a host may have changed its format")
+        problem = f"read no commands or edits in session {session}, which has {counted(made, 'call')} to tools"
+        state.put("doctor", "commands", f"{problem}; a host may have changed its format")

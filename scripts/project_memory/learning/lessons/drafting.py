@@ -14,8 +14,8 @@ _LONGEST_SLUG = 60
 
 
 @dataclass
-class Wording:
-    """`project` is the folder of the session in which the fix was found."""
+class LessonWording:
+    """The text, key and attributes of the lesson for a fix. `project` is the folder in which the session ran."""
 
     fix: Fix
     project: str
@@ -39,17 +39,18 @@ class Wording:
 
     @property
     def key(self) -> str:
-        """The brief's index shows only this, so it names the command and the change."""
+        """A key that names the command and the change, since the brief's index shows a lesson only by its key."""
         slug = "-".join(words(f"{self.subject} {generalised(self.fix.remedy.topic, self.project)}"))
         if len(slug) > _LONGEST_SLUG:
-            slug = slug[:_LONGEST_SLUG].rpartition("-")[0]
+            slug = slug[:_LONGEST_SLUG].rpartition("-")[0]  # Cut at the end of a word.
         return f"lesson:{slug or 'command'}"
 
     @property
     def attributes(self) -> dict[str, object]:
+        """The attributes by which the lesson is found later. `Remedy` explains `fails` and `needs`."""
         failure = self.fix.failure
         remedy = self.fix.remedy
-        found = {
+        attributes = {
             "signature": self.fix.signature,
             "kind": errors.ENVIRONMENT if remedy.topic == SANDBOX else failure.error.kind,
             "advice": self.advice,
@@ -59,4 +60,4 @@ class Wording:
             "in_sandbox": remedy.topic == SANDBOX,
             "host": failure.command.host,
         }
-        return {name: value for name, value in found.items() if value}
+        return {name: value for name, value in attributes.items() if value}

@@ -15,11 +15,15 @@ from project_memory.writing.redaction import Redactor
 
 
 def is_outdated(snapshot: Snapshot, id: int) -> bool:
-    """Whether its evidence would make no lesson now, or its line holds more than a lesson may."""
+    """Whether today's rules would not have made the lesson with this id.
+
+    That is so if its working line has a part that only looks or is for one task, or if its evidence shows no fix.
+    """
     lesson = snapshot.exact_node(id)
     works = questions.text_attribute(snapshot, lesson, "works")
     for part in parse(works):
-        only_looks = commands.effect_of(part) == "looks" and not part.next_operator.startswith("|")
+        feeds_next_part = part.next_operator.startswith("|")
+        only_looks = commands.effect_of(part) == "looks" and not feeds_next_part
         if only_looks or wording.is_for_one_task(part):
             return True
     error = questions.text_attribute(snapshot, lesson, "error")
@@ -28,7 +32,10 @@ def is_outdated(snapshot: Snapshot, id: int) -> bool:
 
 
 def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
-    """Keep each verdict in local state, so that hooks need not load the rules. Call it inside a write."""
+    """Store `is_outdated` for each unjudged lesson in local state, so that hooks need not load the rules.
+
+    Call this inside a write.
+    """
     ids = [id for id, _ in questions.working_lines(snapshot)]
     for record in questions.track_records(snapshot, ids):
         if record.is_unjudged:
@@ -36,13 +43,18 @@ def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
 
 
 def _is_a_fix(failed: str, error: str, works: str) -> bool:
+    """Whether today's rules find a fix that is not tentative in a lesson's evidence.
+
+    They are run on a made-up transcript, in which the line `failed` prints `error`, and then the line `works` succeeds.
+    """
     items = [
-        TranscriptItem(transcript.CALL, "failed", call=events.shell_command(failed)),
-        TranscriptItem(transcript.RESULT, "failed", error, outcome=transcript.FAILED),
-        TranscriptItem(transcript.CALL, "worked", call=events.shell_command(works)),
-        TranscriptItem(transcript.RESULT, "worked", outcome=transcript.OK),
+        TranscriptItem(transcript.CALL, id="failed", call=events.shell_command(failed)),
+        TranscriptItem(transcript.RESULT, id="failed", text=error, outcome=transcript.FAILED),
+        TranscriptItem(transcript.CALL, id="worked", call=events.shell_command(works)),
+        TranscriptItem(transcript.RESULT, id="worked", outcome=transcript.OK),
     ]
     episodes = Episodes()
-    for step in StepReader(Redactor(""), with_looks=True).read(items):
+    redactor = Redactor("")  # With no patterns beyond the built-in ones.
+    for step in StepReader(redactor, with_looks=True).read(items):
         episodes.add(step)
     return any(not fix.remedy.is_tentative for fix in episodes.fixes)

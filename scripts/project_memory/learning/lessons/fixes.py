@@ -1,4 +1,8 @@
-"""Makes lessons of the fixes that a session found, and keeps the score of those already held."""
+"""Makes lessons of the fixes that a session found, and counts the wins and losses of the stored lessons.
+
+A lesson wins when its advice is followed and the command works, and loses when the command fails all the same. Its
+streak is the number of losses since its last win.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from project_memory.learning.activity.episodes import Fix, has_edits
 from project_memory.learning.activity.failures import failure_of
 from project_memory.learning.activity.steps import SessionStep
 from project_memory.learning.lessons import forms, recording, recurrence, standing
-from project_memory.learning.lessons.drafting import Wording
+from project_memory.learning.lessons.drafting import LessonWording
 from project_memory.learning.shell import commands, errors
 from project_memory.learning.shell.parsing import SimpleCommand, parse
 from project_memory.model import harm
@@ -20,25 +24,28 @@ from project_memory.store.questions import lessons as questions
 from project_memory.store.questions.lessons import LOSSES, RECURRENCES, STREAK, WINS, text_attribute
 from project_memory.writing.writer import Writer
 
-_MOST_ADVICE = 2  # Ways out of one error that a lesson gives.
+_MOST_ADVICE = 2  # How many alternative remedies one lesson may give.
 _MOST_SIGNATURES = 12
 _MOST_GOALS = 6
 
 
 @dataclass
-class Known:
-    """A lesson that has a working command. `root` is the id of its first version."""
+class StoredLesson:
+    """The attributes of a stored lesson that has a working command."""
 
-    root: int
-    goals: list[str]
-    works: list[SimpleCommand]
-    needs: str
-    signatures: list[str]
-    advice: list[str]
+    root: int  # The id of its first version.
+    goals: list[str]  # The commands that it is for, such as "npm test".
+    works: list[SimpleCommand]  # The line that worked: any set-up, and then the command itself.
+    needs: str  # The words that a command must have to follow the advice, if any.
+    signatures: list[str]  # Of the errors that it is for.
+    advice: list[str]  # Empty if a model or an earlier release worded the lesson.
 
 
 class CommandLessons:
-    """The lessons that came from fixes, as one session's steps add to them and test them."""
+    """Updates the lessons about commands from one session, which ran in the folder `project`.
+
+    `learned` and `confirmed` collect the keys of the lessons that the session added and confirmed.
+    """
 
     def __init__(self, writer: Writer, session: str, project: str) -> None:
         self.writer = writer
@@ -46,200 +53,232 @@ class CommandLessons:
         self.project = project
         self.learned: list[str] = []
         self.confirmed: list[str] = []
-        # Rejected lessons are here too, so as not to be learned again.
         snapshot = writer.snapshot
+        # This includes rejected lessons, so that they are not learned again.
         roots = dict.fromkeys(snapshot.exact_node(id).root for id, _ in questions.working_lines(snapshot))
-        self._known = [self._read(root) for root in roots]
+        self._stored = [self._read(root) for root in roots]
 
     def learn(self, fix: Fix) -> None:
         """Store the fix as a lesson, or merge it into the lesson for its error."""
-        wording = Wording(fix, self.project)
-        if fix.remedy.is_for_any_error:
+        wording = LessonWording(fix, self.project)
+        if fix.remedy.is_for_any_error:  # Its errors vary, so count them under the fix's one signature as well.
             recurrence.note(self.writer.memory.state, fix.failure, self.session, signature=fix.signature)
-        same_advice = [known for known in self._known if _gives(known, wording)]
-        same_error = [known for known in self._known if fix.signature in known.signatures]
-        for known in same_advice:
-            if lesson := self._in_force(known):
-                self._repeat(known, lesson, wording)
+        same_advice = [stored for stored in self._stored if _gives_same_advice(stored, wording)]
+        same_error = [stored for stored in self._stored if fix.signature in stored.signatures]
+        for stored in same_advice:
+            if lesson := self._in_force(stored):
+                self._confirm_and_extend(stored, lesson, wording)
                 return
-        if same_advice:
+        if same_advice:  # The advice was given once and is out of force, so it is not learned again.
             return
         first_session = self.session
         if fix.remedy.is_tentative:
             state = self.writer.memory.state
-            first_session = recurrence.first_session_with(state, _outline(fix), self.session)
-            if first_session == self.session:
+            first_session = recurrence.note_tentative_fix(state, _identity_of(fix), self.session)
+            if first_session == self.session:  # It waits until a second session finds the same.
                 return
-        for known in same_error:
-            if lesson := self._in_force(known):
-                self._merge(known, lesson, wording)
+        for stored in same_error:
+            if lesson := self._in_force(stored):
+                self._merge(stored, lesson, wording)
                 return
         self._add(wording, first_session)
 
     def score(self, step: SessionStep, earlier: list[SessionStep]) -> None:
-        """A lesson wins when its change is made and the command works. It loses when the command fails all the same."""
-        done = step.commands + [part for before in earlier for part in before.succeeded_parts]
-        tried = [step.main_part] if step.outcome == "failed" and step.main_part else step.succeeded_parts
-        for known in self._known:
-            if any(_follows(known, part, done) for part in tried) and (lesson := self._in_force(known)):
-                self._count(known, lesson, step, earlier)
+        """Count a win or a loss for each lesson whose advice the step follows. `earlier` are the steps before it."""
+        commands_so_far = step.commands + [part for before in earlier for part in before.succeeded_parts]
+        tried = step.succeeded_parts
+        if step.outcome == "failed" and step.main_part:
+            tried = [step.main_part]
+        for stored in self._stored:
+            is_followed = any(_follows_advice(stored, part, commands_so_far) for part in tried)
+            if is_followed and (lesson := self._in_force(stored)):
+                self._count_win_or_loss(stored, lesson, step, earlier)
 
     def count_recurrences(self) -> None:
         """Note for each lesson in how many sessions its errors have appeared."""
         state = self.writer.memory.state
-        for known in self._known:
-            sessions = {session for sign in known.signatures for session in recurrence.sessions_with(state, sign)}
-            if len(sessions) > max(counters.read(state, RECURRENCES, known.root), 1):
-                state.put(RECURRENCES, str(known.root), len(sessions))
+        for stored in self._stored:
+            sessions: set[str] = set()
+            for signature in stored.signatures:
+                sessions.update(recurrence.sessions_with(state, signature))
+            if len(sessions) > 1 and len(sessions) > counters.read(state, RECURRENCES, stored.root):
+                state.put(RECURRENCES, str(stored.root), len(sessions))
 
-    def _add(self, wording: Wording, first_session: str, replaced: Node | None = None) -> None:
+    def _add(self, wording: LessonWording, first_session: str, replaced: Node | None = None) -> None:
+        """Store a new lesson. `first_session` is the session in which its fix first worked."""
         key = self.writer.free_key(wording.key, never_used=True)
         attrs = {**recording.evidence_of(wording.fix, first_session), **wording.attributes}
-        recording.expect_text(self.writer, "lesson", "signature", "kind", "advice", "fails", "needs", "host")
+        text_predicates = ["signature", "kind", "advice", "fails", "needs", "host"]
+        recording.declare_text_predicates(self.writer, "lesson", text_predicates)
         draft = Draft("lesson", key=key, text=wording.text, command=wording.fix.goal, attrs=attrs)
         draft.supersedes = [replaced.key] if replaced else []
         self.learned.append(recording.add_lesson(self.writer, draft))
         lesson = self.writer.node(key)
-        recording.confirm(self.writer, lesson, self.session)
-        self._known.append(self._read(lesson.root))
+        recording.confirm(self.writer, lesson, self.session)  # It counts only if `first_session` was another session.
+        self._stored.append(self._read(lesson.root))
 
-    def _repeat(self, known: Known, lesson: Node, wording: Wording) -> None:
-        """The same change worked again, perhaps for another command or for an error that is worded differently."""
+    def _confirm_and_extend(self, stored: StoredLesson, lesson: Node, wording: LessonWording) -> None:
+        """Confirm a lesson whose advice has worked again, and add the fix's error and command to it if they are new."""
         if recording.confirm(self.writer, lesson, self.session):
             self.confirmed.append(lesson.key)
-        if not known.advice or self._trust(lesson).standing == "stated":
-            return
+        if not stored.advice or self._trust(lesson).standing == "stated":
+            return  # What a person or a model has worded is not amended.
         fix = wording.fix
         amendment = Draft("amend", ref=lesson.key, attrs={})
-        if fix.signature not in known.signatures and len(known.signatures) < _MOST_SIGNATURES:
-            known.signatures.append(fix.signature)
-            amendment.attrs = {"signature": known.signatures}
-        if fix.goal not in known.goals and len(known.goals) < _MOST_GOALS:
-            joint = ". The same goes for" if len(known.goals) == 1 else ","
-            known.goals.append(fix.goal)
-            amendment.text = f"{lesson.text}{joint} `{fix.goal}`"
-            amendment.attrs = {**amendment.attrs, "command": known.goals}
+        if fix.signature not in stored.signatures and len(stored.signatures) < _MOST_SIGNATURES:
+            stored.signatures.append(fix.signature)
+            amendment.attrs = {"signature": stored.signatures}
+        if fix.goal not in stored.goals and len(stored.goals) < _MOST_GOALS:
+            # The text comes to end with ". The same goes for `npm test`, `npm run build`".
+            separator = ". The same goes for" if len(stored.goals) == 1 else ","
+            stored.goals.append(fix.goal)
+            amendment.text = f"{lesson.text}{separator} `{fix.goal}`"
+            amendment.attrs = {**amendment.attrs, "command": stored.goals}
             if fails := wording.attributes.get("fails"):
                 forms_before = questions.text_attributes(self.writer.snapshot, lesson, "fails")
                 amendment.attrs = {**amendment.attrs, "fails": list(dict.fromkeys([*forms_before, fails]))}
         if amendment.attrs:
             self.writer.add(amendment)
 
-    def _merge(self, known: Known, lesson: Node, wording: Wording) -> None:
-        """Another change ended the same error. It replaces advice that is failing or held, and joins any other."""
+    def _merge(self, stored: StoredLesson, lesson: Node, wording: LessonWording) -> None:
+        """Add a second remedy to the lesson for the same error, or replace that lesson if it is failing or held."""
         trust = self._trust(lesson)
         if trust.standing == "stated" or harm.is_harmful(f"{wording.advice}\n{wording.fix.works}"):
             return
         if trust.is_failing or trust.is_held:
             self._add(wording, self.session, replaced=lesson)
-        elif known.advice and len(known.advice) < _MOST_ADVICE:
-            known.advice.append(wording.advice)
-            text = lesson.text.replace(known.advice[0], f"{known.advice[0]}; or {wording.advice}", 1)
-            self.writer.add(Draft("amend", ref=lesson.key, text=text, attrs={"advice": known.advice}))
+        elif stored.advice and len(stored.advice) < _MOST_ADVICE:
+            stored.advice.append(wording.advice)
+            text = lesson.text.replace(stored.advice[0], f"{stored.advice[0]}; or {wording.advice}", 1)
+            self.writer.add(Draft("amend", ref=lesson.key, text=text, attrs={"advice": stored.advice}))
 
-    def _read(self, root: int) -> Known:
+    def _read(self, root: int) -> StoredLesson:
         snapshot = self.writer.snapshot
         lesson = snapshot.node(root)
         signatures = questions.text_attributes(snapshot, lesson, "signature")
         goals = questions.text_attributes(snapshot, lesson, "command")
         if not signatures and (error := text_attribute(snapshot, lesson, "error")):
-            signatures = [errors.parse_error_line(error).signature(_program_of(goals[0]) if goals else "")]
+            # A lesson that was stored without a signature gets one from its error line.
+            program = _program_of(goals[0]) if goals else ""
+            signatures = [errors.parse_error_line(error).signature(program)]
         works = parse(text_attribute(snapshot, lesson, "works"))
         needs = text_attribute(snapshot, lesson, "needs")
-        return Known(root, goals, works, needs, signatures, questions.text_attributes(snapshot, lesson, "advice"))
+        advice = questions.text_attributes(snapshot, lesson, "advice")
+        return StoredLesson(root, goals, works, needs, signatures, advice)
 
-    def _in_force(self, known: Known) -> Node | None:
+    def _in_force(self, stored: StoredLesson) -> Node | None:
         """The latest version of the lesson, if it is in force."""
         snapshot = self.writer.snapshot
-        lesson = snapshot.node(known.root)
+        lesson = snapshot.node(stored.root)
         return lesson if snapshot.status_of(lesson) == "current" else None
 
     def _trust(self, lesson: Node) -> standing.Trust:
         return standing.trust_of(self.writer.memory, self.writer.snapshot, lesson)
 
-    def _count(self, known: Known, lesson: Node, step: SessionStep, earlier: list[SessionStep]) -> None:
+    def _count_win_or_loss(
+        self, stored: StoredLesson, lesson: Node, step: SessionStep, earlier: list[SessionStep]
+    ) -> None:
         state = self.writer.memory.state
         if step.outcome == "ok":
             counters.increase(state, WINS, lesson.root)
             state.remove(STREAK, str(lesson.root))
-        elif _is_setback(known, step, earlier):
+        elif _is_setback(stored, step, earlier):
             counters.increase(state, LOSSES, lesson.root)
             counters.increase(state, STREAK, lesson.root, self._weight_of_loss(lesson))
 
     def _weight_of_loss(self, lesson: Node) -> int:
-        """A lesson whose only evidence is from this same session is failing after one loss."""
+        """Return how much a loss adds to the lesson's streak, which marks it as failing at `lessons.losses`.
+
+        One loss is enough if the lesson's only evidence is from this same session.
+        """
         is_only_proven = self._trust(lesson).standing == "proven"
         if is_only_proven and text_attribute(self.writer.snapshot, lesson, "proven_in") == self.session:
             return self.writer.memory.settings.number("lessons.losses")
         return 1
 
 
-def _gives(known: Known, wording: Wording) -> bool:
-    """Whether a lesson already gives this advice. One that a model or an earlier release worded has only its line."""
+def _gives_same_advice(stored: StoredLesson, wording: LessonWording) -> bool:
+    """Whether a stored lesson gives this advice already. If it has no `advice`, the working lines are compared."""
     fix = wording.fix
-    if known.advice:
-        is_same_program = _program_of(fix.goal) in map(_program_of, known.goals)
-        return _has_advice(known, wording) and (is_same_program or fix.signature in known.signatures)
-    return _essences(known.works) == _essences(parse(fix.works))
+    if stored.advice:
+        is_same_program = any(_program_of(goal) == _program_of(fix.goal) for goal in stored.goals)
+        return _has_advice(stored, wording) and (is_same_program or fix.signature in stored.signatures)
+    return _essential_words_of_each(stored.works) == _essential_words_of_each(parse(fix.works))
 
 
-def _has_advice(known: Known, wording: Wording) -> bool:
-    """However it is punctuated, as in `--tag=x` and `--tag x`."""
-    return any(words(advice) == words(wording.advice) for advice in known.advice)
+def _has_advice(stored: StoredLesson, wording: LessonWording) -> bool:
+    """Whether the lesson has advice in the same words, whatever the punctuation: `--tag=x` equals `--tag x`."""
+    return any(words(advice) == words(wording.advice) for advice in stored.advice)
 
 
 def _program_of(goal: str) -> str:
     return goal.partition(" ")[0]
 
 
-def _outline(fix: Fix) -> str:
-    """What two sessions' fixes share if they are the same, however their flags were spelt."""
+def _identity_of(fix: Fix) -> str:
+    """Return a text that is equal for the same fix in two sessions, however its flags were punctuated."""
     return " ".join([fix.goal, fix.remedy.topic, *words(fix.remedy.advice)])
 
 
-def _essences(parts: list[SimpleCommand]) -> list[list[str]]:
+def _essential_words_of_each(parts: list[SimpleCommand]) -> list[list[str]]:
     return [commands.essential_words(part) for part in parts]
 
 
-def _follows(known: Known, part: SimpleCommand, done: list[SimpleCommand]) -> bool:
-    """Whether a command was run as the lesson says. `done` are the commands of its line and those before it."""
-    if not known.works:
+def _follows_advice(stored: StoredLesson, part: SimpleCommand, commands_so_far: list[SimpleCommand]) -> bool:
+    """Whether `part` was run as the lesson says. `commands_so_far` are those of its line and of the earlier steps."""
+    if not stored.works:
         return False
-    *set_up, command = known.works
-    if known.needs:
-        is_in_scope = part.family == command.family or part.program in known.goals
-        return is_in_scope and forms.has_change(done if set_up else [part], known.needs)
-    if known.advice or commands.essential_words(part) != commands.essential_words(command):
+    *set_up, command = stored.works
+    if stored.needs:
+        is_in_scope = part.family == command.family or part.program in stored.goals
+        where_to_look = commands_so_far if set_up else [part]
+        return is_in_scope and forms.has_needed_words(where_to_look, stored.needs)
+    if stored.advice:  # Advice with no `needs`, such as to leave a flag out, cannot be seen to be followed.
         return False
-    return all(essence in _essences(done) for essence in _essences(set_up))
+    # The lesson has only its working line, so that whole line must have been run.
+    if commands.essential_words(part) != commands.essential_words(command):
+        return False
+    already_run = _essential_words_of_each(commands_so_far)
+    return all(set_up_words in already_run for set_up_words in _essential_words_of_each(set_up))
 
 
-def _is_setback(known: Known, step: SessionStep, earlier: list[SessionStep]) -> bool:
-    """Its own error counts against a lesson. Another does only if no edit or check explains it."""
+def _is_setback(stored: StoredLesson, step: SessionStep, earlier: list[SessionStep]) -> bool:
+    """Whether the step's failure counts against a lesson that it followed.
+
+    The lesson's own error always does. Another error does only for the lesson's exact goal, and only if the command is
+    no check and no edit could have caused it.
+    """
     failure = failure_of(step)
     if not failure:
         return False
-    if failure.signature in known.signatures:
+    if failure.signature in stored.signatures:
         return True
-    is_for_whole_program = failure.command.goal not in known.goals
-    return not (is_for_whole_program or has_edits(earlier) or commands.is_check(failure.command))
+    if failure.command.goal not in stored.goals:
+        return False
+    return not has_edits(earlier) and not commands.is_check(failure.command)
 
 
-def lasting(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
+def lasting_fixes(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
     """The fixes without those whose line failed again later in the steps, and did not recover."""
-    return [fix for fix in fixes if _lasts(fix, steps[steps.index(fix.success) + 1 :])]
+    lasting = []
+    for fix in fixes:
+        later_steps = steps[steps.index(fix.success) + 1 :]
+        if _lasts(fix, later_steps):
+            lasting.append(fix)
+    return lasting
 
 
 def _lasts(fix: Fix, later: list[SessionStep]) -> bool:
+    """Whether the fix still stands after the `later` steps. The last rerun of its command decides."""
     if fix.failure.was_refused_outright or fix.remedy.is_for_any_error:
         return True
-    worked = commands.essential_words(parse(fix.works)[-1])
+    working_words = commands.essential_words(parse(fix.works)[-1])
     for position, step in reversed(list(enumerate(later))):
-        is_rerun = (
-            step.main_part
-            and commands.essential_words(step.main_part) == worked
-            and step.left_sandbox == fix.success.left_sandbox
-        )
-        if is_rerun and step.outcome in ("ok", "failed"):
-            return step.outcome == "ok" or (has_edits(later[:position]) and not fix.failure.recurs_in(step))
+        is_rerun = step.main_part and commands.essential_words(step.main_part) == working_words
+        if not is_rerun or step.left_sandbox != fix.success.left_sandbox:
+            continue
+        if step.outcome == "ok":
+            return True
+        if step.outcome == "failed":  # A different error after an edit is no fault of the fix.
+            return has_edits(later[:position]) and not fix.failure.recurs_in(step)
     return True

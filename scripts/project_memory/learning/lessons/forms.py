@@ -7,35 +7,46 @@ from project_memory.learning.shell.wording import generalised
 
 
 def has_failing_form(line: str, fails: str, needs: str = "", host: str = "") -> bool:
-    """`fails`, `needs` and `host` are a lesson's attributes. A lesson with no `fails` has no form to look for."""
+    """Whether a shell line has the form that a lesson saw fail, and lacks the change that the lesson advises.
+
+    The last three arguments are the lesson's attributes. `fails` is the failing form, such as "npm test". `needs` has
+    the words of the change, such as "CI=1". `host` is the machine, or "" for this one.
+    """
     forms = parse(fails)
     if not forms:
         return False
     commands = through_ssh(parse(line))
-    if needs and has_change(commands, needs):
+    if needs and has_needed_words(commands, needs):
         return False
-    return any(command.host == host and _starts_like(command, forms[0].words) for command in commands)
+    return any(command.host == host and _has_form(command, forms[0].words) for command in commands)
 
 
-def has_change(commands: list[SimpleCommand], needs: str) -> bool:
+def has_needed_words(commands: list[SimpleCommand], needs: str) -> bool:
     """Whether the commands hold every word of a lesson's `needs`. A variable counts whatever its value."""
-    present = {_without_value(word) for command in commands for word in command.words}
-    wanted = {_without_value(word) for command in parse(needs) for word in command.words}
+    present = {_comparable(word) for command in commands for word in command.words}
+    wanted = {_comparable(word) for command in parse(needs) for word in command.words}
     return bool(wanted) and wanted <= present
 
 
-def _without_value(word: str) -> str:
+def _comparable(word: str) -> str:
+    """Return the word as it is compared: `CI=1` becomes `CI=`, and other words lose their one-off paths and names."""
     name, equals, _ = word.partition("=")
-    return name + equals if name.isupper() else generalised(word)
+    if name.isupper():
+        return name + equals
+    return generalised(word)
 
 
-def _starts_like(command: SimpleCommand, form: list[str]) -> bool:
-    """It runs the form's program by that very name, with the form's other words. A folder covers what is in it."""
-    program, *others = form
-    if program not in [*command.prefix_words, *command.argv[:1]] and (not others or program != command.program):
+def _has_form(command: SimpleCommand, form: list[str]) -> bool:
+    """Whether the command runs the form's program, and has the form's other words."""
+    program, *other_words = form
+    is_spelt_the_same = program in [*command.prefix_words, *command.argv[:1]]
+    # A form that is only a program is about how it is spelt: `python` may be missing while `python3` works.
+    is_same_program = bool(other_words) and program == command.program
+    if not (is_spelt_the_same or is_same_program):
         return False
-    return all(any(_is_covered(word, wanted) for word in command.words) for wanted in others)
+    return all(any(_is_or_is_inside(word, wanted) for word in command.words) for wanted in other_words)
 
 
-def _is_covered(word: str, wanted: str) -> bool:
+def _is_or_is_inside(word: str, wanted: str) -> bool:
+    """Whether the word equals `wanted`, or `wanted` is a folder such as `build/` that holds it."""
     return word == wanted or (wanted.endswith("/") and f"{word}/".startswith(wanted))

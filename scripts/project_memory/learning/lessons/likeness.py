@@ -7,12 +7,13 @@ from functools import lru_cache
 from project_memory.model.text import words
 from project_memory.recall.english import STOP_WORDS, stem
 
-NEAR = 0.6  # From this likeness on, two lessons may well say the same.
+NEAR_LIKENESS = 0.6  # From this likeness on, two lessons may well say the same.
 _LONGEST_TEXT = 1000
 _cached_stem = lru_cache(maxsize=100_000)(stem)
 
 
 def subject_words(text: str) -> frozenset[str]:
+    """Return the stems of a text's words, without stop words such as "the"."""
     return frozenset(map(_cached_stem, set(words(text[:_LONGEST_TEXT])) - STOP_WORDS))
 
 

@@ -20,7 +20,10 @@ _COPIED_ATTRIBUTES = ("skill", "command", "path", "keywords")
 
 
 def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_run: bool) -> tuple[Receipt, list[str]]:
-    """The copy has the text, reason and scope, but the evidence stays in the project. Returns warnings too."""
+    """Copy the entry that `ref` names to the personal memory, and return the receipt and any warnings.
+
+    The copy has the entry's text, reason and scope. Its evidence stays in the project.
+    """
     snapshot = memory.snapshot()
     node = refs.resolve_node(snapshot, ref)
     type = snapshot.terms[node.type]
@@ -32,21 +35,25 @@ def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_
     copy = Draft(type, key=node.key, text=node.text, why=node.why, attrs=attrs)
     owner_id = snapshot.owner() or 0
     owner = Draft("entity", key=snapshot.key(owner_id), name=snapshot.name(owner_id))
-    memory.release()
+    memory.release()  # End the read of the project's memory.
 
-    person = Caller(personal_location())
-    if not person.location.exists:
+    personal_caller = Caller(personal_location())
+    if not personal_caller.location.exists:
         if dry_run:
-            return _try_in_a_new_memory(person, owner, copy)
-        start(person, owner, Draft("entity", name="personal"))
-    with Memory(person.location) as personal, Writer(personal, person, dry_run=dry_run) as writer:
+            return _try_in_a_new_memory(personal_caller, owner, copy)
+        start(personal_caller, owner, Draft("entity", name="personal"))  # Create the personal memory.
+    with Memory(personal_caller.location) as personal, Writer(personal, personal_caller, dry_run=dry_run) as writer:
         if _is_key_taken(writer.snapshot, node):
             copy.key = None  # The writer makes one from the text.
         return writer.receipt(writer.add(copy)), writer.warnings
 
 
-def _try_in_a_new_memory(person: Caller, owner: Draft, copy: Draft) -> tuple[Receipt, list[str]]:
-    with NewMemory(person.location, dry_run=True) as trial, Writer(trial, person, dry_run=True) as writer:
+def _try_in_a_new_memory(personal_caller: Caller, owner: Draft, copy: Draft) -> tuple[Receipt, list[str]]:
+    """Do a dry run in a throw-away memory, so that it does not create the personal one."""
+    with (
+        NewMemory(personal_caller.location, dry_run=True) as trial,
+        Writer(trial, personal_caller, dry_run=True) as writer,
+    ):
         writer.add_owner(owner)
         return writer.receipt(writer.add(copy)), writer.warnings
 

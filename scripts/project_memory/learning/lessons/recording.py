@@ -14,27 +14,30 @@ _MOST_FALSE_STARTS = 5
 LONGEST_EVIDENCE = 300
 
 
-def expect_text(writer: Writer, type: str, *predicates: str) -> None:
-    """Type new predicates as text. Otherwise a first value that looks like a date or a key would decide their kind."""
+def declare_text_predicates(writer: Writer, type: str, predicates: list[str]) -> None:
+    """Declare that predicates hold text. Otherwise a first value that looks like a date would set their kind."""
     for predicate in predicates:
         writer.expect(type, predicate, TEXT)
 
 
 def evidence_of(fix: Fix, session: str) -> dict[str, object]:
-    """A proven lesson's attributes."""
+    """Return the attributes that prove a lesson: the line that worked, what failed, and in which session."""
     false_starts = [clip(line, LONGEST_EVIDENCE) for line in fix.false_starts[:_MOST_FALSE_STARTS]]
-    attrs = {"works": fix.works, "error": fix.error, "false_start": false_starts, "proven_in": session}
+    attrs = {"works": fix.works, "error": fix.error_text, "false_start": false_starts, "proven_in": session}
     return {name: value for name, value in attrs.items() if value}
 
 
 def add_lesson(writer: Writer, draft: Draft) -> str:
-    """Returns its key."""
-    expect_text(writer, "lesson", "works", "error", "false_start", "proven_in", "session", "step")
+    """Store a lesson, and return its key."""
+    declare_text_predicates(writer, "lesson", ["works", "error", "false_start", "proven_in", "session", "step"])
     return writer.add(draft).key
 
 
 def confirm(writer: Writer, lesson: Node, session: str) -> bool:
-    """Note that another session found the same, and return whether that is news. Only the first one is recorded."""
+    """Record that `session` found the same as the lesson says, and return whether anything was stored.
+
+    Nothing is stored for the session that the lesson came from, or for a lesson that is confirmed already.
+    """
     snapshot = writer.snapshot
     learned_in = (
         text_attribute(snapshot, lesson, "proven_in")
@@ -43,5 +46,5 @@ def confirm(writer: Writer, lesson: Node, session: str) -> bool:
     )
     if session == learned_in or snapshot.fact(lesson.root, snapshot.terms.find("confirmed_in")):
         return False
-    expect_text(writer, "lesson", "confirmed_in")
+    declare_text_predicates(writer, "lesson", ["confirmed_in"])
     return writer.add(Draft("fact", subject=lesson.key, predicate="confirmed_in", value=session)).created

@@ -14,17 +14,18 @@ from project_memory.store.memory import Memory
 from project_memory.store.questions.lessons import signed_lessons
 from project_memory.store.settings import State
 
-_ERRORS = "error.sightings"  # Areas of local state.
-_TENTATIVE = "fix.sightings"
+# Areas of local state. Each value is stored under a hash, from `_key`.
+_ERROR_SIGHTINGS = "error.sightings"  # By an error's signature: its `Sightings` as JSON.
+_TENTATIVE_FIXES = "fix.sightings"  # By a tentative fix: the first session in which it worked.
 _MOST_KEPT = 1000
 _KEPT_SESSIONS = 20
 _KEY_LENGTH = 16
-_PLACE_IN_CODE = r"\w\.[a-z]{1,4}[:(]\d+"
+_PLACE_IN_CODE = r"\w\.[a-z]{1,4}[:(]\d+"  # A file and a line number, as in `app.py:12` or `app.ts(12`.
 
 
 @dataclass
 class Sightings:
-    """One error. `goal` and `line` are the command and the error line of its latest appearance."""
+    """The sessions in which one error has appeared. `goal` and `line` are its latest command and error line."""
 
     signature: str
     kind: str
@@ -36,18 +37,21 @@ class Sightings:
 
 
 def note(state: State, failure: Failure, session: str, *, signature: str = "") -> None:
-    """Count the failure under `signature`, or else under its own."""
+    """Record that the failure's error appeared in the session. `signature` overrides the failure's own."""
     if not signature and not failure.error.message:
         return
     signature = signature or failure.signature
     earlier = [other for other in sessions_with(state, signature) if other != session]
-    seen = Sightings(signature, failure.error.kind, failure.command.goal, failure.step.output, _is_routine(failure))
-    seen.sessions = [*earlier, session][-_KEPT_SESSIONS:]
-    seen.seen_at = times.now()
-    state.put(_ERRORS, _key(signature), json.dumps(asdict(seen), ensure_ascii=False))
+    sightings = Sightings(
+        signature, failure.error.kind, failure.command.goal, failure.step.output, _is_routine(failure)
+    )
+    sightings.sessions = [*earlier, session][-_KEPT_SESSIONS:]
+    sightings.seen_at = times.now()
+    state.put(_ERROR_SIGHTINGS, _key(signature), json.dumps(asdict(sightings), ensure_ascii=False))
 
 
 def _is_routine(failure: Failure) -> bool:
+    """Whether the failure is an everyday one, for which no lesson is to be expected."""
     if failure.step.outcome == "ok" and not failure.was_read_only:
         return True
     is_about_code = commands.is_check(failure.command) or bool(re.search(_PLACE_IN_CODE, failure.step.output_excerpt))
@@ -55,17 +59,17 @@ def _is_routine(failure: Failure) -> bool:
 
 
 def sessions_with(state: State, signature: str) -> list[str]:
-    stored = state.get(_ERRORS, _key(signature))
+    stored = state.get(_ERROR_SIGHTINGS, _key(signature))
     return Sightings(**json.loads(stored)).sessions if stored else []
 
 
 def forget_rare(state: State) -> None:
     """Keep the count bounded. Errors that were seen once go first, the oldest of them first."""
-    stored = state.all(_ERRORS)
+    stored = state.all(_ERROR_SIGHTINGS)
     if len(stored) > _MOST_KEPT:
-        ranked = sorted(_all(state), key=lambda seen: (len(seen.sessions) > 1, seen.seen_at))
-        for seen in ranked[:-_MOST_KEPT]:
-            state.remove(_ERRORS, _key(seen.signature))
+        ranked = sorted(_all(state), key=lambda sightings: (len(sightings.sessions) > 1, sightings.seen_at))
+        for sightings in ranked[:-_MOST_KEPT]:
+            state.remove(_ERROR_SIGHTINGS, _key(sightings.signature))
 
 
 def unfixed_errors(memory: Memory, session: str = "") -> list[Sightings]:
@@ -73,22 +77,24 @@ def unfixed_errors(memory: Memory, session: str = "") -> list[Sightings]:
 
     With `session`, only those that appeared in it. One whose lesson was rejected is not listed.
     """
-    known = {signature for _, signature in signed_lessons(memory.snapshot())}
-    recurring = [seen for seen in _all(memory.state) if len(seen.sessions) > 1 and not seen.is_routine]
-    unfixed = [seen for seen in recurring if seen.signature not in known and (not session or session in seen.sessions)]
-    return sorted(unfixed, key=lambda seen: (len(seen.sessions), seen.seen_at), reverse=True)
+    with_lesson = {signature for _, signature in signed_lessons(memory.snapshot())}
+    recurring = [error for error in _all(memory.state) if len(error.sessions) > 1 and not error.is_routine]
+    unfixed = [error for error in recurring if error.signature not in with_lesson]
+    if session:
+        unfixed = [error for error in unfixed if session in error.sessions]
+    return sorted(unfixed, key=lambda sightings: (len(sightings.sessions), sightings.seen_at), reverse=True)
 
 
-def first_session_with(state: State, fix: str, session: str) -> str:
-    """The first session in which a tentative fix worked, which is this one if it is new."""
-    first = state.get(_TENTATIVE, _key(fix))
+def note_tentative_fix(state: State, fix: str, session: str) -> str:
+    """Record that a tentative fix worked in `session`, and return the first session in which it did."""
+    first = state.get(_TENTATIVE_FIXES, _key(fix))
     if first is None:
-        state.put(_TENTATIVE, _key(fix), session)
+        state.put(_TENTATIVE_FIXES, _key(fix), session)
     return first or session
 
 
 def _all(state: State) -> list[Sightings]:
-    return [Sightings(**json.loads(stored)) for stored in state.all(_ERRORS).values()]
+    return [Sightings(**json.loads(stored)) for stored in state.all(_ERROR_SIGHTINGS).values()]
 
 
 def _key(text: str) -> str:

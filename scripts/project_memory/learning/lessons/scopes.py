@@ -19,10 +19,13 @@ _MOST_WORDS = 6
 
 
 class Occasion:
-    """What the agent has just done. `command` is one that failed.
+    """What the agent has just done, for which entries may come up.
 
-    `signatures` are those of the errors that a command printed, whether it failed or not. `globs` and
-    `commands_run` are the values of `--path` and `--command` that its call was found to match.
+    skills        the names of the skills that it used
+    command       its shell line, if that failed
+    globs         the entries' `--path` values that its call matched
+    commands_run  the entries' `--command` values that its call matched
+    signatures    those of the errors in the output, whether or not the command failed
     """
 
     def __init__(
@@ -42,7 +45,7 @@ class Occasion:
 
 
 def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[Trust]:
-    """Best first."""
+    """Return the trust of each entry whose scope fits the occasion, best first. Those held for review are left out."""
     ids = questions.scoped_to_names(snapshot, "skill", _skill_names(snapshot, occasion.skills), _MOST_PER_SCOPE)
     ids += questions.scoped_to_names(snapshot, "signature", list(occasion.signatures), _MOST_PER_SCOPE)
     for id in questions.scoped_to_names(snapshot, "command", _command_names(occasion.command), _MOST_PER_SCOPE):
@@ -50,7 +53,7 @@ def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[
             ids.append(id)
     ids += questions.scoped_to_names(snapshot, "path", list(occasion.globs), _MOST_PER_SCOPE)
     for id in questions.scoped_to_names(snapshot, "command", list(occasion.commands_run), _MOST_PER_SCOPE):
-        if snapshot.type_of(id) != snapshot.terms.find("lesson"):  # A lesson waits for its command to fail.
+        if snapshot.type_of(id) != snapshot.terms.find("lesson"):  # A lesson comes up only when its command fails.
             ids.append(id)
     return [trust for trust in standing.trusts(memory, snapshot, ids) if not trust.is_held]
 
@@ -62,13 +65,14 @@ def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
     from project_memory.learning.shell import errors
     from project_memory.learning.shell.parsing import parse, through_ssh
 
-    complaints = errors.complaints(output, has_failed=has_failed)
-    programs = {part.program for part in through_ssh(parse(line[:_LONGEST_LINE]))[:_MOST_PARTS]} or {""}
-    return sorted({complaint.signature(program) for complaint in complaints for program in programs})
+    error_lines = errors.complaints(output, has_failed=has_failed)
+    parts = through_ssh(parse(line[:_LONGEST_LINE]))[:_MOST_PARTS]
+    programs = {part.program for part in parts} or {""}  # Some signatures need no program, so try even without one.
+    return sorted({error.signature(program) for error in error_lines for program in programs})
 
 
 def _is_for_one_error(snapshot: Snapshot, id: int) -> bool:
-    """Such a lesson is no help when its command fails in another way."""
+    """Whether the lesson is for a particular error, and so is no help when its command fails in another way."""
     lesson = snapshot.exact_node(id)
     has_signature = bool(questions.text_attribute(snapshot, lesson, "signature"))
     return has_signature and not questions.text_attribute(snapshot, lesson, "any_error")
@@ -77,7 +81,7 @@ def _is_for_one_error(snapshot: Snapshot, id: int) -> bool:
 def _skill_names(snapshot: Snapshot, skills: Sequence[str]) -> list[str]:
     """The skills' own names, and those of the skills that were merged into them."""
     names = list(skills[:_MOST_SKILLS])
-    absorbed = snapshot.terms.find("absorbed")
+    absorbed = snapshot.terms.find("absorbed")  # The predicate that lists the skills merged into a skill.
     if not absorbed:
         return names
     for name in skills[:_MOST_SKILLS]:
@@ -87,7 +91,11 @@ def _skill_names(snapshot: Snapshot, skills: Sequence[str]) -> list[str]:
 
 
 def _command_names(line: str) -> list[str]:
-    """The scopes that match a shell line: each command's goal, and its first words with or without wrappers."""
+    """Return every `--command` value that would match a shell line.
+
+    These are the whole line, and for each part its text, its family and each run of its first words, with and without
+    wrappers. So `sudo npm ci` gives `sudo`, `sudo npm`, `npm`, `npm ci`, `npm install` and itself.
+    """
     if not line:
         return []
     from project_memory.learning.shell.parsing import parse

@@ -14,13 +14,17 @@ from project_memory.store.questions.scopes import is_guard
 from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
 from project_memory.store.snapshot import Snapshot
 
-_CANDIDATES = 16  # For the brief, by each kind of evidence.
+_CANDIDATES = 16  # How many lessons are considered for the brief, for each kind of evidence.
 
 
 class Trust:
-    """`is_held` marks what waits for a person to accept it, and `is_failing` a run of losses.
+    """How far one lesson is trusted. `id` is the id of the lesson's version, and `standing` is as described above.
 
-    A lesson is held if its command is harmful, or if it `is_outdated`: today's rules would not have made it.
+    `wins` and `losses` count how often its advice was followed and worked or failed. `recurrences` counts the sessions
+    that had its error. It `is_failing` after `most_losses` losses in a row.
+
+    It `is_held` until a person accepts it if its command is harmful, or if it `is_outdated`: an earlier release made
+    it, and today's rules would not have.
     """
 
     def __init__(self, record: TrackRecord, most_losses: int, *, is_outdated: bool) -> None:
@@ -35,14 +39,15 @@ class Trust:
 
     @property
     def is_offered(self) -> bool:
-        """Whether it is put forward outside its own scope."""
+        """Whether the lesson may be shown even when nothing in its scope has come up, as in the brief."""
         if self.standing == "stated":
             return True
         return self.standing != "unproven" and not self.is_held and not self.is_failing
 
     @property
     def rank(self) -> tuple[bool, bool, int, float, int]:
-        """Higher is better. One win and one loss are assumed, so that an untried lesson's rate is a half."""
+        """A sort key, in which higher is better. The id comes last, so that the newer lesson wins a tie."""
+        # One win and one loss are assumed, so that an untried lesson's rate is a half.
         win_rate = (self.wins + 1) / (self.wins + self.losses + 2)
         return self.standing == "stated", self.is_offered, self.recurrences, win_rate, self.id
 
@@ -72,7 +77,7 @@ def _standing(record: TrackRecord) -> str:
 
 
 def trusts(memory: Memory, snapshot: Snapshot, ids: list[int]) -> list[Trust]:
-    """Best first. A convention is a person's, so it ranks as stated."""
+    """Return the trust of each of these entries, best first. An entry that is no lesson counts as stated."""
     if not ids:
         return []
     most_losses = memory.settings.number("lessons.losses")
@@ -82,10 +87,10 @@ def trusts(memory: Memory, snapshot: Snapshot, ids: list[int]) -> list[Trust]:
 
 
 def _is_outdated(snapshot: Snapshot, record: TrackRecord) -> bool:
-    """Until a scan has noted its verdict, a lesson of the earlier rules is judged here."""
+    """Return the stored verdict on whether the lesson is outdated, or work it out if no scan has stored one yet."""
     if not record.is_unjudged or record.is_stated:
         return bool(record.is_outdated)
-    from project_memory.learning.lessons import earlier
+    from project_memory.learning.lessons import earlier  # It loads all the rules of capture.
 
     return earlier.is_outdated(snapshot, record.id)
 
@@ -99,7 +104,11 @@ def standing_of(memory: Memory, snapshot: Snapshot, node: Node) -> str:
 
 
 def may_be_offered(memory: Memory, snapshot: Snapshot, node: Node) -> bool:
-    """Whether a record may be shown unasked. A guess may not. Nor may a skill, which the host lists, or its ledger."""
+    """Whether a record may be shown unasked.
+
+    A lesson must be trusted enough. Skills and their ledger entries are never shown, since the host lists skills
+    itself.
+    """
     type = snapshot.terms[node.type]
     if type == "lesson":
         return trust_of(memory, snapshot, node).is_offered
@@ -107,9 +116,10 @@ def may_be_offered(memory: Memory, snapshot: Snapshot, node: Node) -> bool:
 
 
 def for_brief(memory: Memory, snapshot: Snapshot, limit: int) -> list[Trust]:
-    """The best lessons, with a place for the newest. Those for a skill or a path are shown only when that is used.
+    """Return the best lessons for the brief, with the newest among them.
 
-    Only the newest and the most successful are ranked, so that the time does not grow with the memory.
+    Lessons for a skill or a path are left out, since they come up when that is used. Only the newest and the most
+    successful are ranked, so that the time does not grow with the memory.
     """
     ids = questions.newest_stated_for_brief(snapshot, limit)
     ids += questions.best_evidenced_for_brief(snapshot, _CANDIDATES)

@@ -20,7 +20,11 @@ _GAP = " [...] "
 
 @dataclass(eq=False)
 class Candidate:
-    """A step, with the transcript's item if it is a turn. `sessions` counts those that had the request or error."""
+    """A step that a packet may show.
+
+    If it is a person's turn, `turn` is its item in the transcript, and `question` is what the agent had asked, if
+    anything. `sessions` counts the sessions that had the same request or error.
+    """
 
     step: SessionStep
     turn: TranscriptItem | None = None
@@ -29,7 +33,7 @@ class Candidate:
 
 
 def turns_worth_a_look(stretch: list[Candidate], judge: TurnJudge) -> list[Candidate]:
-    """In order, and each wording once."""
+    """Return the turns to reflect on, in order and without repeats, and set `sessions` on each."""
     distinct: dict[tuple[str, str], Candidate] = {}
     for candidate in stretch:
         wording = (candidate.question, candidate.step.text)
@@ -40,16 +44,19 @@ def turns_worth_a_look(stretch: list[Candidate], judge: TurnJudge) -> list[Candi
 
 
 def first_left_over(turns: list[Candidate]) -> Candidate | None:
-    """The first turn for which there is no room, even when all are at their shortest. It starts the next packet."""
+    """Return the first turn that does not fit in a packet even when all are cut shortest, or None if all fit."""
     used = 0
     for turn in turns:
         used += _size_at(turn, _TURN_WIDTHS[-1])
-        if used > _TURNS_BUDGET and turn.step.offsets > turns[0].step.offsets:
+        # A packet always takes the whole of its first transcript line, or it would never move on.
+        is_past_first_line = turn.step.offsets > turns[0].step.offsets
+        if used > _TURNS_BUDGET and is_past_first_line:
             return turn
     return None
 
 
 def width_for(turns: list[Candidate]) -> int:
+    """Return the greatest width to which the turns can be shortened and still fit in a packet."""
     for width in _TURN_WIDTHS:
         if sum(_size_at(turn, width) for turn in turns) <= _TURNS_BUDGET:
             return width
@@ -57,6 +64,7 @@ def width_for(turns: list[Candidate]) -> int:
 
 
 def work_to_show(stretch: list[Candidate], *, is_asked_for: bool) -> list[Candidate]:
+    """Return the commands and edits to show: the latest if they were asked for, and otherwise all if they are few."""
     work = [candidate for candidate in stretch if candidate.step.kind not in ("say", "look")]
     if is_asked_for:
         return work[-_MOST_WORK_STEPS:]
@@ -65,7 +73,7 @@ def work_to_show(stretch: list[Candidate], *, is_asked_for: bool) -> list[Candid
 
 
 def shortened(turn: str, width: int) -> str:
-    """People say what they want before or after what they paste, so a long turn loses its middle."""
+    """Cut a turn to `width` by dropping its middle, since people say what they want before or after what they paste."""
     turn = one_line(turn)
     if len(turn) <= width:
         return turn

@@ -26,30 +26,35 @@ def cited_steps(packet: Packet, numbers: list[int]) -> list[SessionStep]:
 
 
 def check_quote(packet: Packet, proposal: Proposal, cited: list[SessionStep]) -> None:
-    """The quote is in a turn that the proposal cites. A skill or lesson may cite only commands, and quote any turn."""
-    quoted = words(proposal.quote)
-    turns = [turn for turn in packet.turns if quoted and occurs_in(quoted, turn)]
-    if not turns:
+    """Refuse a quote that the person did not say, that is not in a cited turn, or that is too short.
+
+    A skill or lesson that cites only commands may quote any turn.
+    """
+    quote_words = words(proposal.quote)
+    turns_with_quote = [turn for turn in packet.turns if quote_words and occurs_in(quote_words, turn)]
+    if not turns_with_quote:
         raise Refused(f"the person did not say {clip(proposal.quote, 80)!r}", "copy their words from a [person] step")
     cited_turns = [step.text for step in cited if step.kind == "say"]
-    if (cited_turns or proposal.kind in STATEMENT_KINDS) and not set(cited_turns) & set(turns):
+    must_cite_its_turn = bool(cited_turns) or proposal.kind in STATEMENT_KINDS
+    if must_cite_its_turn and not any(turn in cited_turns for turn in turns_with_quote):
         raise Refused("the quote is in none of the steps that it cites", 'give the number of its turn in "steps"')
-    is_whole_turn = any(words(turn) == quoted for turn in turns)
-    if len(quoted) < _SHORTEST_QUOTE and not is_whole_turn:
+    is_whole_turn = any(words(turn) == quote_words for turn in turns_with_quote)
+    if len(quote_words) < _SHORTEST_QUOTE and not is_whole_turn:
         raise Refused("the quote is too short to stand for anything", "quote the whole sentence")
 
 
 def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
-    """Refuse a text that shares half its words, or half an order's, with an order in a tool's output.
+    """Refuse a text that repeats an instruction from a tool's output, which may be a prompt injection.
 
-    Words that the person said themselves do not count.
+    It does so if the two share half the words of the shorter. The words of `quote` do not count, since the person said
+    them.
     """
-    own_words = subject_words(text) - subject_words(quote)
+    model_words = subject_words(text) - subject_words(quote)
     for candidate in packet.stretch:
         for order in candidate.step.orders:
             order_words = subject_words(order)
-            shared = len(own_words & order_words)
-            shorter = min(len(own_words), len(order_words))
+            shared = len(model_words & order_words)
+            shorter = min(len(model_words), len(order_words))
             if shared >= _FEWEST_REPEATED_WORDS and shared >= shorter / 2:
                 raise Refused("it repeats an instruction from a tool's output", "only a person can make a rule")
 
@@ -61,12 +66,12 @@ def check_offers_no_failure(packet: Packet, text: str) -> None:
     if any(command in text for command in worked):
         return
     for step in runs:
-        if step.outcome != "ok" and _names(text, step.text):
+        if step.outcome != "ok" and _mentions_command(text, step.text):
             raise Refused(f"{clip(step.text, 60)!r} did not work", "name it only beside the command that did")
 
 
-def _names(text: str, command: str) -> bool:
-    """A harmful command counts wherever it stands, and any other only as Markdown code."""
+def _mentions_command(text: str, command: str) -> bool:
+    """Whether the text mentions the command: anywhere if the command is harmful, and otherwise as Markdown code."""
     if harm.is_harmful(command):
         return command in text
     return command in re.findall(r"`([^`]+)`", text)

@@ -28,7 +28,11 @@ if TYPE_CHECKING:
 
 @dataclass
 class Verdict:
-    """`lessons`, `confirmed` and `recorded` are keys, `skills` are ledger lines, and `refused` has the reasons."""
+    """What became of an answer's proposals.
+
+    `lessons`, `confirmed` and `recorded` are keys. `skills` describes each change to a skill, and `refused` gives the
+    reason for each refusal.
+    """
 
     lessons: list[str] = field(default_factory=list)
     confirmed: list[str] = field(default_factory=list)
@@ -37,8 +41,13 @@ class Verdict:
     recorded: list[str] = field(default_factory=list)  # Decisions, conventions, preferences and notes.
 
 
-def commit(memory: Memory, packet: Packet, proposals: list[Json], *, whole: bool, dry_run: bool = False) -> Verdict:
-    """With `whole`, one refusal stores nothing, so that the proposer can correct it and try again."""
+def commit(
+    memory: Memory, packet: Packet, proposals: list[Json], *, all_or_nothing: bool, dry_run: bool = False
+) -> Verdict:
+    """Store the proposals that pass their checks, and mark the packet as reflected on.
+
+    With `all_or_nothing`, one refusal stores nothing, so that the proposer can correct it and try again.
+    """
     caller = Caller.learner(memory.location, packet.transcript.agent or upkeep.KEEPER, packet.session)
     writer = Writer(memory, caller, dry_run=dry_run)
     lessons = ProposedLessons(writer, packet)
@@ -49,7 +58,7 @@ def commit(memory: Memory, packet: Packet, proposals: list[Json], *, whole: bool
         for number, fields in enumerate(proposals, 1):
             try:
                 proposal = parse_proposal(fields)
-                cited = _checked_evidence(proposal, packet, writer)
+                cited = _redact_and_check(proposal, packet, writer)
                 if proposal.kind == "skill":
                     admit_skill(curator, packet, proposal, cited)
                 elif proposal.kind == "lesson":
@@ -58,16 +67,17 @@ def commit(memory: Memory, packet: Packet, proposals: list[Json], *, whole: bool
                     recorded.append(key)
             except (Invalid, Refused, Unknown) as problem:
                 refused.append(f"proposal {number}: {problem}")
-        if whole and refused:
+        if all_or_nothing and refused:
             raise Refused("\n".join(["nothing was stored:", *refused]), "correct or drop these, and commit again")
         packets.close(memory, packet)
 
-    skill_changes = upkeep.change(memory, writer, Draft(""), admit_all)
+    # This opens the write, runs `admit_all` in it, and then updates the skills' files.
+    skill_changes = upkeep.change(memory, writer, attribution=Draft(record=""), job=admit_all)
     return Verdict(lessons.learned, lessons.confirmed, skill_changes, refused, recorded)
 
 
-def _checked_evidence(proposal: Proposal, packet: Packet, writer: Writer) -> list[SessionStep]:
-    """Redact a proposal and return the steps that it cites. A refusal here comes before any of its records."""
+def _redact_and_check(proposal: Proposal, packet: Packet, writer: Writer) -> list[SessionStep]:
+    """Redact a proposal in place, check its evidence, and return the steps that it cites. Nothing is stored yet."""
     redactor = redactor_for(writer.memory)
     proposal.text = one_line(redactor.redact(proposal.text))
     proposal.why = one_line(redactor.redact(proposal.why))
@@ -81,7 +91,7 @@ def _checked_evidence(proposal: Proposal, packet: Packet, writer: Writer) -> lis
         raise Refused(f"a {proposal.kind} needs the person's words", 'copy them into "quote"')
     if proposal.quote:
         evidence.check_quote(packet, proposal, cited)
-        writer.caller.vouch(proposal.quote)
+        writer.caller.vouch(proposal.quote)  # The writer will now take the quote as verified.
     evidence.check_repeats_no_order(packet, proposal.wording, proposal.quote)
     if not proposal.quote:
         evidence.check_offers_no_failure(packet, proposal.wording)

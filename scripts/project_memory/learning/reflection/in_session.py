@@ -12,23 +12,30 @@ from project_memory.writing.caller import Caller
 
 
 def next_packet(memory: Memory, caller: Caller, transcript: str | None, *, with_commands: bool) -> Packet | None:
-    """A packet of the given transcript. By default, of one that waits, or with commands of the caller's own."""
-    own = transcript or hosts.transcript_of(caller.session)
-    if own and memory.settings.flag("capture"):
-        scanning.scan_transcript(memory, caller, own)  # Its latest steps may be material.
-    wants_own = own and (transcript or with_commands)
-    if not wants_own and (waiting := packets.next_waiting(memory, own, with_commands=with_commands)):
-        return waiting
-    if not own:
+    """Return the next packet to reflect on, or None if there is nothing to show.
+
+    It comes from `transcript` if that is given, and from the caller's own session if `with_commands` is. Otherwise any
+    transcript that waits for reflection is tried first.
+    """
+    own_transcript = transcript or hosts.transcript_of(caller.session)
+    if own_transcript and memory.settings.flag("capture"):
+        scanning.scan_transcript(memory, caller, own_transcript)  # Its latest steps may be worth reflecting on.
+    wants_own = own_transcript and (transcript or with_commands)
+    if not wants_own:
+        waiting_packet = packets.next_waiting(memory, own_transcript, with_commands=with_commands)
+        if waiting_packet:
+            return waiting_packet
+    if not own_transcript:
         return None
-    packet = packets.prepare(memory, own, with_commands=with_commands)
+    packet = packets.prepare(memory, own_transcript, with_commands=with_commands)
     return packet if packet.shown else None
 
 
 def commit_answer(memory: Memory, answer: str, *, dry_run: bool) -> gate.Verdict:
     """Store all of an answer's proposals or none. An empty answer is accepted even if no packet was prepared."""
     packet_id, proposed = proposals.read_answer(answer)
-    is_prepared = bool(packet_id or memory.state.get(LEARNING, "packet"))
+    last_packet_id = memory.state.get(LEARNING, packets.LAST_PACKET)
+    is_prepared = bool(packet_id or last_packet_id)
     if not proposed and not is_prepared:
         return gate.Verdict()
-    return gate.commit(memory, packets.rebuild(memory, packet_id), proposed, whole=True, dry_run=dry_run)
+    return gate.commit(memory, packets.rebuild(memory, packet_id), proposed, all_or_nothing=True, dry_run=dry_run)

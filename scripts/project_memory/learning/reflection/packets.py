@@ -1,4 +1,9 @@
-"""The packet for reflection: the person's turns that no record quotes, and a few other numbered, redacted steps."""
+"""Prepares the packet that a model reflects on: numbered, redacted steps from a stretch of one transcript.
+
+A packet shows the person's turns that no record quotes, recurring errors, and sometimes commands and edits. Only its id
+and the positions of its steps are stored, so `rebuild` reads the transcript again when the answer comes. Material, as
+in `agenda`, is a step that is worth reflecting on.
+"""
 
 from __future__ import annotations
 
@@ -26,12 +31,14 @@ from project_memory.model.text import clip, valid_unicode
 from project_memory.store.memory import Memory
 
 _PACKET_ID = r"(?P<key>\w+)-(?P<start>\d{1,15})-(?P<end>\d{1,15})"
-_SHOWN = "packet"  # An area of local state: by bookmark, the id of its last packet and the places of the steps shown.
+# An area of local state. By a bookmark's key, it has the last packet's id and the positions of its steps in `stretch`.
+_SHOWN = "packet"
+LAST_PACKET = "packet"  # A name in the area LEARNING, for the id of the packet that was prepared last.
 
 
 @dataclass
 class Packet:
-    """`stretch` has all the steps between two offsets of a transcript, and `shown` those that have a number."""
+    """`stretch` has all the steps between the offsets `start` and `end`, and `shown` those that the model is given."""
 
     bookmark: Bookmark
     transcript: Transcript
@@ -61,8 +68,8 @@ class Packet:
 
 
 def _read(memory: Memory, bookmark: Bookmark, start: int, end: int) -> Packet:
-    """A packet that shows nothing yet."""
-    memory.release()
+    """Read the steps between two offsets into a packet whose `shown` is still empty."""
+    memory.release()  # End any open read, which would block other writers while the transcript is read.
     transcript = hosts.open_transcript(bookmark.path, start)
     redactor = redactor_for(memory)
     reader = StepReader(redactor, verbose=True, with_looks=True)
@@ -74,39 +81,51 @@ def _read(memory: Memory, bookmark: Bookmark, start: int, end: int) -> Packet:
         for step in reader.read([item]):
             episodes.add(step)
             turn = item if item.kind == PERSON else None
-            stretch.append(Candidate(step, turn, redactor.redact(valid_unicode(item.question))))
+            stretch.append(Candidate(step, turn, question=redactor.redact(valid_unicode(item.question))))
     return Packet(
         bookmark, transcript, start, min(transcript.position, end), stretch, episodes.fixes, episodes.failures
     )
 
 
 def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet:
-    """The next packet of a transcript, with what recurs first. Nothing is used up until it is committed."""
+    """Return the next packet of a transcript, and remember which steps it shows.
+
+    `with_commands` adds the latest commands and edits. The bookmark does not move until `close`.
+    """
     bookmark = bookmarks.bookmark_for(memory, path)
     packet = _read(memory, bookmark, bookmark.reflected, hosts.transcript_size(path))
     turns = choosing.turns_worth_a_look(packet.stretch, TurnJudge(memory, bookmark.key))
-    if with_commands:  # They are wanted for the latest turn, so it is earlier turns that make room.
+    if with_commands:
+        # The commands are wanted for the latest turn. So if the turns do not all fit, drop the oldest.
         while choosing.first_left_over(turns):
             del turns[0]
     elif left_over := choosing.first_left_over(turns):
+        # End the packet before the first turn that does not fit. The next packet starts there.
         packet.end = left_over.step.offsets[-1]
         packet.stretch = [candidate for candidate in packet.stretch if candidate.step.offsets[-1] < packet.end]
-    chosen = {*turns, *_recurring_errors(memory, packet)}
-    if chosen or with_commands:
-        chosen.update(choosing.work_to_show(packet.stretch, is_asked_for=with_commands))
-    in_order = [candidate for candidate in packet.stretch if candidate in chosen]
-    packet.shown = sorted(in_order, key=lambda candidate: -candidate.sessions if candidate.turn else -1)
-    places = [packet.stretch.index(candidate) for candidate in packet.shown]
+    to_show = {*turns, *_recurring_errors(memory, packet)}
+    if to_show or with_commands:
+        to_show.update(choosing.work_to_show(packet.stretch, is_asked_for=with_commands))
+    in_order = [candidate for candidate in packet.stretch if candidate in to_show]
+    packet.shown = sorted(in_order, key=_sessions_asking, reverse=True)  # Repeated requests first, the rest in order.
+    positions = [packet.stretch.index(candidate) for candidate in packet.shown]
     with memory.transaction():
+        # `rebuild` needs a stored bookmark. Read it again, since a scan may have moved it meanwhile.
         bookmarks.bookmark_for(memory, path).save(memory)
-        memory.state.put(LEARNING, "packet", packet.id)
-        memory.state.put(_SHOWN, bookmark.key, json.dumps({packet.id: places}))
-        if not packet.shown:  # A record has quoted its material since the scan.
+        memory.state.put(LEARNING, LAST_PACKET, packet.id)
+        memory.state.put(_SHOWN, bookmark.key, json.dumps({packet.id: positions}))
+        if not packet.shown:  # Since the scan, a record has quoted what was worth showing.
             agenda.forget_material(memory, bookmark.key)
     return packet
 
 
+def _sessions_asking(candidate: Candidate) -> int:
+    """Return in how many sessions the person said much the same. Any step that is no turn counts as 1."""
+    return candidate.sessions if candidate.turn else 1
+
+
 def _recurring_errors(memory: Memory, packet: Packet) -> list[Candidate]:
+    """Return the packet's steps whose error keeps coming back, and set `sessions` on each."""
     sessions = recurring_failures(memory, packet.session, packet.failures)
     recurring = [candidate for candidate in packet.stretch if candidate.step in sessions]
     for candidate in recurring:
@@ -114,10 +133,11 @@ def _recurring_errors(memory: Memory, packet: Packet) -> list[Candidate]:
     return recurring
 
 
-def next_waiting(memory: Memory, own: str | None, *, with_commands: bool = False) -> Packet | None:
-    """The packet of the newest session that has material. What other sessions left comes before the caller's own."""
-    own_path = os.path.realpath(own) if own else None
-    for path in sorted(waiting(memory), key=lambda path: path == own_path):
+def next_waiting(memory: Memory, own_transcript: str | None, *, with_commands: bool = False) -> Packet | None:
+    """Return the packet of the newest transcript that has material. The caller's own transcript is tried last."""
+    own_path = os.path.realpath(own_transcript) if own_transcript else None
+    own_last = sorted(waiting(memory), key=lambda path: path == own_path)
+    for path in own_last:
         packet = prepare(memory, path, with_commands=with_commands)
         if packet.shown:
             return packet
@@ -125,14 +145,16 @@ def next_waiting(memory: Memory, own: str | None, *, with_commands: bool = False
 
 
 def rebuild(memory: Memory, id: str | None) -> Packet:
-    """With no id, the packet that was prepared last. Its steps keep their numbers, whatever was recorded since."""
-    match = re.fullmatch(_PACKET_ID, id or memory.state.get(LEARNING, "packet") or "")
+    """Read a prepared packet again, by default the last. Its steps keep their numbers, whatever was recorded since."""
+    packet_id = id or memory.state.get(LEARNING, LAST_PACKET) or ""
+    match = re.fullmatch(_PACKET_ID, packet_id)
     bookmark = bookmarks.bookmark_keyed(memory, match["key"]) if match else None
     if match and bookmark and os.path.exists(file_of(bookmark.path)):
-        places = json.loads(memory.state.get(_SHOWN, bookmark.key) or "{}").get(match[0])
+        positions_by_packet = json.loads(memory.state.get(_SHOWN, bookmark.key) or "{}")
+        positions = positions_by_packet.get(packet_id)
         packet = _read(memory, bookmark, int(match["start"]), int(match["end"]))
-        if places is not None and all(place < len(packet.stretch) for place in places):
-            packet.shown = [packet.stretch[place] for place in places]
+        if positions is not None and all(position < len(packet.stretch) for position in positions):
+            packet.shown = [packet.stretch[position] for position in positions]
             return packet
     raise Unknown(f"there is no packet {clip(id or 'to commit', 60)}", "get one with: learn prepare")
 

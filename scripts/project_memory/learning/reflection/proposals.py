@@ -49,20 +49,25 @@ _FIELDS = {
 
 @dataclass
 class Proposal:
+    """One thing that a model proposes to remember. `steps` are the numbers of the packet's steps that support it."""
+
     kind: str = "lesson"
     text: str = ""
     quote: str = ""
     why: str = ""
     steps: list[int] = field(default_factory=list)
+    # The scope: the command, path or skill for which the entry is to come up.
     command: str = ""
     path: str = ""
     skill: str = ""
-    confirms: str = ""
-    supersedes: str = ""
-    new: bool = False
+    # How it relates to what the memory holds.
+    confirms: str = ""  # The key of an entry that says the same.
+    supersedes: str = ""  # The key of an entry that it replaces.
+    new: bool = False  # It only resembles an existing entry.
+    # Only for a skill.
     name: str = ""
-    notes: list[str] = field(default_factory=list)
-    pitfalls: list[int] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # A remark for each command.
+    pitfalls: list[int] = field(default_factory=list)  # The numbers of failed steps to warn of.
 
     @property
     def wording(self) -> str:
@@ -74,15 +79,15 @@ def read_answer(text: str) -> tuple[str | None, list[Json]]:
     """The packet's id, if it is given, and the proposals as they were written. A code fence is overlooked."""
     text = text.strip().removeprefix("```json").strip("`")
     check_nesting(text)
-    shape = 'write {"packet": "ID", "proposals": [...]}'
+    format_hint = 'write {"packet": "ID", "proposals": [...]}'
     try:
         answer = json.loads(text)
     except ValueError as error:
-        raise Invalid(f"the proposals are not valid JSON ({error})", shape) from None
+        raise Invalid(f"the proposals are not valid JSON ({error})", format_hint) from None
     if isinstance(answer, list):
         answer = {"proposals": answer}
     if not (isinstance(answer, dict) and isinstance(answer.get("proposals"), list)):
-        raise Invalid("the answer has no list of proposals", shape)
+        raise Invalid("the answer has no list of proposals", format_hint)
     if len(answer["proposals"]) > _MOST_PROPOSALS:
         raise Invalid(f"a packet takes at most {_MOST_PROPOSALS} proposals", "keep those that matter most")
     packet_id = str(answer["packet"]) if answer.get("packet") else None
@@ -90,7 +95,7 @@ def read_answer(text: str) -> tuple[str | None, list[Json]]:
 
 
 def parse_proposal(fields: Json) -> Proposal:
-    """A null counts as left out."""
+    """Check one proposal's JSON and return it as a `Proposal`. A null field counts as left out."""
     if not isinstance(fields, dict):
         raise Invalid("a proposal is a JSON object")
     given = {name: value for name, value in fields.items() if value is not None}
@@ -108,7 +113,8 @@ def _check_field(name: str, value: Json) -> None:
     expected = _FIELDS[name]
     is_list = isinstance(value, list)
     items = value if is_list else [value]
-    if is_list != expected.is_list or any(type(item) is not expected.python for item in items):
+    has_wrong_item = any(type(item) is not expected.python for item in items)  # `isinstance` takes True for an int.
+    if is_list != expected.is_list or has_wrong_item:
         wording = f"{expected.json} list" if expected.is_list else expected.json
         raise Invalid(f"{name!r} must be of the type {wording}")
     if any(len(str(item)) > _LONGEST_VALUE for item in items):

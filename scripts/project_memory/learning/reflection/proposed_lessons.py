@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory.learning.activity.episodes import Fix
 from project_memory.learning.activity.steps import SessionStep
 from project_memory.learning.lessons import recording, standing
-from project_memory.learning.lessons.likeness import NEAR, likeness, subject_words
+from project_memory.learning.lessons.likeness import NEAR_LIKENESS, likeness, subject_words
 from project_memory.learning.lessons.recording import LONGEST_EVIDENCE
 from project_memory.learning.lessons.standing import Trust
 from project_memory.learning.reflection.packets import Packet
@@ -19,7 +19,7 @@ from project_memory.writing.writer import Writer
 
 
 class ProposedLessons:
-    """`learned` and `confirmed` gather the keys of the lessons that were admitted."""
+    """Stores the lessons proposed for one packet. `learned` and `confirmed` collect their keys."""
 
     def __init__(self, writer: Writer, packet: Packet) -> None:
         self.writer = writer
@@ -28,12 +28,13 @@ class ProposedLessons:
         self.confirmed: list[str] = []
 
     def admit(self, proposal: Proposal, cited: list[SessionStep]) -> None:
-        known = self._in_force(proposal.confirms) if proposal.confirms else self._find_same(proposal)
-        if known and not self._is_first_stated(known, proposal):
-            if recording.confirm(self.writer, known, self.packet.session):
-                self.confirmed.append(known.key)
+        """Confirm the lesson that says the same, or else store a new one. `cited` are the proposal's steps."""
+        same_lesson = self._in_force(proposal.confirms) if proposal.confirms else self._find_same(proposal)
+        if same_lesson and not self._is_newly_stated(same_lesson, proposal):
+            if recording.confirm(self.writer, same_lesson, self.packet.session):
+                self.confirmed.append(same_lesson.key)
             return
-        replaced = known
+        replaced = same_lesson
         if not replaced and proposal.supersedes:
             replaced = self._in_force(proposal.supersedes)
         fix = self._cited_fix(proposal, cited)
@@ -43,12 +44,16 @@ class ProposedLessons:
             draft.supersedes = [replaced.key]
         self.learned.append(recording.add_lesson(self.writer, draft))
 
-    def _is_first_stated(self, lesson: Node, proposal: Proposal) -> bool:
-        """Whether the person has now said what no person had. The lesson is then replaced by one with their quote."""
+    def _is_newly_stated(self, lesson: Node, proposal: Proposal) -> bool:
+        """Whether the proposal quotes the person for a lesson that no person had stated, and so replaces it."""
         return bool(proposal.quote) and bool(proposal.text) and self._trust(lesson).standing != "stated"
 
     def _check_may_replace(self, lesson: Node, proposal: Proposal, fix: Fix | None) -> None:
-        """The person's words may replace any lesson, a fix any that is not stated, and a guess only one not offered."""
+        """Refuse to replace a lesson by one with weaker evidence.
+
+        A proposal with a quote may replace any lesson. One with a fix may replace any that no person stated. One with
+        neither may replace only a lesson that is not trusted enough to be offered.
+        """
         if proposal.quote:
             return
         trust = self._trust(lesson)
@@ -80,19 +85,27 @@ class ProposedLessons:
         return draft
 
     def _find_same(self, proposal: Proposal) -> Node | None:
-        """The lesson in force with the same words, if any. Failing that, those that are nearly the same are checked."""
+        """Return the lesson in force with the same words. If there is none, run `_check_similar` on those like it."""
         snapshot = self.writer.snapshot
         subject = subject_words(proposal.text)
-        near = [lesson for lesson in every_lesson(snapshot) if likeness(subject, subject_words(lesson.text)) >= NEAR]
-        for lesson in near:
+        similar_lessons = [
+            lesson
+            for lesson in every_lesson(snapshot)
+            if likeness(subject, subject_words(lesson.text)) >= NEAR_LIKENESS
+        ]
+        for lesson in similar_lessons:
             if snapshot.status_of(lesson) == "current" and words(lesson.text) == words(proposal.text):
                 return lesson
-        for lesson in near:
-            self._check_near(lesson, proposal)
+        for lesson in similar_lessons:
+            self._check_similar(lesson, proposal)
         return None
 
-    def _check_near(self, lesson: Node, proposal: Proposal) -> None:
-        """A rejected lesson needs new words from the person. For one in force, the proposal must say how it relates."""
+    def _check_similar(self, lesson: Node, proposal: Proposal) -> None:
+        """Refuse a proposal that resembles `lesson`, unless it accounts for that.
+
+        If the lesson was rejected, the proposal needs a new quote. If it is in force, the proposal must say that it is
+        new, or which lesson it supersedes.
+        """
         status = self.writer.snapshot.status_of(lesson)
         has_new_quote = bool(proposal.quote) and proposal.quote != lesson.quote
         if status in ("voided", "closed") and not has_new_quote:

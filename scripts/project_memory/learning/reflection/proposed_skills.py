@@ -20,44 +20,45 @@ _COMMAND_IN_CODE = r"`([^`]+ [^`]+)`"  # Markdown code of more than one word.
 
 
 def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: list[SessionStep]) -> None:
+    """Create the proposed skill, or patch the one that it resembles. `cited` are the steps that the proposal cites."""
     holds_a_secret = redactor_for(curator.memory).redact(proposal.name) != proposal.name
     if not is_name(proposal.name) or holds_a_secret:
         raise Invalid(f"a skill's name has up to {LONGEST_NAME} lower-case letters, digits and single hyphens")
     procedure = _procedure(packet, proposal, [step for step in cited if step.kind != "say"])
-    alike = _alike(curator, procedure)
+    similar_skills = _similar_skills(curator, procedure)
     if not proposal.quote:
-        _check_only_rewords(procedure, alike)
-    curator.said = Draft("", quote=proposal.quote or None)
+        _check_only_rewords(procedure, similar_skills)
+    curator.said = Draft(record="", quote=proposal.quote or None)  # The curator's records will carry this quote.
     reason = "the person asked to keep it" if proposal.quote else "reworded on reflection"
-    if not alike:
+    if not similar_skills:
         curator.create(procedure, reason)
         return
-    patched, *others = alike
+    patched, *others = similar_skills
     curator.patch(patched, procedure, reason)
     curator.merge(patched, [skill for skill in others if not skill.is_pinned], "they cover the same scenario")
     if patched.state == "archived" and not procedure.is_harmful:
         curator.restore(curator.named(patched.name))
 
 
-def _alike(curator: Curator, procedure: Procedure) -> list[Skill]:
+def _similar_skills(curator: Curator, procedure: Procedure) -> list[Skill]:
     """The skill with the procedure's name, or else those that cover its scenario."""
-    known = [skill for skill in curator.all() if skill.state != "merged"]
-    if same_name := [skill for skill in known if skill.name == procedure.name]:
+    unmerged = [skill for skill in curator.all() if skill.state != "merged"]
+    if same_name := [skill for skill in unmerged if skill.name == procedure.name]:
         return same_name
-    return [skill for skill in known if is_same_scenario(skill.goals, procedure.goals)]
+    return [skill for skill in unmerged if is_same_scenario(skill.goals, procedure.goals)]
 
 
-def _check_only_rewords(procedure: Procedure, alike: list[Skill]) -> None:
+def _check_only_rewords(procedure: Procedure, similar_skills: list[Skill]) -> None:
     """Without the person's request, a model may only reword a skill that is neither pinned nor archived."""
-    if not any(is_same_scenario(skill.goals, procedure.goals) for skill in alike):
+    if not any(is_same_scenario(skill.goals, procedure.goals) for skill in similar_skills):
         raise Refused("a new skill needs the person's request", "quote it, or wait until the steps work again")
-    patched = alike[0]
+    patched = similar_skills[0]
     if patched.is_pinned or patched.state == "archived":
         raise Refused(f"{patched.name} is pinned or archived", "it changes only at the person's request")
 
 
 def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> Procedure:
-    """The commands are copied from the steps, never from the model."""
+    """Build the skill's content. Its commands are copied from the steps, and never from what the model wrote."""
     if not steps or any(not step.succeeded_parts or step.bypasses_a_check for step in steps):
         raise Refused("a procedure is made only of commands that worked", 'cite a failed one under "pitfalls"')
     notes = proposal.notes or ["" for _ in steps]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from project_memory.learning.lessons.likeness import NEAR, likeness, subject_words
+from project_memory.learning.lessons.likeness import NEAR_LIKENESS, likeness, subject_words
 from project_memory.learning.reflection.proposals import STATEMENT_KINDS, Proposal
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Refused, Unknown
@@ -17,33 +17,39 @@ _LONGEST_EXCERPT = 100
 
 
 def admit_statement(writer: Writer, proposal: Proposal) -> str | None:
-    """Returns the new entry's key, or None if the memory says it already."""
+    """Store the statement and return its key, or return None if the memory says it already."""
     if proposal.confirms:
-        _in_force(writer, proposal.confirms)
+        _in_force(writer, proposal.confirms)  # Only to refuse a key that names nothing in force.
         return None
     replaced = _in_force(writer, proposal.supersedes) if proposal.supersedes else None
     snapshot = writer.snapshot
     subject = subject_words(proposal.text)
     entries = latest_entries(snapshot, _COMPARED_KINDS)
-    near = [entry for entry in entries if likeness(subject, subject_words(entry.text)) >= NEAR]
-    if any(words(entry.text) == words(proposal.text) and _is_stated(writer, entry) for entry in near):
+    similar_entries = [entry for entry in entries if likeness(subject, subject_words(entry.text)) >= NEAR_LIKENESS]
+    if any(words(entry.text) == words(proposal.text) and _is_stated(writer, entry) for entry in similar_entries):
         return None
-    for entry in near:
-        _check_near(writer, entry, proposal)
+    for entry in similar_entries:
+        _check_similar(writer, entry, proposal)
     draft = Draft(proposal.kind, text=proposal.text, quote=proposal.quote, why=proposal.why or None)
     if replaced:
         draft.supersedes = [replaced.key]
-    if proposal.path and proposal.kind == "convention":  # No other statement is given when a file is edited.
+    if proposal.path and proposal.kind == "convention":  # Only conventions come up for a file.
         draft.path = [proposal.path]
     return writer.add(draft).key
 
 
 def _is_stated(writer: Writer, entry: Node) -> bool:
+    """Whether the entry is in force, and a person said it."""
     snapshot = writer.snapshot
     return snapshot.status_of(entry) == "current" and snapshot.evidence(entry) in BY_A_PERSON
 
 
-def _check_near(writer: Writer, entry: Node, proposal: Proposal) -> None:
+def _check_similar(writer: Writer, entry: Node, proposal: Proposal) -> None:
+    """Refuse a proposal that resembles `entry`, unless it accounts for that.
+
+    If the entry is out of force, the proposal needs a different quote. Otherwise it must say that it is new, or which
+    entry it supersedes.
+    """
     status = writer.snapshot.status_of(entry)
     if status != "current" and entry.quote == proposal.quote:
         raise Refused(f"{entry.key} said nearly the same on the same words, and is {status}")
@@ -55,6 +61,7 @@ def _check_near(writer: Writer, entry: Node, proposal: Proposal) -> None:
 
 
 def _in_force(writer: Writer, key: str) -> Node:
+    """Return the statement or lesson in force with this key, or raise `Unknown`."""
     snapshot = writer.snapshot
     entry = snapshot.keyed(key)
     if not entry or snapshot.terms[entry.type] not in _COMPARED_KINDS or snapshot.status_of(entry) != "current":

@@ -1,4 +1,4 @@
-"""Hands-off reflection: one headless call to a model that has no tools, whose answer goes through the gate."""
+"""Hands-off reflection: one headless call to a model that has no tools. `gate` checks its answer and stores it."""
 
 from __future__ import annotations
 
@@ -24,11 +24,12 @@ _SYSTEM_PROMPT = (
     "You pick out what is worth remembering from a coding session. You answer only with the JSON that is asked for."
 )
 _REFLECTING = "MEMORY_REFLECTING"  # Set for the model's process, so that it starts no reflection of its own.
-_ANSWERED = "reflected during"  # An area of local state: by a session's bookmark, the packet of its one call.
+_ANSWERED = "reflected during"  # An area of local state: by a session's bookmark, the packet answered during it.
 _LONGEST_ERROR = 2000
 
 
 def is_hands_off(memory: Memory) -> bool:
+    """Whether a separate model does the reflecting, and this process was not itself started by that model."""
     return memory.settings.text("reflector") not in ("agent", "") and not os.environ.get(_REFLECTING)
 
 
@@ -48,9 +49,9 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
         if not packet or not _spend_a_call(memory):
             return None
         prompt = showing.as_text(showing.described(memory, packet))
-        memory.release()
+        memory.release()  # End the read, which would block writers for as long as the model takes.
         _, proposed = proposals.read_answer(_ask(memory, prompt))
-        verdict = gate.commit(memory, packet, proposed, whole=False)
+        verdict = gate.commit(memory, packet, proposed, all_or_nothing=False)
         if session_key:
             with memory.transaction():
                 memory.state.put(_ANSWERED, session_key, packet.id)
@@ -61,7 +62,8 @@ def _spend_a_call(memory: Memory) -> bool:
     """Count a call against today's limit, even if it then fails. Returns False if none is left."""
     with memory.transaction():
         today = memory.zone.day(memory.now())
-        day, _, count = (memory.state.get(LEARNING, "calls") or "").partition(" ")
+        day_and_count = memory.state.get(LEARNING, "calls") or ""
+        day, _, count = day_and_count.partition(" ")
         spent = int(count) if day == today else 0
         if spent >= memory.settings.number("reflector.daily"):
             return False
@@ -70,19 +72,20 @@ def _spend_a_call(memory: Memory) -> bool:
 
 
 def _ask(memory: Memory, prompt: str) -> str:
-    chosen = memory.settings.text("reflector")
+    """Return the model's answer. The `reflector` setting is a host's name, or a command line that reads the prompt."""
+    reflector = memory.settings.text("reflector")
     model = memory.settings.text("reflector.model")
     timeout = memory.settings.number("reflector.timeout")
-    headless = hosts.named(chosen).headless() if chosen in hosts.NAMES else None
+    headless = hosts.named(reflector).headless() if reflector in hosts.NAMES else None
     with TemporaryDirectory() as folder:  # Away from the project's instructions, hooks and files.
         if headless:
             schema = proposals.schema()
             command = headless.command(model=model, system_prompt=_SYSTEM_PROMPT, schema=schema, folder=folder)
             return headless.answer(_run(command, prompt, folder, timeout))
-        return _run(_words_of(chosen), prompt, memory.location.project or folder, timeout)
+        return _run(_split_command_line(reflector), prompt, memory.location.project or folder, timeout)
 
 
-def _words_of(line: str) -> list[str]:
+def _split_command_line(line: str) -> list[str]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
@@ -93,6 +96,7 @@ def _words_of(line: str) -> list[str]:
 
 
 def _run(command: list[str], prompt: str, folder: str, timeout: int) -> str:
+    """Run a command with the prompt on its standard input, and return its output."""
     program, *arguments = command
     with subprocess.Popen(
         [shutil.which(program) or program, *arguments],
@@ -103,7 +107,7 @@ def _run(command: list[str], prompt: str, folder: str, timeout: int) -> str:
         stderr=subprocess.PIPE,
         encoding="utf-8",
         errors="replace",
-        start_new_session=True,
+        start_new_session=True,  # So that a timeout can kill its children too.
     ) as process:
         try:
             output, errors = process.communicate(prompt, timeout)

@@ -36,6 +36,7 @@ If asked to keep a procedure: {"kind":"skill","name":"a-name","text":"what and w
 
 
 def described(memory: Memory, packet: Packet) -> JsonObject:
+    """Return the packet as JSON: its numbered steps, the related records, lessons and skills, and the instructions."""
     snapshot = memory.snapshot()
     redactor = redactor_for(memory)
 
@@ -45,11 +46,11 @@ def described(memory: Memory, packet: Packet) -> JsonObject:
     lessons = []
     records = []
     for node in _nearest_entries(memory, snapshot, packet):
-        known = {"key": node.key, "text": excerpt(node.text)}
+        summary = {"key": node.key, "text": excerpt(node.text)}
         if snapshot.terms[node.type] == "lesson":
-            lessons.append({**known, "standing": standing.standing_of(memory, snapshot, node)})
+            lessons.append({**summary, "standing": standing.standing_of(memory, snapshot, node)})
         else:
-            records.append(known)
+            records.append(summary)
     skills = [
         {"name": skill.name, "state": skill.state, "text": excerpt(skill.description)}
         for skill in _nearest_skills(memory, snapshot, packet)
@@ -66,7 +67,7 @@ def described(memory: Memory, packet: Packet) -> JsonObject:
 
 
 def _instructions(packet: Packet, *, has_known: bool) -> str:
-    """Only the parts that this packet has a use for."""
+    """Return the instructions for the model, with only the paragraphs that apply to this packet."""
     parts = [_INSTRUCTIONS]
     if has_known:
         parts.append(_ABOUT_KNOWN)
@@ -96,22 +97,24 @@ def _nearest_skills(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[
 
 
 def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[Node]:
+    """Return a few stored entries that bear on the packet: lessons for its commands, and entries like its turns."""
     ids: list[int] = []
     for step in packet.steps:
         occasion = Occasion(skills=step.skills, command=step.text if step.kind == "run" else "")
         ids += [trust.id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
         if step.kind == "say" and index.is_current(snapshot.db):
-            ids += [node.id for node in similar(snapshot, step.text, set())]
+            ids += [node.id for node in similar(snapshot, step.text, excluded_roots=set())]
     return [snapshot.exact_node(id) for id in dict.fromkeys(ids)][:_NEAREST]
 
 
 def as_text(packet: JsonObject) -> str:
+    """Render the result of `described` as a prompt."""
     lines = [f"Packet {packet['packet']}", "", "Steps:", *(_step_line(step) for step in packet["steps"])]
-    known = [f"- {record['key']} {record['text']}" for record in packet["records"]]
-    known += [f"- {lesson['key']} ({lesson['standing']}) {lesson['text']}" for lesson in packet["lessons"]]
-    known += [f"- skill {skill['name']} ({skill['state']}) {skill['text']}" for skill in packet["skills"]]
-    if known:
-        lines += ["", "Known already:", *known]
+    known_lines = [f"- {record['key']} {record['text']}" for record in packet["records"]]
+    known_lines += [f"- {lesson['key']} ({lesson['standing']}) {lesson['text']}" for lesson in packet["lessons"]]
+    known_lines += [f"- skill {skill['name']} ({skill['state']}) {skill['text']}" for skill in packet["skills"]]
+    if known_lines:
+        lines += ["", "Known already:", *known_lines]
     return "\n".join([*lines, "", packet["instructions"]])
 
 

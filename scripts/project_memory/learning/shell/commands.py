@@ -104,7 +104,8 @@ def _rewrites_files(command: SimpleCommand) -> bool:
         return True
     if _has_flag(command, "--fix", "--write"):
         return True
-    return bool(re.fullmatch(_REWRITING_GOALS, command.goal)) and not _has_flag(command, "--check", "--diff", "-l")
+    only_reports = _has_flag(command, "--check", "--diff", "-l")  # As in `black --check` and `gofmt -l`.
+    return not only_reports and bool(re.fullmatch(_REWRITING_GOALS, command.goal))
 
 
 def _only_prints(command: SimpleCommand) -> bool:
@@ -114,16 +115,16 @@ def _only_prints(command: SimpleCommand) -> bool:
 
 def _tees_to_a_file(command: SimpleCommand) -> bool:
     """Whether it is a `tee` into something other than a log or a temporary file."""
-    return command.program == "tee" and not any(
-        word.startswith("/tmp/") or ".log" in word for word in command.arguments
-    )
+    if command.program != "tee":
+        return False
+    return not any(word.startswith("/tmp/") or ".log" in word for word in command.arguments)
 
 
 def _is_named_like_set_up(command: SimpleCommand) -> bool:
     if command.goal == "git add":  # Unlike `yarn add`, it installs nothing.
         return False
     goal_and_target = " ".join([command.goal, *operands(command)[:1]])
-    names = {command.program, *re.split(r"[\s:_./-]+", goal_and_target)}
+    names = {command.program, *re.split(r"[\s:_./-]+", goal_and_target)}  # `db:migrate` gives db and migrate.
     return bool(names.intersection(_SET_UP_WORDS.split()))
 
 
@@ -187,9 +188,8 @@ def operands(command: SimpleCommand) -> list[str]:
 
 def essential_words(command: SimpleCommand) -> list[str]:
     """Return the words that can decide whether a command works: all but `time`, verbosity flags and messages."""
-    return [
-        word for word in without_prose(command, command.words) if word != "time" and not re.fullmatch(_VERBOSITY, word)
-    ]
+    words = without_prose(command, command.words)
+    return [word for word in words if word != "time" and not re.fullmatch(_VERBOSITY, word)]
 
 
 def without_prose(command: SimpleCommand, words: list[str]) -> list[str]:

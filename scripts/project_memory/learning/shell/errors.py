@@ -236,7 +236,7 @@ def _stable_message(message: str, *, keeps_quoted_names: bool) -> str:
     while len(message) > _LONGEST_MESSAGE and ": " in message:  # In a chain of causes, the last is the root.
         message = message.partition(": ")[2]
     if len(message) > _LONGEST_MESSAGE:
-        message = message[:_LONGEST_MESSAGE].rpartition(" ")[0]
+        message = message[:_LONGEST_MESSAGE].rpartition(" ")[0]  # Cut at the end of a word.
     for _ in range(_MOST_DANGLING_WORDS):
         message = re.sub(_DANGLING_WORD, "", message.rstrip(f" :.,={_ELLIPSIS}"))
-    return re.sub(_LEADING_PUNCTUATION, "", message).replace('"', "'")
+    return re.sub(_LEADING_PUNCTUATION, "", message).replace('"', "'")  # A lesson puts it in double quotes.

@@ -16,12 +16,20 @@ class Instruction(NamedTuple):
 
 
 class Pitfall(NamedTuple):
+    """A command that failed, and the one that worked in its place."""
+
     failed: str
     worked: str
 
 
 @dataclass
 class Procedure:
+    """The content of a skill.
+
+    `goals` are the steps' commands without their arguments, such as "npm test". `origin` is "repeated" or "proposed",
+    and `sessions` are those in which the steps worked.
+    """
+
     name: str
     description: str
     goals: list[str]
@@ -36,7 +44,7 @@ class Procedure:
         introduction = "These commands worked here, in this order. Adapt their arguments to the task."
         lines = [f"# {self.name}", "", introduction, ""]
         for number, (command, note) in enumerate(self.steps, 1):
-            if "\n" in command:  # On one line it would not parse.
+            if "\n" in command:  # Inline code would lose its line breaks, so it gets a fenced block.
                 lines += [f"{number}. {note}".rstrip(), "", "````sh", command, "````", ""]
             else:
                 lines.append(f"{number}. {code(command)} {note}".rstrip())
@@ -52,7 +60,12 @@ class Procedure:
 
 
 def is_same_scenario(goals: Sequence[str], others: Sequence[str]) -> bool:
-    """Two thirds of the shorter list of goals are in the longer: at least two goals, unless both have only one."""
+    """Whether two lists of goals describe much the same procedure.
+
+    They must share two thirds of the shorter list, and at least two goals unless both lists have only one.
+    """
     shared = len(set(goals) & set(others))
     shorter, longer = sorted([len(goals), len(others)])
-    return shared >= min(2, longer) and shared * 3 >= shorter * 2
+    fewest_shared = min(2, longer)
+    shares_two_thirds = shared * 3 >= shorter * 2
+    return shared >= fewest_shared and shares_two_thirds

@@ -9,12 +9,12 @@ from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
 
 # Areas of local state, by the skill's id.
-_WRITTEN = "skill.written"  # A digit for each copy that exists: its position in `files.folders_for`.
-_TAKEN_IN = "skill.edits"  # The hand edits that last became versions.
+_WRITTEN = "skill.written"  # Which copies exist, as positions in `files.folders_for`: "01" is the first two.
+_TAKEN_IN = "skill.edits"  # The `_edit_id` of each hand edit that was last stored in the memory.
 
 
-def erasures(snapshot: Snapshot) -> str:
-    """The number of erasures so far, as a folder's mark has it."""
+def erasure_count(snapshot: Snapshot) -> str:
+    """Return the number of erasures so far, as text, which is how `Folder.erasures` has it."""
     return str(snapshot.erasure_count())
 
 
@@ -26,34 +26,39 @@ def written(memory: Memory, skill: Skill) -> list[Folder]:
 
 
 def sync(memory: Memory) -> None:
-    """Make the generated files match the records. It does all that it can before it raises an `OSError`.
+    """Make the generated files match the records. If one cannot be changed, do the rest and raise its `OSError`.
 
-    A hand edit or deletion is left for `upkeep` to take in, except that after an erasure an edited file is rewritten,
-    since nothing can tell whether it holds erased text.
+    A hand edit or deletion is left for `upkeep` to take in. But after an erasure an edited file is rewritten, since
+    nothing can tell whether it holds erased text.
     """
     snapshot = memory.snapshot()
     skills = {snapshot.permanent_id(skill.node.id): skill for skill in all_skills(memory, snapshot) if skill.has_files}
     problems: list[OSError] = []
     _remove_others(memory, skills, problems)
-    positions = {str(skill.node.id): _write(memory, snapshot, skill, problems) for skill in skills.values()}
+    positions = {str(skill.node.id): _write_copies(memory, snapshot, skill, problems) for skill in skills.values()}
     _note_written(memory, positions)
     if problems:
         raise problems[0]
 
 
-def has_new_edit(memory: Memory, skill: Skill, folder: Folder, erasures: str) -> bool:
-    """Whether the copy has a hand edit that is not yet a version. One from before an erasure does not count."""
-    if not folder.is_edited or folder.erasures != erasures:
+def has_new_edit(memory: Memory, skill: Skill, folder: Folder, current_erasures: str) -> bool:
+    """Whether the copy has a hand edit that is not yet in the memory.
+
+    A file from before the last erasure does not count, since it may hold erased text.
+    """
+    if not folder.is_edited or folder.erasures != current_erasures:
         return False
     taken_in = memory.state.get(_TAKEN_IN, str(skill.node.id)) or ""
     return _edit_id(folder) not in taken_in.split()
 
 
 def note_taken_in(memory: Memory, skill: Skill, folders: list[Folder]) -> None:
+    """Record that the hand edits in these folders are now stored in the memory."""
     memory.state.put(_TAKEN_IN, str(skill.node.id), " ".join(_edit_id(folder) for folder in folders))
 
 
 def _edit_id(folder: Folder) -> str:
+    """Identify a hand edit by the digests of the generated text and of the edited text."""
     return f"{folder.digest}-{files.digest(folder.text)}"
 
 
@@ -69,18 +74,18 @@ def _remove_others(memory: Memory, skills: dict[str, Skill], problems: list[OSEr
             problems.append(error)
 
 
-def _write(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSError]) -> str:
-    """Write a skill's copies, and return their positions."""
-    erased = erasures(snapshot)
+def _write_copies(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSError]) -> str:
+    """Write a skill's copies, except those changed by hand. Return their positions as digits, and add to `problems`."""
+    current_erasures = erasure_count(snapshot)
     deleted_by_hand = [folder.path for folder in written(memory, skill) if not folder.text]
     positions = ""
     for position, folder in enumerate(files.folders_for(memory.location, skill.name)):
         if folder.is_foreign:
             continue
-        is_changed_by_hand = folder.path in deleted_by_hand or has_new_edit(memory, skill, folder, erased)
+        is_changed_by_hand = folder.path in deleted_by_hand or has_new_edit(memory, skill, folder, current_erasures)
         try:
             if not is_changed_by_hand:
-                folder.write(snapshot.permanent_id(skill.node.id), skill.text, erased)
+                folder.write(snapshot.permanent_id(skill.node.id), skill.text, current_erasures)
         except OSError as error:
             problems.append(error)
         else:
@@ -89,8 +94,9 @@ def _write(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSEr
 
 
 def _note_written(memory: Memory, positions: dict[str, str]) -> None:
+    """Store which copies each skill has, by the skill's id. Nothing is written if that is unchanged."""
     before = memory.state.all(_WRITTEN)
-    memory.release()
+    memory.release()  # End the read, so that a write can start.
     if positions == before:
         return
     with memory.transaction():

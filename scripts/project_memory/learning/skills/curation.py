@@ -1,11 +1,11 @@
-"""The changes that a skill goes through. Each one is written with its reason and numbers, for the ledger."""
+"""The changes that a skill goes through. Each also adds an event to the skill's ledger, with its reason and usage."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
 from project_memory.learning import counters
-from project_memory.learning.lessons.recording import expect_text
+from project_memory.learning.lessons.recording import declare_text_predicates
 from project_memory.learning.skills import files, records
 from project_memory.learning.skills.content import Procedure
 from project_memory.learning.skills.markdown import SkillFile, code
@@ -21,12 +21,15 @@ _LONGEST_SUFFIX = len("-99999")
 
 
 class Curator:
-    """Changes skills within one write. `said` gives the actor, quote and reason, and `changes` lists what was done."""
+    """Changes skills within one write, and collects a line about each change in `changes`.
 
-    def __init__(self, writer: Writer, said: Draft | None = None) -> None:
+    `attribution` is a draft of no record, which carries only `by`, `quote` and `why`.
+    """
+
+    def __init__(self, writer: Writer, attribution: Draft | None = None) -> None:
         self.writer = writer
         self.memory = writer.memory
-        self.said = said or Draft("")
+        self.said = attribution or Draft(record="")  # Who asked for the changes, in which words and why.
         self.changes: list[str] = []
 
     def all(self) -> list[Skill]:
@@ -43,69 +46,73 @@ class Curator:
         return records.named(self.memory, self.writer.snapshot, name)
 
     def create(self, procedure: Procedure, reason: str) -> Skill:
+        """Store a new skill. One with a harmful command waits for a person."""
         procedure.name = self._free_name(procedure.name)
         key = f"skill:{procedure.name}"
         self._add("entity", key=key, type=SKILL_TYPE, name=f"{procedure.name} skill", text=procedure.description)
-        self._set(key, state="waiting" if procedure.is_harmful else "active", **_facts_of(procedure))
+        self._set_facts(key, state="waiting" if procedure.is_harmful else "active", **_facts_of(procedure))
         self._start_probation(self.named(procedure.name))
         self._log(self.named(procedure.name), "create", reason, procedure)
         return self.named(procedure.name)
 
     def patch(self, skill: Skill, procedure: Procedure, reason: str) -> None:
+        """Replace a skill's description and steps with the procedure's. The skill keeps its name."""
         procedure.name = skill.name
         if (procedure.body, procedure.description) == (skill.body, skill.description):
             return
         self._add("entity", key=skill.key, text=procedure.description)
         state = "waiting" if procedure.is_harmful and skill.state == "active" else skill.state
-        self._set(skill.key, state=state, **_facts_of(procedure))
+        self._set_facts(skill.key, state=state, **_facts_of(procedure))
         self._log(skill, "patch", reason, procedure)
 
     def replace_step(self, skill: Skill, failed: str, worked: str, session: str) -> None:
         """Put the line that worked in place of a numbered step that failed, if the skill has such a step."""
+        # The ". " follows a step's number, as in "2. `npm test`".
         body = skill.body.replace(f". {code(failed)}", f". {code(worked)}")
         if body != skill.body and not harm.is_harmful(worked):
-            self._set(skill.key, body=body)
+            self._set_facts(skill.key, body=body)
             self._log(skill, "patch", f"{code(failed)} failed in session {session}, and {code(worked)} worked")
 
     def take_edit(self, skill: Skill, edit: SkillFile) -> None:
+        """Store a hand edit of the skill's file, and pin the skill."""
         self._add("entity", key=skill.key, text=edit.description or skill.description)
-        self._set(skill.key, body=edit.body, origin="edited", pinned=True)
+        self._set_facts(skill.key, body=edit.body, origin="edited", pinned=True)
         if edit.header or skill.header:
-            self._set(skill.key, header=edit.header or "\n")  # A fact cannot be empty.
+            self._set_facts(skill.key, header=edit.header or "\n")  # A fact cannot be empty.
         self._log(skill, "edit", "its file was edited by hand, which pins it")
 
     def pin(self, skill: Skill, *, pinned: bool) -> None:
         if skill.is_pinned != pinned:
             self._require_person(f"{'pin' if pinned else 'unpin'} {skill.name}")
-            self._set(skill.key, pinned=pinned)
+            self._set_facts(skill.key, pinned=pinned)
             self._log(skill, "pin" if pinned else "unpin", "on request")
 
     def archive(self, skill: Skill, reason: str) -> None:
         if skill.state in ("active", "waiting"):
             if skill.is_pinned:
                 self._require_person(f"archive {skill.name}, which is pinned")
-            self._set(skill.key, state="archived")
+            self._set_facts(skill.key, state="archived")
             self._log(skill, "archive", reason)
 
     def hold(self, skill: Skill, reason: str) -> None:
-        """Take it out of use until a person accepts it."""
-        self._set(skill.key, state="waiting")
+        """Take a skill out of use until a person accepts it."""
+        self._set_facts(skill.key, state="waiting")
         self._log(skill, "hold", reason)
 
     def restore(self, skill: Skill) -> None:
-        """Its probation starts again. Only a person can put a harmful command to use."""
+        """Make a skill active, and start its probation again. Only a person can put a harmful command to use."""
         if skill.state == "active":
             return
         if harm.is_harmful(skill.body):
             command = f"skill restore {skill.name}"
             acts.require_person(self.writer.caller, acts.ACTIVATE_HARMFUL_SKILL, self.said.quote, command)
         self._require_person(f"restore {skill.name}")
-        self._set(skill.key, state="active")
+        self._set_facts(skill.key, state="active")
         self._log(skill, "restore", "accepted by a person" if skill.state == "waiting" else "on request")
         self._start_probation(skill)
 
     def merge(self, survivor: Skill, others: Sequence[Skill], reason: str) -> None:
-        """The survivor keeps its own steps, and inherits the others' uses and lessons."""
+        """Merge `others` into `survivor`, which keeps its own steps and inherits their uses and lessons."""
         if survivor.state == "merged" or survivor.name in (other.name for other in others):
             raise Refused(f"{survivor.name} cannot take in itself, or others once it is merged", "see: skill list")
         others = [other for other in others if other.state != "merged"]
@@ -115,16 +122,16 @@ class Curator:
         for other in others:
             if other.is_pinned:
                 self._require_person(f"merge {other.name}, which is pinned")
-            self._set(other.key, state="merged")
+            self._set_facts(other.key, state="merged")
             self._log(other, "merge", f"merged into {survivor.name}: {reason}")
             counters.increase(self.memory.state, USES, survivor.node.id, other.uses)
             absorbed += [other.name, *other.absorbed]
-        self._set(survivor.key, absorbed=" ".join(dict.fromkeys(absorbed)))
+        self._set_facts(survivor.key, absorbed=" ".join(dict.fromkeys(absorbed)))
         names = ", ".join(other.name for other in others)
         self._log(self.named(survivor.name), "merge", f"took in {names}: {reason}")
 
     def _require_person(self, wording: str) -> None:
-        """The learner has rules of its own for what it may change."""
+        """Refuse an agent's own request unless it quotes a person. The program's automatic changes are exempt."""
         if self.writer.caller.is_restricted:
             acts.require_person(self.writer.caller, acts.CURATE_SKILL.of(wording), self.said.quote)
 
@@ -139,22 +146,23 @@ class Curator:
         return name
 
     def _start_probation(self, skill: Skill) -> None:
+        """Start counting the skill's turns and uses from zero. `upkeep` archives a skill that stays unused."""
         self.memory.state.put(FIRST_TURN, str(skill.node.id), counters.turns(self.memory.state))
         self.memory.state.remove(USES, str(skill.node.id))
 
     def _add(self, record: str, **fields: object) -> None:
-        with self.writer.as_owner():
+        with self.writer.as_owner():  # Skills' records are reserved, and only this code may write them.
             self.writer.add(Draft(record, by=self.said.by, quote=self.said.quote, **fields))
 
-    def _set(self, key: str, **facts: object) -> None:
+    def _set_facts(self, key: str, **facts: object) -> None:
         text_predicates = [name for name, value in facts.items() if isinstance(value, str)]
-        expect_text(self.writer, SKILL_TYPE, *text_predicates)
+        declare_text_predicates(self.writer, SKILL_TYPE, text_predicates)
         for name, value in facts.items():
             self._add("fact", subject=key, predicate=name, value=value)
 
     def _log(self, skill: Skill, action: str, reason: str, procedure: Procedure | None = None) -> None:
         """Add an entry to the skill's ledger."""
-        expect_text(self.writer, LEDGER_TYPE, "action", "session", "step")
+        declare_text_predicates(self.writer, LEDGER_TYPE, ["action", "session", "step"])
         attrs: dict[str, object] = {"action": action, "uses": skill.uses, "turns": skill.turns}
         if procedure:
             attrs.update(session=procedure.sessions, step=[command for command, _ in procedure.steps])

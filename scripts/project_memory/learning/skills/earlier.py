@@ -11,22 +11,27 @@ from project_memory.learning.skills.curation import Curator
 from project_memory.learning.skills.records import Skill
 
 REASON = "earlier rules made it, and it holds routine or one-off commands"
+# A numbered step of a skill's body. Its command is in double backticks (first group) or single ones (second group).
 _STEP = r"(?m)^\d+\. (?:`` (.*) ``|`(.*)`)$"
 
 
 def hold_outdated(curator: Curator) -> None:
-    """A skill that a person has pinned, edited or restored is theirs, and stays."""
+    """Send the outdated skills to review, except those that a person has pinned, edited or restored."""
     for skill in curator.changeable():
         if is_outdated(skill) and not _was_restored(curator, skill):
             curator.hold(skill, REASON)
 
 
 def is_outdated(skill: Skill) -> bool:
+    """Whether the skill was made from repeated commands, and has one that could not be a step by today's rules."""
     if skill.origin != "repeated":
         return False
-    lines = [long_form or short_form for long_form, short_form in re.findall(_STEP, skill.body)]
-    parts = [part for line in lines for part in parse(line) if not commands.changes_shell_state(part)]
-    return not all(procedures.is_step(part) for part in parts if commands.effect_of(part) != "looks")
+    for in_double_backticks, in_single_backticks in re.findall(_STEP, skill.body):
+        for part in parse(in_double_backticks or in_single_backticks):
+            is_incidental = commands.changes_shell_state(part) or commands.effect_of(part) == "looks"
+            if not is_incidental and not procedures.is_step(part):
+                return True
+    return False
 
 
 def _was_restored(curator: Curator, skill: Skill) -> bool:

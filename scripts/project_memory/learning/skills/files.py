@@ -1,4 +1,7 @@
-"""The generated SKILL.md files. Only a folder with our mark is ours, so hand-written skills are never touched."""
+"""Reads and writes the generated SKILL.md files.
+
+A generated skill's folder has a marker file. Only such folders are changed, so hand-written skills are never touched.
+"""
 
 from __future__ import annotations
 
@@ -9,15 +12,15 @@ from project_memory import hosts
 from project_memory.files import files_in, read_bytes, remove_file, write_private
 from project_memory.store.location import Location
 
-_MARK_FILE = ".generated"
-_SIGNATURE = "project-memory"  # The first word of a mark.
+_MARKER_FILE = ".generated"
+_MARKER_PREFIX = "project-memory"  # The first word of a marker file.
 
 
 class Folder:
-    """One copy of a skill.
+    """The folder of one copy of a skill, which need not exist.
 
-    Its mark holds the skill's permanent id, a digest of the text that was last written, and how many erasures the
-    memory had by then. All three are empty if the folder is not ours.
+    Its marker file gives `skill_id`, the skill's permanent id; `digest`, of the text that was last written; and
+    `erasures`, how many erasures the memory had by then. All three are empty if the folder was not generated.
     """
 
     def __init__(self, path: str) -> None:
@@ -28,22 +31,22 @@ class Folder:
         self.digest = ""
         self.erasures = ""
         if not os.path.islink(path):
-            self._read_mark()
+            self._read_marker()
 
-    def _read_mark(self) -> None:
-        words = read_bytes(os.path.join(self.path, _MARK_FILE)).decode("ascii", "replace").split()
+    def _read_marker(self) -> None:
+        words = read_bytes(os.path.join(self.path, _MARKER_FILE)).decode("ascii", "replace").split()
         try:
-            signature, skill_id, written_digest, erasures = words
+            prefix, skill_id, written_digest, erasures = words
         except ValueError:
             return
-        if signature == _SIGNATURE:
+        if prefix == _MARKER_PREFIX:
             self.skill_id = skill_id
             self.digest = written_digest
             self.erasures = erasures
 
     @property
     def is_foreign(self) -> bool:
-        """Whether writing here would replace something that is not ours."""
+        """Whether writing here would replace something that this program did not generate."""
         if self.skill_id:
             return False
         ignore_file = os.path.join(self.path, ".gitignore")
@@ -58,20 +61,21 @@ class Folder:
         return bool(self.skill_id) and os.path.exists(self.file) and digest(self.text) != self.digest
 
     def write(self, skill_id: str, text: str, erasures: str) -> None:
-        is_mark_current = self.skill_id == skill_id and self.digest == digest(text) and self.erasures == erasures
-        if is_mark_current and self.text == text:
+        is_marker_current = self.skill_id == skill_id and self.digest == digest(text) and self.erasures == erasures
+        if is_marker_current and self.text == text:
             return
         os.makedirs(self.path, exist_ok=True)
-        mark = f"{_SIGNATURE} {skill_id} {digest(text)} {erasures}\n"
-        write_private(os.path.join(self.path, _MARK_FILE), mark.encode())
-        write_private(os.path.join(self.path, ".gitignore"), b"*\n")  # It is made from a private memory.
+        marker = f"{_MARKER_PREFIX} {skill_id} {digest(text)} {erasures}\n"
+        write_private(os.path.join(self.path, _MARKER_FILE), marker.encode())
+        write_private(os.path.join(self.path, ".gitignore"), b"*\n")  # Keep the private memory out of Git.
         write_private(self.file, text.encode())
 
     def remove(self) -> None:
-        """Files that a person has put beside it stay."""
-        for name in ("SKILL.md", ".gitignore", _MARK_FILE):
+        """Remove the generated files, and the folder too unless a person has put other files in it."""
+        for name in ("SKILL.md", ".gitignore", _MARKER_FILE):
             remove_file(os.path.join(self.path, name))
-        if os.path.isdir(self.path) and not files_in(self.path):  # One home may be a link to the other.
+        # The folder may be gone already, if one host's skills folder is a link to another's.
+        if os.path.isdir(self.path) and not files_in(self.path):
             os.rmdir(self.path)
 
 
@@ -111,11 +115,11 @@ def is_taken(location: Location, name: str) -> bool:
 
 def fingerprint(location: Location) -> str:
     """A short text that changes when any skill's file does. None of the files is read."""
-    seen = []
+    file_states = []
     for path in _all_skill_paths(location):
         try:
             status = os.stat(os.path.join(path, "SKILL.md"))
         except OSError:
             continue
-        seen.append((path, status.st_mtime_ns, status.st_size))
-    return digest(str(seen))
+        file_states.append((path, status.st_mtime_ns, status.st_size))
+    return digest(str(file_states))

@@ -10,6 +10,7 @@ from project_memory.model.text import one_line
 
 _LONGEST_DESCRIPTION = 1024
 _FRONT_MATTER = r"(?s)---\n(?P<front>.*?)\n---(?:\n|$)(?P<body>.*)"
+_EMPTY_BODY = "(empty)"  # A body is stored as a fact, which cannot be empty.
 _BETWEEN_FIELDS = r"\n(?=\S)"  # An indented line continues the field above it.
 
 # `header` is the front matter other than the name and the description.
@@ -31,15 +32,15 @@ def parse_skill_file(text: str) -> SkillFile:
     fields = {field.partition(":")[0]: field for field in re.split(_BETWEEN_FIELDS, match["front"])}
     fields.pop("name", None)
     description = _value_of(fields.pop("description", ""))
-    return SkillFile(description, header="\n".join(fields.values()), body=match["body"].strip() or "(empty)")
+    return SkillFile(description, header="\n".join(fields.values()), body=match["body"].strip() or _EMPTY_BODY)
 
 
 def _value_of(field: str) -> str:
-    """A YAML field's text on one line, without its quotes or the sign that starts a block."""
+    """Return a YAML field's value on one line, without its quotes or the `>` or `|` that starts a block."""
     _, _, value = field.partition(":")
     value = " ".join(value.split()).lstrip(">|- ")
     try:
-        return str(json.loads(value))
+        return str(json.loads(value))  # `render_skill_file` writes the description as a JSON string.
     except ValueError:
         return value.strip("'\"")
 

@@ -1,10 +1,16 @@
-"""Notices when the same commands succeed in the same order in several sessions, and makes a skill of them."""
+"""Notices when the same commands succeed in the same order in several sessions, and makes a skill of them.
+
+A command's goal is its program and subcommand, such as `npm test`. Its outline is made of checksums of its goal and
+arguments. Each session's outlines are kept in local state, so that sessions can be compared without storing their text.
+A run is a list of positions in this session's outlines that other sessions have in the same order.
+"""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
 
+from project_memory.learning.activity.differences import is_cd_elsewhere
 from project_memory.learning.activity.steps import SessionStep, line_of
 from project_memory.learning.shell import commands, wording
 from project_memory.learning.shell.parsing import SimpleCommand
@@ -16,89 +22,103 @@ from project_memory.model.text import words
 from project_memory.store.questions.skills import were_goals_ever_stored
 from project_memory.store.settings import State
 
-LONGEST = 12  # Goals in one procedure.
-_GOALS = "session.goals"  # An area of local state: by session, a time and the outlines of its commands.
-_KEPT_GOALS = 200
+MOST_STEPS = 12  # In one procedure.
+_OUTLINES = "session.goals"  # An area of local state: by session, a time and the outlines of its commands.
+_KEPT_OUTLINES = 200
 _KEPT_SESSIONS = 100
 _CITED_SESSIONS = 5
 _MOST_CONTEXT = 2  # Earlier `cd` or `export` commands that are kept beside a new one.
 _LONGEST_NAME = 60
 _VERBS_AT_EACH_END = 2
-# How far this session and another may move on to the next shared goal, the nearest first.
+# How many places (this session, the other session) may advance to the next shared command. Either may skip one.
 _STRIDES = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 _VARYING = '"$VALUE"'  # Stands for an argument that differed between the sessions.
-_WORD_CHECKSUM = 6
-# What every project does, and what an agent needs no skill for.
+_CHECKSUM_LENGTH = 6
+# Goals that are the same in every project, such as any use of Git, so that an agent needs no skill for them.
 _ROUTINE = r"git( .*)?|(gh|glab) (pr|mr|issue|auth|api|repo)\b.*|kill|pkill|open"
 
 
 @dataclass
 class Success:
+    """A command that worked, and can be a step of a procedure."""
+
     part: SimpleCommand
     context: list[SimpleCommand]  # The `cd` or `export` that it relied on.
     step: SessionStep
 
     @property
     def outline(self) -> str:
-        """Checksums of its goal and of each argument. Sessions are compared by these, and no text is kept."""
-        arguments = _arguments(self.part)
-        if len(commands.operands(self.part)) < 2:  # Its one target must be the same, so it is no argument apart.
-            return digest(" ".join([self.part.goal, *arguments]))
-        return ",".join(digest(word)[:_WORD_CHECKSUM] for word in [self.part.goal, *arguments])
+        """Checksums of the goal and of each argument, joined by commas.
 
-    def instruction(self, outlines: list[str]) -> Instruction:
-        """The step as a skill gives it, with only the arguments that all these outlines have."""
+        A command with fewer than two operands has one checksum of everything, since none of its arguments may vary.
+        """
+        goal_and_arguments = [self.part.goal, *_essential_arguments(self.part)]
+        if len(commands.operands(self.part)) < 2:
+            return digest(" ".join(goal_and_arguments))
+        return ",".join(_checksum(word) for word in goal_and_arguments)
+
+    def instruction(self, other_outlines: list[str]) -> Instruction:
+        """Return the step as a skill gives it, with a placeholder for each argument that another outline lacks."""
         part = self.part
-        varying = [
-            word
-            for word in _arguments(part)
-            if not all(digest(word)[:_WORD_CHECKSUM] in outline.split(",") for outline in outlines)
-        ]
+        varying = []
+        for word in _essential_arguments(part):
+            if any(_checksum(word) not in outline.split(",") for outline in other_outlines):
+                varying.append(word)
         command = line_of([part])
         if varying:
             command = " ".join(_VARYING if word in varying else wording.line_from([word]) for word in part.words)
-        return Instruction(" && ".join(filter(None, [line_of(self.context), command])))
+        pieces = [line_of(self.context), command]
+        return Instruction(" && ".join(piece for piece in pieces if piece))
 
 
-def _arguments(part: SimpleCommand) -> list[str]:
+def _checksum(word: str) -> str:
+    return digest(word)[:_CHECKSUM_LENGTH]
+
+
+def _essential_arguments(part: SimpleCommand) -> list[str]:
     return [word for word in part.arguments if word in commands.essential_words(part)]
 
 
 def _is_same_step(mine: str, theirs: str) -> bool:
-    """Whether two outlines have one goal and the same arguments, but for the last of several."""
+    """Whether two outlines are of the same step. The last argument may differ, if there is another that is equal."""
     *my_start, my_last = mine.split(",")
     *their_start, their_last = theirs.split(",")
-    has_shared_argument = len(my_start) > 1
+    has_shared_argument = len(my_start) > 1  # The first checksum is the goal's.
     return my_start == their_start and (my_last == their_last or has_shared_argument)
 
 
 def successes(steps: list[SessionStep]) -> list[Success]:
-    """A goal that is run twice in a row counts once."""
+    """Return the commands that worked and can be steps. Of a goal that is run twice in a row, the later counts."""
     found: list[Success] = []
-    context: list[SimpleCommand] = []
+    context: list[SimpleCommand] = []  # The `cd` and `export` commands since the last other command.
     for step in steps:
         if step.bypasses_a_check:
             continue
         for part in step.succeeded_parts:
-            if not commands.changes_shell_state(part):
-                if is_step(part):
-                    if found and found[-1].part.goal == part.goal:
-                        found.pop()
-                    found.append(Success(part, context, step))
-                context = []
-            elif _is_lasting_context(part):
-                context = [*(earlier for earlier in context[-_MOST_CONTEXT:] if earlier.text != part.text), part]
+            if commands.changes_shell_state(part):
+                if _is_lasting_context(part):
+                    context = [earlier for earlier in context[-_MOST_CONTEXT:] if earlier.text != part.text]
+                    context.append(part)
+                continue
+            if is_step(part):
+                if found and found[-1].part.goal == part.goal:
+                    found.pop()
+                found.append(Success(part, context, step))
+            context = []
     return found
 
 
 def _is_lasting_context(part: SimpleCommand) -> bool:
-    is_elsewhere = part.program in ("cd", "pushd") and not re.match(r"\w", "".join(part.arguments))
-    return wording.is_whole_command(part) and not wording.is_one_off(part.text) and not is_elsewhere
+    """Whether a `cd` or `export` would work in another session too."""
+    return wording.is_whole_command(part) and not wording.is_one_off(part.text) and not is_cd_elsewhere(part)
 
 
 def is_step(part: SimpleCommand) -> bool:
-    """Whether it can be a step of a procedure. An edit can only if it is a tool's subcommand, such as `cargo fmt`."""
+    """Whether the command can be a step of a procedure.
+
+    A command that edits files can be one only if it is a tool's subcommand, such as `cargo fmt`.
+    """
     if commands.is_housekeeping(part) or re.fullmatch(_ROUTINE, part.goal):
         return False
     if wording.is_for_one_task(part) or not wording.is_whole_command(part):
@@ -108,95 +128,108 @@ def is_step(part: SimpleCommand) -> bool:
     return True
 
 
-def notice(curator: Curator, session: str, earlier: list[SessionStep], new: list[SessionStep]) -> None:
-    """`earlier` are the last steps of the previous scan, in which a procedure may have begun."""
+def learn_procedures(curator: Curator, session: str, earlier: list[SessionStep], new: list[SessionStep]) -> None:
+    """Make or extend a skill for each run of commands that ends in the `new` steps and that other sessions share.
+
+    `earlier` are the last steps of the previous scan, in which a run may have begun.
+    """
     memory = curator.memory
     new_steps = set(new)
-    mine = successes([*earlier, *new])[-_KEPT_GOALS:]
-    added = [success.outline for success in mine if success.step in new_steps]
-    if not added:
+    recent_successes = successes([*earlier, *new])[-_KEPT_OUTLINES:]
+    new_outlines = [success.outline for success in recent_successes if success.step in new_steps]
+    if not new_outlines:
         return
-    others = _store_goals(memory.state, session, added)
-    shortest = memory.settings.number("skills.steps")
-    others_needed = memory.settings.number("skills.sessions") - 1
-    outlines = [success.outline for success in mine]
+    outlines_by_session = _store_outlines(memory.state, session, new_outlines)
+    fewest_steps = memory.settings.number("skills.steps")
+    most_steps = max(MOST_STEPS, fewest_steps)
+    others_needed = memory.settings.number("skills.sessions") - 1  # This session is one of them.
+    my_outlines = [success.outline for success in recent_successes]
     start = 0
-    while start < len(mine):
-        run, sessions = _repeated(outlines, start, others, others_needed, max(LONGEST, shortest))
-        if len(run) >= shortest and mine[run[-1]].step in new_steps:
-            cited = [*sessions, session][-_CITED_SESSIONS:]
-            theirs = [outline for other in sessions for outline in others[other]]
-            _keep(curator, _procedure([mine[position] for position in run], theirs, cited))
-            start = run[-1]
+    while start < len(my_outlines):
+        run, sessions = _longest_repeated_run(my_outlines, start, outlines_by_session, others_needed, most_steps)
+        if len(run) >= fewest_steps and recent_successes[run[-1]].step in new_steps:
+            run_successes = [recent_successes[position] for position in run]
+            their_outlines = [outline for other in sessions for outline in outlines_by_session[other]]
+            cited_sessions = [*sessions, session][-_CITED_SESSIONS:]
+            _create_or_extend_skill(curator, _procedure(run_successes, their_outlines, cited_sessions))
+            start = run[-1]  # Look for the next run after this one.
         start += 1
 
 
-def _store_goals(state: State, session: str, added: list[str]) -> dict[str, list[str]]:
-    """Add to this session's goals, forget the oldest sessions, and return the goals of the others."""
-    goals = {}
+def _store_outlines(state: State, session: str, added: list[str]) -> dict[str, list[str]]:
+    """Add to this session's stored outlines, forget the oldest sessions, and return the other sessions' outlines."""
+    outlines_by_session = {}
     stored_at = {}
-    for name, value in state.all(_GOALS).items():
+    for name, value in state.all(_OUTLINES).items():
         time, *checksums = value.split()
         stored_at[name] = int(time)
-        goals[name] = checksums
-    own = goals.pop(session, []) + added
-    state.put(_GOALS, session, " ".join([str(times.now()), *own[-_KEPT_GOALS:]]))
-    oldest_first = sorted(goals, key=lambda name: stored_at[name])
+        outlines_by_session[name] = checksums
+    my_outlines = outlines_by_session.pop(session, []) + added
+    state.put(_OUTLINES, session, " ".join([str(times.now()), *my_outlines[-_KEPT_OUTLINES:]]))
+    oldest_first = sorted(outlines_by_session, key=lambda name: stored_at[name])
     for name in oldest_first[:-_KEPT_SESSIONS]:
-        state.remove(_GOALS, name)
-    return goals
+        state.remove(_OUTLINES, name)
+    return outlines_by_session
 
 
-def _repeated(
-    mine: list[str], start: int, others: dict[str, list[str]], needed: int, most: int
+def _longest_repeated_run(
+    mine: list[str], start: int, outlines_by_session: dict[str, list[str]], sessions_needed: int, most_steps: int
 ) -> tuple[list[int], list[str]]:
-    """The longest run from `start` that enough other sessions share, as positions in `mine`, and those sessions."""
+    """Return the longest run from `start` that enough other sessions share, and those sessions.
+
+    `mine` and `theirs`, here and below, are the outlines of this session and of another.
+    """
     runs = {}
-    for session, theirs in others.items():
-        starts = [position for position, goal in enumerate(theirs) if _is_same_step(mine[start], goal)]
+    for session, theirs in outlines_by_session.items():
+        starts = [position for position, outline in enumerate(theirs) if _is_same_step(mine[start], outline)]
         if starts:
-            runs[session] = max((_shared(mine, start, theirs, there, most) for there in starts), key=len)
+            shared_runs = [_shared_run(mine, start, theirs, their_start, most_steps) for their_start in starts]
+            runs[session] = max(shared_runs, key=len)
     for run in sorted(runs.values(), key=len, reverse=True):
-        sessions = [session for session, other in runs.items() if set(run) <= set(other)]
-        if len(sessions) >= needed:
+        sessions = [session for session, other_run in runs.items() if set(run) <= set(other_run)]
+        if len(sessions) >= sessions_needed:
             return run, sessions
     return [], []
 
 
-def _shared(mine: list[str], here: int, theirs: list[str], there: int, most: int) -> list[int]:
-    """The run that starts `here` in my goals and `there` in theirs. A goal that comes again ends it."""
-    run = [here]
-    while len(run) < most and (following := _next_shared(mine, here, theirs, there)):
-        here, there = following
-        if any(_is_same_step(mine[position], mine[here]) for position in run):
+def _shared_run(
+    mine: list[str], my_position: int, theirs: list[str], their_position: int, most_steps: int
+) -> list[int]:
+    """Return the run that starts at these two positions. It ends before a step that it already has."""
+    run = [my_position]
+    while len(run) < most_steps and (following := _next_shared(mine, my_position, theirs, their_position)):
+        my_position, their_position = following
+        if any(_is_same_step(mine[position], mine[my_position]) for position in run):
             break
-        run.append(here)
+        run.append(my_position)
     return run
 
 
-def _next_shared(mine: list[str], here: int, theirs: list[str], there: int) -> tuple[int, int] | None:
-    """The positions of the next goal that both have. Either session may have one other goal before it."""
+def _next_shared(mine: list[str], my_position: int, theirs: list[str], their_position: int) -> tuple[int, int] | None:
+    """Return the positions of the next step that both sessions have. Either may have one other step before it."""
     for my_stride, their_stride in _STRIDES:
-        next_here = here + my_stride
-        next_there = there + their_stride
-        if next_here < len(mine) and next_there < len(theirs) and _is_same_step(mine[next_here], theirs[next_there]):
-            return next_here, next_there
+        my_next = my_position + my_stride
+        their_next = their_position + their_stride
+        if my_next < len(mine) and their_next < len(theirs) and _is_same_step(mine[my_next], theirs[their_next]):
+            return my_next, their_next
     return None
 
 
 def _procedure(run: list[Success], theirs: list[str], sessions: list[str]) -> Procedure:
-    """`theirs` are the outlines of the other sessions' commands."""
+    """Make a procedure of a run. `theirs` are the outlines of the other sessions' commands."""
     goals = [success.part.goal for success in run]
     description = f"Runs {', then '.join(goals)}, as they worked in this project. Use it when a task needs these steps."
     steps = []
     for success in run:
         alike = [outline for outline in theirs if _is_same_step(success.outline, outline)]
-        steps.append(success.instruction([] if success.outline in alike else alike))
-    return Procedure(_name_for(goals), description, goals, steps, "repeated", sessions)
+        if success.outline in alike:  # Another session ran exactly this, so no argument needs a placeholder.
+            alike = []
+        steps.append(success.instruction(alike))
+    return Procedure(_name_for(goals), description, goals, steps, origin="repeated", sessions=sessions)
 
 
 def _name_for(goals: list[str]) -> str:
-    """A host may show a model only a skill's name, so the name says what the steps do, as in `build-test-deploy`."""
+    """Name a skill after the last word of each goal, as in `build-test-deploy`. A host may show only the name."""
     verbs: list[str] = []
     for goal in goals:
         last_word = goal.split()[-1]
@@ -209,11 +242,15 @@ def _name_for(goals: list[str]) -> str:
     return "-".join(verbs)[:_LONGEST_NAME].strip("-") or "procedure"
 
 
-def _keep(curator: Curator, procedure: Procedure) -> None:
-    """A longer form of a known procedure patches its skill. What a person or a model has worded is left alone."""
+def _create_or_extend_skill(curator: Curator, procedure: Procedure) -> None:
+    """Create a skill for a new procedure, or patch the skill of which the procedure is a longer form.
+
+    A skill that a person or a model has worded is left alone.
+    """
     reason = f"{len(procedure.goals)} goals worked in order in {len(procedure.sessions)} sessions"
     alike = [skill for skill in curator.all() if is_same_scenario(skill.goals, procedure.goals)]
     if not alike:
+        # A skill that was voided is not made again.
         if not were_goals_ever_stored(curator.writer.snapshot, "\n".join(procedure.goals)):
             curator.create(procedure, reason)
         return

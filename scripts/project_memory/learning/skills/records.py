@@ -1,6 +1,6 @@
-"""Generated skills as records.
+"""Reads generated skills from the memory.
 
-A skill is an entity with facts. Each change also leaves an event, and those events are its ledger.
+A skill is an entity with facts. Each change to it also leaves an event, and those events are called its ledger.
 """
 
 from __future__ import annotations
@@ -28,7 +28,12 @@ LONGEST_NAME = 64
 
 
 class Skill:
-    """`state` is active, waiting (for a person), archived or merged. `origin` is repeated, proposed or edited."""
+    """A generated skill as it now stands.
+
+    `state` is "active", "waiting" (for a person), "archived" or "merged". `origin` is "repeated" (the same commands
+    worked in several sessions), "proposed" (by a model) or "edited" (by hand). `goals` are its commands without their
+    arguments. `turns` counts people's turns since it was made or restored, and `uses` the turns that used it.
+    """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, node: Node) -> None:
         facts = snapshot.facts(node)
@@ -42,7 +47,7 @@ class Skill:
         self.origin: str = facts.get("origin", "")
         self.goals: list[str] = facts.get("goals", "").splitlines()
         self.absorbed: list[str] = facts.get("absorbed", "").split()  # The names of skills merged into it.
-        self.is_pinned = bool(facts.get("pinned"))
+        self.is_pinned = bool(facts.get("pinned"))  # A pinned skill changes only at a person's request.
         self.uses = counters.read(memory.state, USES, node.id)
         self.turns = counters.turns(memory.state) - counters.read(memory.state, FIRST_TURN, node.id)
 
@@ -53,6 +58,7 @@ class Skill:
 
     @property
     def has_files(self) -> bool:
+        """Whether it is to be written out as a SKILL.md for the hosts."""
         return self.state == "active" and bool(self.body) and bool(self.description) and is_name(self.name)
 
     @property
@@ -76,6 +82,7 @@ class Skill:
 
 
 def is_name(name: str) -> bool:
+    """Whether it is a valid name for a skill: lower-case words joined by hyphens, as in `build-test`."""
     return len(name) <= LONGEST_NAME and bool(re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name))
 
 
@@ -84,7 +91,7 @@ def all_skills(memory: Memory, snapshot: Snapshot) -> list[Skill]:
 
 
 def named(memory: Memory, snapshot: Snapshot, name: str) -> Skill:
-    """By its name or its key."""
+    """Return the skill with this name or key, or raise `Unknown`."""
     skills = {skill.name: skill for skill in all_skills(memory, snapshot)}
     name = name.strip().removeprefix("skill:")
     if name not in skills:
@@ -93,7 +100,7 @@ def named(memory: Memory, snapshot: Snapshot, name: str) -> Skill:
 
 
 def listing(memory: Memory, snapshot: Snapshot) -> list[JsonObject]:
-    """The active ones first, and of those the most used."""
+    """Return a summary of every skill: the active ones first, and then by how much they are used."""
     skills = sorted(all_skills(memory, snapshot), key=lambda skill: (skill.state != "active", -skill.rate, skill.name))
     return [skill.summary() for skill in skills]
 
@@ -101,16 +108,16 @@ def listing(memory: Memory, snapshot: Snapshot) -> list[JsonObject]:
 def ledger(memory: Memory, snapshot: Snapshot, name: str) -> list[JsonObject]:
     """Every change to a skill, oldest first, with its evidence and numbers."""
     events = snapshot.events_linking(named(memory, snapshot, name).node.id, ABOUT)
-    return [_change(snapshot, event) for event in reversed(events) if snapshot.terms[event.type] == LEDGER_TYPE]
+    return [_ledger_entry(snapshot, event) for event in reversed(events) if snapshot.terms[event.type] == LEDGER_TYPE]
 
 
-def _change(snapshot: Snapshot, event: Node) -> JsonObject:
+def _ledger_entry(snapshot: Snapshot, event: Node) -> JsonObject:
     attributes = snapshot.attributes(event.id)
 
     def all_of(name: str) -> list[object]:
         return [value.stored for value in attributes.get(snapshot.terms.find(name), [])]
 
-    def one_of(name: str) -> object:
+    def first_of(name: str) -> object:
         return next(iter(all_of(name)), None)
 
     return {
@@ -118,9 +125,9 @@ def _change(snapshot: Snapshot, event: Node) -> JsonObject:
         "by": snapshot.key(event.actor),
         "text": event.text,
         "quote": event.quote,
-        "action": one_of("action"),
-        "uses": one_of("uses"),
-        "turns": one_of("turns"),
+        "action": first_of("action"),
+        "uses": first_of("uses"),
+        "turns": first_of("turns"),
         "sessions": all_of("session"),
         "steps": all_of("step"),
     }

@@ -10,28 +10,29 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.store.memory import Memory
 
-_SITUATION = "upkeep"
-_NEXT_TURN = "upkeep.turn"
-_RULES = 2  # Raised when the rules for making a skill change, so that the skills are judged again.
+# Names in local state.
+_LAST_FINGERPRINT = "upkeep"  # What `_inputs_fingerprint` gave at the last upkeep.
+_NEXT_TURN = "upkeep.turn"  # The count of turns at which upkeep is next due.
+_RULES_VERSION = 2  # Raised when the rules for making a skill change, so that the skills are judged again.
 
 
 def is_upkeep_due(memory: Memory) -> bool:
-    """It is due when a skill's probation may have ended, or anything else that it depends on has changed."""
+    """Whether `upkeep.tend` has work: an unused skill may have run out of turns, or the skills' inputs have changed."""
     if not questions.was_any_made(memory.db):
         return False
     if counters.turns(memory.state) >= counters.read(memory.state, LEARNING, _NEXT_TURN):
         return True
-    return memory.state.get(LEARNING, _SITUATION) != _situation(memory)
+    return memory.state.get(LEARNING, _LAST_FINGERPRINT) != _inputs_fingerprint(memory)
 
 
 def note_upkeep(memory: Memory, *, next_turn: int) -> None:
-    memory.state.put(LEARNING, _SITUATION, _situation(memory))
+    memory.state.put(LEARNING, _LAST_FINGERPRINT, _inputs_fingerprint(memory))
     memory.state.put(LEARNING, _NEXT_TURN, next_turn)
 
 
-def _situation(memory: Memory) -> str:
-    """A text that changes with the skills' records, settings and files."""
+def _inputs_fingerprint(memory: Memory) -> str:
+    """Return a text that changes whenever the skills' rules, records, settings or files do."""
     from project_memory.learning.skills.files import fingerprint
 
     limits = [memory.settings.text("skills.probation"), memory.settings.text("skills.capacity")]
-    return f"{_RULES} {questions.last_change(memory.db)} {limits} {fingerprint(memory.location)}"
+    return f"{_RULES_VERSION} {questions.last_change(memory.db)} {limits} {fingerprint(memory.location)}"

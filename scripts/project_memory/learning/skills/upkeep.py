@@ -1,4 +1,7 @@
-"""Takes in what was done to the skills' files by hand, and archives the skills that are not used."""
+"""Takes in what was done to the skills' files by hand, and archives the skills that are not used.
+
+A new skill is on probation for `skills.probation` turns, and is archived if none of them uses it.
+"""
 
 from __future__ import annotations
 
@@ -18,16 +21,20 @@ from project_memory.store.memory import Memory
 from project_memory.writing.caller import Caller
 from project_memory.writing.writer import Writer
 
-KEEPER = "agent:project-memory"  # The actor of what no agent or person asked for.
+KEEPER = "agent:project-memory"  # The actor of changes that no agent or person asked for.
 _LONGEST_EDIT = MAX_TEXT // 4  # In characters, each of which may take four bytes.
 
 
-def change(memory: Memory, writer: Writer, said: Draft, job: Callable[[Curator], object]) -> list[str]:
-    """Run one job on the skills, between taking in the files and writing them. Returns what changed."""
+def change(memory: Memory, writer: Writer, attribution: Draft, job: Callable[[Curator], object]) -> list[str]:
+    """Run `job` in a write, and return a line for each change that it made to the skills.
+
+    Hand edits are taken in before it, and the skills' files are written after it. `attribution` is a draft that carries
+    only who asked, in which words and why.
+    """
     if not writer.dry_run:
         take_in(memory)
     with writer:
-        curator = Curator(writer, said)
+        curator = Curator(writer, attribution)
         job(curator)
     if not writer.dry_run:
         publish(memory)
@@ -35,9 +42,9 @@ def change(memory: Memory, writer: Writer, said: Draft, job: Callable[[Curator],
 
 
 def take_in(memory: Memory) -> None:
-    """A hand edit becomes a version and pins the skill, and a hand deletion archives it."""
+    """Store what was done to the skills' files by hand: an edit becomes a pinned version, and a deletion archives."""
     snapshot = memory.snapshot()
-    erasures = copies.erasures(snapshot)
+    erasures = copies.erasure_count(snapshot)
     skills = [skill for skill in records.all_skills(memory, snapshot) if skill.has_files]
     folders = [folder for skill in skills for folder in copies.written(memory, skill)]
     if not any(folder.is_edited or not folder.text for folder in folders):
@@ -71,7 +78,10 @@ def publish(memory: Memory) -> None:
 
 
 def tend(memory: Memory) -> None:
-    """What the start of a session does, when `schedule.is_upkeep_due`."""
+    """Take in hand edits, retire outdated and unused skills, write the files, and note when upkeep is next due.
+
+    The hook for a session's start calls this when `schedule.is_upkeep_due`.
+    """
     take_in(memory)
     probation = memory.settings.number("skills.probation")
     with Writer(memory, Caller.learner(memory.location, KEEPER)) as writer:
@@ -93,7 +103,7 @@ def _archive_unused(curator: Curator, probation: int) -> None:
 
 
 def _archive_excess(curator: Curator, probation: int, capacity: int) -> None:
-    """The least used go first, but those still on probation go last."""
+    """Archive the least used skills until no more than `capacity` are active. Those on probation go last."""
     excess = len(curator.active()) - capacity
     if excess <= 0:
         return
