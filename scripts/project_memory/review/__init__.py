@@ -1,1 +1,1 @@
-"""What waits for a person."""
+"""Finds the records that wait for a person's decision, and carries that decision out."""

@@ -1,4 +1,7 @@
-"""What accepting or rejecting a finding can do. `review.reasons` says which applies."""
+"""The functions that carry out a person's ruling on an item in review, such as `confirm`, `close` and `withdraw`.
+
+`review.reasons` says, for each reason that an item can wait, which function accepts it and which rejects it.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +9,7 @@ from project_memory.citations import named
 from project_memory.citations.citation import GONE
 from project_memory.model.drafts import Draft
 from project_memory.model.records import Fact, Node
-from project_memory.review.findings import Finding, Survey
+from project_memory.review.findings import ReviewItem, Survey
 from project_memory.review.vocabulary import KEPT
 from project_memory.store.memory import Memory
 from project_memory.store.questions.lessons import STREAK
@@ -18,28 +21,24 @@ if TYPE_CHECKING:
     from project_memory.writing.writer import Writer
 
 
-class ReviewItem(Finding):
-    """A finding, with the name of the reason that it is listed for."""
-
-    def __init__(self, id: int, key: str, text: str, detail: str, reason: str) -> None:
-        super().__init__(id, key, text, detail)
-        self.reason = reason
-
-
 class Ruling:
-    """A decision on one item. `said` gives the actor, quote and reason. An action may add `notes` for the reply."""
+    """A decision on one item, with what is needed to carry it out.
 
-    def __init__(self, item: ReviewItem, writer: Writer, said: Draft, survey: Survey) -> None:
+    `attribution` is a draft that carries only who decided (`by`), in which words (`quote`) and `why`. `notes` collects
+    remarks for the command's reply.
+    """
+
+    def __init__(self, item: ReviewItem, writer: Writer, attribution: Draft, survey: Survey) -> None:
         self.item = item
         self.writer = writer
-        self.said = said
+        self.attribution = attribution
         self.survey = survey
         self.notes: list[str] = []
 
 
 def confirm(ruling: Ruling) -> None:
     """Vouch for the record. A lesson's run of losses ends too."""
-    _correct(ruling, "confirm", "accepted")
+    _add_correction(ruling, "confirm", outcome="accepted")
     record = ruling.writer.snapshot.record(ruling.item.id)
     if isinstance(record, Node):
         ruling.writer.memory.state.remove(STREAK, str(record.root))
@@ -47,11 +46,11 @@ def confirm(ruling: Ruling) -> None:
 
 def keep(ruling: Ruling) -> None:
     """Leave the record as it is, and list it no more for this reason."""
-    ruling.writer.memory.state.put(KEPT, _kept_name(ruling.item), 1)
+    ruling.writer.memory.state.put(KEPT, _kept_state_name(ruling.item), 1)
 
 
 def cite_anew(ruling: Ruling) -> None:
-    """The entry still holds. Cite its code as it now is, and stop marking it for the paths that are gone."""
+    """Accept a stale entry: cite its code as it now is, and stop marking it for the paths that are gone."""
     entry = ruling.writer.snapshot.exact_node(ruling.item.id)
     checker = ruling.survey.checker
     report = checker.report(entry)
@@ -59,42 +58,51 @@ def cite_anew(ruling: Ruling) -> None:
         ruling.writer.memory.state.put(named.ACCEPTED, named.acceptance(entry.root, path), 1)
     if not report.has_stale_citation:
         return
-    cited = []
+    citations = []
     for place in report.places:
         if place.state == GONE:
             ruling.notes.append(f"no longer cites {place}")
         else:
-            given = place.path if place.is_whole_file else str(place)
-            cited.append(checker.tree.absolute(given))
-            ruling.notes.append(f"cites {given}")
-    ruling.writer.add(Draft("amend", ref=entry.key, cite=cited or [""], by=ruling.said.by, quote=ruling.said.quote))
+            citation = place.path if place.is_whole_file else str(place)
+            citations.append(checker.tree.absolute(citation))
+            ruling.notes.append(f"cites {citation}")
+    if not citations:
+        citations = [""]  # An empty citation removes the old ones, whereas an empty list would keep them.
+    attribution = ruling.attribution
+    ruling.writer.add(Draft("amend", ref=entry.key, cite=citations, by=attribution.by, quote=attribution.quote))
 
 
 def without_kept(memory: Memory, items: list[ReviewItem]) -> list[ReviewItem]:
+    """Return the items, without those that `keep` has taken off the list."""
     kept = memory.state.all(KEPT)
-    return [item for item in items if _kept_name(item) not in kept]
+    return [item for item in items if _kept_state_name(item) not in kept]
 
 
 def close(ruling: Ruling) -> None:
-    """For what was right once, and no longer is."""
-    _correct(ruling, "close", "rejected")
+    """End an entry that was right once, and no longer is."""
+    _add_correction(ruling, "close", outcome="rejected")
 
 
 def withdraw(ruling: Ruling) -> None:
-    """For what was never right. A fact is retracted, and any other record is voided.
+    """Take back a record that was never right: retract a fact, and void any other record.
 
-    If it keeps a record out of force, earlier changes to that record which nobody has settled are undone too.
+    The record may be the newest of several changes with which an agent took another record out of force. The earlier
+    changes are then voided too, so that the other record comes back.
     """
     snapshot = ruling.writer.snapshot
-    ended = [found for found in unsettled(snapshot) if found.causes[0].id == ruling.item.id]
-    earlier = {cause.id for found in ended for cause in found.causes[1:]}
+    earlier_change_ids: set[int] = set()
+    for overruled in unsettled(snapshot):
+        newest_change, *earlier_changes = overruled.causes
+        if newest_change.id == ruling.item.id:
+            earlier_change_ids.update(change.id for change in earlier_changes)
     is_fact = isinstance(snapshot.record(ruling.item.id), Fact)
-    _correct(ruling, "retract" if is_fact else "void", "rejected")
-    for id in sorted(earlier, reverse=True):
-        _correct(ruling, "void", "rejected", ref=snapshot.permanent_id(id))
+    _add_correction(ruling, "retract" if is_fact else "void", outcome="rejected")
+    for id in sorted(earlier_change_ids, reverse=True):
+        _add_correction(ruling, "void", outcome="rejected", ref=snapshot.permanent_id(id))
 
 
 def release_held(ruling: Ruling) -> None:
+    """Put a skill or lesson that was held for review to use."""
     if _is_skill(ruling.item):
         curator = _curator(ruling)
         curator.restore(curator.named(ruling.item.key))
@@ -103,6 +111,7 @@ def release_held(ruling: Ruling) -> None:
 
 
 def discard_held(ruling: Ruling) -> None:
+    """Archive a skill, or void a lesson, that was held for review."""
     if _is_skill(ruling.item):
         curator = _curator(ruling)
         curator.archive(curator.named(ruling.item.key), "rejected in review")
@@ -113,17 +122,20 @@ def discard_held(ruling: Ruling) -> None:
 def _curator(ruling: Ruling) -> Curator:
     from project_memory.learning.skills.curation import Curator  # It loads the writer, and the brief loads this module.
 
-    return Curator(ruling.writer, ruling.said)
+    return Curator(ruling.writer, ruling.attribution)
 
 
 def _is_skill(item: ReviewItem) -> bool:
     return item.key.startswith("skill:")
 
 
-def _kept_name(item: ReviewItem) -> str:
+def _kept_state_name(item: ReviewItem) -> str:
     return f"{item.reason} {item.id}"
 
 
-def _correct(ruling: Ruling, act: str, outcome: str, ref: str | None = None) -> None:
-    why = ruling.said.why or f"{outcome} in review ({ruling.item.reason})"
-    ruling.writer.add(Draft(act, ref=ref or ruling.item.key, by=ruling.said.by, quote=ruling.said.quote, why=why))
+def _add_correction(ruling: Ruling, act: str, outcome: str, ref: str | None = None) -> None:
+    """Write a correction, such as "void", of `ref` or else of the item. `outcome` is a word for the default reason."""
+    why = ruling.attribution.why or f"{outcome} in review ({ruling.item.reason})"
+    ruling.writer.add(
+        Draft(act, ref=ref or ruling.item.key, by=ruling.attribution.by, quote=ruling.attribution.quote, why=why)
+    )

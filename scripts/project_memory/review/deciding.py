@@ -6,8 +6,8 @@ from project_memory.model.drafts import Draft
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
-from project_memory.review.actions import ReviewItem, Ruling
-from project_memory.review.findings import Survey
+from project_memory.review.actions import Ruling
+from project_memory.review.findings import ReviewItem, Survey
 from project_memory.review.queue import all_reasons
 from project_memory.review.reasons import REASONS
 from project_memory.review.vocabulary import STALE
@@ -17,39 +17,47 @@ from project_memory.writing.authority import belongs_to_a_person
 from project_memory.writing.writer import Writer
 
 
-def decide(writer: Writer, said: Draft, refs: list[str], *, accept: bool) -> list[Ruling]:
-    """Accept or reject the items that the refs name. `said` gives the actor, quote and reason."""
+def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool) -> list[Ruling]:
+    """Accept or reject the items that `refs` name.
+
+    `attribution` is a draft that carries only who decided (`by`), in which words (`quote`) and `why`. Accepting needs a
+    person, except that an agent may accept its own stale entries.
+    """
     survey = Survey(writer.memory, writer.snapshot)
     waiting = all_reasons(survey)
-    listed: dict[str, ReviewItem] = {}
+    # Keys are compared in folded form, without case. An item that waits for several reasons has the most pressing.
+    items_by_key: dict[str, ReviewItem] = {}
     for waiting_item in waiting:
-        listed.setdefault(fold(waiting_item.key), waiting_item)
-    named = {fold(ref): ref for ref in refs}
+        items_by_key.setdefault(fold(waiting_item.key), waiting_item)
+    refs_by_key = {fold(ref): ref for ref in refs}
 
     if accept:
-        stale = {fold(item.key): item for item in waiting if item.reason == STALE}
-        if not said.quote and all(name in stale and _is_agents_own(writer, stale[name]) for name in named):
-            listed = stale  # Whatever else such an entry waits for is still for a person.
+        stale_by_key = {fold(item.key): item for item in waiting if item.reason == STALE}
+        are_own_stale_entries = all(
+            key in stale_by_key and _is_agents_own(writer, stale_by_key[key]) for key in refs_by_key
+        )
+        if are_own_stale_entries and not attribution.quote:
+            items_by_key = stale_by_key  # Settle only the staleness. Any other reason still waits for a person.
         else:
             command = " ".join(["review accept", *map(shell_word, refs)])
-            acts.require_person(writer.caller, acts.ACCEPT_IN_REVIEW, said.quote, command)
+            acts.require_person(writer.caller, acts.ACCEPT_IN_REVIEW, attribution.quote, command)
 
     rulings = []
-    for name, ref in named.items():
-        item = listed.get(name) or _unlisted_lesson(survey.snapshot, ref)
+    for key, ref in refs_by_key.items():
+        item = items_by_key.get(key) or _unlisted_lesson(survey.snapshot, ref)
         if not item:
-            keys = [other.key for other in listed.values()]
+            keys = [other.key for other in items_by_key.values()]
             raise Unknown(f"{ref[:80]} is not waiting for review", suggest(ref, keys))
         reason = REASONS[item.reason]
         action = reason.accept if accept else reason.reject
-        ruling = Ruling(item, writer, said, survey)
+        ruling = Ruling(item, writer, attribution, survey)
         action(ruling)
         rulings.append(ruling)
     return rulings
 
 
 def _is_agents_own(writer: Writer, item: ReviewItem) -> bool:
-    """Whether the agent at work said it, and no person has vouched for it since."""
+    """Whether the calling agent is the entry's author, and no person has vouched for it since."""
     snapshot = writer.snapshot
     entry = snapshot.record(item.id)
     if not writer.caller.agent or not isinstance(entry, Node):
@@ -59,7 +67,7 @@ def _is_agents_own(writer: Writer, item: ReviewItem) -> bool:
 
 
 def _unlisted_lesson(snapshot: Snapshot, key: str) -> ReviewItem | None:
-    """Any lesson can be accepted or rejected, in the same way as an unproven one."""
+    """Return an item for a lesson that is not waiting, so that it can be accepted or rejected like an unproven one."""
     node = snapshot.keyed(key)
     if node and snapshot.terms[node.type] == "lesson":
         return ReviewItem(node.id, node.key, node.text, detail="", reason="unproven")

@@ -1,4 +1,4 @@
-"""What a finder is given, and what it returns."""
+"""The types of review. A finder is a function that is given a `Survey`, and returns a `Finding` for each record."""
 
 from __future__ import annotations
 
@@ -29,8 +29,16 @@ class Finding:
         return Finding(node.id, node.key, node.text, detail)
 
 
+class ReviewItem(Finding):
+    """A finding, with the name of the reason that it is listed for: a key of `reasons.REASONS`."""
+
+    def __init__(self, id: int, key: str, text: str, detail: str, reason: str) -> None:
+        super().__init__(id, key, text, detail)
+        self.reason = reason
+
+
 class Survey:
-    """The memory under review. What several finders need is read once."""
+    """The memory under review, with cached lists that several finders need. `checker` checks cited code."""
 
     def __init__(self, memory: Memory, snapshot: Snapshot, checker: Checker | None = None) -> None:
         self.memory = memory

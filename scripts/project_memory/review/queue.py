@@ -1,16 +1,17 @@
-"""Lists what waits for a person. The brief counts it, so nothing here may load the writer."""
+"""Lists what waits for a person. The brief's hook runs this, so it must not import the slow-loading writer."""
 
 from __future__ import annotations
 
-from project_memory.review.actions import ReviewItem as ReviewItem
 from project_memory.review.actions import without_kept
-from project_memory.review.findings import Survey
+from project_memory.review.findings import ReviewItem, Survey
 from project_memory.review.reasons import REASONS
 from project_memory.review.vocabulary import STALE
 
+__all__ = ["ReviewItem", "all_reasons", "once_each"]
+
 
 def all_reasons(survey: Survey) -> list[ReviewItem]:
-    """In the order of their reasons, and then newest first. A record comes once for each of its reasons."""
+    """Return an item for each record and each reason that it waits, in the order of `REASONS` and then newest first."""
     found = []
     for name, reason in REASONS.items():
         for finding in sorted(reason.find(survey), key=lambda finding: finding.id, reverse=True):
@@ -19,7 +20,10 @@ def all_reasons(survey: Survey) -> list[ReviewItem]:
 
 
 def once_each(waiting: list[ReviewItem]) -> list[ReviewItem]:
-    """Each record for its most pressing reason. If it is stale besides, its detail says so."""
+    """Keep only each record's first item, which has its most pressing reason.
+
+    If the record is stale as well, that is added to the item's detail.
+    """
     by_key: dict[str, ReviewItem] = {}
     for item in waiting:
         if item.key not in by_key:

@@ -13,6 +13,8 @@ from project_memory.review.vocabulary import STALE
 
 
 class Reason(namedtuple("Reason", ["find", "accept", "reject"])):
+    """One reason to wait: the function that finds such records, and those that accept and reject one."""
+
     __slots__ = ()
     find: Callable[[Survey], Iterable[Finding]]
     accept: Callable[[Ruling], None]

@@ -1,6 +1,6 @@
-"""How much waits in review, for the brief, which has no time to work that out in a large memory.
+"""Caches the ids of what waits in review, because the brief has no time to run every finder in a large memory.
 
-Each full listing leaves the ids that it found in a cache. The brief corrects those for the entries that it has read.
+Each full listing renews the cache. The brief corrects its counts for the entries that it has read itself.
 """
 
 from __future__ import annotations
@@ -19,25 +19,30 @@ from project_memory.store.snapshot import Snapshot, last_id
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from project_memory.review.actions import ReviewItem
+    from project_memory.review.findings import ReviewItem
 
+# The names of two cache files.
 _CACHE = "review"
-_CLAIM = "review-started"
+_RENEWAL_STARTED = "review-started"  # It holds the time when a background listing was last started.
+_STAMP_FIELD = "occasion"  # The cache's field for a text that changes whenever a listing might.
 _MOST_RECORDS_COUNTED_AT_ONCE = 1000
 
 
 class Tally:
-    """`stale` and `others` are the ids that waited at the last listing, for that reason and for any other."""
+    """The ids that waited at the last listing: `stale` for that reason, and `others` for any other.
+
+    It `is_current` if the records, Git's HEAD and the local state that the finders read are all unchanged since.
+    """
 
     def __init__(self, memory: Memory, checker: Checker) -> None:
         self._memory = memory
         self._checker = checker
         self._last_id = last_id(memory.db)
         local_state = checksum(str([memory.state.all(KEPT), memory.state.all(STREAK), Branches(memory).abandonments()]))
-        self._occasion = f"{self._last_id} {head_of(checker.tree.checkout)} {local_state}"
+        self._stamp = f"{self._last_id} {head_of(checker.tree.checkout)} {local_state}"
         try:
             cached = json.loads(checker.tree.read_cache(_CACHE))
-            self.is_current = cached["occasion"] == self._occasion
+            self.is_current = cached[_STAMP_FIELD] == self._stamp
             self.stale = set(map(int, cached["stale"]))
             self.others = set(map(int, cached["others"]))
         except (ValueError, TypeError, LookupError, OverflowError, RecursionError):  # It is missing or damaged.
@@ -59,27 +64,27 @@ class Tally:
         self.stale = {item.id for item in waiting if item.reason == STALE}
         self.others = {item.id for item in waiting if item.reason != STALE}
         self.is_current = True
-        if not snapshot.is_dated:
-            self._save(self._occasion)
+        if not snapshot.is_dated:  # A listing as of another time is not cached.
+            self._save(self._stamp)
         return waiting
 
     def forget(self, decided: set[int]) -> None:
-        """Count these no more. They may wait for a second reason, so the tally is then not current."""
+        """Drop the ids that were decided on, and mark the cache as old, since they may wait for a second reason."""
         self.stale -= decided
         self.others -= decided
-        self._save(occasion="")
+        self._save(stamp="")
 
-    def _save(self, occasion: str) -> None:
-        cached = {"occasion": occasion, "stale": sorted(self.stale), "others": sorted(self.others)}
+    def _save(self, stamp: str) -> None:
+        cached = {_STAMP_FIELD: stamp, "stale": sorted(self.stale), "others": sorted(self.others)}
         self._checker.tree.write_cache(_CACHE, json.dumps(cached).encode())
 
     def claim_renewal(self) -> bool:
-        """Whether to start a listing in the background now. That is true at most once an hour."""
+        """Return whether the caller is to start a background listing. If so, note the time, to allow one an hour."""
         if self.is_current or self.is_quick_to_renew:
             return False
         tree = self._checker.tree
-        started = tree.read_cache(_CLAIM)
+        started = tree.read_cache(_RENEWAL_STARTED)
         if started.isdigit() and 0 <= times.now() - int(started) < times.HOUR:
             return False
-        tree.write_cache(_CLAIM, str(times.now()).encode())
+        tree.write_cache(_RENEWAL_STARTED, str(times.now()).encode())
         return True

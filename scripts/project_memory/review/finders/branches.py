@@ -18,15 +18,17 @@ def abandoned(survey: Survey) -> Iterator[Finding]:
     if not branches.abandonments():
         return
     for entry in survey.entries:
-        waiting = branches.waiting(snapshot, entry)
-        if waiting and waiting.fate == DELETED:
-            take_back = f"void --branch {shell_word(waiting.branch)}"
-            detail = f"its branch {waiting.branch} was deleted unmerged; '{take_back}' takes back all of its entries"
-            yield Finding(waiting.version, entry.key, entry.text, detail)
+        unmerged = branches.waiting(snapshot, entry)  # None unless it was written on another, unmerged branch.
+        if unmerged and unmerged.fate == DELETED:
+            void_command = f"void --branch {shell_word(unmerged.branch)}"
+            detail = (
+                f"its branch {unmerged.branch} was deleted unmerged; '{void_command}' takes back all of its entries"
+            )
+            yield Finding(unmerged.version, entry.key, entry.text, detail)
 
 
 def keep(ruling: Ruling) -> None:
-    """It holds without its branch, and loses its label."""
+    """Accept the entry without its branch, so that it is no longer marked. This covers its latest version too."""
     snapshot = ruling.writer.snapshot
     root = snapshot.exact_node(ruling.item.id).root
     for version in (ruling.item.id, snapshot.node(root).id):
@@ -34,7 +36,10 @@ def keep(ruling: Ruling) -> None:
 
 
 def take_back(ruling: Ruling) -> None:
-    """What it replaced is in force again. Of an older entry, only the branch's amendment is voided."""
+    """Void the version that was written on the branch, which puts whatever it replaced back in force.
+
+    If the branch only amended an older entry, only that amendment is voided.
+    """
     writer = ruling.writer
-    why = ruling.said.why or "its branch was deleted unmerged"
-    writer.add(ruling.said.said_by("void", ref=writer.snapshot.permanent_id(ruling.item.id), why=why))
+    why = ruling.attribution.why or "its branch was deleted unmerged"
+    writer.add(ruling.attribution.said_by("void", ref=writer.snapshot.permanent_id(ruling.item.id), why=why))

@@ -20,18 +20,23 @@ def in_conflict(survey: Survey) -> Iterator[Finding]:
 
 
 def keep(ruling: Ruling) -> None:
-    """The record stands as it is, and so does the other."""
-    ruling.writer.keep_in_conflict(ruling.item.id, _said(ruling, "confirm", "accepted"))
+    """Accept this side of a conflict as it is. The other side stays in force too."""
+    ruling.writer.keep_in_conflict(ruling.item.id, _correction_draft(ruling, "confirm", "accepted"))
 
 
 def give_way(ruling: Ruling) -> None:
-    """An entry is closed. An amendment, or a use of a predicate or a type, is taken back."""
+    """Reject this side of a conflict.
+
+    A fact is retracted. If two records claim one key or supersede the same entry, this one is closed, or retired if it
+    is an entity. Anything else, such as an amendment, is voided.
+    """
     writer = ruling.writer
     id = ruling.item.id
-    kinds = {
-        each.kind for each in conflicts.conflicts(writer.snapshot) if any(side.record == id for side in each.sides)
-    }
-    if not kinds:  # The other side was rejected just before.
+    kinds = set()  # Of the conflicts that the record is in.
+    for conflict in conflicts.conflicts(writer.snapshot):
+        if any(side.record == id for side in conflict.sides):
+            kinds.add(conflict.kind)
+    if not kinds:  # The same command has already rejected the other side.
         return
     record = writer.snapshot.record(id)
     if isinstance(record, Fact):
@@ -40,11 +45,13 @@ def give_way(ruling: Ruling) -> None:
         act = "retire" if record.is_entity else "close"
     else:
         act = "void"
-    draft = _said(ruling, act, "rejected")
+    draft = _correction_draft(ruling, act, "rejected")
     draft.ref = writer.snapshot.permanent_id(id)
     writer.add(draft)
 
 
-def _said(ruling: Ruling, act: str, outcome: str) -> Draft:
-    said = ruling.said
-    return Draft(act, by=said.by, quote=said.quote, why=said.why or f"{outcome} in review (conflict)")
+def _correction_draft(ruling: Ruling, act: str, outcome: str) -> Draft:
+    attribution = ruling.attribution
+    return Draft(
+        act, by=attribution.by, quote=attribution.quote, why=attribution.why or f"{outcome} in review (conflict)"
+    )

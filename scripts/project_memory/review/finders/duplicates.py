@@ -15,51 +15,57 @@ from project_memory.review.findings import Finding, Survey
 from project_memory.store.questions.lessons import scopes_of
 
 _LEAST_LIKENESS = 0.8
-_MOST_COMPARED = 50  # For each word.
+_MOST_COMPARED = 50  # How many newer entries are kept for each rare word.
 _FEWEST_WORDS_TO_SHARE_TWO = 2
 _LONGEST_TEXT = 1000
 _CODE_SPAN = r"`([^`]+)`"
 
 
 def duplicates(survey: Survey) -> Iterator[Finding]:
-    """Comparing every pair would be slow, so an entry is compared only with those that share a rare word."""
+    """Yield each entry that a newer one nearly repeats.
+
+    Comparing every pair would be slow. So the entries are read newest first, and indexed by their rarest words, and
+    each is compared only with the newer ones that the index has under its own rarest words.
+    """
     entries = {entry.id: entry for entry in survey.lasting_entries}
     words_of = {id: subject_words(entry.text) for id, entry in entries.items()}
     frequency = Counter(chain.from_iterable(words_of.values()))
-    rarity = {word: rank for rank, word in enumerate(sorted(frequency, key=lambda word: (frequency[word], word)))}
-    # By type and rare word: the ids of the entries that were read last, which are the next newer ones.
-    newer: dict[tuple[int, str], deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
+    rarest_first = sorted(frequency, key=lambda word: (frequency[word], word))
+    rarity = {word: rank for rank, word in enumerate(rarest_first)}
+    # By an entry's type and a rare word: the ids of the last entries read that have both.
+    index: dict[tuple[int, str], deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     for id, entry in entries.items():
         subjects = words_of[id]
-        sharing = [newer[entry.type, word] for word in _rarest(subjects, rarity)]
-        candidates = _candidates(sharing, is_short=len(subjects) < _FEWEST_WORDS_TO_SHARE_TWO)
-        if alike := {other for other in candidates if likeness(subjects, words_of[other]) >= _LEAST_LIKENESS}:
-            in_order = dict.fromkeys(chain.from_iterable(sharing))  # Those that share the rarest word come first.
+        ids_per_word = [index[entry.type, word] for word in _rarest(subjects, rarity)]
+        candidates = _candidates(ids_per_word, is_short=len(subjects) < _FEWEST_WORDS_TO_SHARE_TWO)
+        alike_ids = {other for other in candidates if likeness(subjects, words_of[other]) >= _LEAST_LIKENESS}
+        if alike_ids:
+            in_order = dict.fromkeys(chain.from_iterable(ids_per_word))  # Those that share the rarest word come first.
             for other in in_order:
-                if other in alike and not _concern_different_things(survey, entry, entries[other]):
+                if other in alike_ids and not _concern_different_things(survey, entry, entries[other]):
                     yield Finding.of(entry, f"nearly the same as the newer {entries[other].key}")
                     break
-        for ids in sharing:
+        for ids in ids_per_word:  # Add this entry to the index.
             ids.append(id)
 
 
-def _candidates(sharing: list[deque[int]], *, is_short: bool) -> set[int]:
-    """The entries that share two of the rare words, or for a short text one."""
+def _candidates(ids_per_word: list[deque[int]], *, is_short: bool) -> set[int]:
+    """Return the ids that are listed under two of the rare words, or under one if the text is too short to have two."""
     sharing_one: set[int] = set()
     sharing_two: set[int] = set()
-    for ids in sharing:
+    for ids in ids_per_word:
         sharing_two |= sharing_one.intersection(ids)
         sharing_one.update(ids)
     return sharing_one if is_short else sharing_two
 
 
 def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
-    """Two entries may share nearly all their words and differ in the one that matters: `ruff format`, `ruff check`."""
+    """Whether similar entries differ in a word, code span or scope that matters: `ruff format`, `ruff check`."""
     if _swaps_a_word(one.text, other.text):
         return True
     code = set(re.findall(_CODE_SPAN, one.text))
     other_code = set(re.findall(_CODE_SPAN, other.text))
-    if code - other_code and other_code - code:
+    if code - other_code and other_code - code:  # Each has a code span that the other lacks.
         return True
     scopes = scopes_of(survey.snapshot, one)
     other_scopes = scopes_of(survey.snapshot, other)
@@ -67,13 +73,17 @@ def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
 
 
 def _swaps_a_word(one: str, other: str) -> bool:
-    """Whether each text has a word of its own after the same word, and not just another form of the other's."""
+    """Whether the texts have different words in the same place, as "use tabs" and "use spaces" have after "use".
+
+    Words are compared by their stems, so "test" and "tests" are not different.
+    """
     subjects = subject_words(one)
     other_subjects = subject_words(other)
     return bool(_words_before(one, subjects - other_subjects) & _words_before(other, other_subjects - subjects))
 
 
 def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
+    """Return each word of the text that comes just before one of `subjects`. The text's start counts as ""."""
     if not subjects:
         return set()
     all_words = words(text[:_LONGEST_TEXT])
@@ -81,5 +91,10 @@ def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
 
 
 def _rarest(subjects: frozenset[str], rarity: dict[str, int]) -> list[str]:
-    """A third of the words and two more. Two texts with the least likeness share two of these, if they share two."""
-    return sorted(subjects, key=rarity.__getitem__)[: len(subjects) // 3 + 2]
+    """Return enough of a text's rarest words that any near-duplicate shares two of them, rarest first.
+
+    At a likeness of 0.8, at most a third of a text's words can be missing from the other text. So among that many
+    words and two more, two are shared.
+    """
+    most_unshared = len(subjects) // 3
+    return sorted(subjects, key=rarity.__getitem__)[: most_unshared + 2]

@@ -27,6 +27,7 @@ def held_lessons(survey: Survey) -> Iterator[Finding]:
 
 
 def held(survey: Survey) -> list[Finding]:
+    """Return the skills and lessons that are kept out of use until a person accepts them."""
     return [*held_skills(survey), *held_lessons(survey)]
 
 

@@ -1,7 +1,8 @@
-"""Finds what rests on no verified word of the person's.
+"""Finds the records that claim a person's authority without verified words of theirs.
 
-That is a record whose quote was not found in what they typed, and any change that `overruled` lists. An ending
-is an item of its own, since the entry that came with it may be listed for another reason.
+These are the records whose quote was not found in what the person typed, and the changes with which an agent took
+another record out of force without the person's clear word. Such a change is an item of its own, since the entry that
+came with it may be listed for another reason.
 """
 
 from __future__ import annotations
@@ -22,34 +23,41 @@ _MOST_NAMED = 3
 
 def unverified(survey: Survey) -> Iterator[Finding]:
     snapshot = survey.snapshot
-    ended_by: dict[int, list[Record]] = {}  # What is out of force, by the id of the newest record that keeps it out.
+    ended_by: dict[int, list[Record]] = {}  # The records that are out of force, by the id of their newest cause.
     for record, causes in unsettled(snapshot):
-        ended_by.setdefault(causes[0].id, []).append(record)
-    listed: set[int] = set()
+        newest_cause = causes[0]
+        ended_by.setdefault(newest_cause.id, []).append(record)
 
     for node in unverified_nodes(snapshot):
-        if node.id not in ended_by:  # Such an amendment is listed by its id, so that rejecting it undoes it alone.
-            yield Finding(node.id, node.key, node.text or snapshot.name(node.id), _detail(snapshot, node, []))
+        # An amendment that ended something is listed below, by its id, so that rejecting it undoes only that version.
+        if node.id not in ended_by:
+            yield Finding(node.id, node.key, node.text or snapshot.name(node.id), _detail(snapshot, node, ended=[]))
+
+    fact_ids: set[int] = set()
     for fact in unverified_facts(snapshot):
-        listed.add(fact.id)
+        fact_ids.add(fact.id)
         text = f"{snapshot.key(fact.subject)} {snapshot.terms[fact.predicate]} = {snapshot.shown(fact.value)}"
         detail = _detail(snapshot, fact, ended_by.get(fact.id, []))
         yield Finding(fact.id, snapshot.permanent_id(fact.id), text, detail)
-    for id in {*(record.id for record in snapshot.doubted()), *ended_by} - listed:
+
+    unverified_changes = snapshot.doubted()  # Corrections and links whose quote was not found.
+    change_ids = {change.id for change in unverified_changes}.union(ended_by)
+    for id in change_ids - fact_ids:
         change = snapshot.record(id)
         assert change is not None
-        described = line(snapshot, change, snapshot.now)
-        text = f"{described['key']}: {described['text']}"
-        yield Finding(id, described["id"], text, _detail(snapshot, change, ended_by.get(id, [])))
+        history_line = line(snapshot, change, snapshot.now)
+        text = f"{history_line['key']}: {history_line['text']}"
+        yield Finding(id, history_line["id"], text, _detail(snapshot, change, ended_by.get(id, [])))
 
 
 def _detail(snapshot: Snapshot, record: Record, ended: list[Record]) -> str:
+    """Return the text that says which records this one has `ended`, and on which quote."""
     quote = words_behind(snapshot, record).quote
-    words = f'quote: "{quote}"' if quote else "no quote"
-    keys = list(dict.fromkeys(snapshot.subject_of(each).key for each in ended))
+    quote_text = f'quote: "{quote}"' if quote else "no quote"
+    keys = list(dict.fromkeys(snapshot.subject_of(ended_record).key for ended_record in ended))
     if not keys:
-        return words
-    named = ", ".join(shown_key(clip(key, 60)) for key in keys[:_MOST_NAMED])
+        return quote_text
+    keys_text = ", ".join(shown_key(clip(key, 60)) for key in keys[:_MOST_NAMED])
     if len(keys) > _MOST_NAMED:
-        named += f" and {len(keys) - _MOST_NAMED} more"
-    return f"it ends or changes {named}; {words}"
+        keys_text += f" and {len(keys) - _MOST_NAMED} more"
+    return f"it ends or changes {keys_text}; {quote_text}"

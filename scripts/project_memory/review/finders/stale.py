@@ -9,10 +9,10 @@ from project_memory.review.findings import Finding, Survey
 
 
 def stale(survey: Survey) -> Iterator[Finding]:
-    """An entry of another branch is about that branch's code, so this tree says nothing of it."""
+    """Yield the stale entries, except those of another unmerged branch, which describe that branch's code."""
     branches = Branches(survey.memory).catch_up()
     survey.checker.read_ahead([entry.id for entry in survey.entries])
     for entry in survey.entries:
-        doubts = survey.checker.report(entry).doubts
+        doubts = survey.checker.report(entry).doubts  # A phrase for each changed citation or missing path.
         if doubts and not branches.waiting(survey.snapshot, entry):
             yield Finding.of(entry, "; ".join(doubts))
