@@ -41,6 +41,15 @@ def test_a_hook_with_nothing_to_do_opens_no_database(memory):
         assert "project_memory.scopes.cache" in imported and not imported & {*SLOW, "sqlite3"}
 
 
+def test_an_error_that_has_no_lesson_opens_no_database(memory):
+    memory("record lesson 'Needs the VPN' --attr 'signature=git: Connection timed out'")
+    printed = {"stdout": "error: unknown option '--fast'", "stderr": ""}
+    call = {**FAILED, "hook_event_name": "PostToolUse", "tool_response": printed}
+    imports_of(memory, "hook", call)  # The first call after a write reads the scopes anew.
+    imported, _ = imports_of(memory, "hook", call)
+    assert "project_memory.learning.shell.errors" in imported and "sqlite3" not in imported
+
+
 def test_selective_reads_do_not_grow_with_the_events(tmp_path, monkeypatch):
     """SQLite's own steps are counted on a memory, and again after eight times as many later orders."""
     memory, supply = Project(tmp_path / "p").init(), Supply(0.01)

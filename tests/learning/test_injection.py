@@ -62,6 +62,13 @@ def test_a_commands_lessons_arrive_only_when_it_fails(memory):
     assert "Needs the VPN" in failure(memory, "cd api && A=1 git -C x push origin main")
 
 
+def test_a_lesson_for_one_error_stays_away_when_its_command_fails_in_another_way(memory):
+    memory("record lesson 'Needs the VPN' --command 'git push' --attr 'signature=git: Connection timed out'")
+    assert failure(memory, "git push", error="Exit code 1\nerror: src refspec main does not match any") == ""
+    assert "Needs the VPN" in failure(memory, "git push", error="Exit code 128\nfatal: Connection timed out")
+    assert "Needs the VPN" in failure(memory, "git push", error="Exit code 1", session_id="says nothing")
+
+
 def test_a_failure_in_codex_is_read_from_its_rollout(sessions, memory):
     memory("record lesson 'Needs the VPN' --command 'git push'")
     rollout = sessions.write(("git push", 0, ""), ("git push", 1, "x" * 100_000), name="r", host="codex")

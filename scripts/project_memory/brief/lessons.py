@@ -26,7 +26,7 @@ def lessons_text(sources: Sources, occasion: Occasion, earlier_ids: set[str]) ->
 
 
 def _subject(occasion: Occasion) -> str:
-    if occasion.command:
+    if occasion.failed_command:
         return "the command that failed"
     if occasion.signatures:
         return "the error in this output"

@@ -8,8 +8,8 @@ from __future__ import annotations
 import os
 
 from project_memory.hooks.hook_run import HookRun
-from project_memory.hosts.events import FILE_EDIT, ToolCall
-from project_memory.scopes.cache import Scopes, personal_scopes, scopes_in
+from project_memory.hosts.events import FILE_EDIT, Event, ToolCall
+from project_memory.scopes.cache import personal_scopes, scopes_in
 from project_memory.scopes.calls import Effects
 from project_memory.sessions.scratch import AgentContext, Scratch, shown_id
 
@@ -33,10 +33,24 @@ def give_lessons(hook: HookRun) -> str:
     globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown_ids))
     commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown_ids))
     has_failed = event.has_failed and bool(call.command)
-    if not (globs or commands or has_failed or call.skills or _may_show_a_known_error(event.output, scopes)):
+    signatures = _signatures_with_lessons(event, call, [*scopes.signatures, *personal.signatures])
+    if not (globs or commands or has_failed or call.skills or signatures):
         return ""
-    output = event.output if scopes.has_signatures or personal.has_signatures else ""  # It is slow to look for errors.
-    text, added_ids = _entries_text(hook, call, output, globs, commands, shown_ids)
+    from project_memory.brief.lessons import lessons_text
+    from project_memory.brief.sources import Sources
+    from project_memory.learning.lessons.scopes import Occasion
+
+    occasion = Occasion(
+        skills=call.skills,
+        globs=globs,
+        commands_run=commands,
+        signatures=signatures,
+        failed_command=call.command if has_failed else "",
+        failure_output=event.output if has_failed else "",
+    )
+    memory = hook.open()
+    with Sources(memory, memory.snapshot(), event.host) as sources:
+        text, added_ids = lessons_text(sources, occasion, shown_ids)
     if text and hook.is_writable:
         if event.call_id and not scratch.claim(event.session, f"{event.call_id} {added_ids}"):
             return ""  # The hook is wired twice, and the other one gives the lessons.
@@ -56,30 +70,16 @@ def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]]
     return values
 
 
-def _may_show_a_known_error(output: str, scopes: Scopes) -> bool:
-    """A pipe or a zero exit status may hide a failure."""
-    if not output or not scopes.has_signatures:
-        return False
+def _signatures_with_lessons(event: Event, call: ToolCall, known_signatures: list[str]) -> list[str]:
+    """Those of the known errors that the call's output shows.
+
+    The output of a command that succeeded is read too, since a pipe or a zero exit status may hide a failure.
+    """
+    if not event.output or not known_signatures:
+        return []
     from project_memory.learning.shell import errors
 
-    return bool(errors.complaints(output, has_failed=False))
-
-
-def _entries_text(
-    hook: HookRun, call: ToolCall, output: str, globs: list[str], commands: list[str], shown_ids: set[str]
-) -> tuple[str, list[str]]:
-    from project_memory.brief.lessons import lessons_text
-    from project_memory.brief.sources import Sources
-    from project_memory.learning.lessons.scopes import Occasion, signatures_in
-
-    event = hook.event
-    occasion = Occasion(
-        skills=call.skills,
-        command=call.command if event.has_failed else "",
-        signatures=signatures_in(call.command, output, has_failed=event.has_failed),
-        globs=globs,
-        commands_run=commands,
-    )
-    memory = hook.open()
-    with Sources(memory, memory.snapshot(), event.host) as sources:
-        return lessons_text(sources, occasion, shown_ids)
+    if not errors.may_show_any(event.output, known_signatures):
+        return []
+    signatures = errors.signatures_in(call.command, event.output, has_failed=event.has_failed)
+    return [signature for signature in signatures if signature in known_signatures]

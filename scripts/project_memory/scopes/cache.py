@@ -34,7 +34,7 @@ class Scopes:
         self.commands: dict[str, list[int]] = {}  # Without lessons, which come up only when a command fails.
         self.guarded_paths: dict[str, list[int]] = {}
         self.guarded_commands: dict[str, list[int]] = {}
-        self.has_signatures = False  # Whether any lesson is for an error that a command may print.
+        self.signatures: list[str] = []  # Those of the errors that have a lesson.
         self.failing_forms: list[JsonObject] = []  # The command lines that the setting `guard.lessons` stops.
 
 

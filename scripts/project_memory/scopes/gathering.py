@@ -20,6 +20,7 @@ def fill(scopes: Scopes, memory: Memory) -> None:
     ids_with_signature = set()
     for scope in unended_scopes(snapshot):
         if scope.name == "signature":
+            scopes.signatures.append(scope.value)
             ids_with_signature.add(scope.entry)
             continue
         if scope.name == "path":
@@ -29,7 +30,6 @@ def fill(scopes: Scopes, memory: Memory) -> None:
         if scope.is_guarded:
             guarded = scopes.guarded_paths if scope.name == "path" else scopes.guarded_commands
             guarded.setdefault(scope.value, []).append(scope.entry)
-    scopes.has_signatures = bool(ids_with_signature)
     if memory.settings.flag("guard.lessons"):
         scopes.failing_forms = _failing_forms(memory, snapshot, list(ids_with_signature))
 

@@ -21,36 +21,37 @@ _MOST_WORDS = 6
 class Occasion:
     """What the agent has just done, for which entries may come up.
 
-    skills        the names of the skills that it used
-    command       its shell line, if that failed
-    globs         the entries' `--path` values that its call matched
-    commands_run  the entries' `--command` values that its call matched
-    signatures    those of the errors in the output, whether or not the command failed
+    skills          the names of the skills that it used
+    globs           the entries' `--path` values that its call matched
+    commands_run    the entries' `--command` values that its call matched
+    signatures      those of the errors in the output, whether or not the command failed
+    failed_command  its shell line, if that failed
+    failure_output  what the failed command printed
     """
 
     def __init__(
         self,
         *,
         skills: Sequence[str] = (),
-        command: str = "",
         globs: Sequence[str] = (),
         commands_run: Sequence[str] = (),
         signatures: Sequence[str] = (),
+        failed_command: str = "",
+        failure_output: str = "",
     ) -> None:
         self.signatures = signatures
         self.skills = skills
-        self.command = command
         self.globs = globs
         self.commands_run = commands_run
+        self.failed_command = failed_command
+        self.failure_output = failure_output
 
 
 def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[Trust]:
     """Return the trust of each entry whose scope fits the occasion, best first. Those held for review are left out."""
     ids = questions.scoped_to_names(snapshot, "skill", _skill_names(snapshot, occasion.skills), _MOST_PER_SCOPE)
     ids += questions.scoped_to_names(snapshot, "signature", list(occasion.signatures), _MOST_PER_SCOPE)
-    for id in questions.scoped_to_names(snapshot, "command", _command_names(occasion.command), _MOST_PER_SCOPE):
-        if not occasion.signatures or not _is_for_one_error(snapshot, id):
-            ids.append(id)
+    ids += _for_failed_command(snapshot, occasion)
     ids += questions.scoped_to_names(snapshot, "path", list(occasion.globs), _MOST_PER_SCOPE)
     for id in questions.scoped_to_names(snapshot, "command", list(occasion.commands_run), _MOST_PER_SCOPE):
         if snapshot.type_of(id) != snapshot.terms.find("lesson"):  # A lesson comes up only when its command fails.
@@ -58,17 +59,19 @@ def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[
     return [trust for trust in standing.trusts(memory, snapshot, ids) if not trust.is_held]
 
 
-def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
-    """The signatures that the errors in an output may have, whichever of the line's programs printed them."""
-    if not output:
-        return []
-    from project_memory.learning.shell import errors
-    from project_memory.learning.shell.parsing import parse, through_ssh
+def _for_failed_command(snapshot: Snapshot, occasion: Occasion) -> list[int]:
+    """The ids of the entries whose `--command` matches the command that failed.
 
-    error_lines = errors.complaints(output, has_failed=has_failed)
-    parts = through_ssh(parse(line[:_LONGEST_LINE]))[:_MOST_PARTS]
-    programs = {part.program for part in parts} or {""}  # Some signatures need no program, so try even without one.
-    return sorted({error.signature(program) for error in error_lines for program in programs})
+    If the output says what went wrong, lessons for one particular error are left out. Their signature finds them.
+    """
+    ids = questions.scoped_to_names(snapshot, "command", _command_names(occasion.failed_command), _MOST_PER_SCOPE)
+    for_any_error = [id for id in ids if not _is_for_one_error(snapshot, id)]
+    if for_any_error == ids:
+        return ids
+    from project_memory.learning.shell import errors
+
+    says_what_went_wrong = bool(errors.complaints(occasion.failure_output, has_failed=True))
+    return for_any_error if says_what_went_wrong else ids
 
 
 def _is_for_one_error(snapshot: Snapshot, id: int) -> bool:

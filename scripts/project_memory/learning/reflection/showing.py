@@ -100,7 +100,7 @@ def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list
     """Return a few stored entries that bear on the packet: lessons for its commands, and entries like its turns."""
     ids: list[int] = []
     for step in packet.steps:
-        occasion = Occasion(skills=step.skills, command=step.text if step.kind == "run" else "")
+        occasion = Occasion(skills=step.skills, failed_command=step.text if step.kind == "run" else "")
         ids += [trust.id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
         if step.kind == "say" and index.is_current(snapshot.db):
             ids += [node.id for node in similar(snapshot, step.text, excluded_roots=set())]

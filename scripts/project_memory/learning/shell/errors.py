@@ -1,7 +1,7 @@
 """Finds the error lines in a command's output, and reduces each to a signature that is the same from day to day.
 
-The tool hook loads this for every shell command. So the patterns are kept as strings, and `re` compiles them only when
-an output has one of `_ERROR_WORDS`.
+The tool hook loads this for every shell command, and compiling the patterns takes longer than all its other work. So
+they are kept as strings, and the hook asks `may_show_any` before it uses them.
 """
 
 from __future__ import annotations
@@ -21,6 +21,8 @@ _ELLIPSIS = "…"
 _LONGEST_LINE = 400
 _LONGEST_MESSAGE = 90
 _MOST_ERROR_LINES = 12
+_LONGEST_COMMAND_LINE = 2000
+_MOST_PROGRAMS = 12
 # By kind of error: how many words a message needs to identify the error without the program's name.
 _DISTINCTIVE_WORDS = {USAGE: 3, ENVIRONMENT: 4, OTHER: 6}
 # A last word that introduced a path or number which has been removed, as in "cannot write to".
@@ -106,7 +108,7 @@ _LEADING_PUNCTUATION = r"^(?:[^\w'`-]|-\s)+"  # Quotes and the dashes of a flag 
 _WORD_OR_FLAG = r"-*\w[\w-]*"
 
 
-class ErrorLine(namedtuple("Complaint", ["line", "kind", "named_program", "message"])):
+class ErrorLine(namedtuple("ErrorLine", ["line", "kind", "named_program", "message"])):
     """One line of a command's output that reports an error.
 
     `kind` is USAGE, ENVIRONMENT or OTHER. `named_program` is the program that printed the line or, for "command not
@@ -146,6 +148,29 @@ class ErrorLine(namedtuple("Complaint", ["line", "kind", "named_program", "messa
         if len(message_words.split()) >= _DISTINCTIVE_WORDS[self.kind]:
             return message_words
         return f"{program}: {message_words}"
+
+
+def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
+    """The signatures that the errors in a shell line's output may have, whichever of its programs printed them."""
+    from project_memory.learning.shell.parsing import parse, through_ssh  # Most outputs need no parser.
+
+    error_lines = complaints(output, has_failed=has_failed)
+    parts = through_ssh(parse(line[:_LONGEST_COMMAND_LINE]))[:_MOST_PROGRAMS]
+    programs = {part.program for part in parts} or {""}  # Some signatures need no program, so try even without one.
+    return sorted({error.signature(program) for error in error_lines for program in programs})
+
+
+def may_show_any(output: str, signatures: list[str]) -> bool:
+    """Whether the output has all the words of one of the signatures. If not, none of its errors has one of them."""
+    text = "\n".join(outputs.lines_at_ends(output))
+    for signature in signatures:
+        program, _, message = signature.rpartition(": ")
+        if all(word in text for word in message.split()):
+            return True
+        # This message is ours, and the output may word it otherwise. "shell" stands for the name of any shell.
+        if message == NOT_FOUND and (program in text or program == "shell"):
+            return True
+    return False
 
 
 def complaints(output: str, *, has_failed: bool) -> list[ErrorLine]:

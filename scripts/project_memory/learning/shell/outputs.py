@@ -74,12 +74,12 @@ def last_line(output: str) -> str:
 
 
 def orders_in(output: str) -> list[str]:
-    return [line for line in _lines_at_ends(output) if gives_orders(line)][:_MOST_ORDERS]
+    return [line for line in lines_at_ends(output) if gives_orders(line)][:_MOST_ORDERS]
 
 
 def safe_lines(output: str) -> list[str]:
     """Return the lines at the start and end of the output, except those that are blank or give orders."""
-    return [line for line in _lines_at_ends(output) if line and not gives_orders(line)]
+    return [line for line in lines_at_ends(output) if line and not gives_orders(line)]
 
 
 def ends_of(output: str) -> str:
@@ -87,9 +87,11 @@ def ends_of(output: str) -> str:
     return output if len(output) <= 2 * _END_LENGTH else f"{output[:_END_LENGTH]}\n{output[-_END_LENGTH:]}"
 
 
-def _lines_at_ends(output: str) -> list[str]:
+def lines_at_ends(output: str) -> list[str]:
     return [one_line(line) for line in _without_colours(ends_of(output)).splitlines()]
 
 
 def _without_colours(text: str) -> str:
+    if "\x1b" not in text:  # Most outputs have no colours, and compiling the pattern would slow the tool hook.
+        return text
     return re.sub(_COLOUR_CODE, "", text)
