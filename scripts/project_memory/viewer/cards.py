@@ -1,4 +1,14 @@
-"""One entity or event as the page's data, with every span that the slider needs."""
+"""Makes cards. A card is the JSON object from which the page's scripts draw one entity or event.
+
+The page can show any day, so a card holds the record's whole history. The card, and each fact in it, has these fields:
+
+    start, end   The ticks between which it is in force. `spans.py` explains ticks.
+    at           Its start, as text to show.
+    said         The index of its origin (who said so, and why) in `Origins.all`.
+    ended        How and when it ended, if it ever does.
+
+A card with `waits` is listed as pending for as long as it is in force.
+"""
 
 from __future__ import annotations
 
@@ -15,151 +25,171 @@ from project_memory.store.questions.scopes import is_guard
 from project_memory.viewer.origins import Origins
 from project_memory.viewer.permissions import Permissions
 from project_memory.viewer.spans import RAN_OUT, Spans
-from project_memory.viewer.texts import as_text, cut, without_empty
+from project_memory.viewer.texts import as_text, truncate, without_empty
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-MOST_VALUES = 200  # Of one predicate on one subject.
-MOST_READINGS = 60
+# The limits of one card.
+MOST_VALUES = 200  # Facts of one predicate.
+MOST_READINGS = 60  # Observations of one predicate.
 MOST_LINKS = 100
-ASKS = ("action", "question")  # The entries that are pending until they end.
+
+PENDING_TYPES = ("action", "question")  # An entry of these types is pending until it ends.
 
 
 class Cards:
+    """Makes the cards of one page, and notes what they link to and which of them are incomplete."""
+
     def __init__(self, spans: Spans, origins: Origins, permissions: Permissions) -> None:
         self.spans = spans
         self.snapshot = spans.snapshot
         self.origins = origins
         self.permissions = permissions
-        self.linked: set[int] = set()  # What the cards so far point at.
-        self.cut_short: set[int] = set()  # The nodes whose cards lack some of their links or facts.
-        self._plain: set[int] = set()  # The events that are known to be only text.
-        self._links_with_attributes = {shape.via for shape in self.snapshot.shapes.all}
-        self._observed: dict[int, dict[int, None]] = {}  # Each type's observed predicates, in order.
+        self.link_targets: set[int] = set()  # The ids of the nodes that the cards so far link to.
+        self.incomplete_roots: set[int] = set()  # The nodes whose cards lack some of their links or facts.
+        self._text_only_ids: set[int] = set()  # The events that are known to have no link, fact or attribute.
+        # The shape of a link's attribute has the link's predicate as its `via`.
+        self._link_predicates_with_attributes = {shape.via for shape in self.snapshot.shapes.all}
+        # For each type, the predicates of which it has observations. The inner dictionary serves as an ordered set.
+        self._observed_predicates: dict[int, dict[int, None]] = {}
         for shape in self.snapshot.shapes.all:
             if shape.form == "observation":
-                self._observed.setdefault(shape.type, {})[shape.predicate] = None
+                self._observed_predicates.setdefault(shape.type, {})[shape.predicate] = None
 
     def events(self, nodes: list[Node]) -> list[JsonObject]:
-        """Many events are only text. Finding those at once spares four queries for each."""
-        self._plain = {node.id for node in nodes} - timelines.with_details(self.snapshot, nodes)
-        self.origins.read_writes(nodes)
+        """The cards of these events."""
+        # Many events are only text. Finding those in one query saves four queries for each of them.
+        self._text_only_ids = {node.id for node in nodes} - timelines.with_details(self.snapshot, nodes)
+        self.origins.preload_writes(nodes)
         return [self.event(node) for node in nodes]
 
     def event(self, node: Node) -> JsonObject:
-        card = self._node(node, node.at)
-        card["text"] = cut(node.text)
-        if node.id != node.root:
+        card = self._common_fields(node, node.at)
+        card["text"] = truncate(node.text)
+        if node.id != node.root:  # The event has been amended.
             card["earlier"] = self._earlier_wordings(node)
-        if node.id not in self._plain:
+        if node.id not in self._text_only_ids:
             card.update(self._details(node))
-        if card["type"] in ASKS:
+        if card["type"] in PENDING_TYPES:
             card["waits"] = True
         return card
 
     def entity(self, node: Node) -> JsonObject:
         start = timelines.entity_start(self.snapshot, node.id)
-        return {**self._node(node, start), **without_empty(self._facts(node))}
+        return {**self._common_fields(node, start), **without_empty(self._fact_fields(node))}
 
-    def _node(self, node: Node, start: int) -> JsonObject:
+    def _common_fields(self, node: Node, start: int) -> JsonObject:
+        """The fields that the cards of both entities and events have. `start` is the instant at which it begins."""
         card = {
             "key": node.key,
             "ref": self.origins.ref(node),
             "type": self.snapshot.terms[node.type],
-            **self._timed(node, start, self.spans.endings.get(node.root)),
+            **self._span_fields(node, start, self.spans.endings.get(node.root)),
         }
-        if node.type in self._observed:
+        if node.type in self._observed_predicates:
             card["readings"] = self._readings(node)
         return card
 
     def _details(self, event: Node) -> JsonObject:
+        """The fields for an event's attributes, links, facts and deadline. Those that are empty are left out."""
         snapshot = self.snapshot
         links = snapshot.links_from(event.root)
-        self.linked.update(link.target for link in links[:MOST_LINKS])
+        self.link_targets.update(link.target for link in links[:MOST_LINKS])
         attrs = {name: as_text(value) for name, value in snapshot.attrs(event).items()}
         if event.is_entry:
-            attrs.pop(CITED_CODE, None)  # Citations are shown with their state, and without their fingerprints.
+            attrs.pop(CITED_CODE, None)  # This holds checksums. `Present.of_entry` adds citations in a readable form.
+        # An event of a project's own type is pending if it is `for` someone.
+        is_pending = not event.is_entry and any(link.predicate == FOR for link in links)
         details = {
             "attrs": attrs,
             "links": [self._link(link) for link in links[:MOST_LINKS]],
-            "waits": not event.is_entry and any(link.predicate == FOR for link in links),
+            "waits": is_pending,
             "isGuard": is_guard(snapshot, event),
-            **self._facts(event),
+            **self._fact_fields(event),
         }
         if snapshot.terms[DUE] in attrs:
-            details.update(self._due(event))
+            details.update(self._due_fields(event))
         if len(links) > MOST_LINKS:
             details["moreLinks"] = len(links) - MOST_LINKS
-            self.cut_short.add(event.root)
+            self.incomplete_roots.add(event.root)
         return without_empty(details)
 
     def _link(self, link: Link) -> JsonObject:
         snapshot = self.snapshot
-        described = {"predicate": snapshot.terms[link.predicate], "to": snapshot.key(link.target)}
-        if link.predicate in self._links_with_attributes:
-            described["attrs"] = ", ".join(f"{name} {as_text(value)}" for name, value in snapshot.attrs(link).items())
-        return described
+        fields = {"predicate": snapshot.terms[link.predicate], "to": snapshot.key(link.target)}
+        if link.predicate in self._link_predicates_with_attributes:
+            fields["attrs"] = ", ".join(f"{name} {as_text(value)}" for name, value in snapshot.attrs(link).items())
+        return fields
 
-    def _timed(self, record: Record, start: int, ending: Ending | None) -> JsonObject:
-        timed = {
+    def _span_fields(self, record: Record, start: int, ending: Ending | None) -> JsonObject:
+        """The fields `start`, `end`, `at`, `said` and `ended` of a node or fact that begins at the given instant."""
+        fields = {
             "start": self.spans.tick(start),
             "end": self.spans.tick(ending.at if ending else NEVER),
             "at": self.snapshot.zone.short(start),
-            "said": self.origins.place_of(record),
+            "said": self.origins.index_of(record),
         }
         if ending:
-            timed["ended"] = self._ended(ending)
-        return timed
+            fields["ended"] = self._ending_fields(ending)
+        return fields
 
-    def _ended(self, ending: Ending) -> JsonObject:
+    def _ending_fields(self, ending: Ending) -> JsonObject:
+        """Describe an ending. `by` is the key of the event that caused it. A correction gives `said` and `id`."""
         zone = self.snapshot.zone
+        # A fact that ran out is shown with the last day on which it held, as the person gave that.
         at = zone.until(ending.at) if ending.status == RAN_OUT else zone.short(ending.at)
-        ended: JsonObject = {"status": ending.status, "at": at}
+        fields: JsonObject = {"status": ending.status, "at": at}
         cause = self.snapshot.record(ending.record) if ending.record else None
         if isinstance(cause, Node):
-            ended["by"] = cause.key
+            fields["by"] = cause.key
         elif cause:
-            ended.update(said=self.origins.place_of(cause), id=self.origins.permanent_id(cause.id))
-        return ended
+            fields.update(said=self.origins.index_of(cause), id=self.origins.permanent_id(cause.id))
+        return fields
 
-    def _facts(self, subject: Node) -> JsonObject:
-        """The `facts`, oldest first, and how many were left out. What is in force at the opening never is."""
+    def _fact_fields(self, subject: Node) -> JsonObject:
+        """The fields `facts`, oldest first, and `moreFacts`, which counts the facts that were left out.
+
+        Each predicate keeps its latest MOST_VALUES facts, and any other that is in force when the page opens.
+        """
         snapshot = self.snapshot
         facts = timelines.all_facts(snapshot, subject)
-        seen: Counter[int] = Counter()
-        kept = []
-        left_out = 0
-        for fact, ending in self.spans.of_facts(facts, snapshot.shapes.many_predicates(subject.type)):
-            seen[fact.predicate] += 1
+        many_valued = snapshot.shapes.many_predicates(subject.type)
+        count_by_predicate: Counter[int] = Counter()
+        latest_first = []
+        left_out_count = 0
+        for fact, ending in self.spans.facts_with_endings(facts, many_valued):
+            count_by_predicate[fact.predicate] += 1
             ends_at = ending.at if ending else NEVER
             is_in_force = fact.at <= snapshot.as_of < ends_at
-            if seen[fact.predicate] > MOST_VALUES and not is_in_force:
-                left_out += 1
-                self.cut_short.add(subject.root)
-            elif fact.value:
-                kept.append(self._fact(subject, fact, ending))
-        return {"facts": kept[::-1], "moreFacts": left_out or None}
+            if count_by_predicate[fact.predicate] > MOST_VALUES and not is_in_force:
+                left_out_count += 1
+                self.incomplete_roots.add(subject.root)
+            elif fact.value:  # A fact with no value only ends the one before it.
+                latest_first.append(self._fact(subject, fact, ending))
+        return {"facts": latest_first[::-1], "moreFacts": left_out_count or None}
 
     def _fact(self, subject: Node, fact: Fact, ending: Ending | None) -> JsonObject:
         snapshot = self.snapshot
-        kind = snapshot.shapes.kind(subject.type, fact.predicate) if fact.predicate > SPEC else None
-        described = {
+        is_internal = fact.predicate <= SPEC  # The internal predicates, such as `_name`, have the ids up to SPEC.
+        value_kind = None if is_internal else snapshot.shapes.kind(subject.type, fact.predicate)
+        fields = {
             "id": self.origins.permanent_id(fact.id),
             "predicate": snapshot.terms[fact.predicate],
-            "value": as_text(snapshot.shown(fact.value, kind)),
+            "value": as_text(snapshot.shown(fact.value, value_kind)),
             "unit": snapshot.shapes.spec(subject.type, fact.predicate).get("unit"),
             "isRef": fact.value is not None and fact.value.kind == REF,
             "isLocked": not self.permissions.may_change(subject.type, fact.predicate),
-            **self._timed(fact, fact.at, ending),
+            **self._span_fields(fact, fact.at, ending),
         }
-        return without_empty(described)
+        return without_empty(fields)
 
     def _readings(self, subject: Node) -> list[JsonObject]:
+        """One series for each predicate that was observed on the subject, with its latest points, oldest first."""
         snapshot = self.snapshot
         series = []
-        for predicate in self._observed[subject.type]:
+        for predicate in self._observed_predicates[subject.type]:
             latest = timelines.latest_observations(snapshot, subject, predicate, MOST_READINGS)
             points = [
                 {"tick": self.spans.tick(reading.at), "value": as_text(snapshot.shown(reading.value))}
@@ -172,12 +202,20 @@ class Cards:
         return series
 
     def _earlier_wordings(self, node: Node) -> list[str]:
+        """The distinct texts that an amended event had before its present one."""
         versions = timelines.earlier_versions(self.snapshot, node)
-        return list(dict.fromkeys(cut(version.text) for version in versions if version.text not in ("", node.text)))
+        texts = [truncate(version.text) for version in versions if version.text not in ("", node.text)]
+        return list(dict.fromkeys(texts))
 
-    def _due(self, node: Node) -> JsonObject:
-        held = self.snapshot.attributes(node.id).get(DUE)
-        due = deadline(self.snapshot, held[0].kind, held[0].stored) if held else None
-        if due is None:
+    def _due_fields(self, node: Node) -> JsonObject:
+        """The fields `due` and `overdueFrom`, or none if the event's `due` attribute is not a date or a time."""
+        due_values = self.snapshot.attributes(node.id).get(DUE)
+        if not due_values:
             return {}
-        return {"due": self.snapshot.zone.short(due), "overdueFrom": self.spans.tick(due + 1)}
+        last_instant_in_time = deadline(self.snapshot, due_values[0].kind, due_values[0].stored)
+        if last_instant_in_time is None:
+            return {}
+        return {
+            "due": self.snapshot.zone.short(last_instant_in_time),
+            "overdueFrom": self.spans.tick(last_instant_in_time + 1),
+        }

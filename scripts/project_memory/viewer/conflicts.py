@@ -1,4 +1,4 @@
-"""A team's conflicts, each with its sides and the commands that settle it."""
+"""Describes a team's conflicts for the page: the sides of each, and the commands that settle it."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from project_memory.store.questions import conflicts
 from project_memory.store.questions.conflicts import Conflict
 from project_memory.viewer.origins import Origins
 from project_memory.viewer.spans import Spans
-from project_memory.viewer.texts import as_text, cut, is_plain
+from project_memory.viewer.texts import as_text, is_plain, truncate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,46 +21,56 @@ class Conflicts:
         self._origins = origins
 
     def all(self) -> list[JsonObject]:
-        described = []
+        """Every open conflict, as the page's data."""
+        descriptions = []
         for conflict in conflicts.conflicts(self._snapshot):
-            sides = self._amendments(conflict) if conflict.hidden else self._rivals(conflict)
-            detail = cut(conflict.sides[0].detail) if conflict.kind == conflicts.USAGE else ""
-            described.append({"kind": conflict.kind, "detail": detail, "sides": sides})
-        return described
+            # Only a conflict between two amendments has a `hidden` version.
+            sides = self._amendment_sides(conflict) if conflict.hidden else self._rival_sides(conflict)
+            # When one name is used in two ways, the detail says how. Other kinds are plain from their sides.
+            detail = truncate(conflict.sides[0].detail) if conflict.kind == conflicts.USAGE else ""
+            descriptions.append({"kind": conflict.kind, "detail": detail, "sides": sides})
+        return descriptions
 
-    def _amendments(self, conflict: Conflict) -> list[JsonObject]:
-        """Rejecting the version that is shown brings back the hidden one."""
+    def _amendment_sides(self, conflict: Conflict) -> list[JsonObject]:
+        """The two sides of an entry that was amended in two copies: the hidden version, and the one that is shown.
+
+        Both have the same key. Rejecting that key brings back the hidden version, and accepting it keeps the shown one.
+        """
         assert conflict.hidden is not None
         [side] = conflict.sides
         key = side.node.key
-        hidden = self._side(conflict.hidden, key, _choice("Bring this back", "reject", key))
-        shown = self._side(side.node, key, _choice("Keep this one", "accept", key))
+        hidden = self._side(conflict.hidden, key, _choices_for("Bring this back", "reject", key))
+        shown = self._side(side.node, key, _choices_for("Keep this one", "accept", key))
         return [{**hidden, "note": "hidden"}, {**shown, "note": "shown"}]
 
-    def _rivals(self, conflict: Conflict) -> list[JsonObject]:
+    def _rival_sides(self, conflict: Conflict) -> list[JsonObject]:
+        """The sides of any other conflict. The reader can drop one of them, or keep both."""
         keys = [side.node.key for side in conflict.sides]
-        described = []
+        descriptions = []
         for side in conflict.sides:
             key = side.node.key
             record = self._snapshot.record(side.record)
             assert record is not None
-            choices = _choice("Keep both", "accept", key)
-            if keys.count(key) == 1:  # Otherwise the key would not say which side is meant.
-                choices = _choice("Drop this one", "reject", key) + choices
-            is_first_version = record.id == side.node.root
-            described.append(self._side(side.node if is_first_version else record, key, choices))
-        return described
+            if record.id == side.node.root:  # The side is the node itself, so show the node's current version.
+                record = side.node
+            choices = []
+            if keys.count(key) == 1:  # If two sides share a key, `review reject KEY` cannot say which to drop.
+                choices += _choices_for("Drop this one", "reject", key)
+            choices += _choices_for("Keep both", "accept", key)
+            descriptions.append(self._side(record, key, choices))
+        return descriptions
 
     def _side(self, record: Record, key: str, choices: list[JsonObject]) -> JsonObject:
         return {
             "key": key,
-            "text": cut(self._text(record)),
+            "text": truncate(self._text(record)),
             "start": self._spans.start_of(record),
-            "said": self._origins.place_of(record),
+            "said": self._origins.index_of(record),  # Who said so, as an index into the page's origins.
             "choices": choices,
         }
 
     def _text(self, record: Record) -> str:
+        """The text for one side: `predicate = value` for a fact or an observation, or else its node's text or name."""
         snapshot = self._snapshot
         if isinstance(record, Reading):
             return f"{snapshot.terms[record.predicate]} = {as_text(snapshot.shown(record.value))}"
@@ -68,6 +78,9 @@ class Conflicts:
         return node.text or snapshot.name(node.root) or node.key
 
 
-def _choice(purpose: str, verdict: str, key: str) -> list[JsonObject]:
-    """One command, or none: `review` takes only keys, and one that would need quoting enters no command."""
+def _choices_for(purpose: str, verdict: str, key: str) -> list[JsonObject]:
+    """A list of the one command `review VERDICT KEY`, labelled with its `purpose`.
+
+    The list is empty if the key would need quoting, since the page offers only commands that work in every shell.
+    """
     return [{"purpose": purpose, "words": f"review {verdict} {key}"}] if is_plain(key) else []

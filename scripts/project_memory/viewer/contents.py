@@ -1,4 +1,7 @@
-"""Chooses what the page holds, and reads it without keeping writers waiting."""
+"""Chooses which records the page holds, and reads them into the JSON object that its scripts know as `DATA`.
+
+Each entity or event that the page holds gets a card, which is the JSON object that `cards.py` makes for it.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ from project_memory.store.memory import Memory
 from project_memory.store.questions import timelines
 from project_memory.store.snapshot import Snapshot, last_id
 from project_memory.viewer import tallies
-from project_memory.viewer.cards import ASKS, Cards
+from project_memory.viewer.cards import PENDING_TYPES, Cards
 from project_memory.viewer.conflicts import Conflicts
 from project_memory.viewer.document_parts import DocumentParts
 from project_memory.viewer.origins import Origins
@@ -23,63 +26,71 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# How many records of one type the page holds. The rest are only counted.
+# The most records of one type that the page holds, by the kind of type. The rest are only counted.
 MOST = {"entry": 2000, "entity": 1000, "event": 300, "high-volume": 25}
 MOST_PENDING = 500
 
 
 def page_contents(memory: Memory, snapshot: Snapshot) -> JsonObject:
-    """Records never change, so fixing the last id gives one consistent read out of many short ones.
+    """Return the page's data for a snapshot, without keeping writers waiting while it is read.
 
-    Erasure is the exception, and starts the read again.
+    The data is read in many short queries, outside any transaction. It is still consistent, because records never
+    change and every query ignores those after the same id. Only an erasure changes records, so if one has happened
+    meanwhile, the read starts again.
     """
-    asked = snapshot.known
+    requested_last_id = snapshot.known  # With --known-at, the records after this id are to be ignored.
     while True:
-        last = last_id(snapshot.db)
-        memory.release()
-        taken = _Contents(memory, snapshot.at(snapshot.as_of, min(asked, last))).data()
-        if not snapshot.erasure_count(after=last):
-            return taken
+        newest_id = last_id(snapshot.db)
+        memory.release()  # Ends the read transaction.
+        fixed_snapshot = snapshot.at(snapshot.as_of, min(requested_last_id, newest_id))
+        data = _Contents(memory, fixed_snapshot).data()
+        if not snapshot.erasure_count(after=newest_id):
+            return data
         snapshot = memory.snapshot(snapshot.as_of)
 
 
 class _Contents:
+    """One reading of the memory for the page."""
+
     def __init__(self, memory: Memory, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.spans = Spans(snapshot)
         self.origins = Origins(snapshot, is_sharing=memory.is_sharing)
         self.permissions = Permissions(snapshot, self.origins)
-        self.cards = Cards(self.spans, self.origins, self.permissions)
+        self.card_maker = Cards(self.spans, self.origins, self.permissions)
         self.present = Present(memory, self.spans)
         self.document_parts = DocumentParts(snapshot)
-        self.high_volume = high_volume_types(snapshot.at(snapshot.now))
-        self.waiting = pending(snapshot)
-        self.records: dict[int, JsonObject] = {}  # The cards, by the id of the first version.
-        self.held: dict[int, list[Node]] = {}  # The nodes that have a card, by their type.
+        self.high_volume_types = high_volume_types(snapshot.at(snapshot.now))
+        self.pending_events = pending(snapshot)
+        self.cards_by_root: dict[int, JsonObject] = {}  # The cards so far, by the id of the node's first version.
+        self.held_nodes: dict[int, list[Node]] = {}  # The nodes that have a card, by their type.
 
     def data(self) -> JsonObject:
         snapshot = self.snapshot
-        chosen = [type for type in snapshot.shapes.types() if type not in (MEMORY, DEFINITION)]
-        # Events come first, since the entities that they point at are the ones most worth having.
-        chosen.sort(key=lambda type: bool(snapshot.shapes.is_entity(type)))
-        types = {type: self._add_type(type) for type in chosen}
-        for type, described in types.items():
-            self._note_mentions_left_out(type, is_whole=described["held"] == described["total"])
+        types = [type for type in snapshot.shapes.types() if type not in (MEMORY, DEFINITION)]
+        event_types = [type for type in types if not snapshot.shapes.is_entity(type)]
+        entity_types = [type for type in types if snapshot.shapes.is_entity(type)]
+        # Events come first, since the entities that they link to are the ones most worth holding.
+        summaries = {type: self._add_type(type) for type in event_types + entity_types}
+        for type, summary in summaries.items():
+            self._note_mentions_left_out(type, holds_every_node=summary["held"] == summary["total"])
+        # Observations get no cards, but the page charts their number as if they were one more type.
         observations = {"name": "observation", "kind": "observation", "held": 0, **tallies.of_observations(self.spans)}
-        lessons = [lesson.id for lesson in self.held.get(snapshot.terms.find("lesson"), [])]
+        lessons = self.held_nodes.get(snapshot.terms.find("lesson"), [])
         return {
             **self._heading(),
-            "types": [type for type in [*types.values(), observations] if type["total"]],
-            "records": list(self.records.values()),
-            "morePending": max(0, len(self.waiting) - MOST_PENDING),
+            "types": [summary for summary in [*summaries.values(), observations] if summary["total"]],
+            "records": list(self.cards_by_root.values()),
+            "morePending": max(0, len(self.pending_events) - MOST_PENDING),
             **self.present.review(),
-            **self.present.learning(lessons),
+            **self.present.learning([lesson.id for lesson in lessons]),
             "conflicts": Conflicts(self.spans, self.origins).all(),
             "origins": self.origins.all,
-            "plainLetters": PLAIN_LETTERS,
+            "plainLetters": PLAIN_LETTERS,  # With these, the page's search finds "ø" by "o", as `recall` does.
         }
 
     def _heading(self) -> JsonObject:
+        """The fields for the page's header and footer. `opening` is the moment at which its slider starts."""
         snapshot = self.snapshot
         zone = snapshot.zone
         project = snapshot.project()
@@ -94,32 +105,34 @@ class _Contents:
         }
 
     def _add_type(self, type: int) -> JsonObject:
-        """Add the cards of one type, and return the type's own description."""
+        """Add the cards of one type, and return a summary of the type. `held` counts its cards, out of `total`."""
         shapes = self.snapshot.shapes
         name = self.snapshot.terms[type]
         if shapes.is_entity(type):
             kind = "entity"
             tally = tallies.of_entities(self.spans, type)
-            nodes = self._entities(type)
-            cards = [self.cards.entity(node) for node in nodes]
+            nodes = self._choose_entities(type)
+            cards = [self.card_maker.entity(node) for node in nodes]
         else:
             kind = "entry" if name in ENTRY_TYPES else "event"
             tally = tallies.of_events(self.spans, type)
-            nodes = self._events(type, kind)
-            cards = self.cards.events(nodes)
-        self.held[type] = nodes
+            nodes = self._choose_events(type, kind)
+            cards = self.card_maker.events(nodes)
+        self.held_nodes[type] = nodes
         for node, card in zip(nodes, cards):
-            self.records[node.root] = {**card, **self._features(node)}
+            self.cards_by_root[node.root] = {**card, **self._feature_fields(node)}
+        # Actions and questions can be pending, and so can the events of a type that has links `for` someone.
+        may_be_pending = name in PENDING_TYPES or (kind == "event" and bool(shapes.of(type, FOR)))
         return {
             "name": name,
             "kind": kind,
             "held": len(nodes),
-            "highVolume": type in self.high_volume,
-            "mayWait": name in ASKS or (kind == "event" and bool(shapes.of(type, FOR))),
+            "highVolume": type in self.high_volume_types,
+            "mayWait": may_be_pending,
             **tally,
         }
 
-    def _features(self, node: Node) -> JsonObject:
+    def _feature_fields(self, node: Node) -> JsonObject:
         """What citations, branches, processes and documents add to a card."""
         if node.is_entry:
             return self.present.of_entry(node, self.origins.write_of(node.id))
@@ -129,30 +142,43 @@ class _Contents:
             return {"documentPart": part}
         return {}
 
-    def _entities(self, type: int) -> list[Node]:
-        entities = timelines.latest_entities(self.snapshot, type, MOST["entity"], preferred=self.cards.linked)
+    def _choose_entities(self, type: int) -> list[Node]:
+        """The entities of this type to hold: first those that the cards so far link to, and then the latest."""
+        entities = timelines.latest_entities(
+            self.snapshot, type, MOST["entity"], preferred=self.card_maker.link_targets
+        )
         return sorted(entities, key=lambda node: node.id)
 
-    def _events(self, type: int, kind: str) -> list[Node]:
-        """The latest, with entries in force ahead of ended ones, and all that is pending."""
-        most = MOST[kind]
-        if kind == "event" and type in self.high_volume:
-            most = MOST["high-volume"]
-        events = timelines.latest_events(self.snapshot, type, most, ended_last=kind == "entry")
-        waiting = {item.id for item in self.waiting[:MOST_PENDING] if item.type == type}
-        events += self.snapshot.exact_nodes(waiting - {node.id for node in events})
-        return sorted(events, key=lambda node: (node.at, node.root))
+    def _choose_events(self, type: int, kind: str) -> list[Node]:
+        """The events of this type to hold, oldest first: the latest up to the limit, and also the pending ones.
 
-    def _note_mentions_left_out(self, type: int, *, is_whole: bool) -> None:
-        """Name this type on the card of each record that it mentions in a link or a fact which the page lacks."""
-        complete = {node.root for node in self.held[type]} - self.cards.cut_short
-        if is_whole and len(complete) == len(self.held[type]):
+        For entries, those that have ended are the first to be left out.
+        """
+        limit = MOST[kind]
+        if kind == "event" and type in self.high_volume_types:
+            limit = MOST["high-volume"]
+        events = timelines.latest_events(self.snapshot, type, limit, ended_last=kind == "entry")
+        pending_ids = {event.id for event in self.pending_events[:MOST_PENDING] if event.type == type}
+        missing_ids = pending_ids - {event.id for event in events}
+        events += self.snapshot.exact_nodes(missing_ids)
+        return sorted(events, key=lambda event: (event.at, event.root))
+
+    def _note_mentions_left_out(self, type: int, *, holds_every_node: bool) -> None:
+        """Add this type's name to `mentionedBeyond` on each card whose list "Mentioned by" is incomplete for the type.
+
+        That list is incomplete if a node of this type points at the card, in a link or a fact that the page lacks.
+        """
+        complete_roots = {node.root for node in self.held_nodes[type]} - self.card_maker.incomplete_roots
+        if holds_every_node and len(complete_roots) == len(self.held_nodes[type]):
             return
-        mentioned: set[int] = set()
+        mentioned_roots: set[int] = set()
         for shape in self.snapshot.shapes.all:
-            is_pointer = shape.type == type and shape.form in ("link", "fact") and shape.target in self.held
-            if is_pointer and shape.predicate not in (SUPERSEDES, RESOLVES):
-                targets = [node.root for node in self.held[shape.target]]
-                mentioned.update(timelines.pointed_at(self.snapshot, shape, targets, ignored_sources=complete))
-        for root in mentioned:
-            self.records[root].setdefault("mentionedBeyond", []).append(self.snapshot.terms[type])
+            if shape.type != type or shape.form not in ("link", "fact"):
+                continue
+            # The page shows `supersedes` and `resolves` as endings, not as mentions.
+            if shape.target not in self.held_nodes or shape.predicate in (SUPERSEDES, RESOLVES):
+                continue
+            targets = [node.root for node in self.held_nodes[shape.target]]
+            mentioned_roots.update(timelines.pointed_at(self.snapshot, shape, targets, ignored_sources=complete_roots))
+        for root in mentioned_roots:
+            self.cards_by_root[root].setdefault("mentionedBeyond", []).append(self.snapshot.terms[type])

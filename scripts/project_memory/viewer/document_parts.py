@@ -1,4 +1,4 @@
-"""Tells which records belong to an imported document, since those have commands of their own."""
+"""Finds out which records belong to an imported document, since the page offers other commands for those."""
 
 from __future__ import annotations
 
@@ -16,26 +16,27 @@ _TEXT = "text"
 class DocumentParts:
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot.at(snapshot.now)
-        self._has_documents = bool(snapshot.terms.find(REVISION))
+        self._has_documents = bool(snapshot.terms.find(REVISION))  # Importing a document creates this type.
 
     def kind_of(self, node: Node) -> str | None:
         """Return `text` for a document, a section or a paragraph, `comment` for a comment on one, or else None."""
         if not self._has_documents:
             return None
-        if self._is_text(node):
+        if self._is_document_text(node):
             return _TEXT
         snapshot = self._snapshot
         if snapshot.terms[node.type] == _COMMENT:
             subjects = [snapshot.node(link.target) for link in snapshot.links_from(node.root, ABOUT)]
-            if any(map(self._is_text, subjects)):
+            if any(self._is_document_text(subject) for subject in subjects):
                 return _COMMENT
         return None
 
-    def _is_text(self, node: Node) -> bool:
+    def _is_document_text(self, node: Node) -> bool:
+        """Whether the node is an imported document, or a section or paragraph of one."""
         if self._snapshot.terms[node.type] not in (DOCUMENT, SECTION, PARAGRAPH):
             return False
         try:
             locate(self._snapshot, node.key)
-        except Failure:  # A project may use these types' names for records of its own.
+        except Failure:  # It is in no document. A project may use these type names for records of its own.
             return False
         return True

@@ -1,4 +1,7 @@
-"""Who said each record, who confirmed it, whether the team has it, and what commands call it."""
+"""Collects the records' origins for the page: who said each, who confirmed it, and whether the team has it.
+
+This module also gives the names by which the page's commands refer to records.
+"""
 
 from __future__ import annotations
 
@@ -8,7 +11,7 @@ from project_memory.store.questions import timelines
 from project_memory.store.questions.speakers import reporter
 from project_memory.store.sharing import SharedRecords
 from project_memory.store.snapshot import Snapshot
-from project_memory.viewer.texts import cut, is_plain
+from project_memory.viewer.texts import is_plain, truncate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -16,45 +19,50 @@ if TYPE_CHECKING:
 
 
 class Origins:
-    """Many records share an origin, so each holds only a place in `all`."""
+    """The distinct origins of a page's records.
+
+    Many records share an origin, so each origin is described once, in the list `all`. A record holds its index there.
+    """
 
     def __init__(self, snapshot: Snapshot, *, is_sharing: bool) -> None:
         self.all: list[JsonObject] = []
         self._snapshot = snapshot
         self._confirmations = timelines.first_confirmations(snapshot)
         self._shared = SharedRecords(snapshot.db) if is_sharing else None
-        self._places: dict[tuple[object, ...], int] = {}
-        self._writes: dict[int, Write] = {}
+        self._index_by_identity: dict[tuple[object, ...], int] = {}
+        self._write_by_node_id: dict[int, Write] = {}
         self._last_write: Write | None = None
 
-    def place_of(self, record: Record) -> int:
-        """Return the place of a record's origin, adding it if it is new."""
+    def index_of(self, record: Record) -> int:
+        """Return the index of a record's origin in `all`. An origin that is new is added to the list."""
         write = self.write_of(record.id)
         confirmation = self._confirmations.get(record.id)
         sharing = self._sharing(record)
-        said = (record.actor, record.evidence, record.why, record.quote, record.source)
-        identity = (write.id, said, confirmation, sharing)
-        if identity not in self._places:
-            self._places[identity] = len(self.all)
-            self.all.append(self._described(record, write, confirmation, sharing))
-        return self._places[identity]
+        attribution = (record.actor, record.evidence, record.why, record.quote, record.source)
+        identity = (write.id, attribution, confirmation, sharing)
+        if identity not in self._index_by_identity:
+            self._index_by_identity[identity] = len(self.all)
+            self.all.append(self._describe_origin(record, write, confirmation, sharing))
+        return self._index_by_identity[identity]
 
     def permanent_id(self, id: int) -> str:
+        """The name that a record has in every copy of the memory: its write's uid, a dot, and its position there."""
         write = self.write_of(id)
-        return f"{write.uid}.{id - write.id}"
+        position_in_write = id - write.id  # A write's id is that of its first record.
+        return f"{write.uid}.{position_in_write}"
 
     def ref(self, node: Node) -> str:
-        """How a command names a node: by its key, or by its id if the key would need quoting."""
+        """How a command names a node: by its key, or by its permanent id if the key would need quoting."""
         return node.key if is_plain(node.key) else self.permanent_id(node.root)
 
     def _sharing(self, record: Record) -> str | None:
-        """In a memory that does not share, there is nothing to tell apart."""
+        """Return "shared" if the team has the record or a twin of it, else "private". None if nothing is shared."""
         if self._shared is None:
             return None
-        copies = [record.id, *merges.twins_of(self._snapshot.db, record.id)]
-        return "shared" if any(id in self._shared for id in copies) else "private"
+        record_and_twins = [record.id, *merges.twins_of(self._snapshot.db, record.id)]
+        return "shared" if any(id in self._shared for id in record_and_twins) else "private"
 
-    def _described(
+    def _describe_origin(
         self, record: Record, write: Write, confirmation: Correction | None, sharing: str | None
     ) -> JsonObject:
         snapshot = self._snapshot
@@ -66,30 +74,30 @@ class Origins:
             "reportedBy": reporter(snapshot, record),
             "sharing": sharing,
         }
-        described: JsonObject = {name: cut(text) for name, text in texts.items() if text}
-        described.update(
-            by=snapshot.key(record.actor), evidence=record.evidence, recorded=snapshot.zone.short(write.date)
-        )
+        fields: JsonObject = {name: truncate(text) for name, text in texts.items() if text}
+        fields.update(by=snapshot.key(record.actor), evidence=record.evidence, recorded=snapshot.zone.short(write.date))
         if confirmation:
-            described["confirmed"] = self._confirmed(confirmation)
-        return described
+            fields["confirmed"] = self._describe_confirmation(confirmation)
+        return fields
 
-    def _confirmed(self, confirmation: Correction) -> JsonObject:
+    def _describe_confirmation(self, confirmation: Correction) -> JsonObject:
         write = self._snapshot.write_of(confirmation.id)
         return {
             "by": self._snapshot.key(confirmation.actor),
             "at": self._snapshot.zone.short(write.date),
             "agent": write.agent,
-            "quote": cut(confirmation.quote or ""),
+            "quote": truncate(confirmation.quote or ""),
         }
 
-    def read_writes(self, nodes: list[Node]) -> None:
-        """Read these nodes' writes in one statement, which spares one for each."""
-        self._writes = timelines.writes_of(self._snapshot, nodes)
+    def preload_writes(self, nodes: list[Node]) -> None:
+        """Read the writes of these nodes in one query, so that `write_of` needs no query for each of them."""
+        self._write_by_node_id = timelines.writes_of(self._snapshot, nodes)
 
     def write_of(self, id: int) -> Write:
-        write = self._writes.get(id, self._last_write)
-        if write is None or not write.id <= id <= write.last:
+        """The write that stored the record with this id."""
+        # For a record that was not preloaded, try the write last returned: a node's facts are often of one write.
+        write = self._write_by_node_id.get(id, self._last_write)
+        if write is None or not write.id <= id <= write.last:  # A write's records have consecutive ids.
             write = self._snapshot.write_of(id)
-        self._last_write = write  # A node's facts are often of the same write.
+        self._last_write = write
         return write

@@ -1,6 +1,6 @@
-"""What is judged once, when the page is written, and does not follow the slider.
+"""The page's data that is judged once, when the page is written, and does not change with its date slider.
 
-That is the state of cited code and of branches, lessons' standing, skills, and the review queue.
+That is the state of cited code and of branches, the standing of lessons, the skills, and the review queue.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ from project_memory.review.vocabulary import STALE
 from project_memory.store.memory import Memory
 from project_memory.store.questions.skills import SKILL_TYPE
 from project_memory.viewer.spans import Spans
-from project_memory.viewer.texts import cut, is_plain
+from project_memory.viewer.texts import is_plain, truncate
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,17 +26,19 @@ MOST_IN_REVIEW = 200
 
 
 class Present:
+    """Describes the present state of things, as fields of the page's data."""
+
     def __init__(self, memory: Memory, spans: Spans) -> None:
         self._memory = memory
         self._spans = spans
         self._snapshot = spans.snapshot
         self._survey = Survey(memory, spans.snapshot)
-        self._branches = Branches(memory).catch_up()
+        self._branches = Branches(memory).catch_up()  # Brings the branches' state up to date with Git.
 
     def of_entry(self, entry: Node, write: Write) -> JsonObject:
-        """The fields of an entry's card that say what has become of its code and its branch."""
+        """The fields that say what has become of an entry's cited code and its branch. `write` stored the entry."""
         fields: JsonObject = {}
-        report = self._survey.checker.report(entry)
+        report = self._survey.checker.report(entry)  # Compares the code that the entry names with the working tree.
         if report.places:
             fields["citations"] = [
                 {"place": place.path if place.is_whole_file else str(place), "state": place.state}
@@ -44,32 +46,41 @@ class Present:
             ]
         if report.gone_paths or report.renamed_paths:
             gone = [f"{path} is gone" for path in report.gone_paths]
-            fields["pathNotes"] = gone + [f"{old} is now {new}" for old, new in report.renamed_paths.items()]
-        has_only_a_merged_version = entry.id == entry.root and self._branches.fate_of(write) == MERGED
-        if not has_only_a_merged_version and (waiting := self._branches.waiting(self._snapshot, entry)):
-            fields["branch"] = waiting.label
+            renamed = [f"{old} is now {new}" for old, new in report.renamed_paths.items()]
+            fields["pathNotes"] = gone + renamed
+        # Most entries were never amended and are merged. Seeing that from `write` saves a query for each.
+        if entry.id == entry.root and self._branches.fate_of(write) == MERGED:
+            return fields
+        if unmerged_branch := self._branches.waiting(self._snapshot, entry):
+            fields["branch"] = unmerged_branch.label
         return fields
 
     def review(self) -> JsonObject:
-        reasons = queue.all_reasons(self._survey)
-        self._survey.checker.save()
-        stale = [{"key": item.key, "detail": cut(item.detail)} for item in reasons if item.reason == STALE]
-        waiting = queue.once_each(reasons)
+        """The fields for the review queue, and for the entries that are stale."""
+        findings = queue.all_reasons(self._survey)  # A record comes once for each reason to review it.
+        self._survey.checker.save()  # Keeps the checks of cited code for the next command.
+        stale = [{"key": item.key, "detail": truncate(item.detail)} for item in findings if item.reason == STALE]
+        items = queue.once_each(findings)
         return {
-            "review": [self._item(item) for item in waiting[:MOST_IN_REVIEW]],
-            "moreReview": max(0, len(waiting) - MOST_IN_REVIEW),
+            "review": [self._describe_review_item(item) for item in items[:MOST_IN_REVIEW]],
+            "moreReview": max(0, len(items) - MOST_IN_REVIEW),
             "stale": stale,
         }
 
-    def learning(self, lessons: list[int]) -> JsonObject:
+    def learning(self, lesson_ids: list[int]) -> JsonObject:
+        """The fields for the standing of these lessons, and for all the generated skills."""
+        trusts = standing.trusts(self._memory, self._snapshot, lesson_ids)
         return {
-            "standings": [self._standing(trust) for trust in standing.trusts(self._memory, self._snapshot, lessons)],
+            "standings": [self._describe_standing(trust) for trust in trusts],
             "skillType": SKILL_TYPE,
-            "skills": [self._skill(skill) for skill in skills.listing(self._memory, self._snapshot)],
+            "skills": [self._describe_skill(skill) for skill in skills.listing(self._memory, self._snapshot)],
         }
 
-    def _item(self, item: queue.ReviewItem) -> JsonObject:
-        """`review accept` takes only keys, so one that would need quoting is offered no command."""
+    def _describe_review_item(self, item: queue.ReviewItem) -> JsonObject:
+        """One item of the review queue. `key` names the card that it opens, and `ref` is what its commands take.
+
+        `review accept` takes only a key. If that would need quoting, `ref` is None and the page offers no command.
+        """
         record = self._snapshot.record(item.id)
         assert record is not None
         return {
@@ -77,11 +88,11 @@ class Present:
             "ref": item.key if is_plain(item.key) else None,
             "start": self._spans.start_of(record),
             "reason": item.reason,
-            "text": cut(item.text),
-            "detail": cut(item.detail),
+            "text": truncate(item.text),
+            "detail": truncate(item.detail),
         }
 
-    def _standing(self, trust: standing.Trust) -> JsonObject:
+    def _describe_standing(self, trust: standing.Trust) -> JsonObject:
         marks = [trust.standing]
         if trust.is_held:
             marks.append("held")
@@ -89,12 +100,18 @@ class Present:
             marks.append("failing")
         return {"key": self._snapshot.key(trust.id), "marks": marks, "wins": trust.wins, "losses": trust.losses}
 
-    def _skill(self, skill: JsonObject) -> JsonObject:
-        shown = {name: skill[name] for name in ("key", "name", "state", "pinned", "uses", "turns")}
-        ledger = [_change(change) for change in skills.ledger(self._memory, self._snapshot, skill["name"])]
-        return {**shown, "description": cut(skill["description"]), "ledger": ledger, "isPlain": is_plain(skill["name"])}
+    def _describe_skill(self, skill: JsonObject) -> JsonObject:
+        """One skill, with its `ledger` of changes. `isPlain` says that its name can go in a command unquoted."""
+        copied_fields = {name: skill[name] for name in ("key", "name", "state", "pinned", "uses", "turns")}
+        changes = skills.ledger(self._memory, self._snapshot, skill["name"])
+        return {
+            **copied_fields,
+            "description": truncate(skill["description"]),
+            "ledger": [_describe_change(change) for change in changes],
+            "isPlain": is_plain(skill["name"]),
+        }
 
 
-def _change(change: JsonObject) -> JsonObject:
+def _describe_change(change: JsonObject) -> JsonObject:
     day, _, _ = change["at"].partition("T")
-    return {"at": day, "text": cut(change["text"]), "by": change["by"], "steps": change["steps"]}
+    return {"at": day, "text": truncate(change["text"]), "by": change["by"], "steps": change["steps"]}

@@ -1,8 +1,12 @@
-"""When each record is in force, in a form that the page only has to compare.
+"""Works out each record's span: the time for which it is in force, as two numbers that the page only has to compare.
 
-The page's time is ticks. Each day of the display zone has an odd tick for its last instant, which is what `--as-of DAY`
-means. The moment at which the page opens has the even tick before its day's. A record is in force from the first tick
-of its span up to, and not at, the second.
+The page's slider moves by days, so the page counts time in "ticks". Day N since 1970, in the display's time zone, has
+two of them:
+
+    2N + 1   The last instant of the day, which is what `--as-of DAY` means.
+    2N       The moment at which the page opens (`snapshot.as_of`), if that lies in this day. Other days do not use it.
+
+A record is in force at a tick if `start <= tick < end`.
 """
 
 from __future__ import annotations
@@ -19,15 +23,17 @@ from project_memory.store.snapshot import Snapshot
 ALWAYS = -(10**7)  # A tick before any day's.
 ENDLESS = 10**7  # A tick after any day's.
 RAN_OUT = "ended"  # The status of a fact that has reached its `until`.
-_NO_RECORD = 0  # As what ended a fact that ran out or was replaced.
+_NO_RECORD = 0  # The `record` of an `Ending` that no correction or event caused.
 _EPOCH = date(1970, 1, 1)
 
 
 class Spans:
+    """Turns instants into ticks, and finds when records begin and end."""
+
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self._opening_day = snapshot.zone.local(snapshot.as_of).date()
-        self.endings = timelines.first_endings(snapshot)
+        self.endings = timelines.first_endings(snapshot)  # By the id of the node or fact that ends.
 
     def tick(self, instant: int) -> int:
         """The first tick at or after an instant."""
@@ -36,17 +42,18 @@ class Spans:
         if instant == NEVER:
             return ENDLESS
         day = self.snapshot.zone.local(instant).date()
-        even_tick = 2 * (day - _EPOCH).days
+        day_number = (day - _EPOCH).days
         if day == self._opening_day and instant <= self.snapshot.as_of:
-            return even_tick
-        return even_tick + 1
+            return 2 * day_number
+        return 2 * day_number + 1
 
     def last_instant(self, instant: int) -> int:
-        """The latest instant that has the same tick."""
+        """The latest instant that has the same tick as this one."""
         day = self.snapshot.zone.local(instant).date()
         if day == self._opening_day and instant <= self.snapshot.as_of:
             return self.snapshot.as_of
-        return max(instant, self.snapshot.zone.midnight(day + timedelta(days=1)) - 1)
+        end_of_day = self.snapshot.zone.midnight(day + timedelta(days=1)) - 1
+        return max(instant, end_of_day)  # Where clocks go back over midnight, a day recurs after its first end.
 
     def start_of(self, record: Record) -> int:
         """The tick from which a record applies. An amendment, or a record with no time, applies from its recording."""
@@ -55,20 +62,24 @@ class Spans:
             return self.tick(record.at)
         return self.tick(self.snapshot.write_of(record.id).date)
 
-    def of_facts(self, facts: list[Fact], many: list[int]) -> Iterator[tuple[Fact, Ending | None]]:
-        """One subject's facts that count, latest first, each with the first thing that ends it."""
-        later_facts: dict[object, Fact] = {}
+    def facts_with_endings(self, facts: list[Fact], many_valued: list[int]) -> Iterator[tuple[Fact, Ending | None]]:
+        """Yield one subject's facts, latest first, each with the earliest thing that ends it, or with None.
+
+        A fact ends when it is closed, when it reaches its `until`, or when the next fact in its series replaces it.
+        A series is all the facts of one predicate. A predicate in `many_valued` can have several values at once, so
+        there each value is a series of its own.
+        """
+        next_in_series: dict[object, Fact] = {}
         for fact in sorted(facts, key=lambda fact: (fact.at, fact.id), reverse=True):
-            # A fact is replaced by the next of its predicate, or where that holds many, by the next of its value.
             series: object = fact.predicate
-            if fact.predicate in many and fact.value:
-                series = (fact.predicate, same_value(fact.value))
+            if fact.predicate in many_valued and fact.value:
+                series = (fact.predicate, same_value(fact.value))  # `same_value` gives equal values one key.
             endings = []
             if fact.id in self.endings:
                 endings.append(self.endings[fact.id])
             if fact.until is not None:
-                endings.append(Ending(fact.until, RAN_OUT, _NO_RECORD))
-            if series in later_facts:
-                endings.append(Ending(later_facts[series].at, "replaced", _NO_RECORD))
-            later_facts[series] = fact
+                endings.append(Ending(at=fact.until, status=RAN_OUT, record=_NO_RECORD))
+            if series in next_in_series:
+                endings.append(Ending(at=next_in_series[series].at, status="replaced", record=_NO_RECORD))
+            next_in_series[series] = fact
             yield fact, min(endings, key=lambda ending: ending.at, default=None)

@@ -1,4 +1,7 @@
-"""How many records each type gains on each day. Every record is counted, also those that the page leaves out."""
+"""Counts the records that each type gains and loses over time, including those that the page has no room for.
+
+Time is counted in the ticks that `spans.py` defines, which are roughly days.
+"""
 
 from __future__ import annotations
 
@@ -14,11 +17,11 @@ if TYPE_CHECKING:
 
 
 def of_events(spans: Spans, type: int) -> JsonObject:
-    return _tally(added=_by_day(spans, type), removed=Counter())
+    return _tally(added=_count_by_tick(spans, type), removed=Counter())
 
 
 def of_observations(spans: Spans) -> JsonObject:
-    return _tally(added=_by_day(spans, None), removed=Counter())
+    return _tally(added=_count_by_tick(spans, type=None), removed=Counter())
 
 
 def of_entities(spans: Spans, type: int) -> JsonObject:
@@ -27,25 +30,33 @@ def of_entities(spans: Spans, type: int) -> JsonObject:
     for id, start in timelines.entity_starts(spans.snapshot, type):
         added[spans.tick(start)] += 1
         if ending := spans.endings.get(id):
-            removed[spans.tick(max(start, ending.at))] += 1
+            removed[spans.tick(max(start, ending.at))] += 1  # An entity is never removed before it is added.
     return _tally(added=added, removed=removed)
 
 
 def _tally(*, added: Counter[int], removed: Counter[int]) -> JsonObject:
-    """Both count records by the tick at which they begin or end."""
-    return {"total": sum(added.values()), "added": _listed(added), "removed": _listed(removed)}
+    """The page's fields for one type. `added` and `removed` count the records that begin and end at each tick."""
+    return {"total": sum(added.values()), "added": _as_sorted_list(added), "removed": _as_sorted_list(removed)}
 
 
-def _listed(counts: Counter[int]) -> list[JsonObject]:
+def _as_sorted_list(counts: Counter[int]) -> list[JsonObject]:
     return [{"tick": tick, "count": count} for tick, count in sorted(counts.items())]
 
 
-def _by_day(spans: Spans, type: int | None) -> Counter[int]:
-    """Count each day that has records separately, so that no read holds the lock for long and the zone is exact."""
-    added: Counter[int] = Counter()
-    last = BEGINNING - 1
-    while (first := timelines.next_time(spans.snapshot, type, after=last)) is not None:
-        last = first if first == BEGINNING else spans.last_instant(first)
-        if count := timelines.count_between(spans.snapshot, type, first, last):
-            added[spans.tick(first)] += count
-    return added
+def _count_by_tick(spans: Spans, type: int | None) -> Counter[int]:
+    """Count the events of a type at each tick, or the observations if `type` is None.
+
+    Each tick that has records gets a query of its own. That way no read holds the lock for long, and the days follow
+    the time zone exactly.
+    """
+    counts: Counter[int] = Counter()
+    counted_up_to = BEGINNING - 1
+    while True:
+        first_instant = timelines.next_time(spans.snapshot, type, after=counted_up_to)
+        if first_instant is None:
+            return counts
+        # BEGINNING stands for an unknown time. It lies in no day, and has a tick to itself.
+        last_instant = BEGINNING if first_instant == BEGINNING else spans.last_instant(first_instant)
+        if count := timelines.count_between(spans.snapshot, type, first_instant, last_instant):
+            counts[spans.tick(first_instant)] += count
+        counted_up_to = last_instant

@@ -1,52 +1,78 @@
-// The Activity section: each type's records over time, and what happened up to the chosen day.
+// Draws the Activity section: each type's records over time, and what happened up to the chosen day.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
+// records.js, charts in charts.js, and lists and groups in rows.js.
 
-const SAMPLE_LENGTH = 3;
+const LATEST_EVENTS_SHOWN = 3;
 
-/** A record's start, the later changes of its facts, and its end unless another record stands for that. */
+/**
+ * The happenings of one record: its start, each later fact, and its end. A happening has `when` and `what` as text to
+ * show, and a `source`, which is the record, fact or ending from which it comes.
+ */
 function happeningsOf(record) {
-  const happenings = [{ record, tick: record.start, when: record.at, what: record.type, timed: record }];
-  for (const fact of ownFacts(record)) {
-    const what = `${fact.predicate} → ${clipped(spokenValue(fact), CHIP_LENGTH)}`;
-    if (fact.at !== record.at) happenings.push({ record, tick: fact.start, when: fact.at, what, timed: fact });
+  const happenings = [{ record, tick: record.start, when: record.at, what: record.type, source: record }];
+  for (const fact of ordinaryFacts(record)) {
+    if (fact.at === record.at) continue; // It is part of the record's start.
+    const what = `${fact.predicate} → ${truncate(displayValue(fact), CHIP_LENGTH)}`;
+    happenings.push({ record, tick: fact.start, when: fact.at, what, source: fact });
   }
   const { ended } = record;
-  if (ended && !ended.by) happenings.push({ record, tick: record.end, when: ended.at, what: ended.status, timed: ended });
+  // If it was ended `by` another record, the start of that record is the happening.
+  if (ended && !ended.by) {
+    happenings.push({ record, tick: record.end, when: ended.at, what: ended.status, source: ended });
+  }
   return happenings;
 }
 
-/** Latest first. */
-const HAPPENINGS = RECORDS.filter((record) => !TYPES.get(record.type).highVolume)
+/** Every happening with a known time, the latest first. High-volume types are left out, being too numerous. */
+const HAPPENINGS = RECORDS.filter((record) => !TYPE_BY_NAME.get(record.type).highVolume)
   .flatMap(happeningsOf)
   .filter(({ tick }) => tick !== ALWAYS)
   .sort((a, b) => b.tick - a.tick || b.when.localeCompare(a.when));
 
-function happeningRow({ record, when, what, timed }) {
-  return el("li.happening", rowLink(record.key,
-    el("span.aside", withoutTime(when)),
-    stored("span.title", clipped(titleOf(record), TITLE_LENGTH)),
-    el("span.meta", "said" in timed ? speakerOf(timed) : null, stored("span.badge.quiet", what))));
+function happeningRow({ record, when, what, source }) {
+  const speaker = "said" in source ? speakerLabel(source) : null; // `said` points to an origin. Some endings have none.
+  return el(
+    "li.happening",
+    rowLink(
+      record.key,
+      el("span.aside", withoutTime(when)),
+      storedText("span.title", truncate(titleOf(record), TITLE_LENGTH)),
+      el("span.meta", speaker, storedText("span.badge.quiet", what)),
+    ),
+  );
 }
 
-function trend(type) {
-  return el("div.trend", { "data-type": type.name },
-    stored("span.label", type.name), histogram(type.added), el("b", number(countOf(type))));
+/** One row of "Over time": a type's name, a histogram of its new records, and its count on the chosen day. */
+function trendRow(type) {
+  return el(
+    "div.trend",
+    { "data-type": type.name },
+    storedText("span.label", type.name),
+    histogram(type.added),
+    el("b", formatNumber(countOf(type))),
+  );
 }
 
-function sample(type) {
-  const latest = list(type.name, chosenOf(type.name).reverse(), { length: SAMPLE_LENGTH });
-  return onlyIf(countOf(type) > 0, group(type.name, number(countOf(type)), leftOut(type), latest));
+/** A group with the last few events of one type, or null if it has none by the chosen day. */
+function latestEventsGroup(type) {
+  const latest = rowList(type.name, recordsToList(type.name).reverse(), { length: LATEST_EVENTS_SHOWN });
+  return onlyIf(countOf(type) > 0, titledGroup(type.name, formatNumber(countOf(type)), leftOutNotice(type), latest));
 }
 
 function activitySection() {
-  const dated = DATA.types.filter((type) => type.added.some(({ tick }) => tick !== ALWAYS));
-  const ends = el("div.trend", el("span"), el("div.axis", axis(RANGE)));
-  const past = [
-    [...typesOf("entry"), ...typesOf("entity")].map(leftOut),
-    list("happenings", HAPPENINGS.filter(({ tick }) => tick <= state.tick), { draw: happeningRow }),
+  const datedTypes = DATA.types.filter((type) => type.added.some(({ tick }) => tick !== ALWAYS));
+  const axisRow = el("div.trend", el("span"), el("div.axis", axisLabels(SLIDER_RANGE))); // It has an empty label.
+  const happeningsSoFar = HAPPENINGS.filter(({ tick }) => tick <= state.tick);
+  const timeline = [
+    [...typesOfKind("entry"), ...typesOfKind("entity")].map(leftOutNotice),
+    rowList("happenings", happeningsSoFar, { draw: happeningRow }),
   ];
+  // The list of happenings has few or none of these types' events, so each type gets a group of its own.
+  const bulkyTypes = typesOfKind("event").filter((type) => type.highVolume || type.held < type.total);
   return [
-    group("Over time", null, el("div.trends", dated.map(trend), ends)),
-    onlyIf(hasContent(past), group(`Up to ${chosenDay()}`, null, past)),
-    typesOf("event").filter((type) => type.highVolume || type.held < type.total).map(sample),
+    titledGroup("Over time", null, el("div.trends", datedTypes.map(trendRow), axisRow)),
+    onlyIf(hasContent(timeline), titledGroup(`Up to ${chosenDayText()}`, null, timeline)),
+    bulkyTypes.map(latestEventsGroup),
   ];
 }

@@ -1,21 +1,22 @@
-// What the reader is looking at, and how that is written in the address: #SECTION/KEY?day=...&q=...
+// Holds `state`, which says what the reader is looking at, and converts it to and from the page's address:
+// #SECTION/KEY?day=...&q=... All the scripts share one scope. `DATA` and the functions for ticks are in days.js.
 
 const FIRST_SECTION = "in-force";
 
-function stateOf(address) {
-  const [path, parameters] = address.replace(/^#/, "").split("?");
+function stateFromAddress(address) {
+  const [path, queryString] = address.replace(/^#/, "").split("?");
   const [section, key] = path.split("/");
-  const given = new URLSearchParams(parameters);
+  const parameters = new URLSearchParams(queryString);
   return {
     section: section || FIRST_SECTION,
-    openKey: decodedKey(key),
-    tick: tickOfIsoDay(given.get("day")) ?? DATA.opening.tick,
-    query: given.get("q") ?? "",
-    author: given.get("by") ?? "",
-    mark: given.get("only") ?? "",
-    withEnded: given.has("ended"),
-    lengths: lengthsIn(given), // How many rows each list shows, by its id, where the reader asked for more.
-    place: placeIn(given), // Null at the top. Otherwise the first row in view, and its distance from the top.
+    openKey: decodedKey(key), // The key of the record that is open beside the list, or null.
+    tick: tickOfIsoDay(parameters.get("day")) ?? DATA.opening.tick, // The time that the slider has chosen.
+    query: parameters.get("q") ?? "", // The text in the search field.
+    author: parameters.get("by") ?? "", // The key of the person or agent to filter by.
+    mark: parameters.get("only") ?? "", // The name of one of the MARK_FILTERS in search.js.
+    withEnded: parameters.has("ended"), // Whether lists include the records that have ended.
+    lengths: listLengthsIn(parameters),
+    place: scrollPlaceIn(parameters),
   };
 }
 
@@ -27,18 +28,25 @@ function decodedKey(encoded) {
   }
 }
 
-function lengthsIn(given) {
-  const matches = given.getAll("show").map((text) => /^(?<length>\d+) (?<id>.+)$/.exec(text));
-  return new Map(matches.filter(Boolean).map(({ groups }) => [groups.id, Number(groups.length)]));
+/** How many rows to show of each list that the reader has lengthened, by the list's id. */
+function listLengthsIn(parameters) {
+  const lengths = new Map();
+  for (const text of parameters.getAll("show")) {
+    const match = /^(?<length>\d+) (?<id>.+)$/.exec(text); // Such as "120 decision".
+    if (match) lengths.set(match.groups.id, Number(match.groups.length));
+  }
+  return lengths;
 }
 
-function placeIn(given) {
-  return given.has("row") ? { row: Number(given.get("row")), offset: Number(given.get("offset")) } : null;
+/** The index of the first row in view and its distance from the top in pixels, or null if not scrolled. */
+function scrollPlaceIn(parameters) {
+  if (!parameters.has("row")) return null;
+  return { row: Number(parameters.get("row")), offset: Number(parameters.get("offset")) };
 }
 
 function addressOf({ section, openKey, tick, query, author, mark, withEnded, lengths, place }) {
   const parameters = new URLSearchParams();
-  if (tick !== DATA.opening.tick) parameters.set("day", isoDay(dayOf(tick)));
+  if (tick !== DATA.opening.tick) parameters.set("day", isoDay(dayOfTick(tick)));
   if (query) parameters.set("q", query);
   if (author) parameters.set("by", author);
   if (mark) parameters.set("only", mark);
@@ -53,26 +61,29 @@ function addressOf({ section, openKey, tick, query, author, mark, withEnded, len
   return text ? `#${path}?${text}` : `#${path}`;
 }
 
-const state = stateOf(location.hash);
+const state = stateFromAddress(location.hash);
 
 const isSearching = () => Boolean(state.query.trim() || state.author || state.mark);
-const chosenDay = () => spokenDay(dayOf(state.tick));
+const chosenDayText = () => formatDay(dayOfTick(state.tick));
 
-/** The changes that lead to another list, which starts at its top. */
-const newList = (changes) => ({ lengths: new Map(), place: null, ...changes });
-const toSection = (section) => newList({ section, openKey: null, query: "", author: "", mark: "" });
+/** These changes of the state, and those that put a new list at its top and at its usual length. */
+const withListReset = (changes) => ({ lengths: new Map(), place: null, ...changes });
+const changesToShowSection = (section) => withListReset({ section, openKey: null, query: "", author: "", mark: "" });
 
-/** Asks for changes of the state. With `isNewPage`, Back returns to how it was before them. */
-function ask(changes, { isNewPage = false } = {}) {
+/**
+ * Asks for some fields of `state` to be changed. app.js passes the request to `applyChange` in navigation.js.
+ * With `isNewPage`, the change gets an entry in the browser's history, so that Back undoes it.
+ */
+function requestChange(changes, { isNewPage = false } = {}) {
   document.dispatchEvent(new CustomEvent("change-state", { detail: { changes, isNewPage } }));
 }
 
-/** The settings of a link that makes these changes. Its address lets it open in a new tab too. */
-function linkTo(changes) {
+/** The settings for an `el("a")` that makes these changes. Its `href` lets it open in a new tab too. */
+function linkSettings(changes) {
   const click = (event) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
-    ask(changes, { isNewPage: true });
+    requestChange(changes, { isNewPage: true });
   };
   return { href: addressOf({ ...state, ...changes }), click };
 }

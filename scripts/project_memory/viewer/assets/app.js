@@ -1,28 +1,32 @@
-// Joins the controls to the state, and starts the page.
+// Joins the controls of page.html to `state`, and starts the page.
+//
+// This is the last of the scripts, which all share one scope: `requestChange` is in address.js, the functions that
+// draw in frame.js, those for the address and scrolling in navigation.js, and `onKey` in keyboard.js.
 
-function listen(id, name, respond) {
-  byId(id).addEventListener(name, ({ target }) => respond(target));
+/** Calls `respond` with the element that has this id, whenever that element has the event. */
+function listen(id, eventName, respond) {
+  byId(id).addEventListener(eventName, ({ target }) => respond(target));
 }
 
 function chooseDay(field) {
   const tick = tickOfIsoDay(field.value);
-  if (tick !== null) ask({ tick });
+  if (tick !== null) requestChange({ tick });
 }
 
-listen("slider", "input", (slider) => ask({ tick: endOf(slider.valueAsNumber) }));
+listen("slider", "input", (slider) => requestChange({ tick: tickAtEndOf(slider.valueAsNumber) }));
 listen("day", "input", chooseDay);
-listen("day", "blur", drawControls);
-listen("reset", "click", () => ask({ tick: DATA.opening.tick }));
+listen("day", "blur", drawControls); // Replaces a half-typed date with the chosen day.
+listen("reset", "click", () => requestChange({ tick: DATA.opening.tick }));
 listen("search", "input", (field) => changeSearch({ query: field.value }));
 listen("author", "change", (choice) => changeSearch({ author: choice.value }));
 listen("mark", "change", (choice) => changeSearch({ mark: choice.value }));
-listen("ended", "change", (box) => ask({ withEnded: box.checked }));
-document.addEventListener("change-state", (event) => change(event.detail));
+listen("ended", "change", (box) => requestChange({ withEnded: box.checked }));
+document.addEventListener("change-state", (event) => applyChange(event.detail)); // `requestChange` sends it.
 document.addEventListener("keydown", onKey);
-document.addEventListener("scroll", writeAddressSoon, { capture: true });
-NARROW.addEventListener("change", scrollToPlace);
+document.addEventListener("scroll", writeAddressSoon, { capture: true }); // Scroll events do not bubble.
+NARROW_SCREEN.addEventListener("change", scrollToPlace);
 window.addEventListener("popstate", followAddress);
 
-history.scrollRestoration = "manual";
+history.scrollRestoration = "manual"; // `followAddress` restores the scrolling itself.
 drawOnce();
 followAddress();

@@ -1,140 +1,174 @@
-// Pictures of time and of shares, drawn with plain elements.
+// Draws the charts, out of plain elements: histograms, a record's facts over time, and entities by category.
+//
+// A "share" is a fraction from 0 to 1 of a chart's width or height. All the scripts share one scope: `el` and the
+// general helpers are in dom.js, ticks and days in days.js, and the questions about records in records.js.
 
-const HUES = 8;
+const HUES = 8; // base.css has the colours .hue0 to .hue7.
 const MOST_BARS = 72;
 const LEAST_BAR_HEIGHT = 0.1; // As a share of the tallest.
-const LABEL_ROOM = 1 / 6; // A fact chart goes on by this share, for the label of a value that began on its last day.
-// A predicate sorts entities into kinds if it has few values, and each is used often.
-const MOST_KINDS = 12;
-const LEAST_USES_OF_A_KIND = 4;
+// A fact chart's axis is longer than its days by this share, to fit the label of a value that began on the last day.
+const LABEL_ROOM = 1 / 6;
+// A predicate is a "category" of a type, as `status` may be, if it has few distinct values and they are used often.
+const MOST_VALUES_OF_A_CATEGORY = 12;
+const LEAST_USES_PER_VALUE = 4;
 const MOST_CATEGORIES = 3;
 
-const hueClass = (place) => `hue${place % HUES}`;
-const axis = ({ first, last }) => [el("span", spokenDay(first)), el("span", spokenDay(last))];
+const hueClass = (index) => `hue${index % HUES}`;
+const axisLabels = ({ first, last }) => [el("span", formatDay(first)), el("span", formatDay(last))];
 
-function column({ share, isLater, title }) {
-  return el(isLater ? "i.later" : "i", { style: { height: percent(share) }, title });
+/** One bar, of which `share` is the height. A bar that `isLater` than the chosen day is drawn faint. */
+function histogramBar({ share, isLater, title }) {
+  return el(isLater ? "i.later" : "i", { style: { height: cssPercent(share) }, title });
 }
 
-/** Counts per tick, as bars over the slider's whole range. What lies after the chosen day is faint. */
+/** Draws a list of { tick, count } as bars over the slider's whole range. A bar may cover several days. */
 function histogram(counts) {
-  const { first, last } = RANGE;
-  const daysInBar = Math.ceil((last - first + 1) / MOST_BARS);
-  const totals = Array(Math.ceil((last - first + 1) / daysInBar)).fill(0);
+  const { first, last } = SLIDER_RANGE;
+  const dayCount = last - first + 1;
+  const daysPerBar = Math.ceil(dayCount / MOST_BARS);
+  const totals = Array(Math.ceil(dayCount / daysPerBar)).fill(0);
   for (const { tick, count } of counts) {
-    const day = dayOf(tick);
-    if (first <= day && day <= last) totals[Math.floor((day - first) / daysInBar)] += count;
+    const day = dayOfTick(tick);
+    if (first <= day && day <= last) totals[Math.floor((day - first) / daysPerBar)] += count;
   }
   const tallest = Math.max(...totals);
-  const span = daysInBar > 1 ? `in the ${daysInBar} days from` : "on";
-  const bars = totals.map((total, place) => {
-    const day = first + place * daysInBar;
-    return column({
+  const wordsBeforeDay = daysPerBar > 1 ? `in the ${daysPerBar} days from` : "on";
+  const bars = totals.map((total, index) => {
+    const day = first + index * daysPerBar;
+    return histogramBar({
       share: total > 0 ? Math.max(LEAST_BAR_HEIGHT, total / tallest) : 0,
-      isLater: day > dayOf(state.tick),
-      title: `${number(total)} ${span} ${spokenDay(day)}`,
+      isLater: day > dayOfTick(state.tick),
+      title: `${formatNumber(total)} ${wordsBeforeDay} ${formatDay(day)}`,
     });
   });
   return el("div.histogram", { "aria-hidden": "true" }, bars);
 }
 
+/** Draws a series of observations, a bar for each. Null unless there are two or more, and all are numbers. */
 function sparkline(points) {
   const values = points.map((point) => Number(point.value));
   if (values.length < 2 || values.some(Number.isNaN)) return null;
-  const low = Math.min(0, ...values);
-  const extent = Math.max(...values) - low || 1;
-  const bars = points.map(({ tick, value }) => column({
-    share: Math.max(LEAST_BAR_HEIGHT, (value - low) / extent),
-    isLater: tick > state.tick,
-    title: `${value} on ${spokenDay(dayOf(tick))}`,
-  }));
+  const baseline = Math.min(0, ...values);
+  const extent = Math.max(...values) - baseline || 1; // The 1 avoids dividing by zero.
+  const bars = points.map(({ tick, value }) =>
+    histogramBar({
+      share: Math.max(LEAST_BAR_HEIGHT, (value - baseline) / extent),
+      isLater: tick > state.tick,
+      title: `${value} on ${formatDay(dayOfTick(tick))}`,
+    }),
+  );
   return el("div.histogram", { "aria-hidden": "true" }, bars);
 }
 
-/** A record's facts as bars on one axis, a lane for each predicate, with a line at the chosen day. */
+/** A record's facts as bars on one axis of time, with lanes for each predicate and a line at the chosen day. */
 function factChart(record) {
-  const facts = ownFacts(record);
-  const starts = facts.filter((fact) => fact.start !== ALWAYS).map((fact) => dayOf(fact.start));
-  const last = Math.max(RANGE.last, ...starts);
-  const first = starts.length > 0 ? Math.min(last - 1, ...starts) : RANGE.first;
-  const positionOf = (tick) => (dayOf(tick) - first) / ((last - first) * (1 + LABEL_ROOM));
-  const today = positionOf(state.tick);
-  const cursor = () => onlyIf(today >= 0, el("b.cursor", { style: { left: percent(today) } }));
-  const predicates = [...grouped(facts, (fact) => fact.predicate)].map(([predicate, held]) => {
-    const values = distinct(held.map((fact) => fact.value));
-    const bar = (fact) => factBar(fact, hueClass(values.indexOf(fact.value)), positionOf);
-    const lanes = inLanes(held).map((lane) => el("div.lane", lane.map(bar), cursor()));
-    return [stored("span.label", predicate), el("div", lanes)];
-  });
-  const ends = el("div.axis", { style: { marginRight: percent(1 - positionOf(endOf(last))) } }, axis({ first, last }));
-  return el("div.lanes", { "aria-hidden": "true" }, predicates, el("span"), el("div", ends));
+  const facts = ordinaryFacts(record);
+  const startDays = facts.filter((fact) => fact.start !== ALWAYS).map((fact) => dayOfTick(fact.start));
+  const last = Math.max(SLIDER_RANGE.last, ...startDays);
+  const first = startDays.length > 0 ? Math.min(last - 1, ...startDays) : SLIDER_RANGE.first; // Always before `last`.
+  const widthInDays = (last - first) * (1 + LABEL_ROOM);
+  const positionOf = (tick) => (dayOfTick(tick) - first) / widthInDays; // As a share of the chart's width.
+
+  const factsByPredicate = groupBy(facts, (fact) => fact.predicate);
+  const rows = [...factsByPredicate].map(([predicate, itsFacts]) => [
+    storedText("span.label", predicate),
+    el("div", factLanes(itsFacts, positionOf)),
+  ]);
+  const marginRight = cssPercent(1 - positionOf(tickAtEndOf(last)));
+  const axis = el("div.axis", { style: { marginRight } }, axisLabels({ first, last }));
+  // The chart is a grid with two columns. The empty span takes the place of a label in the axis's row.
+  return el("div.lanes", { "aria-hidden": "true" }, rows, el("span"), el("div", axis));
+}
+
+/** The lanes for the facts of one predicate. Equal values get the same colour. */
+function factLanes(facts, positionOf) {
+  const values = distinct(facts.map((fact) => fact.value));
+  const bar = (fact) => factBar(fact, hueClass(values.indexOf(fact.value)), positionOf);
+  const cursorPosition = positionOf(state.tick);
+  const cursor = () => onlyIf(cursorPosition >= 0, el("b.cursor", { style: { left: cssPercent(cursorPosition) } }));
+  return splitIntoLanes(facts).map((lane) => el("div.lane", lane.map(bar), cursor()));
 }
 
 function factBar(fact, hue, positionOf) {
-  const left = clamped(positionOf(fact.start));
-  const style = { left: percent(left), width: percent(clamped(positionOf(fact.end)) - left) };
-  const bar = el(`span.bar.${hue}`, { style, title: `${fact.value}: ${period(fact)}` }, stored("span", spokenValue(fact)));
-  bar.classList.toggle("now", holds(fact));
+  const left = clampShare(positionOf(fact.start));
+  const style = { left: cssPercent(left), width: cssPercent(clampShare(positionOf(fact.end)) - left) };
+  const bar = el(
+    `span.bar.${hue}`,
+    { style, title: `${fact.value}: ${periodText(fact)}` },
+    storedText("span", displayValue(fact)),
+  );
+  bar.classList.toggle("now", isInForce(fact));
   bar.classList.toggle("later", !hasBegun(fact));
   return bar;
 }
 
-/** Values that hold together get a lane each. */
-function inLanes(facts) {
+/** Splits facts, given oldest first, into lists in which no two facts overlap in time. */
+function splitIntoLanes(facts) {
   const lanes = [];
   for (const fact of facts) {
-    const free = lanes.find((lane) => lane.at(-1).end <= fact.start);
-    if (free) free.push(fact);
+    const freeLane = lanes.find((lane) => lane.at(-1).end <= fact.start);
+    if (freeLane) freeLane.push(fact);
     else lanes.push([fact]);
   }
   return lanes;
 }
 
-/** When something holds, in words. An end that lies after the chosen day is said to be later. */
-function period(timed) {
+/** When a record or a fact is in force, in words, such as "from 2026-01-05, later closed 2026-03-01". */
+function periodText(timed) {
   const start = timed.start === ALWAYS ? "from an unknown start" : `from ${timed.at}`;
   if (!timed.ended) return start;
   const status = timed.end > state.tick ? `later ${timed.ended.status}` : timed.ended.status;
   return `${start}, ${status} ${timed.ended.at}`;
 }
 
-/** The predicates that sort a type's entities into a few kinds, each with its values, the commonest first. */
+/**
+ * The most used categories of an entity type. Each has its `predicate`, and `examples`: one fact for each of its
+ * distinct values, the commonest first.
+ */
 function categoriesOf(type) {
-  const facts = BY_TYPE.get(type.name).flatMap(ownFacts);
+  const allFacts = RECORDS_BY_TYPE.get(type.name).flatMap(ordinaryFacts);
   const categories = [];
-  for (const [predicate, uses] of grouped(facts, (fact) => fact.predicate)) {
-    const byValue = grouped(uses, (fact) => fact.value);
-    const hasFewKinds = byValue.size > 1 && byValue.size <= MOST_KINDS;
-    if (hasFewKinds && uses.length >= LEAST_USES_OF_A_KIND * byValue.size) {
-      const kinds = [...byValue.values()].sort((a, b) => b.length - a.length).map((same) => same[0]);
-      categories.push({ predicate, kinds, uses: uses.length });
+  for (const [predicate, facts] of groupBy(allFacts, (fact) => fact.predicate)) {
+    const factsByValue = groupBy(facts, (fact) => fact.value);
+    const hasFewValues = factsByValue.size > 1 && factsByValue.size <= MOST_VALUES_OF_A_CATEGORY;
+    if (hasFewValues && facts.length >= LEAST_USES_PER_VALUE * factsByValue.size) {
+      const commonestFirst = [...factsByValue.values()].sort((a, b) => b.length - a.length);
+      const examples = commonestFirst.map((equalFacts) => equalFacts[0]);
+      categories.push({ predicate, examples, uses: facts.length });
     }
   }
   return categories.sort((a, b) => b.uses - a.uses).slice(0, MOST_CATEGORIES);
 }
 
-/** How a type's entities are shared out among the values of each category, and how many have none. */
+/** A chart for each category of a type, which shows how many of its entities have each value, or none. */
 function shareCharts(type) {
-  type.categories ??= categoriesOf(type);
-  const entities = inForce(type.name);
-  return type.categories.map(({ predicate, kinds }) => {
-    const held = entities.map((entity) => valuesOf(entity, predicate));
-    const parts = kinds.map((fact, place) => ({
-      label: spokenValue(fact),
-      hue: hueClass(place),
-      count: held.filter((values) => values.includes(fact.value)).length,
+  type.categories ??= categoriesOf(type); // They do not depend on the chosen day, so they are cached on the type.
+  const entities = recordsInForce(type.name);
+  return type.categories.map(({ predicate, examples }) => {
+    const valuesPerEntity = entities.map((entity) => valuesInForce(entity, predicate));
+    const parts = examples.map((fact, index) => ({
+      label: displayValue(fact),
+      hue: hueClass(index),
+      count: valuesPerEntity.filter((values) => values.includes(fact.value)).length,
     }));
-    parts.push({ label: "no value", hue: "none", count: held.filter((values) => values.length === 0).length });
-    return shareChart(predicate, parts.filter((part) => part.count > 0));
+    const countWithoutValue = valuesPerEntity.filter((values) => values.length === 0).length;
+    parts.push({ label: "no value", hue: "none", count: countWithoutValue });
+    const usedParts = parts.filter((part) => part.count > 0);
+    return shareChart(predicate, usedParts);
   });
 }
 
+/** One stacked bar with a legend. Each of the `parts` has a `label`, a `hue` class and a `count`. */
 function shareChart(predicate, parts) {
   if (parts.length === 0) return null;
   const slice = ({ hue, count }) => el(`i.${hue}`, { style: { flexGrow: count } });
-  const key = ({ label, hue, count }) => el(`li.${hue}`, stored("span", label), " ", el("b", number(count)));
-  return el("div.shares", { "data-predicate": predicate },
-    stored("span.label", predicate),
+  const legendItem = ({ label, hue, count }) =>
+    el(`li.${hue}`, storedText("span", label), " ", el("b", formatNumber(count)));
+  return el(
+    "div.shares",
+    { "data-predicate": predicate },
+    storedText("span.label", predicate),
     el("div.stack", { "aria-hidden": "true" }, parts.map(slice)),
-    el("ul.legend", parts.map(key)));
+    el("ul.legend", parts.map(legendItem)),
+  );
 }

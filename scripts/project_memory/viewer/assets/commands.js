@@ -1,34 +1,45 @@
-// The commands that a record offers. They hold only plain keys, ids and names, and never stored text.
+// Chooses the commands that the page offers for a record. copying.js shows them.
+//
+// A command holds only keys, ids and names that need no quoting, and never stored text. A record's `ref` is such a
+// name for it: its key, or else its id. The functions here return nested arrays with gaps, which `commandList`
+// flattens. All the scripts share one scope: `onlyIf` is in dom.js, and the questions about records in records.js.
 
-const REPLACEABLE = ["decision", "convention", "preference", "answer", "lesson", "note", "milestone", "handoff"];
+const REPLACEABLE_TYPES = ["decision", "convention", "preference", "answer", "lesson", "note", "milestone", "handoff"];
 
-/** `blanks` are what the reader has still to type. Each has a `label`, and a `flag` unless it is the last argument. */
+/**
+ * `purpose` is the label to show, and `words` is the command line without the program. Each of the `blanks` is a value
+ * that the reader has still to type. It has a `label`, and a `flag` to put before it unless it is a plain argument.
+ */
 const command = (purpose, words, ...blanks) => ({ purpose, words, blanks });
-const WHY = { flag: "--why ", label: "why" };
+const WHY_BLANK = { flag: "--why ", label: "why" };
 
 function commandsFor(record) {
   const { ref } = record;
-  if (SKILLS.get(record.key)?.isPlain) return commandsForSkill(SKILLS.get(record.key));
+  const skill = SKILL_BY_KEY.get(record.key);
+  if (skill?.isPlain) return commandsForSkill(skill); // `isPlain` says that its name needs no quoting.
   const story = command("See its whole story", `history ${ref}`);
   if (record.process) return [commandsForProcessRecord(record), story];
   if (record.documentPart) return [commandsForDocumentRecord(record), story];
+  const mayAcceptAsFresh = STALE_BY_KEY.has(record.key) && ref === record.key; // `review accept` takes only a key.
+  const closingId = record.ended?.id; // The id of the correction that ended the record, if one did.
   return [
     onlyIf(isUnverified(record), command("I did say this", `confirm ${ref}`)),
-    onlyIf(STALE.has(record.key) && ref === record.key, command("It still holds", `review accept ${ref}`)),
+    onlyIf(mayAcceptAsFresh, command("It still holds", `review accept ${ref}`)),
     onlyIf(isPrivate(record), command("Share it", `share ${ref}`)),
     isEntity(record) ? commandsForEntity(record) : commandsForEvent(record),
-    onlyIf(record.ended?.id, command("It did not end", `void ${record.ended?.id}`, WHY)),
+    onlyIf(closingId, command("It did not end", `void ${closingId}`, WHY_BLANK)),
     story,
   ];
 }
 
 function commandsForEntity({ key, ref, ended, facts }) {
-  const mayEnd = key !== DATA.owner;
+  const mayEnd = key !== DATA.owner; // The memory's owner can be neither retired nor voided.
+  // A fact `isLocked` if a rule forbids the reader to change it.
   const mayRename = !facts.some((fact) => fact.isLocked && fact.predicate === "_name");
   return [
     onlyIf(mayRename, command("It has a new name", `rename ${ref}`, { label: "the new name" })),
     onlyIf(mayEnd && !ended, command("It is gone", `retire ${ref}`)),
-    onlyIf(mayEnd && !facts.some((fact) => fact.isLocked), command("It was a mistake", `void ${ref}`, WHY)),
+    onlyIf(mayEnd && !facts.some((fact) => fact.isLocked), command("It was a mistake", `void ${ref}`, WHY_BLANK)),
   ];
 }
 
@@ -36,28 +47,36 @@ function commandsForEvent({ ref, type, kind, ended, waits, isGuard }) {
   const replace = command("It has changed", `record ${type} --supersedes ${ref}`, { label: "what holds now" });
   const answer = command("It has an answer", `record answer --resolves ${ref}`, { label: "the answer" });
   const whileInForce = [
-    onlyIf(REPLACEABLE.includes(type), replace),
+    onlyIf(REPLACEABLE_TYPES.includes(type), replace),
     onlyIf(type === "question", answer),
     onlyIf(isGuard, command("Lift the guard", `amend ${ref} --unguard`)),
-    onlyIf(kind === "entry" || waits, command("It is over", `close ${ref}`)),
+    onlyIf(kind === "entry" || waits, command("It is over", `close ${ref}`)), // `waits` marks a pending event.
   ];
   return [
     command("It is badly worded", `amend ${ref}`, { label: "the right words" }),
     onlyIf(!ended, whileInForce),
-    command("It was a mistake", `void ${ref}`, WHY),
+    command("It was a mistake", `void ${ref}`, WHY_BLANK),
   ];
 }
 
-/** A case, or one of its moves, requests and rulings. Only the process's own commands may change those. */
+/** For a case, or one of its moves, requests and rulings. Only `process` commands may change those. */
 function commandsForProcessRecord({ ref, process }) {
   const { caseRef, moves, mayRule } = process;
-  const move = ({ name, isAllowed, captures }) => {
-    if (!isAllowed) return command(`Ask to ${name}`, `process request ${caseRef} ${name}`, WHY);
+  // A move's `captures` are the names of the facts that must be given when it is made.
+  const commandForMove = ({ name, isAllowed, captures }) => {
+    if (!isAllowed) return command(`Ask to ${name}`, `process request ${caseRef} ${name}`, WHY_BLANK);
     const blanks = captures.map((fact) => ({ flag: `--set ${fact}=`, label: fact }));
     return command(`Move it: ${name}`, `process advance ${caseRef} ${name} --from ${process.step}`, ...blanks);
   };
-  const rulings = [command("Approve", `process resolve ${ref} --approve`), command("Deny", `process resolve ${ref} --deny`)];
-  return [onlyIf(mayRule, rulings), moves.map(move), command("See where it stands", `process status ${caseRef}`)];
+  const rulings = [
+    command("Approve", `process resolve ${ref} --approve`),
+    command("Deny", `process resolve ${ref} --deny`),
+  ];
+  return [
+    onlyIf(mayRule, rulings),
+    moves.map(commandForMove),
+    command("See where it stands", `process status ${caseRef}`),
+  ];
 }
 
 /** A document changes by being imported again, so its parts can only be read and commented on. */
@@ -86,7 +105,7 @@ function commandsForFact(record, fact) {
   return [
     onlyIf(isUnverified(fact), command("I did say this", `confirm ${fact.id}`)),
     onlyIf(!fact.ended && !record.ended, change, command("It is over", `close ${fact.id}`)),
-    command("It was never true", `retract ${fact.id}`, WHY),
+    command("It was never true", `retract ${fact.id}`, WHY_BLANK),
   ];
 }
 
@@ -94,6 +113,7 @@ function commandsForReview(ref) {
   return onlyIf(ref, command("Accept", `review accept ${ref}`), command("Reject", `review reject ${ref}`));
 }
 
+/** The commands to suggest while the memory is empty. */
 function commandsToStart() {
   return [
     command("Record a decision", "record decision", { label: "what was decided" }),

@@ -1,49 +1,59 @@
-// Shows commands, with a field for each blank, and copies one once its blanks are filled.
+// Shows the commands of commands.js, each as a form with a Copy button and a field for each "blank", which is a value
+// that the reader has to type. All the scripts share one scope: `el` and the general helpers are in dom.js.
 
-const COPIED_MS = 1500;
-// Windows has several shells, which have no way in common to quote these.
+const COPIED_MS = 1500; // How long the button says "Copied".
+// Matches what Windows' shells have no common way to quote: a double quote, ` $ % ! or a backslash at the end.
 const UNQUOTABLE_ON_WINDOWS = /["“”`$%!]|\\$/;
 
 function commandList(...commands) {
-  return onlyIf(hasContent(commands), el("ul.commands", present(commands).map(commandItem)));
+  return onlyIf(hasContent(commands), el("ul.commands", nonEmptyItems(commands).map(commandItem)));
 }
 
 function commandItem({ purpose, words, blanks }) {
   const fields = blanks.map(blankField);
-  const line = el("code", words, blanks.map(({ flag = "" }, place) => [` ${flag}`, fields[place]]));
+  const line = el(
+    "code",
+    words,
+    blanks.map(({ flag = "" }, index) => [` ${flag}`, fields[index]]),
+  );
   const button = el("button", { "aria-label": `Copy: ${words}` }, "Copy");
   // The browser submits a form only when its fields are valid, and otherwise points at the one that is not.
   const submit = (event) => {
     event.preventDefault();
-    const typed = blanks.map((blank, place) => argument(blank, fields[place].value.trim()));
-    copy([DATA.invocation, words, ...typed].join(" "), button);
+    const typedArguments = blanks.map((blank, index) => shellArgument(blank, fields[index].value.trim()));
+    // DATA.invocation starts the program and points it at this memory. It is copied, but too long to show.
+    copyToClipboard([DATA.invocation, words, ...typedArguments].join(" "), button);
   };
   return el("li", el("form", { submit }, el("span.label", purpose), line, button));
 }
 
+/** The input field for one blank. It is valid once it holds some text that can be quoted. */
 function blankField({ label }) {
-  const input = ({ target }) => {
+  const checkQuotable = ({ target }) => {
     const isUnquotable = DATA.isWindows && UNQUOTABLE_ON_WINDOWS.test(target.value.trim());
-    target.setCustomValidity(isUnquotable ? "Leave out \" ` $ % and !, or type the command yourself." : "");
+    target.setCustomValidity(isUnquotable ? 'Leave out " ` $ % and !, or type the command yourself.' : "");
   };
-  const settings = { required: "", pattern: ".*\\S.*", autocomplete: "off", dir: "auto" };
-  return el("input", settings, { placeholder: label, "aria-label": label, input });
+  const notOnlySpaces = ".*\\S.*";
+  const settings = { required: "", pattern: notOnlySpaces, autocomplete: "off", dir: "auto" };
+  return el("input", settings, { placeholder: label, "aria-label": label, input: checkQuotable });
 }
 
-function argument({ flag }, text) {
+/** The text that the reader typed into a blank, quoted for the shell, after the blank's flag if it has one. */
+function shellArgument({ flag }, text) {
+  // In sh, a single quote inside single quotes is written '\''.
   const quoted = DATA.isWindows ? `"${text}"` : `'${text.replaceAll("'", "'\\''")}'`;
   if (flag) return flag + quoted;
-  return text.startsWith("-") ? `-- ${quoted}` : quoted;
+  return text.startsWith("-") ? `-- ${quoted}` : quoted; // The -- keeps the text from being taken for a flag.
 }
 
-async function copy(line, button) {
+async function copyToClipboard(line, button) {
   try {
     await navigator.clipboard.writeText(line);
     button.textContent = "Copied";
     announce("Copied the command");
     setTimeout(() => (button.textContent = "Copy"), COPIED_MS);
   } catch {
-    // The browser keeps the clipboard to itself, so the whole line is offered for copying by hand.
+    // The browser has refused access to the clipboard, so show the whole line and select it for copying by hand.
     button.form.querySelector(".whole")?.remove();
     const whole = button.form.appendChild(el("code.whole", line));
     getSelection().selectAllChildren(whole);

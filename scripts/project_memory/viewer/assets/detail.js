@@ -1,148 +1,189 @@
-// The open record: what it says, who said so, what it replaced, its facts over time, and how to correct it.
+// Draws the panel for the open record: what it says, who said so, what it replaced, its facts, and how to correct it.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
+// records.js, and lists, links and `detailPart` in rows.js. A `detailPart` with no content is left out.
 
-const LONG_TITLE = 140;
-const VALUE_LENGTH = 80;
+const LONG_TITLE = 140; // A title with more characters gets a smaller font.
+const VALUE_LENGTH = 80; // A fact's value is cut to this many characters until the fact is unfolded.
 const FEWEST_FACTS_SHOWN = 12;
 const MENTIONS_SHOWN = 4;
-const GUARDED = { command: "Stops the command", path: "Stops edits of" };
+// The attributes that hold a guard's scope, each with its label.
+const GUARD_LABELS = { command: "Stops the command", path: "Stops edits of" };
 
-function detail(record) {
+function recordDetail(record) {
   const title = titleOf(record);
   const description = isEntity(record) ? descriptionOf(record) : null;
-  const provenance = part("Who said so", whoSaid(record));
+  const provenance = detailPart("Who said so", whoSaid(record));
   return [
-    el("div.toolbar",
-      el("div.badges", badge(record.type), badge(statusOf(record)), marksOf(record)),
-      el("a.close", linkTo({ openKey: null }), { id: "close", "aria-label": "Close the record" }, "✕")),
-    stored(title.length > LONG_TITLE ? "h2.long" : "h2", title),
-    el("p.meta", stored("code", record.key), el("span", record.kind === "event" ? record.at : period(record))),
-    onlyIf(description !== title, stored("p.prose", description)),
-    part("Conflict", list(`conflicts of ${record.key}`, conflictsOf(record), { draw: conflictBox })),
-    onlyIf(!isEntity(record), provenance),
-    part("Guard", guarded(record)),
-    part("Code", code(record)),
-    part("What it replaced", replaced(record)),
-    part(record.end > state.tick ? "What ends it later" : "What ended it", ending(record)),
-    part("Ledger", ledger(SKILLS.get(record.key))),
-    part("Facts over time", factsOverTime(record)),
-    part("Readings", record.readings.map(readings)),
-    part("Details", particulars(record)),
-    part("Mentioned by", mentions(record)),
-    part("What they recorded", authored(record)),
+    el(
+      "div.toolbar",
+      el("div.badges", badge(record.type), badge(statusOf(record)), badgesOf(record)),
+      el("a.close", linkSettings({ openKey: null }), { id: "close", "aria-label": "Close the record" }, "✕"),
+    ),
+    storedText(title.length > LONG_TITLE ? "h2.long" : "h2", title),
+    el("p.meta", storedText("code", record.key), el("span", record.kind === "event" ? record.at : periodText(record))),
+    onlyIf(description !== title, storedText("p.prose", description)),
+    detailPart("Conflict", rowList(`conflicts of ${record.key}`, conflictsOf(record), { draw: conflictBox })),
+    onlyIf(!isEntity(record), provenance), // An entity's facts matter more, so its provenance comes further down.
+    detailPart("Guard", guardScopes(record)),
+    detailPart("Code", citedCode(record)),
+    detailPart("What it replaced", replacedRecords(record)),
+    detailPart(record.end > state.tick ? "What ends it later" : "What ended it", causeOfEnding(record)),
+    detailPart("Ledger", skillLedger(SKILL_BY_KEY.get(record.key))),
+    detailPart("Facts over time", factsOverTime(record)),
+    detailPart("Readings", record.readings.map(readingsChart)),
+    detailPart("Details", otherDetails(record)),
+    detailPart("Mentioned by", incomingMentions(record)),
+    detailPart("What they recorded", linkToRecordsBy(record)),
     onlyIf(isEntity(record), provenance),
-    part("Correct it",
+    detailPart(
+      "Correct it",
       commandList(commandsFor(record)),
-      el("p.aside", "Copy gives the whole command. It acts on this memory, from any folder.")),
+      el("p.aside", "Copy gives the whole command. It acts on this memory, from any folder."),
+    ),
   ];
 }
 
-function guarded({ isGuard, attrs }) {
+/** The commands and paths that a guard stops. Null for any other record. */
+function guardScopes({ isGuard, attrs }) {
   if (!isGuard) return null;
-  return pairs(Object.entries(GUARDED).map(([name, label]) => pair(label, stored("code", attrs[name]))));
+  return definitionList(
+    Object.entries(GUARD_LABELS).map(([name, label]) => definition(label, storedText("code", attrs[name]))),
+  );
 }
 
-function code({ citations, pathNotes }) {
-  const citation = (cited) => el("li", badge(cited.state), " ", stored("code", cited.place));
-  const lines = [citations.map(citation), pathNotes.map((note) => stored("li", note))];
+/** The code that an entry cites, with its state, and notes on paths that are gone or renamed. */
+function citedCode({ citations, pathNotes }) {
+  const citation = (cited) => el("li", badge(cited.state), " ", storedText("code", cited.place));
+  const lines = [citations.map(citation), pathNotes.map((note) => storedText("li", note))];
   return onlyIf(hasContent(lines), el("ul.citations", lines), el("p.aside", `Checked ${DATA.made}.`));
 }
 
-const rowOrKey = (key) => (BY_KEY.has(key) ? row(BY_KEY.get(key)) : el("li.row", mention(key)));
+/** The row of the record with this key, or only the key if the page lacks that record. */
+const rowOrKey = (key) => (RECORD_BY_KEY.has(key) ? recordRow(RECORD_BY_KEY.get(key)) : el("li.row", mentionLink(key)));
 
-function replaced(record) {
-  const keys = record.links.filter(isEnding).map((link) => link.to);
+/** The records that this one supersedes or resolves, and its own earlier wordings. */
+function replacedRecords(record) {
+  const keys = record.links.filter(isEndingLink).map((link) => link.to);
   return [
-    list(`replaced by ${record.key}`, keys, { draw: rowOrKey }),
-    pairs(record.earlier.map((text) => pair("Amended from", stored("del", text)))),
+    rowList(`replaced by ${record.key}`, keys, { draw: rowOrKey }),
+    definitionList(record.earlier.map((text) => definition("Amended from", storedText("del", text)))),
   ];
 }
 
-function ending({ ended, key }) {
+/** The event that ended the record, or else the origin of the correction that did. */
+function causeOfEnding({ ended, key }) {
   if (!ended) return null;
-  return ended.by ? list(`ending ${key}`, [ended.by], { draw: rowOrKey }) : whoSaid(ended);
+  return ended.by ? rowList(`ending ${key}`, [ended.by], { draw: rowOrKey }) : whoSaid(ended);
 }
 
-function ledger(skill) {
+/** The list of a skill's changes. Null if the record is no skill. */
+function skillLedger(skill) {
   if (!skill) return null;
-  const change = ({ at, text, by, steps }) => pair(at,
-    stored("span.prose", text), " ", el("span.aside", "by ", mention(by)),
-    steps.map((step) => stored("code.step", step)));
-  return pairs(skill.ledger.map(change));
+  const change = ({ at, text, by, steps }) =>
+    definition(
+      at,
+      storedText("span.prose", text),
+      " ",
+      el("span.aside", "by ", mentionLink(by)),
+      steps.map((step) => storedText("code.step", step)),
+    );
+  return definitionList(skill.ledger.map(change));
 }
 
-/** Each predicate's values stand together, the latest first. The long histories come last. */
+/** A chart and a list of a record's facts. Null if it has none. */
 function factsOverTime(record) {
-  const histories = [...grouped(ownFacts(record), (fact) => fact.predicate).values()];
-  const facts = histories.sort((a, b) => a.length - b.length).flatMap((history) => history.reverse());
+  // Each predicate's facts stand together, the latest first. The predicates with long histories come last.
+  const histories = [...groupBy(ordinaryFacts(record), (fact) => fact.predicate).values()];
+  histories.sort((a, b) => a.length - b.length);
+  const facts = histories.flatMap((history) => history.reverse());
   if (facts.length === 0) return null;
-  const length = Math.max(FEWEST_FACTS_SHOWN, facts.findLastIndex(holds) + 1);
-  const rest = el("code", `history ${record.ref} --limit 0`);
-  const summarised = `Summarised: ${counted(record.moreFacts ?? 0, "earlier value")} left out, which `;
+  // The list starts out long enough to show every fact that is in force.
+  const length = Math.max(FEWEST_FACTS_SHOWN, facts.findLastIndex(isInForce) + 1);
+  const historyCommand = el("code", `history ${record.ref} --limit 0`);
+  const leftOutText = `Summarised: ${countWithNoun(record.moreFacts ?? 0, "earlier value")} left out, which `;
   return [
     factChart(record),
-    list(`facts of ${record.key}`, facts, { draw: (fact) => factRow(record, fact), length }),
-    onlyIf(record.moreFacts, notice(summarised, rest, " gives.")),
+    rowList(`facts of ${record.key}`, facts, { draw: (fact) => factRow(record, fact), length }),
+    onlyIf(record.moreFacts, notice(leftOutText, historyCommand, " gives.")),
   ];
 }
 
+/** One fact, as a line that unfolds to show its origin and its commands. */
 function factRow(record, fact) {
-  const summary = el("summary", { id: `fact-${fact.id}` },
-    stored("span.label", fact.predicate),
-    stored("b", clipped(spokenValue(fact), VALUE_LENGTH)),
+  const summary = el(
+    "summary",
+    { id: `fact-${fact.id}` },
+    storedText("span.label", fact.predicate),
+    storedText("b", truncate(displayValue(fact), VALUE_LENGTH)),
     onlyIf(!hasBegun(fact), badge("not yet")),
     onlyIf(isUnverified(fact), evidenceBadge(fact)),
     privateBadge(fact),
-    el("span.aside", period(fact)));
-  const value = pairs(
-    onlyIf(fact.isRef, pair("Refers to", mention(fact.value))),
-    onlyIf(fact.value.length > VALUE_LENGTH, pair("In full", stored("span.prose", fact.value))),
+    el("span.aside", periodText(fact)),
   );
-  const name = holds(fact) ? "details.fact" : "details.fact.past";
-  return el("li", el(name, summary, value, whoSaid(fact), commandList(commandsForFact(record, fact))));
+  const value = definitionList(
+    onlyIf(fact.isRef, definition("Refers to", mentionLink(fact.value))),
+    onlyIf(fact.value.length > VALUE_LENGTH, definition("In full", storedText("span.prose", fact.value))),
+  );
+  const tagAndClasses = isInForce(fact) ? "details.fact" : "details.fact.past";
+  return el("li", el(tagAndClasses, summary, value, whoSaid(fact), commandList(commandsForFact(record, fact))));
 }
 
-function readings({ predicate, unit, total, points }) {
+/** One series of observations: its latest value on the chosen day, how many there are, and their chart. */
+function readingsChart({ predicate, unit, total, points }) {
   const latest = points.findLast((point) => point.tick <= state.tick);
-  const extent = points.length < total ? `the latest ${points.length} of ${number(total)}` : counted(total, "reading");
-  const line = el("p.meta", stored("span", predicate), latest ? reading(latest, unit) : null, el("span", extent));
+  const extent =
+    points.length < total ? `the latest ${points.length} of ${formatNumber(total)}` : countWithNoun(total, "reading");
+  const line = el(
+    "p.meta",
+    storedText("span", predicate),
+    latest ? readingText(latest, unit) : null,
+    el("span", extent),
+  );
   return el("div.readings", line, sparkline(points));
 }
 
-function reading({ tick, value }, unit) {
-  return [stored("b", withUnit(value, unit)), el("span", `on ${isoDay(dayOf(tick))}`)];
+function readingText({ tick, value }, unit) {
+  return [storedText("b", withUnit(value, unit)), el("span", `on ${isoDay(dayOfTick(tick))}`)];
 }
 
-function particulars(record) {
-  const formerNames = factsOf(record, "_name").filter((fact) => hasBegun(fact) && !holds(fact));
+/** The aliases, former names, attributes and links that no other part of the panel shows. */
+function otherDetails(record) {
+  const formerNames = factsOf(record, "_name").filter((fact) => hasBegun(fact) && !isInForce(fact));
   const attrs = record.due ? { ...record.attrs, due: record.due } : record.attrs;
-  const isShownAsGuard = (name) => record.isGuard && (name === "guard" || Object.hasOwn(GUARDED, name));
-  const attribute = (name) => pair(name, stored("span.prose", attrs[name]));
-  const link = (each) => pair(each.predicate, mention(each.to), " ", stored("span.aside", each.attrs));
-  return pairs(
-    pair("Also called", stored("span", valuesOf(record, "_alias").join(", "))),
-    pair("Once called", stored("span", formerNames.map((fact) => fact.value).join(", "))),
-    Object.keys(attrs).filter((name) => !isShownAsGuard(name)).map(attribute),
-    record.links.filter((each) => !isEnding(each)).map(link),
-    record.moreLinks ? pair("Left out", counted(record.moreLinks, "more link")) : null,
+  const isShownAsGuard = (name) => record.isGuard && (name === "guard" || Object.hasOwn(GUARD_LABELS, name));
+  const attributeRow = (name) => definition(name, storedText("span.prose", attrs[name]));
+  const linkRow = (link) => definition(link.predicate, mentionLink(link.to), " ", storedText("span.aside", link.attrs));
+  return definitionList(
+    definition("Also called", storedText("span", valuesInForce(record, "_alias").join(", "))),
+    definition("Once called", storedText("span", formerNames.map((fact) => fact.value).join(", "))),
+    Object.keys(attrs)
+      .filter((name) => !isShownAsGuard(name))
+      .map(attributeRow),
+    record.links.filter((link) => !isEndingLink(link)).map(linkRow),
+    record.moreLinks ? definition("Left out", countWithNoun(record.moreLinks, "more link")) : null,
   );
 }
 
-/** Entries first, and then the newest. */
-function mentions(record) {
+/** The records that point at this one with a link or a fact: entries first, and then the newest. */
+function incomingMentions(record) {
   const isFromEntry = (pointer) => Number(pointer.from.kind === "entry");
-  const pointers = (POINTING_AT.get(record.key) ?? []).filter((pointer) => holds(pointer) && !isEnding(pointer));
+  const allPointers = POINTERS_BY_TARGET.get(record.key) ?? [];
+  const pointers = allPointers.filter((pointer) => isInForce(pointer) && !isEndingLink(pointer));
   pointers.sort((a, b) => isFromEntry(b) - isFromEntry(a) || latestFirst(a, b));
-  const draw = ({ from, predicate }) => row(from, badge(predicate));
-  const beyond = `Summarised. Some ${record.mentionedBeyond.join(" and ")} records that mention it are not in this page.`;
+  const draw = ({ from, predicate }) => recordRow(from, badge(predicate));
+  const missingTypes = record.mentionedBeyond; // The types of the records that mention it, but that the page lacks.
+  const leftOutText = `Summarised. Some ${missingTypes.join(" and ")} records that mention it are not in this page.`;
   const advice = [" For the latest, run ", el("code", `show ${record.ref}`), "."];
   return [
-    list(`mentions of ${record.key}`, pointers, { draw, length: MENTIONS_SHOWN }),
-    onlyIf(record.mentionedBeyond.length > 0, notice(beyond, advice)),
+    rowList(`mentions of ${record.key}`, pointers, { draw, length: MENTIONS_SHOWN }),
+    onlyIf(missingTypes.length > 0, notice(leftOutText, advice)),
   ];
 }
 
-function authored({ key }) {
+/** A link to everything that this person or agent has recorded. Null if the record is no author. */
+function linkToRecordsBy({ key }) {
   if (!AUTHORS.includes(key)) return null;
-  const theirs = linkTo({ ...toSection(state.section), author: key });
-  return el("p", el("a", theirs, { dir: "auto" }, `Everything by ${nameOf(key)}`));
+  const filterByAuthor = linkSettings({ ...changesToShowSection(state.section), author: key });
+  return el("p", el("a", filterByAuthor, { dir: "auto" }, `Everything by ${nameOf(key)}`));
 }

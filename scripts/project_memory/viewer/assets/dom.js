@@ -1,26 +1,32 @@
-// Builds elements. Strings only ever become text nodes, so stored text cannot be markup.
+// Builds elements, and holds the small helpers that all the scripts use. page.py joins the scripts into one scope.
+// A string only ever becomes a text node, so no text from the memory can be taken for markup.
 
 const byId = (id) => document.getElementById(id);
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
+const queryAll = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-/** Children may be nested in arrays. Those that are null, undefined or empty are left out. */
-const present = (children) => [children].flat(Infinity).filter(Boolean);
-const hasContent = (children) => present(children).length > 0;
+/** Flattens nested arrays, and leaves out null, undefined, false and "". */
+const nonEmptyItems = (children) => [children].flat(Infinity).filter(Boolean);
+const hasContent = (children) => nonEmptyItems(children).length > 0;
+/** The children if the condition holds, or else null, which `el` ignores. Use it for an optional piece. */
 const onlyIf = (condition, ...children) => (condition ? children : null);
 
-/** `name` is a tag and its classes, as in "p.why". A plain object among the children gives attributes and listeners. */
+/**
+ * Builds an element. `name` is a tag and its classes, as in "p.why". A child is an element, a string, an array of
+ * children, or a plain object of settings for `applySettings`. For example: el("a.close", { href: "#" }, "Close").
+ */
 function el(name, ...children) {
   const [tag, ...classes] = name.split(".");
   const element = document.createElement(tag);
   element.classList.add(...classes);
-  for (const child of present(children)) {
+  for (const child of nonEmptyItems(children)) {
     if (child instanceof Node || typeof child === "string") element.append(child);
-    else configure(element, child);
+    else applySettings(element, child);
   }
   return element;
 }
 
-function configure(element, settings) {
+/** `style` sets styles, a function becomes the listener for that event, and the rest are attributes. */
+function applySettings(element, settings) {
   for (const [name, value] of Object.entries(settings)) {
     if (name === "style") Object.assign(element.style, value);
     else if (typeof value === "function") element.addEventListener(name, value);
@@ -28,20 +34,24 @@ function configure(element, settings) {
   }
 }
 
-/** Stored text, which sets its own direction and cannot reorder what is around it. Null if there is none. */
-const stored = (name, text) => (text ? el(name, { dir: "auto" }, text) : null);
+/**
+ * An element for text from the memory, or null if there is no text. With dir="auto", right-to-left text sets its own
+ * direction and cannot reorder what is around it.
+ */
+const storedText = (name, text) => (text ? el(name, { dir: "auto" }, text) : null);
 
-const fill = (element, ...children) => element.replaceChildren(...present(children));
-const number = (count) => count.toLocaleString("en-US");
-const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
+const setChildren = (element, ...children) => element.replaceChildren(...nonEmptyItems(children));
+const formatNumber = (count) => count.toLocaleString("en-US");
+const countWithNoun = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (counts) => counts.reduce((total, count) => total + count, 0);
 const distinct = (items) => [...new Set(items)];
-const clamped = (share) => Math.min(1, Math.max(0, share));
-const percent = (share) => `${(100 * clamped(share)).toFixed(3)}%`;
-const clipped = (text, length) => (text?.length > length ? `${text.slice(0, length)}…` : text);
-const byKey = (items) => new Map(items.map((item) => [item.key, item]));
+const clampShare = (share) => Math.min(1, Math.max(0, share));
+const cssPercent = (share) => `${(100 * clampShare(share)).toFixed(3)}%`;
+const truncate = (text, length) => (text?.length > length ? `${text.slice(0, length)}…` : text);
+const mapByKey = (items) => new Map(items.map((item) => [item.key, item]));
 
-function grouped(items, keyOf) {
+/** A Map from each key that `keyOf` gives to the items that have it. */
+function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
     const key = keyOf(item);
@@ -51,15 +61,17 @@ function grouped(items, keyOf) {
   return groups;
 }
 
-/** Redrawing replaces elements, so the focus moves to the one that took its place. */
+/** Calls `redraw`. If that replaces the focused element, this focuses the element that took its place. */
 function keepingFocus(redraw) {
-  const before = document.activeElement;
-  const area = before.closest("main, aside, nav");
+  const focused = document.activeElement;
+  const area = focused.closest("main, aside, nav");
   redraw();
-  if (before.isConnected || !area) return;
-  const mark = ["id", "data-key", "data-section"].find((name) => before.hasAttribute(name)) ?? "id";
-  const twin = all(`[${mark}]`, area).find((element) => element.getAttribute(mark) === before.getAttribute(mark));
-  (twin ?? area).focus({ preventScroll: true });
+  if (focused.isConnected || !area) return;
+  // The replacement has the same value for the attribute that identifies the element.
+  const attribute = ["id", "data-key", "data-section"].find((name) => focused.hasAttribute(name)) ?? "id";
+  const value = focused.getAttribute(attribute);
+  const replacement = queryAll(`[${attribute}]`, area).find((element) => element.getAttribute(attribute) === value);
+  (replacement ?? area).focus({ preventScroll: true });
 }
 
 /** Says something to those who use a screen reader. */

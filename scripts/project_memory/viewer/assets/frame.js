@@ -1,61 +1,69 @@
-// Draws the page for the state: the header, the filters, the list and the open record.
+// Draws the whole page for `state`: the header, the filters, the list and the open record. The ids are page.html's.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js, `state` in address.js, the records in
+// records.js, and `SECTIONS` in sections.js.
 
-const NARROW = matchMedia("(max-width: 899px)");
-const FEWEST_HAPPENINGS_FOR_PULSE = 6;
-// Routine events would flatten everything else, so they make the slider's backdrop only when there is little else.
-const PULSE = HAPPENINGS.length >= FEWEST_HAPPENINGS_FOR_PULSE
-  ? HAPPENINGS.map(({ tick }) => ({ tick, count: 1 }))
-  : DATA.types.flatMap((type) => type.added);
+const NARROW_SCREEN = matchMedia("(max-width: 899px)"); // On such a screen, the open record takes the list's place.
+const FEWEST_HAPPENINGS_FOR_BACKDROP = 6;
+// The counts for the histogram behind the slider. It shows the HAPPENINGS of activity.js, which leave out high-volume
+// events, since those would dwarf the rest. Only if there are few happenings does it count every record.
+const BACKDROP_COUNTS =
+  HAPPENINGS.length >= FEWEST_HAPPENINGS_FOR_BACKDROP
+    ? HAPPENINGS.map(({ tick }) => ({ tick, count: 1 }))
+    : DATA.types.flatMap((type) => type.added);
 
-const openRecord = () => BY_KEY.get(state.openKey);
+const openedRecord = () => RECORD_BY_KEY.get(state.openKey);
 const chosenSection = () => (SECTIONS.has(state.section) ? state.section : FIRST_SECTION);
 
-/** The parts that never change. */
+/** Draws the parts of the page that never change. */
 function drawOnce() {
   document.title = `${DATA.project || "Project"} · memory`;
   byId("project").textContent = DATA.project || "Project memory";
   byId("purpose").textContent = DATA.knownAt ? `As it was known at ${DATA.knownAt}` : DATA.purpose;
   byId("reset").textContent = DATA.opening.isNow ? "Now" : "Reset";
   byId("reset").title = DATA.opening.at;
-  Object.assign(byId("slider"), { min: RANGE.first, max: RANGE.last });
-  fill(byId("range"), axis(RANGE));
+  Object.assign(byId("slider"), { min: SLIDER_RANGE.first, max: SLIDER_RANGE.last });
+  setChildren(byId("range"), axisLabels(SLIDER_RANGE));
   byId("written").prepend(`Written ${DATA.made}, with days in ${DATA.zone}. `);
   drawFilterChoices();
 }
 
-/** A filter is offered only if it would tell some records from others. */
+/** Fills the menus of the two filters. A menu with nothing to choose between is hidden. */
 function drawFilterChoices() {
   const option = (value, label) => el("option", { value }, label);
   const authors = distinct(RECORDS.flatMap(authorsOf)).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
+  // `fits` finds a conflict only from the day on which it began, but the menu must serve for every day.
   const isUsed = ([name, { fits }]) => (name === "conflict" ? DATA.conflicts.length > 0 : RECORDS.some(fits));
-  const marks = [...MARKS].filter(isUsed);
+  const marks = [...MARK_FILTERS].filter(isUsed);
   byId("author").append(...authors.map((key) => option(key, nameOf(key))));
   byId("mark").append(...marks.map(([name, { label }]) => option(name, label)));
   byId("author").hidden = authors.length < 2;
   byId("mark").hidden = marks.length === 0;
 }
 
+/** Redraws all that depends on `state`. The focus stays where it was, and unfolded facts stay unfolded. */
 function draw() {
-  const record = openRecord();
-  const unfolded = all("details[open] > summary").map((summary) => summary.id);
+  const record = openedRecord();
+  const unfoldedIds = queryAll("details[open] > summary").map((summary) => summary.id);
   keepingFocus(() => {
     drawControls();
-    fill(byId("tabs"), [...SECTIONS.keys()].map(tab));
-    fill(byId("list"), isSearching() ? searchSection() : SECTIONS.get(chosenSection()).draw());
-    fill(byId("detail"), record ? detail(record) : null);
-    for (const id of unfolded) byId(id)?.parentElement.setAttribute("open", "");
+    setChildren(byId("tabs"), [...SECTIONS.keys()].map(sectionTab));
+    setChildren(byId("list"), isSearching() ? searchSection() : SECTIONS.get(chosenSection()).draw());
+    setChildren(byId("detail"), record ? recordDetail(record) : null);
+    for (const id of unfoldedIds) byId(id)?.parentElement.setAttribute("open", "");
   });
   byId("detail").hidden = !record;
 }
 
+/** Makes the slider, the date field, the search field and the filters show `state`. */
 function drawControls() {
-  const day = dayOf(state.tick);
+  const day = dayOfTick(state.tick);
   byId("slider").value = day;
-  byId("slider").setAttribute("aria-valuetext", spokenDay(day));
+  byId("slider").setAttribute("aria-valuetext", formatDay(day));
   // Writing to the field while it is typed in would wipe a half-typed year.
-  if (tickOfIsoDay(byId("day").value) !== endOf(day)) byId("day").value = isoDay(day);
+  if (tickOfIsoDay(byId("day").value) !== tickAtEndOf(day)) byId("day").value = isoDay(day);
   byId("reset").setAttribute("aria-pressed", state.tick === DATA.opening.tick);
-  fill(byId("pulse"), histogram(PULSE));
+  setChildren(byId("pulse"), histogram(BACKDROP_COUNTS));
   if (byId("search").value !== state.query) byId("search").value = state.query;
   byId("author").value = state.author;
   byId("mark").value = state.mark;
@@ -63,16 +71,23 @@ function drawControls() {
   byId("ended").parentElement.hidden = !mayListEnded();
 }
 
-/** What waits has not ended, and a search for words finds what has ended in any case. */
+/** Whether to offer the box "Include what has ended". It is hidden wherever it would make no difference. */
 function mayListEnded() {
-  if (state.query.trim() || !RECORDS.some((record) => record.ended)) return false;
-  return isSearching() || chosenSection() !== "waiting";
+  if (!RECORDS.some((record) => record.ended)) return false;
+  if (state.query.trim()) return false; // A search for words always includes what has ended.
+  if (isSearching()) return true; // Only the filters are in use.
+  return chosenSection() !== "waiting"; // Nothing that waits has ended.
 }
 
-function tab(name) {
+function sectionTab(name) {
   const { title, count } = SECTIONS.get(name);
   const current = name === chosenSection() && !isSearching() ? "page" : null;
-  const held = count();
-  return el("a", linkTo(toSection(name)), { "data-section": name, "aria-current": current },
-    title, onlyIf(held > 0, el("span.count", number(held))));
+  const itemCount = count();
+  return el(
+    "a",
+    linkSettings(changesToShowSection(name)),
+    { "data-section": name, "aria-current": current },
+    title,
+    onlyIf(itemCount > 0, el("span.count", formatNumber(itemCount))),
+  );
 }

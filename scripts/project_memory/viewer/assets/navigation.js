@@ -1,24 +1,29 @@
-// Changes the state, and keeps the address, the browser's history and the scrolling in step with it.
+// Changes `state`, and keeps the address, the browser's history and the scrolling in step with it.
+//
+// A "place" says how far the list is scrolled, as { row, offset }: the index of the first row in view, and its distance
+// from the top in pixels. Null is the very top. A distance alone would not do, since rows change their height when a
+// record opens beside them. All the scripts share one scope: `state` is in address.js, and `draw` in frame.js.
 
 // Browsers limit how often the address may change, so it is written once typing, dragging or scrolling pauses.
 const PAUSE_MS = 150;
 let addressTimer;
 
-const listRows = () => all("a.row", byId("list"));
-const isListInView = () => !(NARROW.matches && openRecord());
-/** On a narrow screen the whole page scrolls, and otherwise only the list. */
-const scroller = () => (NARROW.matches ? document.documentElement : byId("main"));
-const topOfView = () => (NARROW.matches ? 0 : byId("main").getBoundingClientRect().top);
+const listRows = () => queryAll("a.row", byId("list"));
+/** On a narrow screen, an open record hides the list. */
+const isListInView = () => !(NARROW_SCREEN.matches && openedRecord());
+/** The element that scrolls: the whole page on a narrow screen, and otherwise only the list. */
+const scroller = () => (NARROW_SCREEN.matches ? document.documentElement : byId("main"));
+const topOfView = () => (NARROW_SCREEN.matches ? 0 : byId("main").getBoundingClientRect().top);
 const offsetOf = (link) => link.getBoundingClientRect().top - topOfView();
 const isAboveView = (link) => link.getBoundingClientRect().bottom <= topOfView();
 
-/** A place is a row and not a distance, since rows change their height when a record opens beside them. */
+/** The place to which the list is scrolled now. While the list is hidden, the place that it last had. */
 function currentPlace() {
   if (!isListInView()) return state.place;
   const rows = listRows();
-  const first = rows.findIndex((link) => !isAboveView(link));
-  if (scroller().scrollTop === 0 || first < 0) return null;
-  return { row: first, offset: Math.round(offsetOf(rows[first])) };
+  const firstInView = rows.findIndex((link) => !isAboveView(link));
+  if (scroller().scrollTop === 0 || firstInView < 0) return null;
+  return { row: firstInView, offset: Math.round(offsetOf(rows[firstInView])) };
 }
 
 function scrollToPlace() {
@@ -27,6 +32,7 @@ function scrollToPlace() {
   else scroller().scrollTop = 0;
 }
 
+/** Notes the current place in `state`, and writes `state` into the current entry of the browser's history. */
 function writeAddress() {
   clearTimeout(addressTimer);
   state.place = currentPlace();
@@ -38,41 +44,44 @@ function writeAddressSoon() {
   addressTimer = setTimeout(writeAddress, PAUSE_MS);
 }
 
-function change({ changes, isNewPage }) {
-  if (isNewPage) writeAddress();
-  const before = { ...state };
-  const staysPut = !("place" in changes) && !("openKey" in changes);
+/** Changes some fields of `state`, and redraws. With `isNewPage`, the browser's Back undoes the change. */
+function applyChange({ changes, isNewPage }) {
+  if (isNewPage) writeAddress(); // Brings the entry to which Back will return up to date.
+  const previousOpenKey = state.openKey;
+  const needsScrolling = "place" in changes || "openKey" in changes; // Opening or closing a record moves the rows.
   Object.assign(state, { place: currentPlace() }, changes);
   if (isNewPage && addressOf(state) !== location.hash) history.pushState(null, "", addressOf(state));
   draw();
-  if (!staysPut) scrollToPlace();
-  if (state.openKey !== before.openKey) moveFocus(before.openKey);
+  if (needsScrolling) scrollToPlace();
+  if (state.openKey !== previousOpenKey) moveFocus(previousOpenKey);
   writeAddressSoon();
 }
 
-/** For a reload, Back, Forward, or an address that was typed. */
+/** Sets `state` from the address and redraws: after a load, Back or Forward, or when an address is typed. */
 function followAddress() {
   clearTimeout(addressTimer);
-  const wasOpen = state.openKey;
-  Object.assign(state, stateOf(location.hash));
+  const previousOpenKey = state.openKey;
+  Object.assign(state, stateFromAddress(location.hash));
   draw();
   scrollToPlace();
-  moveFocus(wasOpen);
+  moveFocus(previousOpenKey);
 }
 
-/** To the top of the record that opened, or back to the row of the one that closed. */
-function moveFocus(wasOpen) {
-  if (openRecord()) {
+/** Focuses the record that is open. If none is, focuses the row of the one that has just closed. */
+function moveFocus(previousOpenKey) {
+  if (openedRecord()) {
     byId("detail").scrollTop = 0;
     byId("detail").focus({ preventScroll: true });
   } else if (document.activeElement !== byId("search")) {
-    listRows().find((link) => link.dataset.key === wasOpen)?.focus({ preventScroll: true });
+    listRows()
+      .find((link) => link.dataset.key === previousOpenKey)
+      ?.focus({ preventScroll: true });
   }
 }
 
-/** Starting a search or choosing a filter is a step that Back undoes. Typing on is not. */
+/** Changes the query or a filter. Back undoes a new search or filter, but not each further keystroke. */
 function changeSearch(changes) {
-  const isTypingOn = "query" in changes && state.query !== "";
-  const openKey = NARROW.matches ? null : state.openKey; // There the record would hide the results.
-  change({ changes: newList({ ...changes, openKey }), isNewPage: !isTypingOn });
+  const continuesTyping = "query" in changes && state.query !== "";
+  const openKey = NARROW_SCREEN.matches ? null : state.openKey; // On a narrow screen it would hide the results.
+  applyChange({ changes: withListReset({ ...changes, openKey }), isNewPage: !continuesTyping });
 }

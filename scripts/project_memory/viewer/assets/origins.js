@@ -1,4 +1,7 @@
-// Who said so and on what grounds, and the sides of a conflict.
+// Draws a record's origin (who said so, and on what grounds), and the sides of a conflict.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
+// records.js, badges in marks.js, and links and definition lists in rows.js.
 
 const SHARING = { shared: "Shared with the team", private: "Private: only in this copy" };
 const CONFLICT_TITLES = {
@@ -8,52 +11,64 @@ const CONFLICT_TITLES = {
   usage: "One name is used in two ways",
 };
 
-const through = (agent) => (agent ? [" through ", mention(agent)] : null);
+const throughAgent = (agent) => (agent ? [" through ", mentionLink(agent)] : null);
 
+/** Draws the origin of `timed`, which is a record, a fact, or the ending of either. */
 function whoSaid(timed) {
   const { by, why, quote, source, evidence, recorded, agent, reportedBy, confirmed, sharing } = originOf(timed);
-  const reporter = reportedBy ? [" as reported by ", mention(reportedBy)] : null;
-  // A person's entry keeps its evidence when an agent amends it.
-  const explanation = evidence === "direct" && agent ? "First entered by a person." : EVIDENCE[evidence];
+  const reporter = reportedBy ? [" as reported by ", mentionLink(reportedBy)] : null;
+  // "direct" usually means that no agent was involved. But a person's entry stays "direct" when an agent amends it.
+  const explanation = evidence === "direct" && agent ? "First entered by a person." : EVIDENCE_EXPLANATIONS[evidence];
+  const evidenceText = confirmed ? confirmationText(confirmed) : el("span.aside", explanation);
   return [
-    stored("blockquote", quote),
-    pairs(
-      pair("Why", stored("span.prose", why)),
-      pair("By", mention(by), reporter),
-      pair("Evidence", evidenceBadge(timed), " ", confirmed ? confirmation(confirmed) : el("span.aside", explanation)),
-      onlyIf(confirmed, pair("Before that", el("span.aside", explanation))),
-      pair("Source", stored("code", source)),
-      pair("Recorded", recorded, onlyIf(agent !== by, through(agent))),
-      pair("Sharing", SHARING[sharing]),
+    storedText("blockquote", quote),
+    definitionList(
+      definition("Why", storedText("span.prose", why)),
+      definition("By", mentionLink(by), reporter),
+      definition("Evidence", evidenceBadge(timed), " ", evidenceText),
+      onlyIf(confirmed, definition("Before that", el("span.aside", explanation))),
+      definition("Source", storedText("code", source)),
+      definition("Recorded", recorded, onlyIf(agent !== by, throughAgent(agent))),
+      definition("Sharing", SHARING[sharing]),
     ),
   ];
 }
 
-function confirmation({ by, at, agent, quote }) {
-  const words = onlyIf(quote, ", saying ", stored("q", quote));
-  return ["by ", mention(by), " on ", el("time", at), through(agent), words];
+function confirmationText({ by, at, agent, quote }) {
+  const words = onlyIf(quote, ", saying ", storedText("q", quote));
+  return ["by ", mentionLink(by), " on ", el("time", at), throughAgent(agent), words];
 }
 
-/** The keys of what every side supersedes. */
+/** The keys of the records that every side of a conflict supersedes or resolves. */
 function supersededByAll(sides) {
-  const supersededBy = ({ key }) => (BY_KEY.get(key)?.links ?? []).filter(isEnding).map((link) => link.to);
-  return supersededBy(sides[0]).filter((key) => sides.every((side) => supersededBy(side).includes(key)));
+  const keysEndedBy = (side) => {
+    const links = RECORD_BY_KEY.get(side.key)?.links ?? [];
+    return links.filter(isEndingLink).map((link) => link.to);
+  };
+  return keysEndedBy(sides[0]).filter((key) => sides.every((side) => keysEndedBy(side).includes(key)));
 }
 
+/** Draws one conflict: its title, what it is about, and its sides next to each other. */
 function conflictBox({ kind, sides, detail }) {
-  const subject = kind === "supersession" ? supersededByAll(sides).map((key) => [mention(key), " "]) : detail;
-  return el("li.conflict",
+  const subject = kind === "supersession" ? supersededByAll(sides).map((key) => [mentionLink(key), " "]) : detail;
+  return el(
+    "li.conflict",
     el("p", el("b", CONFLICT_TITLES[kind]), " ", el("span.aside", subject)),
-    el("div.sides", sides.map(conflictSide)));
+    el("div.sides", sides.map(conflictSide)),
+  );
 }
 
 function conflictSide(side) {
   const { why, recorded } = originOf(side);
-  return el("div.side",
-    rowLink(side.key,
-      el("span.meta", speakerOf(side), el("span", recorded), stored("span.badge", side.note)),
-      stored("span.prose.wording", side.text),
-      stored("span.prose.aside", why),
-      el("span.meta", stored("code", side.key))),
-    commandList(side.choices.map(({ purpose, words }) => command(purpose, words))));
+  return el(
+    "div.side",
+    rowLink(
+      side.key,
+      el("span.meta", speakerLabel(side), el("span", recorded), storedText("span.badge", side.note)),
+      storedText("span.prose.wording", side.text),
+      storedText("span.prose.aside", why),
+      el("span.meta", storedText("code", side.key)),
+    ),
+    commandList(side.choices.map(({ purpose, words }) => command(purpose, words))),
+  );
 }

@@ -1,98 +1,129 @@
-// The records, and what is true of them on the chosen day. Python worked out every span, and this only compares ticks.
+// The records, and what is true of them on the day that the reader has chosen, `state.tick`.
+//
+// A record is a card that cards.py has made, for one entity or event. Python has worked out when each record and fact
+// is in force, as the ticks `start` and `end` (see days.js), so this script only compares numbers.
+// All the scripts share one scope: `DATA` is in days.js, `state` in address.js, and the general helpers in dom.js.
 
 const NAME_LENGTH = 60;
 
-const TYPES = new Map(DATA.types.map((type) => [type.name, type]));
+const TYPE_BY_NAME = new Map(DATA.types.map((type) => [type.name, type]));
 // The data leaves out the fields that are empty.
 const EMPTY_FIELDS = {
-  text: "", attrs: {}, links: [], facts: [], readings: [], earlier: [], citations: [], pathNotes: [], mentionedBeyond: [],
+  text: "",
+  attrs: {},
+  links: [],
+  facts: [],
+  readings: [],
+  earlier: [],
+  citations: [],
+  pathNotes: [],
+  mentionedBeyond: [],
 };
-const RECORDS = DATA.records.map((record) => ({ ...EMPTY_FIELDS, kind: TYPES.get(record.type).kind, ...record }));
-const BY_KEY = byKey(RECORDS);
-const BY_TYPE = grouped(RECORDS, (record) => record.type);
-const STANDINGS = byKey(DATA.standings);
-const STALE = byKey(DATA.stale);
-const SKILLS = byKey(DATA.skills);
-const POINTING_AT = grouped(RECORDS.flatMap(pointersFrom), (pointer) => pointer.to);
+const RECORDS = DATA.records.map((record) => ({
+  ...EMPTY_FIELDS,
+  kind: TYPE_BY_NAME.get(record.type).kind,
+  ...record,
+}));
+const RECORD_BY_KEY = mapByKey(RECORDS);
+const RECORDS_BY_TYPE = groupBy(RECORDS, (record) => record.type);
+const STANDING_BY_KEY = mapByKey(DATA.standings);
+const STALE_BY_KEY = mapByKey(DATA.stale);
+const SKILL_BY_KEY = mapByKey(DATA.skills);
+const POINTERS_BY_TARGET = groupBy(RECORDS.flatMap(pointersFrom), (pointer) => pointer.to);
 
-function pointersFrom(from) {
-  const links = from.links.map(({ predicate, to }) => ({ from, predicate, to, start: from.start, end: ENDLESS }));
-  const refs = from.facts.filter((fact) => fact.isRef);
-  return [...links, ...refs.map(({ predicate, value, start, end }) => ({ from, predicate, to: value, start, end }))];
+/** A pointer for each link of a record, and for each of its facts whose value is another record's key. */
+function pointersFrom(record) {
+  const pointer = (predicate, to, start, end) => ({ from: record, predicate, to, start, end });
+  const fromLinks = record.links.map((link) => pointer(link.predicate, link.to, record.start, ENDLESS));
+  const refFacts = record.facts.filter((fact) => fact.isRef);
+  const fromFacts = refFacts.map((fact) => pointer(fact.predicate, fact.value, fact.start, fact.end));
+  return [...fromLinks, ...fromFacts];
 }
 
 // `timed` is anything with a `start` and an `end`: a record, a fact or a pointer.
 const hasBegun = (timed) => timed.start <= state.tick;
-const holds = (timed) => hasBegun(timed) && state.tick < timed.end;
+const isInForce = (timed) => hasBegun(timed) && state.tick < timed.end;
 const latestFirst = (a, b) => b.start - a.start;
 
 function statusOf(timed) {
-  if (holds(timed)) return "in force";
+  if (isInForce(timed)) return "in force";
   return hasBegun(timed) ? timed.ended.status : "not yet";
 }
 
+/** Who said so and why. Records share their origins, so `said` is an index into the list of them. */
 const originOf = (timed) => DATA.origins[timed.said];
 const isUnverified = (timed) => originOf(timed).evidence === "unverified" && !originOf(timed).confirmed;
 const isPrivate = (timed) => originOf(timed).sharing === "private";
-const isOverdue = (record) => holds(record) && record.overdueFrom <= state.tick;
+const isOverdue = (record) => isInForce(record) && record.overdueFrom <= state.tick;
 const isPinned = (record) => record.attrs.pinned === "true";
 const isEntity = (record) => record.kind === "entity";
-const isEnding = (link) => link.predicate === "supersedes" || link.predicate === "resolves";
+const isEndingLink = (link) => link.predicate === "supersedes" || link.predicate === "resolves";
 
-/** The facts other than the built-in name, text and aliases. */
-const ownFacts = (record) => record.facts.filter((fact) => !fact.predicate.startsWith("_"));
+/** The facts other than the internal `_name`, `_text` and `_alias`. */
+const ordinaryFacts = (record) => record.facts.filter((fact) => !fact.predicate.startsWith("_"));
 const factsOf = (record, predicate) => record.facts.filter((fact) => fact.predicate === predicate);
-const valuesOf = (record, predicate) => factsOf(record, predicate).filter(holds).map((fact) => fact.value);
-const descriptionOf = (entity) => valuesOf(entity, "_text").at(0);
+const valuesInForce = (record, predicate) =>
+  factsOf(record, predicate)
+    .filter(isInForce)
+    .map((fact) => fact.value);
+const descriptionOf = (entity) => valuesInForce(entity, "_text").at(0);
 
-/** An entity with no name, such as a paragraph, goes by its text. One that has not begun goes by its first name. */
+/** An event's text, or an entity's name on the chosen day. */
 function titleOf(record) {
   if (!isEntity(record)) return record.text || record.key;
-  const first = factsOf(record, "_name").at(0) ?? factsOf(record, "_text").at(0);
-  return valuesOf(record, "_name").at(0) ?? descriptionOf(record) ?? first?.value ?? record.key;
+  // An entity with no name, such as a paragraph, goes by its text.
+  const currentTitle = valuesInForce(record, "_name").at(0) ?? descriptionOf(record);
+  // An entity that has not begun has neither yet, and goes by the first that it will have.
+  const firstTitleFact = factsOf(record, "_name").at(0) ?? factsOf(record, "_text").at(0);
+  return currentTitle ?? firstTitleFact?.value ?? record.key;
 }
 
 /** What a record is called where another one mentions it. */
 function nameOf(key) {
-  const record = BY_KEY.get(key);
-  return record && isEntity(record) ? clipped(titleOf(record), NAME_LENGTH) : key;
+  const record = RECORD_BY_KEY.get(key);
+  return record && isEntity(record) ? truncate(titleOf(record), NAME_LENGTH) : key;
 }
 
 const withUnit = (value, unit) => (unit ? `${value} ${unit}` : value);
-const spokenValue = (fact) => (fact.isRef ? nameOf(fact.value) : withUnit(fact.value, fact.unit));
+const displayValue = (fact) => (fact.isRef ? nameOf(fact.value) : withUnit(fact.value, fact.unit));
 
-const typesOf = (kind) => DATA.types.filter((type) => type.kind === kind);
-const begun = (typeName) => (BY_TYPE.get(typeName) ?? []).filter(hasBegun);
-const inForce = (typeName) => (BY_TYPE.get(typeName) ?? []).filter(holds);
-const chosenOf = (typeName) => (state.withEnded ? begun(typeName) : inForce(typeName));
+const typesOfKind = (kind) => DATA.types.filter((type) => type.kind === kind);
+const recordsBegun = (typeName) => (RECORDS_BY_TYPE.get(typeName) ?? []).filter(hasBegun);
+const recordsInForce = (typeName) => (RECORDS_BY_TYPE.get(typeName) ?? []).filter(isInForce);
+const recordsToList = (typeName) => (state.withEnded ? recordsBegun(typeName) : recordsInForce(typeName));
 
-const upToChosenDay = (counts) => sum(counts.filter(({ tick }) => tick <= state.tick).map(({ count }) => count));
+/** Adds up a list of { tick, count }, such as a type's `added`, as far as the chosen day. */
+const totalUpToChosenDay = (counts) => sum(counts.filter(({ tick }) => tick <= state.tick).map(({ count }) => count));
 
-/** How many rows a type has, as `aggregate` counts them: those that the page leaves out too. */
-const countOf = (type) => upToChosenDay(type.added) - upToChosenDay(type.removed);
+/** How many records a type has on the chosen day, including those that the page has no room for. */
+const countOf = (type) => totalUpToChosenDay(type.added) - totalUpToChosenDay(type.removed);
 
 /** Whether the page lacks some of the type's records that had begun by the chosen day. */
-const lacksSome = (type) => type.held < type.total && begun(type.name).length < upToChosenDay(type.added);
+function pageLacksSome(type) {
+  const holdsAll = type.held >= type.total;
+  return !holdsAll && recordsBegun(type.name).length < totalUpToChosenDay(type.added);
+}
 
-/** The soonest due first, then the newest. */
-function pending() {
+/** The records that are pending on the chosen day: the soonest due first, and then the newest. */
+function pendingRecords() {
   const dueTick = (record) => record.overdueFrom ?? ENDLESS;
-  const waiting = RECORDS.filter((record) => record.waits && holds(record));
+  const waiting = RECORDS.filter((record) => record.waits && isInForce(record));
   return waiting.sort((a, b) => dueTick(a) - dueTick(b) || latestFirst(a, b));
 }
 
-const conflicts = () => DATA.conflicts.filter((conflict) => conflict.sides.every(hasBegun));
-const conflictsOf = (record) => conflicts().filter(({ sides }) => sides.some((side) => side.key === record.key));
+const begunConflicts = () => DATA.conflicts.filter((conflict) => conflict.sides.every(hasBegun));
+const conflictsOf = (record) => begunConflicts().filter(({ sides }) => sides.some((side) => side.key === record.key));
 const isInConflict = (record) => conflictsOf(record).length > 0;
 
-/** Conflicts are left out, since they are listed with both their sides. */
-const forReview = () => DATA.review.filter((item) => hasBegun(item) && item.reason !== "conflict");
+/** The review queue on the chosen day, without conflicts, which have a list of their own. */
+const reviewItems = () => DATA.review.filter((item) => hasBegun(item) && item.reason !== "conflict");
 
-/** The records with an unverified quote that are not listed for review. */
-function unconfirmed() {
-  const listed = new Set(forReview().map((item) => item.key));
-  const restsOnUnverified = (record) => isUnverified(record) || record.facts.filter(holds).some(isUnverified);
-  return RECORDS.filter((record) => holds(record) && restsOnUnverified(record) && !listed.has(record.key));
+/** The records in force that have an unverified quote, or a fact with one, and are not in the review queue. */
+function unconfirmedRecords() {
+  const keysInReview = new Set(reviewItems().map((item) => item.key));
+  const restsOnUnverified = (record) => isUnverified(record) || record.facts.filter(isInForce).some(isUnverified);
+  return RECORDS.filter((record) => isInForce(record) && restsOnUnverified(record) && !keysInReview.has(record.key));
 }
 
-const skills = () => DATA.skills.filter(({ key }) => !BY_KEY.has(key) || hasBegun(BY_KEY.get(key)));
+/** The skills that exist on the chosen day. A skill whose record the page lacks is always included. */
+const begunSkills = () => DATA.skills.filter(({ key }) => !RECORD_BY_KEY.has(key) || hasBegun(RECORD_BY_KEY.get(key)));

@@ -1,12 +1,14 @@
 // Finds the records that match the search field and the filters.
+// All the scripts share one scope: `state` is in address.js, and the records and questions about them in records.js.
 
+// What to search for in place of each letter that Unicode does not split into a plain letter and an accent, such as ø.
 const PLAIN_LETTERS = new Map(Object.entries({ ...DATA.plainLetters, ß: "ss", ς: "σ" }));
 
-/** What the "Only" filter offers. */
-const MARKS = new Map([
+/** The choices of the "Only" filter, by their value in `state.mark`. `fits` says whether a record passes. */
+const MARK_FILTERS = new Map([
   ["conflict", { label: "In conflict", fits: isInConflict }],
   ["guard", { label: "Guards", fits: (record) => record.isGuard }],
-  ["stale", { label: "Stale", fits: (record) => STALE.has(record.key) }],
+  ["stale", { label: "Stale", fits: (record) => STALE_BY_KEY.has(record.key) }],
   ["cited", { label: "Citing code", fits: (record) => record.citations.length > 0 }],
   ["branch", { label: "From other branches", fits: (record) => Boolean(record.branch) }],
   ["shared", { label: "Shared", fits: (record) => originOf(record).sharing === "shared" }],
@@ -14,17 +16,18 @@ const MARKS = new Map([
 ]);
 
 /** Text without case, accents or apostrophes, and with one kind of quotation mark and of dash. */
-function folded(text) {
+function foldText(text) {
   return text
-    .replace(/['‘’ʼ´]/g, "")
-    .normalize("NFKD")
+    .replace(/['‘’ʼ´]/g, "") // Apostrophes.
+    .normalize("NFKD") // Splits é into e and a combining accent.
     .toLowerCase()
-    .replace(/[\u0300-\u036f]/g, "")
+    .replace(/[\u0300-\u036f]/g, "") // Combining accents.
     .replace(/[“”„«»]/g, '"')
-    .replace(/[\u2010-\u2015\u2212]/g, "-")
-    .replace(/[^\0-\x7f]/g, (letter) => PLAIN_LETTERS.get(letter) ?? letter);
+    .replace(/[\u2010-\u2015\u2212]/g, "-") // Hyphens, dashes and the minus sign.
+    .replace(/[^\0-\x7f]/g, (letter) => PLAIN_LETTERS.get(letter) ?? letter); // Anything else outside ASCII.
 }
 
+/** The runs of letters and digits in a text, in any script. */
 const wordsIn = (text) => text.match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** The names and aliases that a record has had by the chosen day. */
@@ -32,7 +35,9 @@ function namesOf(record) {
   return [...factsOf(record, "_name"), ...factsOf(record, "_alias")].filter(hasBegun).map((fact) => fact.value);
 }
 
-const keyAndNames = (key) => (BY_KEY.has(key) ? [key, namesOf(BY_KEY.get(key))] : key);
+// The next functions gather the texts by which a record can be found. They return nested arrays that may have gaps,
+// and `searchTextOf` flattens those.
+const keyAndNames = (key) => (RECORD_BY_KEY.has(key) ? [key, namesOf(RECORD_BY_KEY.get(key))] : key);
 
 function textsOfOrigin(timed) {
   const { why, quote, source, by, confirmed } = originOf(timed);
@@ -41,18 +46,23 @@ function textsOfOrigin(timed) {
 
 function textsOfEnding(timed) {
   const hasEnded = timed.end <= state.tick;
+  // An ending has an origin, in `said`, only if a correction such as `close` caused it.
   return hasEnded && "said" in timed.ended ? textsOfOrigin(timed.ended) : null;
 }
 
 function textsOfFact(fact) {
-  const predicate = fact.predicate.startsWith("_") ? null : fact.predicate;
+  const predicate = fact.predicate.startsWith("_") ? null : fact.predicate; // Internal names are not searched.
   const value = fact.isRef ? keyAndNames(fact.value) : withUnit(fact.value, fact.unit);
   return [predicate, value, textsOfOrigin(fact), textsOfEnding(fact)];
 }
 
 function textsOf(record) {
   return [
-    record.key, record.text, record.earlier, record.branch, Object.values(record.attrs),
+    record.key,
+    record.text,
+    record.earlier,
+    record.branch,
+    Object.values(record.attrs),
     textsOfOrigin(record),
     textsOfEnding(record),
     record.citations.map((citation) => citation.place),
@@ -62,55 +72,59 @@ function textsOf(record) {
   ];
 }
 
-/** A record's folded text on the chosen day. It is kept for the next keystroke. */
-function searchable(record) {
-  if (record.searchable?.tick !== state.tick) {
-    const names = [record.key, titleOf(record), ...namesOf(record)].map(folded);
-    record.searchable = {
+/** A record's folded texts on the chosen day. They are cached on the record for the next keystroke. */
+function searchTextOf(record) {
+  if (record.searchCache?.tick !== state.tick) {
+    const names = [record.key, titleOf(record), ...namesOf(record)].map(foldText);
+    record.searchCache = {
       tick: state.tick,
-      everything: folded(present(textsOf(record)).join("\n")),
+      everything: foldText(nonEmptyItems(textsOf(record)).join("\n")),
+      // The words of its key, title and names. Each has a space on both sides, so that " word " finds a whole word.
       heading: ` ${wordsIn(names.join(" ")).join(" ")} `,
+      // Its key, title and names, each with only its letters and digits. "pep:8" gives "pep8".
       bareNames: names.map((name) => wordsIn(name).join("")),
     };
   }
-  return record.searchable;
+  return record.searchCache;
 }
 
-/** How well a record matches, from 1 up, or 0 if it does not. Each test outweighs all those after it. */
-function scorer(query) {
-  const terms = folded(query).split(/\s+/).filter(Boolean);
-  const words = wordsIn(folded(query));
+/** Returns a function that scores a record for this query: 0 if it does not match, and higher for better. */
+function makeScorer(query) {
+  const terms = foldText(query).split(/\s+/).filter(Boolean); // As they were typed, with their punctuation.
+  const words = wordsIn(foldText(query)); // Without punctuation.
   return (record) => {
-    const { everything, heading, bareNames } = searchable(record);
-    const isItsName = words.length > 0 && bareNames.includes(words.join("")); // "PEP 8" is pep:8.
+    const { everything, heading, bareNames } = searchTextOf(record);
+    const isItsName = words.length > 0 && bareNames.includes(words.join("")); // "PEP 8" names the record pep:8.
     if (!isItsName && !terms.every((term) => everything.includes(term))) return 0;
-    const tests = [
-      isItsName,
-      holds(record),
-      heading.includes(` ${words.join(" ")} `),
-      words.every((word) => heading.includes(` ${word} `)),
-      words.every((word) => heading.includes(word)),
-    ];
-    return tests.reduce((score, isMet) => 2 * score + Number(isMet), 1);
+    // Each bonus outweighs all the smaller ones together.
+    let score = 1;
+    if (isItsName) score += 16;
+    if (isInForce(record)) score += 8;
+    if (heading.includes(` ${words.join(" ")} `)) score += 4; // The heading has the whole phrase.
+    if (words.every((word) => heading.includes(` ${word} `))) score += 2; // It has each word.
+    if (words.every((word) => heading.includes(word))) score += 1; // It has each, at least as part of a word.
+    return score;
   };
 }
 
-/** Those who said a record or one of its facts, and the agents through which they did. */
+/** The keys of whoever said a record or one of its facts, and of the agents that recorded it for them. */
 function authorsOf(record) {
-  const origins = [record, ...ownFacts(record)].map(originOf);
-  return distinct(present(origins.map(({ by, agent }) => [by, agent])));
+  const origins = [record, ...ordinaryFacts(record)].map(originOf);
+  return distinct(nonEmptyItems(origins.map(({ by, agent }) => [by, agent])));
 }
 
 function passesFilters(record) {
   if (state.author && !authorsOf(record).includes(state.author)) return false;
-  return !MARKS.has(state.mark) || MARKS.get(state.mark).fits(record);
+  return !MARK_FILTERS.has(state.mark) || MARK_FILTERS.get(state.mark).fits(record);
 }
 
-/** The best matches first, and then the newest. A search for words also finds what has ended. */
+/** The matching records: the best first, and then the newest. A search for words also finds ended ones. */
 function searchResults() {
-  const candidates = RECORDS.filter((record) => hasBegun(record) && passesFilters(record)).reverse().sort(latestFirst);
-  if (!state.query.trim()) return state.withEnded ? candidates : candidates.filter(holds);
-  const scoreOf = scorer(state.query);
+  const candidates = RECORDS.filter((record) => hasBegun(record) && passesFilters(record));
+  // RECORDS has the oldest first. Sorting is stable, so reversing puts the newest first within one day too.
+  candidates.reverse().sort(latestFirst);
+  if (!state.query.trim()) return state.withEnded ? candidates : candidates.filter(isInForce);
+  const scoreOf = makeScorer(state.query);
   return candidates
     .map((record) => ({ record, score: scoreOf(record) }))
     .filter(({ score }) => score > 0)
