@@ -150,7 +150,7 @@ function readingText({ tick, value }, unit) {
 /** The aliases, former names, attributes and links that no other part of the panel shows. */
 function otherDetails(record) {
   const formerNames = factsOf(record, "_name").filter((fact) => hasBegun(fact) && !isInForce(fact));
-  const attrs = record.due ? { ...record.attrs, due: record.due } : record.attrs;
+  const attrs = record.due ? { ...record.attrs, due: record.due } : record.attrs; // `record.due` is formatted to show.
   const isShownAsGuard = (name) => record.isGuard && (name === "guard" || Object.hasOwn(GUARD_LABELS, name));
   const attributeRow = (name) => definition(name, storedText("span.prose", attrs[name]));
   const linkRow = (link) => definition(link.predicate, mentionLink(link.to), " ", storedText("span.aside", link.attrs));
@@ -167,10 +167,10 @@ function otherDetails(record) {
 
 /** The records that point at this one with a link or a fact: entries first, and then the newest. */
 function incomingMentions(record) {
-  const isFromEntry = (pointer) => Number(pointer.from.kind === "entry");
+  const rankOf = (pointer) => (pointer.from.kind === "entry" ? 0 : 1); // Entries sort first.
   const allPointers = POINTERS_BY_TARGET.get(record.key) ?? [];
   const pointers = allPointers.filter((pointer) => isInForce(pointer) && !isEndingLink(pointer));
-  pointers.sort((a, b) => isFromEntry(b) - isFromEntry(a) || latestFirst(a, b));
+  pointers.sort((a, b) => rankOf(a) - rankOf(b) || latestFirst(a, b));
   const draw = ({ from, predicate }) => recordRow(from, badge(predicate));
   const missingTypes = record.mentionedBeyond; // The types of the records that mention it, but that the page lacks.
   const leftOutText = `Summarised. Some ${missingTypes.join(" and ")} records that mention it are not in this page.`;

@@ -4,20 +4,21 @@
 // is in force, as the ticks `start` and `end` (see days.js), so this script only compares numbers.
 // All the scripts share one scope: `DATA` is in days.js, `state` in address.js, and the general helpers in dom.js.
 
-const NAME_LENGTH = 60;
+const NAME_LENGTH = 60; // Where a record is mentioned, its name is cut to this many characters.
 
+// A type has a `kind` (entry, event, entity or observation). Of its `total` records, the page has a card for `held`.
 const TYPE_BY_NAME = new Map(DATA.types.map((type) => [type.name, type]));
-// The data leaves out the fields that are empty.
+// The data leaves out a card's empty fields, to stay small. These defaults put them back.
 const EMPTY_FIELDS = {
   text: "",
   attrs: {},
   links: [],
   facts: [],
-  readings: [],
-  earlier: [],
+  readings: [], // Series of observations.
+  earlier: [], // The texts that it had before it was amended.
   citations: [],
-  pathNotes: [],
-  mentionedBeyond: [],
+  pathNotes: [], // Notes on paths that it names, and that are gone or renamed.
+  mentionedBeyond: [], // The types of the records that mention it, but that the page lacks.
 };
 const RECORDS = DATA.records.map((record) => ({
   ...EMPTY_FIELDS,
@@ -54,6 +55,7 @@ function statusOf(timed) {
 const originOf = (timed) => DATA.origins[timed.said];
 const isUnverified = (timed) => originOf(timed).evidence === "unverified" && !originOf(timed).confirmed;
 const isPrivate = (timed) => originOf(timed).sharing === "private";
+// With no deadline, `overdueFrom` is undefined, which makes the comparison false.
 const isOverdue = (record) => isInForce(record) && record.overdueFrom <= state.tick;
 const isPinned = (record) => record.attrs.pinned === "true";
 const isEntity = (record) => record.kind === "entity";
@@ -107,10 +109,12 @@ function pageLacksSome(type) {
 /** The records that are pending on the chosen day: the soonest due first, and then the newest. */
 function pendingRecords() {
   const dueTick = (record) => record.overdueFrom ?? ENDLESS;
+  // `waits` marks the records that are pending for as long as they are in force, such as actions and questions.
   const waiting = RECORDS.filter((record) => record.waits && isInForce(record));
   return waiting.sort((a, b) => dueTick(a) - dueTick(b) || latestFirst(a, b));
 }
 
+/** The conflicts whose sides had all begun by the chosen day. */
 const begunConflicts = () => DATA.conflicts.filter((conflict) => conflict.sides.every(hasBegun));
 const conflictsOf = (record) => begunConflicts().filter(({ sides }) => sides.some((side) => side.key === record.key));
 const isInConflict = (record) => conflictsOf(record).length > 0;
