@@ -1,4 +1,7 @@
-"""What is in force, as Markdown. It holds no time of writing and keeps a fixed order, so two digests diff cleanly."""
+"""Renders what is in force as a Markdown page, the digest.
+
+It holds no time of writing and keeps a fixed order, so two digests diff cleanly.
+"""
 
 from __future__ import annotations
 
@@ -20,19 +23,24 @@ if TYPE_CHECKING:
 MARK = "<!-- project-memory digest: correct the memory and export again, since edits here are not read back -->"
 MOST_ENTITIES = 2000  # A type with more is only counted.
 _HEADINGS = {"question": "Open questions", "action": "Open actions"}
-# An underscore inside a word, or a # inside a line, is not markup.
-_INLINE_MARKUP = r"[\\`*\[\]<~$]|&(?=#?\w+;)|(?<![^\W_])_|_(?![^\W_])|#$"
-_BLOCK_MARK = r"^[-+#>]"
-_LIST_NUMBER = r"^\d+(?=[.)](?: |$))"
-_SORTED_DIGITS = 20
+_INLINE_MARKUP = (
+    r"[\\`*\[\]<~$]"  # A character that can be markup anywhere.
+    r"|&(?=#?\w+;)"  # The & of an HTML entity, such as &amp;.
+    r"|(?<![^\W_])_"  # An underscore with no letter or digit before it. One inside a word is not markup.
+    r"|_(?![^\W_])"  # An underscore with no letter or digit after it.
+    r"|#$"  # A # at the end, which would close a heading.
+)
+_BLOCK_MARK = r"^[-+#>]"  # A first character that would start a list, a heading or a quotation.
+_LIST_NUMBER = r"^\d+(?=[.)](?: |$))"  # The 12 of "12. text" or "12) text", which would start a numbered list.
+_SORTED_DIGITS = 20  # Numbers in keys are padded with zeros to this width for sorting.
 
 
 def markdown(snapshot: Snapshot) -> str:
     name = ""
     purpose = ""
     if project := snapshot.project():
-        name = _text(snapshot.name(project.id))
-        purpose = _text(snapshot.fact_text(project.id, ENTITY_TEXT))
+        name = _escaped(snapshot.name(project.id))
+        purpose = _escaped(snapshot.fact_text(project.id, ENTITY_TEXT))
     paragraphs = [MARK, f"# {name or 'Project memory'}", purpose]
     if snapshot.is_dated:
         paragraphs.append(f"As of {snapshot.zone.short(snapshot.as_of)}.")
@@ -46,17 +54,20 @@ def _section(heading: str, lines: list[str]) -> str:
 
 
 def _entry_sections(snapshot: Snapshot) -> Iterator[str]:
-    """Oldest first, so that a new entry is a line added at the end."""
+    """Yield a section for each type of entry. The oldest entry comes first, so a new one only adds lines at the end."""
     for name in ENTRY_TYPES:
         entries = sorted(snapshot.open_events([snapshot.terms.find(name)]), key=lambda entry: (entry.at, entry.root))
         if entries:
             heading = _HEADINGS.get(name, f"{name.capitalize()}s")
-            yield _section(heading, [line for entry in entries for line in _entry(snapshot, entry)])
+            lines: list[str] = []
+            for entry in entries:
+                lines += _entry_lines(snapshot, entry)
+            yield _section(heading, lines)
 
 
 def _other_sections(snapshot: Snapshot) -> Iterator[str]:
-    """Entities are listed by type. Events, and types with too many entities, are only counted."""
-    only_counted = []
+    """Yield a section for each type of entity, and a last one that only counts events and very numerous entities."""
+    count_lines = []
     for type in sorted(snapshot.shapes.types(), key=lambda type: fold(snapshot.terms[type])):
         name = snapshot.terms[type]
         if name in ENTRY_TYPES or type in (MEMORY, DEFINITION):
@@ -67,53 +78,55 @@ def _other_sections(snapshot: Snapshot) -> Iterator[str]:
             continue
         if is_entity and count <= MOST_ENTITIES:
             entities = sorted(entities_of_type(snapshot, type), key=_natural_order)
-            lines = [line for entity in entities for line in _entity(snapshot, entity)]
-            yield _section(f"Entities: {_text(name)}", lines)
+            lines = [line for entity in entities for line in _entity_lines(snapshot, entity)]
+            yield _section(f"Entities: {_escaped(name)}", lines)
         else:
             amount = counted(count, "entity", "entities") if is_entity else counted(count, "event")
             command = f"list {name}"
-            only_counted.append(f"- {_code(name)}: {amount}; see {_code(command)}")
-    if only_counted:
-        yield _section("Only counted", only_counted)
+            count_lines.append(f"- {_code(name)}: {amount}; see {_code(command)}")
+    if count_lines:
+        yield _section("Only counted", count_lines)
 
 
-def _entry(snapshot: Snapshot, entry: Node) -> Iterator[str]:
-    yield f"- {_code(entry.key)} {_text(entry.text)}"
+def _entry_lines(snapshot: Snapshot, entry: Node) -> Iterator[str]:
+    yield f"- {_code(entry.key)} {_escaped(entry.text)}"
     if entry.why:
-        yield f"  - Why: {_text(entry.why)}"
+        yield f"  - Why: {_escaped(entry.why)}"
     if entry.quote:
-        yield f"  - Quote: “{_text(entry.quote)}”"
+        yield f"  - Quote: “{_escaped(entry.quote)}”"
     for name, value in snapshot.attrs(entry).items():
-        yield f"  - {_text(name)}: {_value(value)}"
+        yield f"  - {_escaped(name)}: {_value_text(value)}"
     for link in snapshot.links_from(entry.root):
-        line = f"  - {_text(snapshot.terms[link.predicate])}: {_code(snapshot.key(link.target))}"
+        line = f"  - {_escaped(snapshot.terms[link.predicate])}: {_code(snapshot.key(link.target))}"
         if link.predicate == RESOLVES:
-            line += f" {_text(snapshot.node(link.target).text)}"
+            line += f" {_escaped(snapshot.node(link.target).text)}"
         if link.quote:
-            line += f" “{_text(link.quote)}”"
+            line += f" “{_escaped(link.quote)}”"
         yield line
-    yield from _facts(snapshot, entry)
+    yield from _fact_lines(snapshot, entry)
     yield f"  - {snapshot.zone.day(entry.at)}, by {_code(snapshot.key(entry.actor))} ({_evidence(snapshot, entry)})"
 
 
-def _entity(snapshot: Snapshot, entity: Node) -> Iterator[str]:
-    yield f"- {_code(entity.key)} {_text(snapshot.name(entity.id))}".rstrip()
+def _entity_lines(snapshot: Snapshot, entity: Node) -> Iterator[str]:
+    yield f"- {_code(entity.key)} {_escaped(snapshot.name(entity.id))}".rstrip()
     if description := snapshot.fact_text(entity.id, ENTITY_TEXT):
-        yield f"  - Description: {_text(description)}"
+        yield f"  - Description: {_escaped(description)}"
     if aliases := snapshot.facts_in_force(entity, ALIAS):
-        yield f"  - Also called: {_value([snapshot.shown(alias.value) for alias in aliases])}"
-    yield from _facts(snapshot, entity)
+        yield f"  - Also called: {_value_text([snapshot.shown(alias.value) for alias in aliases])}"
+    yield from _fact_lines(snapshot, entity)
 
 
-def _facts(snapshot: Snapshot, subject: Node) -> Iterator[str]:
+def _fact_lines(snapshot: Snapshot, subject: Node) -> Iterator[str]:
     for fact in sorted(snapshot.facts_in_force(subject), key=lambda fact: fold(snapshot.terms[fact.predicate])):
-        value = _value(snapshot.shown(fact.value, snapshot.shapes.kind(subject.type, fact.predicate)))
-        unit = _text(snapshot.shapes.spec(subject.type, fact.predicate).get("unit"))
-        said = " ".join(part for part in (value, unit, _remarks(snapshot, fact)) if part)
-        yield f"  - {_text(snapshot.terms[fact.predicate])}: {said}"
+        kind = snapshot.shapes.kind(subject.type, fact.predicate)
+        value = _value_text(snapshot.shown(fact.value, kind))
+        unit = _escaped(snapshot.shapes.spec(subject.type, fact.predicate).get("unit"))
+        description = " ".join(part for part in (value, unit, _remarks(snapshot, fact)) if part)
+        yield f"  - {_escaped(snapshot.terms[fact.predicate])}: {description}"
 
 
 def _remarks(snapshot: Snapshot, fact: Fact) -> str:
+    """Return a fact's dates and warning in brackets, as in "(since 2026-01-05, **unverified**)", or an empty text."""
     remarks = []
     if fact.at != BEGINNING:
         remarks.append(f"since {snapshot.zone.day(fact.at)}")
@@ -132,21 +145,23 @@ def _evidence(snapshot: Snapshot, record: Record) -> str:
     return f"{marked}, from {_code(record.source)}" if record.source else marked
 
 
-def _value(value: Json) -> str:
+def _value_text(value: Json) -> str:
     if isinstance(value, list):
-        return ", ".join(map(_value, value))
-    return str(value).lower() if isinstance(value, bool) else _text(str(value))
+        return ", ".join(map(_value_text, value))
+    return str(value).lower() if isinstance(value, bool) else _escaped(str(value))
 
 
-def _text(text: str | None) -> str:
-    """The text on one line, with a backslash before whatever Markdown would take for markup."""
-    text = re.sub(_INLINE_MARKUP, r"\\\g<0>", one_line(text or ""))
-    text = re.sub(_BLOCK_MARK, r"\\\g<0>", text)
-    return re.sub(_LIST_NUMBER, r"\g<0>\\", text)  # There it is the dot or bracket after the number that is escaped.
+def _escaped(text: str | None) -> str:
+    """Return the text on one line, with a backslash before whatever Markdown would take for markup."""
+    backslash_then_match = r"\\\g<0>"
+    match_then_backslash = r"\g<0>\\"
+    text = re.sub(_INLINE_MARKUP, backslash_then_match, one_line(text or ""))
+    text = re.sub(_BLOCK_MARK, backslash_then_match, text)
+    return re.sub(_LIST_NUMBER, match_then_backslash, text)  # Escapes the dot or bracket after the number.
 
 
 def _code(text: str) -> str:
-    """The text as inline code, between more backticks than it has in a row."""
+    """Return the text as inline code. The fence is longer than any run of backticks in the text."""
     runs = re.findall("`+", text)
     if not runs:
         return f"`{one_line(text)}`"

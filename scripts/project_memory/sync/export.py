@@ -1,4 +1,4 @@
-"""Writes the whole history as JSON Lines, in the format that `fields` describes."""
+"""Writes the whole history as JSON Lines, in the format that fields.py describes."""
 
 from __future__ import annotations
 
@@ -26,28 +26,34 @@ _IDS_IN_A_BATCH = 5000
 
 
 def writes_through(db: sqlite3.Connection, last: int) -> list[Write]:
-    """The writes up to the one that ends with this id, oldest first."""
+    """Return the writes up to the one whose last record has the id `last`, oldest first."""
     rows = db.execute(f"SELECT {', '.join(WRITE_COLUMNS)} FROM writes WHERE id < ? ORDER BY id", (last,))
     return [Write(row) for row in rows]
 
 
 class Export:
-    """It reads in short batches and holds no lock while its reader is slow. What is written meanwhile is left out."""
+    """Produces the export of a memory as it is now. Writes that are made meanwhile are left out.
+
+    It reads in short batches and holds no lock between them, so a slow consumer does not block writers.
+    """
 
     def __init__(self, memory: Memory) -> None:
         self.db = memory.db
-        memory.snapshot()  # What follows is one read.
+        memory.snapshot()  # Starts a read transaction, so that the queries up to `release` see the same state.
         self.last_id = last_id(self.db)
         self.writes = writes_through(self.db, self.last_id)
         self.write_ids = [write.id for write in self.writes]
         self._reader = LineReader(self.db, self._permanent_id)
-        self._notes = merges.between(self.db, 0, self.last_id)
-        self._absent = {note.record: int(note.detail or 0) for note in self._notes if note.kind == merges.PARTIAL}
-        self._private = sharing.marked(self.db, sharing.PRIVATE)
+        self._merge_notes = merges.between(self.db, first=0, last=self.last_id)
+        # For each write that this copy has only in part, how many of its records are absent.
+        self._absent_counts = {
+            note.record: int(note.detail or 0) for note in self._merge_notes if note.kind == merges.PARTIAL
+        }
+        self._private_uids = sharing.marked(self.db, sharing.PRIVATE)
         memory.release()
 
     def chunks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[bytes]:
-        version = fields.MERGED_VERSION if self._notes else fields.VERSION
+        version = fields.MERGED_VERSION if self._merge_notes else fields.VERSION
         yield _encoded([{"format": fields.FORMAT, "version": version}])
         for first in range(1, self.last_id + 1, _IDS_IN_A_BATCH):
             last = min(first + _IDS_IN_A_BATCH - 1, self.last_id)
@@ -57,36 +63,42 @@ class Export:
         yield _encoded([self._closing_line()])
 
     def _lines(self, first: int, last: int) -> list[JsonObject]:
-        """The lines of the writes and records that have these ids, in order."""
+        """Return the lines of the writes and records with the ids `first` to `last`, in order."""
         self.db.execute("BEGIN")
         try:
             self._check_rows_have_not_moved()
             lines = self._reader.lines(first, last)
         finally:
             self.db.execute("ROLLBACK")
-        for write in self.writes[bisect_left(self.write_ids, first) : bisect_right(self.write_ids, last)]:
+        start = bisect_left(self.write_ids, first)
+        stop = bisect_right(self.write_ids, last)
+        for write in self.writes[start:stop]:
             lines[write.id] = self._write_line(write)
         return [lines[id] for id in sorted(lines)]
 
     def _check_rows_have_not_moved(self) -> None:
-        if self.writes and not writes_where(self.db, "id = ? AND uid = ?", self.writes[-1].id, self.writes[-1].uid):
+        """Refuse to go on if a merge has renumbered the rows, which shows in the last write's id."""
+        if not self.writes:
+            return
+        last_write = self.writes[-1]
+        if not writes_where(self.db, "id = ? AND uid = ?", last_write.id, last_write.uid):
             raise Busy("a merge changed the memory while it was being exported", RETRY_HINT)
 
     def _write_line(self, write: Write) -> JsonObject:
-        line = _write_line(write)
-        if absent := self._absent.get(write.id):
+        line = _basic_write_line(write)
+        if absent := self._absent_counts.get(write.id):
             line["records"] -= absent
             line["absent"] = absent
-        if write.uid in self._private:
+        if write.uid in self._private_uids:
             line["private"] = True
         return line
 
     def _closing_line(self) -> JsonObject:
         # Every id is a write's or a record's.
-        record_count = self.last_id - len(self.writes) - sum(self._absent.values())
+        record_count = self.last_id - len(self.writes) - sum(self._absent_counts.values())
         line: JsonObject = {"end": True, "writes": len(self.writes), "records": record_count}
-        if self._notes:
-            line["merge_notes"] = [self._note_line(note) for note in self._notes]
+        if self._merge_notes:
+            line["merge_notes"] = [self._note_line(note) for note in self._merge_notes]
         return line
 
     def _note_line(self, note: merges.Note) -> JsonObject:
@@ -98,16 +110,16 @@ class Export:
         return line
 
     def _permanent_id(self, id: int) -> str:
-        write = self.writes[bisect_right(self.write_ids, id) - 1]
+        write = self.writes[bisect_right(self.write_ids, id) - 1]  # The last write that starts at or before the id.
         return f"{write.uid}.{id - write.id}"
 
 
-def _write_line(write: Write) -> JsonObject:
-    given = {name: text for name, text in write.fields().items() if text is not None}
+def _basic_write_line(write: Write) -> JsonObject:
+    optional_fields = {name: text for name, text in write.fields().items() if text is not None}
     if write.date != write.recorded_at:
-        given["dated_at"] = fields.time_text(write.date)
+        optional_fields["dated_at"] = fields.time_text(write.date)
     recorded_at = fields.time_text(write.recorded_at)
-    return {"write": write.uid, "recorded_at": recorded_at, "records": write.last - write.id, **given}
+    return {"write": write.uid, "recorded_at": recorded_at, "records": write.last - write.id, **optional_fields}
 
 
 def _encoded(lines: list[JsonObject]) -> bytes:

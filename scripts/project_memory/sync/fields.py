@@ -1,8 +1,8 @@
-"""The export's format, as both its writer and its reader need it.
+"""The export's format, shared by the code that writes it and the code that reads it.
 
 An export is JSON Lines: a header, each write followed by its records, and a closing count. A record's line has the
-columns of its table under their own names. Row numbers become permanent ids, and terms their names, so the same
-memory gives the same bytes wherever it is.
+columns of its table under their own names. Row numbers are replaced by permanent ids and terms by their names, so the
+same memory gives the same bytes wherever it is.
 """
 
 from __future__ import annotations
@@ -14,9 +14,10 @@ from project_memory.model.times import BEGINNING
 
 FORMAT = "project-memory"
 VERSION = 1
-MERGED_VERSION = 2  # That of an export whose closing line has the notes of a merge.
-MOST_RECORDS_IN_A_PART = 10_000_000  # The size that a write may claim when only some of its records are given.
+MERGED_VERSION = 2  # The version of an export whose closing line has merge notes.
+MOST_RECORDS_IN_A_PART = 10_000_000  # The largest size that a write may claim when only some of its records are given.
 
+# The fields of a line that hold a record's id, a type's or predicate's name, and a time.
 ID_FIELDS = ("amends", "subject", "event", "target", "through", "amendment", "actor")
 TERM_FIELDS = ("type", "predicate")
 TIME_FIELDS = ("at", "until")
@@ -28,7 +29,7 @@ _MICROSECOND = timedelta(microseconds=1)
 
 
 def record_fields(cls: type[Record]) -> list[str]:
-    """The columns of a table of records that follow its `id`."""
+    """Return the columns of a table of records, apart from `id`."""
     return [name for name in cls.names() if name != "id"]
 
 

@@ -1,4 +1,4 @@
-"""Turns rows into lines and lines into rows, in the format that `fields` describes."""
+"""Converts between database rows and lines. A line is one record as a JSON object, as fields.py describes."""
 
 from __future__ import annotations
 
@@ -22,11 +22,12 @@ if TYPE_CHECKING:
 
 CLASS_BY_NOUN = {cls.NOUN: cls for cls in RECORD_CLASSES}
 FIELDS_BY_NOUN = {cls.NOUN: fields.record_fields(cls) for cls in RECORD_CLASSES}
-# Attributes are indexed by predicate first. Going through the terms lets SQLite use that index for a range of owners.
+# Selects the attributes of a range of records. Their index starts with the predicate, so going through every term lets
+# SQLite use it.
 _ATTRIBUTES_SQL = f"""
-    SELECT a.owner, {", ".join(f"a.{name}" for name in fields.ATTRIBUTE_FIELDS)}
-    FROM terms t CROSS JOIN attributes a ON a.predicate = t.id AND a.owner BETWEEN ? AND ?
-    ORDER BY a.owner, a.place, a.item
+    SELECT attribute.owner, {", ".join(f"attribute.{name}" for name in fields.ATTRIBUTE_FIELDS)}
+    FROM terms term CROSS JOIN attributes attribute ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?
+    ORDER BY attribute.owner, attribute.place, attribute.item
 """
 
 
@@ -47,7 +48,7 @@ class LineReader:
         }
 
     def lines(self, first: int, last: int) -> dict[int, JsonObject]:
-        """The records that have these ids, by id and in no order."""
+        """Return {id: line} for the records with the ids `first` to `last`, in no particular order."""
         lines = {}
         for noun, cls in CLASS_BY_NOUN.items():
             names = FIELDS_BY_NOUN[noun]
@@ -59,7 +60,7 @@ class LineReader:
         return lines
 
     def _converted(self, names: Sequence[str], cells: Sequence[Json]) -> JsonObject:
-        """A row's cells as the fields of a line. Nulls are left out."""
+        """Convert a row's cells into the fields of a line. Nulls are left out."""
         converters = self._converters
         line = {}
         for name, cell in zip(names, cells):
@@ -70,13 +71,17 @@ class LineReader:
                 line["value"] = self._permanent_id(line["value"])
             elif line["kind"] == "instant":
                 line["value"] = fields.time_text(line["value"])
-        if "folded" in line and line["folded"] == fold(line["key"]):  # The reader works it out again.
+        if "folded" in line and line["folded"] == fold(line["key"]):  # `RowWriter` can work it out from the key.
             del line["folded"]
         return line
 
 
 class RowWriter:
-    """Appends lines as rows. `cleaners` are for fields of text, and `text_value` for a value that is text."""
+    """Appends lines to the database as rows, through the appender `out`.
+
+    `local_id` turns a permanent id into a row number, and `term` a name into its term's id. `cleaners` has a function
+    for each field whose text needs cleaning. `text_value(predicate, value, spelling)` cleans a value of the kind text.
+    """
 
     def __init__(
         self,
@@ -101,7 +106,10 @@ class RowWriter:
         }
 
     def add(self, id: int, line: JsonObject) -> None:
-        """The line must come without its `id`, and is used up."""
+        """Append a line as the row `id`.
+
+        The caller must have removed the line's "id", and this removes other fields.
+        """
         out = self.out
         out.last = id
         noun = line.pop("record")
@@ -116,11 +124,11 @@ class RowWriter:
         out.flush_if_full()
 
     def _cells(self, line: JsonObject, names: Sequence[str]) -> JsonObject:
-        """A line's fields as this copy stores them."""
+        """Convert a line's fields into the cells that this copy stores. Refuse a field that is not in `names`."""
         if unknown := line.keys() - names:
             raise ValueError(f"unknown field {min(unknown)}")
         converters = self._converters
-        cells = {name: converters[name](given) if name in converters else given for name, given in line.items()}
+        cells = {name: converters[name](field) if name in converters else field for name, field in line.items()}
         if "value" in line:
             cells["value"] = self._stored_value(line)
         if "key" in cells and fold(cells["key"]) != cells["key"]:

@@ -26,20 +26,21 @@ from project_memory.writing.unguarded import TriggersOff
 
 
 def first_displaced(snapshot: Snapshot, arrived: Sequence[Original]) -> int:
-    """The id of the first write that must make way, or else the id that the next write would have."""
-    ids = [last_id(snapshot.db) + 1]
-    if later := merging.first_write_since(snapshot.db, min(write.date for write in arrived)):
-        ids.append(later)
+    """Return the id of the first stored write that the arrived ones displace, or else the id of the next new write."""
+    candidate_ids = [last_id(snapshot.db) + 1]
+    if first_later_id := merging.first_write_since(snapshot.db, min(write.date for write in arrived)):
+        candidate_ids.append(first_later_id)
     for write in arrived:
-        if stored := merging.write_with_uid(snapshot.db, write.uid):  # More of a write that is here in part.
-            ids.append(stored.id)
-    return min(ids)
+        if stored := merging.write_with_uid(snapshot.db, write.uid):  # This copy has other records of the same write.
+            candidate_ids.append(stored.id)
+    return min(candidate_ids)
 
 
 def merge(snapshot: Snapshot, arrived: Sequence[Original]) -> bool:
-    """Add the records that this copy lacks, and return whether an erasure bears on any of them.
+    """Add the records that this copy lacks, and return whether an erasure applies to any of them.
 
-    It needs an open transaction. The writes must be sound, and each must come after those that it points at.
+    The caller must have opened a transaction and checked the writes. Each write must come after those that it points
+    at.
     """
     State(snapshot.db).put(sharing.TEAM, sharing.HAS_MERGED, "true")
     _store_again(snapshot, first_displaced(snapshot, arrived), arrived)
@@ -51,25 +52,28 @@ def merge(snapshot: Snapshot, arrived: Sequence[Original]) -> bool:
 
 
 def settle_erased(snapshot: Snapshot) -> None:
-    """Whether records are twins, and who holds a key, depend on content. Decide it again where that was erased."""
+    """Store again the twins and suffixed nodes that an erasure covers, with everything after them.
+
+    Whether two records are twins, and which holds a key, depends on their content, so an erasure can change the answer.
+    """
     tombstones = merging.tombstones(snapshot)
-    touched = []
+    affected_ids = []
     for note in (*merges.of_kind(snapshot.db, merges.TWIN), *merges.of_kind(snapshot.db, merges.SUFFIXED)):
         if _is_covered(note.record, tombstones) or _is_covered(note.other, tombstones):
-            touched.append(max(note.record, note.other))
-    if touched:
-        _store_again(snapshot, snapshot.write_of(min(touched)).id, [])
+            affected_ids.append(max(note.record, note.other))
+    if affected_ids:
+        _store_again(snapshot, snapshot.write_of(min(affected_ids)).id, arrived=[])
 
 
 def settle_own(snapshot: Snapshot, nodes: Iterable[Node]) -> None:
     """Apply the merge's rules to nodes that this copy has just published, as every other copy will."""
-    contested = []
+    contested_ids = []
     for node in nodes:
-        others = merging.nodes_given_key(snapshot, merging.plain_key(snapshot, node))
-        if any(merges.has_note(snapshot.db, other.id, merges.SUFFIXED) for other in others):
-            contested.append(node.id)
-    if contested:
-        _store_again(snapshot, snapshot.write_of(min(contested)).id, [])
+        nodes_with_key = merging.nodes_given_key(snapshot, merging.plain_key(snapshot, node))
+        if any(merges.has_note(snapshot.db, other.id, merges.SUFFIXED) for other in nodes_with_key):
+            contested_ids.append(node.id)
+    if contested_ids:
+        _store_again(snapshot, snapshot.write_of(min(contested_ids)).id, arrived=[])
 
 
 def _is_covered(id: int, tombstones: list[Correction]) -> bool:
@@ -77,7 +81,7 @@ def _is_covered(id: int, tombstones: list[Correction]) -> bool:
 
 
 def _is_touched_by_erasure(snapshot: Snapshot, arrived: Sequence[Original]) -> bool:
-    """Whether a new record is a tombstone, is named by one, or belongs to a record that is."""
+    """Whether an arrived record is a tombstone, is covered by one, or belongs to a record that is covered by one."""
     tombstones = merging.tombstones(snapshot)
     if not tombstones:
         return False
@@ -85,12 +89,14 @@ def _is_touched_by_erasure(snapshot: Snapshot, arrived: Sequence[Original]) -> b
     for write in arrived:
         for line in write.lines.values():
             id = ids.local(line["id"])
-            owners = [ids.local(line[name]) for name in ("amends", "subject", "event") if name in line]
+            owner_ids = [ids.local(line[name]) for name in ("amends", "subject", "event") if name in line]
             if line["record"] == "correction":
-                owners.append(ids.local(line["target"]))
+                owner_ids.append(ids.local(line["target"]))
             if "amends" in line:
-                owners += [version.id for version in merging.versions_of(snapshot, snapshot.exact_node(id).root)]
-            if originals.is_tombstone(line) or any(_is_covered(each, tombstones) for each in (id, *owners)):
+                owner_ids += [version.id for version in merging.versions_of(snapshot, snapshot.exact_node(id).root)]
+            if originals.is_tombstone(line) or _is_covered(id, tombstones):
+                return True
+            if any(_is_covered(owner_id, tombstones) for owner_id in owner_ids):
                 return True
     return False
 
@@ -102,10 +108,12 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
         index.rebuild(snapshot)
     stored = merging.writes_from(db, first)
     writes = _in_order(Originals(snapshot).of_writes(stored), arrived)
-    twin_events = _twins_with_shapes(snapshot, first)
-    routine_types = index.routine_types(snapshot)
-    has_voids = any(line.get("act") in ("void", "erase") for write in writes for line in write.lines.values())
-    keys = suffixes.take_suffixed_keys(snapshot) if has_voids or not arrived else set()
+    twins_before = _twin_events(snapshot, first)
+    routine_types_before = index.routine_types(snapshot)
+    voids_or_erases = any(_voids_or_erases(write) for write in writes)
+    # A void or an erasure may free a key, and so may whatever has the writes stored again when none has arrived.
+    may_free_keys = voids_or_erases or not arrived
+    keys_to_assign = suffixes.take_suffixed_keys(snapshot) if may_free_keys else set()
 
     with TriggersOff(db):
         if stored:
@@ -119,41 +127,59 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
             raise Invalid(f"the writes do not hold together ({problems[0]}), so nothing was stored")
         snapshot.forget_shapes()
         add_defined_terms(snapshot, placer.out.add_term)
-        has_new_tiers = any(map(snapshot.has_had_nodes, routine_types ^ index.routine_types(snapshot)))
-        derive_from(snapshot, first, new_index=has_new_tiers)
-        if has_voids:
-            keys |= merging.keys_brought_back(snapshot, first)
-        suffixes.assign(snapshot, keys | placer.shared_keys)
+        # A type that became or ceased to be high-volume has its nodes in the wrong tier of the search index.
+        retiered_types = routine_types_before.symmetric_difference(index.routine_types(snapshot))
+        needs_new_index = any(snapshot.has_had_nodes(type) for type in retiered_types)
+        derive_from(snapshot, first, new_index=needs_new_index)
+        if voids_or_erases:
+            keys_to_assign |= merging.keys_brought_back(snapshot, first)
+        suffixes.assign(snapshot, keys_to_assign | placer.contested_keys)
 
-    if twin_events != _twins_with_shapes(snapshot, first, among={write.uid for write in stored}):
-        derived.rebuild(db)  # Links have changed events, which the shapes cannot take back piece by piece.
+    twins_after = _twin_events(snapshot, first, among={write.uid for write in stored})
+    if twins_after != twins_before:
+        # A twin's links belong to the event that stands for it, so links have moved. The shapes cannot be
+        # adjusted for that.
+        derived.rebuild(db)
         snapshot.forget_shapes()
-    now_at = {write.uid: write.id for write in merging.writes_from(db, first)}
-    numbered.renumber(State(db), {range(write.id, write.last + 1): now_at[write.uid] for write in stored})
+    new_id_by_uid = {write.uid: write.id for write in merging.writes_from(db, first)}
+    new_id_by_old_ids = {range(write.id, write.last + 1): new_id_by_uid[write.uid] for write in stored}
+    numbered.renumber(State(db), new_id_by_old_ids)
 
 
-def _twins_with_shapes(snapshot: Snapshot, first: int, among: set[str] | None = None) -> set[tuple[str, str]]:
-    """The events from the id `first` on that are twins, each with the event that stands for it."""
-    found = set()
+def _voids_or_erases(write: Original) -> bool:
+    return any(line.get("act") in ("void", "erase") for line in write.lines.values())
+
+
+def _twin_events(snapshot: Snapshot, first: int, among: set[str] | None = None) -> set[tuple[str, str]]:
+    """Return the permanent ids of each twin event from the id `first` on, and of the event that stands for it.
+
+    With `among`, only the twins in the writes with those uids are returned.
+    """
+    pairs = set()
     for note in merges.of_kind(snapshot.db, merges.TWIN):
-        if note.record < first or (among is not None and snapshot.write_of(note.record).uid not in among):
+        if note.record < first:
+            continue
+        if among is not None and snapshot.write_of(note.record).uid not in among:
             continue
         twin = snapshot.record(note.record)
         if isinstance(twin, Node) and not twin.is_entity:
-            found.add((snapshot.permanent_id(note.record), snapshot.permanent_id(note.other)))
-    return found
+            pairs.add((snapshot.permanent_id(note.record), snapshot.permanent_id(note.other)))
+    return pairs
 
 
 def _in_order(stored: Sequence[Original], arrived: Sequence[Original]) -> list[Original]:
-    """Unite the parts of each write, and sort. After a wrong clock, a write may point at one that is dated later."""
+    """Unite the parts of each write, and sort the writes by date and uid.
+
+    A wrong clock can date a write before one that it points at. Such a write is sorted just after that one.
+    """
     writes = {write.uid: write for write in stored}
     for write in arrived:
         if write.uid in writes:
             writes[write.uid].lines = {**write.lines, **writes[write.uid].lines}
         else:
             writes[write.uid] = write
-    not_before: dict[str, int] = {}
+    sort_dates: dict[str, int] = {}
     for write in writes.values():
-        others = [uid for uid in write.writes_pointed_at() if uid in not_before]
-        not_before[write.uid] = max([write.date, *(not_before[uid] + 1 for uid in others)])
-    return sorted(writes.values(), key=lambda write: (not_before[write.uid], write.uid))
+        just_after_targets = [sort_dates[uid] + 1 for uid in write.writes_pointed_at() if uid in sort_dates]
+        sort_dates[write.uid] = max([write.date, *just_after_targets])
+    return sorted(writes.values(), key=lambda write: (sort_dates[write.uid], write.uid))

@@ -1,7 +1,10 @@
-"""Writes as their authors made them, whatever a merge has done to their rows since.
+"""Reads writes as their authors made them, whatever a merge has done to their rows since.
 
-An original line is an export's line. One that amends, erases or supersedes also lists under `seen` the earlier changes
-to the same event that its author had. That is how a merge tells concurrent changes from successive ones.
+A line is one record as a JSON object, as in an export. Its "id" is a permanent id, `UID.PLACE`: the uid of its write,
+and its place in that write. A plain `id` in the code is a row number in this copy.
+
+A line that amends, erases or supersedes also has a "seen" list: the earlier changes to the same event that its author
+had. That is how a merge tells concurrent changes from successive ones.
 """
 
 from __future__ import annotations
@@ -29,25 +32,33 @@ class Original:
     uid: str
     date: int
     size: int  # How many records its author made.
-    about: dict[str, str | None]  # Its WRITE_FIELDS.
+    about: dict[str, str | None]  # Where it came from: its agent, session and branch (WRITE_FIELDS).
     lines: dict[int, JsonObject] = field(default_factory=dict)  # By their places in the write, from 1.
 
     @classmethod
     def empty(cls, write: Write) -> Original:
+        """Return the original of a stored write, with no lines yet."""
         return cls(write.uid, write.date, write.last - write.id, write.fields())
 
     def writes_pointed_at(self) -> set[str]:
-        ids = {holder[name] for line in self.lines.values() for holder, name in references(line)}
-        return {uid for uid, _ in map(split, ids)}
+        """Return the uids of the writes whose records this write refers to."""
+        ids: set[str] = set()
+        for line in self.lines.values():
+            ids.update(holder[name] for holder, name in references(line))
+        return {uid for uid, _place in map(split, ids)}
 
 
 def split(permanent_id: str) -> tuple[str, int]:
+    """Split a permanent id into its write's uid and its place. Place 0 stands for the write itself."""
     uid, _, place = permanent_id.partition(".")
     return uid, int(place)
 
 
 def references(line: JsonObject) -> Iterator[tuple[JsonObject, str]]:
-    """Each field that holds a record's id, with the line or the attribute that it is a field of."""
+    """Yield (holder, name) for each field that holds a record's id, so that the id is `holder[name]`.
+
+    The holder is the line itself, or one of its attributes.
+    """
     for name in fields.ID_FIELDS:
         if name in line:
             yield line, name
@@ -68,11 +79,17 @@ def is_tombstone(line: JsonObject) -> bool:
 
 
 def names_a_range(line: JsonObject) -> bool:
-    """Whether it corrects a run of ids, some of which may be private or may be the write's own."""
-    return is_tombstone(line) or (line.get("through") != line.get("target") and line["record"] == "correction")
+    """Whether the line is a tombstone, or another correction whose "target" and "through" differ.
+
+    Those two fields are then the ends of a range of ids, which may include private records or the id of a write.
+    """
+    if is_tombstone(line):
+        return True
+    return line["record"] == "correction" and line.get("through") != line.get("target")
 
 
 def has_seen_list(line: JsonObject) -> bool:
+    """Whether the line amends, supersedes or erases. A tombstone that a copy added by itself has no list."""
     if is_tombstone(line):
         return line.get("source") != merges.IMPLIED
     return "amends" in line or (line["record"] == "link" and line["predicate"] == "supersedes")
@@ -85,7 +102,7 @@ class Ids:
         self.snapshot = snapshot
         self._by_uid: dict[str, Write | None] = {}
         self._permanent: dict[int, str] = {}
-        self._latest: Write | None = None  # Most ids are of the same write as the one before.
+        self._last_write: Write | None = None  # The last answer of `write_of`, which is usually the next one too.
 
     def write(self, uid: str) -> Write | None:
         if uid not in self._by_uid:
@@ -93,9 +110,9 @@ class Ids:
         return self._by_uid[uid]
 
     def write_of(self, id: int) -> Write:
-        if self._latest is None or not self._latest.id <= id <= self._latest.last:
-            self._latest = self.snapshot.write_of(id)
-        return self._latest
+        if self._last_write is None or not self._last_write.id <= id <= self._last_write.last:
+            self._last_write = self.snapshot.write_of(id)
+        return self._last_write
 
     def permanent(self, id: int) -> str:
         if id not in self._permanent:
@@ -104,12 +121,16 @@ class Ids:
         return self._permanent[id]
 
     def find(self, permanent_id: str) -> int | None:
-        """The row number, if this copy has the write. It may still lack that record of it."""
+        """Return a permanent id's row number, or None if this copy lacks the write.
+
+        If the copy has only part of the write, there may be no record with that number.
+        """
         uid, place = split(permanent_id)
         write = self.write(uid)
         return write.id + place if write and write.id + place <= write.last else None
 
     def local(self, permanent_id: str) -> int:
+        """Return a permanent id's row number. Raise KeyError where `find` returns None."""
         id = self.find(permanent_id)
         if id is None:
             raise KeyError(permanent_id)
@@ -117,7 +138,10 @@ class Ids:
 
 
 def earlier_changes(snapshot: Snapshot, id: int, line: JsonObject, pointed_at: dict[str, int]) -> list[int]:
-    """What the author of a line with a `seen` list could have seen. `pointed_at` has its fields as row numbers."""
+    """Return the ids of the earlier changes that the author of a line with a "seen" list could have seen.
+
+    `id` is the line's row number, and `pointed_at` has the row number for each of its fields that holds an id.
+    """
     if is_tombstone(line):
         return merging.earlier_amendments_within(snapshot.db, pointed_at["target"], pointed_at["through"], id)
     if "amends" in line:
@@ -132,10 +156,10 @@ class Originals:
         self.snapshot = snapshot
         self.ids = Ids(snapshot)
         self._reader = LineReader(snapshot.db, self.ids.permanent)
-        self._kept: dict[int, JsonObject | None] = {}
+        self._cached_lines: dict[int, JsonObject | None] = {}
 
     def of_writes(self, writes: list[Write]) -> list[Original]:
-        """The writes must follow one another."""
+        """Return the originals of stored writes, which must be consecutive."""
         if not writes:
             return []
         originals = {write.uid: Original.empty(write) for write in writes}
@@ -145,18 +169,20 @@ class Originals:
         return list(originals.values())
 
     def line(self, id: int) -> JsonObject | None:
-        """One record, which is kept for the next time. Do not change it."""
-        if id not in self._kept:
-            self._kept[id] = self.lines(id, id).get(id)
-        return self._kept[id]
+        """Return one record's original line, or None if there is no such record. It is cached, so do not change it."""
+        if id not in self._cached_lines:
+            self._cached_lines[id] = self.lines(id, id).get(id)
+        return self._cached_lines[id]
 
     def as_stored(self, id: int) -> JsonObject:
+        """Return a record's line as it is stored, with whatever a merge changed in it."""
         return self._reader.lines(id, id)[id]
 
     def read_ahead(self, ids: range) -> None:
-        self._kept.update(self.lines(ids.start, ids.stop - 1))
+        self._cached_lines.update(self.lines(ids.start, ids.stop - 1))
 
     def lines(self, first: int, last: int) -> dict[int, JsonObject]:
+        """Return {id: original line} for the records `first` to `last`: with no key suffixes, and with "seen" lists."""
         lines = self._reader.lines(first, last)
         for id, line in lines.items():
             if merging.SUFFIX_MARK in line.get("key", ""):
@@ -168,28 +194,32 @@ class Originals:
                 line["seen"] = sorted(map(self.ids.permanent, earlier))
         for note in merges.between(self.snapshot.db, first, last):
             if note.kind == merges.WRITTEN:
-                _restore(lines[note.record], json.loads(note.detail or "{}"))
+                _restore_original_fields(lines[note.record], json.loads(note.detail or "{}"))
         return lines
 
 
-def _slot(holder: JsonObject, name: str) -> str:
-    """Names a reference within its line."""
-    return f"{holder['place']} {holder['item']}" if "place" in holder else name
+def _reference_key(holder: JsonObject, name: str) -> str:
+    """Return a reference's key in a WRITTEN note: "PLACE ITEM" for an attribute, or else the field's name."""
+    is_attribute = "place" in holder
+    return f"{holder['place']} {holder['item']}" if is_attribute else name
 
 
 def changed_fields(original: JsonObject, stored: JsonObject) -> JsonObject:
-    """What a WRITTEN note must hold for the stored line to give back the original."""
-    written = {}
+    """Return the original's references and "seen" list, where they differ from the stored line's.
+
+    A merge keeps the result in a WRITTEN note, from which the original can be restored.
+    """
+    original_fields = {}
     for (holder, name), (stored_holder, _) in zip(references(original), references(stored)):
         if holder[name] != stored_holder[name]:
-            written[_slot(holder, name)] = holder[name]
+            original_fields[_reference_key(holder, name)] = holder[name]
     if original.get("seen", []) != stored.get("seen", []):
-        written["seen"] = original.get("seen", [])
-    return written
+        original_fields["seen"] = original.get("seen", [])
+    return original_fields
 
 
-def _restore(line: JsonObject, written: JsonObject) -> None:
+def _restore_original_fields(line: JsonObject, original_fields: JsonObject) -> None:
     for holder, name in references(line):
-        holder[name] = written.get(_slot(holder, name), holder[name])
-    if "seen" in written:
-        line["seen"] = written["seen"]
+        holder[name] = original_fields.get(_reference_key(holder, name), holder[name])
+    if "seen" in original_fields:
+        line["seen"] = original_fields["seen"]

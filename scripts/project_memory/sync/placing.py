@@ -1,4 +1,8 @@
-"""Stores original writes one after another, by the rules for what their authors could not know of each other."""
+"""Stores original writes one after another, and notes where their authors acted without knowing of each other.
+
+store/merges.py lists the kinds of note. The commonest is TWIN: a record that says the same as an earlier one from
+another copy. The earlier record stands for both, so references to the twin are redirected to it.
+"""
 
 from __future__ import annotations
 
@@ -22,37 +26,44 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# The types whose keys are running numbers. So are those of the cases of a process.
+# The types whose keys are running numbers, so that two nodes with one key are unrelated. A process's cases are too.
 _COUNTED_TYPES = (PARAGRAPH, SECTION, COMMENT, RESOLUTION, REVISION, MOVE, EXCEPTION, RULING)
 # The fields that tie a record to a node, so that it is void while the node is.
-_OWNERS = ("amends", "subject", "event", "target", "amendment", "value")
-_COMPARED = ("type", "text", "why", "predicate", "target", "attributes")
+_OWNER_FIELDS = ("amends", "subject", "event", "target", "amendment", "value")
+# The fields that must be equal for two events or links to be twins.
+_COMPARED_FIELDS = ("type", "text", "why", "predicate", "target", "attributes")
 
 
 class Placer:
-    """`shared_keys` gathers the keys of the placed nodes and versions, where more than one node was given the key."""
+    """Appends writes to a copy.
+
+    `contested_keys` collects the keys that more than one node was given. The caller must settle them with
+    `suffixes.assign`.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.db = snapshot.db
         self.out = Appender(snapshot)
-        self.shared_keys: set[str] = set()
+        self.contested_keys: set[str] = set()
         self._ids = Ids(snapshot)
-        self._starts: dict[str, int] = {}  # The ids of the writes that are placed, by uid.
+        self._placed_write_ids: dict[str, int] = {}  # The ids of the writes that are placed, by uid.
         self._rows = RowWriter(self.out, local_id=self._local_id, term=self.out.add_term)
         twins = merges.of_kind(self.db, merges.TWIN)
-        self._standing_for = {self._ids.permanent(note.record): self._ids.permanent(note.other) for note in twins}
-        self._is_void: dict[int, bool] = {}
+        self._stand_in_by_twin = {self._ids.permanent(note.record): self._ids.permanent(note.other) for note in twins}
+        self._is_void: dict[int, bool] = {}  # A cache, by row number.
         self._is_entity_type: dict[str, bool] = {}
 
     def add(self, write: Original) -> None:
-        start = self._starts[write.uid] = self.out.first
+        start = self.out.first  # The id of the write itself. Its records follow.
+        self._placed_write_ids[write.uid] = start
         lines = sorted(write.lines.items())
-        cases = {line["subject"] for _, line in lines if line.get("predicate") == VERSION and "subject" in line}
-        # Twins come first, since a record may point at a later one of its own write.
+        # A node that is the subject of a fact about a process's version is a case of that process.
+        case_ids = {line["subject"] for _, line in lines if line.get("predicate") == VERSION and "subject" in line}
+        # Find all the twins before storing anything, since a record may point at a later one of its own write.
         for place, line in lines:
             if line["record"] == "node" and "amends" not in line:
-                self._compare_node(start + place, line, write, is_case=line["id"] in cases)
+                self._compare_node(start + place, line, write, is_case=line["id"] in case_ids)
         for place, line in lines:
             self._add_record(start + place, line)
         if missing := write.size - len(lines):
@@ -62,18 +73,20 @@ class Placer:
 
     def _local_id(self, permanent_id: str) -> int:
         uid, place = originals.split(permanent_id)
-        if uid in self._starts:
-            return self._starts[uid] + place
+        if uid in self._placed_write_ids:
+            return self._placed_write_ids[uid] + place
         return self._ids.local(permanent_id)
 
     def _compare_node(self, id: int, line: JsonObject, write: Original, *, is_case: bool) -> None:
-        """Note how a new entity or event stands to those of earlier writes."""
+        """Compare a new entity or event with the earlier nodes that have its key, and note if it is a twin of one."""
         self._note_mixed_type(id, line)
         others = merging.nodes_given_key(self.snapshot, line["key"])
         if not others:
             return
-        self.shared_keys.add(line["key"])
-        if line["type"] in _COUNTED_TYPES or (is_case and line["key"].rpartition(":")[-1].isdigit()):
+        self.contested_keys.add(line["key"])
+        _, _, end_of_key = line["key"].rpartition(":")
+        is_numbered_case = is_case and end_of_key.isdigit()
+        if line["type"] in _COUNTED_TYPES or is_numbered_case:
             merges.add(self.db, id, merges.COUNTED)
             return
         for other in others:
@@ -82,10 +95,11 @@ class Placer:
                 return
 
     def _note_mixed_type(self, id: int, line: JsonObject) -> None:
+        """Note if the node is an entity although its type's first node is an event, or the reverse."""
         name = fold(line["type"])
         if name not in self._is_entity_type:
-            first_use = merging.is_first_node_an_entity(self.db, self.snapshot.terms.find(name))
-            self._is_entity_type[name] = line["is_entity"] if first_use is None else first_use
+            first_is_entity = merging.is_first_node_an_entity(self.db, self.snapshot.terms.find(name))
+            self._is_entity_type[name] = line["is_entity"] if first_is_entity is None else first_is_entity
         if self._is_entity_type[name] != line["is_entity"]:
             merges.add(self.db, id, merges.MIXED)
 
@@ -95,6 +109,7 @@ class Placer:
         if other.is_entity:
             return True
         at = fields.read_time(line["at"])
+        # An event that was given no time takes the date of its write.
         are_both_undated = at == write.date and other.at == self.snapshot.write_of(other.id).date
         if at != other.at and not are_both_undated:
             return False
@@ -103,83 +118,105 @@ class Placer:
 
     def _says_the_same(self, line: JsonObject, id: int) -> bool:
         stored = LineReader(self.db, self._ids.permanent).lines(id, id)[id]
-        return all(line.get(name) == stored.get(name) for name in _COMPARED)
+        return all(line.get(name) == stored.get(name) for name in _COMPARED_FIELDS)
 
     def _add_twin(self, id: int, line: JsonObject, other: int) -> None:
         merges.add(self.db, id, merges.TWIN, other=other)
-        self._standing_for[line["id"]] = self._ids.permanent(other)
+        self._stand_in_by_twin[line["id"]] = self._ids.permanent(other)
 
     def _redirected(self, line: JsonObject) -> JsonObject:
-        """A copy of a line that points at no twin. A range stays as it is, so a tombstone erases just what it names."""
+        """Return a copy of a line in which each reference to a twin is replaced by the record that stands for it.
+
+        The ends of a range are left alone, so that a tombstone erases exactly what it names.
+        """
         copy = originals.copy_of(line)
         keeps_range = originals.names_a_range(line)
         for holder, name in originals.references(copy):
             if not (keeps_range and name in ("target", "through")):
-                holder[name] = self._standing_for.get(holder[name], holder[name])
+                holder[name] = self._stand_in_by_twin.get(holder[name], holder[name])
         return copy
 
     def _add_record(self, id: int, original: JsonObject) -> None:
         line = self._redirected(original)
+        # The row numbers that the line's own fields point at, leaving out its attributes.
         pointed_at = {name: self._local_id(line[name]) for holder, name in originals.references(line) if holder is line}
-        if line["record"] == "link" and line["event"] != original["event"] and "amendment" not in line:
+        self._add_notes(id, original, line, pointed_at)
+
+        permanent_id = line.pop("id")
+        line.pop("seen", None)
+        is_twin = permanent_id in self._stand_in_by_twin
+        has_void_owner = self._belongs_to_a_void_node(line, pointed_at)
+        erases_whole_records = originals.is_tombstone(line) and "field" not in line
+        causes_lapses = "amends" in line or line.get("act") in ("void", "retract") or erases_whole_records
+        self._rows.add(id, line)
+
+        if is_twin or has_void_owner:
+            self.out.flush()  # `lapses` needs the row to be in the database.
+        if is_twin:
+            lapses.stop_twin(self.db, id)
+        if has_void_owner:
+            was_stopped = lapses.stop_latecomer(self.db, id)
+            if was_stopped:
+                merges.add(self.db, id, merges.LATE)
+        if causes_lapses:
+            self.out.settle(id)
+            self._is_void.clear()
+
+    def _add_notes(self, id: int, original: JsonObject, line: JsonObject, pointed_at: dict[str, int]) -> None:
+        """Note what the merge finds or changes at a record. `line` is the redirected copy of `original`."""
+        is_link_of_a_twin = line["record"] == "link" and line["event"] != original["event"]
+        if is_link_of_a_twin and "amendment" not in line:
             self._compare_link(id, line, pointed_at["event"])
         if "amends" in line:
             self._note_suffixed_key(pointed_at["amends"])
         if originals.has_seen_list(line):
-            self._note_concurrent(id, line, pointed_at)
-        if written := originals.changed_fields(original, line):
-            merges.add(self.db, id, merges.WRITTEN, detail=json.dumps(written))
-
-        is_twin = line.pop("id") in self._standing_for
-        is_late = self._belongs_to_a_void_node(line, pointed_at)
-        is_cause = "amends" in line or line.get("act") in ("void", "retract")
-        is_cause = is_cause or (originals.is_tombstone(line) and "field" not in line)
-        line.pop("seen", None)
-        self._rows.add(id, line)
-
-        if is_twin or is_late:
-            self.out.flush()
-        if is_twin:
-            lapses.stop_twin(self.db, id)
-        if is_late and lapses.stop_latecomer(self.db, id):
-            merges.add(self.db, id, merges.LATE)
-        if is_cause:
-            self.out.settle(id)
-            self._is_void.clear()
+            line["seen"] = self._note_concurrent(id, line, pointed_at)
+        if original_fields := originals.changed_fields(original, line):
+            merges.add(self.db, id, merges.WRITTEN, detail=json.dumps(original_fields))
 
     def _note_suffixed_key(self, root: int) -> None:
-        """A version comes with the plain key, and must get the suffix that its event has."""
+        """If an amended event has a suffix, have its key assigned again, since the new version arrives with the plain
+        key.
+        """
         if merges.has_note(self.db, root, merges.SUFFIXED):
-            self.shared_keys.add(merging.plain_key(self.snapshot, self.snapshot.exact_node(root)))
+            self.contested_keys.add(merging.plain_key(self.snapshot, self.snapshot.exact_node(root)))
 
     def _compare_link(self, id: int, line: JsonObject, event: int) -> None:
-        """A twin's link is a twin too, if the event that stands for both has it already."""
+        """Note a twin's link as a twin too, if `event`, which stands for the twin, has the same link from an earlier
+        write.
+        """
         for link in self.snapshot.links_from(event):
             if link.id < self.out.first and self._says_the_same(line, link.id):
                 self._add_twin(id, line, link.id)
                 return
 
-    def _note_concurrent(self, id: int, line: JsonObject, pointed_at: dict[str, int]) -> None:
-        """It leaves in the line the `seen` list that the rows alone would give."""
-        self.out.flush()
-        seen = set(line.get("seen", ()))
-        line["seen"] = []
-        for earlier in originals.earlier_changes(self.snapshot, id, line, pointed_at):
-            permanent_id = self._permanent_id(earlier, line)
-            line["seen"].append(permanent_id)
-            if permanent_id not in seen:
-                merges.add(self.db, id, merges.CONCURRENT, other=earlier)
-        line["seen"].sort()
+    def _note_concurrent(self, id: int, line: JsonObject, pointed_at: dict[str, int]) -> list[str]:
+        """Add a CONCURRENT note for each earlier change that the line's author had not seen.
 
-    def _permanent_id(self, id: int, neighbour: JsonObject) -> str:
-        """The write that is being placed has no row yet, so a line of it gives its uid."""
+        Return the permanent ids of all the earlier changes, which is the "seen" list that the stored rows imply.
+        """
+        self.out.flush()
+        seen_by_author = set(line.get("seen", ()))
+        earlier_ids = []
+        for earlier in originals.earlier_changes(self.snapshot, id, line, pointed_at):
+            permanent_id = self._permanent_id(earlier, current_line=line)
+            earlier_ids.append(permanent_id)
+            if permanent_id not in seen_by_author:
+                merges.add(self.db, id, merges.CONCURRENT, other=earlier)
+        return sorted(earlier_ids)
+
+    def _permanent_id(self, id: int, current_line: JsonObject) -> str:
+        """Return a row's permanent id.
+
+        The write that is being placed has no row yet, so `current_line` gives its uid.
+        """
         if id < self.out.first:
             return self._ids.permanent(id)
-        uid, _ = originals.split(neighbour["id"])
+        uid, _ = originals.split(current_line["id"])
         return f"{uid}.{id - self.out.first}"
 
     def _belongs_to_a_void_node(self, line: JsonObject, pointed_at: dict[str, int]) -> bool:
-        for name in _OWNERS:
+        for name in _OWNER_FIELDS:
             if name in pointed_at:
                 id = pointed_at[name]
                 if id not in self._is_void:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 # What a line raises if a field is missing, or has the wrong type or an impossible value.
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, sqlite3.IntegrityError)
 _LONGEST_HEADER = 200
+_LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
 _LINES_BETWEEN_PROGRESS = 5000
 
 
@@ -34,19 +35,20 @@ class Diverged(Exception):
 
 
 def is_export(file: TextFile) -> bool:
-    first = next((line for line in file.again().lines() if line.strip()), "")
-    names_the_format = f'"{fields.FORMAT}"' in first[:_LONGEST_HEADER]
-    return first.lstrip().startswith("{") and names_the_format and '"record"' not in first
+    """Whether the file's first line is an export's header. It is not if it is a record that merely names the format."""
+    first_line = next((line for line in file.again().lines() if line.strip()), "")
+    names_the_format = f'"{fields.FORMAT}"' in first_line[:_LONGEST_HEADER]
+    return first_line.lstrip().startswith("{") and names_the_format and '"record"' not in first_line
 
 
 class _Lines:
-    """An export's lines, one at a time. It knows the number of the last one read."""
+    """Reads an export's lines one at a time, and counts them so that a failure can name its line."""
 
     def __init__(self, file: TextFile, progress: Callable[[int, int], None] | None) -> None:
         self.file = file
         self.progress = progress
         self.number = 0
-        self._texts = self._filled_lines()
+        self._texts = self._nonblank_lines()
 
     def next(self) -> JsonObject:
         text = next(self._texts, None)
@@ -63,7 +65,7 @@ class _Lines:
     def failure(self, problem: str) -> Invalid:
         return Invalid(f"line {self.number} of {self.file.name}: {problem}, so nothing was stored", "export it again")
 
-    def _filled_lines(self) -> Iterator[str]:
+    def _nonblank_lines(self) -> Iterator[str]:
         for text in self.file.lines():
             self.number += 1
             if text.strip():
@@ -73,7 +75,10 @@ class _Lines:
 
 
 class Replay:
-    """Use it inside a transaction. `added` and `repeated` count records."""
+    """Appends the writes of an export that this copy lacks. Use it inside a transaction.
+
+    `added` counts the records that were stored, and `repeated` those that were here already.
+    """
 
     def __init__(self, copier: Copier, file: TextFile) -> None:
         self.copier = copier
@@ -82,10 +87,11 @@ class Replay:
         self.repeated = 0
         self._writes_read = 0
         self._last_recorded_at = times.BEGINNING  # Of the last write read.
-        self._mended_dates: dict[int, int] = {}  # By the ids of writes that are misdated here but not in the export.
-        self._own_writes = writes_through(copier.db, last_id(copier.db))
+        # The export's date for each stored write, by id, that is dated ahead here and was mended in the other copy.
+        self._mended_dates: dict[int, int] = {}
+        self._stored_writes = writes_through(copier.db, last_id(copier.db))
         # For each write, its own id and then those of its records.
-        self._ids_by_uid = {write.uid: range(write.id, write.last + 1) for write in self._own_writes}
+        self._ids_by_uid = {write.uid: range(write.id, write.last + 1) for write in self._stored_writes}
         self._rows = RowWriter(
             copier.out,
             local_id=self._local_id,
@@ -99,24 +105,29 @@ class Replay:
         try:
             self._read(lines)
         except _MALFORMED as error:
-            cause = f"{type(error).__name__}: {str(error)[:80]}"
+            cause = f"{type(error).__name__}: {str(error)[:_LONGEST_CAUSE]}"
             raise lines.failure(f"it is not a line of an export ({cause})") from None
-        self._take_mended_dates()
+        self._apply_mended_dates()
         self.copier.finish()
 
     def _read(self, lines: _Lines) -> None:
-        """The writes that are here already must be the export's first ones, in the same order."""
+        """Read the whole export. Raise `Diverged` unless the stored writes are its first ones, in the same order."""
         header = lines.next()
         if header["version"] > fields.MERGED_VERSION:
             raise Refused(f"the export has version {header['version']}, from a newer release", "update project-memory")
-        if self._own_writes and (header["version"] == fields.MERGED_VERSION or merges.has_notes(self.copier.db)):
-            raise Diverged  # Even the writes that both have may be stored differently.
-        while "end" not in (line := lines.next()):
+        if self._stored_writes:
+            has_either_merged = header["version"] == fields.MERGED_VERSION or merges.has_notes(self.copier.db)
+            if has_either_merged:
+                raise Diverged  # Even the writes that both have may be stored differently.
+        while True:
+            line = lines.next()
+            if "end" in line:  # The closing count.
+                break
             self._check_order(line)
-            if self._writes_read >= len(self._own_writes):
-                self._take_mended_dates()
+            if self._writes_read >= len(self._stored_writes):
+                self._apply_mended_dates()
                 self._add_write(line, lines)
-            elif line["write"] == self._own_writes[self._writes_read].uid:
+            elif line["write"] == self._stored_writes[self._writes_read].uid:
                 self._skip_write(line, lines)
             else:
                 raise Diverged
@@ -132,22 +143,25 @@ class Replay:
             raise ValueError("a write is not later than the one before")
         self._last_recorded_at = recorded_at
 
-    def _take_mended_dates(self) -> None:
+    def _apply_mended_dates(self) -> None:
         if self._mended_dates:
             self.copier.redate(self._mended_dates)
             self._mended_dates = {}
 
     def _skip_write(self, write: JsonObject, lines: _Lines) -> None:
-        own = self._own_writes[self._writes_read]
-        if _date_of(write) <= times.now() < own.date:
-            self._mended_dates[own.id] = _date_of(write)
+        """Read past a write that is stored already, and note if the export has a mended date for it."""
+        stored = self._stored_writes[self._writes_read]
+        if _date_of(write) <= times.now() < stored.date:
+            self._mended_dates[stored.id] = _date_of(write)
         for _ in range(write["records"]):
             if "record" in lines.next():
                 self.repeated += 1
 
     def _add_write(self, write: JsonObject, lines: _Lines) -> None:
+        """Store a write, given its own line, and the records that follow that line."""
         uid = write["write"]
         count = write["records"]
+        # The records that the exporting copy lacked, such as a teammate's private ones.
         absent = write.get("absent", 0)
         size = count + absent
         if not is_write_id(uid) or uid in self._ids_by_uid or count < 1:
@@ -160,10 +174,10 @@ class Replay:
         for _ in range(count):
             line = lines.next()
             place = out.last + 1 - write_id
-            given = line.pop("id", None)
-            if absent:
-                place = max(place, self._local_id(given) - write_id)
-            if given != f"{uid}.{place}":
+            permanent_id = line.pop("id", None)
+            if absent:  # Places may be skipped, but never go back.
+                place = max(place, self._local_id(permanent_id) - write_id)
+            if permanent_id != f"{uid}.{place}":
                 raise lines.failure(f"the record {uid}.{place} is missing")
             self._rows.add(write_id + place, line)
         out.last = write_id + size
@@ -176,10 +190,10 @@ class Replay:
         for note in notes:
             if note["kind"] not in merges.KINDS:
                 raise ValueError(f"unknown kind of note {note['kind']}")
-            other = self._local_id(note["other"]) if "other" in note else 0
+            other = self._local_id(note["other"]) if "other" in note else 0  # 0: the note names no other record.
             detail = note.get("detail")
             if detail is not None:
-                json.loads(detail)
+                json.loads(detail)  # Raises ValueError unless it is JSON.
             merges.add(self.copier.db, self._local_id(note["record"]), note["kind"], other=other, detail=detail)
             State(self.copier.db).put(sharing.TEAM, sharing.HAS_MERGED, "true")
 

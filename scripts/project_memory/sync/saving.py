@@ -1,4 +1,4 @@
-"""Writes an export out, and logs where it went so that an erasure can name it."""
+"""Saves an export or a digest, and logs where it went, so that `erase` can warn of that copy."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from project_memory.store.copies import NewFile
 from project_memory.store.memory import Memory
 from project_memory.sync.export import Export
 
-_LINES_SEARCHED_FOR_TITLE = 3
+_LINES_SEARCHED_FOR_MARK = 3
 
 
 def save_history(memory: Memory, path: str, progress: Callable[[int, int], None] | None = None) -> None:
@@ -27,10 +27,11 @@ def stream_history(memory: Memory, output: BinaryIO, progress: Callable[[int, in
 
 
 def save_digest(memory: Memory, path: str, digest: str) -> None:
-    """Write a digest to a new file, or over an earlier digest with the same title."""
+    """Write a digest to a new file, or over an earlier digest, which is recognised by the mark on its first line."""
     content = digest.encode()
-    title = content.splitlines()[0]
-    if os.path.isfile(path) and title in read_bytes(path).splitlines()[:_LINES_SEARCHED_FOR_TITLE]:
+    mark = content.splitlines()[0]
+    is_earlier_digest = os.path.isfile(path) and mark in read_bytes(path).splitlines()[:_LINES_SEARCHED_FOR_MARK]
+    if is_earlier_digest:
         write_private(path, content)
     else:
         _write_new_file(path, [content])
@@ -38,5 +39,5 @@ def save_digest(memory: Memory, path: str, digest: str) -> None:
 
 
 def _write_new_file(path: str, chunks: Iterable[bytes]) -> None:
-    with NewFile(path) as partial, open(partial, "wb") as file:
+    with NewFile(path) as temporary_path, open(temporary_path, "wb") as file:
         file.writelines(chunks)

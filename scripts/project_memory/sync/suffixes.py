@@ -1,4 +1,8 @@
-"""Gives each key to one node at a time. The others that were given it get a suffix, which is the same in every copy."""
+"""Settles which node holds a key that different copies gave to different nodes.
+
+One node keeps the plain key. Each other one gets a suffix made from its write's uid, as in `decision:x--k3f9w2`, so its
+key is the same in every copy. Two nodes may both keep the plain key if they never counted at the same time.
+"""
 
 from __future__ import annotations
 
@@ -15,14 +19,16 @@ from project_memory.writing.erasure import ERASED
 
 
 def assign(snapshot: Snapshot, keys: Iterable[str]) -> None:
-    """Decide anew who holds each of these keys. The triggers must be off."""
+    """Decide anew which nodes hold each of these keys, and which get a suffix. The append-only triggers must be off."""
     shared = SharedRecords(snapshot.db)
     for key in sorted({fold(key) for key in keys}):
         nodes = merging.nodes_given_key(snapshot, key)
         merges.remove(snapshot.db, [node.id for node in nodes], merges.SUFFIXED)
         holders: list[Node] = []
-        # A private record gives way, or the team's record would have another key in this copy alone.
-        for node in sorted(nodes, key=lambda node: (not _is_shared(snapshot, node, shared), node.id)):
+        # Shared nodes choose first, oldest first. If a private node kept the key, the team's node would have another
+        # key in this copy than in all the others.
+        nodes.sort(key=lambda node: (not _is_shared(snapshot, node, shared), node.id))
+        for node in nodes:
             holder = next((other for other in holders if _ever_counted_together(snapshot, node, other)), None)
             if holder:
                 merges.add(snapshot.db, node.id, merges.SUFFIXED, other=holder.id)
@@ -32,31 +38,41 @@ def assign(snapshot: Snapshot, keys: Iterable[str]) -> None:
 
 
 def take_suffixed_keys(snapshot: Snapshot) -> set[str]:
-    """Forget every suffix, and return the keys that must therefore be assigned again."""
+    """Delete every SUFFIXED note, and return the plain keys that must therefore be assigned again."""
     ids = [note.record for note in merges.of_kind(snapshot.db, merges.SUFFIXED)]
     merges.remove(snapshot.db, ids, merges.SUFFIXED)
     return {merging.plain_key(snapshot, node) for node in snapshot.exact_nodes(ids)}
 
 
 def _is_shared(snapshot: Snapshot, node: Node, shared: SharedRecords) -> bool:
+    """Whether the team has the node, or a twin of it."""
     return any(id in shared for id in (node.id, *merges.twins_of(snapshot.db, node.id)))
 
 
 def _ever_counted_together(snapshot: Snapshot, one: Node, other: Node) -> bool:
-    """If they ever did, then they did when the later was recorded, or when a void of either was taken back."""
-    spans = [*merging.voided_spans(snapshot.db, one.id), *merging.voided_spans(snapshot.db, other.id)]
-    start = max(one.id, other.id)
-    moments = [start, *(span.stop for span in spans if start < span.stop <= snapshot.known)]
-    return any(not any(moment in span for span in spans) for moment in moments)
+    """Whether there was a moment at which both nodes existed and neither was void.
+
+    Moments are record ids. Such a period can begin only when the later node is recorded, or when a void is taken back,
+    so only those moments are tried.
+    """
+    void_spans = [*merging.voided_spans(snapshot.db, one.id), *merging.voided_spans(snapshot.db, other.id)]
+    both_recorded = max(one.id, other.id)
+    voids_taken_back = [span.stop for span in void_spans if both_recorded < span.stop <= snapshot.known]
+    for moment in (both_recorded, *voids_taken_back):
+        is_either_void = any(moment in span for span in void_spans)
+        if not is_either_void:
+            return True
+    return False
 
 
 def _rename(snapshot: Snapshot, node: Node, *, has_suffix: bool) -> None:
+    """Give every version of a node its plain or its suffixed key, and index it again. Erased keys are left alone."""
     key = merging.plain_key(snapshot, node)
     if has_suffix:
         key += merging.suffix_for(snapshot.write_of(node.id).uid)
     for version in merging.versions_of(snapshot, node.id):
         if version.key != key and not version.key.startswith(ERASED):
-            index.remove(snapshot, version.id, version.id)
+            index.remove(snapshot, first=version.id, last=version.id)
             merging.set_key(snapshot.db, version.id, key)
-            index.add(snapshot, version.id, version.id)
+            index.add(snapshot, first=version.id, last=version.id)
     snapshot.forget_keys()

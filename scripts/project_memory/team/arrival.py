@@ -1,4 +1,7 @@
-"""Tells a `.memory/` that came with a clone from one that was made here. Only the second is trusted unasked."""
+"""Tells a `.memory/` that came with a clone from one that was made here. The first is not trusted until accepted.
+
+The verdict is kept in a small file in Git's folder, so that hooks seldom need to start Git.
+"""
 
 from __future__ import annotations
 
@@ -9,36 +12,44 @@ from project_memory.store.checkout import Checkout
 from project_memory.store.location import FILE, FOLDER, Location
 
 _ACCEPTED = "accepted"
-_COMPRESSED_INDEX = b"DIRC\0\0\0\4"  # Its paths are not written out whole.
+_COMPRESSED_INDEX = b"DIRC\0\0\0\4"  # The start of a Git index of version 4, whose paths are not written out whole.
+_SPLIT_INDEX = b"link\0\0"  # The extension which says that most of an index's paths are in another file.
 _LARGEST_INDEX_READ_EACH_TIME = 256 * 1024
 
 
 def is_unaccepted(location: Location) -> bool:
-    """Whether Git tracks the memory's file, and no person has accepted it. Git is seldom started to find out."""
+    """Whether Git tracks the memory's file, and no person has accepted it."""
     checkout = location.checkout
     if not (checkout and location.project and location.exists):
         return False
     verdict = read_bytes(_verdict_path(location, checkout)).decode("ascii", "replace")
-    identity = f"own {os.stat(location.path).st_ino}"  # A checkout replaces the file, and so ends this verdict.
-    if verdict in (_ACCEPTED, identity):
+    # This verdict names the file's inode, so it stops matching if a checkout replaces the file.
+    made_here_verdict = f"own {os.stat(location.path).st_ino}"
+    if verdict in (_ACCEPTED, made_here_verdict):
         return False
-    git_folder = checkout.common_dir
-    index = read_bytes(os.path.join(git_folder, "index"))
-    is_split = b"link\0\0" in index
-    names_it = any(f"{FOLDER}{end}".encode() in index.lower() for end in ("/", "\0"))
-    may_be_tracked = names_it or is_split or index.startswith(_COMPRESSED_INDEX)
+    index = read_bytes(os.path.join(checkout.common_dir, "index"))
+    may_be_tracked = _may_list_memory(index)
     if may_be_tracked and _is_tracked(location.project):
         return True
-    if may_be_tracked or len(index) > _LARGEST_INDEX_READ_EACH_TIME:
+    was_costly_to_find_out = may_be_tracked or len(index) > _LARGEST_INDEX_READ_EACH_TIME
+    if was_costly_to_find_out:
         try:
-            _keep_verdict(location, checkout, identity)
+            _keep_verdict(location, checkout, made_here_verdict)
         except OSError:  # A sandbox may keep Git's folder read-only.
             return False
     return False
 
 
+def _may_list_memory(index: bytes) -> bool:
+    """Whether Git's index names the memory's folder, or has a form in which searching its bytes cannot tell."""
+    if _SPLIT_INDEX in index or index.startswith(_COMPRESSED_INDEX):
+        return True
+    lowered = index.lower()
+    return f"{FOLDER}/".encode() in lowered or f"{FOLDER}\0".encode() in lowered  # A zero byte ends each path.
+
+
 def how_to_accept() -> str:
-    from project_memory import invocation
+    from project_memory import invocation  # Most hooks do not need it.
 
     return (
         f"# Project memory\nThe memory in {FOLDER}/ came with this repository, so it has not been read. If the person "
@@ -53,7 +64,7 @@ def accept(location: Location) -> None:
 
 
 def _is_tracked(project: str) -> bool:
-    from project_memory.team.repository import run_git
+    from project_memory.team.repository import run_git  # It loads `subprocess`, which is slow.
 
     if os.path.basename(project).endswith(".git") or not os.path.isdir(project):  # A bare repository has no index.
         return False
@@ -62,12 +73,12 @@ def _is_tracked(project: str) -> bool:
 
 
 def _verdict_path(location: Location, checkout: Checkout) -> str:
-    """It is in Git's own folder, where a clone can bring nothing."""
-    within = os.path.relpath(location.project or checkout.main, checkout.main).replace(os.sep, "%")
-    return os.path.join(checkout.common_dir, "project-memory", f"origin-of-{within}.txt")
+    """Return the path of the verdict's file. It is in Git's own folder, so that a repository cannot bring one along."""
+    project_name = os.path.relpath(location.project or checkout.main, checkout.main).replace(os.sep, "%")
+    return os.path.join(checkout.common_dir, "project-memory", f"origin-of-{project_name}.txt")
 
 
 def _keep_verdict(location: Location, checkout: Checkout, verdict: str) -> None:
     path = _verdict_path(location, checkout)
-    os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     write_private(path, verdict.encode())

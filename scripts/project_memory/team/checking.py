@@ -25,7 +25,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
-_REQUIRED = {
+_REQUIRED_BY_NOUN = {
     "node": {"is_entity", "type", "key", "at"},
     "fact": {"subject", "predicate", "kind", "at"},
     "link": {"event", "predicate", "target"},
@@ -33,18 +33,20 @@ _REQUIRED = {
     "correction": {"act", "target", "through"},
 }
 _ALWAYS_REQUIRED = {"actor", "evidence"}
-_BESIDE_COLUMNS = {"id", "record", "attributes", "seen"}
-_TEXTS = ("text", "why", "quote", "source", "spelling")
+_FIELDS_THAT_ARE_NOT_COLUMNS = {"id", "record", "attributes", "seen"}
+_TEXT_FIELDS = ("text", "why", "quote", "source", "spelling")
 _INTERNAL_PREDICATES = ("_name", "_text", "_alias", "_spec")
 _ACTS = ("close", "retire", "retract", "void", "confirm", "erase")
-_ERASABLE = ("text", "key", "why", "quote", "source", "label", *WRITE_FIELDS)
-_MOST_ITEMS = 1_000_000
-_YEARS = range(2, 9999)  # Within them, a time can be shown in any zone.
+_ERASABLE_FIELDS = ("text", "key", "why", "quote", "source", "label", *WRITE_FIELDS)
+_MOST_ITEMS = 1_000_000  # The limit on an attribute's `place` in its record, and on its `item` within a list.
+_LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
+_YEARS = range(2, 9999)  # A time in these years can be shown in any zone without overflowing.
+# What checking a line raises if a field is missing, or has the wrong type or an impossible value.
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
 
 
 def check(write: Original) -> None:
-    """Refuse a write that this program could not have made. What it points at is checked when it is taken."""
+    """Refuse a write that this program could not have made. `Intake` checks the records that it points at."""
     try:
         _require(is_write_id(write.uid) and write.date > 0, "the write's id and date")
         _require(type(write.size) is int and 0 < write.size <= fields.MOST_RECORDS_IN_A_PART, "the count of records")
@@ -54,22 +56,25 @@ def check(write: Original) -> None:
             _require(0 < place <= write.size, "a record's number")
             _check_line(line)
     except _MALFORMED as error:
-        raise Invalid(f"it is not a sound write ({str(error)[:80]})") from None
+        raise Invalid(f"it is not a sound write ({str(error)[:_LONGEST_CAUSE]})") from None
 
 
 def _require(condition: object, what: str) -> None:
+    """Raise unless the condition holds. `what` names the part of the file that is wrong."""
     if not condition:
         raise ValueError(f"see {what}")
 
 
 def _check_line(line: JsonObject) -> None:
     noun = line["record"]
-    _require(noun in _REQUIRED, "the kind of a record")
-    _require(line.keys() - _BESIDE_COLUMNS <= set(FIELDS_BY_NOUN[noun]), f"the unknown field of a {noun}")
-    _require(line.keys() >= _REQUIRED[noun] | _ALWAYS_REQUIRED, f"the missing field of a {noun}")
+    _require(noun in _REQUIRED_BY_NOUN, "the kind of a record")
+    columns = line.keys() - _FIELDS_THAT_ARE_NOT_COLUMNS
+    _require(columns.issubset(FIELDS_BY_NOUN[noun]), f"the unknown field of a {noun}")
+    required_fields = _REQUIRED_BY_NOUN[noun] | _ALWAYS_REQUIRED
+    _require(required_fields.issubset(line), f"the missing field of a {noun}")
     _require(line["evidence"] in EVIDENCE, "evidence")
-    _require(line.get("source") != merges.IMPLIED, "source")
-    for name in (*_TEXTS, "key", "folded", "field"):
+    _require(line.get("source") != merges.IMPLIED, "source")  # Each copy adds such tombstones itself.
+    for name in (*_TEXT_FIELDS, "key", "folded", "field"):
         _require(isinstance(line.get(name, ""), str), name)
     for name in fields.TIME_FIELDS:
         if name in line:
@@ -77,9 +82,9 @@ def _check_line(line: JsonObject) -> None:
     if "until" in line:
         _require(fields.read_time(line["until"]) > fields.read_time(line["at"]), "until")
     _require(isinstance(line.get("seen", []), list), "seen")
-    for id in [*(holder[name] for holder, name in originals.references(line)), *line.get("seen", ())]:
-        parts = split_id(id)
-        _require(parts and id == f"{parts[0]}.{parts[1]}", "the id of a record")
+    referenced_ids = [holder[name] for holder, name in originals.references(line)]
+    for id in [*referenced_ids, *line.get("seen", ())]:
+        _require(_is_canonical_id(id), "the id of a record")
     _require("attributes" not in line or noun in ("node", "link"), "attributes")
     _check_attributes(line)
     if noun == "node":
@@ -92,15 +97,28 @@ def _check_line(line: JsonObject) -> None:
         _check_reading(line)
 
 
+def _is_canonical_id(text: str) -> bool:
+    """Whether the text is a permanent id as this program writes it, such as with no zeros before the place."""
+    parts = split_id(text)
+    if parts is None:
+        return False
+    uid, place = parts
+    return text == f"{uid}.{place}"
+
+
 def _check_time(text: str) -> None:
-    _require(fields.read_time(text) == BEGINNING or int(text[: len("2026")]) in _YEARS, "a time")
+    if fields.read_time(text) != BEGINNING:
+        year = int(text[: len("YYYY")])
+        _require(year in _YEARS, "a time")
 
 
 def _check_node(line: JsonObject) -> None:
     type = fold(line["type"])
     _require(is_name(type) and isinstance(line["is_entity"], bool), "the type")
-    _require(type not in (EVENT_TYPES if line["is_entity"] else ENTITY_TYPES), "is_entity")
+    types_of_the_other_sort = EVENT_TYPES if line["is_entity"] else ENTITY_TYPES
+    _require(type not in types_of_the_other_sort, "is_entity")
     _require(not (line["is_entity"] and "amends" in line), "amends")
+    # Only an erased node has a "folded" field. For any other, it is worked out from the key.
     is_erased = line["key"].startswith("erased:") and line.get("folded", "").startswith("erased#")
     _require("folded" not in line or is_erased, "folded")
 
@@ -108,20 +126,30 @@ def _check_node(line: JsonObject) -> None:
 def _check_correction(line: JsonObject) -> None:
     act = line["act"]
     _require(act in _ACTS, "the act")
-    _require(("at" in line) == (act in ("close", "retire")), "the time of a correction")
+    needs_a_time = act in ("close", "retire")
+    has_a_time = "at" in line
+    _require(has_a_time == needs_a_time, "the time of a correction")
     target_write, first = originals.split(line["target"])
     through_write, last = originals.split(line["through"])
     _require(target_write == through_write and first <= last, "through")
     _require(first == last or act in ("void", "erase"), "through")
     if "field" not in line:
         return
-    name, _, place = line["field"].partition(":")
-    names_an_attribute = name in ("attr", "label") and place.isascii() and place.isdigit() and int(place) < _MOST_ITEMS
-    is_erasable = line["field"] in _ERASABLE or names_an_attribute
-    _require(is_erasable if act == "erase" else line["field"] == merges.KEPT_IN_CONFLICT, "the field")
+    name, _, place = line["field"].partition(":")  # An attribute is named by its place, as in "attr:3".
+    names_an_attribute = name in ("attr", "label") and _is_attribute_place(place)
+    is_erasable = line["field"] in _ERASABLE_FIELDS or names_an_attribute
+    if act == "erase":
+        _require(is_erasable, "the field")
+    else:
+        _require(line["field"] == merges.KEPT_IN_CONFLICT, "the field")
+
+
+def _is_attribute_place(text: str) -> bool:
+    return text.isascii() and text.isdigit() and int(text) < _MOST_ITEMS
 
 
 def _check_reading(line: JsonObject) -> None:
+    """Check a fact or an observation."""
     predicate = line["predicate"]
     if predicate in _INTERNAL_PREDICATES:
         _require(line["record"] == "fact" and line["kind"] == "text", predicate)
@@ -136,7 +164,7 @@ def _check_reading(line: JsonObject) -> None:
 
 
 def _check_attributes(line: JsonObject) -> None:
-    slots = set()
+    names_and_items = set()
     for attribute in line.get("attributes", ()):
         _require(attribute.keys() <= set(fields.ATTRIBUTE_FIELDS), "the unknown field of an attribute")
         _require(is_name(attribute["predicate"]), "the name of an attribute")
@@ -146,17 +174,19 @@ def _check_attributes(line: JsonObject) -> None:
         name = fold(attribute["predicate"])
         if fold(line.get("type", "")) in ENTRY_TYPES and name in ENTRY_ATTRIBUTES:
             _require(attribute["kind"] == values.KINDS[ENTRY_ATTRIBUTES[name]], name)
-        slots.add((name, attribute["item"]))
-    _require(len(slots) == len(line.get("attributes", ())), "the repeated attribute")
+        names_and_items.add((name, attribute["item"]))
+    _require(len(names_and_items) == len(line.get("attributes", ())), "the repeated attribute")
 
 
 def _check_value(holder: JsonObject) -> None:
+    """Check that the value of a fact, observation or attribute is of the kind that it claims."""
     kind = holder["kind"]
     value: Json = holder["value"]
     spelling = holder.get("spelling")
     _require(kind in values.KINDS and (spelling is None or isinstance(spelling, str)), "a value")
     if kind == "number":
         _require(type(value) in (int, float), "a number")
+        # The value must be exactly what this program would store for the number as it was written.
         written = repr(value) if spelling is None else spelling
         _require(isinstance(jsonio.loads(written), values.Number), "a number")
         stored = values.number_value(written).stored
@@ -172,7 +202,7 @@ def _check_value(holder: JsonObject) -> None:
 
 
 def check_definitions(write: Original, key_of: dict[str, str]) -> None:
-    """`key_of` has the key of each subject of a definition, by its id."""
+    """Refuse a write with a malformed definition. `key_of` maps the id of each definition's entity to its key."""
     for line in write.lines.values():
         if line.get("predicate") == "_spec" and "value" in line:
             check_definition(key_of[line["subject"]], json.loads(line["value"]))
@@ -188,6 +218,6 @@ def clean(write: Original, cleaner: Cleaner) -> None:
             if holder.get("kind") == "text" and "value" in holder:
                 predicate = holder["predicate"]
                 holder["value"] = clean_text_value(cleaner, predicate, holder["value"], holder.get("spelling"))
-            for name in _TEXTS:
+            for name in _TEXT_FIELDS:
                 if name in holder:
                     holder[name] = cleaner.text(holder[name])

@@ -1,4 +1,7 @@
-"""The shapes of stored definitions. Every command reads those, so one of another shape must never be taken in."""
+"""Checks the JSON of a definition that came in a team file.
+
+Every command reads the stored definitions, so a malformed one would break them all and must never be taken in.
+"""
 
 from __future__ import annotations
 
@@ -12,6 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json, JsonObject
 
+_LONGEST_SHOWN_KEY = 80
+# For each kind of definition, the optional fields that must hold a text, and those that must hold a list of texts.
 _TEXT_FIELDS = {
     "predicate": ("type", "unit"),
     "rule": ("type", "process", "owner"),
@@ -22,26 +27,31 @@ _LIST_FIELDS = {"predicate": ("allowed",), "rule": ("predicates", "actors", "rol
 
 
 def check_definition(key: str, spec: JsonObject) -> None:
+    """Refuse a malformed definition. Its key is PREFIX followed by KIND/NAME, such as "predicate/service.port"."""
     kind, _, name = key.removeprefix(PREFIX).partition("/")
     try:
-        is_sound = key.startswith(PREFIX) and all(map(is_name, name.split("."))) and _is_sound(kind, name, spec)
+        has_valid_key = key.startswith(PREFIX) and all(is_name(part) for part in name.split("."))
+        is_sound = has_valid_key and _is_sound(kind, name, spec)
     except (KeyError, TypeError, ValueError, AttributeError):
         is_sound = False
     if not is_sound:
-        raise Invalid(f"its definition of {key[:80]} is not sound")
+        raise Invalid(f"its definition of {key[:_LONGEST_SHOWN_KEY]} is not sound")
 
 
 def _is_sound(kind: str, name: str, spec: JsonObject) -> bool:
-    if not all(spec.get(field) is None or isinstance(spec[field], str) for field in _TEXT_FIELDS.get(kind, ())):
-        return False
-    if not all(_are_texts(spec.get(field, [])) for field in _LIST_FIELDS.get(kind, ())):
-        return False
+    for field in _TEXT_FIELDS.get(kind, ()):
+        if spec.get(field) is not None and not isinstance(spec[field], str):
+            return False
+    for field in _LIST_FIELDS.get(kind, ()):
+        if not _are_texts(spec.get(field, [])):
+            return False
     if kind == "predicate":
         return spec.get("type") in (None, *values.KINDS)
     if kind == "rule":
         return isinstance(spec["type"], str)
     if kind == "state":
-        return "." in name and all(_are_texts([label, conditions]) for label, conditions in spec["when"])
+        names_a_type = "." in name  # A state is named TYPE.NAME.
+        return names_a_type and all(_are_texts([label, conditions]) for label, conditions in spec["when"])
     if kind == "recipe":
         has_known_kinds = all(parameter["type"] in values.KINDS for parameter in spec["parameters"].values())
         return has_known_kinds and isinstance(spec["question"], dict)
@@ -51,11 +61,19 @@ def _is_sound(kind: str, name: str, spec: JsonObject) -> bool:
 
 
 def _is_sound_process(process: Process) -> bool:
+    """Whether all the names in a process are texts, and every move leads to one of its steps."""
     moves = [process.start, *process.moves]
-    lists = [list(process.steps), *(step.waits_on for step in process.steps.values())]
+    lists_of_texts = [list(process.steps), *(step.waits_on for step in process.steps.values())]
     for move in moves:
-        lists += [[move.name], move.sources, move.roles, move.requires, move.exceptions, list(move.captures.keys())]
-    return all(map(_are_texts, lists)) and all(move.to in process.steps for move in moves)
+        lists_of_texts += [
+            [move.name],
+            move.sources,
+            move.roles,
+            move.requires,
+            move.exceptions,
+            list(move.captures.keys()),
+        ]
+    return all(map(_are_texts, lists_of_texts)) and all(move.to in process.steps for move in moves)
 
 
 def _are_texts(items: Json) -> bool:

@@ -1,8 +1,8 @@
-"""The text of a shared file: one write, or the part of it that is shared, with a field on each line.
+"""Renders and parses a team file: one write, or the part of it that is shared, with a field on each line.
 
-Every line starts with the first characters of the file's checksum, and no line is long. That is for Git, which takes
-a removed file and a similar new one for a rename. An erasure removes files, and two branches that "renamed" one file
-in different ways would conflict. With these marks no two files are ever similar.
+docs/team.md shows an example. Every line starts with a mark, the first characters of the file's checksum, and no line
+is long. That is for Git, which takes a removed file and a similar new one for a rename. An erasure replaces files, and
+two branches that "renamed" one file in different ways would conflict. With the marks, no two files are ever similar.
 """
 
 from __future__ import annotations
@@ -25,21 +25,30 @@ VERSION = 1
 _TITLE = "project-memory team file, version "
 _MARK_LENGTH = 6
 _CHECKSUM_LENGTH = 12
-_LONGEST_LINE = 110  # In bytes. Git compares pieces of 64, and the marked one must be more than half of its line.
+# In bytes. Git compares lines in pieces of 64 bytes, and the piece that has the mark must be over half of its line.
+_LONGEST_LINE = 110
+_LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
+_ESCAPED_SPACE = "\\u0020"  # A space inside a JSON string.
 _CONTINUED = "    |"  # Starts a line that goes on from the one before.
 _INDENT = "  "
+# The fields that a reviewer wants to see first. A record's other fields follow them.
 _FIRST_FIELDS = ("type", "key", "act", "subject", "event", "predicate", "text", "value", "target", "why", "quote")
 
 
 def render(write: Original, label: Callable[[str], str], *, copy: str = "") -> tuple[str, bytes]:
-    """Return a file's name and content. `label` gives the key to show beside an id, and `copy` makes the name new."""
+    """Return a file's name and content.
+
+    `label` gives the key to show beside an id. `copy` is a random text that gives a new name to a file written again.
+    """
     date = fields.time_text(write.date)
     header = {"write": write.uid, "recorded_at": date, "records": write.size, **write.about, "copy": copy}
     lines = [f"{_TITLE}{VERSION}"]
     lines += [f"{name}: {_dumps(value)}" for name, value in header.items() if value]
     for place, line in sorted(write.lines.items()):
         lines += ["", f"{line['record']} {place}", *_field_lines(_labelled(line, label))]
-    wrapped = [piece for line in lines for piece in _wrapped(line)]
+    wrapped: list[str] = []
+    for text in lines:
+        wrapped += _wrapped(text)
     checksum = _checksum(wrapped)
     mark = checksum[:_MARK_LENGTH]
     content = "".join(f"{mark} {line}".rstrip(" ") + "\n" for line in wrapped)
@@ -49,6 +58,7 @@ def render(write: Original, label: Callable[[str], str], *, copy: str = "") -> t
 
 
 def _labelled(line: JsonObject, label: Callable[[str], str]) -> JsonObject:
+    """Return a copy of a record's line with a label after each id, and without a "through" that repeats "target"."""
     copy = originals.copy_of(line)
     if "through" in copy and copy["through"] == copy["target"]:
         del copy["through"]
@@ -58,36 +68,52 @@ def _labelled(line: JsonObject, label: Callable[[str], str]) -> JsonObject:
 
 
 def _field_lines(line: JsonObject) -> Iterator[str]:
-    for name in dict.fromkeys([*_FIRST_FIELDS, *line]):
-        if name in line and name not in ("id", "record", "attributes") and line[name] != []:
+    ordered_names = dict.fromkeys([*_FIRST_FIELDS, *line])
+    for name in ordered_names:
+        if name in ("id", "record", "attributes"):  # The record's heading gives the first two.
+            continue
+        if name in line and line[name] != []:
             yield f"{_INDENT}{name}: {_dumps(line[name])}"
     for attribute in line.get("attributes", ()):
         yield f"{_INDENT}attribute: {_dumps(attribute)}"
 
 
 def _dumps(value: Json) -> str:
-    """Characters that do not show, such as those that reverse text, are escaped so that a reviewer sees them."""
+    """Return a value as JSON. Invisible characters, such as those that reverse text, are escaped so a reviewer sees
+    them.
+    """
     text = json.dumps(value, ensure_ascii=False)
     if text.isprintable():
         return text
-    return "".join(character if character.isprintable() else json.dumps(character)[1:-1] for character in text)
+    return "".join(character if character.isprintable() else json.dumps(character).strip('"') for character in text)
 
 
 def _wrapped(line: str) -> Iterator[str]:
-    """Break before a space where there is one. No piece ends in a space, which editors would remove."""
+    """Split a line into pieces that fit, before a space where possible.
+
+    No piece ends in a space, which editors would remove.
+    """
     room = _LONGEST_LINE - _MARK_LENGTH - len(_CONTINUED) - len(" \n")
     start = 0
     prefix = ""
     while True:
-        piece = line[start : start + room].encode()[:room].decode("utf-8", "ignore")
+        # Take up to `room` bytes. Decoding drops a character that was cut in two.
+        piece_bytes = line[start : start + room].encode()[:room]
+        piece = piece_bytes.decode("utf-8", "ignore")
         if start + len(piece) == len(line):
             yield prefix + piece
             return
-        before_last_word = piece.rpartition(" ")[0].rstrip(" ")
+        before_last_word, _, _ = piece.rpartition(" ")
+        before_last_word = before_last_word.rstrip(" ")
         if len(before_last_word) > len(piece) // 2:
             piece = before_last_word
-        start += len(piece.rstrip(" ") or " ")
-        yield prefix + (piece.rstrip(" ") or "\\u0020")
+        piece = piece.rstrip(" ")
+        if piece:
+            start += len(piece)
+            yield prefix + piece
+        else:  # There was nothing but spaces, so write one of them in a form that editors keep.
+            start += 1
+            yield prefix + _ESCAPED_SPACE
         prefix = _CONTINUED
 
 
@@ -96,13 +122,13 @@ def _checksum(lines: list[str]) -> str:
 
 
 def parse(name: str, content: bytes) -> tuple[Original, dict[str, str]]:
-    """Return a file's write, and the labels of the ids in it. Its fields are not checked yet."""
+    """Return a file's write, and the label beside each id in it. The write's fields are not checked here."""
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise Invalid("it is not UTF-8 text") from None
     marked = text.replace("\r\n", "\n").rstrip("\n").split("\n")
-    wrapped = [line[_MARK_LENGTH + 1 :] for line in marked]
+    wrapped = [line[_MARK_LENGTH + len(" ") :] for line in marked]
     title = wrapped[0]
     if not title.startswith(_TITLE):
         raise Invalid("it is not a team file")
@@ -110,40 +136,44 @@ def parse(name: str, content: bytes) -> tuple[Original, dict[str, str]]:
         raise Invalid("it is from a newer release", "update project-memory")
     if not name.endswith(f"-{_checksum(wrapped)}{SUFFIX}"):
         raise Invalid("it was edited or damaged, since its checksum is not the one in its name", "restore it with Git")
-    header, *records = "\n".join(wrapped[1:]).replace(f"\n{_CONTINUED}", "").split("\n\n")
+    after_title = "\n".join(wrapped[1:])
+    unwrapped = after_title.replace(f"\n{_CONTINUED}", "")
+    header, *records = unwrapped.split("\n\n")
     try:
-        return _parsed(_fields(header.split("\n")), records)
+        return _parse_write(_parse_fields(header.split("\n")), records)
     except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise Invalid(f"it cannot be read ({type(error).__name__}: {str(error)[:80]})") from None
+        raise Invalid(f"it cannot be read ({type(error).__name__}: {str(error)[:_LONGEST_CAUSE]})") from None
 
 
-def _parsed(header: JsonObject, records: list[str]) -> tuple[Original, dict[str, str]]:
+def _parse_write(header: JsonObject, records: list[str]) -> tuple[Original, dict[str, str]]:
     about = {"agent": header.get("agent")}
     write = Original(header["write"], fields.read_time(header["recorded_at"]), header["records"], about)
     labels = {}
     for record in records:
         heading, *rest = record.split("\n")
         noun, place = heading.split()
-        line = {**_fields(rest), "id": f"{write.uid}.{int(place)}", "record": noun}
+        line = {**_parse_fields(rest), "id": f"{write.uid}.{int(place)}", "record": noun}
         for holder, name in originals.references(line):
-            holder[name], _, label = holder[name].partition(" ")
-            labels[holder[name]] = label
+            permanent_id, _, label = holder[name].partition(" ")
+            holder[name] = permanent_id
+            labels[permanent_id] = label
         if noun == "correction":
             line.setdefault("through", line["target"])
-        if write.lines.setdefault(int(place), line) is not line:
+        if int(place) in write.lines:
             raise ValueError(f"record {place} is given twice")
+        write.lines[int(place)] = line
     return write, labels
 
 
-def _fields(lines: list[str]) -> JsonObject:
-    found: JsonObject = {}
+def _parse_fields(lines: list[str]) -> JsonObject:
+    parsed: JsonObject = {}
     for line in lines:
         name, _, text = line.removeprefix(_INDENT).partition(": ")
         jsonio.check_nesting(text)
         if name == "attribute":
-            found.setdefault("attributes", []).append(json.loads(text))
-        elif name in found:
+            parsed.setdefault("attributes", []).append(json.loads(text))
+        elif name in parsed:
             raise ValueError(f"{name} is given twice")
         else:
-            found[name] = json.loads(text)
-    return found
+            parsed[name] = json.loads(text)
+    return parsed

@@ -1,4 +1,7 @@
-"""Where the team's files are, and whether anything has moved. Hooks use this, so it starts no Git process."""
+"""Finds the team's folder and the default branch, and tells whether either has changed.
+
+Hooks use this module, so it reads Git's files itself and starts no Git process.
+"""
 
 from __future__ import annotations
 
@@ -24,13 +27,17 @@ class Branch:
 
 
 class TeamFolder:
-    """The folder in the worktree that is in use. A file's name is its path within it, such as `2026-06/15T...txt`."""
+    """The `.memory-team/` of the worktree that is in use.
+
+    It has a folder for each month. A file's name is its path within the team's folder, such as `2026-06/15T...txt`.
+    """
 
     def __init__(self, project: str, checkout: Checkout | None) -> None:
         self.checkout = checkout
         self.within = FOLDER  # Its path from the root of the repository.
         self.path = os.path.join(project, FOLDER)
         if checkout:
+            # From a linked worktree, `project` may be the project's folder in the main worktree.
             top = checkout.root if _is_inside(project, checkout.root) else checkout.main
             self.within = os.path.relpath(self.path, top).replace(os.sep, "/")
             self.path = os.path.join(checkout.root, self.within)
@@ -40,23 +47,28 @@ class TeamFolder:
         return os.path.isdir(self.path)
 
     def months(self) -> list[str]:
-        """The paths of the folders in it. Links are never followed, since a repository could aim one anywhere."""
+        """Return the paths of the months' folders.
+
+        Links are never followed, since a repository could aim one anywhere.
+        """
         if os.path.islink(self.path):
             return []
         return [path for path in files_in(self.path) if os.path.isdir(path) and not os.path.islink(path)]
 
     def names(self) -> set[str]:
-        found: set[str] = set()
+        names: set[str] = set()
         for month in self.months():
             prefix = os.path.basename(month)
-            found.update(f"{prefix}/{name}" for name in os.listdir(month) if name.endswith(SUFFIX))
-        return found
+            names.update(f"{prefix}/{name}" for name in os.listdir(month) if name.endswith(SUFFIX))
+        return names
 
     def path_of(self, name: str) -> str:
         return os.path.join(self.path, *name.split("/"))
 
     def stamp(self) -> str:
-        """Text that changes whenever the default branch moves, or a file appears in the folder or leaves it."""
+        """Return a text that changes whenever the default branch moves, or a file appears in the folder
+        or leaves it.
+        """
         parts = [self.path, *(str(os.stat(month).st_mtime_ns) for month in self.months())]
         if self.checkout and self.has_reftable:
             parts += read_bytes(self._reftable_list).decode("ascii", "replace").split()
@@ -66,41 +78,47 @@ class TeamFolder:
 
     @property
     def _reftable_list(self) -> str:
+        """The path of the file that lists a reftable's tables. Its content changes whenever a ref does."""
         return os.path.join(self.checkout.common_dir if self.checkout else "", "reftable", "tables.list")
 
     @property
     def has_reftable(self) -> bool:
-        """Whether the refs are in a form that only Git can read."""
+        """Whether the repository keeps its refs in a reftable, a binary form that only Git can read."""
         return self.checkout is not None and os.path.exists(self._reftable_list)
 
     def default_branch(self) -> Branch | None:
+        """Return the first of the candidate refs that exists, or None."""
         if not self.checkout:
             return None
         git_folder = self.checkout.common_dir
-        packed = None
+        packed = None  # The file packed-refs, which is read only if it is needed.
         for ref in candidate_refs(_remotes(git_folder)):
             content = _loose_ref(git_folder, ref)
-            if content.startswith("ref: "):
+            if content.startswith("ref: "):  # A symbolic ref, such as origin/HEAD.
                 ref = content.removeprefix("ref: ")
                 content = _loose_ref(git_folder, ref)
             if not content:
                 if packed is None:
                     packed = read_bytes(os.path.join(git_folder, "packed-refs"))
                 content = _packed_ref(packed, ref)
-            if content.isalnum():
+            if content.isalnum():  # It is a commit's id.
                 return Branch(ref, content)
         return None
 
 
 def team_folder(location: Location) -> TeamFolder | None:
-    """There is none for a memory that is not a project's."""
+    """Return the team's folder, which need not exist. Return None for a memory that is not a project's."""
     project = location.project
     if project is None:
         return None
     checkout = location.checkout
-    if not (checkout and (_is_inside(project, checkout.root) or _is_inside(project, checkout.main))):
+    if checkout is None or not _holds_project(checkout, project):
         checkout = find_checkout(project)
     return TeamFolder(project, checkout)
+
+
+def _holds_project(checkout: Checkout, project: str) -> bool:
+    return _is_inside(project, checkout.root) or _is_inside(project, checkout.main)
 
 
 def has_team_folder(location: Location) -> bool:
@@ -117,10 +135,12 @@ def candidate_refs(remotes: list[str]) -> list[str]:
 
 
 def _remotes(git_folder: str) -> list[str]:
-    """A clone's only remote may have any name. Of several, only these two are taken to be the team's."""
-    names = [os.path.basename(path) for path in files_in(os.path.join(git_folder, "refs", "remotes"))]
-    has_head = len(names) == 1 and os.path.exists(os.path.join(git_folder, "refs", "remotes", names[0], "HEAD"))
-    return names if has_head else ["origin", "upstream"]
+    """Return the remotes that may be the team's: a clone's only remote, whatever its name, or else the usual two."""
+    remotes_folder = os.path.join(git_folder, "refs", "remotes")
+    names = [os.path.basename(path) for path in files_in(remotes_folder)]
+    if len(names) == 1 and os.path.exists(os.path.join(remotes_folder, names[0], "HEAD")):
+        return names
+    return ["origin", "upstream"]
 
 
 def _loose_ref(git_folder: str, ref: str) -> str:
@@ -128,10 +148,12 @@ def _loose_ref(git_folder: str, ref: str) -> str:
 
 
 def _packed_ref(packed: bytes, ref: str) -> str:
-    end = packed.find(b" " + os.fsencode(ref) + b"\n")
-    if end < 0:
+    """Return a ref's commit from the lines "COMMIT REF" of packed-refs, or an empty text if it is not there."""
+    commit_end = packed.find(b" " + os.fsencode(ref) + b"\n")
+    if commit_end < 0:
         return ""
-    return os.fsdecode(packed[packed.rfind(b"\n", 0, end) + 1 : end])
+    line_start = packed.rfind(b"\n", 0, commit_end) + 1
+    return os.fsdecode(packed[line_start:commit_end])
 
 
 def _is_inside(path: str, folder: str) -> bool:

@@ -25,11 +25,16 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_COMPARED = ("record", "text", "why", "quote", "act", "kind", "value", "key")
+# The fields in which two files must agree about the same record.
+_COMPARED_FIELDS = ("record", "text", "why", "quote", "act", "kind", "value", "key")
 
 
 class Intake:
-    """`accepted` has the files that go in, and `waiting` the reason for each that does not, both by name."""
+    """Sorts arrived files into `accepted`, with each one's write, and `waiting`, with the reason. Both are by file
+    name.
+
+    Call `read`, and then under the write lock `check_against_memory`, `new_writes` and `note_taken`.
+    """
 
     def __init__(self, memory: Memory) -> None:
         self.memory = memory
@@ -38,45 +43,48 @@ class Intake:
         self.retry_at: int | None = None  # When the first file that is dated ahead can be taken.
         # The project's own patterns differ from copy to copy, so they apply when publishing and not here.
         self._cleaner = Cleaner(Redactor())
-        self._given: dict[str, JsonObject] = {}  # The accepted files' lines, by id.
-        self._headers: dict[str, Original] = {}
+        self._accepted_lines: dict[str, JsonObject] = {}  # The accepted files' lines, by id.
+        self._accepted_writes: dict[str, Original] = {}  # The first accepted part of each write, by uid.
 
     def read(self, files: Iterable[tuple[str, bytes | None]]) -> None:
         """Check each file on its own. This needs no lock."""
         for name, content in files:
             try:
-                self.accepted[name] = self._read(name, content)
+                self.accepted[name] = self._parse_and_check(name, content)
             except Invalid as problem:
                 self.waiting[name] = str(problem)
 
-    def _read(self, name: str, content: bytes | None) -> Original:
+    def _parse_and_check(self, name: str, content: bytes | None) -> Original:
         if content is None:
-            raise Invalid(f"it is larger than {LARGEST_FILE >> 20} MiB, or is not a file that this clone has")
+            raise Invalid(f"it is larger than {LARGEST_FILE // 1024**2} MiB, or is not a file that this clone has")
         write, _ = file_format.parse(name, content)
         checking.check(write)
         checking.clean(write, self._cleaner)
-        due = write.date - clock.TOLERANCE
-        if due > times.now():
-            self.retry_at = min(due, self.retry_at or due)
+        acceptable_from = write.date - clock.TOLERANCE
+        if acceptable_from > times.now():
+            self.retry_at = min(acceptable_from, self.retry_at or acceptable_from)
             raise Invalid(f"it is dated {self.memory.zone.day(write.date)}, which is ahead of this machine's clock")
         return write
 
     def check_against_memory(self) -> None:
-        """Set aside the files that do not fit what is stored or accepted, until all that are left do."""
-        self._choice = Choice(self.memory.snapshot())
+        """Set aside each file that does not fit the stored records and the other accepted files.
+
+        Other files may depend on one that is set aside, so the check repeats until a round sets none aside.
+        """
+        self._choice = Choice(self.memory.snapshot())  # Used only to look up stored and shared records.
         self._outgoing = Outgoing(self.memory, self._choice)
         self._ids = self._choice.ids
         has_changed = True
         while has_changed:
             has_changed = False
-            self._given = {}
-            self._headers = {}
+            self._accepted_lines = {}
+            self._accepted_writes = {}
             self._file_counts = Counter(write.uid for write in self.accepted.values())
-            in_order = sorted(self.accepted.items(), key=lambda item: (item[1].date, item[1].uid, item[0]))
+            in_order = sorted(self.accepted.items(), key=_file_order)
             for _, write in in_order:
-                self._headers.setdefault(write.uid, write)
+                self._accepted_writes.setdefault(write.uid, write)
                 for line in write.lines.values():
-                    self._given.setdefault(line["id"], line)
+                    self._accepted_lines.setdefault(line["id"], line)
             for name, write in in_order:
                 try:
                     self._check_write(write)
@@ -85,127 +93,138 @@ class Intake:
                     has_changed = True
 
     def _set_aside(self, name: str, reason: str) -> None:
+        """Move a file to `waiting`, and forget its lines unless another file has a part of the same write."""
         self.waiting[name] = reason
         write = self.accepted.pop(name)
         has_other_file = self._file_counts[write.uid] > 1
         for line in write.lines.values():
-            if self._given.get(line["id"]) is line and not has_other_file:
-                del self._given[line["id"]]
+            if self._accepted_lines.get(line["id"]) is line and not has_other_file:
+                del self._accepted_lines[line["id"]]
 
     def new_writes(self) -> list[Original]:
-        """The accepted records that this copy lacks, as writes in order."""
+        """Return the accepted records that this copy lacks, grouped into writes, oldest first."""
         writes: dict[str, Original] = {}
-        for permanent_id, line in self._given.items():
-            if self._stored(permanent_id) is None:
+        for permanent_id, line in self._accepted_lines.items():
+            if self._stored_line(permanent_id) is None:
                 uid, place = originals.split(permanent_id)
-                header = self._headers[uid]
+                header = self._accepted_writes[uid]
                 write = writes.setdefault(uid, Original(uid, header.date, header.size, header.about))
                 write.lines[place] = line
         return list(writes.values())
 
-    def _stored(self, permanent_id: str) -> JsonObject | None:
+    def _stored_line(self, permanent_id: str) -> JsonObject | None:
         id = self._ids.find(permanent_id)
         return None if id is None else self._choice.originals.line(id)
 
-    def _find(self, permanent_id: str) -> JsonObject | None:
-        """A record of the team's. A file cannot point at one that is in this copy alone."""
-        if permanent_id in self._given:
-            return self._given[permanent_id]
+    def _team_line(self, permanent_id: str) -> JsonObject | None:
+        """Return a record that is in an accepted file or is shared already, or else None. No file may use a private
+        one.
+        """
+        if permanent_id in self._accepted_lines:
+            return self._accepted_lines[permanent_id]
         id = self._ids.find(permanent_id)
-        return self._stored(permanent_id) if id is not None and id in self._choice.shared else None
+        return self._stored_line(permanent_id) if id is not None and id in self._choice.shared else None
 
-    def _header(self, uid: str) -> Original | None:
+    def _known_write(self, uid: str) -> Original | None:
+        """Return the write with this uid, from the memory or else from an accepted file, for its date and size."""
         stored = self._ids.write(uid)
-        return Original.empty(stored) if stored else self._headers.get(uid)
+        return Original.empty(stored) if stored else self._accepted_writes.get(uid)
 
     def _check_write(self, write: Original) -> None:
-        known = self._header(write.uid)
-        if known and known.size != write.size:
+        known_write = self._known_write(write.uid)
+        if known_write and known_write.size != write.size:
             raise Invalid(f"it gives the write {write.uid} another size than it has")
-        subjects = {}
+        definition_keys = {}
         for line in write.lines.values():
             self._check_agrees(line)
             for holder, name in originals.references(line):
-                if not (line["record"] == "correction" and name in ("target", "through")):
+                is_corrected_id = line["record"] == "correction" and name in ("target", "through")
+                if not is_corrected_id:
                     self._check_pointer(write, line, name, holder[name])
             if line["record"] == "correction":
                 self._check_correction(write, line)
             if line.get("predicate") == "_spec":
-                subjects[line["subject"]] = self._needed(write, line["subject"])["key"]
-        checking.check_definitions(write, subjects)
+                definition_keys[line["subject"]] = self._require_team_line(write, line["subject"])["key"]
+        checking.check_definitions(write, definition_keys)
 
     def _check_agrees(self, line: JsonObject) -> None:
-        """A record may come in several files. They may differ only in what was erased or masked."""
-        if self._stored(line["id"]) is None:
-            first = self._given.get(line["id"], line)
+        """Refuse a line that contradicts what the memory or an earlier file has for the same record.
+
+        A record may come in several files, which may differ only in what was erased or masked.
+        """
+        if self._stored_line(line["id"]) is None:
+            known_line = self._accepted_lines.get(line["id"], line)
         else:
-            first = self._outgoing.as_published(self._ids.local(line["id"]))
-        for name in _COMPARED:
-            if name not in line or name not in first or line[name] == first[name] or line.get("kind") == "ref":
+            known_line = self._outgoing.as_published(self._ids.local(line["id"]))
+        if line.get("kind") == "ref":  # The id of a twin may stand where another file has the id of its stand-in.
+            return
+        for name in _COMPARED_FIELDS:
+            if name not in line or name not in known_line or line[name] == known_line[name]:
                 continue
-            both = f"{line[name]} {first[name]}"
-            if "[redacted" not in both and not (name == "key" and ERASED in both):
+            both_values = f"{line[name]} {known_line[name]}"
+            is_masked = "[redacted" in both_values
+            is_erased_key = name == "key" and ERASED in both_values
+            if not is_masked and not is_erased_key:
                 raise Invalid(f"it gives {line['id']} other content than that record has")
 
-    def _needed(self, write: Original, permanent_id: str) -> JsonObject:
-        found = self._find(permanent_id)
-        if found is None:
+    def _require_team_line(self, write: Original, permanent_id: str) -> JsonObject:
+        """Return the record that a write points at.
+
+        Refuse the write if the team lacks that record, or it comes later.
+        """
+        line = self._team_line(permanent_id)
+        if line is None:
             raise Invalid(f"it needs {permanent_id}, which has not arrived")
         self._check_earlier(write, permanent_id)
-        return found
+        return line
 
     def _check_earlier(self, write: Original, permanent_id: str) -> None:
-        """A stored write is sure to be placed first. One that comes with this write must be dated before it."""
+        """Refuse a write that points at a record which would be stored after it."""
         uid, _ = originals.split(permanent_id)
         if uid == write.uid:
             return
-        own = self._ids.write(write.uid)
-        other = self._ids.write(uid)
-        if own and other:
-            is_earlier = other.id < own.id
-        elif other:
-            is_earlier = True
+        stored_write = self._ids.write(write.uid)
+        stored_target = self._ids.write(uid)
+        if stored_write and stored_target:
+            is_earlier = stored_target.id < stored_write.id
+        elif stored_target:
+            is_earlier = True  # A merge places a new write after the stored ones that it points at.
         else:
-            header = self._headers[uid]
-            is_earlier = (header.date, uid) < (write.date, write.uid)
+            arrived_target = self._accepted_writes[uid]
+            is_earlier = (arrived_target.date, uid) < (write.date, write.uid)
         if not is_earlier:
             raise Invalid(f"it points at {permanent_id}, which was recorded after it")
 
     def _check_pointer(self, write: Original, line: JsonObject, name: str, permanent_id: str) -> None:
-        node = self._needed(write, permanent_id)
-        if node["record"] != "node" or ("amends" in node) != (name == "amendment"):
-            raise Invalid(f"its {name} {permanent_id} is the wrong kind of record")
-        if name == "actor":
-            is_right_kind = node["is_entity"]
-        elif name == "amends":
-            is_right_kind = not node["is_entity"] and _precedes(permanent_id, line["id"])
-            is_right_kind = is_right_kind and _is_version_of(line, node)
-        else:
-            is_right_kind = name != "event" or not node["is_entity"]
-        if not is_right_kind:
+        """Refuse a line whose field `name` points at a record that is missing or of the wrong kind."""
+        target = self._require_team_line(write, permanent_id)
+        if not _may_point_at(line, name, target):
             raise Invalid(f"its {name} {permanent_id} is the wrong kind of record")
 
     def _check_correction(self, write: Original, line: JsonObject) -> None:
-        if not _precedes(line["through"], line["id"]):
+        if not _may_precede(line["through"], line["id"]):
             raise Invalid(f"{line['id']} corrects a later record")
         if not originals.names_a_range(line):
-            self._needed(write, line["target"])
+            self._require_team_line(write, line["target"])
             return
         uid, first = originals.split(line["target"])
         _, last = originals.split(line["through"])
-        header = self._header(uid)
-        places = self._team_places(uid)
-        if header is None or last > header.size or not any(first <= place <= last or last == 0 for place in places):
+        target_write = self._known_write(uid)
+        team_places = self._team_places(uid)
+        names_the_write_itself = last == 0
+        covers_a_team_record = any(names_the_write_itself or first <= place <= last for place in team_places)
+        if target_write is None or last > target_write.size or not covers_a_team_record:
             raise Invalid(f"it needs the write {uid}, which has not arrived")
         self._check_earlier(write, line["target"])
-        # This copy's own tombstone may come back in a file, with a range that has private records in it.
-        is_new_tombstone = originals.is_tombstone(line) and self._stored(line["id"]) is None
+        # Only a new tombstone is checked. This copy's own may come back in a file, and may well cover private records.
+        is_new_tombstone = originals.is_tombstone(line) and self._stored_line(line["id"]) is None
         if is_new_tombstone and (stored := self._ids.write(uid)):
-            covered = merging.record_ids(self.memory.db, stored.id + first, stored.id + last)
-            if any(id - stored.id not in places for id in covered):
+            covered_ids = merging.record_ids(self.memory.db, stored.id + first, stored.id + last)
+            if any(id - stored.id not in team_places for id in covered_ids):
                 raise Invalid("it would erase a record that is private to this copy")
 
     def _team_places(self, uid: str) -> set[int]:
+        """Return the places of a write's records that are shared already, or are in an accepted file."""
         places = set(self._choice.shared.places(uid))
         for write in self.accepted.values():
             if write.uid == uid:
@@ -213,20 +232,45 @@ class Intake:
         return places
 
     def note_taken(self) -> None:
+        """Record the accepted files as taken in, so that no later sync reads them again."""
         for name, write in self.accepted.items():
             sharing.add_file(self.memory.db, name, write.uid, write.lines)
 
 
-def _precedes(permanent_id: str, other: str) -> bool:
-    """Within one write, whether a record comes before another."""
+def _file_order(name_and_write: tuple[str, Original]) -> tuple[int, str, str]:
+    name, write = name_and_write
+    return write.date, write.uid, name
+
+
+def _may_precede(permanent_id: str, other: str) -> bool:
+    """Whether the first record comes before the other, if both are in one write. Records of different writes pass."""
     uid, place = originals.split(permanent_id)
     other_uid, other_place = originals.split(other)
     return uid != other_uid or place < other_place
 
 
+def _may_point_at(line: JsonObject, name: str, target: JsonObject) -> bool:
+    """Whether the line's field `name` may point at the target."""
+    if target["record"] != "node":
+        return False
+    is_later_version = "amends" in target
+    if name == "amendment":
+        return is_later_version
+    if is_later_version:  # All other fields point at an event's first version.
+        return False
+    if name == "actor":
+        return bool(target["is_entity"])
+    if name in ("event", "amends") and target["is_entity"]:
+        return False
+    if name == "amends":
+        return _may_precede(line["amends"], line["id"]) and _is_version_of(line, target)
+    return True
+
+
 def _is_version_of(version: JsonObject, first: JsonObject) -> bool:
-    """An amendment has its event's type and key, unless those were erased."""
-    keys = (version["key"], first["key"])
-    types = (version["type"], first["type"])
-    has_same_key = len(set(map(fold, keys))) == 1 or any(ERASED in key or "[redacted" in key for key in keys)
-    return has_same_key and (len(set(map(fold, types))) == 1 or any(name.startswith("erased-") for name in types))
+    """Whether an amendment has the key and type of its event's first version. What was erased or masked may differ."""
+    is_key_hidden = any(ERASED in key or "[redacted" in key for key in (version["key"], first["key"]))
+    is_type_erased = any(type.startswith("erased-") for type in (version["type"], first["type"]))
+    keys_agree = is_key_hidden or fold(version["key"]) == fold(first["key"])
+    types_agree = is_type_erased or fold(version["type"]) == fold(first["type"])
+    return keys_agree and types_agree

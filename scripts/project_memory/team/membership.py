@@ -31,14 +31,18 @@ class Shared:
     """What `share` published, or would."""
 
     records: int = 0
-    nodes: list[Node] = field(default_factory=list)  # The entities and events that go, or that gain something.
-    private: Counter[str] = field(default_factory=Counter)  # How many of each type stay.
+    # The entities and events that are published, or gain a published part.
+    nodes: list[Node] = field(default_factory=list)
+    private: Counter[str] = field(default_factory=Counter)  # How many nodes of each type stay private.
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bool) -> Shared:
-    """Turn sharing on, and publish the named records or all of a shared kind. The caller has checked who asks."""
+    """Turn sharing on, and publish the records whose refs are `named`, or with `everything` all of a shared kind.
+
+    The caller must have checked that a person asked for this.
+    """
     repository = Repository(syncing.folder_of(memory))
     with memory.transaction() as transaction:
         transaction.keep = not dry_run
@@ -47,7 +51,7 @@ def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bo
         ids = [refs.resolve(snapshot, ref).id for ref in named]
         choice.add_project()
         if everything:
-            choice.add_writes(merging.writes_from(memory.db, 0))
+            choice.add_writes(merging.writes_from(memory.db, first=0))
         for ref, id in zip(named, ids):
             _add_named(choice, ref, id)
         result = _summary(choice)
@@ -56,54 +60,67 @@ def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bo
         _turn_on(memory)
         publisher = Publisher(memory, repository, choice)
         publisher.publish()
-        publisher.supply(_asked_for(choice, ids, everything=everything))
+        publisher.supply(_requested_permanent_ids(choice, ids, everything=everything))
         publisher.settle()
         result.files = publisher.written
     return result
 
 
 def _add_named(choice: Choice, ref: str, id: int) -> None:
+    """Choose a record that was named to `share`, or refuse if it cannot be published."""
     snapshot = choice.snapshot
     choice.add_named(id)
     record = snapshot.record(id)
-    if isinstance(record, Node) and ref == snapshot.permanent_id(id):
+    names_one_version = isinstance(record, Node) and ref == snapshot.permanent_id(id)
+    if names_one_version:
         choice.add_version(id)
-        choice.add_named(id)  # The versions that waited for this one.
+        choice.add_named(id)  # Try again the later versions, which were held back while this one was private.
     root = record.root if isinstance(record, Node) else id
     if not choice.is_published(root):
-        need = snapshot.record(choice.held.get(root, 0))
-        if need is None:
+        blocker = snapshot.record(choice.blockers[root]) if root in choice.blockers else None
+        if blocker is None:
             raise Refused(f"{ref} cannot be shared on its own, so nothing was")
-        key = snapshot.subject_of(need).key
+        key = snapshot.subject_of(blocker).key
         raise Refused(f"{ref} depends on {key}, which is private, so nothing was shared", f"name {key} before it")
 
 
-def _asked_for(choice: Choice, ids: list[int], *, everything: bool) -> list[str]:
-    """The records that were shared before, and are to be written again if this branch lacks them."""
+def _requested_permanent_ids(choice: Choice, ids: list[int], *, everything: bool) -> list[str]:
+    """Return the ids of the records that `share` was asked for, so that those this branch lacks can be
+    written again.
+    """
     db = choice.snapshot.db
+    permanent_ids = []
     if everything:
-        writes = merging.writes_from(db, 0)
-        return [f"{write.uid}.{place}" for write in writes for place in choice.shared.places(write.uid)]
-    roots = [record.root if isinstance(record := choice.snapshot.record(id), Node) else id for id in ids]
-    return [choice.ids.permanent(id) for root in roots for id in (root, *merging.parts_of(db, root))]
+        writes = merging.writes_from(db, first=0)
+        for write in writes:
+            permanent_ids += [f"{write.uid}.{place}" for place in choice.shared.places(write.uid)]
+        return permanent_ids
+    for id in ids:
+        record = choice.snapshot.record(id)
+        root = record.root if isinstance(record, Node) else id
+        permanent_ids += [choice.ids.permanent(part) for part in (root, *merging.parts_of(db, root))]
+    return permanent_ids
 
 
 def _summary(choice: Choice) -> Shared:
     snapshot = choice.snapshot
     nodes = {}
-    for record in filter(None, map(snapshot.record, sorted(choice.chosen))):
+    for id in sorted(choice.chosen_ids):
+        record = snapshot.record(id)
+        if record is None:
+            continue
         subject = snapshot.subject_of(record)
         if choice.is_published(subject.root):
             nodes[subject.root] = subject
-    result = Shared(len(choice.chosen), list(nodes.values()), warnings=syncing.held_warnings(choice))
+    result = Shared(records=len(choice.chosen_ids), nodes=list(nodes.values()), warnings=syncing.held_warnings(choice))
     for id, type in merging.roots_and_types(snapshot):
-        if not choice.stand_in(id, snapshot.known):
+        if not choice.stand_in(id, before=snapshot.known):
             result.private[snapshot.terms[type]] += 1
     return result
 
 
 def _turn_on(memory: Memory) -> None:
-    syncing.keep_me(memory)
+    syncing.pin_me_setting(memory)
     memory.state.put("setting", "sharing", "true")
     memory.state.put(sharing.TEAM, sharing.HAS_MERGED, "true")
     memory.settings.chosen["sharing"] = "true"
@@ -116,7 +133,7 @@ def start_unattended(location: Location) -> None:
             memory.state.put(sharing.TEAM, sharing.UNATTENDED, "true")
             _turn_on(memory)
     except Refused:
-        if not location.exists:  # Otherwise another process has just made it.
+        if not location.exists:  # If it does exist, another process has just made it, which is as good.
             raise
 
 
@@ -124,36 +141,41 @@ def take_part(memory: Memory, *, from_branch: bool = False) -> Synced:
     """Turn sharing on and sync. What the memory held before stays private."""
     with memory.transaction():
         _turn_on(memory)
-    is_proposed = not Repository(syncing.folder_of(memory)).merged  # Sharing itself is still in a pull request.
-    return syncing.sync(memory, from_branch=from_branch or is_proposed)
+    # If the default branch has no team files, sharing itself is still in a pull request, so take this branch's files.
+    is_only_proposed = not Repository(syncing.folder_of(memory)).merged
+    return syncing.sync(memory, from_branch=from_branch or is_only_proposed)
 
 
 def join(caller: Caller, person: Draft, project: Draft) -> tuple[Receipt, Synced]:
-    """Take the team's records, and make this copy the person's. They are added if the team does not know them."""
+    """Take in the team's records, and make `person` the one who types in this copy.
+
+    The drafts `person` and `project` are stored only if the team's memory lacks them.
+    """
     location = caller.location
     if not location.exists:
         start_unattended(location)
     with Memory(location) as memory:
         synced = take_part(memory)
-        receipt = _become(memory, caller, person, project)
+        receipt = _set_me(memory, caller, person, project)
         synced.published += syncing.publish_pending(memory).published
     return receipt, synced
 
 
 def accept_arrived(caller: Caller, person: Draft, project: Draft) -> Receipt:
-    """Accept a `.memory/` that came with a clone. The settings that could run a command or leak do not come with it."""
+    """Accept a `.memory/` that came with a clone, after resetting the settings that could run a command or leak."""
     with Memory(caller.location) as memory, memory.transaction():
         for name in ("reflector", "reflector.model", "redact", "sharing"):
             memory.state.remove("setting", name)
     with Memory(caller.location) as memory:
-        receipt = _become(memory, caller, person, project)
+        receipt = _set_me(memory, caller, person, project)
     arrival.accept(caller.location)
     return receipt
 
 
-def _become(memory: Memory, caller: Caller, person: Draft, project: Draft) -> Receipt:
+def _set_me(memory: Memory, caller: Caller, person: Draft, project: Draft) -> Receipt:
+    """Make `person` the one who types in this copy. Add the project too, if the memory has none."""
     with Writer(memory, caller) as writer:
-        receipt = writer.receipt(writer.add_me(_unless_known(writer.snapshot, person)))
+        receipt = writer.receipt(writer.add_me(_draft_for_person(writer.snapshot, person)))
         if writer.snapshot.project() is None:
             project.set(key=PROJECT_KEY, facts={"owner": receipt.key})
             writer.add(project)
@@ -162,11 +184,13 @@ def _become(memory: Memory, caller: Caller, person: Draft, project: Draft) -> Re
     return receipt
 
 
-def _unless_known(snapshot: Snapshot, person: Draft) -> Draft:
-    """A person whom the team knows keeps their name, however they spell it today."""
-    known = snapshot.keyed(person.key or "")
-    if known is None:
+def _draft_for_person(snapshot: Snapshot, person: Draft) -> Draft:
+    """Return the draft to store. For a known person it has only the key, so that they keep the name that the team
+    knows.
+    """
+    known_person = snapshot.keyed(person.key or "")
+    if known_person is None:
         return person
-    if known.type != PERSON:
-        raise Refused(f"{known.key} is not a person", "choose another key")
-    return Draft("entity", key=known.key)
+    if known_person.type != PERSON:
+        raise Refused(f"{known_person.key} is not a person", "choose another key")
+    return Draft("entity", key=known_person.key)

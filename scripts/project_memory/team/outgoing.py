@@ -34,6 +34,8 @@ class File(NamedTuple):
 
 
 class Outgoing:
+    """Turns stored records into team files. It writes nothing to the working tree."""
+
     def __init__(self, memory: Memory, choice: Choice) -> None:
         self.choice = choice
         self.ids = choice.ids
@@ -42,12 +44,16 @@ class Outgoing:
         self._labels: dict[str, str] = {}
 
     def files(self, ids: Iterable[int], *, again: bool = False) -> Iterator[File]:
-        """A file for each write. One that is written `again` gets a name that no other clone will choose."""
+        """Yield the files for these records. With `again`, each gets a name that no other clone will choose."""
         for write in self._parts(ids):
             name, content = file_format.render(write, self._label, copy=new_write_id() if again else "")
             yield File(name, content, write)
 
     def _parts(self, ids: Iterable[int]) -> Iterator[Original]:
+        """Group the records by write, and yield each group ready to publish.
+
+        A very large write comes in several parts.
+        """
         part = None
         size = 0
         for id in sorted(ids):
@@ -58,7 +64,8 @@ class Outgoing:
                 part = Original.empty(write)
                 part.about = {"agent": write.agent}  # A session or a branch means nothing in another clone.
                 size = 0
-            line = part.lines[id - write.id] = self._line(id)
+            line = self._line_to_publish(id)
+            part.lines[id - write.id] = line
             size += len(str(line))
         if part:
             yield self._cleaned(part)
@@ -68,44 +75,57 @@ class Outgoing:
         return write
 
     def as_published(self, id: int) -> JsonObject:
-        """One record as a file of this copy's would have it."""
+        """Return one record's line as this copy would publish it."""
         (write,) = self._parts([id])
         (line,) = write.lines.values()
         return line
 
-    def _line(self, id: int) -> JsonObject:
+    def _line_to_publish(self, id: int) -> JsonObject:
+        """Return a record's original line, without private twins, absolute sources and session ids."""
         line = originals.copy_of(self.choice.originals.line(id) or {})
         keeps_range = originals.names_a_range(line)
         for holder, name in originals.references(line):
             if not (keeps_range and name in ("target", "through")):
                 pointed_at = self.ids.local(holder[name])
-                holder[name] = self.ids.permanent(self.choice.stand_in(pointed_at, id) or pointed_at)
+                stand_in = self.choice.stand_in(pointed_at, before=id)
+                holder[name] = self.ids.permanent(stand_in or pointed_at)
         if "seen" in line:
-            line["seen"] = [seen for seen in line["seen"] if self._may_be_named(seen)]
+            line["seen"] = [seen for seen in line["seen"] if self._may_be_listed_as_seen(seen)]
         if os.path.isabs(line.get("source", "")):
-            relative = self._cleaner.text(line["source"])
+            relative = self._cleaner.text(line["source"])  # It starts with "./" if it is inside the project.
             line["source"] = relative.removeprefix("./") if relative.startswith("./") else os.path.basename(relative)
-        attributes = [each for each in line.pop("attributes", ()) if not _names_a_session(each)]
+        attributes = [attribute for attribute in line.pop("attributes", ()) if not _names_a_session(attribute)]
         if attributes:
             line["attributes"] = attributes
         return line
 
-    def _may_be_named(self, permanent_id: str) -> bool:
+    def _may_be_listed_as_seen(self, permanent_id: str) -> bool:
+        """Whether a record is published, or is not in this copy at all.
+
+        The id of a private one must not be given away.
+        """
         id = self.ids.find(permanent_id)
         return id is None or self.choice.is_published(id) or self.choice.originals.line(id) is None
 
-    def keep_stand_ins(self, file: File) -> None:
-        """Where a file points at a twin, this copy must take that as what was written, as all others will."""
+    def note_stand_ins(self, file: File) -> None:
+        """Where a file points at a published twin in place of a private record, note that as what was written.
+
+        All other copies take the file for the original, so this one must too.
+        """
         for line in file.write.lines.values():
             id = self.ids.local(line["id"])
-            own = self.choice.originals.line(id) or {}
-            if _pointers(line) != _pointers(own):
+            original = self.choice.originals.line(id) or {}
+            if _referenced_ids(line) != _referenced_ids(original):
+                # "seen" is set to None so that it differs, which makes the note keep the original's list.
                 stored = {**self.choice.originals.as_stored(id), "seen": None}
-                written = originals.changed_fields({**line, "seen": own.get("seen", [])}, stored)
+                written = originals.changed_fields({**line, "seen": original.get("seen", [])}, stored)
                 merges.add(self.snapshot.db, id, merges.WRITTEN, detail=json.dumps(written))
 
     def _label(self, permanent_id: str) -> str:
-        """The key of a node, or of the node that another record belongs to."""
+        """Return the key to show beside an id: that of the node, or of the node that the record belongs to.
+
+        It is empty for a private record and for a correction.
+        """
         if permanent_id not in self._labels:
             id = self.ids.local(permanent_id)
             record = self.snapshot.record(id) if self.choice.is_published(id) else None
@@ -115,7 +135,7 @@ class Outgoing:
         return self._labels[permanent_id]
 
 
-def _pointers(line: JsonObject) -> list[str]:
+def _referenced_ids(line: JsonObject) -> list[str]:
     return [holder[name] for holder, name in originals.references(line)]
 
 
@@ -124,7 +144,7 @@ def _names_a_session(attribute: JsonObject) -> bool:
 
 
 class _Scrubber(Cleaner):
-    """Always redacts, whatever the setting says, and writes the project's folder as `.` and the home folder as `~`."""
+    """A cleaner that redacts whatever the setting says, and writes the project's folder as `.` and the home as `~`."""
 
     def __init__(self, memory: Memory) -> None:
         super().__init__(Redactor(memory.settings.text("redact.patterns")))
@@ -133,9 +153,12 @@ class _Scrubber(Cleaner):
         short_forms = {home: "~", os.path.realpath(home): "~", location.project or "": "."}
         if location.checkout:
             short_forms.update({location.checkout.main: ".", location.checkout.root: "."})
+        # Leave out an empty path and the root folder, which would match everywhere.
         self._short_forms = {path: short for path, short in short_forms.items() if len(path) > len(os.sep)}
         longest_first = sorted(self._short_forms, key=len, reverse=True)
-        self._paths = re.compile(rf"(?<![\w.])(?:{'|'.join(map(re.escape, longest_first))})(?![\w-]|\.\w)")
+        any_folder = "|".join(re.escape(path) for path in longest_first)
+        # Match only a whole path: /home/ana, but not that part of /srv/home/ana, /home/ana-b or /home/ana.old.
+        self._path_pattern = re.compile(rf"(?<![\w.])(?:{any_folder})(?![\w-]|\.\w)")
 
     def text(self, text: str) -> str:
-        return super().text(self._paths.sub(lambda match: self._short_forms[match.group()], text))
+        return super().text(self._path_pattern.sub(lambda match: self._short_forms[match.group()], text))

@@ -1,4 +1,9 @@
-"""Chooses the records to publish. A record goes only if all that it points at has gone or goes with it."""
+"""Chooses the records to publish.
+
+A record is published only if everything that it points at, its needs, is published too. So choosing a record tries to
+choose its needs, recursively. A node's parts are its later versions, its facts and its links. To bring a node is to
+choose it for the sake of something else, although it is not in the writes that are being published.
+"""
 
 from __future__ import annotations
 
@@ -23,46 +28,56 @@ SESSION_PREDICATES = ("session", "proven_in", "confirmed_in")  # Their values ar
 
 
 class Choice:
-    """`chosen` has the ids to publish. `held` has the records of a shared kind that must stay, with what holds them.
+    """The records that one command is to publish. The `add_` methods fill `chosen_ids`.
 
-    With `brings_along`, a record also publishes the unshared records of a shared kind that it needs. Without it, only
-    an actor or the project comes along, so nothing from before sharing began leaves unasked.
+    `blockers` maps each record that would be published, but for a private need, to that need.
+
+    With `brings_along`, a record brings any unshared records of a shared kind that it needs. Without it, only an actor,
+    the project or an accepted lesson is brought, so nothing from before sharing began is published unasked.
     """
 
     def __init__(self, snapshot: Snapshot, *, brings_along: bool = False) -> None:
         self.snapshot = snapshot
         self.originals = Originals(snapshot)
         self.ids = self.originals.ids
-        self.shared = sharing.SharedRecords(snapshot.db)
-        self.chosen: set[int] = set()
-        self.held: dict[int, int] = {}
+        self.shared = sharing.SharedRecords(snapshot.db)  # The records that are in a team file already.
+        self.chosen_ids: set[int] = set()
+        self.blockers: dict[int, int] = {}
         self._brings_along = brings_along
         self._private_writes = sharing.marked(snapshot.db, sharing.PRIVATE)
         self._private_types = [*snapshot.terms.find_all(PRIVATE_TYPES), *high_volume_types(snapshot)]
-        self._second_project = self._records_of_a_second_project()
-        self._candidates: set[int] = set()  # Those of the writes that are being published.
-        self._named: set[int] = set()
-        self._trying: set[int] = set()
-        self._brought: list[int] = []  # The nodes that were chosen on their own, and whose parts are to follow.
+        self._second_project_ids = self._records_of_a_second_project()
+        self._candidate_ids: set[int] = set()  # The records of the writes that are being published.
+        self._ids_allowed_despite_kind: set[int] = set()  # The records that were named or brought.
+        self._ids_in_progress: set[int] = set()  # The records whose needs are being chosen. Needs may form a circle.
+        self._nodes_awaiting_parts: list[int] = []  # The work list of `_add_parts`.
 
     def _records_of_a_second_project(self) -> set[int]:
-        """Someone who joins with a memory of their own must not give the team's project its name and owner."""
+        """Return the records with which this copy set up its own project, if the team has the project already.
+
+        They are never published, or someone who joins with a memory would give the team's project a new name and owner.
+        """
         project = self.snapshot.project()
-        same = [project.id, *merges.twins_of(self.snapshot.db, project.id)] if project else []
-        found: set[int] = set()
-        if project and any(id in self.shared for id in same):
-            for write in (self.ids.write_of(id) for id in same if id not in self.shared):
-                parts = [*same, *merging.parts_of(self.snapshot.db, project.id)]
-                found.update(id for id in parts if write.id < id <= write.last)
-        return found
+        if not project:
+            return set()
+        project_ids = [project.id, *merges.twins_of(self.snapshot.db, project.id)]
+        unshared_ids = [id for id in project_ids if id not in self.shared]
+        if unshared_ids == project_ids:  # The team has no project yet.
+            return set()
+        record_ids: set[int] = set()
+        for unshared_id in unshared_ids:
+            write = self.ids.write_of(unshared_id)
+            project_records = [*project_ids, *merging.parts_of(self.snapshot.db, project.id)]
+            record_ids.update(id for id in project_records if write.id < id <= write.last)
+        return record_ids
 
     def add_writes(self, writes: Iterable[Write]) -> None:
-        """Choose the records of a shared kind."""
+        """Choose the records of these writes that are of a shared kind."""
         ids = []
         for write in writes:
             if write.uid not in self._private_writes:
                 ids += merging.ids_without_bulk(self.snapshot.db, write.id, write.last, self._private_types)
-        self._candidates.update(ids)
+        self._candidate_ids.update(ids)
         for run in sharing.runs(ids):
             self.originals.read_ahead(run)
         for id in ids:
@@ -74,36 +89,43 @@ class Choice:
         record = self.snapshot.record(id)
         id = record.root if isinstance(record, Node) else id
         write = self.ids.write_of(id)
-        self._named.add(id)
+        self._ids_allowed_despite_kind.add(id)
         if isinstance(record, Node):
-            # What was added later with --private stays private, unless it is the very version that was named.
-            self._named.update(part for part in merging.parts_of(self.snapshot.db, id) if part <= write.last)
-            self._brought.append(id)
+            # Only the parts from the node's own write are allowed. One that was added later with --private
+            # stays private.
+            self._ids_allowed_despite_kind.update(
+                part for part in merging.parts_of(self.snapshot.db, id) if part <= write.last
+            )
+            self._nodes_awaiting_parts.append(id)
         self._choose(id)
         self._add_parts()
 
     def add_version(self, id: int) -> None:
-        self._named.add(id)
+        """Choose one version of an event, even if it was written with --private."""
+        self._ids_allowed_despite_kind.add(id)
         self._choose(id)
 
     def add_project(self) -> None:
-        """A copy cannot be built without the project and its owner."""
+        """Choose the project and its owner, without which no other copy can be built."""
         if project := self.snapshot.project():
             self._bring(project.id)
             self._add_parts()
 
     def is_published(self, id: int) -> bool:
-        return id in self.chosen or id in self.shared
+        return id in self.chosen_ids or id in self.shared
 
-    def stand_in(self, id: int, user: int) -> int | None:
-        """The published record by which `user` can point at this one: itself, or else an earlier twin of it."""
+    def stand_in(self, id: int, *, before: int) -> int | None:
+        """Return `id` if it is published, or else a published twin of it with an id below `before`, or else None."""
         if self.is_published(id):
             return id
-        standing = merges.standing_for(self.snapshot.db, id)
-        same = [standing, *merges.twins_of(self.snapshot.db, standing)]
-        return next((other for other in same if other < user and self.is_published(other)), None)
+        first_of_twins = merges.standing_for(self.snapshot.db, id)
+        for twin in (first_of_twins, *merges.twins_of(self.snapshot.db, first_of_twins)):
+            if twin < before and self.is_published(twin):
+                return twin
+        return None
 
     def is_private_kind(self, id: int) -> bool:
+        """Whether a record stays private unless `share` names it."""
         line = self._line(id)
         if self.ids.write_of(id).uid in self._private_writes or line["record"] == "observation":
             return True
@@ -111,9 +133,9 @@ class Choice:
             return False
         if self.snapshot.terms.find(line["type"]) in self._private_types:
             return True
-        return line["type"] == "lesson" and not self._is_backed(id)
+        return line["type"] == "lesson" and not self._is_backed_by_a_person(id)
 
-    def _is_backed(self, lesson: int) -> bool:
+    def _is_backed_by_a_person(self, lesson: int) -> bool:
         versions = merging.versions_of(self.snapshot, lesson)
         return any(self.snapshot.is_backed_by_a_person(version) for version in versions)
 
@@ -123,102 +145,133 @@ class Choice:
         return line
 
     def _choose(self, id: int) -> bool:
-        if self.is_published(id) or id in self._trying:
+        """Choose a record together with its needs, if it may be published.
+
+        Return whether it is, or will be, published.
+        """
+        if self.is_published(id) or id in self._ids_in_progress:
             return True
-        if id in self._second_project:
+        if id in self._second_project_ids:
             return False
         line = self._line(id)
         if fold(line.get("predicate", "")) in SESSION_PREDICATES and line.get("kind") == "text":
             return False
-        if id not in self._named and self.is_private_kind(id):
+        if id not in self._ids_allowed_despite_kind and self.is_private_kind(id):
             return False
         if originals.names_a_range(line) and not self._covers_something_published(line):
             return False
-        self._trying.add(id)
-        lacking = next((need for need in self._needs(id, line) if not self._provide(need, id, line)), None)
-        self._trying.remove(id)
-        if lacking is None:
-            self.chosen.add(id)
+        self._ids_in_progress.add(id)
+        blocker = None
+        for need in self._needs(line):
+            if not self._choose_need(need, id, line):
+                blocker = need
+                break
+        self._ids_in_progress.remove(id)
+        if blocker is None:
+            self.chosen_ids.add(id)
         else:
-            self.held[id] = lacking
-        return lacking is None
+            self.blockers[id] = blocker
+        return blocker is None
 
     def _covers_something_published(self, line: JsonObject) -> bool:
         first = self.ids.local(line["target"])
         last = self.ids.local(line["through"])
         write = self.ids.write_of(first)
-        if first == last == write.id:  # It erases a field of the write itself.
+        if first == last == write.id:  # The line erases a field of the write itself, which concerns all of its records.
             last = write.last
         is_shared = any(first <= write.id + place <= last for place in self.shared.places(write.uid))
-        return is_shared or not self.chosen.isdisjoint(range(first, last + 1))
+        return is_shared or not self.chosen_ids.isdisjoint(range(first, last + 1))
 
-    def _needs(self, id: int, line: JsonObject) -> list[int]:
-        """The actor comes last, so that one is not published for a record that stays."""
+    def _needs(self, line: JsonObject) -> list[int]:
+        """Return the ids of the records that must be published for this line to be.
+
+        The actor comes last, so that no actor is published for a record that then stays private.
+        """
         skipped = ("actor", "target", "through") if originals.names_a_range(line) else ("actor",)
         needs = [self.ids.local(holder[name]) for holder, name in originals.references(line) if name not in skipped]
-        if "amends" in line:  # An amendment repeats what the versions before it said.
-            for seen in map(self.ids.find, line["seen"]):
-                is_a_version = seen is not None and "amends" in (self.originals.line(seen) or {})
-                if seen and is_a_version and not merging.is_void(self.snapshot.db, seen):
-                    needs.append(seen)
+        if "amends" in line:  # An amendment repeats what the versions before it said, so it would give them away.
+            for permanent_id in line["seen"]:
+                seen_id = self.ids.find(permanent_id)
+                if seen_id is None:
+                    continue
+                seen_line = self.originals.line(seen_id) or {}
+                if "amends" in seen_line and not merging.is_void(self.snapshot.db, seen_id):
+                    needs.append(seen_id)
         return [*needs, self.ids.local(line["actor"])]
 
-    def _provide(self, need: int, user: int, line: JsonObject) -> bool:
-        """See to it that a record which `user` points at is published, if it may be."""
-        if need in self._trying or self.stand_in(need, user):
+    def _choose_need(self, need: int, needed_by: int, line: JsonObject) -> bool:
+        """Choose a need of the record that has the id `needed_by` and this line. Return whether the need is met."""
+        if need in self._ids_in_progress or self.stand_in(need, before=needed_by):
             return True
         is_actor = self.ids.local(line["actor"]) == need
         if self._is_always_shared(need, is_actor=is_actor):
             return self._bring(need, with_parts=self._brings_along)
-        if need in self._candidates or need in self._named:
+        if need in self._candidate_ids or need in self._ids_allowed_despite_kind:
             return self._choose(need)
-        is_accepted_lesson = self._line(need).get("type") == "lesson" and self._vouches(line)
+        is_accepted_lesson = self._line(need).get("type") == "lesson" and self._is_acceptance(line)
         may_bring = is_accepted_lesson or (self._brings_along and line["record"] != "correction")
         if may_bring and self._choose(need):
-            self._brought.append(need)
+            self._nodes_awaiting_parts.append(need)
             return True
         return False
 
-    def _vouches(self, line: JsonObject) -> bool:
+    def _is_acceptance(self, line: JsonObject) -> bool:
+        """Whether the line confirms its target. A confirmation with a "field" only settles a conflict."""
         return line.get("act") == "confirm" and "field" not in line
 
     def _is_always_shared(self, id: int, *, is_actor: bool) -> bool:
-        """The project, its owner, this copy's person, and any actor but a person who was recorded as private."""
+        """Whether a node is brought whenever it is needed: the project, its owner, this copy's person, and most actors.
+
+        An actor that was recorded as private is not, unless it was made only to be credited and is not a person.
+        """
         type = self.snapshot.type_of(id)
         if type == MEMORY or id in (self.snapshot.owner(), self.snapshot.me()):
             return True
-        is_bare = self._line(id)["actor"] == self._line(id)["id"] and type != PERSON
-        return is_bare or (is_actor and not self.is_private_kind(id))
+        line = self._line(id)
+        is_its_own_actor = line["actor"] == line["id"]  # As an agent is, when its first write creates it.
+        if is_its_own_actor and type != PERSON:
+            return True
+        return is_actor and not self.is_private_kind(id)
 
     def _bring(self, id: int, *, with_parts: bool = True) -> bool:
-        """Choose a node whatever its kind, and its first name."""
-        self._named.add(id)
+        """Choose a node whatever its kind, with the name that it was first given.
+
+        Return whether the node is published.
+        """
+        self._ids_allowed_despite_kind.add(id)
         if not self._choose(id):
             return False
         if with_parts:
-            self._brought.append(id)
+            self._nodes_awaiting_parts.append(id)
         for part in merging.parts_of(self.snapshot.db, id):
-            if part <= self.ids.write_of(id).last and self._line(part).get("predicate") == self.snapshot.terms[NAME]:
-                self._named.add(part)
+            is_in_first_write = part <= self.ids.write_of(id).last
+            if is_in_first_write and self._line(part).get("predicate") == self.snapshot.terms[NAME]:
+                self._ids_allowed_despite_kind.add(part)
                 self._choose(part)
         return True
 
     def _add_parts(self) -> None:
-        """Add what belongs to the nodes that were brought, what ended them, and the corrections of all that goes."""
-        while self._brought:
-            root = self._brought.pop()
+        """Choose the parts of the nodes that were named or brought, the links to them, and then the corrections."""
+        while self._nodes_awaiting_parts:
+            root = self._nodes_awaiting_parts.pop()
             if not self.is_published(root):
                 continue
-            pointing = self.snapshot.select(Link, "r.predicate IN (SELECT id FROM terms) AND r.target = ?", root)
-            wanted = [
-                link.id
-                for link in pointing
-                if link.predicate in (SUPERSEDES, RESOLVES) or self.is_published(link.event)
-            ]
-            for part in [*merging.parts_of(self.snapshot.db, root), *wanted]:
+            link_ids = self._links_to_publish_with(root)
+            for part in [*merging.parts_of(self.snapshot.db, root), *link_ids]:
                 self._choose(part)
-        if not self.chosen - self._candidates and not self._brings_along:
-            return
-        for correction in self.snapshot.select(Correction, "r.id > ? ORDER BY r.id", min(self.chosen, default=0)):
-            if not self.chosen.isdisjoint(range(correction.target, correction.through + 1)):
+        # If only the writes' own records were chosen, their corrections are among the candidates already.
+        if self._brings_along or not self.chosen_ids.issubset(self._candidate_ids):
+            self._add_corrections()
+
+    def _links_to_publish_with(self, root: int) -> list[int]:
+        """Return the ids of the links to a node that end it, or that come from a published event."""
+        # The test of the predicate is always true. It lets SQLite use the index that starts with the predicate.
+        links = self.snapshot.select(Link, "r.predicate IN (SELECT id FROM terms) AND r.target = ?", root)
+        return [link.id for link in links if link.predicate in (SUPERSEDES, RESOLVES) or self.is_published(link.event)]
+
+    def _add_corrections(self) -> None:
+        first_chosen_id = min(self.chosen_ids, default=0)
+        for correction in self.snapshot.select(Correction, "r.id > ? ORDER BY r.id", first_chosen_id):
+            corrected_ids = range(correction.target, correction.through + 1)
+            if not self.chosen_ids.isdisjoint(corrected_ids):
                 self._choose(correction.id)

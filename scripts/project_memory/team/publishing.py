@@ -1,4 +1,7 @@
-"""Writes files into the working tree, and takes from it the files that hold what was erased."""
+"""Writes team files into the working tree, and replaces the files that hold something which has been erased.
+
+A record's place is its number within its write. A write's needs are the permanent ids of the records it points at.
+"""
 
 from __future__ import annotations
 
@@ -21,11 +24,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_CONTENT = ("text", "why", "quote", "source", "value", "folded")
+# The fields that an erasure removes from a record.
+_CONTENT_FIELDS = ("text", "why", "quote", "source", "value", "folded")
 
 
 class Publisher:
-    """It needs an open transaction. Files are written first, so after a crash the same ones are written again."""
+    """Publishes a `Choice`. Use it inside a transaction.
+
+    The files are written before that commits, so after a crash the same files are written again.
+    """
 
     def __init__(self, memory: Memory, repository: Repository, choice: Choice) -> None:
         self.memory = memory
@@ -35,37 +42,49 @@ class Publisher:
         self.outgoing = Outgoing(memory, choice)
         self.written: list[str] = []
         self.removed: list[str] = []
-        self._erasures = self.snapshot.erasure_count()
-        self._present: dict[str, set[int]] = {}  # For each write, the places that this branch has.
+        self._erasure_count = self.snapshot.erasure_count()
+        self._present_places_by_uid: dict[str, set[int]] = {}  # For each write, the places that this branch has.
 
     def publish(self) -> None:
-        """Write what was chosen, and whatever it needs that this branch lacks."""
-        files = list(self.outgoing.files(self.choice.chosen))
+        """Write the chosen records, and whatever they need that this branch lacks."""
+        files = list(self.outgoing.files(self.choice.chosen_ids))
         for file in files:
             self._write(file)
-            self.outgoing.keep_stand_ins(file)
-        self.supply(need for file in files for need in self._needs(file.write))
+            self.outgoing.note_stand_ins(file)
+        needs: list[str] = []
+        for file in files:
+            needs += self._needs(file.write)
+        self.supply(needs)
 
     def settle(self) -> None:
-        """Call it last, since rows may move."""
-        nodes = [self.snapshot.record(id) for id in self.choice.chosen if "key" in (self._stored(id) or {})]
-        merge.settle_own(self.snapshot, [node for node in nodes if isinstance(node, Node) and node.id == node.root])
+        """Apply the merge's rules for keys to the published nodes. Call this last, since it may renumber rows."""
+        new_nodes = []
+        for id in self.choice.chosen_ids:
+            line = self._stored_line(id)
+            if line and "key" in line:  # Only nodes have keys.
+                node = self.snapshot.record(id)
+                if isinstance(node, Node) and node.id == node.root:
+                    new_nodes.append(node)
+        merge.settle_own(self.snapshot, new_nodes)
 
-    def _stored(self, id: int) -> JsonObject | None:
+    def _stored_line(self, id: int) -> JsonObject | None:
         return self.choice.originals.line(id)
 
     def _write(self, file: File) -> None:
         self.repository.write(file.name, file.content)
-        sharing.add_file(self.snapshot.db, file.name, file.write.uid, file.write.lines, self._erasures)
+        sharing.add_file(self.snapshot.db, file.name, file.write.uid, file.write.lines, self._erasure_count)
         self._places_present(file.write.uid).update(file.write.lines)
         self.written.append(file.name)
 
     def _places_present(self, uid: str) -> set[int]:
-        if uid not in self._present:
-            files = sharing.files_of(self.snapshot.db, uid)
-            here = [file for file in files if file.name not in self.removed and self.repository.has(file.name)]
-            self._present[uid] = {place for file in here for place in file.places}
-        return self._present[uid]
+        """Return the places of a write that have a file on this branch or the default one. `_write` adds to the set."""
+        if uid not in self._present_places_by_uid:
+            places: set[int] = set()
+            for file in sharing.files_of(self.snapshot.db, uid):
+                if file.name not in self.removed and self.repository.has(file.name):
+                    places.update(file.places)
+            self._present_places_by_uid[uid] = places
+        return self._present_places_by_uid[uid]
 
     def _needs(self, write: Original) -> set[str]:
         needs: set[str] = set()
@@ -75,11 +94,14 @@ class Publisher:
                 uid, first = originals.split(line["target"])
                 _, last = originals.split(line["through"])
                 places = self.choice.shared.places(uid)
-                needs.update(f"{uid}.{place}" for place in places if first <= place <= last or last == 0)
+                names_the_write_itself = last == 0
+                needs.update(f"{uid}.{place}" for place in places if names_the_write_itself or first <= place <= last)
         return needs
 
     def supply(self, needs: Iterable[str]) -> None:
-        """Write again each shared record of these that is neither on this branch nor on the default one."""
+        """Write a new file for each of these records that was shared, but is neither on this branch nor the default
+        one.
+        """
         for uid, places in self.lacking(needs).items():
             write = self.choice.ids.write(uid)
             assert write is not None
@@ -87,84 +109,111 @@ class Publisher:
                 self._write(file)
 
     def lacking(self, needs: Iterable[str]) -> dict[str, set[int]]:
-        """The places of the missing files that hold these records or what they need, by write."""
+        """Return {uid: places} for the shared files that are missing here and hold these records or, in turn, their
+        needs.
+        """
         lacking: dict[str, set[int]] = {}
-        waiting = set(needs)
-        while waiting:
-            uid, place = originals.split(waiting.pop())
+        ids_to_check = set(needs)
+        while ids_to_check:
+            uid, place = originals.split(ids_to_check.pop())
             if place in self._places_present(uid) or place in lacking.get(uid, ()):
                 continue
             write = self.choice.ids.write(uid)
-            holders = [file for file in sharing.files_of(self.snapshot.db, uid) if place in file.places]
-            if write is None or not holders:
+            files_with_record = [file for file in sharing.files_of(self.snapshot.db, uid) if place in file.places]
+            if write is None or not files_with_record:
                 continue
-            places = holders[0].places - self._places_present(uid)
+            places = files_with_record[0].places - self._places_present(uid)
             lacking.setdefault(uid, set()).update(places)
             part = Original.empty(write)
-            part.lines = {each: self.outgoing.as_published(write.id + each) for each in places}
-            waiting |= self._needs(part)
+            part.lines = {
+                missing_place: self.outgoing.as_published(write.id + missing_place) for missing_place in places
+            }
+            ids_to_check |= self._needs(part)
         return lacking
 
     def remove_erased(self, *, has_just_erased: bool) -> None:
         """Replace each file that holds erased content with one that does not.
 
-        A branch that lacks a tombstone is left alone, since merging will bring it these very changes.
+        A branch that lacks the file of some tombstone is left alone, since merging will bring it these same
+        replacements.
         """
-        if not self._erasures:
+        if not self._erasure_count:
             return
         db = self.snapshot.db
         checked_out = self.repository.checked_out
-        unchecked = [file for file in sharing.files_unchecked(db, self._erasures) if file.name in checked_out]
-        tombstones = [each.id for each in merging.tombstones(self.snapshot) if self.choice.is_published(each.id)]
-        if not unchecked or not (has_just_erased or all(map(self._is_checked_out, tombstones))):
+        unchecked = [file for file in sharing.files_unchecked(db, self._erasure_count) if file.name in checked_out]
+        tombstone_ids = [
+            tombstone.id for tombstone in merging.tombstones(self.snapshot) if self.choice.is_published(tombstone.id)
+        ]
+        if not unchecked:
             return
-        lost: set[str] = set()
+        if not has_just_erased and not all(self._is_checked_out(id) for id in tombstone_ids):
+            return
+        ids_in_removed_files: set[str] = set()
         for file in unchecked:
             if self._holds_erased(file.name):
                 self.removed.append(file.name)
-                lost.update(f"{file.write}.{place}" for place in file.places)
+                ids_in_removed_files.update(f"{file.write}.{place}" for place in file.places)
             else:
-                sharing.note_checked(db, file.name, self._erasures)
-        if lost:
-            self._present.clear()
-            self.supply([*lost, *map(self.choice.ids.permanent, tombstones)])
+                sharing.note_checked(db, file.name, self._erasure_count)
+        if ids_in_removed_files:
+            self._present_places_by_uid.clear()
+            self.supply([*ids_in_removed_files, *map(self.choice.ids.permanent, tombstone_ids)])
             for name in self.removed:
                 self.repository.remove(name)
 
     def _is_checked_out(self, id: int) -> bool:
+        """Whether a file in the working tree has this record."""
         write = self.choice.ids.write_of(id)
         files = sharing.files_of(self.snapshot.db, write.uid)
         return any(id - write.id in file.places and file.name in self.repository.checked_out for file in files)
 
     def _holds_erased(self, name: str) -> bool:
+        """Whether a file has anything that the memory has erased: a field of its write, a key in a
+        label, or content.
+        """
         try:
             write, labels = file_format.parse(name, self.repository.read_checked_out(name) or b"")
         except Invalid:  # It was edited since it was taken, so what it holds is unknown.
             return True
         ids = self.choice.ids
         stored_write = ids.write(write.uid)
-        if stored_write and any(text and not stored_write.fields()[name] for name, text in write.about.items()):
-            return True
+        if stored_write:
+            stored_fields = stored_write.fields()
+            for field, text in write.about.items():
+                if text and not stored_fields[field]:
+                    return True
         for permanent_id, label in labels.items():
             record = self.snapshot.record(ids.local(permanent_id))
             shows_a_key = bool(label) and not label.startswith(ERASED)
             if record and shows_a_key and self.snapshot.subject_of(record).key.startswith(ERASED):
                 return True
-        return any(_has_more(line, self._stored(ids.local(line["id"])) or {}) for line in write.lines.values())
-
-
-def _has_more(filed: JsonObject, stored: JsonObject) -> bool:
-    """Whether a file's line has content that the stored record has lost."""
-    if any(name in filed and name not in stored for name in _CONTENT):
-        return True
-    if stored.get("key", "").startswith(ERASED) and not filed["key"].startswith(ERASED):
-        return True
-    kept = {attribute["place"]: attribute for attribute in stored.get("attributes", ())}
-    pairs = [(filed, stored), *((attribute, kept.get(attribute["place"])) for attribute in filed.get("attributes", ()))]
-    for filed_holder, stored_holder in pairs:
-        if stored_holder is None:
-            return True
-        for name in ("type", "predicate"):
-            if stored_holder.get(name, "").startswith("erased-") and stored_holder[name] != filed_holder[name]:
+        for line in write.lines.values():
+            stored_line = self._stored_line(ids.local(line["id"])) or {}
+            if _has_erased_content(line, stored_line):
                 return True
+        return False
+
+
+def _has_erased_content(in_file: JsonObject, stored: JsonObject) -> bool:
+    """Whether a file's line has content that the stored record has lost."""
+    if any(name in in_file and name not in stored for name in _CONTENT_FIELDS):
+        return True
+    if stored.get("key", "").startswith(ERASED) and not in_file["key"].startswith(ERASED):
+        return True
+    if _has_erased_term(in_file, stored):
+        return True
+    stored_attributes = {attribute["place"]: attribute for attribute in stored.get("attributes", ())}
+    for attribute in in_file.get("attributes", ()):
+        stored_attribute = stored_attributes.get(attribute["place"])
+        if stored_attribute is None or _has_erased_term(attribute, stored_attribute):
+            return True
+    return False
+
+
+def _has_erased_term(in_file: JsonObject, stored: JsonObject) -> bool:
+    """Whether a file's line or attribute still names a type or predicate whose name was erased."""
+    for name in ("type", "predicate"):
+        if stored.get(name, "").startswith("erased-") and stored[name] != in_file[name]:
+            return True
     return False

@@ -15,22 +15,23 @@ from project_memory.team.folder import FOLDER, SUFFIX, Branch, TeamFolder, candi
 LARGEST_FILE = 32 * 1024 * 1024
 _BYTES_AT_A_TIME = 64 * 1024 * 1024
 _ORDINARY_FILE_MODES = (b"100644", b"100755")
-_PARTIAL = ".partial"
+_PARTIAL = ".partial"  # Ends the name of a file while it is being written.
 
 
-def run_git(folder: str, arguments: Sequence[str], given: bytes = b"") -> bytes:
-    """Run a command that only reads. A partial clone is kept from fetching what it lacks."""
+def run_git(folder: str, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
+    """Run a Git command that only reads, and return its output. A partial clone is kept from fetching what it lacks."""
     environment = environment_for_git(folder)
     environment.update(GIT_NO_LAZY_FETCH="1", GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", GIT_ALLOW_PROTOCOL="")
     command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments]
     try:
-        ran = subprocess.run(command, cwd=folder, input=given, capture_output=True, env=environment)
+        process = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=environment)
     except FileNotFoundError:
         raise Failure("Git is needed to read the team's files, and was not found", "put git on the PATH") from None
-    if ran.returncode:
-        cause = ran.stderr.decode("utf-8", "replace").strip().splitlines()[-1:]
-        raise Failure(f"git {arguments[0]} failed: {''.join(cause)}", "check that Git works in this folder")
-    return ran.stdout
+    if process.returncode:
+        error_lines = process.stderr.decode("utf-8", "replace").strip().splitlines()
+        cause = error_lines[-1] if error_lines else ""
+        raise Failure(f"git {arguments[0]} failed: {cause}", "check that Git works in this folder")
+    return process.stdout
 
 
 class Repository:
@@ -44,7 +45,7 @@ class Repository:
         """The default branch, if there is one."""
         if not self.folder.has_reftable:
             return self.folder.default_branch()
-        refs = candidate_refs([])
+        refs = candidate_refs(remotes=[])
         listed = self._git(["for-each-ref", "--format=%(refname) %(objectname)", *refs]).decode().splitlines()
         commits = dict(line.split() for line in listed)
         return next((Branch(ref, commits[ref]) for ref in refs if ref in commits), None)
@@ -56,21 +57,26 @@ class Repository:
 
     @cached_property
     def merged(self) -> set[str]:
-        """The names of the files that are the team's memory."""
+        """The names of the files that make up the team's memory: the default branch's, or without one the working
+        tree's.
+        """
         return set(self._blobs) if self.branch else set(self.checked_out)
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
-        """The ids of the default branch's files, by name."""
+        """Git's blob id for each team file on the default branch, by name."""
         if not self.branch:
             return {}
         prefix = f"{self.folder.within}/"
         blobs = {}
-        for entry in self._git(["ls-tree", "-r", "-z", self.branch.commit, "--", prefix]).split(b"\0")[:-1]:
+        listing = self._git(["ls-tree", "-r", "-z", self.branch.commit, "--", prefix])
+        *entries, _ = listing.split(b"\0")  # Each is "MODE TYPE ID<tab>PATH", and ends with a zero byte.
+        for entry in entries:
             details, _, path = entry.partition(b"\t")
             mode, _, id = details.split()
             name = os.fsdecode(path).removeprefix(prefix)
-            if mode in _ORDINARY_FILE_MODES and name.endswith(SUFFIX) and name.count("/") == 1:
+            is_in_a_month_folder = name.count("/") == 1
+            if mode in _ORDINARY_FILE_MODES and name.endswith(SUFFIX) and is_in_a_month_folder:
                 blobs[name] = id.decode()
         return blobs
 
@@ -79,14 +85,20 @@ class Repository:
         return os.path.exists(self.folder.path_of(name)) or name in self._blobs
 
     def read(self, names: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:
-        """Each file's content, or None if it is too large or cannot be read."""
+        """Yield each file's name and content, which is None if the file is too large or cannot be read.
+
+        A file comes from the default branch if it is there, and otherwise from the working tree.
+        """
         in_git = [name for name in names if name in self._blobs]
         sizes = self._sizes(in_git)
         batch: list[str] = []
         batch_size = 0
         for name in names:
-            if name not in sizes or sizes[name] > LARGEST_FILE:
-                yield name, None if name in sizes else self.read_checked_out(name)
+            if name not in sizes:
+                yield name, self.read_checked_out(name)
+                continue
+            if sizes[name] > LARGEST_FILE:
+                yield name, None
                 continue
             batch.append(name)
             batch_size += sizes[name]
@@ -97,27 +109,32 @@ class Repository:
         yield from self._contents(batch)
 
     def _sizes(self, names: Sequence[str]) -> dict[str, int]:
-        """A partial clone may lack some objects, which are left out."""
+        """Return the size of each file's blob, by name. Blobs that a partial clone lacks are left out."""
         if not names:
             return {}
         try:
-            lines = self._git(["cat-file", "--batch-check"], self._ids(names)).splitlines()
+            lines = self._git(["cat-file", "--batch-check"], self._blob_id_lines(names)).splitlines()
         except Failure:  # An older Git stops at the first object that it would have to fetch.
             return {}
+        # Each line is "ID blob SIZE" or "ID missing".
         return {name: int(line.split()[-1]) for name, line in zip(names, lines) if not line.endswith(b"missing")}
 
     def _contents(self, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
+        """Yield each file's name and blob. For each blob, Git prints a line "ID blob SIZE", the content, and a line
+        feed.
+        """
         if not names:
             return
-        output = self._git(["cat-file", "--batch"], self._ids(names))
+        output = self._git(["cat-file", "--batch"], self._blob_id_lines(names))
         position = 0
         for name in names:
             start = output.index(b"\n", position) + 1
-            end = start + int(output[position:start].split()[-1])
+            *_, size = output[position:start].split()
+            end = start + int(size)
             yield name, output[start:end]
             position = end + 1
 
-    def _ids(self, names: Sequence[str]) -> bytes:
+    def _blob_id_lines(self, names: Sequence[str]) -> bytes:
         return "".join(f"{self._blobs[name]}\n" for name in names).encode()
 
     def read_checked_out(self, name: str) -> bytes | None:
@@ -128,7 +145,7 @@ class Repository:
             return file.read()
 
     def write(self, name: str, content: bytes) -> None:
-        """A file takes its name only once it is whole."""
+        """Write a file into the working tree. It gets its name only once it is complete."""
         path = self.folder.path_of(name)
         month = os.path.dirname(path)
         if os.path.islink(self.folder.path) or os.path.islink(month):
@@ -138,7 +155,7 @@ class Repository:
         with open(path + _PARTIAL, "xb") as file:
             file.write(content)
         os.replace(path + _PARTIAL, path)
-        if "checked_out" in vars(self):
+        if "checked_out" in vars(self):  # The cached listing has been made already, so keep it up to date.
             self.checked_out.add(name)
 
     def remove(self, name: str) -> None:
@@ -146,12 +163,15 @@ class Repository:
         self.checked_out.discard(name)
 
     def remove_partial_files(self) -> None:
-        """Those that a killed process left. Only call this while holding the memory's write lock."""
+        """Remove the unfinished files that a killed process left.
+
+        Call this only while holding the memory's write lock.
+        """
         for month in self.folder.months():
             for path in files_in(month):
                 if path.endswith(SUFFIX + _PARTIAL):
                     remove_file(path)
 
-    def _git(self, arguments: Sequence[str], given: bytes = b"") -> bytes:
+    def _git(self, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
         assert self.folder.checkout is not None
-        return run_git(self.folder.checkout.root, arguments, given)
+        return run_git(self.folder.checkout.root, arguments, stdin)

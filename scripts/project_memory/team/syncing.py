@@ -22,11 +22,11 @@ from project_memory.team.publishing import Publisher
 from project_memory.team.repository import Repository
 
 ONLY_ON_BRANCH = "it is not on the default branch yet"
-_MOST_NEWS = 500
-# What a hook may do while a session waits for it.
+_MOST_NEWS = 500  # How many newly taken writes are remembered for the next brief.
+# The limits of a quick sync, which a hook runs while a session waits for it.
 _QUICK_FILES = 1500
 QUICK_RECORDS = 5000
-_QUICK_ERASURE_BYTES = 16 * 1024 * 1024
+_QUICK_ERASURE_BYTES = 16 * 1024 * 1024  # The size of the database, which an erasure rewrites whole.
 
 
 class TooLong(Exception):
@@ -52,18 +52,22 @@ def folder_of(memory: Memory) -> TeamFolder:
 
 
 def publish_pending(memory: Memory) -> Synced:
+    """Publish the writes that this copy has made since it last published."""
     folder = folder_of(memory)
     result = Synced()
     with memory.transaction():
         was_current = memory.state.get(sharing.TEAM, sharing.STAMP) == folder.stamp()
         _publish(memory, Repository(folder), result)
-        if was_current:  # Its own files are no reason for the next session to look again.
+        if was_current:  # This copy's own new files are no reason for the next session to sync.
             memory.state.put(sharing.TEAM, sharing.STAMP, folder.stamp())
     return result
 
 
 def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> Synced:
-    """With `from_branch`, the working tree's files are taken too. With `quick`, it may raise `TooLong`."""
+    """Publish what is pending, take in the files that have arrived, and replace the files that hold erased content.
+
+    With `from_branch`, the working tree's files are taken too. With `quick`, too much work raises `TooLong`.
+    """
     folder = folder_of(memory)
     stamp = folder.stamp()
     repository = Repository(folder)
@@ -72,20 +76,22 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
         repository.remove_partial_files()
         _publish(memory, repository, result)
 
-    known = sharing.file_names(memory.db)
-    offered = repository.merged | repository.checked_out if from_branch else repository.merged
-    arrived = sorted(offered - known)
+    known_names = sharing.file_names(memory.db)
+    offered_names = (repository.merged | repository.checked_out) if from_branch else repository.merged
+    arrived = sorted(offered_names - known_names)
     if quick and len(arrived) > _QUICK_FILES:
         raise TooLong
     intake = Intake(memory)
     intake.read(repository.read(arrived))
     with memory.transaction():
-        _take(memory, intake, quick=quick)
+        _take_in(memory, intake, quick=quick)
         result.taken = sorted(intake.accepted)
-        on_branch = sorted(repository.checked_out - offered - known)
-        result.waiting = {**dict(sorted(intake.waiting.items())), **dict.fromkeys(on_branch, ONLY_ON_BRANCH)}
+        only_on_branch = sorted(repository.checked_out - offered_names - known_names)
+        result.waiting = dict(sorted(intake.waiting.items()))
+        for name in only_on_branch:
+            result.waiting[name] = ONLY_ON_BRANCH
         state = memory.state
-        state.put(sharing.TEAM, sharing.ON_BRANCH, len(on_branch))
+        state.put(sharing.TEAM, sharing.ON_BRANCH, len(only_on_branch))
         state.put(sharing.TEAM, sharing.HELD_BACK, len(intake.waiting))
         state.put(sharing.TEAM, sharing.RETRY_AT, intake.retry_at or "")
 
@@ -103,16 +109,19 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
 
 
 def _publish(memory: Memory, repository: Repository, result: Synced) -> None:
-    pending = sharing.marked(memory.db, sharing.PENDING)
-    if not pending:
+    pending_uids = sharing.marked(memory.db, sharing.PENDING)
+    if not pending_uids:
         return
     snapshot = memory.snapshot()
-    writes = [write for uid in pending if (write := merging.write_with_uid(memory.db, uid))]
+    writes = []
+    for uid in pending_uids:
+        if write := merging.write_with_uid(memory.db, uid):
+            writes.append(write)
     writes.sort(key=lambda write: write.id)
-    has_erased = any(snapshot.erasure_count(after=write.id) for write in writes[:1])
+    has_erased = bool(writes) and snapshot.erasure_count(after=writes[0].id) > 0
     if has_erased:
-        merge.settle_erased(snapshot)
-        writes = [write for write in merging.writes_from(memory.db, 0) if write.uid in pending]
+        merge.settle_erased(snapshot)  # It may renumber rows, so the writes must be read again.
+        writes = [write for write in merging.writes_from(memory.db, first=0) if write.uid in pending_uids]
     choice = Choice(snapshot)
     choice.add_writes(writes)
     result.warnings += held_warnings(choice)
@@ -127,53 +136,66 @@ def _publish(memory: Memory, repository: Repository, result: Synced) -> None:
 
 
 def held_warnings(choice: Choice) -> list[str]:
-    """Name what would have been shared, had it not depended on a private record."""
+    """Return warnings about the records that would have been published, had they not depended on a private one."""
     snapshot = choice.snapshot
     warnings = []
-    for id, need in choice.held.items():
+    for id, blocker_id in choice.blockers.items():
         record = snapshot.record(id)
-        needed = snapshot.record(need)
-        if id in choice.chosen or record is None or needed is None or isinstance(record, Correction):
+        blocker = snapshot.record(blocker_id)
+        if record is None or blocker is None:
+            continue
+        if id in choice.chosen_ids or isinstance(record, Correction):  # A later attempt may have chosen it.
             continue
         subject = snapshot.subject_of(record)
-        holder = snapshot.subject_of(needed)
-        if holder.root == subject.root and choice.is_private_kind(subject.root):  # A part of a private record.
+        blocking_node = snapshot.subject_of(blocker)
+        is_part_of_a_private_node = blocking_node.root == subject.root and choice.is_private_kind(subject.root)
+        if is_part_of_a_private_node:
             continue
-        if isinstance(needed, Node) and needed.id != needed.root:
-            name = snapshot.permanent_id(need)
+        follows_private_amendment = isinstance(blocker, Node) and blocker.id != blocker.root
+        if follows_private_amendment:
+            name = snapshot.permanent_id(blocker_id)
             warnings.append(f"this change to {subject.key} follows a private one, so it stays here; see: share {name}")
         else:
-            warnings.append(f"what refers to {holder.key} stays in this copy, as that does; see: share {holder.key}")
+            key = blocking_node.key
+            warnings.append(f"what refers to {key} stays in this copy, as that does; see: share {key}")
     return list(dict.fromkeys(warnings))
 
 
-def _take(memory: Memory, intake: Intake, *, quick: bool) -> None:
+def _take_in(memory: Memory, intake: Intake, *, quick: bool) -> None:
     if not intake.accepted:
         return
     intake.check_against_memory()
     writes = intake.new_writes()
-    if quick and writes and _is_long(memory, writes):
+    if quick and writes and _is_too_long_for_quick(memory, writes):
         raise TooLong
     intake.note_taken()
     if not writes:
         return
-    keep_me(memory)
-    if merge_writes(memory, writes, spare_private=True):
+    pin_me_setting(memory)
+    has_erased = merge_writes(memory, writes, spare_private=True)
+    if has_erased:
         memory.location.mark_erasure_unfinished()
-    news = (memory.state.get(sharing.TEAM, sharing.NEWS) or "").split() + [write.uid for write in writes]
+    earlier_news = memory.state.get(sharing.TEAM, sharing.NEWS) or ""
+    news = earlier_news.split() + [write.uid for write in writes]
     memory.state.put(sharing.TEAM, sharing.NEWS, " ".join(news[-_MOST_NEWS:]))
 
 
-def _is_long(memory: Memory, writes: list[Original]) -> bool:
-    displaced = last_id(memory.db) + 1 - merge.first_displaced(memory.snapshot(), writes)
-    if displaced + sum(len(write.lines) for write in writes) > QUICK_RECORDS:
+def _is_too_long_for_quick(memory: Memory, writes: list[Original]) -> bool:
+    next_id = last_id(memory.db) + 1
+    displaced_count = next_id - merge.first_displaced(memory.snapshot(), writes)
+    arrived_count = sum(len(write.lines) for write in writes)
+    if displaced_count + arrived_count > QUICK_RECORDS:
         return True
-    erases = any(originals.is_tombstone(line) for write in writes for line in write.lines.values())
-    return erases and os.path.getsize(memory.location.path) > _QUICK_ERASURE_BYTES
+    for write in writes:
+        if any(originals.is_tombstone(line) for line in write.lines.values()):
+            return os.path.getsize(memory.location.path) > _QUICK_ERASURE_BYTES
+    return False
 
 
-def keep_me(memory: Memory) -> None:
-    """Who types in this copy stays the same, even if a merge gives the memory another owner."""
+def pin_me_setting(memory: Memory) -> None:
+    """Set `me` to whoever types in this copy now, so that it stays so even if a merge gives the memory
+    another owner.
+    """
     snapshot = memory.snapshot()
     if "me" not in memory.settings.chosen and (me := snapshot.me()):
         memory.state.put("setting", "me", snapshot.key(me))
