@@ -16,17 +16,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_PADDING = "\ufeff\x1a \t\r\n\xa0"  # With a byte-order mark, the end-of-file mark of DOS and a no-break space.
+# White space, a byte-order mark (\ufeff), the end-of-file mark of DOS (\x1a) and a no-break space (\xa0).
+_PADDING = "\ufeff\x1a \t\r\n\xa0"
 _BETWEEN_VALUES = r"[\s,]*"
 
 
 def json_values(file: TextFile) -> Iterator[tuple[int, Json]]:
-    """Yield each value with the line on which it starts. For one that cannot be read, yield an `Invalid` instead."""
+    """Yield (line number, value) for each value. An unreadable value is yielded as an `Invalid`, not raised."""
     lines = file.lines()
     is_first = True
     for number, line in enumerate(lines, 1):
         text = line.strip(_PADDING).removesuffix(",")
-        if not text or text.startswith("```"):
+        if not text or text.startswith("```"):  # Pasted JSON may have a Markdown code fence around it.
             continue
         if is_first and _is_spread(text, file):
             yield from _SpreadValues(text, lines, number).read()
@@ -55,10 +56,11 @@ class _SpreadValues:
     def __init__(self, first_line: str, later_lines: Iterator[str], line_number: int) -> None:
         self.later_lines = later_lines
         self.buffer = first_line + "\n"
-        self.position = 0  # In the buffer.
-        self.line_number = line_number  # Of that position.
+        self.position = 0  # The index in `buffer` of the next character to read.
+        self.line_number = line_number  # The line of the file on which that character stands.
 
     def read(self) -> Iterator[tuple[int, Json]]:
+        """Yield (line number, value) for each value. At the first syntax error, yield an `Invalid` and stop."""
         between_values = re.compile(_BETWEEN_VALUES)
         is_in_array = self.buffer.startswith("[")
         if is_in_array:
@@ -104,16 +106,16 @@ class _SpreadValues:
         self.position = position
 
     def _refill(self) -> None:
-        """Keep enough text ahead to hold a value of the largest size."""
+        """Read more lines into the buffer if fewer than `MAX_LINE` characters, the limit for one value, are left."""
         if len(self.buffer) - self.position >= MAX_LINE:
             return
-        added = []
-        size = 0
+        new_lines = []
+        new_characters = 0
         for line in self.later_lines:
-            added.append(line.rstrip("\r\n") + "\n")
-            size += len(line)
-            if size > 2 * MAX_LINE:
+            new_lines.append(line.rstrip("\r\n") + "\n")
+            new_characters += len(line)
+            if new_characters > 2 * MAX_LINE:
                 break
-        if added:
-            self.buffer = self.buffer[self.position :] + "".join(added)
+        if new_lines:
+            self.buffer = self.buffer[self.position :] + "".join(new_lines)
             self.position = 0

@@ -23,21 +23,26 @@ _MOST_BAD_LINES = 1000  # After this many, the rest of the file is not read.
 _LINES_BETWEEN_PROGRESS = 1000
 _FORMS_WITH_A_KEY = ("entity", "event", *ENTRY_TYPES)
 
+# The fields of a line that gives a record its key. They let the writer resolve a ref to it from an earlier line.
 _Declaration = namedtuple("_Declaration", ["form", "key", "type", "at"])
 
 
 def record_lines(writer: Writer, file: TextFile, defaults: Draft, progress: Callable[[int, int], None] | None) -> None:
-    """`defaults` gives the actor, reason, quote and source of the lines that have none."""
+    """Add each record in the file to the write. If any lines are bad, raise one failure that lists them.
+
+    `defaults` gives the actor, reason, quote and source of the lines that have none. `progress` is called now and then
+    with the position in the file and the file's size.
+    """
     problems = Problems(file.name)
     removed = Removed(writer)
-    with writer.reading(file.name, _Declarations(file).find):
+    with writer.reading(file.name, declared_later=_Declarations(file).find):
         for number, fields in json_values(file):
             try:
                 if isinstance(fields, Failure):
                     raise fields
                 draft = parse_draft(fields)
                 draft.default_to(defaults)
-                if removed.admits(draft):
+                if removed.admits(draft):  # What was erased or retracted in this memory stays out.
                     writer.add(draft)
             except Failure as failure:
                 problems.add(number, failure)
@@ -50,13 +55,18 @@ def record_lines(writer: Writer, file: TextFile, defaults: Draft, progress: Call
 
 
 class _Declarations:
-    """The keys that a file declares. They take a second pass, so they are read only if some ref is not yet known."""
+    """The keys that a file's lines give to records, so that a line can refer to a record further down.
+
+    Finding the keys takes a second pass over the file, which is put off until the writer meets a ref that it does not
+    know.
+    """
 
     def __init__(self, file: TextFile) -> None:
         self.file = file
         self.by_key: dict[str, _Declaration] | None = None
 
     def find(self, ref: str) -> Draft | None:
+        """Return a bare draft of the record that the file declares with the key `ref`, or None if there is none."""
         if self.by_key is None:
             self.by_key = self._read()
         declared = self.by_key.get(fold(ref.strip()))
@@ -79,6 +89,6 @@ class _Declarations:
 
 
 def _text_field(fields: JsonObject, name: str) -> str | None:
-    """The field, if it is text. Any other value is reported when its own line is reached."""
+    """Return the field if it is text, else None. A wrong value is reported when its own line is imported."""
     value = fields.get(name)
-    return value if type(value) is str else None
+    return value if type(value) is str else None  # `isinstance` would pass a `Number`, which is a subclass of str.

@@ -11,7 +11,10 @@ from project_memory.writing.writer import Writer
 
 
 def record_messages(writer: Writer, path: str) -> list[str]:
-    """Return lines for the person. A message that was voided or erased does not come back."""
+    """Store the messages in the transcript at `path`, and return the lines of a report.
+
+    A message that was imported before and then voided or erased is not stored again.
+    """
     transcript = hosts.open_transcript(path)
     if not transcript.agent:
         titles = [host.title for host in hosts.every()]

@@ -1,4 +1,8 @@
-"""Reads an architecture decision record, in Nygard's layout, MADR's, or one like them."""
+"""Reads an architecture decision record (ADR): a Markdown file about one decision.
+
+The usual layouts are Nygard's, with the sections Status, Context, Decision and Consequences, and MADR's, with Context
+and Problem Statement, and Decision Outcome. Layouts like them are read too.
+"""
 
 from __future__ import annotations
 
@@ -11,99 +15,135 @@ from project_memory.imports.notes.files import NotesFile
 from project_memory.imports.notes.markdown import MarkdownBlock, is_heading, joined, plain
 from project_memory.model.text import clip, words
 
-_TYPE_BY_STATUS = {"proposed": "question", "rejected": "note", "unknown": "note"}  # Any other makes a decision.
+# The type of entry that a record with each status becomes. With any other status it becomes a decision.
+_TYPE_BY_STATUS = {"proposed": "question", "rejected": "note", "unknown": "note"}
 
-# The headings of the sections that have a place of their own in the entry.
+# Patterns for the headings of the sections that fill a particular field of the entry.
 _DECISION = "decisions?|decision outcome|outcome|proposal"
 _CONTEXT = "context(?: and problem statement)?|problem|background|rationale"
 _CONSEQUENCES = "consequences"
 _METADATA = "status|date|metadata"
 
+# The number at the start of a file's name, as in `0007-use-postgres.md` or `ADR-7.md`.
 _NUMBER_IN_NAME = r"(?ai)(?:adr[-_ ]?)?(?P<number>\d+)"
+# The number before a title, with any dash after it: "[ADR-7] ", "ADR 7: ", "7. " or "0007 - ".
 _NUMBER_IN_TITLE = r"(?i)^(?:\[?adr[-_ ]?\d+\]?[.:]?|\d+[.:]|0\d+) +(?:[-–—] )?"
 _MOST_SLUG_WORDS = 7
-_READ_FIELDS = ("title", "status", "date")
+_BASIC_FIELDS = ("title", "status", "date")  # Any other field of the front matter goes into the entry's details.
 
 
 class DecisionRecord:
-    """Every block of the file goes into `text`, `why`, `consequences` or `details`, but for a bare status or date."""
+    """One parsed file, with the parts of the entry that it will become.
+
+    Every block of the file goes into `text`, `why`, `consequences` or `details`, except for the title, the known
+    headings, and lines that only give the status or date.
+    """
 
     def __init__(self, file: NotesFile) -> None:
         self.file = file
         markdown = file.markdown
-        self._consequences = markdown.section(_CONSEQUENCES, whole=True)
-        self._context = self._whole_section(_CONTEXT, but_for=(_CONSEQUENCES, _DECISION, _METADATA))
-        self._decision = self._whole_section(_DECISION, but_for=(_CONSEQUENCES, _METADATA))
-        self._context = [block for block in self._context if block not in self._decision]
-        placed = {*self._consequences, *self._context, *self._decision}
-        metadata = markdown.section(_METADATA)
-        labels = labels_of(
-            markdown, [b for b in markdown.blocks if b in metadata or (len(b.headings) <= 1 and b not in placed)]
-        )
+        consequence_blocks = markdown.section(_CONSEQUENCES, with_subsections=True)
+        self._decision_blocks = self._section(_DECISION, excluding=(_CONSEQUENCES, _METADATA))
+        context_blocks = self._section(_CONTEXT, excluding=(_CONSEQUENCES, _DECISION, _METADATA))
+        context_blocks = [block for block in context_blocks if block not in self._decision_blocks]
+        main_blocks = {*consequence_blocks, *context_blocks, *self._decision_blocks}
+        metadata_blocks = markdown.section(_METADATA)
 
-        status_blocks = [
-            block for block in markdown.section("status") if not (block.kind == "table" and "status" in labels)
+        labels = self._labels(metadata_blocks, main_blocks)
+        status_text = self._status_text(labels)
+        self.written_status, _, _ = plain(status_text).partition("\n")  # Its first line, in the file's own words.
+        self.parsed_status = Status(status_text, self._relations_text(labels))
+        self.status = self.parsed_status.name
+        self.warnings = [
+            f"{sentence!r} does not plainly end a whole record, so it ends none"
+            for sentence in self.parsed_status.unclear_sentences
         ]
-        status_text = f"{labels.get('status', '')}\n{joined(status_blocks)}".strip()
-        self.written_status, _, _ = plain(status_text).partition("\n")
-        relations = [f"{label} {value}" for label, value in labels.items() if label not in _READ_FIELDS]
-        self.stated = Status(status_text, "\n".join([joined(markdown.section("links")), *relations]))
-        self.status = self.stated.name
-        self.doubts = [
-            f"{doubt!r} does not plainly end a whole record, so it ends none" for doubt in self.stated.doubts
+        self.day = self._read_day(labels.get("date") or joined(markdown.section("date")), status_text)
+
+        other_blocks = [
+            block for block in markdown.blocks if block not in main_blocks and not self._adds_nothing(block)
         ]
-        self.day = self._day(labels.get("date") or joined(markdown.section("date")), status_text)
+        if not self._decision_blocks and not context_blocks:
+            # The file has no headings, or they are in another language, so all its prose is taken as the decision.
+            for block in other_blocks:
+                if block not in metadata_blocks and not re.match(LABELLED_LINE, block.text):
+                    self._decision_blocks.append(block)
+            other_blocks = [block for block in other_blocks if block not in self._decision_blocks]
+        self.why = joined(context_blocks)
+        self.consequences = joined(consequence_blocks)
+        other_fields = [f"{name}: {markdown.field(name)}" for name in markdown.fields if name not in _BASIC_FIELDS]
+        self.details = "\n".join([*other_fields, joined(other_blocks)]).strip()
 
-        rest = [block for block in markdown.blocks if block not in placed and not self._is_read_already(block)]
-        if not (self._decision or self._context):  # It has no headings, or they are in another language.
-            self._decision = [
-                block for block in rest if block not in metadata and not re.match(LABELLED_LINE, block.text)
-            ]
-            rest = [block for block in rest if block not in self._decision]
-        self.why = joined(self._context)
-        self.consequences = joined(self._consequences)
-        other_fields = [f"{name}: {markdown.field(name)}" for name in markdown.fields if name not in _READ_FIELDS]
-        self.details = "\n".join([*other_fields, joined(rest)]).strip()
-
-    def _whole_section(self, heading: str, but_for: tuple[str, ...]) -> list[MarkdownBlock]:
-        """A section with its subsections, less those that are sections of their own, as MADR's "Consequences" is."""
+    def _labels(self, metadata_blocks: list[MarkdownBlock], main_blocks: set[MarkdownBlock]) -> dict[str, str]:
+        """Return the values of labels such as `Date:`, from the front matter, the metadata and the top of the file."""
         markdown = self.file.markdown
-        blocks = markdown.section(heading, whole=True)
-        for other in but_for:
-            if any(is_heading(block, other) for block in blocks):
-                inner = markdown.section(other, whole=True)
-                blocks = [block for block in blocks if block not in inner and not is_heading(block, other)]
+        blocks = []
+        for block in markdown.blocks:
+            is_at_top = len(block.headings) <= 1  # It is under no heading but the title.
+            if block in metadata_blocks or (is_at_top and block not in main_blocks):
+                blocks.append(block)
+        return labels_of(markdown, blocks)
+
+    def _status_text(self, labels: dict[str, str]) -> str:
+        """Return the value of the label `Status:`, followed by the section "Status"."""
+        blocks = self.file.markdown.section("status")
+        if "status" in labels:  # A table in that section has been read for its labels already.
+            blocks = [block for block in blocks if block.kind != "table"]
+        return f"{labels.get('status', '')}\n{joined(blocks)}".strip()
+
+    def _relations_text(self, labels: dict[str, str]) -> str:
+        """Return the section "Links" and labels such as `Supersedes:`, which may name other records."""
+        labelled_lines = [f"{label} {value}" for label, value in labels.items() if label not in _BASIC_FIELDS]
+        return "\n".join([joined(self.file.markdown.section("links")), *labelled_lines])
+
+    def _section(self, heading: str, *, excluding: tuple[str, ...]) -> list[MarkdownBlock]:
+        """Return a section's blocks with its subsections, except those whose headings match one of `excluding`.
+
+        In MADR, for example, "Consequences" is a subsection of "Decision Outcome", but fills a field of its own.
+        """
+        markdown = self.file.markdown
+        blocks = markdown.section(heading, with_subsections=True)
+        for excluded in excluding:
+            if any(is_heading(block, excluded) for block in blocks):
+                subsection = markdown.section(excluded, with_subsections=True)
+                blocks = [block for block in blocks if block not in subsection and not is_heading(block, excluded)]
         return blocks
 
-    def _is_read_already(self, block: MarkdownBlock) -> bool:
-        """It is the title, the heading of a known section, or a status or date with nothing more to it."""
+    def _adds_nothing(self, block: MarkdownBlock) -> bool:
+        """Whether the block is only the title, the heading of a known section, or the record's status or date."""
         if block.kind == "heading":
-            known = f"{_DECISION}|{_CONTEXT}|{_CONSEQUENCES}|{_METADATA}"
-            return block.text == self.file.markdown.title or is_heading(block, known)
-        lines = block.text.split("\n")
-        values = [found["value"] if (found := re.match(LABELLED_LINE, line)) else line for line in lines]
-        return all(self._is_status_or_day(plain(value).rstrip(".")) for value in values)
+            known_headings = f"{_DECISION}|{_CONTEXT}|{_CONSEQUENCES}|{_METADATA}"
+            return block.text == self.file.markdown.title or is_heading(block, known_headings)
+        return all(self._is_status_or_day(line) for line in block.text.split("\n"))
 
     @property
     def kept_texts(self) -> list[str]:
-        """All of the file that its entry holds in some form."""
+        """The parts of the file that the entry holds in some form. Anything else is reported as left out."""
         markdown = self.file.markdown
-        read = [block.text for block in markdown.blocks if self._is_read_already(block)]
-        fields = [markdown.field(name) for name in _READ_FIELDS]
-        return [self.text, self.why, self.consequences, self.details, *read, *fields]
+        headings_and_labels = [block.text for block in markdown.blocks if self._adds_nothing(block)]
+        fields = [markdown.field(name) for name in _BASIC_FIELDS]
+        return [self.text, self.why, self.consequences, self.details, *headings_and_labels, *fields]
 
-    def _is_status_or_day(self, text: str) -> bool:
-        return text.lower() == self.status or text == self.day
+    def _is_status_or_day(self, line: str) -> bool:
+        labelled = re.match(LABELLED_LINE, line)
+        value = labelled["value"] if labelled else line
+        value = plain(value).rstrip(".")
+        return value.lower() == self.status or value == self.day
 
-    def _day(self, written: str, status_text: str) -> str | None:
-        """A date in the status is that of the decision only if the status is not a later one."""
-        if not written and not self.has_ended and (in_status := re.search(ISO_DAY, status_text)):
-            written = in_status.group()
+    def _read_day(self, date_text: str, status_text: str) -> str | None:
+        """Return the day of the decision in ISO form, or None. Add a warning if its date is unclear."""
+        # "Accepted 2024-03-01" dates the decision, but "Superseded 2024-03-01" dates its end.
+        if not date_text and not self.has_ended:
+            day_in_status = re.search(ISO_DAY, status_text)
+            if day_in_status:
+                date_text = day_in_status.group()
+        if not date_text:
+            return None
         try:
-            return iso_day(plain(written)) if written else None
+            return iso_day(plain(date_text))
         except UnclearDate as problem:
-            self.doubts.append(
-                f"the date {clip(plain(written), 40)!r} {problem}, so it is not used; write it as 2024-03-31"
+            self.warnings.append(
+                f"the date {clip(plain(date_text), 40)!r} {problem}, so it is not used; write it as 2024-03-31"
             )
             return None
 
@@ -117,35 +157,39 @@ class DecisionRecord:
 
     @property
     def slug(self) -> str:
+        """The part of the entry's key after its type, such as `adr-0007-use-postgres`."""
         return "-".join(["adr", *self._name_words()[:_MOST_SLUG_WORDS]])
 
     @property
     def number(self) -> str:
-        """The first word of its name, which is usually its number, without leading zeros."""
+        """The first word of the file's name, which is usually the record's number, without leading zeros."""
         name_words = self._name_words()
         return name_words[0].lstrip("0") if name_words else ""
 
     @property
     def title(self) -> str:
+        """The title without its number. If the file has no title, its name is used."""
         heading = self.file.markdown.field("title") or self.file.markdown.title
         if not heading or heading.lower() in ("status", "context", "decision"):
-            heading = re.sub(r"^\d+", "", re.sub("[-_]", " ", self.file.stem))
+            stem_with_spaces = re.sub("[-_]", " ", self.file.stem)
+            heading = re.sub(r"^\d+", "", stem_with_spaces)
         return re.sub(_NUMBER_IN_TITLE, "", heading.strip()).rstrip(".")
 
     @property
     def text(self) -> str:
-        """The text of its entry: the title and what was decided, after the status unless that goes without saying."""
+        """The entry's text: the title and what was decided, after a prefix such as "Proposed:" where one is needed."""
         title = self.title if self.title.endswith("?") else f"{self.title}."
-        text = f"{title} {joined(self._decision)}"
+        text = f"{title} {joined(self._decision_blocks)}"
         if self.status in ("proposed", "rejected"):
             text = f"{self.status.capitalize()}: {text}"
         elif self.status == "unknown":
             text = f"{self.written_status}: {text}"
-        elif self.stated.is_partly_ended:
+        elif self.parsed_status.is_partly_ended:
             text = f"Partly replaced: {text}"
         return text.strip()
 
     def _name_words(self) -> list[str]:
+        """Return the words of the file's name, or of the title if the name has none, without a leading "adr"."""
         name = self.file.stem if words(self.file.stem) else self.title
         return words(re.sub("(?i)^adr", "", name))
 

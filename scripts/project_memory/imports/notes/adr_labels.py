@@ -6,18 +6,24 @@ import re
 
 from project_memory.imports.notes.markdown import Markdown, MarkdownBlock, plain
 
-_LABEL = r"status|date|super[sc]edes|super[sc]eded[- _]by|replaces"
+_LABEL = r"status|date|super[sc]edes|super[sc]eded[- _]by|replaces"  # "Supercede" is a common misspelling.
 # A line such as `Date: 2024-03-01`, which may be a list's item or a table's row, and may be in bold.
-LABELLED_LINE = rf"(?i)(?:- |\| *)?[*_]*(?P<label>{_LABEL})[*_]* *[:|][*_]* *(?P<value>.*?)[ |]*$"
-_TABLE_RULE = r"[\s|:-]+"
+LABELLED_LINE = (
+    r"(?i)(?:- |\| *)?"  # A bullet, or the bar that opens a row.
+    rf"[*_]*(?P<label>{_LABEL})[*_]* *"
+    r"[:|][*_]* *"  # A colon, or the bar between two cells.
+    r"(?P<value>.*?)[ |]*$"
+)
+_TABLE_RULE = r"[\s|:-]+"  # The line under a table's header: `|---|:--|`.
+_DATE_OR_STATUS = r"(?i)\d|accepted|proposed|super[sc]eded$|deprecated|rejected"
 
 
 def labels_of(markdown: Markdown, blocks: list[MarkdownBlock]) -> dict[str, str]:
-    """Those of the front matter, and of these blocks. The first that has a label counts."""
-    labels = {name: value for name in markdown.fields if (value := markdown.field(name))}
+    """Return the values in the front matter and in these blocks, by label. If a label is repeated, the first wins."""
+    labels = {name: markdown.field(name) for name in markdown.fields if markdown.field(name)}
     for block in blocks:
-        found = _from_columns(block) or _from_lines(block)
-        labels = {**found, **labels}
+        block_labels = _from_columns(block) or _from_lines(block)
+        labels = {**block_labels, **labels}
     return labels
 
 
@@ -30,28 +36,32 @@ def _from_lines(block: MarkdownBlock) -> dict[str, str]:
 
 
 def _from_columns(block: MarkdownBlock) -> dict[str, str]:
-    """From a table whose header holds the labels. With several rows it is a history, which starts on its first date."""
+    """Return the values of a table whose header holds labels, such as `| Date | Status |`. Return {} for other blocks.
+
+    Several rows are the record's history. The date is then that of the first row, and other labels get a line a row.
+    """
     if block.kind != "table":
         return {}
-    rows = [
-        line.strip().strip("|").split("|") for line in block.text.split("\n") if not re.fullmatch(_TABLE_RULE, line)
-    ]
-    header = [plain(cell).rstrip(":").lower() for cell in rows[0]] if rows else []
-    places = {name: place for place, name in enumerate(header) if re.fullmatch(_LABEL, name)}
-    is_label_then_value = len(header) == 2 and list(places.values()) == [0] and _is_a_column_of_labels(rows)
-    if is_label_then_value:
+    lines = [line for line in block.text.split("\n") if not re.fullmatch(_TABLE_RULE, line)]
+    if not lines:
         return {}
+    header_cells, *rows = [line.strip().strip("|").split("|") for line in lines]
+    header = [plain(cell).rstrip(":").lower() for cell in header_cells]
+    column_by_label = {name: index for index, name in enumerate(header) if re.fullmatch(_LABEL, name)}
+
+    # In `| Status | Accepted |` over `| Date | ... |`, the labels run down the first column. `_from_lines` reads that.
+    only_first_cell_is_a_label = list(column_by_label.values()) == [0]
+    if len(header) == 2 and only_first_cell_is_a_label and not _has_values_in_first_column(rows):
+        return {}
+
     labels = {}
-    for name, place in places.items():
-        cells = [row[place].strip() for row in rows[1:] if place < len(row)]
+    for name, index in column_by_label.items():
+        cells = [row[index].strip() for row in rows if index < len(row)]
         labels[name] = "\n".join(cells[:1] if name == "date" else cells)
     return labels
 
 
-def _is_a_column_of_labels(rows: list[list[str]]) -> bool:
-    """`| Status | Accepted |` over `| Date | ... |` is, and `| Status | Owner |` over `| Accepted | Sam |` is not."""
-    first_cells = [plain(row[0]).rstrip(":") for row in rows[1:]]
-    looks_like_values = any(
-        re.search(r"(?i)\d|accepted|proposed|super[sc]eded$|deprecated|rejected", c) for c in first_cells
-    )
-    return not looks_like_values
+def _has_values_in_first_column(rows: list[list[str]]) -> bool:
+    """Whether any row starts with a date or a status, as `| Accepted | Sam |` does under `| Status | Owner |`."""
+    first_cells = [plain(row[0]).rstrip(":") for row in rows]
+    return any(re.search(_DATE_OR_STATUS, cell) for cell in first_cells)

@@ -1,4 +1,7 @@
-"""Stores decision records as entries, and follows their edits and changes of status when they are imported again."""
+"""Stores decision records as entries, and follows their edits and changes of status when they are imported again.
+
+In this module a "record" is a `DecisionRecord`, which is a parsed file, and an "entry" is what the memory holds for it.
+"""
 
 from __future__ import annotations
 
@@ -16,45 +19,61 @@ from project_memory.store import removed
 from project_memory.store.questions.imports import last_given_key, last_version_from_a_file, was_ended_by_a_file
 from project_memory.writing.removed import Removed
 
-_REMOVED = ("voided", "erased")
+_REMOVED_STATUSES = ("voided", "erased")
 _DIGEST_LENGTH = 6
 
 
-def take_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
-    """Store all the entries before ending any, since a record may be superseded by a later file."""
-    entries = {}
+def store_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
+    """Store an entry for each record, and end the entries of the records that are superseded or deprecated."""
     erased = Removed(intake.writer)
-    records = [record for record in records if not erased.leaves_out(*_digests(intake, record))]
+    records = [record for record in records if not erased.leaves_out(*_erasure_digests(intake, record))]
     erased.report()
+
+    # All entries are stored before any is ended, since a record may be superseded by a later file.
+    entries = {}
     for record in records:
         with naming_in_failures(record.file):
-            entries[record] = _entry_for(intake, record)
+            entries[record] = _store_record(intake, record)
         report_omissions(intake, record.file, record.kept_texts)
-        for doubt in record.doubts:
-            _warn(intake, record, doubt)
-    partly_ended = {entry.root for record, entry in entries.items() if record.stated.is_partly_ended}
+        for warning in record.warnings:
+            _warn(intake, record, warning)
+
+    partly_ended_roots = {entry.root for record, entry in entries.items() if record.parsed_status.is_partly_ended}
     for record, entry in entries.items():
-        if record.type != "decision":
-            continue
-        for older in _referred_decisions(intake, record, record.stated.supersedes):
-            if older.root not in partly_ended:
-                _end(intake, record, older, successor=entry)
-        for newer in _referred_decisions(intake, record, record.stated.superseded_by):
-            _end(intake, record, entry, successor=newer)
-        for older in _referred_decisions(intake, record, record.stated.partly_supersedes):
-            if intake.status(entry) not in _REMOVED and intake.status(older) not in _REMOVED:
-                intake.write("link", record.file, event=entry.key, predicate="partly_supersedes", to=older.key)
+        if record.type == "decision":
+            _store_relations(intake, record, entry, partly_ended_roots)
+
+    # Close what has ended without a known successor. `_end` skips the entries that were ended above.
     for record, entry in entries.items():
         if record.has_ended:
             _end(intake, record, entry, successor=None)
+
+
+def _store_relations(intake: Intake, record: DecisionRecord, entry: Node, partly_ended_roots: set[int]) -> None:
+    """Store which decisions the record supersedes, and which supersede it.
+
+    A decision whose own file says that it is only partly replaced stays in force, whatever this record says of it.
+    """
+    status = record.parsed_status
+    for older in _referred_decisions(intake, record, status.supersedes):
+        if older.root not in partly_ended_roots:
+            _end(intake, record, older, successor=entry)
+    for newer in _referred_decisions(intake, record, status.superseded_by):
+        _end(intake, record, entry, successor=newer)
+    for older in _referred_decisions(intake, record, status.partly_supersedes):
+        if intake.status(entry) not in _REMOVED_STATUSES and intake.status(older) not in _REMOVED_STATUSES:
+            intake.write("link", record.file, event=entry.key, predicate="partly_supersedes", to=older.key)
 
 
 def _warn(intake: Intake, record: DecisionRecord, warning: str) -> None:
     intake.report(record.file.source, f"warning: {intake.clean(warning)}")
 
 
-def _digests(intake: Intake, record: DecisionRecord) -> list[str]:
-    """How a record is known if it was erased: by its text, and also by its key unless it has an entry again."""
+def _erasure_digests(intake: Intake, record: DecisionRecord) -> list[str]:
+    """Return the digests that would be on the list of erased things if this record's entry had been erased.
+
+    One is of its text. The other is of its key, and is left out if the file has since been given a new entry.
+    """
     with naming_in_failures(record.file):
         digests = [removed.of_entry(intake.clean(record.text))]
         if not intake.entries_from(record.file):
@@ -62,34 +81,45 @@ def _digests(intake: Intake, record: DecisionRecord) -> list[str]:
     return digests
 
 
-def _entry_for(intake: Intake, record: DecisionRecord) -> Node:
-    """A record has one entry of each type that it has been: a proposal's question, then its decision."""
+def _store_record(intake: Intake, record: DecisionRecord) -> Node:
+    """Return the record's entry, after adding it or bringing it up to date.
+
+    A record gets a new entry whenever its type changes. A proposal is a question, for example, and once it is accepted
+    a decision is added, which resolves the question.
+    """
     snapshot = intake.writer.snapshot
-    earlier = _earlier_entries(intake, record)
-    key = _key(intake, record)
-    if entry := next((entry for entry in earlier if snapshot.terms[entry.type] == record.type), None):
+    earlier_entries = _earlier_entries(intake, record)
+    key = _new_key(intake, record)
+    entries_of_same_type = [entry for entry in earlier_entries if snapshot.terms[entry.type] == record.type]
+    if entries_of_same_type:
+        entry = entries_of_same_type[0]
         _follow_edits(intake, record, entry)
-    elif entry := last_given_key(snapshot, key):
+    elif key_holder := last_given_key(snapshot, key):  # An earlier import stored it, but it may be erased by now.
+        entry = key_holder
         intake.count_repeat()
     else:
-        entry = _add(intake, record, key)
-        for former in earlier:
-            _end(intake, record, former, successor=entry)
-    others = [other for other in earlier if other.id != entry.id]
-    intake.by_source[intake.clean(record.file.source)] = [*others, entry]
+        entry = _add_entry(intake, record, key)
+        for earlier_entry in earlier_entries:
+            _end(intake, record, earlier_entry, successor=entry)
+    other_entries = [other for other in earlier_entries if other.id != entry.id]
+    intake.entries_by_source[intake.clean(record.file.source)] = [*other_entries, entry]
     return entry
 
 
 def _earlier_entries(intake: Intake, record: DecisionRecord) -> list[Node]:
+    """Return the entries that earlier imports made for this record, whose keys look like `decision:adr-...`."""
     entries = intake.entries_from(record.file) or _entries_under_an_old_path(intake, record)
     return [entry for entry in entries if ":adr-" in entry.key]
 
 
 def _entries_under_an_old_path(intake: Intake, record: DecisionRecord) -> list[Node]:
-    """The entries from a file that is gone and had this record's name and title, or its folder and number."""
+    """Return the entries that were imported before the record's file was moved or renamed, if it was.
+
+    The old file must be gone. A moved file keeps its name and title, and a renamed one keeps its folder and number.
+    """
     folder, _, name = record.file.source.rpartition("/")
     number = record.number
-    for source, entries in intake.by_source.items():
+    for source, entries in intake.entries_by_source.items():
         old_folder, _, old_name = source.rpartition("/")
         was_moved = old_name == name and any(record.title in entry.text for entry in entries)
         was_renamed = old_folder == folder and refers_to(number, old_name)
@@ -100,12 +130,13 @@ def _entries_under_an_old_path(intake: Intake, record: DecisionRecord) -> list[N
     return []
 
 
-def _key(intake: Intake, record: DecisionRecord) -> str:
-    """Two folders may each have a record of the same name. The second gets a digest of its path as well."""
+def _new_key(intake: Intake, record: DecisionRecord) -> str:
+    """Return the key for a new entry. If a record of the same name in another folder has it, add a hash of the path."""
     key = f"{record.type}:{intake.clean(record.slug)}"
     holder = last_given_key(intake.writer.snapshot, key)
     if holder and intake.status(holder) != "erased":
-        return f"{key}-{sha256(os.fsencode(record.file.source)).hexdigest()[:_DIGEST_LENGTH]}"
+        path_digest = sha256(os.fsencode(record.file.source)).hexdigest()[:_DIGEST_LENGTH]
+        return f"{key}-{path_digest}"
     return key
 
 
@@ -114,8 +145,9 @@ def _attrs(record: DecisionRecord) -> dict[str, str]:
     return {name: text for name, text in attrs.items() if text}
 
 
-def _add(intake: Intake, record: DecisionRecord, key: str) -> Node:
-    at = record.day or intake.said.at or first_committed(record.file.path)
+def _add_entry(intake: Intake, record: DecisionRecord, key: str) -> Node:
+    given_time = record.day or intake.attribution.at
+    at = given_time or first_committed(record.file.path)
     entry = intake.add_entry(
         record.type,
         record.file,
@@ -126,7 +158,7 @@ def _add(intake: Intake, record: DecisionRecord, key: str) -> Node:
         attrs=_attrs(record),
     )
     what_happened = key
-    if not (record.day or intake.said.at):
+    if not given_time:
         what_happened += " (dated by its first commit)" if at else " (undated)"
     if record.status == "unknown":
         what_happened += f" (the status {intake.clean(record.written_status)!r} is not known)"
@@ -135,8 +167,8 @@ def _add(intake: Intake, record: DecisionRecord, key: str) -> Node:
 
 
 def _follow_edits(intake: Intake, record: DecisionRecord, entry: Node) -> None:
-    """The date is left alone, since many templates move it at each change of status."""
-    if intake.status(entry) in _REMOVED or not _was_edited(intake, record, entry):
+    """Amend the entry if its file has changed. Its date stays, since many templates redate at each new status."""
+    if intake.status(entry) in _REMOVED_STATUSES or not _was_edited(intake, record, entry):
         intake.count_repeat()
     else:
         text = intake.clean(record.text)
@@ -147,56 +179,69 @@ def _follow_edits(intake: Intake, record: DecisionRecord, entry: Node) -> None:
 
 
 def _was_edited(intake: Intake, record: DecisionRecord, entry: Node) -> bool:
-    """Compare with what the file last said, so that an amendment made in the memory stands until the file changes."""
+    """Whether the file differs from the version of the entry that was last imported from it.
+
+    Amendments made in the memory are not compared, so that they stand until the file itself changes.
+    """
     snapshot = intake.writer.snapshot
-    last = last_version_from_a_file(snapshot, entry)
-    if intake.clean(record.text) != last.text:
+    last_imported = last_version_from_a_file(snapshot, entry)
+    if intake.clean(record.text) != last_imported.text:
         return True
-    if record.why and intake.clean(record.why) != last.why:
+    if record.why and intake.clean(record.why) != last_imported.why:
         return True
-    stored = snapshot.attrs(last)
-    return any(intake.clean(text) != stored.get(name) for name, text in _attrs(record).items())
+    stored_attrs = snapshot.attrs(last_imported)
+    return any(intake.clean(text) != stored_attrs.get(name) for name, text in _attrs(record).items())
 
 
 def _referred_decisions(intake: Intake, record: DecisionRecord, references: list[str]) -> list[Node]:
-    """The decisions of the record's own folder that these references mean. One that fits several means none."""
+    """Return the decisions in the record's folder that these file names or numbers refer to.
+
+    A reference that fits no decision, or several, is skipped with a warning.
+    """
     own_folder, _, _ = record.file.source.rpartition("/")
-    siblings = {}
-    for source, entries in intake.by_source.items():
+    entries_by_file_name = {}
+    for source, entries in intake.entries_by_source.items():
         folder, _, name = source.rpartition("/")
         if folder == own_folder and source != record.file.source:
-            siblings[name] = entries
-    found: dict[int, Node] = {}
+            entries_by_file_name[name] = entries
+
+    decisions_by_root: dict[int, Node] = {}
     for reference in dict.fromkeys(references):
-        meant = [entry for name in siblings if refers_to(reference, name) for entry in siblings[name]]
-        decisions = {entry.root: entry for entry in meant if entry.key.startswith("decision:adr-")}
-        if len(decisions) == 1:
-            found.update(decisions)
+        candidates = []
+        for name, entries in entries_by_file_name.items():
+            if refers_to(reference, name):
+                candidates += entries
+        matches = {entry.root: entry for entry in candidates if entry.key.startswith("decision:adr-")}
+        if len(matches) == 1:
+            decisions_by_root.update(matches)
         else:
             _warn(intake, record, f"it refers to {reference}, which is not one decision in its folder")
-    return list(found.values())
+    return list(decisions_by_root.values())
 
 
 def _end(intake: Intake, record: DecisionRecord, entry: Node, *, successor: Node | None) -> None:
-    """End an entry only once, so that what the person has reopened stays open."""
+    """End an entry, by a link from its successor if possible, and otherwise by closing it.
+
+    An entry that an earlier import ended is left alone, so that it stays open if the person has reopened it.
+    """
     snapshot = intake.writer.snapshot
     if was_ended_by_a_file(snapshot, entry) or intake.status(entry) != "current":
         return
-    if snapshot.ending(entry.root, NEVER):  # It is already set to end in the future.
+    if snapshot.ending(entry.root, NEVER):  # Asking as of NEVER finds an end that is set for the future.
         return
     start = snapshot.node(entry.root).at
-    if successor and intake.status(successor) not in _REMOVED and snapshot.node(successor.root).at >= start:
+    if successor and intake.status(successor) not in _REMOVED_STATUSES and snapshot.node(successor.root).at >= start:
         predicate = "resolves" if snapshot.terms[entry.type] == "question" else "supersedes"
         intake.write("link", record.file, event=successor.key, predicate=predicate, to=entry.key)
         intake.report(record.file.source, f"{successor.key} {predicate} {entry.key}")
-    elif successor:  # One that was removed, or is dated before the entry, cannot supersede it.
+    elif successor:  # A successor that was removed, or is dated before the entry, cannot supersede it.
         _close(intake, record, entry, start, why=f"Replaced by {successor.key}")
     else:
         _close(intake, record, entry, start, why=record.written_status or record.status.capitalize())
 
 
 def _close(intake: Intake, record: DecisionRecord, entry: Node, start: int, *, why: str) -> None:
-    """Close it on the record's date, if that is after the entry's start, and otherwise now."""
+    """Close the entry on the record's date if that is after `start`, when the entry began. Otherwise close it now."""
     writer = intake.writer
     end = writer.span(record.day).first if record.day else start
     if end <= start:

@@ -1,4 +1,10 @@
-"""Stores a file's notes as entries. A note that was imported before is skipped, and an edited one supersedes it."""
+"""Stores a file's notes as entries, and follows the file's edits when it is imported again.
+
+Each entry's key ends in a digest of the note's wording. A note whose digest is known was imported before, and is
+skipped. An entry is "dropped" if it is in force but its digest is no longer in its file. A new note that resembles a
+dropped entry is taken for an edit, and supersedes it. Other dropped entries stay in force, since people trim a file
+once the memory holds its notes.
+"""
 
 from __future__ import annotations
 
@@ -18,60 +24,70 @@ from project_memory.model.text import fold, valid_unicode, words
 from project_memory.store import removed
 from project_memory.writing.removed import Removed
 
-# A note's key ends in a digest of what it says, by which it is recognised in another place or file.
-# If a file goes back to an earlier wording, the new entry's digest has a number after it.
 _DIGEST_LENGTH = 8
+# The end of a key: `-9f3c01ab`, or `-9f3c01ab.2` for the new entry when a file goes back to an earlier wording.
 _DIGEST_IN_KEY = rf"-(?P<digest>[0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?$"
-_LEAST_SIMILARITY = 0.6  # The share of its words that an edited note keeps.
+_LEAST_SIMILARITY = 0.6  # A note is an edit of a dropped entry only if about this share of their words is the same.
 _MOST_COMPARED = 500  # An edit is looked for among this many dropped notes, so that the time stays linear.
 
 
-def take_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> None:
-    imported = _entries_by_digest(intake)
+def store_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> None:
+    imported_by_digest = _entries_by_digest(intake)
     erased = Removed(intake.writer)
     for file, notes in notes_by_file.items():
         with naming_in_failures(file):
-            _take_file(intake, file, notes, imported, erased)
+            _store_file(intake, file, notes, imported_by_digest, erased)
     erased.report()
 
 
-def _take_file(
-    intake: Intake, file: NotesFile, notes: list[Note], imported: dict[str, list[Node]], erased: Removed
+def _store_file(
+    intake: Intake, file: NotesFile, notes: list[Note], imported_by_digest: dict[str, list[Node]], erased: Removed
 ) -> None:
-    """A note that was dropped from the file stays in force, since people trim a file once the memory holds it."""
-    present = _notes_by_digest(intake, file, notes)
+    """Store a file's new and edited notes, adding them to `imported_by_digest`, and report on the rest of the file."""
+    notes_by_digest = _notes_by_digest(intake, file, notes)
     dropped = []
     for entry in intake.entries_from(file):
         digest = digest_in(entry.key)
-        if digest and digest not in present and intake.status(entry) == "current":
+        if digest and digest not in notes_by_digest and intake.status(entry) == "current":
             dropped.append(entry)
-    for digest, note in present.items():
+
+    for digest, note in notes_by_digest.items():
         if erased.leaves_out(removed.of_note(digest), removed.of_entry(intake.clean(note.text))):
             continue
-        same_wording = imported.setdefault(digest, [])
+        same_wording = imported_by_digest.setdefault(digest, [])
         if same_wording:
+            # The note was imported before. It is stored again only if the file has undone an edit of it.
             replaced = _dropped_successor(intake, same_wording[-1], dropped)
             if replaced is None:
                 intake.count_repeat()
                 continue
-            suffix = f"{digest}.{len(same_wording) + 1}"
+            key_suffix = f"{digest}.{len(same_wording) + 1}"
         else:
             replaced = _edited_entry(intake, file, note, dropped)
             if replaced and replaced.text == intake.clean(note.text) and not file.is_auto_memory:
-                dropped.remove(replaced)  # An earlier release gave the same note another digest.
+                # The note is unchanged, but was imported by a release that computed digests differently.
+                dropped.remove(replaced)
                 intake.count_repeat()
                 continue
-            suffix = digest
-        same_wording.append(_add(intake, file, note, suffix, replaced))
+            key_suffix = digest
+        same_wording.append(_add_entry(intake, file, note, key_suffix, replaced))
         if replaced:
             dropped.remove(replaced)
-    kept = [text for note in notes for text in (note.text, note.keywords, f"why {note.why}")]
-    report_omissions(intake, file, [*kept, *file.scope, file.name, file.markdown.field("type")])
+
+    report_omissions(intake, file, _kept_texts(file, notes))
     for entry in dropped:
         intake.report(file.source, f"no longer has {entry.key}, which stays in force until you close it")
 
 
-def _add(intake: Intake, file: NotesFile, note: Note, key_suffix: str, replaced: Node | None) -> Node:
+def _kept_texts(file: NotesFile, notes: list[Note]) -> list[str]:
+    """Return the parts of the file that its entries hold in some form. Anything else is reported as left out."""
+    texts = [*file.scope, file.name, file.markdown.field("type")]
+    for note in notes:
+        texts += [note.text, note.keywords, f"why {note.why}"]  # The file gives a reason after the label "Why:".
+    return texts
+
+
+def _add_entry(intake: Intake, file: NotesFile, note: Note, key_suffix: str, replaced: Node | None) -> Node:
     text = intake.clean(note.text)
     entry = intake.add_entry(
         note.type,
@@ -80,7 +96,7 @@ def _add(intake: Intake, file: NotesFile, note: Note, key_suffix: str, replaced:
         text=text,
         why=note.why,
         keywords=note.keywords,
-        at=intake.said.at,
+        at=intake.attribution.at,
         path=file.scope,
         supersedes=[replaced.key] if replaced else [],
     )
@@ -90,15 +106,22 @@ def _add(intake: Intake, file: NotesFile, note: Note, key_suffix: str, replaced:
 
 
 def _notes_by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict[str, Note]:
-    """The digest leaves out a note's headings, so that it can move, unless they tell it apart or negate it."""
+    """Return the notes by the digests of their wording.
+
+    A digest normally leaves out the note's headings, so that the note is recognised if it moves to another section.
+    Headings count only where they tell two notes apart, or negate the note, as "Don't" does.
+    """
     by_digest: dict[str, Note] = {}
-    times_said = Counter(note.body for note in notes)
-    times_said_nearby = Counter(note.short_text for note in notes)
+    body_counts = Counter(note.body for note in notes)
+    short_text_counts = Counter(note.short_text for note in notes)
     for note in notes:
-        needs_context = times_said[note.body] > 1 or note.has_lead_in
-        outer_headings = note.context if times_said_nearby[note.short_text] > 1 else note.negations
-        wording = intake.clean(note.short_text if needs_context else note.body)
-        wording += "".join(f" {intake.clean(heading)}" for heading in outer_headings if heading not in wording)
+        needs_nearest_heading = body_counts[note.body] > 1 or note.has_lead_in
+        wording = intake.clean(note.short_text if needs_nearest_heading else note.body)
+        needs_all_headings = short_text_counts[note.short_text] > 1
+        headings = note.context if needs_all_headings else note.negations
+        missing_headings = [heading for heading in headings if heading not in wording]
+        for heading in missing_headings:
+            wording += f" {intake.clean(heading)}"
         content = " ".join([*fold(wording).split(), intake.clean(note.why or ""), *file.scope])
         digest = sha256(valid_unicode(content).encode()).hexdigest()[:_DIGEST_LENGTH]
         by_digest.setdefault(digest, note)
@@ -106,43 +129,44 @@ def _notes_by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict
 
 
 def _entries_by_digest(intake: Intake) -> dict[str, list[Node]]:
-    """The entries of earlier imports, oldest first."""
+    """Return the entries of earlier imports by the digests in their keys. Each list has its oldest entry first."""
     by_digest: dict[str, list[Node]] = {}
-    for entry in sorted(chain.from_iterable(intake.by_source.values()), key=lambda entry: entry.id):
+    for entry in sorted(chain.from_iterable(intake.entries_by_source.values()), key=lambda entry: entry.id):
         if digest := digest_in(entry.key):
             by_digest.setdefault(digest, []).append(entry)
     return by_digest
 
 
 def digest_in(key: str) -> str | None:
+    """Return the digest at the end of an imported note's key, or None if the key has none."""
     found = re.search(_DIGEST_IN_KEY, key)
     return found["digest"] if found else None
 
 
 def _dropped_successor(intake: Intake, entry: Node, dropped: list[Node]) -> Node | None:
-    """The last wording to replace an entry, if the file has now dropped that and gone back to the entry's."""
+    """Follow the chain of entries that superseded `entry`, and return the last if it is in `dropped`, else None."""
     snapshot = intake.writer.snapshot
     root = entry.root
     while ending := snapshot.ending(root):
         successor = snapshot.record(ending.record)
-        if not isinstance(successor, Node):
+        if not isinstance(successor, Node):  # The entry was closed, and not superseded.
             break
         root = successor.root
     return next((candidate for candidate in dropped if candidate.root == root), None)
 
 
 def _edited_entry(intake: Intake, file: NotesFile, note: Note, dropped: list[Node]) -> Node | None:
-    """The dropped entry that a new note is an edit of, if any."""
+    """Return the dropped entry of which a new note is an edited version, or None if none is similar enough."""
     if not dropped:
         return None
-    if file.is_auto_memory:  # Such a file holds one note, however much it changes.
+    if file.is_auto_memory:  # A host's memory file holds one note, so any change is an edit of that note.
         return dropped[0]
     body = intake.clean(note.body)
     new_words = _word_set(body)
     heading_words = _word_set(" ".join(note.context)) - new_words
 
     def similarity(entry: Node) -> float:
-        """The Dice coefficient of the two sets of words."""
+        """Return how alike the entry's words and the note's are, from 0 to 1 (the Dice coefficient)."""
         if entry.text.endswith(body):  # Only its headings have changed.
             return 1
         old_words = _word_set(entry.text) - heading_words

@@ -13,33 +13,37 @@ from project_memory.imports.notes.markdown import Markdown
 from project_memory.model.decoding import TextFile
 from project_memory.model.errors import Invalid
 from project_memory.store.checkout import find_checkout
-from project_memory.store.location import FOLDER
+from project_memory.store.location import FOLDER as MEMORY_FOLDER
 from project_memory.sync.digest import MARK as DIGEST_MARK
 
-LARGEST = 1024 * 1024
-_MARKDOWN = (".md", ".markdown", ".mdc")
-_OTHER_FORMATS = (".csv", ".tsv", ".json", ".jsonl", ".html", ".rst", ".adoc", ".rtf")
+_MAX_BYTES = 1024 * 1024
+_MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdc")
+_OTHER_EXTENSIONS = (".csv", ".tsv", ".json", ".jsonl", ".html", ".rst", ".adoc", ".rtf")
 _DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
 _FOREIGN_FOLDERS = ("node_modules", "vendor", "third_party", "venv", "site-packages", "target", "build", "dist")
-_PROJECT_DEPTH = 4
-_FOLDER_DEPTH = 32
-_NUMBERED_NAME = r"(?i)(?P<adr>adr[-_ ]?)?\d"
-_TEMPLATE_NAME = r"(?:adr)?[-_ \dxn]*template(?:-bare|-minimal)*"
-_COMMA_OUTSIDE_BRACES = r",(?![^{]*})"
+_PROJECT_DEPTH = 4  # How many levels of folders are searched in a whole project.
+_NOTES_FOLDER_DEPTH = 32  # How many are searched in a folder of notes.
+_NUMBERED_NAME = r"(?i)(?P<adr>adr[-_ ]?)?\d"  # The start of `0007-use-postgres.md` or `adr-7.md`.
+_TEMPLATE_NAME = r"(?:adr)?[-_ \dxn]*template(?:-bare|-minimal)*"  # `adr-template`, `0000-template`, `nnnn-template`.
+_COMMA_OUTSIDE_BRACES = r",(?![^{]*})"  # The first comma in `docs/**,*.{ts,tsx}`, but not the second.
 
 
 class NotesFile:
-    """`source` is its name in the memory: relative to the project's root or the home folder, whichever holds it."""
+    """A Markdown file to import, which is read when `markdown` is first used. The path "-" is standard input.
 
-    def __init__(self, path: str, root: str, encoding: str | None = None, *, is_one_of_many: bool = False) -> None:
+    `root` is the project's root. `is_from_folder` says that the user named a folder, and not this file. `source` is the
+    name under which the memory knows the file.
+    """
+
+    def __init__(self, path: str, root: str, encoding: str | None = None, *, is_from_folder: bool = False) -> None:
         self.path = path
         self.root = root
         self.encoding = encoding
-        self.is_one_of_many = is_one_of_many
-        self.source = "standard input" if path == "-" else _source(path, root)
+        self.is_from_folder = is_from_folder
+        self.source = "standard input" if path == "-" else _source_name(path, root)
         self.name = os.path.basename(path)
         self.stem, _ = os.path.splitext(self.name)
-        self.warnings: list[str] = []  # Known once it has been read.
+        self.warnings: list[str] = []  # About its encoding. Reading `markdown` fills them in.
 
     @cached_property
     def markdown(self) -> Markdown:
@@ -48,7 +52,7 @@ class NotesFile:
         text = file.read()
         if "\0" in text:
             raise Invalid(f"{self.source} is not text", "notes are Markdown files")
-        if text.lstrip().startswith(DIGEST_MARK):  # The memory's own digest has nothing new.
+        if text.lstrip().startswith(DIGEST_MARK):  # This program wrote the file from the memory, so nothing is new.
             return Markdown("")
         markdown = Markdown(text)
         if markdown.conflict_line:
@@ -56,12 +60,12 @@ class NotesFile:
         return markdown
 
     def _open(self) -> TextFile:
-        """A folder may mix encodings, so there the named one is only for the files that would need a guess."""
-        if self.is_one_of_many:
-            file = TextFile(self.path, limit=LARGEST)
+        """Open the file. A folder may mix encodings, so there `encoding` is used only where detection has to guess."""
+        if self.is_from_folder:
+            file = TextFile(self.path, limit=_MAX_BYTES)
             if not file.encoding.is_guess:
                 return file
-        return TextFile(self.path, encoding=self.encoding, limit=LARGEST)
+        return TextFile(self.path, encoding=self.encoding, limit=_MAX_BYTES)
 
     @property
     def is_decision_record(self) -> bool:
@@ -71,24 +75,31 @@ class NotesFile:
         if numbered and (numbered["adr"] or _is_in_decision_folder(self.path)):
             return True
         has_status = self.markdown.field("status") or self.markdown.section("status")
-        return bool((numbered or has_status) and self.markdown.section("decision(?: outcome)?"))
+        if not numbered and not has_status:
+            return False
+        return bool(self.markdown.section("decision(?: outcome)?"))
 
     @property
     def is_auto_memory(self) -> bool:
-        """Whether it is one of the files in which a host keeps its own memories, one to a file."""
+        """Whether a host wrote the file as one of its own memories. Such a file holds a single note."""
         fields = self.markdown.fields
         return "type" in fields and ("name" in fields or "description" in fields)
 
     @property
     def scope(self) -> list[str]:
-        """The paths that its rules are for: those in its front matter, or an instruction file's own subfolder."""
+        """Globs for the paths to which the file's rules apply. An empty list means that they apply everywhere.
+
+        The front matter may list them. Otherwise an instruction file in a subfolder applies to that folder.
+        """
         fields = self.markdown.fields
-        if listed := fields.get("paths") or fields.get("globs") or fields.get("applyto"):
-            globs = [glob.strip() for value in listed for glob in re.split(_COMMA_OUTSIDE_BRACES, value)]
+        if listed := fields.get("paths") or fields.get("globs") or fields.get("applyto"):  # Hosts differ in the name.
+            globs = []
+            for value in listed:
+                globs += [glob.strip() for glob in re.split(_COMMA_OUTSIDE_BRACES, value)]
             applies_always = self.markdown.field("alwaysapply").lower() == "true" or "**" in globs
             return [] if applies_always else [glob for glob in globs if glob]
         folder = os.path.dirname(self.source)
-        if os.path.basename(folder) in hosts.instruction_folders():
+        if os.path.basename(folder) in hosts.instruction_folders():  # A host's hidden folder stands for its parent.
             folder = os.path.dirname(folder)
         is_in_subfolder = folder and not os.path.isabs(folder) and not folder.startswith("~")
         if is_in_subfolder and hosts.is_instruction_file(self.name):
@@ -97,22 +108,27 @@ class NotesFile:
 
 
 def files_at(path: str, root: str, encoding: str | None = None) -> list[NotesFile]:
-    """A file; a project's instruction files and decision records; or all the Markdown in any other folder."""
+    """Return the files to import for a path that the user named.
+
+    A file gives just itself. A project's folder gives its `project_files`. Any other folder gives all the Markdown
+    under it, except templates and indexes.
+    """
     if not os.path.isdir(path):
-        if path.lower().endswith(_OTHER_FORMATS):
+        if path.lower().endswith(_OTHER_EXTENSIONS):
             raise Invalid(f"{os.path.basename(path)} is not Markdown", "save notes as Markdown, or choose another --as")
         return [NotesFile(path if path == "-" else os.path.abspath(path), root, encoding)]
     folder = os.path.abspath(path)
-    if _contains_any(folder, ".git", FOLDER):
+    is_project = _contains_any(folder, ".git", MEMORY_FOLDER)
+    if is_project:
         paths = list(project_files(folder))
     else:
-        paths = [found for found in _markdown_under(folder, _FOLDER_DEPTH) if not _is_template_or_index(found)]
-    return [NotesFile(found, root, encoding, is_one_of_many=True) for found in paths]
+        paths = [found for found in _markdown_under(folder, _NOTES_FOLDER_DEPTH) if not _is_template_or_index(found)]
+    return [NotesFile(found, root, encoding, is_from_folder=True) for found in paths]
 
 
 def project_files(root: str) -> Iterator[str]:
     """The paths of a project's instruction files, rule files and decision records, and of other tools' notes."""
-    yield from dict.fromkeys([*_own_files(root), *_other_tools_files(root)])
+    yield from dict.fromkeys([*_instruction_and_decision_files(root), *_other_tools_files(root)])
 
 
 def _other_tools_files(root: str) -> Iterator[str]:
@@ -120,10 +136,10 @@ def _other_tools_files(root: str) -> Iterator[str]:
         if os.path.isfile(path := os.path.normpath(os.path.join(root, name))):
             yield path
     for name in other_tools.NOTES_FOLDERS:
-        yield from _markdown_under(os.path.normpath(os.path.join(root, name)), _FOLDER_DEPTH)
+        yield from _markdown_under(os.path.normpath(os.path.join(root, name)), _NOTES_FOLDER_DEPTH)
 
 
-def _own_files(root: str) -> Iterator[str]:
+def _instruction_and_decision_files(root: str) -> Iterator[str]:
     for path in _markdown_under(root, _PROJECT_DEPTH):
         is_rule = is_rule_file(path.removeprefix(root))
         is_record = _is_in_decision_folder(path) and not _is_template_or_index(path)
@@ -132,32 +148,33 @@ def _own_files(root: str) -> Iterator[str]:
 
 
 def is_rule_file(path: str) -> bool:
-    """Whether it is in a folder whose every file a host reads as instructions."""
+    """Whether the path is inside a folder whose every file a host reads as instructions."""
     with_slashes = "/" + path.replace(os.sep, "/")
     return any(f"/{folder}/" in with_slashes for folder in hosts.rule_folders())
 
 
 def auto_memory_folders(root: str) -> list[str]:
-    """Where hosts keep their own notes on a project, which all its worktrees share."""
+    """Return the folders where hosts keep their own notes on a project. All worktrees share the main checkout's."""
     checkout = find_checkout(root)
     return hosts.auto_memory_folders(checkout.main if checkout else root)
 
 
-def _markdown_under(top: str, most_depth: int) -> Iterator[str]:
+def _markdown_under(top: str, max_depth: int) -> Iterator[str]:
     for folder, subfolders, names in os.walk(top):
-        # `os.walk` goes into the folders that are left in this list.
-        if folder.removeprefix(top).count(os.sep) >= most_depth:
+        depth = folder.removeprefix(top).count(os.sep)
+        # `os.walk` enters only the folders that are left in `subfolders`.
+        if depth >= max_depth:
             subfolders.clear()
         else:
             subfolders[:] = sorted(name for name in subfolders if _is_worth_searching(folder, name))
         for name in sorted(names):
             path = os.path.join(folder, name)
-            if not name.startswith(".") and name.lower().endswith(_MARKDOWN) and os.path.isfile(path):
+            if not name.startswith(".") and name.lower().endswith(_MARKDOWN_EXTENSIONS) and os.path.isfile(path):
                 yield path
 
 
 def _is_worth_searching(parent: str, name: str) -> bool:
-    """Leave out hidden folders, dependencies and build output, other repositories, and skills."""
+    """Whether to enter a subfolder. Most hidden folders, dependencies, builds, repositories and skills are skipped."""
     if name in _FOREIGN_FOLDERS or (name.startswith(".") and name not in hosts.instruction_folders()):
         return False
     return not _contains_any(os.path.join(parent, name), ".git", "SKILL.md")
@@ -178,7 +195,8 @@ def _is_template_or_index(path: str) -> bool:
     return bool(re.fullmatch(_TEMPLATE_NAME, stem))
 
 
-def _source(path: str, root: str) -> str:
+def _source_name(path: str, root: str) -> str:
+    """Return the path relative to the project's root, or else as `~/...`, or else in full, with forward slashes."""
     path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     for folder, prefix in ((root, ""), (os.path.expanduser("~"), "~/")):
         with_separator = os.path.join(os.path.realpath(folder), "")

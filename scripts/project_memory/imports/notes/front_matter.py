@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import re
 
-_FIELD = r"(?P<name>[\w-]+) *:(?: +|$)(?P<value>.*)"
+_FIELD = r"(?P<name>[\w-]+) *:(?: +|$)(?P<value>.*)"  # `status: accepted`, or `paths:` alone.
 _FIELD_OR_COMMENT = r"[\w-]+ *:|#"
-_LIST_ITEM = r""" *("[^"]*"|'[^']*'|[^,]+)"""
-_MULTILINE_MARKS = (">", "|", ">-", "|-")
+_LIST_ITEM = r""" *("[^"]*"|'[^']*'|[^,]+)"""  # One item of `[a, "b, c"]`: quoted text, or all up to the next comma.
+_MULTILINE_MARKS = (">", "|", ">-", "|-")  # After a field's name, these say that its text is on the following lines.
 
 
 def read_front_matter(lines: list[str]) -> tuple[dict[str, list[str]], int]:
-    """Return each field's values, and the index of the first line after the front matter.
+    """Return each field's values, and the index of the first line after the front matter, which is 0 if there is none.
 
     Nested fields are flattened: `type` under `metadata` is just `type`.
     """
-    opening = next((index for index, line in enumerate(lines) if line), 0)
-    closing = next((index for index in range(opening + 1, len(lines)) if lines[index] in ("---", "...")), None)
-    if lines[opening] != "---" or closing is None or not re.match(_FIELD_OR_COMMENT, lines[opening + 1]):
+    opening = next((index for index, line in enumerate(lines) if line), None)  # The first line that is not blank.
+    if opening is None or lines[opening] != "---":
         return {}, 0
-    fields = _fields(lines[opening + 1 : closing])
+    first = opening + 1
+    closing = next((index for index in range(first, len(lines)) if lines[index] in ("---", "...")), None)
+    if closing is None or not re.match(_FIELD_OR_COMMENT, lines[first]):  # The `---` was only a horizontal rule.
+        return {}, 0
+    fields = _fields(lines[first:closing])
     if not fields:
         return {}, 0
     return fields, closing + 1
@@ -27,7 +30,7 @@ def read_front_matter(lines: list[str]) -> tuple[dict[str, list[str]], int]:
 
 def _fields(lines: list[str]) -> dict[str, list[str]]:
     fields: dict[str, list[str]] = {}
-    values: list[str] = []  # Of the field that is being read.
+    values: list[str] = []  # The current field's list in `fields`, to which later lines may add.
     is_multiline = False
     for line in lines:
         # Inside a multiline value, an indented line is text even if it looks like a field.
@@ -38,7 +41,7 @@ def _fields(lines: list[str]) -> dict[str, list[str]]:
             fields[field["name"].lower()] = values
         elif line.lstrip().startswith("- ") and not is_multiline:
             values.extend(_values(line.lstrip().removeprefix("- ")))
-        elif line[:1].isspace():
+        elif line[:1].isspace():  # An indented line continues the last value.
             if values:
                 values[-1] += " " + line.strip()
             else:
@@ -47,6 +50,7 @@ def _fields(lines: list[str]) -> dict[str, list[str]]:
 
 
 def _values(text: str) -> list[str]:
+    """Return the items of a list such as `[a, b]`, or else the whole text as one item, without quote marks."""
     is_list = text.startswith("[") and text.endswith("]")
     items = re.findall(_LIST_ITEM, text[1:-1]) if is_list else [text]
     return [_unquoted(item.strip()) for item in items if item.strip()]

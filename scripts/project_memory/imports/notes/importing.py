@@ -6,8 +6,8 @@ import os
 
 from project_memory import hosts
 from project_memory.imports.notes.adr import DecisionRecord
-from project_memory.imports.notes.decisions import take_decisions
-from project_memory.imports.notes.entries import take_notes
+from project_memory.imports.notes.decisions import store_decisions
+from project_memory.imports.notes.entries import store_notes
 from project_memory.imports.notes.files import NotesFile, auto_memory_folders, files_at, project_files
 from project_memory.imports.notes.intake import Intake
 from project_memory.imports.notes.prose import Note, notes_in
@@ -18,36 +18,39 @@ from project_memory.store.location import Location
 from project_memory.writing.writer import Writer
 
 
-def record_notes(writer: Writer, path: str, said: Draft, *, encoding: str | None = None) -> list[str]:
-    """Return a line for each thing that was done. `said` gives the actor, quote and reason of the import."""
-    files = files_at(path, _root(writer.memory.location), encoding)
-    records, notes_by_file = _read(files)
+def record_notes(writer: Writer, path: str, attribution: Draft, *, encoding: str | None = None) -> list[str]:
+    """Import the notes in a file or folder, and return a line of report for each thing that was done.
+
+    `attribution` gives the actor, quote, reason and time of the import.
+    """
+    files = files_at(path, _project_root(writer.memory.location), encoding)
+    records, notes_by_file = _read_files(files)
     for file in files:
         for warning in file.warnings:
             writer.warn(warning)
-    intake = Intake(writer, said)
+    intake = Intake(writer, attribution)
     was_imported_before = any(intake.entries_from(file) for file in files)
     if not (records or any(notes_by_file.values()) or was_imported_before):
         raise Invalid(
             f"found no notes in {path}",
             "name a Markdown file of instructions or notes, or a folder of notes or decisions",
         )
-    take_notes(intake, notes_by_file)
-    take_decisions(intake, records)
+    store_notes(intake, notes_by_file)
+    store_decisions(intake, records)
     return intake.report_lines
 
 
 def find_notes(root: str) -> list[str]:
-    """The files and folders that are worth importing. Those inside `root` are named relative to it.
+    """Return the files and folders that are worth importing. Those inside `root` are named relative to it.
 
-    Instruction files are not, since a host gives them to its agent by itself.
+    A file that a host loads by itself is left out, since the agent has its content already.
     """
     root = os.path.realpath(root)
     found = []
     for path in project_files(root):
         file = NotesFile(path, root)
-        is_loaded = any(host.loads(file.source, root) for host in hosts.every())
-        if not is_loaded and _holds_notes(file):
+        is_loaded_by_a_host = any(host.loads(file.source, root) for host in hosts.every())
+        if not is_loaded_by_a_host and _holds_notes(file):
             found.append(os.path.dirname(file.source) if file.is_decision_record else file.source)
     for folder in auto_memory_folders(root):
         if os.path.isdir(folder) and any(_holds_notes(file) for file in files_at(folder, root)):
@@ -57,19 +60,21 @@ def find_notes(root: str) -> list[str]:
 
 def _holds_notes(file: NotesFile) -> bool:
     try:
-        return bool(file.markdown.blocks if file.is_decision_record else notes_in(file))
+        if file.is_decision_record:
+            return bool(file.markdown.blocks)
+        return bool(notes_in(file))
     except (Failure, OSError):
         return False
 
 
-def _root(location: Location) -> str:
-    """A linked worktree uses its own root, so that a file has the same name from every checkout."""
+def _project_root(location: Location) -> str:
+    """Return the folder to which files' names are relative: in a worktree its own root, so names match everywhere."""
     if location.checkout:
         return location.checkout.root
     return location.project or os.getcwd()
 
 
-def _read(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[NotesFile, list[Note]]]:
+def _read_files(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[NotesFile, list[Note]]]:
     """Return the decision records, and the notes of each other file. Report all unreadable files together."""
     records = []
     notes_by_file = {}

@@ -1,4 +1,4 @@
-"""What all kinds of notes share while they are imported: who says so, what earlier imports left, and the report."""
+"""The state of one import of notes: the writer, the entries that earlier imports left, and the report so far."""
 
 from __future__ import annotations
 
@@ -26,39 +26,45 @@ def naming_in_failures(file: NotesFile) -> Iterator[None]:
 
 
 class Intake:
-    """One import of notes. `said` gives its actor, quote, reason and time."""
+    """One import of notes. `attribution` is a draft that gives its actor, quote, reason and time."""
 
-    def __init__(self, writer: Writer, said: Draft) -> None:
+    def __init__(self, writer: Writer, attribution: Draft) -> None:
         self.writer = writer
-        self.said = said
+        self.attribution = attribution
         self.report_lines: list[str] = []
-        self.by_source: dict[str, list[Node]] = {}  # The first versions of the entries that came from each file.
+        # The first version of each imported entry, by the name of the file that it came from.
+        self.entries_by_source: dict[str, list[Node]] = {}
         for entry in entries_from_files(writer.snapshot):
-            self.by_source.setdefault(entry.source or "", []).append(entry)
+            self.entries_by_source.setdefault(entry.source or "", []).append(entry)
 
     def clean(self, text: str) -> str:
         """Return the text as it will be stored, so that no secret reaches a key or the report."""
         return self.writer.clean(text)
 
     def entries_from(self, file: NotesFile) -> list[Node]:
-        return self.by_source.get(self.clean(file.source), [])
+        return self.entries_by_source.get(self.clean(file.source), [])
 
     def status(self, entry: Node) -> str:
+        """Return the entry's status now, such as "current", "closed", "voided" or "erased"."""
         snapshot = self.writer.snapshot
         return snapshot.status_of(snapshot.node(entry.root))
 
     def write(self, form: str, file: NotesFile, *, why: str | None = None, **fields: object) -> str:
-        """Store a record that comes from the file, and return the key that it is about."""
-        draft = self.said.said_by(form, source=file.source, from_notes=True, why=why or self.said.why, **fields)
+        """Store a record of this form with the file as its source. Return the key of what it made or changed."""
+        draft = self.attribution.said_by(
+            form, source=file.source, from_notes=True, why=why or self.attribution.why, **fields
+        )
         return self.writer.add(draft).key
 
     def add_entry(self, type: str, file: NotesFile, *, why: str | None, **fields: object) -> Node:
         return self.writer.node(self.write(type, file, why=why, **fields))
 
     def count_repeat(self) -> None:
+        """Count one item as already stored, for the receipt."""
         self.writer.repeated += 1
 
     def report(self, place: str, what_happened: str, text: str = "") -> None:
+        """Add a line to the report. `place` is a file's name, perhaps with a line number."""
         line = f"{self.clean(place)}: {what_happened}"
         if text:
             line += f": {clip(text, _REPORTED_LENGTH)}"

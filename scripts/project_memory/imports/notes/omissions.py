@@ -1,6 +1,8 @@
 """Finds the lines of a file that no entry holds, so that an import never drops text without saying so.
 
-It compares the file with what is stored, and so does not depend on the readers knowing what they pass over.
+The parsers do not track what they skip. Instead, each line of the file is compared with the texts that are stored.
+Those are reflowed and have lost some markup, so a line counts as kept if every pair of neighbouring words in it occurs
+in one of them.
 """
 
 from __future__ import annotations
@@ -13,12 +15,12 @@ from project_memory.imports.notes.intake import Intake
 from project_memory.imports.notes.markdown import plain
 from project_memory.model.text import words
 
-_BULLET_OR_NUMBER = r"^[\s>]*(?:[-*+•]|\d{1,3}[.)])\s+"
-_FIELD_NAME = r"^\s*[\w-]+:\s"  # In front matter.
+_BULLET_OR_NUMBER = r"^[\s>]*(?:[-*+•]|\d{1,3}[.)])\s+"  # "- " or "1. " at the start of a line, even in a quote.
+_FIELD_NAME = r"^\s*[\w-]+:\s"  # The "description: " of a line of front matter.
 
 
 class Omission:
-    """A run of lines that were left out. `text` is the first of them."""
+    """A run of lines that were left out, numbered `first` to `last`. `text` is the first of those lines."""
 
     def __init__(self, line: int, text: str) -> None:
         self.first = line
@@ -26,37 +28,46 @@ class Omission:
         self.text = text
 
     @property
-    def lines(self) -> str:
+    def line_range(self) -> str:
         return str(self.first) if self.first == self.last else f"{self.first}-{self.last}"
 
 
-def report_omissions(intake: Intake, file: NotesFile, kept: Iterable[str]) -> None:
-    for omission in _omissions(file.markdown.source_lines, kept):
-        intake.report(f"{file.source}:{omission.lines}", "left out", intake.clean(omission.text))
+def report_omissions(intake: Intake, file: NotesFile, kept_texts: Iterable[str]) -> None:
+    """Add a line to the report for each run of the file's lines that is not found in `kept_texts`."""
+    for omission in _omissions(file.markdown.source_lines, kept_texts):
+        intake.report(f"{file.source}:{omission.line_range}", "left out", intake.clean(omission.text))
 
 
-def _omissions(lines: dict[int, str], kept: Iterable[str]) -> list[Omission]:
-    """`lines` are by their numbers. A line is held if each pair of its words stands together in some kept text."""
-    held: set[tuple[str, ...]] = set()
-    for text in kept:
-        for found in (words(text), words(plain(text))):
-            held.update(_pairs(found), ((word,) for word in found))
-    found_runs: list[Omission] = []
+def _omissions(lines_by_number: dict[int, str], kept_texts: Iterable[str]) -> list[Omission]:
+    kept_phrases: set[tuple[str, ...]] = set()  # Every word of the kept texts, and every pair of neighbouring words.
+    for text in kept_texts:
+        for text_words in (words(text), words(plain(text))):
+            kept_phrases.update(_word_pairs(text_words))
+            kept_phrases.update((word,) for word in text_words)
+    omissions: list[Omission] = []
     is_in_a_run = False
-    for number, line in lines.items():
+    for number, line in lines_by_number.items():
         if not words(line):
             continue
-        bare = re.sub(_BULLET_OR_NUMBER, "", line)
-        readings = (bare, plain(bare), re.sub(_FIELD_NAME, "", bare))
-        if any(_pairs(words(reading)) <= held for reading in readings):
+        if _is_kept(line, kept_phrases):
             is_in_a_run = False
         elif is_in_a_run:
-            found_runs[-1].last = number
+            omissions[-1].last = number
         else:
-            found_runs.append(Omission(number, line.strip()))
+            omissions.append(Omission(number, line.strip()))
             is_in_a_run = True
-    return found_runs
+    return omissions
 
 
-def _pairs(found: list[str]) -> set[tuple[str, ...]]:
-    return {tuple(found)} if len(found) == 1 else set(zip(found, found[1:]))
+def _is_kept(line: str, kept_phrases: set[tuple[str, ...]]) -> bool:
+    """Whether the line was stored as it is, without its markup, or without the name of its field."""
+    text = re.sub(_BULLET_OR_NUMBER, "", line)
+    variants = (text, plain(text), re.sub(_FIELD_NAME, "", text))
+    return any(_word_pairs(words(variant)).issubset(kept_phrases) for variant in variants)
+
+
+def _word_pairs(text_words: list[str]) -> set[tuple[str, ...]]:
+    """Return each pair of neighbouring words. A lone word has no neighbour, and gives a tuple of one."""
+    if len(text_words) == 1:
+        return {tuple(text_words)}
+    return set(zip(text_words, text_words[1:]))

@@ -1,4 +1,8 @@
-"""Reads notes out of instruction files, and out of the files in which a host keeps its own memories."""
+"""Reads notes out of instruction files, and out of the files in which a host keeps its own memories.
+
+Each item or paragraph becomes one note. A "lead-in" is a paragraph that ends in a colon and introduces a list, such as
+"Before you commit:". It is no note itself, but is put before each of the list's items.
+"""
 
 from __future__ import annotations
 
@@ -17,19 +21,24 @@ _NEGATING_HEADING = (
     r"|anti-?patterns?|mistakes|pitfalls)\b|[❌🚫⛔]"
 )
 _RULE_WORD = r"(?i)\b(always|never|must|should|shall|do not|don['’]t|avoid|prefer|make sure|required|forbidden)\b"
+# A word that starts an order, at the start of the text, a clause or an item: "Use pnpm", but not "name = x".
 _IMPERATIVE = (
     r"(?i)(?:^|[:,.] |\n- )(?:please )?(use|run|keep|write|add|follow|put|ensure|ask|check|include|update|call|name"
     r"|format|commit|document|wrap|pin|treat|return|raise|read|create|only|no) (?![:=])"
 )
+# The stock opening of a generated instruction file: "This file provides guidance to ...".
 _PREAMBLE = r"(?i)this file (provides|gives|contains) (guidance|instructions)\b[^\n]{0,120}$"
 # An @import, or a link to a heading or to another Markdown file, perhaps with a description after it.
 _POINTER = r"@\S+$|\[[^\]\n]*\]\((?:#[^)\n]*|[^):\n]*\.md)\)(?: *[-–—:] .*)?$"
-_CHECKBOX = r"\[(?P<tick>[ xX])\] "
-_REASON = r"(?i)(?:- )?[*_]*why[*_]*:[*_]* *(?P<reason>.+)"
+_CHECKBOX = r"\[(?P<tick>[ xX])\] "  # "[ ] " or "[x] "
+_REASON = r"(?i)(?:- )?[*_]*why[*_]*:[*_]* *(?P<reason>.+)"  # "Why: ...", perhaps in bold or after a bullet.
 
 
 class Note:
-    """`body` is what the file says. `context` is every heading above it, and any lead-in that it finishes."""
+    """One statement in a file, which becomes an entry of this `type`.
+
+    `body` is the statement itself. `context` has the headings above it, outermost first, and then its lead-in, if any.
+    """
 
     def __init__(self, type: str, body: str, line: int, context: Sequence[str] = ()) -> None:
         self.type = type
@@ -38,23 +47,25 @@ class Note:
         self.context = [part.rstrip(":") for part in context]
         self.why: str | None = None
         self.keywords = ""
-        self.has_lead_in = False  # It finishes a sentence, such as "Never:", which is then part of what it says.
+        self.has_lead_in = False  # Whether the last item of `context` is a lead-in.
 
     @property
     def text(self) -> str:
-        return self._after(self.context)
+        """The body after all its context, as in "Testing: Before you commit: run the linter"."""
+        return self._body_after(self.context)
 
     @property
     def short_text(self) -> str:
-        """With only its nearest heading and its lead-in. Its key is made from this."""
-        return self._after(self.context[-2:] if self.has_lead_in else self.context[-1:])
+        """The body after only its nearest heading and its lead-in. The entry's key is made from this."""
+        part_count = 2 if self.has_lead_in else 1
+        return self._body_after(self.context[-part_count:])
 
     @property
     def negations(self) -> list[str]:
-        """The headings, such as "Don't", without which it would say the opposite."""
+        """The parts of the context, such as the heading "Don't", without which the note would say the opposite."""
         return [part for part in self.context if re.search(_NEGATING_HEADING, part)]
 
-    def _after(self, context: list[str]) -> str:
+    def _body_after(self, context: list[str]) -> str:
         if not context:
             return self.body
         is_code_or_table = self.body.startswith(("```", "~~~", "|"))
@@ -93,11 +104,14 @@ def notes_in(file: NotesFile) -> list[Note]:
         note = _auto_memory_note(file)
         return [note] if words(note.body) else []
     blocks = [_unnumbered_if_a_rule(block) for block in file.markdown.blocks]
-    return [_note(passage, file) for passage in _passages(blocks) if _says_something(passage.body)]
+    return [_note(passage, file) for passage in _passages(blocks) if _has_content(passage.body)]
 
 
 def _unnumbered_if_a_rule(block: MarkdownBlock) -> MarkdownBlock:
-    """Numbered rules each stand alone, unlike the steps of a procedure."""
+    """Turn a numbered item under a heading such as "Rules" into a plain item, so that it becomes a note of its own.
+
+    Other numbered lists are the steps of a procedure, and stay together.
+    """
     if block.kind != "numbered" or not _is_under_rules(block.headings):
         return block
     without_number = re.sub(r"^\S+\s*", "", block.text)
@@ -107,7 +121,7 @@ def _unnumbered_if_a_rule(block: MarkdownBlock) -> MarkdownBlock:
 
 
 def _passages(blocks: Iterable[MarkdownBlock]) -> Iterator[_Passage]:
-    """A list's lead-in is no passage of its own, but goes with every item."""
+    """Group the blocks into passages. A lead-in is not yielded, but is given to each item of the list after it."""
     passage = None
     lead_in = ""
     for block in blocks:
@@ -125,7 +139,8 @@ def _passages(blocks: Iterable[MarkdownBlock]) -> Iterator[_Passage]:
         yield passage
 
 
-def _says_something(body: str) -> bool:
+def _has_content(body: str) -> bool:
+    """Whether the text is worth a note: it has words, and is neither the stock preamble nor only links and imports."""
     if not words(body) or re.match(_PREAMBLE, body):
         return False
     return not all(re.match(_POINTER, line) for line in body.split("\n"))
@@ -141,14 +156,16 @@ def _note(passage: _Passage, file: NotesFile) -> Note:
 
 
 def _type_of(passage: _Passage, headings: list[str], file: NotesFile) -> str:
-    """An empty box in an instruction file is a checklist's, to be ticked anew each time, and so is no action."""
+    """Return the type of entry that a passage becomes, judging by its checkbox, its headings and its wording."""
     if box := re.match(_CHECKBOX, passage.body):
         if box["tick"] != " ":
             return "milestone"
-        return "note" if hosts.is_instruction_file(file.name) or file.scope else "action"
-    is_banned = any(re.search(_RULE_WORD, heading) for heading in headings)
+        # Among instructions, an empty box is part of a checklist that is gone through every time, and not a task.
+        is_checklist = hosts.is_instruction_file(file.name) or file.scope
+        return "note" if is_checklist else "action"
+    heading_has_rule_word = any(re.search(_RULE_WORD, heading) for heading in headings)
     is_rule = _is_under_rules(headings) or _is_worded_as_a_rule(f"{passage.lead_in} {passage.body}".strip())
-    return "convention" if is_banned or is_rule else "note"
+    return "convention" if heading_has_rule_word or is_rule else "note"
 
 
 def _is_file_title(heading: str, file: NotesFile) -> bool:
@@ -166,10 +183,13 @@ def _is_worded_as_a_rule(text: str) -> bool:
 
 
 def _auto_memory_note(file: NotesFile) -> Note:
-    """The type `feedback` is how the person wants the work done. The other types are things to know."""
+    """Return the one note in a host's memory file. Its lines that start with "Why:" become the note's reason.
+
+    The host's type `feedback` says how the person wants work done, so it becomes a preference.
+    """
     markdown = file.markdown
     body_lines = []
-    reasons = {}  # By line, so that a repeated one counts once.
+    reasons = {}  # Keyed by the whole line, so that a repeated line counts once.
     for line in joined(markdown.blocks).split("\n"):
         if found := re.match(_REASON, line):
             reasons[line] = found["reason"]

@@ -1,4 +1,4 @@
-"""Reads the issues of beads. An issue becomes an action, closed when the issue was, and a dependency a link."""
+"""Reads the export of the issue tracker beads. Each issue becomes an action, and each dependency a link."""
 
 from __future__ import annotations
 
@@ -12,66 +12,80 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_PLACED = (
+# The fields of an issue that are read by name, or dropped on purpose. All others become attributes of the action.
+_HANDLED_FIELDS = (
     "_type", "id", "title", "description", "created_at", "closed_at", "close_reason", "due_at", "dependencies",
     "comments", "content_hash",
 )  # fmt: skip
-# A dependency is stored on the issue that depends, so these read from its side.
-_LINKS = {"blocks": "blocked_by", "parent-child": "parent", "supersedes": "superseded_by", "": "blocked_by"}
+# The link goes from the issue that depends, so "A blocks B" is stored as "B blocked_by A".
+_PREDICATE_BY_DEPENDENCY_TYPE = {
+    "blocks": "blocked_by",
+    "parent-child": "parent",
+    "supersedes": "superseded_by",
+    "": "blocked_by",  # A dependency with no type.
+}
 
 
 def is_beads_line(item: Json) -> bool:
-    is_issue = "id" in item and "title" in item and ("priority" in item or "status" in item) and "created_at" in item
-    return is_issue or item.get("_type") in ("issue", "memory")
+    if item.get("_type") in ("issue", "memory"):
+        return True
+    has_basic_fields = all(field in item for field in ("id", "title", "created_at"))
+    return has_basic_fields and ("priority" in item or "status" in item)
 
 
 def add_issue(intake: ToolImport, item: Json) -> None:
-    if text_of(item, "_type") == "memory":  # What `bd remember` keeps.
+    """Store one line of the export: an issue as an action, which is closed if the issue is, or a memory as a note."""
+    if text_of(item, "_type") == "memory":  # The beads command `bd remember` writes these lines.
         key = f"note:{text_of(item, 'key', required=True)}"
-        intake.event("note", key, at=None, text=text_of(item, "value", required=True))
+        intake.store_event("note", key, at=None, text=text_of(item, "value", required=True))
         return
     id = text_of(item, "id", required=True)
     if text_of(item, "status") == "tombstone":
         intake.left_out.append(f"{id}, which was deleted")
         return
-    comments = [_comment(comment) for comment in list_of(item, "comments")]
-    action = intake.event(
+    comments = [_comment_text(comment) for comment in list_of(item, "comments")]
+    action = intake.store_event(
         "action",
         f"action:{id}",
         at=text_of(item, "created_at"),
         text=f"{text_of(item, 'title', required=True)}\n{text_of(item, 'description')}".strip(),
         due=text_of(item, "due_at") or None,
-        attrs=intake.attributes("action", {**item, "comment": comments}, _PLACED),
+        attrs=intake.attributes("action", {**item, "comment": comments}, skip=_HANDLED_FIELDS),
     )
     if action and text_of(item, "status") == "closed":
         _close(intake, action, item)
 
 
-def _comment(comment: Json) -> str:
+def _comment_text(comment: Json) -> str:
+    """Return "AUTHOR TIME: TEXT", or just the text if the comment has neither an author nor a time."""
     return f"{text_of(comment, 'author')} {text_of(comment, 'created_at')}: {text_of(comment, 'text')}".lstrip(" :")
 
 
 def _close(intake: ToolImport, action: Node, item: Json) -> None:
-    """Close it only once, so that what was reopened here stays open."""
+    """Close the action, unless it has an end already, or an earlier import closed it and someone reopened it."""
     writer = intake.writer
-    if writer.snapshot.ending(action.root, NEVER) or was_ended_by_a_file(writer.snapshot, action):
+    has_an_end = writer.snapshot.ending(action.root, NEVER)  # Asking as of NEVER also finds an end in the future.
+    if has_an_end or was_ended_by_a_file(writer.snapshot, action):
         return
-    written = text_of(item, "closed_at") or text_of(item, "updated_at")
-    at = max(writer.span(written).first, action.at) if written else writer.now
+    time_text = text_of(item, "closed_at") or text_of(item, "updated_at")
+    if time_text:
+        closed_at = writer.span(time_text).first
+        at = max(closed_at, action.at)  # An action cannot end before it began.
+    else:
+        at = writer.now
     intake.write("close", ref=action.key, at=writer.zone.iso(at), why=text_of(item, "close_reason") or None)
 
 
 def add_dependencies(intake: ToolImport, item: Json) -> None:
-    """Call it once every issue is stored."""
+    """Link an issue's action to those that it depends on. Call this after all the issues have been stored."""
     id = text_of(item, "id")
     if not intake.writer.keyed(f"action:{id}"):
         return
     for dependency in list_of(item, "dependencies"):
-        other = text_of(dependency, "depends_on_id", required=True)
-        type = text_of(dependency, "type")
-        if intake.writer.keyed(f"action:{other}"):
-            intake.write(
-                "link", event=f"action:{id}", predicate=_LINKS.get(type) or snake_case(type), to=f"action:{other}"
-            )
+        other_id = text_of(dependency, "depends_on_id", required=True)
+        dependency_type = text_of(dependency, "type")
+        if intake.writer.keyed(f"action:{other_id}"):
+            predicate = _PREDICATE_BY_DEPENDENCY_TYPE.get(dependency_type) or snake_case(dependency_type)
+            intake.write("link", event=f"action:{id}", predicate=predicate, to=f"action:{other_id}")
         else:
-            intake.left_out.append(f"the dependency of {id} on {other}, which is not among the issues")
+            intake.left_out.append(f"the dependency of {id} on {other_id}, which is not among the issues")

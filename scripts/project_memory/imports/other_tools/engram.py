@@ -1,4 +1,7 @@
-"""Reads engram's export. Observations become entries, the summaries of sessions milestones, and prompts messages."""
+"""Reads the export of the memory tool engram.
+
+An observation becomes an entry, a session's summary becomes a milestone, and a prompt becomes a message.
+"""
 
 from __future__ import annotations
 
@@ -11,12 +14,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_TYPES = {"decision": "decision", "preference": "preference", "session_summary": "milestone"}  # Any other is a note.
-_PLACED = (
+# The type of entry for each of engram's types of observation. Any other type becomes a note.
+_ENTRY_TYPES = {"decision": "decision", "preference": "preference", "session_summary": "milestone"}
+# The fields of an item that are read by name, or dropped on purpose. All others become attributes of the entry.
+_HANDLED_FIELDS = (
     "id", "sync_id", "session_id", "title", "content", "summary", "created_at", "topic_key", "directory",
     "revision_count", "duplicate_count", "last_seen_at",
 )  # fmt: skip
-_WITHOUT_A_ZONE = r"\d{4}-\d\d-\d\d[ T][\d:.]+"
+_TIME_WITHOUT_A_ZONE = r"\d{4}-\d\d-\d\d[ T][\d:.]+"  # 2026-03-01 09:30:00
 
 
 def is_export(document: Json) -> bool:
@@ -28,10 +33,10 @@ def add_observation(intake: ToolImport, item: Json) -> None:
     if text_of(item, "deleted_at"):
         intake.left_out.append(f"observation {id}, which was deleted")
         return
-    type = _TYPES.get(snake_case(text_of(item, "type")), "note")
+    type = _ENTRY_TYPES.get(snake_case(text_of(item, "type")), "note")
     title = text_of(item, "title").rstrip(".: ")
     content = text_of(item, "content")
-    intake.event(
+    intake.store_event(
         type,
         _key(type, item),
         at=_time(item, "created_at"),
@@ -43,32 +48,40 @@ def add_observation(intake: ToolImport, item: Json) -> None:
 
 
 def add_session(intake: ToolImport, item: Json) -> None:
-    """A session with no summary is known only as the `session` of its records."""
+    """Store the session's summary as a milestone. A session with no summary gets no record of its own."""
     if summary := text_of(item, "summary"):
         id = text_of(item, "id", required=True)
         at = _time(item, "ended_at") or _time(item, "started_at")
         attrs = _attributes(intake, "milestone", item)
-        intake.event("milestone", f"milestone:engram-0-{digest(id)}", at=at, text=summary, session=id, attrs=attrs)
+        # The key has the shape that `_key` gives, with 0 for the number, since a session's id is free text.
+        key = f"milestone:engram-0-{digest(id)}"
+        intake.store_event("milestone", key, at=at, text=summary, session=id, attrs=attrs)
 
 
 def add_prompt(intake: ToolImport, item: Json) -> None:
     if text := text_of(item, "content"):
         session = text_of(item, "session_id") or None
-        intake.event("message", _key("message", item), at=_time(item, "created_at"), text=text, session=session)
+        intake.store_event("message", _key("message", item), at=_time(item, "created_at"), text=text, session=session)
 
 
 def _key(type: str, item: Json) -> str:
-    """Ids start from 1 on every machine, so the digest tells two people's exports apart."""
+    """Return the item's key, such as `note:engram-12-9f3c01ab`.
+
+    Engram's ids start from 1 on every machine, so the key ends in a digest that tells two people's items apart.
+    """
     identity = text_of(item, "sync_id") or text_of(item, "created_at") or text_of(item, "title")
     return f"{type}:engram-{text_of(item, 'id')}-{digest(identity)}"
 
 
 def _attributes(intake: ToolImport, type: str, item: Json) -> dict[str, object]:
     times = {field: _time(item, field) for field in item if field.endswith("_at")}
-    return intake.attributes(type, {**item, **times, "engram_type": item.get("type")}, (*_PLACED, "type"))
+    fields = {**item, **times, "engram_type": item.get("type")}
+    return intake.attributes(type, fields, skip=(*_HANDLED_FIELDS, "type"))
 
 
 def _time(item: Json, field: str) -> str | None:
-    """Engram's times are SQLite's, which are in UTC without saying so."""
-    written = text_of(item, field)
-    return f"{written}Z" if re.fullmatch(_WITHOUT_A_ZONE, written) else written or None
+    """Return the time in a field, or None. Engram writes UTC without saying so, so a time with no zone gets a Z."""
+    time_text = text_of(item, field)
+    if re.fullmatch(_TIME_WITHOUT_A_ZONE, time_text):
+        return f"{time_text}Z"
+    return time_text or None

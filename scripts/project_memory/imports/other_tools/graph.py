@@ -10,13 +10,13 @@ from project_memory.model.errors import Invalid
 from project_memory.model.keys import is_name, key_from, snake_case
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import ENTITY_TYPES, EVENT_TYPES, NAME
-from project_memory.store.questions.fact_versions import every
+from project_memory.store.questions import fact_versions
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_NO_TYPE = "thing"  # For what a relation names, but no line describes.
+_DEFAULT_TYPE = "thing"  # For an entity that has no usable type, or that only a relation mentions.
 
 
 def is_graph_line(item: Json) -> bool:
@@ -24,11 +24,11 @@ def is_graph_line(item: Json) -> bool:
 
 
 class Graph:
-    """Give it the entities before the relations."""
+    """Stores the lines of one graph. Pass all entities to `add` before any relation, since relations give no types."""
 
     def __init__(self, intake: ToolImport) -> None:
         self.intake = intake
-        self._keys: dict[str, str] = {}  # By name.
+        self._keys_by_name: dict[str, str] = {}
 
     def add(self, item: Json) -> None:
         kind = text_of(item, "type", required=True)
@@ -41,52 +41,62 @@ class Graph:
 
     def _add_entity(self, item: Json) -> None:
         name = text_of(item, "name", required=True)
-        key = self._entity(name, text_of(item, "entityType"))
+        key = self._find_or_add_entity(name, text_of(item, "entityType"))
         if not key:
             return
         for observation in list_of(item, "observations"):
             if not isinstance(observation, str):
                 raise Invalid("an observation is text")
             text = self.intake.writer.clean(f"{name}: {observation}")
-            self.intake.event("note", f"{key_from('note', text)}-{digest(text)}", at=None, text=text, about=[key])
+            self.intake.store_event("note", f"{key_from('note', text)}-{digest(text)}", at=None, text=text, about=[key])
 
     def _add_relation(self, item: Json) -> None:
-        subject = self._entity(text_of(item, "from", required=True), _NO_TYPE)
-        target = self._entity(text_of(item, "to", required=True), _NO_TYPE)
+        subject = self._find_or_add_entity(text_of(item, "from", required=True), _DEFAULT_TYPE)
+        target = self._find_or_add_entity(text_of(item, "to", required=True), _DEFAULT_TYPE)
         predicate = snake_case(text_of(item, "relationType", required=True))
         if not (subject and target):
             return
         writer = self.intake.writer
         type = writer.snapshot.terms[writer.node(subject).type]
-        if writer.expect(type, predicate, None) is None:
-            writer.define("predicate", f"{type}.{predicate}", {"type": "ref", "many": True}, self.intake.said)
+        is_new_predicate = writer.expect(type, predicate, kind=None) is None
+        if is_new_predicate:
+            writer.define("predicate", f"{type}.{predicate}", {"type": "ref", "many": True}, self.intake.attribution)
+        # With `from_table`, a record that has no time holds from an unknown start, and not from now.
         self.intake.write("fact", subject=subject, predicate=predicate, value=target, from_table=True)
 
-    def _entity(self, name: str, given_type: str) -> str:
-        """Return its key, or nothing if it was voided or erased here. Names that differ get keys that differ."""
-        if name not in self._keys:
-            writer = self.intake.writer
-            clean_name = writer.clean(name)
-            key = key_from(_type_for(given_type), clean_name)
-            holder = writer.keyed(key)
-            if holder and fold(clean_name) not in self._names_of(holder.key):
-                key = f"{key}-{digest(clean_name)}"
-            if writer.keyed(key):
-                writer.repeated += 1
-            elif not writer.has_used_key(key):
-                self.intake.write("entity", key=key, name=name, from_table=True)
-            self._keys[name] = key if writer.keyed(key) else ""
-        return self._keys[name]
-
-    def _names_of(self, key: str) -> list[str]:
-        """Folded, and with the former ones, so that renaming an entity here does not bring it in again."""
+    def _find_or_add_entity(self, name: str, given_type: str) -> str:
+        """Return the key of the entity with this name, storing it if it is new, or "" if it was voided or erased."""
+        if name in self._keys_by_name:
+            return self._keys_by_name[name]
         writer = self.intake.writer
-        return [str(fact.value.stored) for fact in every(writer.snapshot, writer.node(key), NAME) if fact.value]
+        clean_name = writer.clean(name)
+        key = key_from(_type_for(given_type), clean_name)
+        key_holder = writer.keyed(key)
+        if key_holder and fold(clean_name) not in self._folded_names(key_holder.key):
+            key = f"{key}-{digest(clean_name)}"  # Two different names have given the same key.
+        if writer.keyed(key):
+            writer.repeated += 1
+        elif not writer.has_used_key(key):
+            self.intake.write("entity", key=key, name=name, from_table=True)
+        self._keys_by_name[name] = key if writer.keyed(key) else ""
+        return self._keys_by_name[name]
+
+    def _folded_names(self, key: str) -> list[str]:
+        """Return every name that an entity has had, folded, so that one that was renamed is still recognised."""
+        writer = self.intake.writer
+        name_facts = fact_versions.every(writer.snapshot, writer.node(key), NAME)
+        return [str(fact.value.stored) for fact in name_facts if fact.value]
 
 
-def _type_for(given: str) -> str:
-    """The names of built-in types mean something else here, but for `person`."""
-    type = snake_case(given)
+def _type_for(given_type: str) -> str:
+    """Return the entity type for one of the graph's types.
+
+    A built-in type has a special meaning in the memory, so `decision` becomes `decision_topic`. Only `person` means
+    the same in both.
+    """
+    type = snake_case(given_type)
     if not is_name(type):
-        return _NO_TYPE
-    return f"{type}_topic" if type in (*EVENT_TYPES, *ENTITY_TYPES) and type != "person" else type
+        return _DEFAULT_TYPE
+    if type in (*EVENT_TYPES, *ENTITY_TYPES) and type != "person":
+        return f"{type}_topic"
+    return type

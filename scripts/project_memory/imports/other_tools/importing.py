@@ -24,53 +24,61 @@ GRAPH = "the MCP memory server"
 BEADS = "beads"
 ENGRAM = "engram"
 
-_LARGEST = 128 << 20  # The file is held in memory.
+_MIB = 1024 * 1024
+_MAX_BYTES = 128 * _MIB  # The whole file is held in memory.
 _HEAD_LINES = 8
+# The start of engram's export: `{"version": "1", "exported_at": "...", "sessions":`.
 _ENGRAM_HEAD = r'\s*\{\s*"version"\s*:[^{\[]*"(?:sessions|observations)"\s*:'
 
 
 def tool_of(file: TextFile) -> str | None:
-    """None for this program's own JSON Lines, and for anything else."""
-    if re.match(_ENGRAM_HEAD, "".join(islice(file.again().lines(), _HEAD_LINES))):
-        return ENGRAM  # It is one large value, which need not be parsed twice.
-    _, first = next(json_values(file.again()), (0, None))
-    if not isinstance(first, dict) or "record" in first:
-        return None
-    if graph.is_graph_line(first):
-        return GRAPH
-    if engram.is_export(first):
+    """Return which tool wrote the file: GRAPH, BEADS or ENGRAM. Return None for any other file, including our own."""
+    # Engram's export is one large JSON value. Recognising it by its first lines saves parsing it twice.
+    head = "".join(islice(file.again().lines(), _HEAD_LINES))
+    if re.match(_ENGRAM_HEAD, head):
         return ENGRAM
-    return BEADS if beads.is_beads_line(first) else None
+    _line, first_item = next(json_values(file.again()), (None, None))
+    if not isinstance(first_item, dict) or "record" in first_item:  # Our own lines have the field "record".
+        return None
+    if graph.is_graph_line(first_item):
+        return GRAPH
+    if engram.is_export(first_item):
+        return ENGRAM
+    return BEADS if beads.is_beads_line(first_item) else None
 
 
-def import_from_tool(writer: Writer, file: TextFile, tool: str, said: Draft) -> list[str]:
-    """Return a line for each thing that was left out."""
-    if file.size > _LARGEST:
-        raise Invalid(f"{file.name} is larger than the limit of {_LARGEST >> 20} MiB", "export a part of it")
-    intake = ToolImport(writer, said, file.name)
+def import_from_tool(writer: Writer, file: TextFile, tool: str, attribution: Draft) -> list[str]:
+    """Store the file's items, and return a line of report for each item that was left out.
+
+    `tool` is what `tool_of` returned. `attribution` gives the actor, quote and source of every record.
+    """
+    if file.size > _MAX_BYTES:
+        raise Invalid(f"{file.name} is larger than the limit of {_MAX_BYTES // _MIB} MiB", "export a part of it")
+    intake = ToolImport(writer, attribution, file.name)
     problems = Problems(file.name)
     with writer.reading(file.name):
         if tool == ENGRAM:
-            _engram(intake, file)
+            _import_engram(intake, file)
         elif tool == BEADS:
             issues = list(json_values(file))
-            _each(issues, partial(beads.add_issue, intake), problems)
+            _add_each(issues, partial(beads.add_issue, intake), problems)
             problems.check()
-            _each(issues, partial(beads.add_dependencies, intake), problems)
+            _add_each(issues, partial(beads.add_dependencies, intake), problems)
         else:
-            _each(sorted(json_values(file), key=_is_relation), graph.Graph(intake).add, problems)
+            entities_then_relations = sorted(json_values(file), key=_is_relation)
+            _add_each(entities_then_relations, graph.Graph(intake).add, problems)
         problems.check()
     intake.removed.report()
     return [f"left out {writer.clean(what)}" for what in intake.left_out]
 
 
-def _is_relation(numbered: tuple[int, Json]) -> bool:
-    _, item = numbered
+def _is_relation(line_and_item: tuple[int, Json]) -> bool:
+    _, item = line_and_item
     return isinstance(item, dict) and item.get("type") == "relation"
 
 
-def _each(items: Iterable[tuple[int, Json]], add: Callable[[Json], None], problems: Problems) -> None:
-    """Go on after a failure, so that all the bad lines are reported together."""
+def _add_each(items: Iterable[tuple[int, Json]], add: Callable[[Json], None], problems: Problems) -> None:
+    """Call `add` on each (line number, item). Collect failures in `problems`, so that all are reported together."""
     for line, item in items:
         try:
             if isinstance(item, Failure):
@@ -80,7 +88,7 @@ def _each(items: Iterable[tuple[int, Json]], add: Callable[[Json], None], proble
             problems.add(line, failure)
 
 
-def _engram(intake: ToolImport, file: TextFile) -> None:
+def _import_engram(intake: ToolImport, file: TextFile) -> None:
     document = jsonio.loads(file.read())
     readers = {"sessions": engram.add_session, "observations": engram.add_observation, "prompts": engram.add_prompt}
     for field, add in readers.items():

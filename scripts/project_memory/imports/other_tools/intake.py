@@ -1,4 +1,4 @@
-"""What the readers of other tools' exports share: storing an item once, and keeping the fields that have no place."""
+"""What the readers of other tools' exports share: reading an item's fields, and storing each item only once."""
 
 from __future__ import annotations
 
@@ -26,52 +26,60 @@ _DIGEST_LENGTH = 8
 
 
 class ToolImport:
-    """One import of another tool's file. `said` gives its actor, quote and reason."""
+    """One import of another tool's file. `attribution` is a draft that gives the actor and quote of every record."""
 
-    def __init__(self, writer: Writer, said: Draft, source: str) -> None:
+    def __init__(self, writer: Writer, attribution: Draft, source: str) -> None:
         self.writer = writer
-        self.said = said
-        self.source = said.source or source
-        self.left_out: list[str] = []
+        self.attribution = attribution
+        self.source = attribution.source or source
+        self.left_out: list[str] = []  # A description of each item that was skipped, for the report.
         self.removed = Removed(writer)
 
     def write(self, form: str, **fields: object) -> None:
-        """Store a record, unless it was erased or retracted here."""
-        draft = self.said.said_by(form, source=self.source, from_notes=True, **fields)
+        """Store a record of this form, unless the same record was erased or retracted in this memory."""
+        draft = self.attribution.said_by(form, source=self.source, from_notes=True, **fields)
         if self.removed.admits(draft):
             self.writer.add(draft)
 
-    def event(self, type: str, key: str, *, at: str | None, **fields: object) -> Node | None:
-        """Store an event, or amend it if the file has changed it. One that was voided or erased here stays out."""
+    def store_event(self, type: str, key: str, *, at: str | None, **fields: object) -> Node | None:
+        """Store an event, or amend the one with this key, and return it. Return None if it was voided or erased."""
         if self.writer.keyed(key) is None and self.writer.has_used_key(key):
             self.writer.repeated += 1
             return None
         self.write("event", type=type, key=key, at=at or UNDATED, update=True, **fields)
         return self.writer.keyed(key)
 
-    def attributes(self, type: str, item: JsonObject, placed: Collection[str]) -> dict[str, object]:
-        """An item's other fields. All but numbers, booleans and times are text, whatever the first looks like."""
+    def attributes(self, type: str, item: JsonObject, *, skip: Collection[str]) -> dict[str, object]:
+        """Return an item's non-empty fields, except those in `skip`, as attributes for an event of this type.
+
+        All but numbers, booleans and times are declared to the writer as text. It would otherwise guess an attribute's
+        kind from its first value, and refuse later values that do not fit.
+        """
         attributes: dict[str, object] = {}
         for field, value in item.items():
-            if field in placed or value in (None, "", [], {}):
+            if field in skip or value in (None, "", [], {}):
                 continue
             name = snake_case(field)
-            if name in ENTRY_ATTRIBUTES:  # It would change how the entry is shown.
+            if name in ENTRY_ATTRIBUTES:  # These names are taken: they control how an entry is shown.
                 name = f"their_{name}"
             if isinstance(value, (bool, Number)) or name.endswith("_at"):
                 attributes[name] = value
+                continue
+            self.writer.expect(type, name, values.TEXT)
+            if isinstance(value, list):
+                attributes[name] = [_as_text(element) for element in value]
             else:
-                self.writer.expect(type, name, values.TEXT)
-                attributes[name] = [_as_text(one) for one in value] if isinstance(value, list) else _as_text(value)
+                attributes[name] = _as_text(value)
         return attributes
 
 
 def _as_text(value: Json) -> str:
+    """Return a JSON value as a plain `str`. That includes a `Number`, which is a subclass of str."""
     return str(value) if isinstance(value, str) else jsonio.dumps(value)
 
 
 def text_of(item: Json, field: str, *, required: bool = False) -> str:
-    """A field that holds text or a number."""
+    """Return an item's field as text, or "" if it is missing. A JSON number passes too, as `Number` is a str."""
     if not isinstance(item, dict):
         raise Invalid("an item is a JSON object")
     value = item.get(field)
@@ -90,6 +98,6 @@ def list_of(item: JsonObject, field: str) -> list[Json]:
 
 
 def digest(*parts: str) -> str:
-    """For the end of a key, so that the same item gets the same key in every import."""
+    """Return a short hash for the end of a key. The same parts give the same hash in every import."""
     text = unicodedata.normalize("NFKC", valid_unicode("\n".join(parts)))
     return sha256(text.encode()).hexdigest()[:_DIGEST_LENGTH]

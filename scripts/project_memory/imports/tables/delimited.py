@@ -13,22 +13,22 @@ from project_memory.model.errors import Invalid, Problems
 from project_memory.model.vocabulary import MAX_LINE
 
 SAMPLE_ROWS = 200  # How many rows are looked at to find a file's delimiter, header and footer.
-_SAMPLE_LINES = 2000  # A row may have many.
+_SAMPLE_LINES = 2000  # How many lines are read to get those rows, since a quoted cell may span lines.
 _DELIMITERS = (",", ";", "\t", "|")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";"}
-_DECLARED_DELIMITER = r'"?sep=(?P<delimiter>.)'  # A first line that Excel understands.
-_PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}\x1a"
+_DECLARED_DELIMITER = r'"?sep=(?P<delimiter>.)'  # Excel lets a file declare its delimiter in a first line: `sep=;`.
+_PADDING = " \t\r\n\N{NO-BREAK SPACE}\N{BYTE ORDER MARK}\N{ZERO WIDTH SPACE}\x1a"  # \x1a ends a DOS file.
 _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 class Row(namedtuple("Row", ["line", "cells"])):
     __slots__ = ()
-    line: int  # The line on which it starts.
+    line: int  # The line of the file on which the row starts.
     cells: list[str]
 
 
 def choose_delimiter(file: TextFile, named: str | None) -> str:
-    """The one that the user or the file names, or else the one under which its rows parse most alike."""
+    """Return the delimiter that the user `named` or the file declares, or else the one that splits it most evenly."""
     if named:
         delimiter = _DELIMITER_NAMES.get(named, named)
         if len(delimiter) != 1 or delimiter in '"\r\n':
@@ -41,19 +41,24 @@ def choose_delimiter(file: TextFile, named: str | None) -> str:
 
 
 def _evenness(lines: list[str], delimiter: str) -> tuple[float, float, int]:
-    """The share of rows that are split at all, the share with the commonest number of cells, and that number.
+    """Score how well a delimiter fits the lines. Higher is better, and earlier parts of the score count for more.
 
-    Under a wrong delimiter, a quoted cell of several lines falls apart into rows, of which many are not split.
+    The share of split rows comes first, because under a wrong delimiter a quoted cell of several lines falls apart
+    into rows, many of which are not split at all.
     """
+    worst_score = (0, 0, 0)
     try:
-        rows = [cells for cells in islice(_Reader(lines, delimiter).csv, SAMPLE_ROWS) if any(map(str.strip, cells))]
+        sample = list(islice(_Reader(lines, delimiter).csv, SAMPLE_ROWS))
     except csv.Error:
-        return 0, 0, 0
-    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
-    if not widths:
-        return 0, 0, 0
-    count, width = max((count, width) for width, count in widths.items())
-    return sum(widths.values()) / len(rows), count / len(rows), width
+        return worst_score
+    rows = [cells for cells in sample if "".join(cells).strip()]
+    rows_by_width = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not rows_by_width:
+        return worst_score
+    commonest_width = max(rows_by_width, key=lambda width: (rows_by_width[width], width))  # The wider wins a tie.
+    share_split = sum(rows_by_width.values()) / len(rows)
+    share_of_commonest_width = rows_by_width[commonest_width] / len(rows)
+    return share_split, share_of_commonest_width, commonest_width
 
 
 def read_rows(file: TextFile, delimiter: str, problems: Problems) -> Iterator[Row]:
@@ -62,7 +67,7 @@ def read_rows(file: TextFile, delimiter: str, problems: Problems) -> Iterator[Ro
     line = 1
     try:
         for raw_cells in reader.csv:
-            if reader.is_out_of_lines:  # It was still inside a cell when the file ended.
+            if reader.is_out_of_lines:  # The reader was still inside a quoted cell when the file ended.
                 problems.add(line, Invalid("a quoted cell is never closed", "add the missing quote mark"))
             cells = [_cleaned(cell) for cell in raw_cells]
             while cells and not cells[-1]:
@@ -75,7 +80,7 @@ def read_rows(file: TextFile, delimiter: str, problems: Problems) -> Iterator[Ro
 
 
 class _Reader:
-    """A `csv.reader` that takes NUL for a space, and tells when it has asked for a line past the last."""
+    """Wraps a `csv.reader`, to replace NUL characters, which it may refuse, and to notice when its input ends."""
 
     def __init__(self, lines: Iterable[str], delimiter: str) -> None:
         csv.field_size_limit(MAX_LINE)
@@ -101,7 +106,7 @@ def _cleaned(cell: str) -> str:
     if "\r" in cell:
         cell = cell.replace("\r\n", "\n").replace("\r", "\n")
     if cell.startswith('="') and cell.endswith('"'):
-        return cell[2:-1]
+        return cell[len('="') : -1]
     if cell.startswith("'"):
         rest = cell[1:]
         if rest.startswith(_FORMULA_STARTS) or rest.isdigit():

@@ -1,4 +1,4 @@
-"""Turns the rows of a table into drafts. There is one function for each form of import."""
+"""Turns the rows of a table into drafts. There is one public function for each value of --as."""
 
 from __future__ import annotations
 
@@ -15,19 +15,21 @@ from project_memory.model.errors import Invalid
 from project_memory.model.text import fold
 from project_memory.model.values import Untyped
 
-Cell = Union[Untyped, list[Untyped]]
+# What one row has under one header: a value, or a list if several columns share the header. `Untyped` is text that the
+# writer reads as whichever kind its predicate holds.
+RowValue = Union[Untyped, list[Untyped]]
 
 
 class RowDraft(namedtuple("RowDraft", ["row", "draft"])):
     __slots__ = ()
-    row: int  # The index of the row that it came from, or of the first if it came from several.
+    row: int  # The index of the draft's row, or of its first row if it has several.
     draft: Draft
 
 
 def entities(plan: ColumnPlan) -> Iterator[RowDraft]:
-    """An entity may have several rows, for different times."""
-    columns = _typed(plan, plan.value_columns)
-    firsts: dict[tuple[str, str | None], RowDraft] = {}
+    """Yield an entity for each row. Rows with the same key may differ only if they are for different times."""
+    columns = _typed_columns(plan, plan.value_columns)
+    first_by_key_and_time: dict[tuple[str, str | None], RowDraft] = {}
     for row, key in enumerate(plan.keys):
         draft = Draft(
             "entity",
@@ -38,7 +40,7 @@ def entities(plan: ColumnPlan) -> Iterator[RowDraft]:
             text=plan.texts[row],
             facts=_values_in(row, columns),
         )
-        first = firsts.setdefault((fold(key), draft.at), RowDraft(row, draft))
+        first = first_by_key_and_time.setdefault((fold(key), draft.at), RowDraft(row, draft))
         if (draft.name, draft.text, draft.facts) != (first.draft.name, first.draft.text, first.draft.facts):
             problem = f"{key} has other values on line {plan.sheet.lines[first.row]}"
             plan.sheet.add_problem(row, problem, "keep one of the rows")
@@ -46,47 +48,56 @@ def entities(plan: ColumnPlan) -> Iterator[RowDraft]:
 
 
 def events(plan: ColumnPlan) -> Iterator[RowDraft]:
-    """Rows with one key make one event. With --each, each row adds a link, whose attributes are the later columns."""
+    """Yield one event for each key, merged from all the rows that have the key.
+
+    With --each, every row also adds one link, such as an order's line item. The columns after the --each column are
+    then attributes of that link, and not of the event.
+    """
     each = plan.each_column
     if each and each not in plan.value_columns:
         raise Invalid(f"{each.header} cannot be both --each and the {plan.uses[each.name]}")
     if each and each.twins:
         raise Invalid(f"several columns are called {each.name}, so it cannot be --each", "use --link instead")
-    split = plan.value_columns.index(each) + 1 if each else len(plan.value_columns)
-    leading = plan.value_columns[:split]
-    of_links = [column for column in plan.value_columns[split:] if column not in plan.time_columns]
-    of_event = [column for column in plan.value_columns if column is not each and column not in of_links]
+    split_index = plan.value_columns.index(each) + 1 if each else len(plan.value_columns)
+    columns_through_each = plan.value_columns[:split_index]
+    item_columns = [column for column in plan.value_columns[split_index:] if column not in plan.time_columns]
+    event_columns = [column for column in plan.value_columns if column is not each and column not in item_columns]
 
-    columns = _typed(plan, of_event)
+    columns = _typed_columns(plan, event_columns)
     link_names = [name for name, typed in columns.items() if typed.kind == values.REF]
     for name in link_names:
         plan.uses[name] = "link"
-    line_items = _LineItems(plan, each, of_links) if each else None
+    line_items = _LineItems(plan, each, item_columns) if each else None
     time_and_text = {"at": TypedColumn(values.INSTANT, plan.times), "text": TypedColumn(values.TEXT, plan.texts)}
 
     for rows in _rows_by_key(plan).values():
-        attrs = _agreed_values(plan, rows, columns)
+        attrs = {}
+        links: list[LinkDraft] = []
+        for name, value in _agreed_values(plan, rows, columns).items():
+            if name in link_names:
+                links += [LinkDraft(name, str(target)) for target in _as_list(value)]
+            else:
+                attrs[name] = value
         fields = _agreed_values(plan, rows, time_and_text)
         at = str(fields["at"]) if "at" in fields else _required_time(plan, rows[0])
         text = str(fields["text"]) if "text" in fields else None
-        links = [LinkDraft(name, str(key)) for name, cell in attrs.items() if name in link_names for key in _each(cell)]
-        attrs = {name: value for name, value in attrs.items() if name not in link_names}
         if line_items:
             links += line_items.links(rows)
-        filled = {*attrs, *(link.predicate for link in links)}
-        cleared = [column.name for column in leading if column.name not in filled]
+        # With --update, an empty cell removes the value that the stored event has.
+        filled_names = {*attrs, *(link.predicate for link in links)}
+        cleared = [column.name for column in columns_through_each if column.name not in filled_names]
         key = plan.keys[rows[0]]
         draft = Draft("event", key=key, type=plan.type, at=at, text=text, attrs=attrs, links=links, cleared=cleared)
         yield RowDraft(rows[0], draft)
 
 
 class _LineItems:
-    """The links that the --each column gives."""
+    """Makes the links for the --each column: one for each row, with the later columns as its attributes."""
 
     def __init__(self, plan: ColumnPlan, each: Column, attribute_columns: list[Column]) -> None:
         self.sheet = plan.sheet
         self.each = each
-        self.attributes = _typed(plan, attribute_columns, via=each.name)
+        self.attributes = _typed_columns(plan, attribute_columns, via=each.name)
         self.targets = plan.targets(each)
         plan.uses[each.name] = "link, one a row"
 
@@ -95,7 +106,7 @@ class _LineItems:
             attrs = _values_in(row, self.attributes)
             if target := self.targets[row]:
                 yield LinkDraft(self.each.name, target, attrs)
-            elif attrs and not self.each.cells[row]:
+            elif attrs and not self.each.cells[row]:  # A target that is given but unknown is reported already.
                 self.sheet.add_problem(row, "it has values for a link, but no target", "fill it in")
 
 
@@ -106,7 +117,7 @@ def _rows_by_key(plan: ColumnPlan) -> dict[str, list[int]]:
     return groups
 
 
-def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, TypedColumn]) -> dict[str, Cell]:
+def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, TypedColumn]) -> dict[str, RowValue]:
     """Merge the rows of one event. Each may leave a cell empty, but two may not fill it differently."""
     first, *others = rows
     merged = _values_in(first, columns)
@@ -114,7 +125,8 @@ def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, Type
         return merged
     for row in others:
         for name, value in _values_in(row, columns).items():
-            if merged.setdefault(name, value) != value and plan.sheet.lines[row] not in plan.sheet.bad_lines():
+            earlier_value = merged.setdefault(name, value)
+            if earlier_value != value and plan.sheet.lines[row] not in plan.sheet.bad_lines():
                 problem = f"{plan.keys[row]} has another {name} on line {plan.sheet.lines[first]}"
                 hint = "what varies goes after the --each column" if plan.each_column else "for line items, use --each"
                 plan.sheet.add_problem(row, problem, hint)
@@ -123,7 +135,10 @@ def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, Type
 
 
 def links(plan: ColumnPlan) -> Iterator[RowDraft]:
-    """The first column of keys after the event's own is the target, and the others are the link's attributes."""
+    """Yield a link for each row, from the event that its key names.
+
+    The first other column that holds keys gives the link's name and target. The remaining columns are its attributes.
+    """
     column = next((column for column in plan.value_columns if plan.is_link(column)), None)
     if column is None:
         raise Invalid("no column holds known keys to link to", "import those first, or name it: --link COLUMN=TYPE")
@@ -135,20 +150,20 @@ def _link_drafts(plan: ColumnPlan, column: Column) -> Iterator[RowDraft]:
     if column.twins:
         raise Invalid(f"several columns are called {column.name}", "give each link a row, or use --as events")
     targets = plan.targets(column)
-    attributes = _typed(plan, [other for other in plan.value_columns if other is not column], via=column.name)
+    attributes = _typed_columns(plan, [other for other in plan.value_columns if other is not column], via=column.name)
     plan.uses[column.name] = "link"
-    copies = _Copies()
+    copies = _CopyCounter()
     for row, (key, target) in enumerate(zip(plan.keys, targets)):
         if not column.cells[row]:
             plan.sheet.add_problem(row, f"{column.header} is empty", "every row needs its target")
         if target:
             attrs = _values_in(row, attributes)
-            copy = copies.number(key, target, attrs)
+            copy = copies.next_number(key, target, attrs)
             yield RowDraft(row, Draft("link", event=key, predicate=column.name, to=target, attrs=attrs, copy=copy))
 
 
 def _as_amendments(link_drafts: Iterator[RowDraft]) -> Iterator[RowDraft]:
-    """With --update, an event's rows replace all of its links of that name."""
+    """Group the links into one amendment for each event, which replaces its links of that name. This is --update."""
     first_rows: dict[str, int] = {}
     links_by_event: dict[str, list[LinkDraft]] = {}
     for row, link in link_drafts:
@@ -159,88 +174,95 @@ def _as_amendments(link_drafts: Iterator[RowDraft]) -> Iterator[RowDraft]:
 
 
 def facts(plan: ColumnPlan) -> Iterator[RowDraft]:
+    """Yield a fact for each filled cell. A column called `until` says when the row's facts end."""
     until = plan.sheet.find("until")
     if until is None:
-        yield from _readings(plan, "fact", plan.value_columns)
+        yield from _drafts_per_cell(plan, "fact", plan.value_columns)
         return
     ends = plan.reader.times(until)
     plan.uses["until"] = "end"
-    for reading in _readings(plan, "fact", [column for column in plan.value_columns if column is not until]):
-        reading.draft.until = ends[reading.row]
-        yield reading
+    value_columns = [column for column in plan.value_columns if column is not until]
+    for fact in _drafts_per_cell(plan, "fact", value_columns):
+        fact.draft.until = ends[fact.row]
+        yield fact
 
 
 def observations(plan: ColumnPlan) -> Iterator[RowDraft]:
-    """With no time of their own they take the file's, so that importing it again stores nothing."""
-    for reading in _readings(plan, "observation", plan.value_columns):
-        reading.draft.at = reading.draft.at or plan.sheet.saved_at
-        yield reading
+    """Yield an observation for each filled cell.
+
+    A row with no time is dated when the file was saved, and not now, so that importing the file again stores nothing
+    new.
+    """
+    for observation in _drafts_per_cell(plan, "observation", plan.value_columns):
+        observation.draft.at = observation.draft.at or plan.sheet.saved_at
+        yield observation
 
 
-def _readings(plan: ColumnPlan, form: str, value_columns: list[Column]) -> Iterator[RowDraft]:
-    """A fact or an observation for each filled cell."""
+def _drafts_per_cell(plan: ColumnPlan, form: str, value_columns: list[Column]) -> Iterator[RowDraft]:
+    """Yield a draft for each filled cell, with its column as the predicate. `form` is "fact" or "observation"."""
     if [column.name for column in value_columns] == ["predicate", "value"]:
         value_columns = _pivoted(plan, *value_columns)
-    columns = _typed(plan, value_columns)
-    copies = _Copies()
+    columns = _typed_columns(plan, value_columns)
+    copies = _CopyCounter()
     for row, key in enumerate(plan.keys):
         for predicate, cell in _values_in(row, columns).items():
             at = _required_time(plan, row)
-            for value in _each(cell):
-                copy = copies.number(key, predicate, value, at)
+            for value in _as_list(cell):
+                copy = copies.next_number(key, predicate, value, at)
                 yield RowDraft(row, Draft(form, subject=key, predicate=predicate, value=value, at=at, copy=copy))
 
 
-def _pivoted(plan: ColumnPlan, predicates: Column, cells: Column) -> list[Column]:
+def _pivoted(plan: ColumnPlan, predicate_column: Column, value_column: Column) -> list[Column]:
     """Turn a table with a predicate and a value in each row into one with a column for each predicate."""
-    plan.uses.update(predicate="predicate", value="value")
+    plan.uses["predicate"] = "predicate"
+    plan.uses["value"] = "value"
     columns: dict[str, Column] = {}
-    for row, predicate in enumerate(predicates.cells):
+    for row, predicate in enumerate(predicate_column.cells):
         if not predicate:
             plan.sheet.add_problem(row, "its predicate is missing", "fill it in")
             continue
         if predicate not in columns:
-            columns[predicate] = Column(predicate, ["" for _ in cells.cells])
-        columns[predicate].cells[row] = cells.cells[row]
+            columns[predicate] = Column(predicate, ["" for _ in value_column.cells])
+        columns[predicate].cells[row] = value_column.cells[row]
     return list(columns.values())
 
 
-class _Copies:
+class _CopyCounter:
     """Numbers identical rows from 1, so that the second is stored too and not taken for a repeat of the first."""
 
     def __init__(self) -> None:
         self.seen: Counter[str] = Counter()
 
-    def number(self, *content: object) -> int:
+    def next_number(self, *content: object) -> int:
         text = repr(content)
         self.seen[text] += 1
         return self.seen[text]
 
 
-def _typed(plan: ColumnPlan, columns: Sequence[Column], via: str | None = None) -> dict[str, TypedColumn]:
-    """The columns that are not empty, by name."""
-    return {column.name: plan.typed(column, via) for column in columns if not column.is_empty}
+def _typed_columns(plan: ColumnPlan, columns: Sequence[Column], via: str | None = None) -> dict[str, TypedColumn]:
+    """Read the columns that are not empty, and return them by name. `via` is the link whose attributes they are."""
+    return {column.name: plan.read_values(column, via) for column in columns if not column.is_empty}
 
 
-def _values_in(row: int, columns: Mapping[str, TypedColumn]) -> dict[str, Cell]:
-    """A column with twins gives a list."""
-    found: dict[str, Cell] = {}
+def _values_in(row: int, columns: Mapping[str, TypedColumn]) -> dict[str, RowValue]:
+    """Return a row's values by column name, without empty cells. A header that several columns share gives a list."""
+    row_values: dict[str, RowValue] = {}
     for name, column in columns.items():
         if column.twins:
             cells = [part.cells[row] for part in (column, *column.twins)]
             if filled := [Untyped(cell) for cell in cells if cell is not None]:
-                found[name] = filled
+                row_values[name] = filled
         elif column.cells[row] is not None:
-            found[name] = Untyped(column.cells[row])
-    return found
+            row_values[name] = Untyped(column.cells[row])
+    return row_values
 
 
-def _each(cell: Cell) -> list[Untyped]:
+def _as_list(cell: RowValue) -> list[Untyped]:
     return cell if isinstance(cell, list) else [cell]
 
 
 def _required_time(plan: ColumnPlan, row: int) -> str | None:
-    """In a table that has times, a row without one is a problem, unless the row is reported already."""
+    """Return the row's time. If the table has times and this row has none, note a problem, unless it has one."""
     at = plan.times[row]
     if at is None and plan.time_columns and plan.sheet.lines[row] not in plan.sheet.bad_lines():
         plan.sheet.add_problem(row, "its time is missing", "fill it in")

@@ -10,13 +10,15 @@ FORMS = ("entities", "events", "facts", "links", "observations")
 
 @dataclass(frozen=True)
 class TableOptions:
+    """Each field holds the flag of the same name, such as --key-column. `form` is --as."""
+
     form: str  # One of FORMS: what the rows become.
     type: str | None = None
     key_column: str | None = None
     at_column: str | None = None
     name_column: str | None = None
     text_column: str | None = None
-    each: str | None = None  # The column in which each of an event's rows has one link.
+    each: str | None = None  # A column that gives an event one link per row, such as the items of an order.
     decimal: str | None = None
     date_order: str | None = None
     links: Sequence[tuple[str, str]] = ()  # A column, and the type of the records that it names.

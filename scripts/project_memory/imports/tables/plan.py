@@ -23,18 +23,24 @@ _UNDATED_WARNINGS = {
 
 
 class ColumnPlan:
-    """`keys`, `names`, `texts` and `times` have an item for each row. `value_columns` are the columns left over."""
+    """What each column of a sheet is used for. Making a plan reads the columns that have a special use.
 
-    def __init__(self, writer: Writer, sheet: Sheet, options: TableOptions, said: Draft) -> None:
+    Their cells go into `keys`, `names`, `texts` and `times`, which have an item for each row. The columns that are left
+    over are `value_columns`, which the caller reads with `read_values`. What is wrong with a row is added to the
+    sheet's problems.
+    """
+
+    def __init__(self, writer: Writer, sheet: Sheet, options: TableOptions, attribution: Draft) -> None:
         self.writer = writer
         self.sheet = sheet
         self.options = options
-        self._said = said
+        self._attribution = attribution
         self.reader = ColumnReader(sheet, decimal=options.decimal, date_order=options.date_order)
         self.removed = Removed(writer)
-        self._references = References(writer, sheet, said, self.removed, create_missing=options.create_missing)
-        self._link_types = {sheet.column(name).name: type for name, type in options.links}
-        self._given_kinds = {sheet.column(name).name: _kind_named(kind) for name, kind in options.column_types}
+        self._references = References(writer, sheet, attribution, self.removed, create_missing=options.create_missing)
+        # What --link and --column-type say, by the names of the columns.
+        self._target_type_by_column = {sheet.column(name).name: type for name, type in options.links}
+        self._given_kind_by_column = {sheet.column(name).name: _kind_named(kind) for name, kind in options.column_types}
 
         self.uses: dict[str, str] = {}  # What each column was taken to be, for the report.
         self.value_columns = list(sheet.columns)
@@ -44,77 +50,88 @@ class ColumnPlan:
         self.keys = self._read_keys()
         self._references.add_row_keys(self.keys)
         self.type = self._type_of_rows()
-        self.names = self._read_texts("name", options.name_column, is_usual=options.form == "entities")
-        self.texts = self._read_texts("text", options.text_column, is_usual=options.makes_nodes)
+        self.names = self._read_texts("name", options.name_column, find_by_header=options.form == "entities")
+        self.texts = self._read_texts("text", options.text_column, find_by_header=options.makes_nodes)
         self.times = self._read_times()
-        for column in self.value_columns:
-            if column.name in self._link_types and column is not self.each_column and options.form != "links":
-                self._references.split_lists(column)
+        if options.form != "links":
+            for column in self.value_columns:
+                if column.name in self._target_type_by_column and column is not self.each_column:
+                    self._references.split_lists(column)
 
-    def typed(self, column: Column, via: str | None = None) -> TypedColumn:
-        """Read a column as values of its predicate, which takes the column's kind if it has none yet.
+    def read_values(self, column: Column, via: str | None = None) -> TypedColumn:
+        """Read a column and its twins as values of the predicate that it names, and note its use for the report.
 
-        With `via`, they are attributes of the link with that name.
+        If the predicate has no kind yet, it is given the column's. With `via`, the values are attributes of the link
+        that has that name.
         """
         kind = self._known_kind(column, via)
-        parts = [part for part in (column, *column.twins) if any(part.cells)] or [column]
+        filled_columns = [part for part in (column, *column.twins) if any(part.cells)] or [column]
         if kind is None:
-            guessed = {values.REF if self._holds_keys(part) else self.reader.guess_kind(part) for part in parts}
-            kind = guessed.pop() if len(guessed) == 1 else values.TEXT
-        typed, *twins = [self._read_as(kind, part) for part in parts]
+            kind = self._guess_kind(filled_columns)
+        typed, *twins = [self._read_as(kind, part) for part in filled_columns]
         typed.twins = twins
         if any(typed.cells):
-            self._give_kind(column, typed.kind, via)
+            self._declare_kind(column, typed.kind, via)
+        if twins and self.options.form in ("entities", "facts"):  # Otherwise each fact would replace the one before.
+            self.writer.define("predicate", f"{self.type}.{column.name}", {"many": True}, self._attribution)
+        self.uses[column.name] = self._describe_use(column, typed, via)
+        return typed
+
+    def _guess_kind(self, columns: list[Column]) -> int:
+        """Return the kind that all these columns appear to hold, or text if they differ."""
+        kinds = {values.REF if self._holds_keys(column) else self.reader.guess_kind(column) for column in columns}
+        return kinds.pop() if len(kinds) == 1 else values.TEXT
+
+    def _describe_use(self, column: Column, typed: TypedColumn, via: str | None) -> str:
+        """Return the words for a column of values in the report, such as "number (in €) on each item"."""
         use = values.KINDS[typed.kind]
-        if twins:
+        if typed.twins:
             use += ", several"
-            if self.options.form in ("entities", "facts"):
-                self.writer.define("predicate", f"{self.type}.{column.name}", {"many": True}, self._said)
         if column in self.time_columns:
             use = f"time and {use}"
         if typed.unit:
             use += f" (in {typed.unit})"
         if via:
             use += f" on each {via}"
-        self.uses[column.name] = use
-        return typed
+        return use
 
     def _read_as(self, kind: int, column: Column) -> TypedColumn:
         return TypedColumn(kind, self.targets(column)) if kind == values.REF else self.reader.typed(column, kind)
 
     def is_link(self, column: Column) -> bool:
-        if column.name in self._link_types:
+        if column.name in self._target_type_by_column:
             return True
-        return column.name not in self._given_kinds and self._holds_keys(column)
+        return column.name not in self._given_kind_by_column and self._holds_keys(column)
 
     def targets(self, column: Column) -> list[str | None]:
-        """The keys of the records that a column names."""
-        type = self._link_types.get(column.name)
+        """Return, for each row, the key of the record that its cell in this column names, or None."""
+        type = self._target_type_by_column.get(column.name)
         if type is None and column is self.each_column and not self._holds_keys(column):
-            type = column.name
+            type = column.name  # With `--each product`, the cell 7 means `product:7`.
         return self._references.resolve(column, self.reader.texts(column), type, may_create=True)
 
     def _holds_keys(self, column: Column) -> bool:
         return self._references.are_keys(self.reader.texts(column))
 
     def _known_kind(self, column: Column, via: str | None) -> int | None:
-        """The kind that a flag gives the column, or else the one that its predicate already has."""
-        if column.name in self._given_kinds:
-            return self._given_kinds[column.name]
-        if self._link_types.get(column.name):
+        """Return the kind that a flag gives the column, or else the one that its predicate has, or else None."""
+        if column.name in self._given_kind_by_column:
+            return self._given_kind_by_column[column.name]
+        if self._target_type_by_column.get(column.name):
             return values.REF
-        return self.writer.expect(self.type, column.name, None, via)
+        return self.writer.expect(self.type, column.name, kind=None, via=via)
 
-    def _give_kind(self, column: Column, kind: int, via: str | None) -> None:
-        held = self.writer.expect(self.type, column.name, kind, via)
-        if held is not None and held != kind:
+    def _declare_kind(self, column: Column, kind: int, via: str | None) -> None:
+        """Tell the writer which kind the column's predicate holds. Raise if it already holds another kind."""
+        actual_kind = self.writer.expect(self.type, column.name, kind, via)
+        if actual_kind is not None and actual_kind != kind:
             predicate = f"{self.type}.{column.name}"
             raise Invalid(
-                f"{predicate} is {values.KINDS[held]}, so {column.header} cannot be {values.KINDS[kind]}",
+                f"{predicate} is {values.KINDS[actual_kind]}, so {column.header} cannot be {values.KINDS[kind]}",
                 f"retype it first: define predicate {predicate} --type {values.KINDS[kind]}",
             )
 
-    def _take(self, column: Column, use: str) -> None:
+    def _reserve(self, column: Column, use: str) -> None:
         """Give a column a special use, so that it is not read as values."""
         if any(any(twin.cells) for twin in column.twins):
             raise Invalid(f"{len(column.twins) + 1} columns are called {column.name}, so it cannot be the {use}")
@@ -122,97 +139,101 @@ class ColumnPlan:
             self.value_columns.remove(column)
         self.uses[column.name] = use
 
-    def _choose(self, named: str | None, usual_headers: Sequence[str]) -> Column | None:
-        """The column that a flag names, or else one with a usual header, unless that has another use."""
-        if named:
-            return self.sheet.column(named)
+    def _find_column(self, name_from_flag: str | None, usual_headers: Sequence[str]) -> Column | None:
+        """Return the column that a flag names, or else an unreserved column with a usual header, or None."""
+        if name_from_flag:
+            return self.sheet.column(name_from_flag)
         column = self.sheet.find(*usual_headers)
         return column if column in self.value_columns else None
 
     def _read_keys(self) -> list[str]:
-        """A row whose key is missing or unknown gets an empty one, and becomes one of the sheet's problems."""
+        """Return each row's key. A row whose key is missing or unknown gets "", and is noted as a problem."""
         options = self.options
         column = self.sheet.column(options.key_column or self.sheet.columns[0].header)
-        self._take(column, "key")
+        self._reserve(column, "key")
         if not options.key_column:
             self._warn_of_a_likelier_key(column)
         cells: list[str] = []
         for row, cell in enumerate(column.cells):
-            if not cell and self.each_column and cells:  # With --each, it belongs to the row above.
+            if (
+                not cell and self.each_column and cells
+            ):  # With --each, a blank key continues the event of the row above.
                 cell = cells[-1]
             if not cell:
                 self.sheet.add_problem(row, f"{column.header} is empty", "every row needs its key")
             cells.append(cell)
-        type = self._link_types.get(column.name) or options.type
+        type = self._target_type_by_column.get(column.name) or options.type
         if options.makes_nodes:
             return [with_type_prefix(cell, type) if cell else "" for cell in cells]
         keys = self._references.resolve(column, cells, type, may_create=options.form != "links")
         return [key or "" for key in keys]
 
     def _warn_of_a_likelier_key(self, first: Column) -> None:
-        usual = ["id", "key", "issue_key", f"{self.options.type}_id", f"{self.options.type}_key"]
-        if first.name not in usual and (likelier := self.sheet.find(*usual)):
+        usual_names = ["id", "key", "issue_key", f"{self.options.type}_id", f"{self.options.type}_key"]
+        if first.name not in usual_names and (likelier := self.sheet.find(*usual_names)):
             self.writer.warn(
                 f"took the first column, {first.name}, as the key; if it is {likelier.name}, "
                 f"use --key-column {likelier.name}"
             )
 
     def _type_of_rows(self) -> str:
-        """The type of the records that the keys name. It is empty if nothing tells."""
+        """Return the type of the records that the keys name, or "" if there is no key to tell it from."""
         keys = [key for key in self.keys if key]
         if self.options.makes_nodes and self.options.type:
             return self.options.type
         if not keys:
             return ""
         if not self.options.makes_nodes:
-            return self.writer.snapshot.terms[self.writer.node(keys[0]).type]
+            first_node = self.writer.node(keys[0])
+            return self.writer.snapshot.terms[first_node.type]
         prefixes = {fold(type_prefix(key)) for key in keys}
         if len(prefixes) > 1 or not all(has_type_prefix(key) for key in keys):
             raise Invalid("the keys do not all start with one TYPE:", "say what the rows are with --type")
         return type_prefix(keys[0])
 
-    def _read_texts(self, use: str, named: str | None, *, is_usual: bool) -> Sequence[str | None]:
-        """With `is_usual`, a column whose header is the name of the use needs no flag."""
-        column = self._choose(named, [use] if is_usual else [])
+    def _read_texts(self, use: str, name_from_flag: str | None, *, find_by_header: bool) -> Sequence[str | None]:
+        """Return each row's name or text, as `use` says. With `find_by_header`, a column called `use` needs no flag."""
+        column = self._find_column(name_from_flag, [use] if find_by_header else [])
         if column is None:
-            return self._no_cells()
-        self._take(column, use)
+            return self._empty_cells()
+        self._reserve(column, use)
         return self.reader.texts(column)
 
     def _read_times(self) -> Sequence[str | None]:
+        """Return each row's time: from --at-column, a pair of columns `date` and `time`, or one with a usual header."""
         form = self.options.form
-        named = self.options.at_column
+        name_from_flag = self.options.at_column
         if form == "links":
-            if named:
+            if name_from_flag:
                 raise Invalid("a link has no time of its own", "leave out --at-column")
-            return self._no_cells()
-        if not named and form != "entities":
+            return self._empty_cells()
+        if not name_from_flag and form != "entities":
             days = self.sheet.find("date")
             clocks = self.sheet.find("time")
             if days and clocks:
                 return self._read_days_and_clocks(days, clocks)
-        column = self._choose(named, ["at"] if form == "entities" else _TIME_HEADERS)
+        column = self._find_column(name_from_flag, ["at"] if form == "entities" else _TIME_HEADERS)
         if column is None:
             if form in _UNDATED_WARNINGS:
                 self.writer.warn(_UNDATED_WARNINGS[form])
-            return self._no_cells()
+            return self._empty_cells()
         self.time_columns = [column]
-        # A column such as `date` that dates events without being asked to is kept as their attribute too.
-        is_also_a_value = form == "events" and not named and column.name != "at"
+        # A column such as `date`, which was found by its header and not named by a flag, stays an attribute too.
+        is_also_a_value = form == "events" and not name_from_flag and column.name != "at"
         if is_also_a_value:
             self.uses[column.name] = "time"
         else:
-            self._take(column, "time")
+            self._reserve(column, "time")
         return self.reader.times(column)
 
     def _read_days_and_clocks(self, days: Column, clocks: Column) -> Sequence[str | None]:
         self.time_columns = [days, clocks]
-        self._take(days, "time")
-        self._take(clocks, "time")
+        self._reserve(days, "time")
+        self._reserve(clocks, "time")
         cells = [f"{day} {clock}".strip() for day, clock in zip(days.cells, clocks.cells)]
         return self.reader.times(Column("date and time", cells))
 
-    def _no_cells(self) -> Sequence[str | None]:
+    def _empty_cells(self) -> Sequence[str | None]:
         return [None for _ in self.sheet.lines]
 
 

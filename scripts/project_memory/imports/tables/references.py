@@ -15,11 +15,11 @@ from project_memory.store import refs
 from project_memory.writing.removed import Removed
 from project_memory.writing.writer import Writer
 
-_LIST_MARKS = ";,|"
+_LIST_MARKS = ";,|"  # What may separate several refs in one cell.
 
 
 def has_type_prefix(cell: str) -> bool:
-    """Whether it looks like `customer:7`, and not like a label, a URL, a path or a time."""
+    """Whether the cell looks like `customer:7`, and not like a label, a URL, a path or a time."""
     prefix, _, rest = cell.partition(":")
     if not rest or rest.startswith((" ", "/", "\\")):
         return False
@@ -36,55 +36,70 @@ def with_type_prefix(cell: str, type: str | None) -> str:
 
 
 class References:
-    """A cell may be a key, a bare id or a name. With `create_missing`, an entity is made for an unknown one."""
+    """Looks up the records that cells name. A cell may be a key (`customer:7`), a bare id (`7`) or a name.
 
-    def __init__(self, writer: Writer, sheet: Sheet, said: Draft, removed: Removed, *, create_missing: bool) -> None:
+    With `create_missing`, a cell that names nothing gets a new entity.
+    """
+
+    def __init__(
+        self, writer: Writer, sheet: Sheet, attribution: Draft, removed: Removed, *, create_missing: bool
+    ) -> None:
         self.writer = writer
         self.sheet = sheet
-        self.said = said
+        self.attribution = attribution
         self.removed = removed
         self.create_missing = create_missing
-        self._row_keys: dict[str, str] = {}  # By their folded form.
+        self._row_keys: dict[str, str] = {}  # The keys of the table's own rows, by their folded form.
 
     def add_row_keys(self, keys: Iterable[str]) -> None:
         """Let cells name the table's own rows, which are not stored yet."""
         self._row_keys.update((fold(key), key) for key in keys)
 
     def are_keys(self, cells: Iterable[str | None]) -> bool:
-        """Whether all the cells are known keys, or all look like keys and some, or their one type, are known."""
-        distinct = list(dict.fromkeys(cell for cell in cells if cell))
-        if not all(_looks_like_one_key(cell) for cell in distinct):
-            return all(self._is_known(cell) for cell in distinct)
-        types = {fold(type_prefix(cell)) for cell in distinct}
-        if len(types) == 1 and (self.create_missing or self.writer.snapshot.terms.find(types.pop())):
-            return True
-        return any(self._is_known(cell) for cell in distinct)
+        """Whether a column with these cells refers to records, rather than holding text."""
+        distinct_cells = list(dict.fromkeys(cell for cell in cells if cell))
+        if not all(_looks_like_one_key(cell) for cell in distinct_cells):
+            return all(self._is_known(cell) for cell in distinct_cells)
+        # Every cell looks like a key, so less proof will do: one shared type that is known, or one known key.
+        types = {fold(type_prefix(cell)) for cell in distinct_cells}
+        if len(types) == 1:
+            is_known_type = self.writer.snapshot.terms.find(types.pop())
+            if is_known_type or self.create_missing:
+                return True
+        return any(self._is_known(cell) for cell in distinct_cells)
 
     def resolve(
         self, column: Column, cells: Sequence[str | None], type: str | None, *, may_create: bool
     ) -> list[str | None]:
-        """Return each cell's key. A cell that names nothing gets None, and becomes one of the sheet's problems."""
-        keys: dict[str, str | None] = {}
+        """Return each cell's key. A cell that names nothing gets None, and is noted as one of the sheet's problems.
+
+        `type` is the type of a bare id or name. `may_create` says whether --create-missing applies to this column.
+        """
+        key_by_cell: dict[str, str | None] = {}
         for row, cell in enumerate(cells):
-            if not cell or cell in keys:
+            if not cell or cell in key_by_cell:
                 continue
             try:
-                keys[cell] = self._row_key(cell, type) or self._stored_key(cell, type, may_create=may_create)
+                key_by_cell[cell] = self._row_key(cell, type) or self._find_or_create_key(
+                    cell, type, may_create=may_create
+                )
             except Failure as failure:
-                keys[cell] = None
+                key_by_cell[cell] = None
                 self.sheet.add_problem(row, f"{column.header}: {failure.message}", failure.hint)
-        return [keys[cell] if cell else None for cell in cells]
+        return [key_by_cell[cell] if cell else None for cell in cells]
 
     def split_lists(self, column: Column) -> None:
         """Spread cells such as `pep:649;pep:749` over the column and new twins of it, one record to a cell."""
-        lists = [self._listed(cell) for cell in column.cells]
-        first, *others = zip_longest(*lists, fillvalue="") if lists else [()]
-        if others:
-            column.cells = list(first)
-            column.twins += [Column(column.header, list(cells)) for cells in others]
+        refs_by_row = [self._split_cell(cell) for cell in column.cells]
+        if not any(len(row_refs) > 1 for row_refs in refs_by_row):
+            return
+        # Transpose, into a column of every row's first ref, a column of every row's second, and so on.
+        first_cells, *later_columns = zip_longest(*refs_by_row, fillvalue="")
+        column.cells = list(first_cells)
+        column.twins += [Column(column.header, list(cells)) for cells in later_columns]
 
-    def _listed(self, cell: str) -> list[str]:
-        """A comma may be part of a name, as in "Acme, Inc.", so it parts only keys and numbers."""
+    def _split_cell(self, cell: str) -> list[str]:
+        """Return the refs in a cell. A comma separates only keys and numbers, since a name may contain one."""
         parts = [part.strip() for part in re.split(f"[{_LIST_MARKS}]", cell) if part.strip()]
         if len(parts) < 2 or self._is_known(cell) or refs.find_named(self.writer.snapshot, cell):
             return [cell]
@@ -96,11 +111,13 @@ class References:
         return fold(key) in self._row_keys or self.removed.is_erased(key) or self.writer.keyed(key) is not None
 
     def _row_key(self, cell: str, type: str | None) -> str | None:
+        """Return the key of the table's own row that the cell names, or None."""
         if type and (key := self._row_keys.get(fold(f"{type}:{cell}"))):
             return key
         return self._row_keys.get(fold(cell))
 
-    def _stored_key(self, cell: str, type: str | None, *, may_create: bool) -> str:
+    def _find_or_create_key(self, cell: str, type: str | None, *, may_create: bool) -> str:
+        """Return the key of the stored record that the cell names, or of a new entity if allowed. Otherwise raise."""
         key = with_type_prefix(cell, type)
         node = self.writer.keyed(key) or self.writer.keyed(cell)
         if node is None and not has_type_prefix(cell):
@@ -109,10 +126,11 @@ class References:
         if node:
             return node.key
         if self.removed.is_erased(key) or self.removed.is_erased_name(cell):
-            self.removed.take_as_erased(key)  # What refers to it is then left out.
+            self.removed.take_as_erased(key)  # The drafts that refer to this key will be left out.
             return key
-        if self.create_missing and may_create and has_type_prefix(key.replace(" ", "-")):
-            return self._create(cell, type)
+        has_type = has_type_prefix(key.replace(" ", "-"))  # Spaces do not matter, since a name can be made into a slug.
+        if self.create_missing and may_create and has_type:
+            return self._create_entity(cell, type)
         if not has_type_prefix(key):
             hint = "give its type"
         elif may_create:
@@ -121,16 +139,16 @@ class References:
             hint = "import those first"
         raise Unknown(f"there is no {clip(key, 60)}", hint)
 
-    def _create(self, cell: str, type: str | None) -> str:
-        """A cell that is neither a key nor an id such as A17 is the entity's name too."""
+    def _create_entity(self, cell: str, type: str | None) -> str:
+        """Store an entity for the cell, and return its key. The cell is also its name, unless it is a key or an id."""
         key = with_type_prefix(cell, type)
         if " " in cell and type:
             slug = key_from(type, cell)
             if not self.writer.keyed(slug):
                 key = slug
-        is_id = " " not in cell and any(character.isdigit() for character in cell)
+        is_id = " " not in cell and any(character.isdigit() for character in cell)  # Such as A17.
         name = None if is_id or has_type_prefix(cell) else cell
-        draft = self.said.said_by("entity", key=key, name=name, why=self.said.why, from_table=True)
+        draft = self.attribution.said_by("entity", key=key, name=name, why=self.attribution.why, from_table=True)
         return self.writer.add(draft).key
 
 

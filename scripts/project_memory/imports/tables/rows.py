@@ -20,20 +20,25 @@ def import_table(
     writer: Writer,
     sheet: Sheet,
     options: TableOptions,
-    said: Draft,
+    attribution: Draft,
     progress: Callable[[int, int], None] | None = None,
 ) -> dict[str, str]:
-    """Return what each column was taken to be. `said` gives the actor, quote, reason and source of every row."""
-    said = Draft("", by=said.by, quote=said.quote, why=said.why, source=said.source or sheet.name)
-    drafts_by_key: dict[str, Draft] = {}  # So that a row can refer to a later one.
-    with writer.reading(sheet.name, lambda key: drafts_by_key.get(fold(key))):
-        plan = ColumnPlan(writer, sheet, options, said)
-        if not sheet.lines or not plan.type:
+    """Store the sheet's rows, and return what each column was taken to be, by the column's name.
+
+    `attribution` gives the actor, quote, reason and source of every row.
+    """
+    source = attribution.source or sheet.name
+    # A draft with no form only carries these fields.
+    attribution = Draft(record="", by=attribution.by, quote=attribution.quote, why=attribution.why, source=source)
+    drafts_by_key: dict[str, Draft] = {}  # The writer looks here when a row refers to a later one.
+    with writer.reading(sheet.name, declared_later=lambda key: drafts_by_key.get(fold(key))):
+        plan = ColumnPlan(writer, sheet, options, attribution)
+        if not sheet.lines or not plan.type:  # There are no rows, or none with a usable key.
             sheet.problems.check()
             return plan.uses
         drafts = list(DRAFTS_BY_FORM[options.form](plan))
         drafts_by_key.update((fold(draft.key), draft) for _, draft in drafts if draft.key)
-        _add_all(plan, drafts, said, progress)
+        _add_all(plan, drafts, attribution, progress)
         sheet.problems.check()
     plan.removed.report()
     for warning in sheet.warnings:
@@ -42,18 +47,18 @@ def import_table(
 
 
 def _add_all(
-    plan: ColumnPlan, drafts: list[RowDraft], said: Draft, progress: Callable[[int, int], None] | None
+    plan: ColumnPlan, drafts: list[RowDraft], attribution: Draft, progress: Callable[[int, int], None] | None
 ) -> None:
-    """Go on after a failure, so that all the bad rows are reported together."""
+    """Add the drafts of all rows that have no problem yet. Go on after a failure, so that all are reported together."""
     sheet = plan.sheet
     bad_lines = sheet.bad_lines()
     for done, (row, draft) in enumerate(drafts):
-        draft.set(by=said.by, quote=said.quote, why=said.why, source=said.source)
+        draft.set(by=attribution.by, quote=attribution.quote, why=attribution.why, source=attribution.source)
         draft.set(from_table=True, update=plan.options.update)
         line = sheet.lines[row]
         if line not in bad_lines and plan.keys[row]:
             try:
-                if plan.removed.admits(draft):
+                if plan.removed.admits(draft):  # What was erased or retracted in this memory stays out.
                     plan.writer.add(draft)
             except Failure as failure:
                 sheet.problems.add(line, failure)

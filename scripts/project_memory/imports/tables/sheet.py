@@ -14,18 +14,20 @@ from project_memory.model.errors import Invalid, Problems, suggest
 from project_memory.model.keys import snake_case
 from project_memory.model.text import clip, fold
 
-MAX_SHEET = 128 * 1024 * 1024
+MAX_SHEET = 128 * 1024 * 1024  # The largest file, in bytes.
 _MOST_COLUMNS = 1000
 _MOST_ROWS_ABOVE_HEADER = 30
+# The label of a row of totals, in several languages: "Total:", "Grand total", "Summe".
 _TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計)(?: general)?:?"
-_MOST_FOOTER_ROWS_ALIKE = 2  # So many rows just above a total may have its label too, and be totals themselves.
-_NANOSECONDS_A_MICROSECOND = 1000
+_MOST_TOTALS_ABOVE = 2  # A row of totals may have this many more directly above it.
+_NANOSECONDS_PER_MICROSECOND = 1000
 
 
 class Column:
-    """`name` is the header in snake_case, which is also the column's predicate.
+    """One column of a table. `name` is the header in snake_case, which is also the column's predicate.
 
-    `twins` are the later columns with the very same header, which hold its further values, as in Jira's export.
+    `twins` are the later columns with exactly the same header. Jira's export, for example, repeats the column "Labels"
+    to give an issue several.
     """
 
     def __init__(self, header: str, cells: list[str]) -> None:
@@ -40,7 +42,7 @@ class Column:
 
 
 class Sheet:
-    """A table's columns. `lines` has the line on which each row starts, and `warnings` says what was left out."""
+    """A table's columns. `lines` has the line on which each data row starts, and `warnings` says what was left out."""
 
     def __init__(self, file: TextFile, *, delimiter: str | None = None, header_line: int | None = None) -> None:
         self.name = file.name
@@ -58,9 +60,10 @@ class Sheet:
             self.warnings.append(f"took line {header.line} as the header, and left out what is above it")
         body = self._data_rows(header, rows[header_index + 1 :])
         self.lines = [row.line for row in body]
-        self.columns = self._columns(header, body)
+        self.columns = self._read_columns(header, body)
 
     def column(self, name: str) -> Column:
+        """Return the column with this name, or raise."""
         found = self.find(name)
         if found is None:
             names = [column.name for column in self.columns]
@@ -68,7 +71,7 @@ class Sheet:
         return found
 
     def find(self, *names: str) -> Column | None:
-        """The column with the first of these names that any has. Case and word breaks do not matter."""
+        """Try each name in turn, and return the first column found, or None. Case and word breaks do not matter."""
         for name in names:
             letters = snake_case(name).replace("_", "")
             for column in self.columns:
@@ -81,7 +84,7 @@ class Sheet:
         self.problems.add(self.lines[row], Invalid(message, hint))
 
     def bad_lines(self) -> set[int]:
-        """The lines whose problems will be listed."""
+        """Return the numbers of the lines that already have a problem to be listed."""
         return {line for line, _ in self.problems.found}
 
     def _data_rows(self, header: Row, rows: list[Row]) -> list[Row]:
@@ -89,12 +92,16 @@ class Sheet:
         rows = [row for row in rows if row.cells != header.cells]
         if len([name for name in header.cells if name]) == 1:  # In one column, a footer looks like any other row.
             return rows
-        while len(rows) > 1 and _is_footer(rows[-1], sample=rows[: min(SAMPLE_ROWS, len(rows) - 1)]):
+        while len(rows) > 1:
+            sample_size = min(SAMPLE_ROWS, len(rows) - 1)  # The sample must not include the last row itself.
+            if not _is_footer(rows[-1], sample=rows[:sample_size]):
+                break
             footer = rows.pop()
             self.warnings.append(f"left out line {footer.line}, under the table: {clip(' '.join(footer.cells), 60)}")
         return rows
 
-    def _columns(self, header: Row, rows: list[Row]) -> list[Column]:
+    def _read_columns(self, header: Row, rows: list[Row]) -> list[Column]:
+        """Turn the rows into columns. Raise if any row is too wide, or any name is missing or ambiguous."""
         width = len(header.cells)
         if width > _MOST_COLUMNS:
             raise Invalid(f"{self.name} has more than {_MOST_COLUMNS} columns")
@@ -103,16 +110,16 @@ class Sheet:
                 cause = f"it has {len(row.cells)} cells, and the header {width}"
                 self.problems.add(row.line, Invalid(cause, f"quote a cell that holds a {self.delimiter!r}"))
         columns: list[Column] = []
-        for place, name in enumerate(header.cells):
-            column = Column(name, [row.cells[place] if place < len(row.cells) else "" for row in rows])
-            if first := next((other for other in columns if other.header == name), None):
-                first.twins.append(column)
+        for index, name in enumerate(header.cells):
+            column = Column(name, [row.cells[index] if index < len(row.cells) else "" for row in rows])
+            if first_with_this_header := next((other for other in columns if other.header == name), None):
+                first_with_this_header.twins.append(column)
             elif column.name:
                 columns.append(column)
-            elif place == 0 and _are_row_numbers(column.cells):
+            elif index == 0 and _are_row_numbers(column.cells):
                 self.warnings.append("left out the first column, which only numbers the rows")
             elif any(column.cells):
-                cause = f"column {place + 1} has values but no name"
+                cause = f"column {index + 1} has values but no name"
                 self.problems.add(header.line, Invalid(cause, "give it a header"))
         for name, count in Counter(column.name for column in columns).items():
             if count > 1:
@@ -125,10 +132,10 @@ class Sheet:
 
 
 def _saved_at(path: str) -> str | None:
-    """When the file was last changed, but no later than now. A pipe has no such time."""
+    """Return when the file was last changed, in ISO form and no later than now. Return None for a pipe."""
     if not os.path.isfile(path):
         return None
-    changed = os.stat(path).st_mtime_ns // _NANOSECONDS_A_MICROSECOND
+    changed = os.stat(path).st_mtime_ns // _NANOSECONDS_PER_MICROSECOND
     return exactly(min(changed, times.now()))
 
 
@@ -140,25 +147,34 @@ def _index_of_line(rows: list[Row], line: int) -> int:
 
 
 def _find_header(rows: list[Row]) -> int:
-    """The index of the first row that names all the columns in use. If that is data, the header is the first row."""
+    """Return the index of the header: the first row that names all the columns in use, and is no remark.
+
+    If there is no such row, or it looks like data, the file's first row is taken.
+    """
     for index, row in enumerate(rows[:_MOST_ROWS_ABOVE_HEADER]):
         below = rows[index + 1 : index + SAMPLE_ROWS]
         if _names_the_used_columns(row, below) and not _is_remark(row, below):
+            # 2026-03-01 and 9.50 are data, but a bare number such as 2026 can be a header.
             has_a_date_or_amount = any(cell[:1].isdigit() and not cell.isdigit() for cell in row.cells)
             return 0 if has_a_date_or_amount else index
     return 0
 
 
 def _names_the_used_columns(header: Row, below: list[Row]) -> bool:
-    """A column is in use if over a third of the rows fill it. The first needs no name, since it may number them."""
-    times_filled = Counter(place for row in below for place, cell in enumerate(row.cells) if cell)
-    used = {place for place, count in times_filled.items() if place > 0 and count > len(below) / 3}
-    named = {place for place, cell in enumerate(header.cells) if cell}
-    return used <= named
+    """Whether `header` has a name for each column that over a third of the rows below fill.
+
+    The first column is exempt, since it may only number the rows.
+    """
+    times_filled: Counter[int] = Counter()
+    for row in below:
+        times_filled.update(index for index, cell in enumerate(row.cells) if cell)
+    used_indexes = {index for index, count in times_filled.items() if index > 0 and count > len(below) / 3}
+    named_indexes = {index for index, cell in enumerate(header.cells) if cell}
+    return used_indexes.issubset(named_indexes)
 
 
 def _is_remark(row: Row, below: list[Row]) -> bool:
-    """Whether it is a line such as `# export` or `Exported:, 2026-03-01`, or a title above wider rows."""
+    """Whether the row is a line such as `# export` or `Exported:, 2026-03-01`, or a title above wider rows."""
     if len(below) < 2:  # Too few for a header and data.
         return False
     first = row.cells[0]
@@ -168,18 +184,24 @@ def _is_remark(row: Row, below: list[Row]) -> bool:
 
 
 def _is_footer(row: Row, sample: list[Row]) -> bool:
-    """Whether it is a total or a sentence, unlike the sample of the rows above it."""
-    filled = [cell for cell in row.cells if cell]
-    if re.fullmatch(_TOTAL, filled[0]):
-        data_cells = {fold(cell) for other in sample[:-_MOST_FOOTER_ROWS_ALIKE] for cell in other.cells}
-        return fold(filled[0]) not in data_cells
-    if len(filled) > 1 or " " not in row.cells[0]:
+    """Whether the table's last row is a total or a remark, rather than data like the rows in `sample`."""
+    filled_cells = [cell for cell in row.cells if cell]
+    label = filled_cells[0]
+    if re.fullmatch(_TOTAL, label):
+        # A word such as "Total" is data if the rows further up have it too.
+        data_cells: set[str] = set()
+        for data_row in sample[:-_MOST_TOTALS_ABOVE]:
+            data_cells.update(fold(cell) for cell in data_row.cells)
+        return fold(label) not in data_cells
+    is_a_lone_sentence = len(filled_cells) == 1 and " " in row.cells[0]
+    if not is_a_lone_sentence:
         return False
-    alike = [other for other in sample if " " in other.cells[0] or len(other.cells) == 1]
-    return len(alike) < len(sample) / 2
+    similar_rows = [other for other in sample if " " in other.cells[0] or len(other.cells) == 1]
+    return len(similar_rows) < len(sample) / 2
 
 
 def _are_row_numbers(cells: list[str]) -> bool:
+    """Whether the cells count up by one from 0 or from 1."""
     if not cells or cells[0] not in ("0", "1"):
         return False
     return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))

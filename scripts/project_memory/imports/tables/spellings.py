@@ -1,4 +1,8 @@
-"""Reads numbers and dates as tables spell them. A cell that a convention does not allow is read as None."""
+"""Reads numbers and dates in the many ways that tables spell them.
+
+The caller says which convention to read by: a decimal point or comma, and day first or month first. Each reader returns
+None for a cell that it cannot read by that convention.
+"""
 
 from __future__ import annotations
 
@@ -13,9 +17,11 @@ from project_memory.model.when import month_number
 DECIMALS = ("point", "comma")
 ORDERS = ("dmy", "mdy")
 
-_LONGEST_CELL = 59
+_LONGEST_CELL = 59  # No number or date is longer, so a longer cell is not worth matching.
 _SIGN = r"[-+−–]?"
+# An optional currency or percent sign: $, US$, €, EUR or %.
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽%]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|kr\.?|zł)?"
+# A number with whatever stands around it: -$1,234.50, $-5, (12.00), 1.234,5 €, 3.2e-4 or 50-.
 _NUMBER = (
     r"(?P<opening>\(?)"  # Accountants put a negative amount in brackets.
     rf"(?P<outer_sign>{_SIGN})(?P<unit_before>{_UNIT})\s?(?P<inner_sign>{_SIGN})"
@@ -24,13 +30,16 @@ _NUMBER = (
     rf"\s?(?P<unit_after>{_UNIT})(?P<trailing_sign>-?)"
     r"(?P<closing>\)?)"
 )
-# Groups of three, or as in India groups of two before a last one of three. MARK is what separates them.
+# Digits in groups of three (1,234,567), or as in India in twos before a last three (12,34,567).
+# MARK is replaced by the pattern for what separates the groups.
 _GROUPED = r"[1-9]\d{0,2}(?:(?:MARK\d{3})+|(?:MARK\d\d)+MARK\d{3})"
 
 _SHORTEST_DATE = len("1/2/26")
 _WEEKDAY = r"(?i)^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+# 2026-03-04, 2026/3/4 or 2026年3月4日. `mark` is the separator, which must be the same both times.
 _YEAR_FIRST = r"(?a)(?P<year>\d{4})(?:(?P<mark>[-/.])|年) ?(?P<month>\d\d?)(?:(?P=mark)|月) ?(?P<day>\d\d?)[.日]?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
+# 04.03.2026 or 3/4/26. Either of `first` and `second` may be the month.
 _YEAR_LAST = rf"(?a)(?P<first>\d\d?)(?P<mark>[-/.]) ?(?P<second>\d\d?)(?P=mark) ?{_YEAR}"
 _DAY = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _MONTH_NAME = r"(?P<month>[a-z]{3,9})"
@@ -39,10 +48,11 @@ _WITH_MONTH_NAME = (
     rf"(?ai){_MONTH_NAME}\.?[-/ ]{_DAY},?[-/ ]{_YEAR}",  # March 4, 2026
     rf"(?ai)(?P<year>\d{{4}})[-/ ]{_MONTH_NAME}[-/ ](?P<day>\d\d?)",  # 2026-Mar-04
 )
+# The time at the end of a cell, with what separates it from the date: "T09:30:00Z", " at 9:30 pm" or " 09:30+01:00".
 _CLOCK = (
     r"(?i)(?:,? at |,? |t|^)"
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?"
-    r" ?(?:(?P<half>[ap])\.?m\.?)?"
+    r" ?(?:(?P<am_or_pm>[ap])\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?))?$"
 )
 _FIRST_YEAR_OF_TWO_DIGITS = 1969  # As POSIX has it: 69 is 1969, and 68 is 2068.
@@ -50,7 +60,7 @@ _MICROSECOND_DIGITS = 6
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
 _UNIX_EPOCH = datetime(1970, 1, 1)
-_SECONDS_A_DAY = 24 * 60 * 60
+_SECONDS_PER_DAY = 24 * 60 * 60
 
 
 class Amount(namedtuple("Amount", ["number", "unit"])):
@@ -60,14 +70,18 @@ class Amount(namedtuple("Amount", ["number", "unit"])):
 
 
 def read_amount(cell: str, decimal: str) -> Amount | None:
-    """`decimal` is one of DECIMALS."""
+    """Return the number in a cell with its unit, or None. `decimal` names the decimal mark: "point" or "comma"."""
     cell = unicodedata.normalize("NFKC", cell)  # For full-width digits.
     if cell.isascii() and cell.isdigit():
         return None if _is_a_code(cell) else Amount(cell, "")
-    if len(cell) > _LONGEST_CELL or not (found := re.fullmatch(_NUMBER, cell)):
+    if len(cell) > _LONGEST_CELL:
+        return None
+    found = re.fullmatch(_NUMBER, cell)
+    if not found:
         return None
     has_unmatched_bracket = bool(found["opening"]) != bool(found["closing"])
     has_two_units = found["unit_before"] and found["unit_after"]
+    # An opening bracket counts as a minus sign, and a number may have only one sign.
     signs = found["opening"] + found["outer_sign"] + found["inner_sign"] + found["trailing_sign"]
     if has_unmatched_bracket or has_two_units or len(signs) > 1:
         return None
@@ -84,10 +98,11 @@ def read_amount(cell: str, decimal: str) -> Amount | None:
 
 
 def _plain_digits(digits: str, decimal: str) -> str | None:
-    """Take out the marks between thousands, and make the decimal mark a point."""
+    """Return the digits without marks between thousands, and with a decimal point. Return None if they are invalid."""
     whole, decimal_mark, fraction = digits.partition("." if decimal == "point" else ",")
     if whole and not whole.isdigit():
-        group_marks = ("," if decimal == "point" else r"\.", r"\s", "['’]")
+        other_mark = "," if decimal == "point" else r"\."
+        group_marks = (other_mark, r"\s", "['’]")
         if not any(re.fullmatch(_GROUPED.replace("MARK", mark), whole) for mark in group_marks):
             return None
         whole = "".join(filter(str.isdigit, whole))
@@ -95,16 +110,18 @@ def _plain_digits(digits: str, decimal: str) -> str | None:
         return None
     if not decimal_mark:
         return whole
-    return f"{whole or 0}.{fraction}" if fraction.isdigit() else None
+    if not fraction.isdigit():
+        return None
+    return f"{whole or '0'}.{fraction}"
 
 
 def _is_a_code(digits: str) -> bool:
-    """Whether a number would lose some of these digits: a leading zero, or more than a float holds."""
+    """Whether the digits must stay text, since they have a leading zero or are more than a float can hold."""
     return (digits.startswith("0") and digits != "0") or len(digits) > EXACT_DIGITS
 
 
 def read_date(cell: str, order: str) -> str | None:
-    """The ISO form of a day, or of a time with or without its zone. `order` is one of ORDERS."""
+    """Return the ISO form of a day, or of a time with or without its zone, or None. `order` is "dmy" or "mdy"."""
     if not _SHORTEST_DATE <= len(cell) <= _LONGEST_CELL or not any(character.isdigit() for character in cell):
         return None
     text = " ".join(unicodedata.normalize("NFKC", cell).split())
@@ -145,13 +162,14 @@ def _year(digits: str) -> int:
 
 def _iso_time(clock: re.Match[str]) -> str:
     hour = int(clock["hour"])
-    if clock["half"]:
+    if clock["am_or_pm"]:
         if not 1 <= hour <= 12:
             raise ValueError(hour)
         hour %= 12
-        if clock["half"].lower() == "p":
+        if clock["am_or_pm"].lower() == "p":
             hour += 12
-    microseconds = (clock["fraction"] or "")[:_MICROSECOND_DIGITS].ljust(_MICROSECOND_DIGITS, "0")
+    fraction = clock["fraction"] or ""
+    microseconds = fraction[:_MICROSECOND_DIGITS].ljust(_MICROSECOND_DIGITS, "0")  # ".5" is 500000.
     text = time(hour, int(clock["minute"]), int(clock["second"] or 0), int(microseconds)).isoformat()
     if clock["zone"]:
         text += clock["offset"] or "Z"
@@ -159,16 +177,16 @@ def _iso_time(clock: re.Match[str]) -> str:
 
 
 def read_timestamp(cell: str) -> str | None:
-    """The ISO form of a cell that looks like a number, and is a time only because its column must hold times."""
+    """Return the ISO form of a time that is written as a number, or None. Use it only on a column of times."""
     if re.fullmatch(r"(?a)\d{4}(?:-\d\d)?", cell):  # A year or a month.
         return cell
     if found := re.fullmatch(r"(?a)(\d{4})(\d\d)(\d\d)", cell):  # 20260301
         return read_date("-".join(found.groups()), "dmy")
-    if re.fullmatch(r"(?a)[1-7]\d{4}(?:[.,]\d+)?", cell):  # A spreadsheet's count of days.
+    if re.fullmatch(r"(?a)[1-7]\d{4}(?:[.,]\d+)?", cell):  # A spreadsheet's count of days, such as 46082.5.
         days = float(cell.replace(",", "."))
-        return (_SPREADSHEET_EPOCH + timedelta(seconds=round(days * _SECONDS_A_DAY))).isoformat()
-    if re.fullmatch(r"(?a)\d{9,10}(?:\.\d+)?", cell):
+        return (_SPREADSHEET_EPOCH + timedelta(seconds=round(days * _SECONDS_PER_DAY))).isoformat()
+    if re.fullmatch(r"(?a)\d{9,10}(?:\.\d+)?", cell):  # Unix time in seconds.
         return (_UNIX_EPOCH + timedelta(seconds=float(cell))).isoformat() + "Z"
-    if re.fullmatch(r"(?a)\d{12,13}", cell):
+    if re.fullmatch(r"(?a)\d{12,13}", cell):  # Unix time in milliseconds.
         return (_UNIX_EPOCH + timedelta(milliseconds=int(cell))).isoformat() + "Z"
     return None
