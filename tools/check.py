@@ -23,7 +23,7 @@ SLOW_HOSTS = ("@google/gemini-cli@0.72.0", "@github/copilot@1.0.102", "opencode-
 
 
 def make_if_stale(folder: Path, pins: str, make: Callable[[], object]) -> None:
-    """Make a folder unless it was made from the same pins."""
+    """Empty the folder and call `make` to fill it, unless it was last filled with the versions in `pins`."""
     stamp = folder / "made-from.txt"
     if not stamp.exists() or stamp.read_text(encoding="utf-8") != pins:
         shutil.rmtree(folder, ignore_errors=True)
@@ -47,6 +47,7 @@ def install_tools() -> Path:
 
 
 def install_hosts(folder: Path, packages: tuple[str, ...], *options: str) -> None:
+    """Install agent hosts with npm, for the tests that drive them. On Windows, or without npm, do nothing."""
     npm = shutil.which("npm")
     if npm and os.name != "nt":
         command = [npm, "install", "--prefix", str(folder), "--no-audit", "--no-fund", "--loglevel=error", *options]
@@ -59,18 +60,17 @@ def main() -> int:
     if "--slow-hosts" in sys.argv:
         install_hosts(ROOT / ".dev" / "more-hosts", SLOW_HOSTS, "--ignore-scripts")
     env = {**os.environ, "PATH": f"{programs}{os.pathsep}{os.environ['PATH']}", "PYTHONPATH": str(ROOT / "scripts")}
-    env.pop("PYTHONDONTWRITEBYTECODE", None)
+    env.pop("PYTHONDONTWRITEBYTECODE", None)  # The tests start many processes, which would each compile the program.
     checks = [["ruff", "check"], ["ruff", "format", "--check"]]
     if sys.version_info[:2] >= (3, 11):
         checks += [["mypy"], ["lint-imports", "--no-cache"]]
     checks += [["pytest", "-q", "-n", "auto", *sys.argv[1:]]]
+    versions = f"Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version}"
     failed = []
     for program, *arguments in checks:
-        print(
-            f"== {' '.join([program, *arguments])} (Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version})",
-            flush=True,
-        )
-        if subprocess.run([str(programs / program), *arguments], cwd=ROOT, env=env).returncode:
+        print(f"== {' '.join([program, *arguments])} ({versions})", flush=True)
+        result = subprocess.run([str(programs / program), *arguments], cwd=ROOT, env=env)
+        if result.returncode != 0:
             failed.append(program)
     if failed:
         print(f"== failed: {', '.join(failed)}")

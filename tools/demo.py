@@ -17,43 +17,49 @@ from pathlib import Path
 
 SCRIPT = Path(__file__).resolve().parent.parent / "scripts" / "memory.py"
 PROMPT = "Finance says half-up drifts over a month, so switch invoices to banker's rounding."
+DEPLOY_COUNT = 120
+MAILER_DAYS_OLD = 150
+MAILER_SHARE = 0.3  # The share of deploys that are the mailer's, once it exists.
 
+# ANSI codes for styles of text.
 BOLD = "1"
 DIM = "2"
 
-Line = Mapping[str, object]
+Record = Mapping[str, object]  # One line of the file for `record --file`.
 
 
 class Demo:
+    """Runs commands in a folder, and prints them with their output, as a terminal would show them."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        # Whoever runs the demo, and whichever memory is theirs, it is Ana at her own terminal.
-        theirs = ("MEMORY_", "CLAUDE", "CODEX_")
-        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(theirs)}
+        # Drop the variables of the user's own agent and memory, so that the demo always runs as Ana at a terminal.
+        ignored_prefixes = ("MEMORY_", "CLAUDE", "CODEX_")
+        self.environment = {name: value for name, value in os.environ.items() if not name.startswith(ignored_prefixes)}
         self.environment["XDG_DATA_HOME"] = str(folder / ".memory" / "personal")
 
     def say(self, remark: str) -> None:
         print(f"\n{styled('# ' + remark, DIM)}")
 
-    def run(self, line: str, *, as_agent: bool = False, typed: str | None = None) -> None:
-        """`typed` is a person's prompt, which goes in as a host's hook would send it."""
-        prompt = "agent$" if as_agent else "$"
-        print(styled(f"{prompt} memory {line}", BOLD), flush=True)
+    def run(self, line: str, *, as_agent: bool = False, person_prompt: str | None = None) -> None:
+        """Show and run one command. A `person_prompt` goes to its standard input, as a host would send it to a hook."""
+        shell_prompt = "agent$" if as_agent else "$"
+        print(styled(f"{shell_prompt} memory {line}", BOLD), flush=True)
         environment = dict(self.environment)
         if as_agent:
             environment["MEMORY_AGENT"] = "agent:claude-code"
-        ran = subprocess.run(
+        result = subprocess.run(
             [sys.executable, str(SCRIPT), *shlex.split(line)],
             cwd=self.folder,
             env=environment,
-            input=json.dumps({"session_id": "demo", "prompt": typed}) if typed else "",
+            input=json.dumps({"session_id": "demo", "prompt": person_prompt}) if person_prompt else "",
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        print(ran.stdout, end="")
-        if ran.returncode:
-            sys.exit(f"the demo stopped, since that command exited with {ran.returncode}")
+        print(result.stdout, end="")
+        if result.returncode:
+            sys.exit(f"the demo stopped, since that command exited with {result.returncode}")
 
 
 def styled(text: str, code: str) -> str:
@@ -61,43 +67,69 @@ def styled(text: str, code: str) -> str:
     return text if is_plain else f"\x1b[{code}m{text}\x1b[0m"
 
 
-def ago(days: int) -> str:
+def days_ago(days: int) -> str:
     return (date.today() - timedelta(days=days)).isoformat()
 
 
-def entry(key: str, days: int, text: str, **fields: object) -> Line:
-    return {"record": key.partition(":")[0], "key": key, "at": ago(days), "text": text, **fields}
+def entry(key: str, text: str, *, days_old: int, **fields: object) -> Record:
+    """Return an entry of the type that its key starts with."""
+    entry_type, _, _ = key.partition(":")
+    return {"record": entry_type, "key": key, "at": days_ago(days_old), "text": text, **fields}
 
 
-def history() -> Iterator[Line]:
+def fact(subject: str, predicate: str, value: object, *, days_old: int) -> Record:
+    return {"record": "fact", "subject": subject, "predicate": predicate, "value": value, "at": days_ago(days_old)}
+
+
+def history() -> Iterator[Record]:
     """Half a year of the project, for `record --file`."""
-    yield {"record": "entity", "key": "person:ben", "name": "Ben", "at": ago(180)}
-    yield {"record": "entity", "key": "service:api", "name": "Billing API", "at": ago(180)}
-    yield {"record": "entity", "key": "service:mailer", "name": "Invoice mailer", "at": ago(150)}
-    for service, predicate, values in (
-        ("api", "database", {180: "SQLite", 130: "Postgres 15", 45: "Postgres 17"}),
-        ("api", "port", {180: 8080, 70: 9090}),
-        ("api", "on_call", {180: "person:ana", 95: "person:ben"}),
-        ("mailer", "provider", {150: "SMTP relay", 58: "Postmark"}),
-    ):
-        fact = {"record": "fact", "subject": f"service:{service}", "predicate": predicate}
-        yield from ({**fact, "value": value, "at": ago(days)} for days, value in values.items())
-    yield entry("decision:half-up", 172, "Round invoice totals half up", why="It matches the old spreadsheet")
-    yield entry("convention:cents", 165, "Keep money in integer cents, never in floats")
-    why = "Two workers billed the same order; we need row locks"
-    yield entry("decision:postgres", 130, "Move billing to Postgres", why=why, about="service:api", by="person:ben")
-    yield entry("lesson:db-up", 88, "Run 'make db-up' before pytest, or it hangs on connect", command="pytest")
-    yield entry("action:tls", 20, "Renew the TLS certificate", due=ago(2), **{"for": "person:ben"})
+    yield {"record": "entity", "key": "person:ben", "name": "Ben", "at": days_ago(180)}
+    yield {"record": "entity", "key": "service:api", "name": "Billing API", "at": days_ago(180)}
+    yield {"record": "entity", "key": "service:mailer", "name": "Invoice mailer", "at": days_ago(MAILER_DAYS_OLD)}
+
+    yield fact("service:api", "database", "SQLite", days_old=180)
+    yield fact("service:api", "database", "Postgres 15", days_old=130)
+    yield fact("service:api", "database", "Postgres 17", days_old=45)
+    yield fact("service:api", "port", 8080, days_old=180)
+    yield fact("service:api", "port", 9090, days_old=70)
+    yield fact("service:api", "on_call", "person:ana", days_old=180)
+    yield fact("service:api", "on_call", "person:ben", days_old=95)
+    yield fact("service:mailer", "provider", "SMTP relay", days_old=MAILER_DAYS_OLD)
+    yield fact("service:mailer", "provider", "Postmark", days_old=58)
+
+    yield entry("decision:half-up", "Round invoice totals half up", days_old=172, why="It matches the old spreadsheet")
+    yield entry("convention:cents", "Keep money in integer cents, never in floats", days_old=165)
+    yield entry(
+        "decision:postgres",
+        "Move billing to Postgres",
+        days_old=130,
+        why="Two workers billed the same order; we need row locks",
+        about="service:api",
+        by="person:ben",
+    )
+    yield entry("lesson:db-up", "Run 'make db-up' before pytest, or it hangs on connect", days_old=88, command="pytest")
+    overdue_action = entry("action:tls", "Renew the TLS certificate", days_old=20, due=days_ago(2))
+    yield {**overdue_action, "for": "person:ben"}
+
     yield from deploys()
 
 
-def deploys() -> Iterator[Line]:
-    dice = random.Random(7)
-    for number, days in enumerate(sorted((dice.randint(1, 175) for _ in range(120)), reverse=True), 1):
-        service = "service:mailer" if days < 150 and dice.random() < 0.3 else "service:api"
-        deploy = {"record": "event", "type": "deploy", "key": f"deploy:{number}", "text": f"Release {number}"}
-        details = {"attrs": {"minutes": dice.randint(4, 18)}, "links": [{"predicate": "service", "to": service}]}
-        yield {**deploy, "at": ago(days), "by": "system:ci", **details}
+def deploys() -> Iterator[Record]:
+    """Yield random deploys, oldest first. They are the same in every run."""
+    rng = random.Random(7)
+    ages_in_days = [rng.randint(1, 175) for _ in range(DEPLOY_COUNT)]
+    for number, days_old in enumerate(sorted(ages_in_days, reverse=True), 1):
+        is_mailer = days_old < MAILER_DAYS_OLD and rng.random() < MAILER_SHARE
+        yield {
+            "record": "event",
+            "type": "deploy",
+            "key": f"deploy:{number}",
+            "text": f"Release {number}",
+            "at": days_ago(days_old),
+            "by": "system:ci",
+            "attrs": {"minutes": rng.randint(4, 18)},
+            "links": [{"predicate": "service", "to": "service:mailer" if is_mailer else "service:api"}],
+        }
 
 
 def show(demo: Demo) -> None:
@@ -109,7 +141,7 @@ def show(demo: Demo) -> None:
     demo.run("record --file history.jsonl")
 
     demo.say(f'She types: "{PROMPT}" The prompt hook brings up what bears on it.')
-    demo.run("reminder --format text", typed=PROMPT)
+    demo.run("reminder --format text", person_prompt=PROMPT)
     demo.say("Her agent records the decision in her words. They are checked, so an invented quote is marked.")
     demo.run(
         "record decision 'Round invoice totals half to even' --key decision:half-even --supersedes decision:half-up"

@@ -32,11 +32,12 @@ RELEASES = Path(__file__).resolve().parent.parent / "tests" / "released"
 SCENARIO = RELEASES / "scenario"
 MEMORY = "project/.memory/memory.sqlite"
 DEFAULT_TIME = "2025-06-15T12:00:00"  # The frozen MCP replies of every release depend on it.
-INITIALIZE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "frozen", "version": "1"}}
+MCP_INITIALIZE = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "frozen", "version": "1"}}
 
 Json = Any
 
-# The clock is stopped in the standard library, so nothing here depends on a release's modules.
+# Run as `python -c LAUNCHER NANOSECONDS SCRIPT ARGUMENTS...`, this runs the script with its clock stopped at that time.
+# It patches only the standard library, so it works with any release's modules.
 _LAUNCHER = """
 import os, runpy, sys, time
 _, instant, *sys.argv = sys.argv
@@ -44,20 +45,28 @@ time.time_ns = lambda: int(instant)
 sys.path.insert(0, os.path.dirname(sys.argv[0]))
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
+# The random id of a write, or that of a record, which adds a dot and a number.
 _ID = re.compile(r"\b(?P<write>[0-9a-z]{16})(?:\.\d+)?\b")
-_TIE_BREAK = re.compile(r"\.0000\d\dZ")  # Writes at one instant are set microseconds apart.
+# The end of a time such as 12:00:00.000002Z. The program sets writes at one instant a few microseconds apart.
+_TIE_BREAK = re.compile(r"\.0000\d\dZ")
+# A flag in a usage line: `--pin`, `--key KEY`, or `--link C=TYPE]...` if it can be repeated.
 _FLAG = re.compile(r"(?P<name>--[a-z][a-z-]*)(?P<value> [^\s\[\]-][^\s\]]*)?(?P<repeats>\]\.\.\.)?")
-# Usage lines leave these out, so each is tried on every command.
+# In the output of --help, an indented name of one or two words, before the capital that starts its summary.
+_COMMAND_IN_HELP = re.compile(r"(?m)^  ([a-z-]+(?: [a-z-]+)?) +[A-Z]")
+# The flags that many commands share. Usage lines leave them out, so each is tried on every command.
 _COMMON_FLAGS = {
     **dict.fromkeys(("--db", "--tz", "--format", "--as-of", "--known-at"), "value"),
     **dict.fromkeys(("--by", "--quote", "--why", "--source", "--fields"), "value"),
     **dict.fromkeys(("--json", "--dry-run"), "switch"),
 }
-# In a virtual environment, hook lines name the interpreter behind it.
+# The paths by which output may name Python: in a virtual environment, hook lines name the interpreter behind it.
+# The longer comes first, in case it contains the shorter.
 _PYTHONS = sorted({sys.executable, getattr(sys, "_base_executable", sys.executable)}, key=len, reverse=True)
 
 
 class Wiring(NamedTuple):
+    """One way to install the skill and run `setup`, with these `flags`."""
+
     skills: Sequence[str]  # Where the skill is installed. The first one runs `setup`.
     flags: Sequence[str]
 
@@ -71,6 +80,8 @@ WIRINGS = {
 
 
 class Step(NamedTuple):
+    """One command of a scenario, to be run with the clock at `at` and with the extra variables in `env`."""
+
     arguments: list[str]
     at: str
     env: dict[str, str]
@@ -87,7 +98,7 @@ def with_stopped_clock(script: Path, at: str) -> list[str]:
 
 
 def with_placeholders(text: str, folder: Path) -> str:
-    """Take out this machine's paths. `folder` holds `project` and `home`."""
+    """Replace this machine's paths with placeholders. `folder` is the one that holds `project` and `home`."""
     for python in _PYTHONS:
         text = text.replace(python, "<python>")
     return text.replace(str(folder), "<folder>")
@@ -98,13 +109,20 @@ def without_placeholders(text: str, folder: Path) -> str:
 
 
 def portable(text: str, folder: Path, export: str) -> str:
-    """Take out this machine's paths, and the random ids of writes that are not in the frozen export."""
+    """Return output without what differs from run to run: paths, microseconds, and the ids of new writes.
+
+    `export` is the text of the frozen export. The ids that it holds are the same in every run, and so are kept.
+    """
+
+    def id_or_placeholder(found: re.Match[str]) -> str:
+        return found.group() if found["write"] in export else "<id>"
+
     text = _TIE_BREAK.sub("Z", with_placeholders(text, folder))
-    return _ID.sub(lambda id: id.group() if id["write"] in export else "<id>", text)
+    return _ID.sub(id_or_placeholder, text)
 
 
 def answer_to(step: Step, exit_code: int, out: str, err: str) -> dict[str, Json]:
-    """What a program can rely on in a command's output."""
+    """Return the parts of a command's result that a program can rely on: its exit code, and any JSON or CSV."""
     answer: dict[str, Json] = {"exit_code": exit_code}
     if exit_code and not out:
         if "--json" in step.arguments:
@@ -117,9 +135,9 @@ def answer_to(step: Step, exit_code: int, out: str, err: str) -> dict[str, Json]
 
 
 def mcp_input(method: str, all_params: Iterable[Json]) -> str:
-    """A session that asks `method` once with each of the parameters."""
+    """Return the input of an MCP session that calls `method` once for each item of `all_params`."""
     messages: list[dict[str, Json]] = [
-        {"id": 0, "method": "initialize", "params": INITIALIZE},
+        {"id": 0, "method": "initialize", "params": MCP_INITIALIZE},
         {"method": "notifications/initialized"},
     ]
     messages += [{"id": id, "method": method, "params": params} for id, params in enumerate(all_params, 1)]
@@ -127,7 +145,7 @@ def mcp_input(method: str, all_params: Iterable[Json]) -> str:
 
 
 def mcp_replies(out: str) -> list[Json]:
-    """The replies after that to `initialize`, with any text that holds JSON decoded."""
+    """Return an MCP session's replies, except the one to `initialize`. Any text that holds JSON is decoded."""
     _initialized, *replies = map(json.loads, out.splitlines())
     for reply in replies:
         for content in reply.get("result", {}).get("content", []):
@@ -140,7 +158,7 @@ def mcp_replies(out: str) -> list[Json]:
 
 
 def flag_arguments(flags: Mapping[str, str]) -> list[str]:
-    """Arguments that use each flag, for a command to parse."""
+    """Return arguments that use each flag with dummy values. `flags` is a mapping such as `flags_of` returns."""
     arguments = []
     for name, form in flags.items():
         if form == "switch":
@@ -153,7 +171,7 @@ def flag_arguments(flags: Mapping[str, str]) -> list[str]:
 
 
 def read_steps(name: str) -> Iterator[Step]:
-    clock = datetime.min
+    clock = datetime.min  # The scenario's first `@` line sets it.
     for line in (SCENARIO / f"{name}.txt").read_text(encoding="utf-8").splitlines():
         if line.startswith("@"):
             clock = datetime.fromisoformat(line.removeprefix("@ "))
@@ -163,14 +181,16 @@ def read_steps(name: str) -> Iterator[Step]:
 
 
 def parse_step(line: str, at: str) -> Step:
-    command, _, piped = line.partition(" <<< ")
-    arguments, env = shlex.split(command), {}
+    command, _, quoted_input = line.partition(" <<< ")
+    arguments = shlex.split(command)
+    env = {}
     while "=" in arguments[0]:
         name, _, value = arguments.pop(0).partition("=")
         env[name] = value
     if "--format" not in arguments:
         arguments.insert(0, "--json")
-    return Step(arguments, at, env, "".join(shlex.split(piped)).replace("\\n", "\n"))
+    unquoted_input = "".join(shlex.split(quoted_input))
+    return Step(arguments, at, env, stdin=unquoted_input.replace("\\n", "\n"))
 
 
 class Sandbox:
@@ -195,18 +215,20 @@ class Sandbox:
         )
 
     def output(self, *arguments: str, stdin: str = "") -> str:
-        return self.succeed(Step(list(arguments), DEFAULT_TIME, {}, stdin))
+        return self.output_of_step(Step(list(arguments), DEFAULT_TIME, env={}, stdin=stdin))
 
-    def succeed(self, step: Step) -> str:
-        ran = self.run(step)
-        if ran.returncode:
-            sys.exit(f"error: {shlex.join(step.arguments)} failed: {ran.stdout}{ran.stderr}")
-        return ran.stdout
+    def output_of_step(self, step: Step) -> str:
+        """Run a step and return its output. If it fails, stop the whole freeze."""
+        result = self.run(step)
+        if result.returncode:
+            sys.exit(f"error: {shlex.join(step.arguments)} failed: {result.stdout}{result.stderr}")
+        return result.stdout
 
     def files(self) -> set[Path]:
         return {path for path in self.folder.rglob("*") if path.is_file()}
 
     def texts(self, paths: Iterable[Path]) -> dict[str, str]:
+        """Return the files' texts, with placeholders, by their paths within the sandbox."""
         return {
             path.relative_to(self.folder).as_posix(): with_placeholders(path.read_text(encoding="utf-8"), self.folder)
             for path in sorted(paths)
@@ -214,6 +236,8 @@ class Sandbox:
 
 
 class Freezer:
+    """Runs a checkout's program in sandboxes under `work`, and saves what is to be kept in `work`/frozen."""
+
     def __init__(self, checkout: Path, work: Path) -> None:
         self.checkout = checkout
         self.work = work
@@ -232,62 +256,71 @@ class Freezer:
         (self.frozen / name).write_text(text, encoding="utf-8")
 
     def freeze_memory(self) -> None:
+        """Run history.txt, and save the memory that it makes, the files beside it, a backup and an export."""
         sandbox = self.sandbox("history")
-        before = sandbox.files()
+        files_before = sandbox.files()
         shutil.copytree(SCENARIO / "inputs", sandbox.project, dirs_exist_ok=True)
-        last: dict[str, str] = {}
+        substitutions: dict[str, str] = {}
         for step in read_steps("history"):
-            arguments = [last.get(word, word) for word in step.arguments]
-            answer = json.loads(sandbox.succeed(step._replace(arguments=arguments)))
-            last = {"LAST_ID": answer.get("id"), "LAST_WRITE": answer.get("write")}
+            arguments = [substitutions.get(word, word) for word in step.arguments]
+            answer = json.loads(sandbox.output_of_step(step._replace(arguments=arguments)))
+            substitutions = {"LAST_ID": answer.get("id"), "LAST_WRITE": answer.get("write")}
         shutil.copy(sandbox.folder / MEMORY, self.frozen / "memory.sqlite")
-        beside = [path for path in sandbox.files() - before if path.suffix != ".sqlite" and "scratch" not in path.parts]
-        self.save("files.json", sandbox.texts(beside))
+        new_files = sandbox.files() - files_before
+        text_files = [path for path in new_files if path.suffix != ".sqlite" and "scratch" not in path.parts]
+        self.save("files.json", sandbox.texts(text_files))
         sandbox.output("backup", "--to", str(self.frozen / "backup.sqlite"))
         (self.frozen / "export.jsonl").write_text(sandbox.output("export"), encoding="utf-8")
         for database in self.frozen.glob("*.sqlite"):
-            forget_folder(database, sandbox.folder)
+            remove_folder_from_state(database, sandbox.folder)
 
-    def thawed(self, name: str) -> Sandbox:
+    def sandbox_with_memory(self, name: str) -> Sandbox:
         sandbox = self.sandbox(name)
         thaw(self.frozen, sandbox.folder)
         return sandbox
 
-    def freeze_answers(self, name: str, *, refused: bool = False) -> None:
-        sandbox, export = self.thawed(name), (self.frozen / "export.jsonl").read_text(encoding="utf-8")
+    def portable_output(self, text: str, sandbox: Sandbox) -> str:
+        export = (self.frozen / "export.jsonl").read_text(encoding="utf-8")
+        text = text.replace(str(self.checkout), "<checkout>")  # Hints and briefs name the program by its path.
+        return portable(text, sandbox.folder, export)
+
+    def freeze_answers(self, name: str, *, must_fail: bool = False) -> None:
+        """Run the scenario NAME.txt on the frozen memory, and save each step with its answer in NAME.jsonl."""
+        sandbox = self.sandbox_with_memory(name)
         lines = []
         for step in read_steps(name):
-            ran = sandbox.run(step)
-            if bool(ran.returncode) != refused:
-                sys.exit(f"error: {shlex.join(step.arguments)} exited with {ran.returncode}: {ran.stdout}{ran.stderr}")
-            out, err = (portable(self.unnamed(text), sandbox.folder, export) for text in (ran.stdout, ran.stderr))
-            lines.append({"step": step._asdict(), "answer": answer_to(step, ran.returncode, out, err)})
+            result = sandbox.run(step)
+            has_failed = result.returncode != 0
+            if has_failed != must_fail:
+                command = shlex.join(step.arguments)
+                sys.exit(f"error: {command} exited with {result.returncode}: {result.stdout}{result.stderr}")
+            out = self.portable_output(result.stdout, sandbox)
+            err = self.portable_output(result.stderr, sandbox)
+            lines.append({"step": step._asdict(), "answer": answer_to(step, result.returncode, out, err)})
         self.save_lines(f"{name}.jsonl", lines)
 
     def freeze_mcp(self) -> None:
-        sandbox, export = self.thawed("mcp"), (self.frozen / "export.jsonl").read_text(encoding="utf-8")
+        sandbox = self.sandbox_with_memory("mcp")
         calls = [json.loads(line) for line in (SCENARIO / "mcp.jsonl").read_text(encoding="utf-8").splitlines()]
         out = sandbox.output("mcp", stdin=mcp_input("tools/call", calls))
-        replies = mcp_replies(portable(self.unnamed(out), sandbox.folder, export))
+        replies = mcp_replies(self.portable_output(out, sandbox))
         self.save_lines("mcp.jsonl", ({"call": call, "reply": reply} for call, reply in zip(calls, replies)))
 
-    def unnamed(self, text: str) -> str:
-        """Hints and briefs name the program by its path."""
-        return text.replace(str(self.checkout), "<checkout>")
-
     def freeze_interface(self) -> None:
+        """Save the commands with their flags, the settings, and the MCP tools with their schemas."""
         sandbox = self.sandbox("interface")
         sandbox.output("init", "--name", "Ana", "--key", "person:ana")
-        names = re.findall(r"(?m)^  ([a-z-]+(?: [a-z-]+)?) +[A-Z]", sandbox.output("--help"))
-        (listed,) = mcp_replies(sandbox.output("mcp", stdin=mcp_input("tools/list", [{}])))
+        names = _COMMAND_IN_HELP.findall(sandbox.output("--help"))
+        (tools_reply,) = mcp_replies(sandbox.output("mcp", stdin=mcp_input("tools/list", [{}])))
         interface = {
             "commands": {name: flags_of(sandbox, name) for name in names},
             "settings": json.loads(sandbox.output("config", "--json"))["settings"],
-            "tools": {tool["name"]: tool["inputSchema"] for tool in listed["result"]["tools"]},
+            "tools": {tool["name"]: tool["inputSchema"] for tool in tools_reply["result"]["tools"]},
         }
         self.save("interface.json", interface)
 
     def freeze_wirings(self) -> None:
+        """Save the files that `setup` writes, for each of WIRINGS."""
         wirings = {}
         for name, wiring in WIRINGS.items():
             sandbox = self.sandbox(name)
@@ -296,7 +329,7 @@ class Freezer:
             before = sandbox.files()
             sandbox.script = sandbox.folder / wiring.skills[0] / "scripts" / "memory.py"
             sandbox.output("setup", *wiring.flags)
-            # The receipts hold this machine's paths in hexadecimal, and a teammate's clone has none either.
+            # setup.json is left out: it holds this machine's paths in hexadecimal, and a teammate's clone lacks it too.
             wired = [path for path in sandbox.files() - before if path.name != "setup.json"]
             wirings[name] = {"skills": wiring.skills, "files": sandbox.texts(wired)}
         self.save("wirings.json", wirings)
@@ -320,21 +353,23 @@ def flags_of(sandbox: Sandbox, command: str) -> dict[str, str]:
         else:
             flags[flag["name"]] = "value"
     for name, form in _COMMON_FLAGS.items():
-        ran = sandbox.run(Step([*command.split(), *flag_arguments({name: form}), "--help"], DEFAULT_TIME, {}, ""))
-        if not ran.returncode and not ran.stderr:
+        # With --help at the end, the command parses the flag but does nothing.
+        arguments = [*command.split(), *flag_arguments({name: form}), "--help"]
+        result = sandbox.run(Step(arguments, DEFAULT_TIME, env={}, stdin=""))
+        if result.returncode == 0 and not result.stderr:
             flags.setdefault(name, form)
     return flags
 
 
-def forget_folder(database: Path, folder: Path) -> None:
-    """Local state names the transcripts that were read. No record is touched."""
+def remove_folder_from_state(database: Path, folder: Path) -> None:
+    """Replace the sandbox's path in the table `state`, which names the transcripts that were read."""
     with closing(sqlite3.connect(database, isolation_level=None)) as db:
         db.execute(
             "UPDATE state SET name = replace(name, :folder, '/frozen'), value = replace(value, :folder, '/frozen')"
             " WHERE instr(name, :folder) OR instr(value, :folder)",
             {"folder": str(folder)},
         )
-        db.execute("VACUUM")
+        db.execute("VACUUM")  # Otherwise the old values would stay in the file's free space.
 
 
 def write_files(files: Mapping[str, str], folder: Path) -> None:
@@ -365,7 +400,7 @@ def main() -> None:
         freezer.freeze_memory()
         for name in ("reads", "local-reads", "writes"):
             freezer.freeze_answers(name)
-        freezer.freeze_answers("refusals", refused=True)
+        freezer.freeze_answers("refusals", must_fail=True)
         freezer.freeze_mcp()
         freezer.freeze_interface()
         freezer.freeze_wirings()

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Installs the skill for Claude Code and Codex. It is the command `install`; run it with --help."""
+"""Installs the skill for Claude Code and Codex, by running the program's `install` command. See --help."""
 
 import sys
 from pathlib import Path

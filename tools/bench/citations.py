@@ -20,7 +20,7 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
@@ -29,13 +29,22 @@ from bench.harness import Scratch, isolate
 _NOT_CODE = (".md", ".rst", ".txt", ".json", ".jsonl", ".csv", ".html", ".svg", ".lock", ".yml", ".yaml", ".toml")
 _LARGEST_FILE = 1024 * 1024
 _SHOWN_AT_ONCE = 500
-_BY_KEYWORD = re.compile(r"\s*(?:[\w()]+\s+){0,4}?(?:def|fn|func|function|fun|sub|proc)\b[\s*]+[\w(]")
-_BY_BRACE = re.compile(r"\s*(?!(?:if|else|for|while|switch|catch|do|try|return|match)\b)\w[^;]*\(.*\)[^;]*\{\s*$")
-_CONTINUATION = re.compile(r"\s*(?:[)\]{]|where\b)")
+_LEAST_SHARE_CAUGHT = 0.95
+# A function's first line, known by a keyword after up to four modifiers: `def f(`, `pub(crate) async fn f(`.
+_HEADING_WITH_KEYWORD = re.compile(r"\s*(?:[\w()]+\s+){0,4}?(?:def|fn|func|function|fun|sub|proc)\b[\s*]+[\w(]")
+# A function's first line in the style of C, `int f(int x) {`, but not a statement such as `if (x) {`.
+_HEADING_WITH_BRACE = re.compile(
+    r"\s*(?!(?:if|else|for|while|switch|catch|do|try|return|match)\b)\w[^;]*\(.*\)[^;]*\{\s*$"
+)
+_CONTINUATION = re.compile(r"\s*(?:[)\]{]|where\b)")  # A later line of a long heading, such as `) -> int:`.
 _CLOSER = re.compile(r"\s*(?:\}|end\b)")
+
+Place = dict[str, Any]  # What `show` says of a citation: its `state`, `path`, and `first` and `last` lines.
 
 
 class Function(NamedTuple):
+    """A function in the file at `path`, from line `first` to line `last`."""
+
     path: str
     first: int
     last: int
@@ -43,7 +52,7 @@ class Function(NamedTuple):
 
 
 def comparable(lines: list[str]) -> str:
-    """Without indentation, line ends and blank lines."""
+    """Return the lines as one text without indentation or blank lines. It starts and ends with a line break."""
     return "".join(f"\n{line.strip()}" for line in lines if line.strip()) + "\n"
 
 
@@ -52,19 +61,19 @@ def indent_of(line: str) -> int:
 
 
 def spans_by_indentation(lines: list[str]) -> Iterator[tuple[int, int]]:
-    """A function runs from its heading over all that is indented further, and a closing brace or `end`."""
+    """Yield each function's first and last line: its heading, what is indented further, and a closing `}` or `end`."""
     for first, heading in enumerate(lines, 1):
-        if not (_BY_KEYWORD.match(heading) or _BY_BRACE.match(heading)):
+        if not (_HEADING_WITH_KEYWORD.match(heading) or _HEADING_WITH_BRACE.match(heading)):
             continue
         last = first
         for number, line in enumerate(lines[first:], first + 1):
             if not line.strip():
                 continue
-            is_level = indent_of(line) == indent_of(heading)
-            if indent_of(line) > indent_of(heading) or (is_level and _CONTINUATION.match(line)):
+            has_same_indent = indent_of(line) == indent_of(heading)
+            if indent_of(line) > indent_of(heading) or (has_same_indent and _CONTINUATION.match(line)):
                 last = number
                 continue
-            if is_level and _CLOSER.match(line):
+            if has_same_indent and _CLOSER.match(line):
                 last = number
             break
         if last > first:
@@ -82,6 +91,7 @@ def git(folder: Path, *arguments: str) -> str:
 
 
 def text_files(clone: Path) -> dict[str, list[str]]:
+    """Return the lines of each text file that Git tracks, by its path. Large files and links are left out."""
     files = {}
     for name in git(clone, "ls-files", "-z").split("\0"):
         path = clone / name
@@ -93,17 +103,18 @@ def text_files(clone: Path) -> dict[str, list[str]]:
 
 
 def functions_of(files: dict[str, list[str]], *, python: bool) -> list[Function]:
-    found = []
+    find_spans = spans_by_python if python else spans_by_indentation
+    functions = []
     for path, lines in files.items():
         if path.endswith(_NOT_CODE) or (python and not path.endswith(".py")):
             continue
-        for first, last in spans_by_python(lines) if python else spans_by_indentation(lines):
-            found.append(Function(path, first, last, comparable(lines[first - 1 : last])))
-    return found
+        for first, last in find_spans(lines):
+            functions.append(Function(path, first, last, comparable(lines[first - 1 : last])))
+    return functions
 
 
 def measure(clone: Path, old: str, new: str, *, python: bool, verbose: bool) -> bool:
-    """Print the figures, and return whether no function that is the same was flagged and 95% of the rest were."""
+    """Cite every function at `old`, review the citations at `new`, print the figures, and return whether they pass."""
     git(clone, "checkout", "-q", "--detach", old)
     old_files = text_files(clone)
     functions = functions_of(old_files, python=python)
@@ -118,49 +129,75 @@ def measure(clone: Path, old: str, new: str, *, python: bool, verbose: bool) -> 
         for key, cited in zip(keys, functions)
     )
     citing_seconds = time.perf_counter() - started
-    (clone / "records.jsonl").unlink()
+    (clone / "records.jsonl").unlink()  # `memory.load` left it in the working tree.
 
     git(clone, "checkout", "-q", "--detach", new)
     started = time.perf_counter()
     memory.run("review")
     review_seconds = time.perf_counter() - started
-    places = {}
-    for start in range(0, len(keys), _SHOWN_AT_ONCE):
-        shown = memory.run("show", keys[0], *keys[start : start + _SHOWN_AT_ONCE])  # Two refs always give a list.
-        places.update({record["key"]: record["citations"][0] for record in shown["records"]})
+    places = reported_places(memory, keys)
+    timing = f"{len(functions):,} functions cited in {citing_seconds:.1f} s, and reviewed in {review_seconds:.1f} s"
+    return judge(functions, places, old_files, text_files(clone), timing_line=timing, verbose=verbose)
 
-    files = text_files(clone)
+
+def reported_places(memory: Scratch, keys: list[str]) -> list[Place]:
+    """Return what the memory now says of the one citation that each of these notes has."""
+    place_by_key = {}
+    for start in range(0, len(keys), _SHOWN_AT_ONCE):
+        batch = keys[start : start + _SHOWN_AT_ONCE]
+        answer = memory.run("show", keys[0], *batch)  # `show` gives a list only for two refs or more, hence keys[0].
+        place_by_key.update({record["key"]: record["citations"][0] for record in answer["records"]})
+    return [place_by_key[key] for key in keys]
+
+
+def judge(
+    functions: list[Function],
+    places: list[Place],
+    old_files: dict[str, list[str]],
+    new_files: dict[str, list[str]],
+    *,
+    timing_line: str,
+    verbose: bool,
+) -> bool:
+    """Compare each function's reported place with a plain search for its text, and print the figures.
+
+    Return True if no unchanged function is flagged or misplaced, and nearly all the changed ones are flagged.
+    """
     old_text = "\0".join(comparable(lines) for lines in old_files.values())
-    new_text = "\0".join(comparable(lines) for lines in files.values())
+    new_text = "\0".join(comparable(lines) for lines in new_files.values())
+    # The functions are put in three groups by what the search finds. Each group counts the states that were reported.
     same: Counter[str] = Counter()
     different: Counter[str] = Counter()
-    thinned: Counter[str] = Counter()
+    fewer_copies: Counter[str] = Counter()
     misplaced = 0
-    for key, function in zip(keys, functions):
-        place = places[key]
+    for function, place in zip(functions, places):
+        is_flagged = place["state"] in ("changed", "gone")
         copies = new_text.count(function.text)
         if copies == 0:
-            counts = different
+            different[place["state"]] += 1
+            is_wrong = not is_flagged
         elif copies < old_text.count(function.text):
-            counts = thinned
+            fewer_copies[place["state"]] += 1
+            is_wrong = False
         else:
-            counts = same
-        counts[place["state"]] += 1
-        is_flagged = place["state"] in ("changed", "gone")
+            same[place["state"]] += 1
+            is_wrong = is_flagged
         if not is_flagged:
-            misplaced += comparable(files[place["path"]][place["first"] - 1 : place["last"]]) != function.text
-        if verbose and counts is (same if is_flagged else different):
+            lines_at_place = new_files[place["path"]][place["first"] - 1 : place["last"]]
+            if comparable(lines_at_place) != function.text:
+                misplaced += 1
+        if verbose and is_wrong:
             print(f"wrong: {function.path}:{function.first}-{function.last} is reported as {place}")
 
     false_alarms = same["changed"] + same["gone"]
     caught = different["changed"] + different["gone"]
-    differing = sum(different.values())
-    print(f"{len(functions):,} functions cited in {citing_seconds:.1f} s, and reviewed in {review_seconds:.1f} s")
+    different_count = sum(different.values())
+    print(timing_line)
     print(f"the same:  {sum(same.values()):,}, of which {false_alarms:,} flagged {dict(same)}")
-    print(f"different: {differing:,}, of which {caught:,} flagged {dict(different)}")
-    print(f"fewer copies: {sum(thinned.values()):,} {dict(thinned)}")
+    print(f"different: {different_count:,}, of which {caught:,} flagged {dict(different)}")
+    print(f"fewer copies: {sum(fewer_copies.values()):,} {dict(fewer_copies)}")
     print(f"unchanged or moved, but at lines that hold something else: {misplaced:,}")
-    return not false_alarms and not misplaced and caught >= 0.95 * differing
+    return false_alarms == 0 and misplaced == 0 and caught >= _LEAST_SHARE_CAUGHT * different_count
 
 
 def main() -> None:
@@ -179,7 +216,7 @@ def main() -> None:
         git(repository, "clone", "-q", "--shared", "--no-checkout", ".", str(clone))
         isolate(Path(folder))
         passed = measure(clone, old, new, python=arguments.python, verbose=arguments.verbose)
-        os.chdir(repository)
+        os.chdir(repository)  # Leave the folder before it is deleted.
     raise SystemExit(0 if passed else 1)
 
 

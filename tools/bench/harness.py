@@ -18,12 +18,15 @@ from project_memory.cli.main import execute  # noqa: E402
 
 def isolate(home: Path) -> None:
     """Keep this machine's agent, memory and settings out of the run."""
-    for name in [name for name in os.environ if name.startswith(("MEMORY_", "CLAUDE", "CODEX", "XDG_", "PYTHON"))]:
-        del os.environ[name]
+    for name in list(os.environ):
+        if name.startswith(("MEMORY_", "CLAUDE", "CODEX", "XDG_", "PYTHON")):
+            del os.environ[name]
     os.environ.update(HOME=str(home), USERPROFILE=str(home))
 
 
 class Scratch:
+    """A new memory in `folder`, whose owner is `person:owner`."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self.path = folder / ".memory" / "memory.sqlite"
@@ -31,6 +34,7 @@ class Scratch:
         self.run("init", "--name", "Owner", "--key", "person:owner")
 
     def run(self, *arguments: str) -> Any:
+        """Run a command in this process, and return its JSON answer. If it fails, end the benchmark."""
         if "--db" not in arguments:
             arguments = ("--db", str(self.path), *arguments)
         output = execute(["--json", *arguments])

@@ -19,56 +19,88 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "scripts"))
 
 from project_memory.cli.main import execute
 
-SET = Path(__file__).parent / "sets" / "transcripts.json"
+LABELLED_SESSIONS = Path(__file__).parent / "sets" / "transcripts.json"
 HOSTS = ("claude", "codex")
 Fields = dict[str, Any]
 
 
 def render(host: str, steps: list[Fields], session: str, cwd: str, *, first: int = 0, day: str = "2026-06-01") -> str:
-    """A transcript's lines. A step has `say`, `reply`, `run` (with `exit` and `output`, or `denied`), or `edit`."""
-    head = {"type": "session_meta", "payload": {"id": session, "cwd": cwd, "source": "cli"}}
-    lines: list[Fields] = [head] if host == "codex" and not first else []
+    """Return the transcript that a host would write for these steps.
+
+    `first` is the number of the first step. Above 0, the text continues an earlier transcript. A step is one of:
+
+        {"say": TEXT}                                   the person's message
+        {"reply": TEXT}                                 the agent's message
+        {"run": COMMAND, "exit": CODE, "output": TEXT}  a command that ran
+        {"run": COMMAND, "denied": True}                a command that the person refused
+        {"edit": PATH, "old": TEXT, "new": TEXT}        an edit of a file
+    """
+    lines: list[Fields] = []
+    if host == "codex" and first == 0:
+        lines.append({"type": "session_meta", "payload": {"id": session, "cwd": cwd, "source": "cli"}})
     for number, step in enumerate(steps, first):
         id = f"{session}-{number}"
         if host == "claude":
-            lines += [{"sessionId": session, "cwd": cwd, "uuid": id, **line} for line in _claude(step, id)]
+            lines += [{"sessionId": session, "cwd": cwd, "uuid": id, **line} for line in _claude_lines(step, id)]
         else:
-            lines.append(
-                {"type": "event_msg", "payload": {"type": "item_completed", "item": {"id": id, **_codex(step)}}}
-            )
+            item = {"id": id, **_codex_item(step)}
+            lines.append({"type": "event_msg", "payload": {"type": "item_completed", "item": item}})
     return "".join(json.dumps({"timestamp": f"{day}T09:00:00.000Z", **line}) + "\n" for line in lines)
 
 
-def _claude(step: Fields, id: str) -> Iterator[Fields]:
+def _claude_lines(step: Fields, id: str) -> Iterator[Fields]:
     if "say" in step:
         yield {"type": "user", "origin": {"kind": "human"}, "message": {"role": "user", "content": step["say"]}}
         return
     if "reply" in step:
         yield {"type": "assistant", "message": {"content": [{"type": "text", "text": step["reply"]}]}}
         return
-    name, given = "Bash", {"command": step.get("run")}
     if "edit" in step:
-        name, given = "Edit", {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]}
-    yield {"type": "assistant", "message": {"content": [{"type": "tool_use", "id": id, "name": name, "input": given}]}}
-    text = f"Exit code {step['exit']}\n" * bool(step["exit"]) + step["output"] if "exit" in step else "Done."
-    text = "Permission to use Bash has been denied." if step.get("denied") else text
-    result = {"type": "tool_result", "tool_use_id": id, "content": text}
-    result["is_error"] = bool(step.get("exit") or step.get("denied"))
-    yield {"type": "user", "message": {"content": [result]}, **({"toolDenialKind": "user"} if "denied" in step else {})}
+        tool = "Edit"
+        tool_input: Fields = {"file_path": step["edit"], "old_string": step["old"], "new_string": step["new"]}
+    else:
+        tool = "Bash"
+        tool_input = {"command": step.get("run")}
+    call = {"type": "tool_use", "id": id, "name": tool, "input": tool_input}
+    yield {"type": "assistant", "message": {"content": [call]}}
+
+    is_error = bool(step.get("exit") or step.get("denied"))
+    result = {"type": "tool_result", "tool_use_id": id, "content": _claude_result_text(step), "is_error": is_error}
+    result_line = {"type": "user", "message": {"content": [result]}}
+    if "denied" in step:
+        result_line["toolDenialKind"] = "user"
+    yield result_line
 
 
-def _codex(step: Fields) -> Fields:
-    if "say" in step or "reply" in step:
-        content = [{"type": "text", "text": step.get("say") or step["reply"]}]
-        return {"type": "UserMessage" if "say" in step else "AgentMessage", "content": content}
+def _claude_result_text(step: Fields) -> str:
+    if step.get("denied"):
+        return "Permission to use Bash has been denied."
+    if "exit" not in step:
+        return "Done."
+    output: str = step["output"]
+    return f"Exit code {step['exit']}\n{output}" if step["exit"] else output
+
+
+def _codex_item(step: Fields) -> Fields:
+    if "say" in step:
+        return {"type": "UserMessage", "content": [{"type": "text", "text": step["say"]}]}
+    if "reply" in step:
+        return {"type": "AgentMessage", "content": [{"type": "text", "text": step["reply"]}]}
     if "edit" in step:
-        sides = (("-", step["old"]), ("+", step["new"]))
-        diff = "\n".join(["@@", *(sign + line for sign, text in sides for line in text.splitlines())])
+        removed_lines = [f"-{line}" for line in step["old"].splitlines()]
+        added_lines = [f"+{line}" for line in step["new"].splitlines()]
+        diff = "\n".join(["@@", *removed_lines, *added_lines])
         return {"type": "FileChange", "status": "completed", "changes": {step["edit"]: {"unified_diff": diff}}}
+    if step.get("denied"):
+        status = "declined"
+    elif step["exit"]:
+        status = "failed"
+    else:
+        status = "completed"
     return {
         "type": "CommandExecution",
         "command": ["/bin/bash", "-lc", step["run"]],
-        "status": "declined" if step.get("denied") else "failed" if step["exit"] else "completed",
+        "status": status,
         "exit_code": step.get("exit"),
         "aggregated_output": step.get("output", ""),
     }
@@ -76,15 +108,15 @@ def _codex(step: Fields) -> Fields:
 
 @dataclass
 class Score:
-    learned: int = 0
-    right: int = 0
-    real: int = 0
-    found: int = 0
+    learned: int = 0  # The lessons that capture made.
+    right: int = 0  # Those of the learned lessons that match a label.
+    real: int = 0  # The lessons that the labels say there are.
+    found: int = 0  # Those of the real lessons that capture made.
     mistakes: list[str] = field(default_factory=list)
 
 
-def _learned(host: str, session: Fields) -> list[str]:
-    """The working forms of the lessons that a new memory learns from one session."""
+def _learned_fixes(host: str, session: Fields) -> list[str]:
+    """Have a new memory scan one session, and return the fix in each lesson that it learns, such as "uv run pytest"."""
     with TemporaryDirectory() as folder:
         transcript = Path(folder, "session.jsonl")
         transcript.write_text(render(host, session["steps"], session["name"], folder), encoding="utf-8")
@@ -101,25 +133,30 @@ def _learned(host: str, session: Fields) -> list[str]:
         return [memory("show", key)["attrs"]["works"] for key in keys]
 
 
-def _is_right(works: str, label: Fields) -> bool:
-    """It holds the labelled fix, and no false start beyond the command that the fix made work."""
-    return label["works"] in works and not any(
-        start in works.replace(label["works"], "").split(" && ")[:-1] for start in label["false_starts"]
-    )
+def _is_right(fix: str, label: Fields) -> bool:
+    """Whether a learned fix contains the labelled one, and none of the label's failed attempts.
+
+    The fix's last command is exempt. In `source .venv/bin/activate && make check`, it is the attempt that now works.
+    """
+    if label["works"] not in fix:
+        return False
+    *earlier_commands, _last_command = fix.replace(label["works"], "").split(" && ")
+    return not any(attempt in earlier_commands for attempt in label["false_starts"])
 
 
 def measure(host: str) -> Score:
     score = Score()
-    for session in json.loads(SET.read_text(encoding="utf-8"))["sessions"]:
-        learned, labels = _learned(host, session), session["lessons"]
-        wrong = [works for works in learned if not any(_is_right(works, label) for label in labels)]
-        missed = [label["works"] for label in labels if not any(_is_right(works, label) for works in learned)]
+    for session in json.loads(LABELLED_SESSIONS.read_text(encoding="utf-8"))["sessions"]:
+        learned = _learned_fixes(host, session)
+        labels = session["lessons"]
+        wrong = [fix for fix in learned if not any(_is_right(fix, label) for label in labels)]
+        missed = [label["works"] for label in labels if not any(_is_right(fix, label) for fix in learned)]
         score.learned += len(learned)
         score.right += len(learned) - len(wrong)
         score.real += len(labels)
         score.found += len(labels) - len(missed)
-        score.mistakes += [f"{session['name']}: wrong: {works}" for works in wrong]
-        score.mistakes += [f"{session['name']}: missed: {works}" for works in missed]
+        score.mistakes += [f"{session['name']}: wrong: {fix}" for fix in wrong]
+        score.mistakes += [f"{session['name']}: missed: {fix}" for fix in missed]
     return score
 
 
@@ -130,8 +167,9 @@ def main() -> None:
             f"{host}: {score.right} of {score.learned} lessons right ({score.right / max(score.learned, 1):.0%}), "
             f"{score.found} of {score.real} real ones found ({score.found / score.real:.0%})"
         )
-        for mistake in score.mistakes if "--verbose" in sys.argv else ():
-            print(f"  {mistake}")
+        if "--verbose" in sys.argv:
+            for mistake in score.mistakes:
+                print(f"  {mistake}")
 
 
 if __name__ == "__main__":

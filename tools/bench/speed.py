@@ -30,8 +30,10 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from bench import supply
 from bench.harness import SCRIPT, Scratch, isolate, write_lines
 
+# The "floor" is the least that any command could take: starting Python with the modules that it cannot do without.
 FLOOR = [sys.executable, "-c", "import sqlite3, json"]
 PAST = "--as-of 2024-06-30"
+# A program that runs the query in its second argument on the database in its first, and prints the rows.
 _PRINT_ROWS = (
     "import sqlite3, json, sys; print(json.dumps(sqlite3.connect(sys.argv[1]).execute(sys.argv[2]).fetchall()))"
 )
@@ -48,7 +50,7 @@ TOTALS = {
         "SELECT category, sum(quantity) FROM lines JOIN entities e ON e.id = product GROUP BY category"
     ),
 }
-_RARE_RANK = 700  # Of a word that few orders have.
+_RARE_RANK = 700  # An index into `Supply.words`, which has the commonest first. Few orders have this word.
 _NAME_WIDTH = 74
 _run_numbers = count()
 
@@ -71,9 +73,10 @@ class Job:
         self.cwd = cwd
         self.check = check
         self.stdin = stdin
-        self.megabytes = 0.0
+        self.megabytes = 0.0  # The peak memory of the last run.
 
     def run(self) -> float:
+        """Run the process once, check its answer, and return the seconds that it took."""
         number = str(next(_run_numbers))
         argv = [word.replace("{n}", number) for word in self.argv]
         start = time.perf_counter()
@@ -83,9 +86,10 @@ class Job:
             process.stdin.write(self.stdin.replace("{n}", number))
             process.stdin.close()
             output = process.stdout.read()
+        # Unlike `process.wait`, `wait4` also gives the memory that the process used.
         _, process.returncode, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
-        units_in_a_megabyte = 1e6 if sys.platform.startswith("darwin") else 1e3  # Bytes there, and kilobytes elsewhere.
+        units_in_a_megabyte = 1e6 if sys.platform.startswith("darwin") else 1e3  # macOS gives bytes, Linux kilobytes.
         self.megabytes = usage.ru_maxrss / units_in_a_megabyte
         if process.returncode or (self.check and not self.check(output)):
             raise SystemExit(f"wrong answer from {shlex.join(argv)}:\n{output[:2000]}")
@@ -105,7 +109,7 @@ def report(name: str, seconds: float, *ratios: str) -> None:
 
 
 class Site:
-    """The memory and the flat tables of one size."""
+    """A memory of one scale, and plain "flat" SQLite tables with the same data, as a baseline and to check answers."""
 
     def __init__(self, folder: Path, scale: float) -> None:
         self.folder = folder / f"scale-{scale}"
@@ -116,6 +120,7 @@ class Site:
         self.path = self.folder / ".memory" / "memory.sqlite"
 
     def job(self, line: str, check: Check | None = None, **payload: object) -> Job:
+        """Return a job that runs this command line on the memory. A hook's `payload` goes to its standard input."""
         stdin = json.dumps({"session_id": "s{n}", "cwd": str(self.folder), **payload}) if payload else ""
         return Job([sys.executable, str(SCRIPT), *shlex.split(line)], self.folder, check, stdin)
 
@@ -123,31 +128,39 @@ class Site:
         return [list(row) for row in sqlite3.connect(self.flat).execute(query)]
 
     def rows_equal(self, query: str) -> Check:
+        """Return a check that a command gives the same rows, in any order, as this query does on the flat tables."""
         expected = sorted(self.sql(query))
         return lambda output: bool(expected) and sorted(json.loads(output)["rows"]) == expected
 
     def load(self) -> float:
-        """Return how many times as long it takes as the flat tables do."""
+        """Build the memory and the flat tables, and return how many times longer the memory took."""
         shutil.rmtree(self.folder, ignore_errors=True)
         Scratch(self.folder).run("define", "event-type", "order", "--high-volume")
         write_lines(self.lines, self.data.records())
-        flat = Job([sys.executable, supply.__file__, str(self.lines), str(self.flat)], self.folder).run()
-        ours = self.job("record --file records.jsonl")
-        answers = self.folder / "answers"
-        with open(answers, "wb") as log:  # A session starts every two seconds meanwhile.
-            loop = f"while sleep 2; do {shlex.join(self.job('brief --format hook').argv)} </dev/null; done"
+        flat_seconds = Job([sys.executable, supply.__file__, str(self.lines), str(self.flat)], self.folder).run()
+
+        # While the memory loads, a session starts every two seconds, to show whether the load locks readers out.
+        loading = self.job("record --file records.jsonl")
+        brief_command = shlex.join(self.job("brief --format hook").argv)
+        loop = f"while sleep 2; do {brief_command} </dev/null; done"
+        log_path = self.folder / "answers"
+        with open(log_path, "wb") as log:
             sessions = subprocess.Popen(["sh", "-c", loop], cwd=self.folder, stdout=log)
             try:
-                seconds = ours.run()
+                seconds = loading.run()
             finally:
                 sessions.kill()
-        briefs = answers.read_text(encoding="utf-8").splitlines()
-        answered = f"{sum('is busy' not in brief for brief in briefs)} of {len(briefs)} briefs read meanwhile"
-        size = f"{ours.megabytes:.0f} MB of memory, file {self.path.stat().st_size / 1e6:.0f} MB"
-        report(f"record --file at {self.scale}", seconds, f"{seconds / flat:.2f} x flat", size, answered)
-        return seconds / flat
+        briefs = log_path.read_text(encoding="utf-8").splitlines()
+        full_briefs = [brief for brief in briefs if "is busy" not in brief]
+
+        ratio = seconds / flat_seconds
+        sizes = f"{loading.megabytes:.0f} MB of memory, file {self.path.stat().st_size / 1e6:.0f} MB"
+        answered = f"{len(full_briefs)} of {len(briefs)} briefs read meanwhile"
+        report(f"record --file at {self.scale}", seconds, f"{ratio:.2f} x flat", sizes, answered)
+        return ratio
 
     def hooks(self) -> dict[str, Job]:
+        """Return a job for each hook, by its name in the report."""
         prompt = f"Can the {supply.COMMONEST} abroad go by rail freight or {' '.join(self.data.words[:2])}?"
         failure = {
             "hook_event_name": "PostToolUseFailure",
@@ -164,48 +177,48 @@ class Site:
         }
 
     def reads(self) -> dict[str, Job]:
-        """Each is asked of the present, and of the past."""
+        """Return the everyday jobs by name: one small write, and each read both for now and as of a past day."""
         record = "record note 'Pallets of {n} go by rail'"
         jobs = {record: self.job(record, starts_with("recorded"))}
-        for line, check in self._read_checks(before="9999").items():
+        for line, check in self._read_checks(before="9999").items():  # Every order is before the year 9999.
             jobs[line] = self.job(line, check)
         for line, check in self._read_checks(before="2024-07").items():
             jobs[f"{PAST} {line}"] = self.job(f"{line} {PAST}", check)
         return jobs
 
     def _read_checks(self, before: str) -> dict[str, Check]:
-        """The commands that read, each with the check of its answer about the orders before a time."""
-        rare = self.data.words[_RARE_RANK]
+        """Return the commands that read, each with a check that expects only the orders before the time `before`."""
+        rare_word = self.data.words[_RARE_RANK]
         [[order_count]] = self.sql(f"SELECT count(*) FROM orders WHERE at < '{before}'")
-        customer = "(SELECT id FROM entities WHERE key = 'customer:7')"
-        of_customer = f"FROM orders WHERE customer = {customer} AND at < '{before}'"
-        of_day = "FROM orders WHERE at BETWEEN '2024-03-05' AND '2024-03-06'"
+        customer_id_sql = "(SELECT id FROM entities WHERE key = 'customer:7')"
+        from_customers_orders = f"FROM orders WHERE customer = {customer_id_sql} AND at < '{before}'"
+        from_one_days_orders = "FROM orders WHERE at BETWEEN '2024-03-05' AND '2024-03-06'"
         return {
             "show customer:7": contains("country = "),
             "show order:7": contains("item -> product:"),
-            f"recall '{rare} {self.data.words[0]}'": lambda output: rare in output.lower(),
+            f"recall '{rare_word} {self.data.words[0]}'": lambda output: rare_word in output.lower(),
             f"recall '{supply.COMMONEST}'": _has_the_decision_and_orders,
             "pending": contains("action:"),
             "catalog": contains(f"order ({order_count:,},"),
             "list order --where 'customer = customer:7' --column key --column total --json": self.rows_equal(
-                f"SELECT key, cents / 100.0 {of_customer}"
+                f"SELECT key, cents / 100.0 {from_customers_orders}"
             ),
             "aggregate order --where 'customer = customer:7' --sum total --json": self.rows_equal(
-                f"SELECT sum(cents) / 100.0 {of_customer}"
+                f"SELECT sum(cents) / 100.0 {from_customers_orders}"
             ),
             "aggregate order --since 2024-03-05 --until 2024-03-05 --group-by channel --json": self.rows_equal(
-                f"SELECT channel, count(*) {of_day} GROUP BY channel"
+                f"SELECT channel, count(*) {from_one_days_orders} GROUP BY channel"
             ),
         }
 
 
 def _has_the_decision_and_orders(output: str) -> bool:
-    """Of the ten results, one is the decision."""
+    """Whether recall's ten results are the one decision about freight and nine orders."""
     return "decision:freight" in output and output.count("order:") >= 9
 
 
 def time_care(site: Site) -> None:
-    """The commands that look after a memory, on a copy of it."""
+    """Time the maintenance commands, on a copy of the memory."""
     copy = site.folder / "copy"
     shutil.rmtree(copy, ignore_errors=True)
     (copy / ".memory").mkdir(parents=True)
@@ -228,11 +241,14 @@ def time_hooks(small: Site, full: Site, runs: int) -> None:
     small_jobs = small.hooks()
     for name, job in full.hooks().items():
         # Hooks are short, so they get more runs.
-        floor, seconds, when_small = medians([Job(FLOOR, full.folder), job, small_jobs[name]], runs * 3)
+        floor_seconds, seconds, small_seconds = medians([Job(FLOOR, full.folder), job, small_jobs[name]], runs * 3)
         report(
-            name, seconds, f"{seconds / floor:.2f} x floor", f"{seconds / when_small:.2f} x its time at {small.scale}"
+            name,
+            seconds,
+            f"{seconds / floor_seconds:.2f} x floor",
+            f"{seconds / small_seconds:.2f} x its time at {small.scale}",
         )
-    report("the floor", floor)
+    report("the floor", floor_seconds)
 
 
 def time_reads(site: Site, runs: int) -> None:
@@ -241,26 +257,26 @@ def time_reads(site: Site, runs: int) -> None:
         report(name.removesuffix(" --json"), seconds, f"{seconds / floor:.2f} x floor")
 
 
-def _fewer(runs: int) -> int:
-    """The number of runs for a long job."""
+def _runs_for_a_long_job(runs: int) -> int:
+
     return max(runs // 3, 1)
 
 
 def time_totals(site: Site, runs: int) -> list[float]:
-    """Return each total's time over that of the flat tables."""
+    """Time each of TOTALS, and return how many times longer each takes than on the flat tables."""
     ratios = []
     for question, query in TOTALS.items():
         ours = site.job(f"aggregate {question} --json --tz UTC", site.rows_equal(query))
         baseline = Job([sys.executable, "-c", _PRINT_ROWS, str(site.flat), query], site.folder)
-        flat, seconds = medians([baseline, ours], _fewer(runs))
-        ratios.append(seconds / flat)
+        flat_seconds, seconds = medians([baseline, ours], _runs_for_a_long_job(runs))
+        ratios.append(seconds / flat_seconds)
         report(f"aggregate {question}", seconds, f"{ratios[-1]:.2f} x flat")
     print(f"  geometric mean: {geometric_mean(ratios):.2f} x flat")
     return ratios
 
 
 def time_peer(site: Site, runs: int) -> None:
-    """sqlite-utils, searching a full-text index of the flat table of orders."""
+    """Time `recall` against sqlite-utils, which searches a full-text index of the flat table of orders."""
     peer = [sys.executable, "-m", "sqlite_utils"]
     copy = str(site.folder / "peer.sqlite")
     shutil.copy(site.flat, copy)
@@ -270,8 +286,12 @@ def time_peer(site: Site, runs: int) -> None:
     for words in (site.data.words[_RARE_RANK], supply.COMMONEST):
         search = Job([*peer, "search", copy, "orders", words, "--limit", "10"], site.folder, contains("order:"))
         recall = site.job(f"recall '{words}'", contains("order:"))
-        theirs, ours = medians([search, recall], _fewer(runs))
-        report(f"recall '{words}'", ours, f"{ours / theirs:.2f} x sqlite-utils search ({theirs * 1000:.0f} ms)")
+        peer_seconds, our_seconds = medians([search, recall], _runs_for_a_long_job(runs))
+        report(
+            f"recall '{words}'",
+            our_seconds,
+            f"{our_seconds / peer_seconds:.2f} x sqlite-utils search ({peer_seconds * 1000:.0f} ms)",
+        )
 
 
 def main() -> None:

@@ -1,4 +1,8 @@
-"""A seeded supply chain, as lines for `record --file` and as flat tables built for the benchmark's questions."""
+"""Made-up customers, products and orders for the benchmarks, and plain SQLite tables to hold the same data.
+
+`Supply` gives the records as lines for `record --file`. Run as `supply.py LINES.jsonl FLAT.sqlite`, this module loads
+such lines into the "flat" tables, which are designed for the benchmark's questions and serve as its baseline.
+"""
 
 from __future__ import annotations
 
@@ -14,13 +18,13 @@ from typing import Any
 COUNTRIES = ["Chile", "Peru", "Spain", "Japan", "Kenya", "Canada", "Norway", "India", "Brazil", "Egypt"]
 CATEGORIES = ["tools", "toys", "paper", "cables", "paint", "glass", "seeds", "lamps", "boots", "soap", "tea", "tiles"]
 CHANNELS = ["web", "phone", "store", "partner"]
-COMMONEST = "order shipped"
+COMMONEST = "order shipped"  # Every order's text starts with these words.
 START = datetime(2023, 1, 1)
 DAYS = 1095
 _SECONDS_IN_A_DAY = 86_400
 _VOCABULARY_SIZE = 5000
 _NEVER_VOIDED = 10  # The first orders, which the benchmark asks for by key.
-# Entries take these types in turn. The second decision of a turn supersedes the first.
+# Entries cycle through these types. In each cycle, the second decision supersedes the first.
 _ENTRY_TYPES = (
     "decision", "note", "lesson", "action", "convention", "note", "decision", "question", "milestone", "note",
 )  # fmt: skip
@@ -40,7 +44,7 @@ Record = dict[str, Any]
 
 
 class Supply:
-    """At a `scale` of 1 it has 358,000 orders. The same scale always gives the same records."""
+    """Generates the records. A `scale` of 1 gives 358,000 orders, and the same scale always gives the same records."""
 
     def __init__(self, scale: float) -> None:
         self.rng = random.Random(7)
@@ -117,8 +121,8 @@ class Supply:
         }
 
     def _entry(self, n: int) -> Record:
-        turn, place = divmod(n, len(_ENTRY_TYPES))
-        kind = _ENTRY_TYPES[place]
+        cycle, index_in_cycle = divmod(n, len(_ENTRY_TYPES))
+        kind = _ENTRY_TYPES[index_in_cycle]
         entry = {
             "record": kind,
             "key": f"{kind}:{n}",
@@ -127,18 +131,20 @@ class Supply:
             "at": self.time(n / self.entries),
         }
         if kind == "lesson":
+            # The benchmark of hooks fails a `git push`, and expects exactly one lesson for it.
             entry["command"] = "git push" if n == _FIRST_LESSON else f"make {self.words[n]}"
-        if kind == "decision" and place > 0:
-            entry["supersedes"] = f"decision:{turn * len(_ENTRY_TYPES)}"
+        if kind == "decision" and index_in_cycle > 0:
+            first_of_cycle = cycle * len(_ENTRY_TYPES)
+            entry["supersedes"] = f"decision:{first_of_cycle}"
         return entry
 
 
-def load_flat(lines: str, path: str) -> None:
-    """The baseline of loading: parse the same lines, and insert them where the questions want them."""
-    db = sqlite3.connect(path)
+def load_flat(lines_path: str, database_path: str) -> None:
+    """Load a file of `Supply`'s records into new flat tables. This is the baseline for `record --file`."""
+    db = sqlite3.connect(database_path)
     db.executescript(FLAT_SCHEMA)
-    ids: dict[str, int | None] = {}
-    with db, open(lines, encoding="utf-8") as file:
+    ids: dict[str, int | None] = {}  # Each entity's row id, by its key.
+    with db, open(lines_path, encoding="utf-8") as file:
         for record in map(json.loads, file):
             _insert_flat(db, record, ids)
 

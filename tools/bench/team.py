@@ -33,20 +33,20 @@ GUARDED_COMMANDS = (
     "npm install", "yarn", "git push --force", "git commit --no-verify", "git reset --hard", "pip install",
     "terraform apply", "kubectl delete", "make deploy", "rm -rf",
 )  # fmt: skip
-PROXY_LESSON = "lesson:push-proxy"  # It is for `git push`, and the code that it cites has changed.
+PROXY_LESSON = "lesson:push-proxy"  # A lesson for `git push`, whose cited code `build` changes at the end.
 
-_SHARES = {
+_PERCENT_BY_KIND = {
     "decision": 30, "note": 20, "handoff": 15, "lesson": 12, "convention": 8, "action": 5, "question": 4,
     "milestone": 4, "preference": 2,
 }  # fmt: skip
-_SUPERSEDING = 0.25  # Of decisions and conventions.
-_FINISHING = 0.9  # The chance that an open action or question is dealt with when the next one is recorded.
-_CITING = 0.4  # Of decisions, notes and lessons.
-_WITH_CHOSEN_KEY = 0.7
-_FOR_A_PATH = 0.6  # Of conventions.
-_ONE_FILE_REWRITTEN_IN = 10
+_CHANCE_OF_SUPERSEDING = 0.25  # For a decision or convention.
+_CHANCE_OF_RESOLVING = 0.9  # A new action or question resolves the oldest open one.
+_CHANCE_OF_CITING = 0.4  # For a decision, note or lesson.
+_CHANCE_OF_EXPLICIT_KEY = 0.7
+_CHANCE_OF_PATH = 0.6  # For a convention.
+_REWRITE_EVERY_NTH_FILE = 10
 _FUNCTIONS_IN_A_FILE = 20
-_LINES_IN_A_FUNCTION = 6
+_LINES_IN_A_FUNCTION = 6  # With the blank line after it.
 _SPAN = timedelta(days=730)
 
 _AREAS = words(
@@ -64,7 +64,8 @@ _TOPICS = words(
     certificate redirect upload thumbnail invoice discount address postcode holiday warehouse carrier voucher"""
 )
 _TOOLS = words("pytest mypy ruff alembic docker cargo gradle eslint vite psql kafka helm")
-_STEERING = ("Yes, go ahead", "Run the tests again", "Commit that", "Explain the diff to me", "Make it shorter")
+_STEERING_PROMPTS = ("Yes, go ahead", "Run the tests again", "Commit that", "Explain the diff to me", "Make it shorter")
+# The text of each kind of entry. {0}, {1} and {2} are topics.
 _SENTENCES = {
     "decision": "Use {0} for the {1} of the {area} {part}, and keep {2} under {number}",
     "note": "The {area} {part} reads its {0} before {1}, so {2} can lag by {number} ms",
@@ -83,17 +84,17 @@ def source_file(area: str, part: str) -> str:
 
 
 def prompts(count: int) -> list[str]:
-    """Every other one is in the words of the entries, and the rest only steer the work."""
-    dice = random.Random(2)
-    found = []
+    """Return prompts that alternate between a question in the entries' words and a remark such as "Commit that"."""
+    rng = random.Random(2)
+    texts = []
     for number in range(count):
         if number % 2:
-            found.append(dice.choice(_STEERING))
+            texts.append(rng.choice(_STEERING_PROMPTS))
         else:
-            topic, other = dice.sample(_TOPICS, 2)
-            subject = f"{dice.choice(_AREAS)} {dice.choice(_PARTS)}"
-            found.append(f"Why does the {subject} fail on {topic} after we changed the {other}? Please fix it.")
-    return found
+            topic, other = rng.sample(_TOPICS, 2)
+            subject = f"{rng.choice(_AREAS)} {rng.choice(_PARTS)}"
+            texts.append(f"Why does the {subject} fail on {topic} after we changed the {other}? Please fix it.")
+    return texts
 
 
 def records(entries: int) -> Iterator[Fields]:
@@ -118,16 +119,16 @@ def build(folder: Path, entries: int) -> None:
     ignored = folder / ".gitignore"
     ignored.write_text("src/\n", encoding="utf-8")
     _write_each(folder, records(entries))
-    _learn(folder)
+    _add_learned_lesson(folder)
     ignored.unlink()
-    for path in files[::_ONE_FILE_REWRITTEN_IN]:
+    for path in files[::_REWRITE_EVERY_NTH_FILE]:
         path.write_text(path.read_text(encoding="utf-8").replace("total", "amount"), encoding="utf-8")
     _commit(folder, "Rename totals")
 
 
 def _write_each(folder: Path, records: Iterator[Fields]) -> None:
-    """As `record` does for each, but in one process and with no warning of similar entries."""
-    Scratch(folder)
+    """Start a memory and store each record as a write of its own, in this process, which is quicker than `record`."""
+    Scratch(folder)  # This runs `init`.
     location = locate(str(folder))
     with Memory(location) as memory:
         memory.db.execute("PRAGMA synchronous = OFF")
@@ -136,8 +137,8 @@ def _write_each(folder: Path, records: Iterator[Fields]) -> None:
                 writer.add(parse_draft(fields))
 
 
-def _learn(folder: Path) -> None:
-    """Add a lesson that is known by its error, as a scan does. With one, the hooks read each command's output."""
+def _add_learned_lesson(folder: Path) -> None:
+    """Add a lesson with an error's signature, as `learn scan` would, so that the hooks read each command's output."""
     location = locate(str(folder))
     attributes = {"signature": "shell: alembic command not found", "proven_in": "an earlier session"}
     lesson = {"record": "lesson", "text": "Run alembic through uv", "attrs": attributes}
@@ -167,67 +168,80 @@ def _commit(folder: Path, message: str) -> None:
 
 
 class _History:
+    """Generates the records of the team's two years. A given number of entries always gives the same texts."""
+
     def __init__(self, entries: int) -> None:
         self._entries = entries
-        self._dice = random.Random(1)
-        self._keys: set[str] = set()
-        self._in_force: dict[str, list[str]] = {kind: [] for kind in _SHARES}  # Only those with chosen keys.
+        self._rng = random.Random(1)
+        self._used_keys: set[str] = set()
+        # The keys of the entries that a later one could end, by kind. Only explicit keys are known here.
+        self._in_force: dict[str, list[str]] = {kind: [] for kind in _PERCENT_BY_KIND}
 
     def records(self) -> Iterator[Fields]:
-        """Oldest first."""
+        """Yield the people, the random entries from oldest to newest, and last the entries that every history has."""
         start = datetime.now(timezone.utc) - _SPAN
-        for person in PEOPLE[1:]:
+        for person in PEOPLE[1:]:  # `init` has made the first, who is the owner.
             yield {"record": "entity", "key": person, "at": start.isoformat(timespec="seconds")}
-        fixed = list(_guards_and_proxy_lesson())
-        count = self._entries - len(fixed)
+        fixed_entries = list(_guards_and_proxy_lesson())
+        count = self._entries - len(fixed_entries)
         for number in range(count):
             at = start + _SPAN * number / count
-            yield {**self._entry(), "at": at.isoformat(timespec="seconds"), "by": self._dice.choice(PEOPLE)}
-        yield from fixed
+            yield {**self._entry(), "at": at.isoformat(timespec="seconds"), "by": self._rng.choice(PEOPLE)}
+        yield from fixed_entries
 
     def _entry(self) -> Fields:
-        dice = self._dice
-        (kind,) = dice.choices(list(_SHARES), list(_SHARES.values()))
-        area = dice.choice(_AREAS)
-        part = dice.choice(_PARTS)
-        topics = dice.sample(_TOPICS, 3)
-        text = _SENTENCES[kind].format(*topics, area=area, part=part, number=dice.randint(2, 9999))
-        fields = {"record": kind, "text": text, **self._ending(kind), **self._details(kind, source_file(area, part))}
+        rng = self._rng
+        (kind,) = rng.choices(list(_PERCENT_BY_KIND), weights=list(_PERCENT_BY_KIND.values()))
+        area = rng.choice(_AREAS)
+        part = rng.choice(_PARTS)
+        topics = rng.sample(_TOPICS, 3)
+        text = _SENTENCES[kind].format(*topics, area=area, part=part, number=rng.randint(2, 9999))
+        fields = {
+            "record": kind,
+            "text": text,
+            **self._link_to_earlier_entry(kind),
+            **self._details(kind, source_file(area, part)),
+        }
 
         key = f"{kind}:{area}-{part}-{topics[0]}"
-        wants_key = kind in ("action", "question") or dice.random() < _WITH_CHOSEN_KEY
-        if wants_key and kind != "handoff" and key not in self._keys:
+        wants_key = kind in ("action", "question") or rng.random() < _CHANCE_OF_EXPLICIT_KEY
+        if wants_key and kind != "handoff" and key not in self._used_keys:
             fields["key"] = key
-            self._keys.add(key)
+            self._used_keys.add(key)
             self._in_force[kind].append(key)
         return fields
 
-    def _ending(self, kind: str) -> Fields:
-        """What the entry takes out of force. A handoff replaces the one before without being told."""
+    def _link_to_earlier_entry(self, kind: str) -> Fields:
+        """Return a field by which a new entry supersedes or resolves an earlier one, or {} if it ends none.
+
+        A handoff needs no such field, since the memory replaces the previous handoff by itself.
+        """
         earlier = self._in_force[kind]
-        if earlier and kind in ("decision", "convention") and self._dice.random() < _SUPERSEDING:
-            return {"supersedes": earlier.pop(self._dice.randrange(len(earlier)))}
-        if earlier and kind in ("action", "question") and self._dice.random() < _FINISHING:
+        if earlier and kind in ("decision", "convention") and self._rng.random() < _CHANCE_OF_SUPERSEDING:
+            return {"supersedes": earlier.pop(self._rng.randrange(len(earlier)))}
+        if earlier and kind in ("action", "question") and self._rng.random() < _CHANCE_OF_RESOLVING:
             return {"resolves": earlier.pop(0)}
         return {}
 
     def _details(self, kind: str, path: str) -> Fields:
-        dice = self._dice
+        rng = self._rng
         details: Fields = {}
         if kind == "decision":
-            details["why"] = "The {} broke the {} twice".format(*dice.sample(_TOPICS, 2))
+            details["why"] = "The {} broke the {} twice".format(*rng.sample(_TOPICS, 2))
         if kind == "lesson":
-            details["command"] = f"{dice.choice(_TOOLS)} {dice.choice(_AREAS)}"
-        if kind == "convention" and dice.random() < _FOR_A_PATH:
+            details["command"] = f"{rng.choice(_TOOLS)} {rng.choice(_AREAS)}"
+        if kind == "convention" and rng.random() < _CHANCE_OF_PATH:
             details["path"] = path
-        if kind in ("decision", "note", "lesson") and dice.random() < _CITING:
-            details["cite"] = _citation(path, dice.randrange(_FUNCTIONS_IN_A_FILE))
+        if kind in ("decision", "note", "lesson") and rng.random() < _CHANCE_OF_CITING:
+            details["cite"] = _citation(path, rng.randrange(_FUNCTIONS_IN_A_FILE))
         return details
 
 
-def _citation(path: str, function: int) -> str:
-    first = function * _LINES_IN_A_FUNCTION + 1
-    return f"{path}:{first}-{first + _LINES_IN_A_FUNCTION - 2}"
+def _citation(path: str, function_index: int) -> str:
+    """Return the place of one of the functions that `_code` writes, such as `src/login/cache.py:7-11`."""
+    first_line = function_index * _LINES_IN_A_FUNCTION + 1
+    blank_line = first_line + _LINES_IN_A_FUNCTION - 1
+    return f"{path}:{first_line}-{blank_line - 1}"
 
 
 def _guards_and_proxy_lesson() -> Iterator[Fields]:
@@ -235,7 +249,7 @@ def _guards_and_proxy_lesson() -> Iterator[Fields]:
         yield {"record": "convention", "text": f"Never run {command}", "command": command, "guard": True}
         generated = f"generated/{area}/**"
         yield {"record": "convention", "text": f"The {area} client is generated", "path": generated, "guard": True}
-    cited = _citation(source_file(_AREAS[0], _PARTS[0]), 0)
+    cited = _citation(source_file(_AREAS[0], _PARTS[0]), function_index=0)
     text = "A push needs the proxy"
     yield {"record": "lesson", "key": PROXY_LESSON, "text": text, "command": "git push", "cite": cited}
 

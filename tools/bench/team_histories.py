@@ -20,6 +20,7 @@ _REPORT_EVERY = 10
 
 
 def main(count: int = 1000, first_seed: int = 0) -> int:
+    """Run one history for each seed, printing any that fail, and return the exit code."""
     totals: Counter[str] = Counter()
     for number, seed in enumerate(range(first_seed, first_seed + count), 1):
         with tempfile.TemporaryDirectory() as folder:

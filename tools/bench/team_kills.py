@@ -19,15 +19,15 @@ _REPORT_EVERY = 25
 
 
 def main(count: int = 500) -> None:
-    """A kill that loses or half-applies anything ends the run with an AssertionError."""
-    states: Counter[str] = Counter()
+    """Kill `sync` this many times. A kill that loses or half-applies anything raises an AssertionError."""
+    states: Counter[str] = Counter()  # How often a kill left the clone in each state.
     with tempfile.TemporaryDirectory() as folder:
         os.environ.clear()
         os.environ.update(bare_environment(Path(folder, "home")))
         killing = Killing(Path(folder))
         for kills in range(1, count + 1):
             state = None
-            while state is None:
+            while state is None:  # None means that `sync` ended before it could be killed.
                 state = killing.kill_once()
             states[state] += 1
             if kills % _REPORT_EVERY == 0 or kills == count:

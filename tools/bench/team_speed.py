@@ -37,19 +37,23 @@ _ROUNDS = 3
 
 
 class Timing(NamedTuple):
+    """The seconds that a command took, by the clock and on the processor, and what it printed."""
+
     elapsed: float
     processor: float
     output: str
 
 
 def timed(folder: Path, *arguments: str, stdin: str = "") -> Timing:
+    """Run one of the program's commands in a folder, and time it."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
     start = time.perf_counter()
     command = [sys.executable, str(SCRIPT), *arguments]
-    ran = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, text=True, check=True)
+    result = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, text=True, check=True)
     elapsed = time.perf_counter() - start
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return Timing(elapsed, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, ran.stdout)
+    processor = (after.ru_utime + after.ru_stime) - (before.ru_utime + before.ru_stime)
+    return Timing(elapsed, processor, result.stdout)
 
 
 def report(name: str, timings: list[Timing]) -> None:
@@ -69,38 +73,43 @@ def commit(folder: Path) -> None:
 
 
 def record_entries(folder: Path, data: Supply, count: int) -> None:
-    """A write for each, as people make them."""
+    """Record made-up entries, each in a write of its own, as people do."""
     location = locate(str(folder))
     with Memory(location) as memory:
         memory.db.execute("PRAGMA synchronous = OFF")
         for number in range(count):
             with Writer(memory, Caller(location)) as writer:
-                writer.add(Draft(_KINDS[number % len(_KINDS)], text=data.text(12), why=data.text(8)))
+                kind = _KINDS[number % len(_KINDS)]
+                writer.add(Draft(kind, text=data.text(word_count=12), why=data.text(word_count=8)))
 
 
 def time_session_starts(shared: Path, plain: Path, files: int, runs: int) -> None:
+    """Time the brief in a shared memory, and in a `plain` one that has the same records but does not share them."""
     timings: dict[Path, list[Timing]] = {shared: [], plain: []}
     for number in range(runs + 1):
-        for folder, found in timings.items():
+        for folder, folder_timings in timings.items():
             payload = json.dumps({"session_id": f"s{number}", "cwd": str(folder), "source": "startup"})
             timing = timed(folder, "brief", "--format", "hook", stdin=payload)
             assert "## Decisions" in timing.output
-            if number:
-                found.append(timing)
+            if number > 0:  # The first run only warms the caches.
+                folder_timings.append(timing)
     report(f"session start, nothing new, {files:,} files", timings[shared])
     report("the same records, not shared", timings[plain])
     ratios = [one.processor / other.processor for one, other in zip(timings[shared], timings[plain])]
     print(f"  median ratio of processor time: {median(ratios):.2f}", flush=True)
 
 
-def time_taking(name: str, author: Path, clone: Path, data: Supply) -> None:
-    """The clone has a later write of its own each time, so the ten displace something."""
+def time_taking_in(name: str, author: Path, clone: Path, data: Supply) -> None:
+    """Time `sync` in the clone as it takes in ten new writes from the author.
+
+    The clone first makes a later write of its own, so that the ten cannot simply be appended to its history.
+    """
     timings = []
     for _ in range(_ROUNDS):
         record_entries(author, data, _TAKEN_AT_A_TIME)
         timed(author, "sync")
         commit(author)
-        timed(clone, "record", "note", data.text(12), "--private")
+        timed(clone, "record", "note", data.text(word_count=12), "--private")
         git(clone, "pull", "-q", "--no-rebase")
         timings.append(timed(clone, "sync", "--json"))
         assert json.loads(timings[-1].output)["taken"] == _TAKEN_AT_A_TIME
@@ -114,7 +123,7 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=21)
     options = parser.parse_args()
     compileall.compile_dir(SCRIPT.parent, quiet=1)
-    data = Supply(options.scale or 0.01)
+    data = Supply(options.scale or 0.01)  # Even at a scale of 0 it supplies the entries' texts.
     with tempfile.TemporaryDirectory() as temporary:
         top = Path(os.path.realpath(temporary))
         isolate(top)
@@ -123,7 +132,7 @@ def main() -> None:
         ben = top / "ben"
         git(top, "init", "-q", "-b", "main", "ana")
         git(ana, "commit", "-q", "--allow-empty", "-m", "Start")
-        Scratch(ana)
+        Scratch(ana)  # This runs `init`.
         record_entries(ana, data, options.files)
         shutil.copytree(ana, plain)
         report("share --all", [timed(ana, "share", "--all")])
@@ -134,12 +143,12 @@ def main() -> None:
         built = timed(ben, "init", "--name", "Ben", "--key", "person:ben", "--json")
         assert json.loads(built.output)["taken"] > options.files
         report(f"first build from {options.files:,} files", [built])
-        time_taking("taking in ten writes", ana, ben, data)
+        time_taking_in("taking in ten writes", ana, ben, data)
         if options.scale:
             timed(ben, "define", "event-type", "order", "--high-volume", "--private")
             write_lines(top / "records.jsonl", data.records())
             timed(ben, "record", "--file", str(top / "records.jsonl"), "--private")
-            time_taking(f"the same beside a private memory at scale {options.scale}", ana, ben, data)
+            time_taking_in(f"the same beside a private memory at scale {options.scale}", ana, ben, data)
 
 
 if __name__ == "__main__":
