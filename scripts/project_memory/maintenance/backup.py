@@ -11,7 +11,10 @@ from project_memory.writing.failures import note_failure
 
 
 def back_up_if_due(location: Location, open_memory: Callable[[], Memory]) -> str | None:
-    """Return the new backup's path, if one was due. Nobody sees this run, so a failure is noted for the next brief."""
+    """Make the daily backup if it is due, and return its path, or else None.
+
+    Nobody sees this run, so a failure is also noted for the next brief.
+    """
     try:
         return backups.back_up_daily(open_memory())
     except Exception as error:

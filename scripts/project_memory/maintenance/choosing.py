@@ -1,4 +1,8 @@
-"""Finds the records and fields that a request to erase names."""
+"""Adds to a `Selection` the records and fields that a request to erase names.
+
+Besides the columns, a selected field may be "attr:N" (the attribute at place N), "label" (the name of the record's type
+or predicate) or "label:N" (the name of the attribute at place N).
+"""
 
 from __future__ import annotations
 
@@ -19,14 +23,19 @@ from project_memory.writing.erasure import ERASED, is_generated
 
 _ORIGIN_FIELDS = ("why", "quote", "source")
 _ENTITY_FIELDS = {"name": NAME, "text": ENTITY_TEXT, "alias": ALIAS}  # Stored as facts of these predicates.
+# For each table, the column that holds the record's type or predicate.
 _TERM_COLUMNS = {"nodes": "type", "facts": "predicate", "links": "predicate", "observations": "predicate"}
 _SHORTEST_MATCH = 3
-_SHORTEST_SLUG = 6  # A shorter one would be found in unrelated keys.
+_SHORTEST_SLUG = 6  # A slug is a text as a key spells it, such as "use-postgres". A shorter one matches unrelated keys.
+_NO_PREDICATE = 0  # No term has this id.
 
 
 @dataclass(frozen=True)
 class Request:
-    """What to erase: one of `ref` (or just its `field`), `matching`, `type` with `until`, and `everything`."""
+    """What to erase. Exactly one of `ref`, `matching`, `type` and `everything` is given.
+
+    `field` narrows `ref` to one field of the record, and `until` narrows `type` to the records up to that time.
+    """
 
     ref: str | None = None
     field: str | None = None
@@ -51,10 +60,11 @@ def choose(selection: Selection, request: Request) -> None:
 
 
 def _choose_type(selection: Selection, type_name: str, until: int) -> None:
+    """Choose all the observations, or all the nodes of a type, whose time is not after `until`."""
     if fold(type_name) == "observation":
         selection.add("SELECT id FROM observations WHERE at <= ?", until)
         return
-    latest_version = selection.snapshot.version("root.id")
+    latest_version = selection.snapshot.version("root.id")  # SQL for the id of the node's latest version.
     selection.add(
         f"""SELECT id FROM nodes root
             WHERE type = ? AND amends IS NULL AND (SELECT at FROM nodes WHERE id = {latest_version}) <= ?""",
@@ -82,70 +92,79 @@ def _choose_record(selection: Selection, record: Record, field: str | None) -> N
 def _choose_field(selection: Selection, node: Node, field: str) -> None:
     """Choose a field in every version of a node. It may be a column of the node, a predicate, or both."""
     snapshot = selection.snapshot
-    versions = f"SELECT id FROM nodes WHERE id = {node.root} OR amends = {node.root}"
-    has_values = _choose_values(selection, node, _predicate_named(snapshot, node, field), versions)
+    versions_sql = f"SELECT id FROM nodes WHERE id = {node.root} OR amends = {node.root}"
+    has_values = _choose_values(selection, node, _predicate_named(snapshot, node, field), versions_sql)
     is_column = field in (*_ORIGIN_FIELDS, "key") or (field == "text" and not node.is_entity)
     if is_column:
-        selection.add(versions, field=field)
+        selection.add(versions_sql, field=field)
     elif not has_values and field not in _ENTITY_FIELDS:
-        known = ["text", "key", *_ORIGIN_FIELDS, *snapshot.attrs(node), *snapshot.facts(node)]
-        raise Unknown(f"{node.key} has no field {field!r}", suggest(field, known))
+        field_names = ["text", "key", *_ORIGIN_FIELDS, *snapshot.attrs(node), *snapshot.facts(node)]
+        raise Unknown(f"{node.key} has no field {field!r}", suggest(field, field_names))
 
-    if field in _ORIGIN_FIELDS:  # The node's parts were recorded with the same words.
-        same_words = f"{field} IN (SELECT {field} FROM nodes WHERE id IN ({versions}))"
+    # The node's facts and links may have been recorded with the same reason, quote or source.
+    if field in _ORIGIN_FIELDS:
+        has_same_words = f"{field} IN (SELECT {field} FROM nodes WHERE id IN ({versions_sql}))"
         for table, owner in PARTS_OF_A_NODE.items():
-            selection.add(f"SELECT id FROM {table} WHERE {owner} = ? AND {same_words}", node.root, field=field)
+            selection.add(f"SELECT id FROM {table} WHERE {owner} = ? AND {has_same_words}", node.root, field=field)
         selection.add(
-            f"SELECT id FROM corrections WHERE amendment IN ({versions}) AND {field} IS NOT NULL", field=field
+            f"SELECT id FROM corrections WHERE amendment IN ({versions_sql}) AND {field} IS NOT NULL", field=field
         )
-    if field == "text":  # A key that was made from the text repeats it.
+    if field == "text":  # A key that was generated from the text repeats its words, so the key must go too.
         first_version = snapshot.exact_node(node.root)
         if is_generated(first_version.key, snapshot.terms[node.type], first_version.text):
-            selection.add(versions, field="key")
+            selection.add(versions_sql, field="key")
 
 
 def _predicate_named(snapshot: Snapshot, node: Node, field: str) -> int:
-    """Return 0 if there is none. An internal predicate, whose name starts with an underscore, cannot be named."""
+    """Return the predicate that a field's name stands for, or _NO_PREDICATE. Internal ones, like `_spec`, cannot be
+    named.
+    """
     if node.is_entity and field in _ENTITY_FIELDS:
         return _ENTITY_FIELDS[field]
     if field.startswith("_"):
-        return 0
+        return _NO_PREDICATE
     return snapshot.terms.find(field)
 
 
-def _choose_values(selection: Selection, node: Node, predicate: int, versions: str) -> bool:
+def _choose_values(selection: Selection, node: Node, predicate: int, versions_sql: str) -> bool:
     """Choose a node's facts, observations, links and attributes of one predicate. Return True if there were any."""
     changes_before = selection.db.total_changes
     for table, owner in PARTS_OF_A_NODE.items():
         selection.add(f"SELECT id FROM {table} WHERE {owner} = ? AND predicate = ?", node.root, predicate)
     attributes = selection.db.execute(
-        f"SELECT owner, place FROM attributes WHERE predicate = ? AND owner IN ({versions})", (predicate,)
+        f"SELECT owner, place FROM attributes WHERE predicate = ? AND owner IN ({versions_sql})", (predicate,)
     ).fetchall()
     for version, place in attributes:
-        selection.add_ids([version], f"attr:{place}")
+        selection.add_ids([version], field=f"attr:{place}")
     return selection.db.total_changes > changes_before
 
 
 def _choose_matching(selection: Selection, text: str) -> None:
-    """A record goes whole if its content holds the text. If only its reason, quote or source does, just that goes."""
-    wanted = _comparable(text)
-    if len(wanted) < _SHORTEST_MATCH:
+    """Choose whatever contains the text.
+
+    A record is erased whole if its key, text or a value contains it. If only its reason, quote or source does, just
+    that field is.
+    """
+    needle = _comparable(text)
+    if len(needle) < _SHORTEST_MATCH:
         raise Invalid("--matching needs at least three characters", "name the record instead")
     slug = "-".join(words(text))  # The text as a generated key would spell it.
 
     def holds(stored: object) -> bool:
-        return stored is not None and wanted in _comparable(str(stored))
+        return stored is not None and needle in _comparable(str(stored))
 
     def holds_slug(key: str) -> bool:
         return len(slug) >= _SHORTEST_SLUG and slug in fold(key)
 
-    selection.db.create_function("holds", 1, holds)
+    selection.db.create_function("holds", 1, holds)  # Each takes one argument.
     selection.db.create_function("holds_slug", 1, holds_slug)
-    # Refs and instants are stored as numbers that nobody wrote. IS NOT NULL saves a call into Python for most rows.
+    # Refs and instants are stored as numbers that nobody wrote, so they are not searched.
+    # Each IS NOT NULL below saves a call into Python for most rows.
     in_value = f"kind NOT IN ({values.REF}, {values.INSTANT}) AND holds(value)"
     in_value_or_spelling = f"({in_value}) OR (spelling IS NOT NULL AND holds(spelling))"
     in_key = f"(holds(key) OR holds_slug(key)) AND key NOT GLOB '{ERASED}*' AND key != '{PROJECT_KEY}'"
 
+    # A match in any version selects the first version, coalesce(amends, id), and so the whole event.
     selection.add(f"SELECT id FROM nodes WHERE {in_key}", field="key")
     selection.add(f"SELECT coalesce(amends, id) FROM nodes WHERE {in_key}")
     selection.add("SELECT coalesce(amends, id) FROM nodes WHERE text IS NOT NULL AND holds(text)")
@@ -160,7 +179,7 @@ def _choose_matching(selection: Selection, text: str) -> None:
             selection.add(f"SELECT id FROM {cls.TABLE} WHERE {field} IS NOT NULL AND holds({field})", field=field)
     for field in WRITE_FIELDS:
         selection.add(f"SELECT id FROM writes WHERE holds({field})", field=field)
-    for term, name in _own_terms(selection).items():
+    for term, name in _user_defined_terms(selection).items():
         if holds(name):
             _choose_label(selection, term)
 
@@ -170,6 +189,7 @@ def _comparable(text: str) -> str:
 
 
 def _choose_everything(selection: Selection) -> None:
+    """Choose all the content. The protected records stay, but lose their reasons, quotes and sources."""
     for cls in RECORD_CLASSES:
         selection.add(f"SELECT id FROM {cls.TABLE}")
     selection.add(f"SELECT id FROM nodes WHERE id NOT IN ({id_list(selection.protected)})", field="key")
@@ -177,27 +197,30 @@ def _choose_everything(selection: Selection) -> None:
         selection.add_ids(selection.protected, field)
     for field in WRITE_FIELDS:
         selection.add(f"SELECT id FROM writes WHERE {field} IS NOT NULL", field=field)
-    for term in _own_terms(selection):
+    for term in _user_defined_terms(selection):
         _choose_label(selection, term)
 
 
-def _own_terms(selection: Selection) -> dict[int, str]:
+def _user_defined_terms(selection: Selection) -> dict[int, str]:
     """The names of the types and predicates that are not built in, by id."""
     return dict(selection.db.execute("SELECT id, name FROM terms WHERE id > ?", (LAST_BUILT_IN_TERM,)))
 
 
 def _choose_label(selection: Selection, term: int) -> None:
-    """A tombstone can name only records, so a type's or predicate's name is erased through its first use."""
+    """Choose the name of a type or predicate.
+
+    A tombstone can name only a record, so this chooses the name's first use.
+    """
     first_uses = []
     for table, column in _TERM_COLUMNS.items():
         if first_use := selection.snapshot.scalar(f"SELECT min(id) FROM {table} WHERE {column} = ?", term):
             first_uses.append(first_use)
     if first_uses:
-        selection.add_ids([min(first_uses)], "label")
+        selection.add_ids([min(first_uses)], field="label")
         return
     attribute = selection.db.execute(
         "SELECT owner, place FROM attributes WHERE predicate = ? LIMIT 1", (term,)
     ).fetchone()
     if attribute:
         owner, place = attribute
-        selection.add_ids([owner], f"label:{place}")
+        selection.add_ids([owner], field=f"label:{place}")

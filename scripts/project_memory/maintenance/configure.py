@@ -12,9 +12,10 @@ from project_memory.writing import acts
 from project_memory.writing.acts import Act
 from project_memory.writing.caller import Caller
 
-# Every other setting, and so any new one, needs words from the person's latest prompt.
-_FOR_ANYONE = ("timezone", "brief.budget", "reminder.budget", "lessons.budget", "reflector.timeout")
-_OF_PRIVACY = ("redact", "redact.patterns", "reflector", "reflector.model", "capture.messages")
+# An agent may change these by itself. Any other setting, including one that is added later, needs a person.
+_UNGUARDED_SETTINGS = ("timezone", "brief.budget", "reminder.budget", "lessons.budget", "reflector.timeout")
+# Changing these needs a phrase that the person types.
+_PRIVACY_SETTINGS = ("redact", "redact.patterns", "reflector", "reflector.model", "capture.messages")
 
 
 def change_setting(memory: Memory, caller: Caller, name: str, value: str | None, *, quote: str | None = None) -> None:
@@ -41,10 +42,13 @@ def _key_of_person(memory: Memory, ref: str) -> str:
 
 
 def _act_of_setting(settings: Settings, name: str, value: str) -> Act | None:
-    present = settings.text(name)
-    is_safest = name in ("reflector", "redact", "capture.messages") and value == SETTINGS[name].default
-    if name in _FOR_ANYONE or value == present or is_safest:
+    """Return the act that a person must allow for this change, or None if anyone may make it."""
+    old_value = settings.text(name)
+    restores_safe_default = name in ("reflector", "redact", "capture.messages") and value == SETTINGS[name].default
+    if name in _UNGUARDED_SETTINGS or value == old_value or restores_safe_default:
         return None
-    if name in _OF_PRIVACY:
-        return acts.CHANGE_PRIVACY.of(name).exactly(f"change it from {present!r} to {value!r}", [present, value])
+    if name in _PRIVACY_SETTINGS:
+        preview = f"change it from {old_value!r} to {value!r}"
+        # The phrase that the person types will fit only this pair of values.
+        return acts.CHANGE_PRIVACY.of(name).exactly(preview, [old_value, value])
     return acts.CHANGE_SETTING.of(name)

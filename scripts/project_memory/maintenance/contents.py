@@ -1,4 +1,8 @@
-"""What the records of a selection say. It is read before they are blanked."""
+"""Reads the content that an erasure is about to remove, while it is still there.
+
+`digests` gives the hashes by which a later import recognises that content and leaves it out. `texts` gives the texts to
+search for in other files.
+"""
 
 from __future__ import annotations
 
@@ -34,29 +38,39 @@ class Content:
     def __init__(self, selection: Selection) -> None:
         self.snapshot = selection.snapshot
         self._cuts = list(selection.cuts())
-        self._wholes = {id for cut in self._cuts if cut.field is None for id in range(cut.first, cut.last + 1)}
+        self._ids_erased_whole: set[int] = set()
+        for cut in self._cuts:
+            if cut.field is None:
+                self._ids_erased_whole.update(range(cut.first, cut.last + 1))
 
-    def goes_whole(self, id: int) -> bool:
-        return id in self._wholes
+    def is_erased_whole(self, id: int) -> bool:
+        return id in self._ids_erased_whole
 
     def records(self, cls: type[R], field: str | None = None) -> Iterator[R]:
-        """Those of one class that go whole, or that lose this field."""
+        """Yield the records of one class that lose this field, or with no field those that are erased whole."""
         for cut in self._cuts:
             if cut.field == field:
                 yield from self.snapshot.select(cls, "r.id BETWEEN ? AND ?", cut.first, cut.last)
 
     def attributes_of_wholes(self) -> Iterator[_Attribute]:
+        """Yield the attributes of the records that are erased whole."""
         for cut in self._cuts:
             if cut.field is None:
                 yield from self._attributes(cut, place=None)
 
     def attributes_chosen_alone(self) -> Iterator[_Attribute]:
+        """Yield the attributes that are erased one by one.
+
+        Such a cut's field is like "attr:3", for the one at place 3.
+        """
         for cut in self._cuts:
             field, _, place = (cut.field or "").partition(":")
             if field == "attr":
                 yield from self._attributes(cut, int(place))
 
     def _attributes(self, cut: Cut, place: int | None) -> Iterator[_Attribute]:
+        """Yield the attribute at `place` of each record in the cut, or all their attributes if `place` is None."""
+        # Naming every predicate lets SQLite use the table's key, which starts with the predicate.
         rows = self.snapshot.db.execute(
             """SELECT owner, predicate, kind, value, spelling FROM attributes
                WHERE predicate IN (SELECT id FROM terms) AND owner BETWEEN ? AND ? AND place = coalesce(?, place)""",
@@ -67,24 +81,29 @@ class Content:
 
 
 def digests(content: Content) -> Iterator[str]:
-    """The digests by which an import will know this content. Short values get one only if they came from a file."""
+    """Yield the digests by which an import will recognise this content.
+
+    A short value could be guessed from its digest, so it gets one only if it has a `source`, from which it could be
+    imported again.
+    """
     snapshot = content.snapshot
     for node in content.records(Node):
         yield from _digests_of_node(snapshot, node)
     for node in content.records(Node, "text"):
         if node.source:
             yield removed.of_entry(node.text)
-            yield from removed.of_removed_value(node.key, "_text", node.text, None)
+            yield from removed.of_removed_value(node.key, "_text", node.text, at=None)
     for fact in content.records(Fact):
         yield from _digests_of_description(content, fact)
     for cls in (Fact, Observation):
         readings: Iterator[Reading] = content.records(cls)
         for reading in readings:
-            if reading.value and reading.source and not content.goes_whole(reading.subject):
+            if reading.value and reading.source and not content.is_erased_whole(reading.subject):
                 yield from _digests_of_value(snapshot, reading.subject, reading.predicate, reading.value, reading.at)
     for link in content.records(Link):
-        if not content.goes_whole(link.event):
-            yield from _digests_of_value(snapshot, link.event, link.predicate, Value(values.REF, link.target, None))
+        if not content.is_erased_whole(link.event):
+            target = Value(values.REF, link.target, spelling=None)
+            yield from _digests_of_value(snapshot, link.event, link.predicate, target)
     for attribute in content.attributes_chosen_alone():
         owner = snapshot.record(attribute.owner)
         if isinstance(owner, Node) and owner.source:
@@ -94,26 +113,29 @@ def digests(content: Content) -> Iterator[str]:
 def _digests_of_node(snapshot: Snapshot, node: Node) -> Iterator[str]:
     if node.source:
         yield removed.of_key(node.key)
-        if wording := digest_in(node.key):
-            yield removed.of_note(wording)
-    if node.is_entity or not (node.source or len(words(node.text)) >= _FEWEST_WORDS_TO_DIGEST):
+        if note_digest := digest_in(node.key):  # The key of an imported note holds a digest of the note's wording.
+            yield removed.of_note(note_digest)
+    if node.is_entity:
+        return
+    if not node.source and len(words(node.text)) < _FEWEST_WORDS_TO_DIGEST:
         return
     if node.is_entry:
         yield removed.of_entry(node.text)
     else:
         yield removed.of_event(snapshot.terms[node.type], node.text, node.at)
-        yield removed.of_event(snapshot.terms[node.type], node.text, None)
+        yield removed.of_event(snapshot.terms[node.type], node.text, at=None)  # For a line that gives no time.
 
 
 def _digests_of_description(content: Content, fact: Fact) -> Iterator[str]:
+    """Yield the digest of an imported entity's name, or of the text of a document's section or paragraph."""
     if not (fact.value and fact.source and fact.predicate in (NAME, ENTITY_TEXT)):
         return
     subject = content.snapshot.exact_node(fact.subject)
     is_block = content.snapshot.terms[subject.type] in (SECTION, PARAGRAPH)
     if fact.predicate == ENTITY_TEXT and is_block:
-        document, _, _ = subject.key.rpartition("/")
+        document, _, _ = subject.key.rpartition("/")  # A block's key starts with its document's.
         yield removed.of_block(document, str(fact.value.stored))
-    elif fact.predicate == NAME and not is_block and content.goes_whole(subject.id):
+    elif fact.predicate == NAME and not is_block and content.is_erased_whole(subject.id):
         yield removed.of_name(str(fact.value.stored))
 
 
@@ -123,26 +145,28 @@ def _digests_of_value(snapshot: Snapshot, node: int, predicate: int, value: Valu
 
 
 def texts(content: Content) -> set[str]:
-    """The texts whose presence shows that another file holds this content."""
-    found: set[str | None] = set()
+    """Return the texts whose presence shows that another file holds this content."""
+    candidates: set[str | None] = set()
     for node in content.records(Node):
-        found.update((node.key, node.text))
-    found.update(node.text for node in content.records(Node, "text"))
-    found.update(node.key for node in content.records(Node, "key"))
+        candidates.update((node.key, node.text))
+    candidates.update(node.text for node in content.records(Node, "text"))
+    candidates.update(node.key for node in content.records(Node, "key"))
     for cls in RECORD_CLASSES:
         for record in content.records(cls):
-            found.update((record.why, record.quote))
+            candidates.update((record.why, record.quote))
             if isinstance(record, Reading):
-                found.add(_written(record.value))
-        found.update(record.why for record in content.records(cls, "why"))
-        found.update(record.quote for record in content.records(cls, "quote"))
-    found.update(_written(attribute.value) for attribute in content.attributes_chosen_alone())
-    found.update(_written(attribute.value) for attribute in content.attributes_of_wholes())
-    return {text for text in found if text and len(text) >= _SHORTEST_TEXT_SOUGHT}
+                candidates.add(_searchable_text(record.value))
+        candidates.update(record.why for record in content.records(cls, "why"))
+        candidates.update(record.quote for record in content.records(cls, "quote"))
+    candidates.update(_searchable_text(attribute.value) for attribute in content.attributes_chosen_alone())
+    candidates.update(_searchable_text(attribute.value) for attribute in content.attributes_of_wholes())
+    return {text for text in candidates if text and len(text) >= _SHORTEST_TEXT_SOUGHT}
 
 
-def _written(value: Value | None) -> str | None:
-    """Dates and the like say too little by themselves."""
+def _searchable_text(value: Value | None) -> str | None:
+    """Return a text or number as it was written. Return None for other kinds, such as dates, which say too little
+    alone.
+    """
     if value is None or value.kind not in (values.TEXT, values.NUMBER):
         return None
     return values.spelled(*value)

@@ -13,11 +13,17 @@ LOGGED_AREAS = ("backup", "export")  # The areas of local state that list the co
 
 
 def within_reach(location: Location) -> list[str]:
-    """The files in the memory's own folders. They are sorted, so that a journal comes after its database."""
-    found = {os.path.join(folder, name) for folder, _, names in os.walk(location.folder) for name in names}
+    """Return the files in the memory's own folders, apart from the memory itself and the files that must outlive an
+    erasure.
+
+    They are sorted, so that a journal comes after its database.
+    """
+    paths: set[str] = set()
+    for folder, _, names in os.walk(location.folder):
+        paths.update(os.path.join(folder, name) for name in names)
     if os.path.isdir(location.automatic_backups):
-        found.update(entry.path for entry in os.scandir(location.automatic_backups) if entry.is_file())
-    kept = {
+        paths.update(entry.path for entry in os.scandir(location.automatic_backups) if entry.is_file())
+    exempt_paths = {
         location.path,
         location.path + "-journal",
         location.erasure_marker,
@@ -25,23 +31,31 @@ def within_reach(location: Location) -> list[str]:
         ledger_path(location),
         *erased_ids.paths(location),
     }
-    return sorted(path for path in found - kept if not _is_empty_lock(path))
+    return sorted(path for path in paths - exempt_paths if not _is_empty_lock(path))
 
 
 def out_of_reach(memory: Memory) -> list[str]:
-    """The backups and exports that were made elsewhere. One sent to standard output is listed in words."""
+    """Return the logged backups and exports that are outside the memory's own folders.
+
+    Most are paths, but one may be a description, such as "an export to standard output".
+    """
     own_folders = (memory.location.folder + os.sep, memory.location.automatic_backups + os.sep)
-    logged = [path for area in LOGGED_AREAS for path in memory.state.all(area)]
-    return [path for path in logged if not (os.path.isabs(path) and os.path.realpath(path).startswith(own_folders))]
+    elsewhere = []
+    for area in LOGGED_AREAS:
+        for path in memory.state.all(area):
+            is_in_own_folder = os.path.isabs(path) and os.path.realpath(path).startswith(own_folders)
+            if not is_in_own_folder:
+                elsewhere.append(path)
+    return elsewhere
 
 
 def is_backup(path: str) -> bool:
-    """An erasure is applied to a backup. Any other copy is deleted."""
+    """Whether a copy is a backup, to which an erasure is applied. Any other copy is deleted."""
     return path.endswith(".sqlite")
 
 
 def is_scratch(location: Location, path: str) -> bool:
-    """The sessions' scratch files are deleted without being listed."""
+    """Whether a file is a scratch file, which an erasure deletes without reporting it."""
     return path.startswith(os.path.join(location.folder, "scratch") + os.sep)
 
 

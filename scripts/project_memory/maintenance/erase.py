@@ -1,6 +1,7 @@
-"""Erases from the memory, then from its free pages, its scratch files and its backups.
+"""Erases content from the memory, and then from its free pages, its scratch files and its backups.
 
-A marker beside the memory stands from before the first step until after the last, and each step can be run again.
+A marker file beside the memory exists from before the first step until after the last. Each step can be run again, so
+`finish` can complete an erasure that was interrupted.
 """
 
 from __future__ import annotations
@@ -56,14 +57,14 @@ class Erased:
 
     records: int = 0
     write: str | None = None  # The write of its tombstones, if there was anything left to erase.
-    backups: list[str] = field(default_factory=list)  # The paths of those that it was applied to.
-    deleted: list[str] = field(default_factory=list)
+    backups: list[str] = field(default_factory=list)  # The paths of the backups that the erasure was applied to.
+    deleted: list[str] = field(default_factory=list)  # The paths of the files that were deleted.
     kept: list[str] = field(default_factory=list)  # The user's own files, in which the content was not found.
     warnings: list[str] = field(default_factory=list)
 
 
 def preview(memory: Memory, request: Request) -> Selection:
-    """Return what an erasure would take. The caller ends the read with `memory.release()`."""
+    """Return what an erasure would remove. The caller must end the read with `memory.release()`."""
     memory.db.execute("PRAGMA query_only = OFF")  # For the selection's temporary table.
     selection = Selection(memory.snapshot())
     choose(selection, request)
@@ -72,32 +73,41 @@ def preview(memory: Memory, request: Request) -> Selection:
 
 
 def act_of_erasing(selection: Selection, request: Request) -> acts.Act:
-    """The act of erasing exactly these records. The request counts too, since it is also applied to the backups."""
+    """Return the act for a person to allow. Its phrase fits only these very records and this request.
+
+    The request matters as well as the records, since it is also applied to the backups.
+    """
     snapshot = selection.snapshot
-    first = [snapshot.subject_of(selected.record).key for selected in selection.first_records(_MOST_KEYS_PREVIEWED)]
-    preview = f"erase {counted(selection.count(), 'record')} for good, from the memory and its backups"
+    first_records = selection.first_records(_MOST_KEYS_PREVIEWED)
+    first_keys = [snapshot.subject_of(selected.record).key for selected in first_records]
+    description = f"erase {counted(selection.count(), 'record')} for good, from the memory and its backups"
     if request.everything:
-        preview += ": all that it holds"
-    elif first:
-        preview += f", starting with {', '.join(dict.fromkeys(first))}"
-    asked_for = (request.field, request.matching, request.type, request.everything)
-    return acts.ERASE.exactly(preview, [asked_for, *((cut.first, cut.last, cut.field) for cut in selection.cuts())])
+        description += ": all that it holds"
+    elif first_keys:
+        description += f", starting with {', '.join(dict.fromkeys(first_keys))}"
+    request_fields = (request.field, request.matching, request.type, request.everything)
+    cuts = [(cut.first, cut.last, cut.field) for cut in selection.cuts()]
+    return acts.ERASE.exactly(description, [request_fields, *cuts])
 
 
 def erase(
     memory: Memory,
     caller: Caller,
     request: Request,
-    said: Draft,
+    attribution: Draft,
     *,
     command: str = "erase",
     progress: Callable[[int, int], None] | None = None,
 ) -> Erased:
-    """Erase for good. `said` tells who asks and why. An agent who is refused is told to pass `command` on."""
+    """Erase what the request names, for good.
+
+    `attribution` says who asks and why. `command` is the command line that a refusal tells an agent to give to the
+    person.
+    """
     with taking_turns(memory.location):
-        earlier_stored_nothing = _stored_nothing(memory.snapshot(), memory.location)
-        result = _store_tombstones(memory, caller, request, said, command, progress)
-        _finish(memory, request, result)
+        earlier_stored_nothing = _was_interrupted_before_storing(memory.snapshot(), memory.location)
+        result = _store_tombstones(memory, caller, request, attribution, command, progress)
+        _erase_from_files(memory, request, result)
     if earlier_stored_nothing:
         result.warnings.append("an earlier erasure failed before it erased anything; if it was another, repeat it")
     return result
@@ -107,26 +117,29 @@ def _store_tombstones(
     memory: Memory,
     caller: Caller,
     request: Request,
-    said: Draft,
+    attribution: Draft,
     command: str,
     progress: Callable[[int, int], None] | None,
 ) -> Erased:
+    """Check that a person allows the erasure, and carry it out in the memory's own rows, as one write."""
     with Writer(memory, caller, spills=True) as writer:
         selection = Selection(writer.snapshot)
         try:
             choose(selection, request)
         except Unknown:
-            if not memory.location.has_unfinished_erasure:  # An interrupted attempt may have erased the very key.
+            # An unknown ref is no error after an interrupted erasure, which may have erased that very key.
+            if not memory.location.has_unfinished_erasure:
                 raise
         selection.complete()
         count = selection.count()
+        # Only an agent needs a phrase, so only then is the exact act worked out.
         act = act_of_erasing(selection, request) if caller.agent else acts.ERASE
-        acts.require_person(caller, act, said.quote, command)
-        asked = writer.origin(said, act)
-        why = _masked_reason(asked.why or "", selection.words(), request.matching)
+        acts.require_person(caller, act, attribution.quote, command)
+        requester = writer.origin(attribution, act)
+        why = _masked_reason(requester.why or "", selection.words(), request.matching)
         # The quote is dropped, since it would name what is being erased.
-        origin = Origin(actor=asked.actor, evidence=asked.evidence, why=why, quote=None, source=None)
-        _prepare(selection, request, writer)
+        origin = Origin(actor=requester.actor, evidence=requester.evidence, why=why, quote=None, source=None)
+        _note_for_later(selection, request, writer)
         writer.progress = progress
         writer.erase(selection.cuts(), origin)
         if request.matching:
@@ -134,21 +147,22 @@ def _store_tombstones(
     return Erased(records=count, write=writer.uid if writer.created else None)
 
 
-def _prepare(selection: Selection, request: Request, writer: Writer) -> None:
+def _note_for_later(selection: Selection, request: Request, writer: Writer) -> None:
     """Note what the later steps and later imports need to know, while the content can still be read."""
     location = writer.memory.location
     holders = files_holding(selection, request, FilesInReach(location).users)
-    if not _stored_nothing(writer.snapshot, location):
-        holders += unfinished.read(location).holders
-    unfinished.mark(location, Unfinished(writer.uid if selection.count() else "", tuple(holders)))
-    if request.everything:  # The memory starts afresh.
+    if not _was_interrupted_before_storing(writer.snapshot, location):
+        holders += unfinished.read(location).holders  # The files that an interrupted erasure has yet to delete.
+    tombstone_write = writer.uid if selection.count() else ""
+    unfinished.mark(location, Unfinished(write=tombstone_write, holders=tuple(holders)))
+    if request.everything:  # The memory starts afresh, so imports need no longer leave anything out.
         removed.forget(location)
     else:
         removed.add(location, digests(Content(selection)))
 
 
 def files_holding(selection: Selection, request: Request, paths: list[str]) -> list[str]:
-    """Those of the user's own files that hold what is to be erased."""
+    """Return those of the paths whose files hold something that is to be erased."""
     if not paths:
         return []
     sought = texts(Content(selection))
@@ -158,7 +172,7 @@ def files_holding(selection: Selection, request: Request, paths: list[str]) -> l
 
 
 def taking_turns(location: Location) -> AbstractContextManager[None]:
-    """Erasures and restores work on the same files, so one waits for the other."""
+    """Return a lock that makes erasures and restores wait for each other, since they work on the same files."""
     return exclusive(location, "erasure", _LONGEST_WAIT_SECONDS)
 
 
@@ -169,16 +183,17 @@ def finish(memory: Memory) -> Erased:
     with taking_turns(location):
         if not location.has_unfinished_erasure:
             result.warnings.append("no erasure was unfinished; if one failed, it erased nothing, so repeat it")
-        stored_nothing = _stored_nothing(memory.snapshot(), location)
+        stored_nothing = _was_interrupted_before_storing(memory.snapshot(), location)
         if stored_nothing:
-            unfinished.mark(location, Unfinished())  # The user's files are spared, as the records were.
-        _finish(memory, None, result)
+            # No record was erased, so forget the files that were to be deleted.
+            unfinished.mark(location, Unfinished())
+        _erase_from_files(memory, request=None, result=result)
     if stored_nothing:
         raise Failure("the interrupted erasure had erased nothing yet, so it is all still there", "repeat it")
     return result
 
 
-def _stored_nothing(snapshot: Snapshot, location: Location) -> bool:
+def _was_interrupted_before_storing(snapshot: Snapshot, location: Location) -> bool:
     """Whether an erasure was begun, and failed before its tombstones were stored."""
     uid = unfinished.read(location).write
     return bool(uid) and write_named(snapshot, uid) is None
@@ -202,7 +217,7 @@ def compact(memory: Memory) -> None:
 
 
 def _masked_reason(why: str, erased_words: set[str], matching: str | None) -> str:
-    """The reason, with the words of what is erased taken out of it."""
+    """Return the reason for an erasure, with the words of the erased content masked."""
     if matching:
         with_any_spacing = r"\s+".join(re.escape(word) for word in matching.split())
         why = re.sub(with_any_spacing, _MASK, why, flags=re.IGNORECASE)
@@ -215,20 +230,23 @@ def _masked_reason(why: str, erased_words: set[str], matching: str | None) -> st
 
 
 def _erase_from_state(memory: Memory, text: str) -> None:
-    """Remove the local state that holds the text. Of the patterns to redact, only the lines that hold it go."""
-    wanted = fold(text)
+    """Remove each value of local state that holds the text. From `redact.patterns`, remove only the lines that do."""
+    needle = fold(text)
     for area, name, value in memory.db.execute("SELECT area, name, value FROM state WHERE area != 'index'").fetchall():
         lines = value.splitlines()
-        kept = [line for line in lines if wanted not in fold(line)]
-        is_in_path = os.sep in name and wanted in fold(name)
+        clean_lines = [line for line in lines if needle not in fold(line)]
+        is_in_path = os.sep in name and needle in fold(name)  # Some names are paths, such as those of logged backups.
         if area == "setting" and name == "redact.patterns":
-            memory.state.put(area, name, "\n".join(kept))
-        elif kept != lines or is_in_path:
+            memory.state.put(area, name, "\n".join(clean_lines))
+        elif clean_lines != lines or is_in_path:
             memory.state.remove(area, name)
 
 
-def _finish(memory: Memory, request: Request | None, result: Erased) -> None:
-    """Do all that follows the tombstones. With a request, a backup also loses matching records that only it has."""
+def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -> None:
+    """Do the steps that follow the tombstones: compact the memory, and erase from or delete the files beside it.
+
+    With a request, a backup also loses the matching records that only it has. What was done is added to `result`.
+    """
     location = memory.location
     erased_ids.add_erasures_of(memory.snapshot(), location)
     compact(memory)
@@ -241,11 +259,13 @@ def _finish(memory: Memory, request: Request | None, result: Erased) -> None:
         remove_file(path)
         result.deleted.append(path)
     for path in files.programs:
-        if not os.path.lexists(path):  # A journal goes when its backup is opened.
+        if not os.path.lexists(path):  # A backup's journal disappears when that backup is opened.
             continue
-        if copies.is_backup(path) and _erase_from_backup(path, location, ranges, request):
-            result.backups.append(path)
-            continue
+        if copies.is_backup(path):
+            was_erased_from = _erase_from_backup(path, location, ranges, request)
+            if was_erased_from:
+                result.backups.append(path)
+                continue
         remove_file(path)
         if not copies.is_scratch(location, path):
             result.deleted.append(path)
@@ -253,12 +273,14 @@ def _finish(memory: Memory, request: Request | None, result: Erased) -> None:
 
 
 def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange], request: Request | None) -> bool:
-    """Return False if the file is not a memory that can be changed."""
-    location = Location(path, "a backup")
+    """Apply the erasure to a backup of the memory at `original`. Return False if the file is damaged or cannot be
+    changed.
+    """
+    location = Location(path, reason="a backup")
     modified = os.path.getmtime(path)
     try:
         with Memory(location) as backup:
-            if backup.refusal:
+            if backup.refusal:  # This release may not write to it.
                 return False
             with Writer(backup, Caller(location), spills=True) as writer:
                 _erase_from_copy(writer, ranges, request)
@@ -274,20 +296,22 @@ def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange],
         raise Failure(f"the erasure is not finished: {failure.message} ({path})", _FINISH_HINT) from None
     finally:
         shutil.rmtree(location.folder, ignore_errors=True)  # The private folder that the backup may have been given.
-    os.utime(path, (modified, modified))  # Backups are ordered by their dates.
+    os.utime(path, (modified, modified))  # Keep the file's date, by which backups are ordered.
     return True
 
 
 def _erase_from_copy(writer: Writer, ranges: Iterable[ErasedRange], request: Request | None) -> None:
+    """Erase the ranges from another copy of the memory, and also what the request matches in that copy."""
     selection = Selection(writer.snapshot)
     for cut in erased_ids.cuts_for(writer.snapshot, ranges):
         selection.add_cut(cut)
     if request and not request.ref:  # In another copy, a ref may name another record.
         if request.matching:
             _erase_from_state(writer.memory, request.matching)
-        if not request.type or writer.snapshot.terms.find(request.type):
+        names_unknown_type = request.type and not writer.snapshot.terms.find(request.type)
+        if not names_unknown_type:
             choose(selection, request)
     selection.complete()
     if selection.count():
-        said = Draft("erase", why="erased in another copy of this memory")
-        writer.erase(selection.cuts(), writer.origin(said))
+        attribution = Draft("erase", why="erased in another copy of this memory")
+        writer.erase(selection.cuts(), writer.origin(attribution))

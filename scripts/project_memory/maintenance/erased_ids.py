@@ -1,4 +1,4 @@
-"""A list of erased ids kept outside the file, so that neither a backup nor an old export can bring them back."""
+"""Keeps a list of erased ids outside the database, so that neither a backup nor an old export can bring them back."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from project_memory.store.questions.undoing import write_named
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing.erasure import Cut
 
+# What a range's field may be: nothing, a name such as "why", or an attribute's place as in "attr:3" and "label:3".
+_FIELD = r"[a-z]*|(attr|label):\d{1,9}"
 FILE_NAME = "erased.jsonl"
 
 
@@ -39,7 +41,7 @@ def read(location: Location) -> list[ErasedRange]:
             try:
                 erased = ErasedRange(*json.loads(line))
             except (ValueError, TypeError, RecursionError):
-                continue  # One damaged line must not cost the others.
+                continue  # Skip a damaged line, and keep the others.
             if _is_well_formed(erased):
                 ranges.append(erased)
     return _without_repeats(ranges)
@@ -48,15 +50,15 @@ def read(location: Location) -> list[ErasedRange]:
 def _is_well_formed(erased: ErasedRange) -> bool:
     if [type(part) for part in erased] != [str, int, int, str]:
         return False
-    is_known_field = re.fullmatch(r"[a-z]*|(attr|label):\d{1,9}", erased.field) is not None and erased.field != "attr"
+    is_known_field = re.fullmatch(_FIELD, erased.field) is not None and erased.field != "attr"  # "attr" needs a place.
     return is_known_field and is_write_id(erased.write_uid) and 0 <= erased.first <= erased.last
 
 
 def add_erasures_of(snapshot: Snapshot, location: Location) -> None:
     """Add all that is erased in a copy of the memory to the list at `location`."""
-    known = read(location)
-    ranges = _without_repeats([*known, *_ranges_in(snapshot)])
-    if ranges == known:
+    listed_ranges = read(location)
+    ranges = _without_repeats([*listed_ranges, *_ranges_in(snapshot)])
+    if ranges == listed_ranges:
         return
     content = "".join(json.dumps(erased) + "\n" for erased in ranges).encode()
     for path in paths(location):
@@ -65,7 +67,7 @@ def add_erasures_of(snapshot: Snapshot, location: Location) -> None:
 
 
 def cuts_for(snapshot: Snapshot, ranges: Iterable[ErasedRange]) -> Iterator[Cut]:
-    """The ranges in this copy's own ids. Those of writes that it does not have are left out."""
+    """Yield the ranges as cuts of this copy's own ids. Ranges in writes that this copy lacks are left out."""
     for erased in ranges:
         write = write_named(snapshot, erased.write_uid)
         if write and write.id + erased.last <= write.last:  # A damaged line must not reach into other writes.

@@ -20,44 +20,61 @@ from project_memory.writing import erasure
 from project_memory.writing.appender import Appender
 from project_memory.writing.origin import Origin
 
+_NOBODY = 0  # The actor in a memory that has no person yet. No record has this id.
+
 
 def merge_writes(memory: Memory, arrived: Sequence[Original], *, spare_private: bool) -> bool:
-    """Merge within the caller's transaction. Return whether anything was erased, so that `erase.finish` is due.
+    """Merge writes within the caller's transaction. Return whether anything was erased, in which case call
+    `erase.finish`.
 
-    With `spare_private`, an erasure takes nothing that is in this copy alone.
+    With `spare_private`, an erasure leaves the records that only this copy has.
     """
     snapshot = memory.snapshot()
     snapshot.db.execute("PRAGMA secure_delete = ON")  # The pages of displaced rows may hold what is erased later.
-    if merge.first_displaced(snapshot, arrived) <= last_id(snapshot.db):
+    will_renumber_rows = merge.first_displaced(snapshot, arrived) <= last_id(snapshot.db)
+    if will_renumber_rows:
         _forget_what_was_shown(memory.location)
     has_erased = merge.merge(snapshot, arrived)
-    has_erased |= _erase_listed(snapshot, memory.location, {write.uid for write in arrived})
+    if _erase_listed(snapshot, memory.location, {write.uid for write in arrived}):
+        has_erased = True
     if has_erased:
         _erase_remnants(snapshot, sharing.SharedRecords(snapshot.db) if spare_private else None)
     return has_erased
 
 
 def _forget_what_was_shown(location: Location) -> None:
-    """Sessions note that by row numbers, which are about to move. Showing an entry twice beats hiding another."""
+    """Delete the sessions' lists of the entries that they were shown.
+
+    The lists hold row numbers, which are about to change. Showing an entry twice is better than hiding another by
+    mistake.
+    """
     scratch = Scratch(location)
     for name in scratch.names(".shown"):
         scratch.remove(name)
 
 
 def _erase_listed(snapshot: Snapshot, location: Location, uids: set[str]) -> bool:
-    """Erase again what this machine erased in a copy that is gone, if those writes have come back."""
+    """Erase again whatever the list of erased ids names in the writes with these uids. Return whether there was any.
+
+    The list outlives the database, so it can name records that were erased here earlier and have now come back.
+    """
     selection = Selection(snapshot)
-    for cut in erased_ids.cuts_for(snapshot, [each for each in erased_ids.read(location) if each.write_uid in uids]):
+    ranges = [erased for erased in erased_ids.read(location) if erased.write_uid in uids]
+    for cut in erased_ids.cuts_for(snapshot, ranges):
         selection.add_cut(cut)
     selection.leave_out_erased()
     if not selection.count():
         return False
-    _add_tombstones(snapshot, selection, snapshot.me() or snapshot.owner() or 0)
+    actor = snapshot.me() or snapshot.owner() or _NOBODY
+    _add_tombstones(snapshot, selection, actor)
     return True
 
 
 def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
-    """Erase what was added to a record in one copy while the record was erased in another."""
+    """Erase what was added to a record in one copy while the record was erased in another.
+
+    If `shared` is given, only the ids in it are erased.
+    """
     tombstones = merging.tombstones(snapshot)
     selection = Selection(snapshot)
     for tombstone in tombstones:
@@ -69,13 +86,17 @@ def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
     if shared is not None:
         selection.keep_only(shared)
     if selection.count():
-        _add_tombstones(snapshot, selection, tombstones[-1].actor)
+        _add_tombstones(snapshot, selection, actor=tombstones[-1].actor)
 
 
 def _versions_with_erased_content(
     snapshot: Snapshot, shared: Container[int] | None
 ) -> Iterator[tuple[Node, Correction]]:
-    """An amendment repeats all that it does not change, so it loses whatever the version behind it lost meanwhile."""
+    """Yield each amendment that repeats content which another copy erased meanwhile, with the tombstone for that
+    content.
+
+    An amendment repeats every field that it does not change, so it must lose what the versions before it lost.
+    """
     concurrent = {(note.record, note.other) for note in merges.of_kind(snapshot.db, merges.CONCURRENT)}
     for later, earlier in sorted(concurrent):
         pair = [snapshot.record(later), snapshot.record(earlier)]
@@ -83,20 +104,26 @@ def _versions_with_erased_content(
         tombstone = next((record for record in pair if isinstance(record, Correction)), None)
         if version is None or tombstone is None:
             continue
-        for behind in merging.versions_of(snapshot, version.root):
-            is_erased = tombstone.target <= behind.id <= tombstone.through and (shared is None or behind.id in shared)
-            if is_erased and behind.id < version.id and (version.id, behind.id) not in concurrent:
+        for other in merging.versions_of(snapshot, version.root):
+            is_erased = tombstone.target <= other.id <= tombstone.through
+            is_spared = is_erased and shared is not None and other.id not in shared
+            was_seen_by_author = other.id < version.id and (version.id, other.id) not in concurrent
+            if is_erased and not is_spared and was_seen_by_author:
                 yield version, tombstone
 
 
 def _add_tombstones(snapshot: Snapshot, selection: Selection, actor: int) -> None:
-    """Every copy works these out for itself, so their write is private."""
+    """Erase the selection in a new write.
+
+    The write is private, since every copy works out these tombstones for itself.
+    """
     out = Appender(snapshot)
     origin = Origin(actor=actor, evidence="observed", why=None, quote=None, source=merges.IMPLIED)
     for cut in list(selection.cuts()):
         out.add_correction("erase", target=cut.first, through=cut.last, field=cut.field, origin=origin)
     uid = new_write_id()
-    out.close(uid, max(snapshot.now, clock.last_date(snapshot.db) + 1), agent=None, session=None, branch=None)
+    date = max(snapshot.now, clock.last_date(snapshot.db) + 1)  # After every stored write.
+    out.close(uid, date, agent=None, session=None, branch=None)
     sharing.mark(snapshot.db, uid, sharing.PRIVATE)
     erasure.blank(snapshot, merging.tombstones(snapshot))
     merge.settle_erased(snapshot)

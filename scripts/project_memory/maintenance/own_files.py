@@ -13,28 +13,36 @@ from project_memory.model.text import fold
 from project_memory.store import removed
 from project_memory.store.location import Location
 
-# A backup with whatever was added to its name, the journal of a memory, or a file that was left half written.
-_NAME_OF_A_COPY = r"-\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite|\.sqlite-journal$|\.partial(-journal)?$"
+_NAME_OF_A_COPY = (
+    r"-\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"  # A backup, such as x-20260615T120000Z-3fa9.sqlite, even with more added.
+    r"|\.sqlite-journal$"  # The journal of a memory.
+    r"|\.partial(-journal)?$"  # A file that was left half written.
+)
 _MARKS_OF_COPIES = (b'{"format": "project-memory"', b'content="project-memory view"')  # An export, and the viewer.
 _BYTES_THAT_NAME_A_FORMAT = 256
 _APPLICATION_ID_AT = 68  # In the header of an SQLite file.
 
 
 class FilesInReach:
-    """`programs` are backups, scratch files and other copies that the program made. `users` are all the rest."""
+    """The paths of the files in the memory's folders, by whose they are.
+
+    `programs` has the program's files: backups, scratch files and other copies. `users` has the user's, which is all
+    the rest.
+    """
 
     def __init__(self, location: Location) -> None:
         self.programs: list[str] = []
         self.users: list[str] = []
-        digests = removed.paths(location)
+        digest_files = removed.paths(location)  # They list what imports must leave out, and so outlive an erasure.
         for path in copies.within_reach(location):
             if copies.is_scratch(location, path) or _is_a_copy(path):
                 self.programs.append(path)
-            elif path not in digests:
+            elif path not in digest_files:
                 self.users.append(path)
 
 
 def _is_a_copy(path: str) -> bool:
+    """Whether a file's name or first bytes show that the program made it as a copy of a memory."""
     if re.search(_NAME_OF_A_COPY, os.path.basename(path)):
         return True
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
@@ -46,15 +54,21 @@ def _is_a_copy(path: str) -> bool:
 
 
 def holding(paths: Iterable[str], texts: Iterable[str]) -> list[str]:
-    """The files that hold any of the texts, as it is or as JSON spells it, in any case and with any spacing."""
-    spellings = {_comparable(form) for text in texts for form in (text, json.dumps(text)[1:-1])}
+    """Return the files that hold any of the texts, as it is or as JSON spells it, in any case and with any spacing."""
+    spellings: set[str] = set()
+    for text in texts:
+        json_spelling = json.dumps(text)[1:-1]  # Without the quotation marks.
+        spellings.update((_comparable(text), _comparable(json_spelling)))
     return [path for path in paths if os.path.isfile(path) and _holds_any(path, spellings)]
 
 
 def _holds_any(path: str, spellings: set[str]) -> bool:
     content = read_bytes(path)
-    readings = [_comparable(content.decode(encoding, "replace")) for encoding in ("utf-8", "utf-16", "cp1252")]
-    return any(spelling in reading for reading in readings for spelling in spellings)
+    for encoding in ("utf-8", "utf-16", "cp1252"):
+        text = _comparable(content.decode(encoding, "replace"))
+        if any(spelling in text for spelling in spellings):
+            return True
+    return False
 
 
 def _comparable(text: str) -> str:

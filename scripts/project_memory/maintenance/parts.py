@@ -12,51 +12,64 @@ from project_memory.processes.definition import EVENT_WORDS
 from project_memory.store.questions.skills import LEDGER_TYPE
 from project_memory.store.snapshot import Snapshot, id_list
 
-_PARTS_OF_WHAT_THEY_ARE_ABOUT = (REVISION, COMMENT, LEDGER_TYPE, *EVENT_WORDS)
+# An event of one of these types is a part of the node that its `about` link points at. EVENT_WORDS has a case's events.
+_DEPENDENT_EVENT_TYPES = (REVISION, COMMENT, LEDGER_TYPE, *EVENT_WORDS)
 _IDS_AT_A_TIME = 5000
 
 
 def add_parts(selection: Selection) -> None:
-    """Add the parts of all that goes whole. A part may have parts of its own, as a paragraph has comments."""
-    waiting = [id for cut in selection.cuts() if cut.field is None for id in range(cut.first, cut.last + 1)]
-    seen = set(waiting)
-    while waiting:
-        wholes = id_list(waiting[-_IDS_AT_A_TIME:])
-        del waiting[-_IDS_AT_A_TIME:]
-        for query in _queries_for_parts(selection.snapshot, wholes):
-            parts = {id for (id,) in selection.db.execute(query)} - seen
+    """Add the parts of every record that is erased whole. A part may have parts of its own, as a paragraph has
+    comments.
+    """
+    ids_to_expand: list[int] = []
+    for cut in selection.cuts():
+        if cut.field is None:
+            ids_to_expand += range(cut.first, cut.last + 1)
+    seen_ids = set(ids_to_expand)
+    while ids_to_expand:
+        owner_ids_sql = id_list(ids_to_expand[-_IDS_AT_A_TIME:])
+        del ids_to_expand[-_IDS_AT_A_TIME:]
+        for query in _queries_for_parts(selection.snapshot, owner_ids_sql):
+            parts = {id for (id,) in selection.db.execute(query)} - seen_ids
             selection.add_ids(parts)
-            seen |= parts
-            waiting += parts
+            seen_ids |= parts
+            ids_to_expand += parts
 
 
-def _queries_for_parts(snapshot: Snapshot, wholes: str) -> list[str]:
-    """Queries for the ids of the direct parts of some nodes. `wholes` lists the ids of those."""
+def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
+    """Return SQL queries for the ids of the direct parts of some nodes, whose ids are listed in `owner_ids_sql`.
+
+    CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using its index.
+    """
     terms = snapshot.terms
 
-    def of_types(*names: str) -> str:
+    def has_type_sql(*names: str) -> str:
         return f"+part.type IN ({id_list(terms.find_all(names))})"
 
-    def linking(predicate: int, *types: str) -> str:
+    def events_linking_sql(predicate: int, *types: str) -> str:
+        """Select the events of these types that have a link with this predicate to an owner."""
         return f"""SELECT part.id FROM links CROSS JOIN nodes part ON part.id = links.event
-                   WHERE links.predicate = {predicate} AND links.target IN ({wholes}) AND {of_types(*types)}"""
+                   WHERE links.predicate = {predicate} AND links.target IN ({owner_ids_sql})
+                     AND {has_type_sql(*types)}"""
 
-    def blocks_in(predicate: str) -> str:
-        return f"""SELECT part.id FROM facts f CROSS JOIN nodes part ON part.id = f.subject
-                   WHERE f.predicate = {terms.find(predicate)} AND f.kind = {REF} AND f.value IN ({wholes})
-                     AND {of_types(SECTION, PARAGRAPH)}"""
+    def blocks_in_sql(predicate: str) -> str:
+        """Select the sections and paragraphs whose fact with this predicate points at an owner."""
+        return f"""SELECT part.id FROM facts fact CROSS JOIN nodes part ON part.id = fact.subject
+                   WHERE fact.predicate = {terms.find(predicate)} AND fact.kind = {REF}
+                     AND fact.value IN ({owner_ids_sql}) AND {has_type_sql(SECTION, PARAGRAPH)}"""
 
     # A long message is stored in pieces, whose keys are that of the first with -2, -3 and so on.
-    later_pieces = f"""
+    # The range finds the keys that go on with a hyphen and a digit, since ":" is the character after "9".
+    later_pieces_sql = f"""
         SELECT part.id FROM nodes first CROSS JOIN nodes part
             ON coalesce(part.folded, part.key) BETWEEN first.key || '-0' AND first.key || '-:'
-        WHERE first.id IN ({wholes}) AND +first.type = {terms.find("message")}
+        WHERE first.id IN ({owner_ids_sql}) AND +first.type = {terms.find("message")}
           AND +part.type = first.type AND part.source = first.source AND +part.at = first.at"""
     return [
-        linking(ABOUT, *_PARTS_OF_WHAT_THEY_ARE_ABOUT),
-        linking(RESOLVES, RESOLUTION),
-        blocks_in(DOCUMENT),
-        # A block that has moved to another section is no longer a part of this one.
-        f"{blocks_in(SECTION)} AND {snapshot.holds('f', many=False)}",
-        later_pieces,
+        events_linking_sql(ABOUT, *_DEPENDENT_EVENT_TYPES),
+        events_linking_sql(RESOLVES, RESOLUTION),
+        blocks_in_sql(DOCUMENT),
+        # The fact must still hold, since a block that has moved to another section is no longer a part of this one.
+        f"{blocks_in_sql(SECTION)} AND {snapshot.holds('fact', many=False)}",
+        later_pieces_sql,
     ]

@@ -18,10 +18,14 @@ from project_memory.store.questions.undoing import write_named
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing.redating import move_writes
 
+_LONGEST_SHOWN_UID = 40
+
 
 @dataclass(frozen=True)
 class Request:
-    """The writes from `first` to `through`, or with neither those that are seen to be misdated."""
+    """Which writes to redate: those from the uid `first` to the uid `through`, or with neither those that look
+    misdated.
+    """
 
     first: str | None = None
     through: str | None = None
@@ -30,13 +34,17 @@ class Request:
 
 @dataclass(frozen=True)
 class Move:
+    """A write, and the date that it is to get."""
+
     write: Write
     date: int
 
 
 @dataclass(frozen=True)
 class DoubtfulTime:
-    """A time that may have been worked out from the wrong clock, as "tomorrow" is. It is not moved."""
+    """A time in a record that may have been worked out from the wrong clock, as "tomorrow" is. It is reported, not
+    moved.
+    """
 
     key: str
     time: int
@@ -50,21 +58,24 @@ class Plan:
 
 
 def plan(snapshot: Snapshot, request: Request) -> Plan:
-    """Fit each run of misdated writes between the write before it and the one after it, or the clock."""
-    chosen = {write.id for write in _chosen_writes(snapshot, request)}
-    every = clock.writes_where(snapshot.db, "1")
-    runs = [list(run) for _, run in groupby(every, key=lambda write: write.id in chosen)]
+    """Work out the new dates. Each run of misdated writes must fit between its neighbours, and before the present."""
+    chosen_ids = {write.id for write in _chosen_writes(snapshot, request)}
+    all_writes = clock.writes_where(snapshot.db, "TRUE")
+    # Runs of consecutive writes, in which chosen runs and other runs alternate.
+    runs = [list(run) for _, run in groupby(all_writes, key=lambda write: write.id in chosen_ids)]
     moves: list[Move] = []
     to = request.to
-    for place, run in enumerate(runs):
-        if run[0].id not in chosen:
+    for index, run in enumerate(runs):
+        if run[0].id not in chosen_ids:
             continue
-        after = runs[place - 1][-1].date if place > 0 else times.BEGINNING
-        before = runs[place + 1][0].date if place + 1 < len(runs) else times.now()
-        if before - after <= len(run) or (to and not (after < to.last and to.first < before)):
+        after = runs[index - 1][-1].date if index > 0 else times.BEGINNING
+        before = runs[index + 1][0].date if index + 1 < len(runs) else times.now()
+        has_room = before - after > len(run)  # Each write needs a microsecond of its own.
+        target_fits = not to or (after < to.last and to.first < before)
+        if not has_room or not target_fits:
             raise _no_room(snapshot.zone, run[0], after, before)
         moves += _fitted(run, after, before, to)
-        to = None
+        to = None  # The requested date applies only to the first run.
     moves = [move for move in moves if move.date != move.write.date]
     return Plan(moves, _doubtful_times(snapshot, moves))
 
@@ -73,14 +84,14 @@ def redate(memory: Memory, request: Request) -> Plan:
     """Carry out the plan, after a backup that keeps the old dates."""
     with memory.transaction():
         snapshot = memory.snapshot()
-        done = plan(snapshot, request)
-        if not done.moves:
-            return done
-        done.backup = fresh_name(memory.location.make_folder("backups"), "before-redating-")
-        copy_file(memory.location.path, done.backup)
-        move_writes(snapshot, {move.write.id: move.date for move in done.moves})
-    backups.note_copy(memory, "backup", done.backup)
-    return done
+        result = plan(snapshot, request)
+        if not result.moves:
+            return result
+        result.backup = fresh_name(memory.location.make_folder("backups"), "before-redating-")
+        copy_file(memory.location.path, result.backup)
+        move_writes(snapshot, {move.write.id: move.date for move in result.moves})
+    backups.note_copy(memory, "backup", result.backup)
+    return result
 
 
 def _chosen_writes(snapshot: Snapshot, request: Request) -> list[Write]:
@@ -97,23 +108,33 @@ def _chosen_writes(snapshot: Snapshot, request: Request) -> list[Write]:
 def _named_write(snapshot: Snapshot, uid: str) -> Write:
     write = write_named(snapshot, uid.strip())
     if write is None:
-        raise Unknown(f"there is no write {clip(uid, 40)!r}", "a write's id is a record's id up to the dot")
+        raise Unknown(
+            f"there is no write {clip(uid, _LONGEST_SHOWN_UID)!r}", "a write's id is a record's id up to the dot"
+        )
     return write
 
 
 def _fitted(run: list[Write], after: int, before: int, to: Span | None) -> list[Move]:
-    """Shift the writes together, by as little as it takes. Those that still do not fit go a microsecond apart."""
+    """Return new dates for a run of writes, strictly between `after` and `before`. Dates are in microseconds.
+
+    The writes are shifted together: to the start of `to`, or else by as little as it takes. Any that still do not fit
+    are put a microsecond apart.
+    """
     if to:
         shift = to.first - run[0].date
     elif run[-1].date >= before:
-        shift = before - 1 - run[-1].date
+        shift = (before - 1) - run[-1].date
     else:
-        shift = max(0, after + 1 - run[0].date)
+        shift = max(0, (after + 1) - run[0].date)
     moves = []
-    for place, write in enumerate(run):
-        latest = before - (len(run) - place)
-        after = min(max(write.date + shift, after + 1), latest)
-        moves.append(Move(write, after))
+    previous_date = after
+    for index, write in enumerate(run):
+        writes_left = len(run) - index
+        earliest = previous_date + 1
+        latest = before - writes_left  # This leaves a microsecond for each later write.
+        date = min(max(write.date + shift, earliest), latest)
+        moves.append(Move(write, date))
+        previous_date = date
     return moves
 
 
@@ -125,12 +146,15 @@ def _no_room(zone: times.Zone, write: Write, after: int, before: int) -> Refused
 
 
 def _doubtful_times(snapshot: Snapshot, moves: list[Move]) -> list[DoubtfulTime]:
-    """The given times that are nearer to their write's wrong date than to its new one."""
+    """Return the times that were given in the moved writes, and are nearer to the write's wrong date than to its new
+    one.
+    """
     old_dates = {move.write.date for move in moves}
-    found = []
+    doubtful = []
     for move in moves:
-        for id, time in given_near_date(snapshot, move.write, abs(move.date - move.write.date) // 2):
+        half_the_shift = abs(move.date - move.write.date) // 2
+        for id, time in given_near_date(snapshot, move.write, half_the_shift):
             record = snapshot.record(id)
             if record and time not in old_dates and snapshot.is_live(id):
-                found.append(DoubtfulTime(snapshot.subject_of(record).key, time))
-    return list(dict.fromkeys(found))
+                doubtful.append(DoubtfulTime(snapshot.subject_of(record).key, time))
+    return list(dict.fromkeys(doubtful))

@@ -24,9 +24,9 @@ _BYTES_READ_AT_ONCE = 1024 * 1024
 
 
 def restore(caller: Caller, backup: str, *, quote: str | None = None, command: str = "restore") -> str | None:
-    """Restore the caller's memory, and return where the present file went. The backup itself is left alone.
+    """Restore the caller's memory from a backup, and return where the present file went, or None if there was none.
 
-    An agent who is refused is told to pass `command` on.
+    The backup itself is left alone. `command` is the command line that a refusal tells an agent to give to the person.
     """
     location = caller.location
     if not os.path.isfile(backup):
@@ -35,6 +35,7 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
         raise Refused("that is the memory itself", "name a backup")
     if caller.agent:
         acts.require_person(caller, _act_of_restoring(backup), quote, command)
+    # The backup is first copied here and checked, so that a bad one changes nothing.
     staged = Location(fresh_name(location.make_folder("backups"), "restoring-") + ".partial", location.reason)
     try:
         with erase.taking_turns(location), _locked(location) as present:
@@ -46,14 +47,16 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
 
 
 def _act_of_restoring(backup: str) -> acts.Act:
+    """Return the act for a person to allow. Its phrase fits only a backup with this very content."""
     preview = f"put {backup} in the memory's place, and set aside all that was recorded since"
     with open(backup, "rb") as file:
-        return acts.RESTORE_BACKUP.exactly(preview, iter(lambda: file.read(_BYTES_READ_AT_ONCE), b""))
+        chunks = iter(lambda: file.read(_BYTES_READ_AT_ONCE), b"")
+        return acts.RESTORE_BACKUP.exactly(preview, chunks)
 
 
 @contextmanager
 def _locked(location: Location) -> Iterator[Memory | None]:
-    """Give the present memory with its writers shut out, or None if it is missing or damaged."""
+    """Yield the present memory under its write lock, or None if it is missing or damaged."""
     present = _open_and_lock(location) if location.exists else None
     try:
         yield present
@@ -63,6 +66,9 @@ def _locked(location: Location) -> Iterator[Memory | None]:
 
 
 def _open_and_lock(location: Location) -> Memory | None:
+    """Open the memory, take its write lock, and add its erasures to the list of erased ids. Return None if it is
+    damaged.
+    """
     memory = None
     try:
         memory = Memory(location)
@@ -79,8 +85,12 @@ def _open_and_lock(location: Location) -> Memory | None:
 
 
 def _is_fault_of_the_file(error: Exception) -> bool:
-    """An OperationalError is about a lock or the disk, unless it says that a table or column is gone."""
-    return not isinstance(error, sqlite3.OperationalError) or "no such" in str(error)
+    """Whether an error shows that the file is damaged, and not that it is locked or the disk has failed."""
+    if not isinstance(error, sqlite3.OperationalError):
+        return True
+    # Python raises OperationalError for a lock, a disk failure and a missing table or column alike. Only the wording
+    # tells them apart: `sqlite_errorcode` needs Python 3.11, and is just the generic SQLITE_ERROR for a missing table.
+    return "no such" in str(error)
 
 
 def _stage(backup: str, staged: Location, location: Location, present: Memory | None) -> None:
@@ -89,7 +99,7 @@ def _stage(backup: str, staged: Location, location: Location, present: Memory | 
     try:
         copy_file(backup, staged.path)
         with Memory(staged) as memory:
-            if memory.refusal:
+            if memory.refusal:  # This release may not write to it.
                 raise memory.refusal
             if integrity.broken_references(memory.db):
                 raise unsound
@@ -109,7 +119,7 @@ def _stage(backup: str, staged: Location, location: Location, present: Memory | 
 
 
 def _carry_over_log_of_copies(present: Memory, restored: Memory) -> None:
-    """Backups and exports made since the backup still exist, and an erasure must be able to name them."""
+    """Copy the log of backups and exports into the restored memory. They still exist, and `erase` must warn of them."""
     with restored.transaction(), suppress(sqlite3.DatabaseError):  # The present file may be damaged in part.
         for area in copies.LOGGED_AREAS:
             for path, made_at in present.state.all(area).items():
@@ -117,7 +127,10 @@ def _carry_over_log_of_copies(present: Memory, restored: Memory) -> None:
 
 
 def _swap(location: Location, staged_path: str, present: Memory | None) -> str | None:
-    """The old file gets a second name before it is replaced, so that there is never a moment with no memory."""
+    """Put the staged file in the memory's place. Return where the old file was set aside, or None if there was none.
+
+    The old file gets its second name before it is replaced, so that there is never a moment with no memory.
+    """
     aside = fresh_name(location.backups, "replaced-")
     had_file = location.exists
     if had_file:
@@ -127,7 +140,7 @@ def _swap(location: Location, staged_path: str, present: Memory | None) -> str |
             present.db.close()
         _keep_as(location.path, aside)
     journal = location.path + "-journal"
-    if os.path.exists(journal):  # It would be rolled back into the restored file.
+    if os.path.exists(journal):  # If the old journal stayed, SQLite would apply it to the restored file.
         replace_file(journal, aside + "-journal")
     try:
         replace_file(staged_path, location.path)
@@ -141,7 +154,10 @@ def _swap(location: Location, staged_path: str, present: Memory | None) -> str |
 
 
 def _keep_as(path: str, aside: str) -> None:
-    """On Windows it is a copy, since a second name could not be removed again while a reader has the file open."""
+    """Make a file available as `aside` too, by a hard link if possible and otherwise by a copy.
+
+    On Windows it is always a copy, since a link could not be removed again while a reader has the file open.
+    """
     if os.name != "nt":
         with suppress(OSError):  # The file system may have no hard links.
             os.link(path, aside)

@@ -1,6 +1,7 @@
-"""The records and fields that one erasure takes, and all that must go with them.
+"""The records and fields that one erasure removes, and all that must be removed with them.
 
-In the SQL, CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using its index.
+They are the rows (field, id) of the temporary table `selected`. In the SQL, CROSS JOIN fixes the order of a join, and a
+`+` before a column keeps SQLite from using its index.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ from project_memory.writing.erasure import Cut, is_generated, merged
 # The tables of the records that belong to a node, each with the column that names the node.
 PARTS_OF_A_NODE = {"facts": "subject", "observations": "subject", "links": "event"}
 
-# As a field's name, it means that the whole record is erased. It sorts after every real field, so a key that must
+# The field `_WHOLE` means that the whole record is erased. "~" sorts after every real field, so a key that must
 # leave no trace is erased first. Otherwise erasing the record would store a digest of that key.
 _WHOLE = "~"
 _WHOLE_IDS = f"SELECT id FROM selected WHERE field = '{_WHOLE}'"
@@ -41,7 +42,10 @@ class Selection:
         self.protected = self._protected_ids()
 
     def _protected_ids(self) -> set[int]:
-        """The project, its owners and the facts that name them. An erasure is credited to one of these owners."""
+        """Return the records that are never erased whole: the project, its owners and the facts that name them.
+
+        An erasure has to be credited to someone, so the owners must stay.
+        """
         project = self.snapshot.project()
         if project is None:
             return set()
@@ -54,11 +58,12 @@ class Selection:
         return ids
 
     def add(self, query: str, *parameters: object, field: str | None = None) -> None:
-        """Select the ids that a query gives: one field of each, or else the whole record unless it is protected."""
-        spared = id_list(self.protected) if field is None else ""
+        """Select the records whose ids a query gives: one `field` of each, or else each whole unless it is protected."""
+        spared_ids_sql = id_list(self.protected if field is None else ())
         self.db.execute(
             f"""WITH found (id) AS ({query})
-                INSERT OR IGNORE INTO selected (field, id) SELECT ?, id FROM found WHERE id NOT IN ({spared})""",
+                INSERT OR IGNORE INTO selected (field, id) SELECT ?, id FROM found
+                WHERE id NOT IN ({spared_ids_sql})""",
             (*parameters, field or _WHOLE),
         )
 
@@ -67,6 +72,7 @@ class Selection:
             self.add("SELECT ?", id, field=field)
 
     def add_cut(self, cut: Cut) -> None:
+        """Select every id from `cut.first` to `cut.last`."""
         self.add(
             "WITH RECURSIVE run (id) AS (SELECT ? UNION ALL SELECT id + 1 FROM run WHERE id < ?) SELECT id FROM run",
             cut.first,
@@ -77,9 +83,10 @@ class Selection:
     def complete(self) -> None:
         """Add what belongs to the chosen records, and leave out what is erased already."""
         self._add_twins()
-        self._add_amended_versions()
+        self._add_later_versions()
         for table, owner in PARTS_OF_A_NODE.items():
             self.add(f"SELECT id FROM {table} WHERE {owner} IN ({_WHOLE_IDS})")
+        # The corrections of what is erased, apart from tombstones, and those that an erased amendment made.
         self.add(f"SELECT id FROM corrections WHERE target IN ({_WHOLE_IDS}) AND +act != 'erase'")
         self.add(f"SELECT id FROM corrections WHERE amendment IS NOT NULL AND amendment IN ({_WHOLE_IDS})")
         self._add_earlier_facts_of_the_same_value()
@@ -97,15 +104,18 @@ class Selection:
         self.db.executemany("DELETE FROM selected WHERE id = ?", [(id,) for (id,) in selected if id not in ids])
 
     def _add_twins(self) -> None:
-        """What a merge found to be the same record loses the same content."""
+        """Select the twins of the selected records, since a twin has the same content."""
         self.db.execute(
             """INSERT OR IGNORE INTO selected (field, id)
-               SELECT s.field, m.record FROM selected s CROSS JOIN merge_notes m ON m.kind = ? AND m.other = s.id""",
+               SELECT selected.field, note.record
+               FROM selected CROSS JOIN merge_notes note ON note.kind = ? AND note.other = selected.id""",
             (merges.TWIN,),
         )
 
-    def _add_amended_versions(self) -> None:
-        """Erase later versions with the first. Erase their key too, if it was made from the first one's text."""
+    def _add_later_versions(self) -> None:
+        """Select the later versions of each selected event. Select their keys too, if the first version's key is
+        selected or was generated from its text.
+        """
         self.add(
             f"SELECT id FROM nodes INDEXED BY nodes_by_amends WHERE amends IS NOT NULL AND amends IN ({_WHOLE_IDS})"
         )
@@ -114,7 +124,7 @@ class Selection:
         def has_generated_key(key: str, type: int, text: str | None) -> bool:
             return is_generated(key, self.snapshot.terms[type], text)
 
-        self.db.create_function("has_generated_key", 3, has_generated_key)
+        self.db.create_function("has_generated_key", 3, has_generated_key)  # It takes three arguments.
         self.add(
             f"""SELECT version.id FROM nodes version CROSS JOIN nodes root ON root.id = version.amends
                 WHERE has_generated_key(root.key, root.type, root.text) AND version.amends IN ({_WHOLE_IDS})""",
@@ -122,7 +132,10 @@ class Selection:
         )
 
     def _add_earlier_facts_of_the_same_value(self) -> None:
-        """Where a predicate holds many values, an earlier fact with an erased fact's value would count again."""
+        """Select the earlier facts that have a selected fact's value, where the predicate holds many values.
+
+        Otherwise such a fact would count again, and bring the erased value back.
+        """
         types = self.db.execute(
             f"""SELECT DISTINCT subject.type FROM facts CROSS JOIN nodes subject ON subject.id = facts.subject
                 WHERE facts.id IN ({_WHOLE_IDS})"""
@@ -140,13 +153,16 @@ class Selection:
             )
 
     def cuts(self) -> Iterator[Cut]:
+        """Yield the selection as cuts, in which consecutive ids with the same field are joined into one range."""
         return merged(self.db.execute(f"SELECT id, nullif(field, '{_WHOLE}') FROM selected ORDER BY field, id"))
 
     def count(self) -> int:
         return int(self.snapshot.scalar("SELECT count(DISTINCT id) FROM selected"))
 
     def first_records(self, limit: int) -> list[SelectedRecord]:
-        """A few records to show: entities and events, then other records that are not just a part of those."""
+        """Return a few records to show: entities and events first, then other records that are not just
+        parts of those.
+        """
         rows = self.db.execute(
             f"""WITH of_nodes AS (
                     SELECT id, field FROM selected WHERE id IN (SELECT id FROM nodes) LIMIT :limit
@@ -163,30 +179,32 @@ class Selection:
                 LIMIT :limit""",
             {"limit": limit},
         ).fetchall()
-        found = []
+        records = []
         for id, listed_fields in rows:
             fields = listed_fields.split(",")
             if record := self.snapshot.record(id):  # A write's own id has no record.
-                found.append(SelectedRecord(record, [] if _WHOLE in fields else fields))
-        return found
+                records.append(SelectedRecord(record, fields=[] if _WHOLE in fields else fields))
+        return records
 
     def words(self) -> set[str]:
-        """The words of the first few thousand records that go."""
+        """Return the words in the first few thousand selected records, so that they can be masked in the erasure's
+        reason.
+        """
         limit = f"LIMIT {_MOST_RECORDS_READ_FOR_WORDS}"
-        losing_text = f"SELECT id FROM selected WHERE field IN ('{_WHOLE}', 'text', 'key', 'why', 'quote') {limit}"
-        key_without_type = "substr(key, instr(key, ':'))"
+        ids_sql = f"SELECT id FROM selected WHERE field IN ('{_WHOLE}', 'text', 'key', 'why', 'quote') {limit}"
+        key_without_type = "substr(key, instr(key, ':'))"  # For decision:rounding, ":rounding".
         queries = (
-            f"SELECT {key_without_type}, text, why, quote FROM nodes WHERE id IN ({losing_text})",
-            f"SELECT value, spelling, why, quote FROM facts WHERE kind != {values.REF} AND id IN ({losing_text})",
-            f"SELECT value FROM observations WHERE id IN ({losing_text})",
+            f"SELECT {key_without_type}, text, why, quote FROM nodes WHERE id IN ({ids_sql})",
+            f"SELECT value, spelling, why, quote FROM facts WHERE kind != {values.REF} AND id IN ({ids_sql})",
+            f"SELECT value FROM observations WHERE id IN ({ids_sql})",
             # Naming every predicate lets SQLite use the table's key, which starts with it.
             f"""SELECT value FROM attributes
                 WHERE predicate IN (SELECT id FROM terms) AND owner IN (SELECT id FROM selected {limit})""",
         )
-        found: set[str] = set()
+        all_words: set[str] = set()
         for query in queries:
             for row in self.db.execute(query):
                 for text in row:
                     if text is not None:
-                        found.update(words(str(text)))
-        return found
+                        all_words.update(words(str(text)))
+        return all_words

@@ -40,7 +40,10 @@ def import_export(
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Imported:
-    """Add an export to the caller's memory, or start one from it. It needs a person, as its evidence is trusted."""
+    """Add an export to the caller's memory, or start a memory from it.
+
+    An agent needs a person for this, since the authors and evidence that the export names are taken on trust.
+    """
     if caller.agent and not dry_run:
         acts.require_person(caller, _act_of_importing(caller, file), quote, f"import {shell_word(file.path)}")
     location = caller.location
@@ -59,13 +62,17 @@ def import_export(
 def _continue_with(
     location: Location, file: TextFile, *, dry_run: bool, progress: Callable[[int, int], None] | None
 ) -> tuple[Imported, bool]:
-    """Append the writes that follow this copy's last. Also return whether anything was erased."""
+    """Append the export's writes that follow this copy's last one. Return the result, and whether anything was erased.
+
+    Raises `Diverged` if the export does not simply continue this copy.
+    """
     destination = Memory(location) if location.exists else NewMemory(location, dry_run=dry_run)
     with destination as memory, Writer(memory, Caller(location), dry_run=dry_run) as writer:
         copier = writer.copier()
         replay = Replay(copier, file)
         replay.run(progress)
-        has_erased = erase.apply_again(writer, erased_ids.read(location)) or copier.erases
+        has_erased_again = erase.apply_again(writer, erased_ids.read(location))
+        has_erased = has_erased_again or copier.erases  # The export may bring tombstones of its own.
         if has_erased and not dry_run:
             location.mark_erasure_unfinished()
     return Imported(replay.added, replay.repeated, list(writer.warnings)), has_erased
@@ -74,7 +81,10 @@ def _continue_with(
 def _merge_with(
     location: Location, file: TextFile, *, dry_run: bool, progress: Callable[[int, int], None] | None
 ) -> tuple[Imported, bool]:
-    """The export is first read into a copy of its own, which checks it and gives its writes as they were made."""
+    """Merge an export that has diverged from this copy. Return the result, and whether anything was erased.
+
+    The export is first read into a temporary memory, `other`, which checks it and gives its writes as they were made.
+    """
     with Memory(location) as memory, NewMemory(location, dry_run=True) as other:
         other.settings = memory.settings  # For the same redaction.
         with Writer(other, Caller(other.location)) as writer:
@@ -85,34 +95,40 @@ def _merge_with(
             transaction.keep = not dry_run
             writes = _writes_lacking(memory, other, warnings)
             added = sum(len(write.lines) for write in writes)
-            has_erased = bool(writes) and merge_writes(memory, writes, spare_private=False)
+            has_erased = False
+            if writes:
+                has_erased = merge_writes(memory, writes, spare_private=False)
             for uid in sharing.marked(other.db, sharing.PRIVATE):
                 sharing.mark(memory.db, uid, sharing.PRIVATE)
             if count := len(conflicts(memory.snapshot())):
                 warnings.append(f"the merged memory has {counted(count, 'conflict')}; see: review")
             if has_erased and not dry_run:
                 location.mark_erasure_unfinished()
-    return Imported(added, replay.added - added, warnings), has_erased
+    return Imported(added=added, repeated=replay.added - added, warnings=warnings), has_erased
 
 
 def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[Original]:
-    """The other copy's records that this one lacks, except from a write that is dated ahead and those that need it."""
+    """Return the other copy's records that this one lacks, as writes.
+
+    A write that is dated ahead of the clock is held back with a warning, and so is any write that needs a held one.
+    """
     reader = Originals(other.snapshot())
     latest_date = times.now() + clock.TOLERANCE
     lacking = []
-    held: set[str] = set()
+    held_uids: set[str] = set()
     has_common_write = False
-    for write in merging.writes_from(other.db, 0):
-        own = merging.write_with_uid(memory.db, write.uid)
-        has_common_write = has_common_write or own is not None
-        if own and not merges.has_note(memory.db, own.id, merges.PARTIAL):
+    for write in merging.writes_from(other.db, first=0):
+        stored = merging.write_with_uid(memory.db, write.uid)
+        has_common_write = has_common_write or stored is not None
+        if stored and not merges.has_note(memory.db, stored.id, merges.PARTIAL):
             continue
         (original,) = reader.of_writes([write])
-        if own:
-            for id in merging.record_ids(memory.db, own.id, own.last):
-                original.lines.pop(id - own.id, None)
-        if write.date > latest_date or original.writes_pointed_at() & held:
-            held.add(write.uid)
+        if stored:  # This copy has a part of the write, so keep only the other records.
+            for id in merging.record_ids(memory.db, stored.id, stored.last):
+                original.lines.pop(id - stored.id, None)
+        needs_a_held_write = not held_uids.isdisjoint(original.writes_pointed_at())
+        if write.date > latest_date or needs_a_held_write:
+            held_uids.add(write.uid)
             warnings.append(
                 f"the write {write.uid} is held back: it, or one that it needs, is dated ahead of the clock"
             )
@@ -127,6 +143,10 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
 
 
 def _act_of_importing(caller: Caller, file: TextFile) -> acts.Act:
+    """Return the act for a person to allow, described by a dry run.
+
+    Its phrase fits only a file with this very content.
+    """
     trial = import_export(caller, file.again(), dry_run=True)
     preview = f"add {counted(trial.added, 'record')} from {file.name}, trusting whom they name as their authors"
     return acts.IMPORT_EXPORT.exactly("; ".join([preview, *trial.warnings]), file.again().lines())

@@ -1,4 +1,7 @@
-"""The marker that stands beside the memory while an erasure has steps left, and what it notes for `erase --finish`."""
+"""Reads and writes the marker file that exists while an erasure has steps left.
+
+It tells `erase --finish` what to do.
+"""
 
 from __future__ import annotations
 
@@ -10,12 +13,12 @@ from project_memory.store.location import Location
 
 
 class Unfinished(NamedTuple):
-    write: str = ""  # The write that is to hold the tombstones. If the memory lacks it, nothing was erased.
-    holders: tuple[str, ...] = ()  # The user's own files that hold the content.
+    write: str = ""  # The uid of the write that is to hold the tombstones. If the memory lacks it, nothing was erased.
+    holders: tuple[str, ...] = ()  # The paths of the user's own files that hold the content, and are to be deleted.
 
 
 def read(location: Location) -> Unfinished:
-    """An empty or damaged marker notes nothing."""
+    """Return what the marker says. A missing, empty or damaged marker gives the defaults."""
     try:
         write, holders = json.loads(read_bytes(location.erasure_marker))
         return Unfinished(str(write), tuple(map(str, holders)))

@@ -1,4 +1,4 @@
-"""Checks a memory from its pages up, and rebuilds what can be rebuilt."""
+"""Checks a memory's pages, references, schema and derived data, and rebuilds what can be rebuilt."""
 
 from __future__ import annotations
 
@@ -18,33 +18,35 @@ from project_memory.store.location import Location
 from project_memory.store.memory import Memory
 from project_memory.store.snapshot import last_id
 
-REPAIRABLE = ("schema", "derived", "index")
+REPAIRABLE = ("schema", "derived", "index")  # The checks whose problems `repair` mends.
+_MOST_INTEGRITY_PROBLEMS = 5
 _LARGEST_CHECKED_IN_PLACE = 4 * 1024 * 1024
 
 
 def verify(memory: Memory, progress: Callable[[int, int], None] | None = None) -> dict[str, list[str]]:
-    """Return the problems that each check finds. A check that could not be made is left out."""
+    """Return the problems that each check finds, by the check's name. A check that could not be made is left out."""
     with _memory_to_check(memory) as checked:
         db = checked.db
         db.execute("PRAGMA query_only = OFF")  # For temporary tables.
         db.execute("BEGIN")
-        found = {"integrity": [text for (text,) in db.execute("PRAGMA integrity_check(5)") if text != "ok"]}
-        if not found["integrity"]:
-            found["references"] = integrity.broken_references(db)
-            if not memory.refusal:  # A newer release's schema and derived data are its own.
-                found.update(_repairable_problems(checked, progress))
-                if checked.snapshot().has_merged and not found["schema"]:
-                    found["merge"] = integrity.merge_problems(db)
+        rows = db.execute(f"PRAGMA integrity_check({_MOST_INTEGRITY_PROBLEMS})")
+        problems = {"integrity": [text for (text,) in rows if text != "ok"]}
+        if not problems["integrity"]:
+            problems["references"] = integrity.broken_references(db)
+            if not memory.refusal:  # Otherwise the file is a newer release's, whose schema this one cannot judge.
+                problems.update(_repairable_problems(checked, progress))
+                if checked.snapshot().has_merged and not problems["schema"]:
+                    problems["merge"] = integrity.merge_problems(db)
         checked.release()
-    found["erasure"] = []
+    problems["erasure"] = []
     if memory.location.has_unfinished_erasure:
-        found["erasure"].append("an erasure was interrupted; run: erase --finish")
-    return found
+        problems["erasure"].append("an erasure was interrupted; run: erase --finish")
+    return problems
 
 
 @contextmanager
 def _memory_to_check(memory: Memory) -> Iterator[Memory]:
-    """A long read would lock out writers and so everyone, so a large memory is checked on a copy."""
+    """Yield the memory, or a temporary copy of it if it is large, since a long read would block all its writers."""
     location = memory.location
     is_small = os.path.getsize(location.path) < _LARGEST_CHECKED_IN_PLACE
     can_copy = os.access(os.path.dirname(location.path), os.W_OK)
@@ -75,25 +77,34 @@ def _tables_differ(db: sqlite3.Connection, one: str, other: str) -> bool:
     return bool(scalar(db, f"SELECT EXISTS ({only_in_one}) OR EXISTS ({only_in_other})"))
 
 
-def _content(schema: str, table: str) -> str:
-    """What must be equal in a derived table and in its rebuilt form.
+def _comparable_rows_sql(schema: str, table: str) -> str:
+    """Return SQL for the rows of a derived table that must be equal in its stored and its rebuilt form.
 
-    A replaced version may name any later amendment as its cause, so only whether it has lapsed is compared.
+    For most tables that is every row. In `lapses`, a replaced version may name any later amendment as its cause. So
+    where the cause is a node, only whether the record has lapsed for good is compared.
     """
     if table != "lapses":
         return f"{schema}.{table}"
     return f"""(SELECT record, cause, since, until FROM {schema}.lapses WHERE cause NOT IN (SELECT id FROM nodes)
-                UNION SELECT record, 0, 0, until FROM {schema}.lapses WHERE until = {NEVER})"""
+                UNION SELECT record, 0 AS cause, 0 AS since, until FROM {schema}.lapses
+                WHERE until = {NEVER})"""
 
 
 def _derived_problems(db: sqlite3.Connection) -> list[str]:
-    """Rebuild into temporary tables, which hide the stored ones of the same names, and compare the two."""
+    """Rebuild the derived tables as temporary ones, which hide the stored ones of the same names, and
+    compare the two.
+    """
     for table in derived.TABLES:
         schema = db.execute("SELECT sql FROM main.sqlite_master WHERE tbl_name = ? AND sql IS NOT NULL", (table,))
         for (sql,) in schema.fetchall():
+            # "CREATE TABLE lapses" becomes "CREATE TABLE temp.lapses", and likewise for an index.
             db.execute(sql.replace("TABLE ", "TABLE temp.", 1).replace("INDEX ", "INDEX temp.", 1))
     derived.rebuild(db)
-    stale = [table for table in derived.TABLES if _tables_differ(db, _content("main", table), _content("temp", table))]
+    stale = [
+        table
+        for table in derived.TABLES
+        if _tables_differ(db, _comparable_rows_sql("main", table), _comparable_rows_sql("temp", table))
+    ]
     return [f"{table} is not what the records give" for table in stale]
 
 
@@ -103,22 +114,24 @@ def _index_problems(memory: Memory, progress: Callable[[int, int], None] | None)
     if not index.is_current(db):
         return ["the search index is from another release"]
     index.create(db, "temp")
-    index.add(memory.snapshot(), 0, last_id(db), progress)
+    index.add(memory.snapshot(), first=0, last=last_id(db), progress=progress)
     try:
-        if _tables_differ(db, _count_words(db, "main"), _count_words(db, "temp")):
+        if _tables_differ(db, _make_word_count_table(db, "main"), _make_word_count_table(db, "temp")):
             return ["the search index is not in step with the records"]
     except sqlite3.DatabaseError as error:
         return [f"the search index cannot be read ({error})"]
     return []
 
 
-def _count_words(db: sqlite3.Connection, schema: str) -> str:
-    """Make a table of how often each word stands in a schema's search index, and return the table's name.
+def _make_word_count_table(db: sqlite3.Connection, schema: str) -> str:
+    """Make a table of how often each word occurs in a schema's search index, and return the table's name.
 
-    The tiers are added up, since a type may have become high-volume after its events were indexed.
+    The index's tiers are added up, since a type may have become high-volume, and so changed tier, after its events were
+    indexed.
     """
     vocabularies = []
     for tier in index.TIERS:
+        # fts5vocab has a row for each term, with the number of documents (`doc`) and of occurrences (`cnt`).
         db.execute(f"CREATE VIRTUAL TABLE temp.{schema}_{tier} USING fts5vocab({schema}, search_{tier}, row)")
         vocabularies.append(f"SELECT term, doc, cnt FROM temp.{schema}_{tier}")
     table = f"temp.{schema}_words"

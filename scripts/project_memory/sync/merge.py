@@ -102,7 +102,11 @@ def _is_touched_by_erasure(snapshot: Snapshot, arrived: Sequence[Original]) -> b
 
 
 def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) -> None:
-    """Remove the writes from the id `first` on, and store them in order together with those that have arrived."""
+    """Remove the writes from the id `first` on, and store them in order together with those that have arrived.
+
+    Rows get new ids, so this also redoes what depends on them: the derived tables, the search index, the keys'
+    suffixes, and the local state that is kept by row number.
+    """
     db = snapshot.db
     if not index.is_current(db):
         index.rebuild(snapshot)
