@@ -1,4 +1,4 @@
-"""The one writer. Other packages use `writer.Writer`, and the table of acts that need a person in `acts`.
+"""Stores records. Other packages use `writer.Writer`, and `acts`, which lists the acts that need a person.
 
 `Writer.add` hands a draft to the module in `forms/` that stores its form. That module takes it through the stages:
 
@@ -8,5 +8,5 @@
 4. append (`appender`): rows are buffered and inserted. A draft that repeats a stored record appends nothing.
 
 Each stage redacts (`cleaner`) the text that it reads, so a repeat is judged by what would be stored.
-A stage calls no form, and a form never calls the writer.
+Calls go one way only: from the writer to the forms, and from the forms to the stages.
 """

@@ -1,4 +1,4 @@
-"""Every act that needs a person, and how strongly.
+"""Lists every act that needs a person, and refuses an agent that attempts one without the person's backing.
 
 A person who runs the program may do all of them. What an agent needs from the person is one of the four levels below.
 """
@@ -16,14 +16,16 @@ LATEST = "latest"  # A quote from the person's latest prompt. For what grants tr
 PHRASE = "phrase"  # The person types a phrase that is made for exactly this act. For what cannot be undone.
 IN_PERSON = "in person"  # No words will do. For the program's own state.
 
-_CODE_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"  # Without those that look alike.
+# The characters of the code in a phrase such as "erase 7kq2mx4d". Those that look alike are left out.
+_CODE_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
 _CODE_LENGTH = 8
 
 
 class Act:
-    """`wording` completes "only a person can ...". `needs` is one of the levels.
+    """Something that only a person can do.
 
-    An act that needs a phrase also has a `preview` of what it would do, and `details` that pin that down exactly.
+    `needs` is one of the four levels, and `wording` completes "only a person can ...". An act that needs a phrase also
+    has a `preview` of what it would do, and in `details` a digest of exactly what it would affect. `exactly` sets both.
     """
 
     __slots__ = ("details", "needs", "preview", "wording")
@@ -39,19 +41,23 @@ class Act:
         return Act(self.needs, self.wording.format(subject))
 
     def exactly(self, preview: str, details: Iterable[object]) -> Act:
-        """Return one case of this act. `preview` completes "it would ...". Other details give another phrase."""
+        """Return this act narrowed to one occasion, such as the erasure of particular records.
+
+        `preview` completes "it would ...". The phrase is made from `details`, so it allows no other occasion.
+        """
         from hashlib import sha256  # Slow to load, and seldom needed.
 
         digest = sha256()
         for detail in details:
-            digest.update(f"{detail!a}\n".encode())
+            digest.update((ascii(detail) + "\n").encode())
         return Act(self.needs, self.wording, preview, digest.hexdigest())
 
     def phrase(self, caller: Caller) -> str:
         """Return what the person types to allow this act on this memory, such as "erase 7kq2mx4d"."""
         from hashlib import sha256
 
-        digest = sha256(ascii([caller.location.path, self.wording, self.details]).encode()).digest()
+        identity = ascii([caller.location.path, self.wording, self.details])
+        digest = sha256(identity.encode()).digest()
         code = "".join(_CODE_LETTERS[byte % len(_CODE_LETTERS)] for byte in digest[:_CODE_LENGTH])
         verb, _, _ = self.wording.partition(" ")
         return f"{verb} {code}"
@@ -67,22 +73,24 @@ END = Act(QUOTED, "end {}")  # Close, retire, supersede or resolve a person's ow
 GIVE_ROLE = Act(QUOTED, "give {} a role")  # To a person.
 RETRACT = Act(QUOTED, "retract a fact")
 VOID = Act(QUOTED, "void a record")
-JOIN = Act(QUOTED, "accept the memory that came with this repository")  # No prompt is on record before that.
+# Only QUOTED, since no prompt is recorded until the memory is accepted.
+JOIN = Act(QUOTED, "accept the memory that came with this repository")
 
 CONFIRM = Act(LATEST, "confirm a record")
 PROMOTE = Act(LATEST, "promote a record")
 ACCEPT_IN_REVIEW = Act(LATEST, "accept in review")
-CHANGE_SETTING = Act(LATEST, "set {}")  # Any setting that `maintenance.configure` does not say otherwise of.
+CHANGE_SETTING = Act(LATEST, "set {}")  # The default for a setting. `maintenance.configure` has the exceptions.
 CHANGE_IDENTITY = Act(LATEST, "change {}")  # The project's name, purpose or owner, or a person's name.
 GIVE_AGENT_A_ROLE = Act(LATEST, "give {} a role")  # Or any other actor that is not a person.
 SHARE = Act(LATEST, "share records with the team")
 TAKE_BRANCH = Act(LATEST, "take in files that are not merged")
 REDATE = Act(LATEST, "redate writes")
-HIDE_VALUES = Act(LATEST, "make {} hold one value")  # It held several, and all but one would go out of force.
-REWORD_LEARNED = Act(LATEST, "change {}, which sessions have proven")
+# A predicate held several values, and all but one would go out of force.
+HIDE_VALUES = Act(LATEST, "make {} hold one value")
+REWORD_LEARNED = Act(LATEST, "change {}, which sessions have proven")  # A lesson.
 SET_GUARD = Act(LATEST, "set a guard")
-LIFT_GUARD = Act(LATEST, "lift or change the guard {}")  # In any way: `writing.guards` judges by the effect.
-CURATE_SKILL = Act(LATEST, "{}")  # Restore, pin or unpin a skill, or remove a pinned one.
+LIFT_GUARD = Act(LATEST, "lift or change the guard {}")  # By any form of draft: see `writing.guards`.
+CURATE_SKILL = Act(LATEST, "{}")  # The caller words it: restore, pin or unpin a skill, or remove a pinned one.
 ACTIVATE_HARMFUL_SKILL = Act(LATEST, "activate a skill that destroys something or runs a download")
 
 ERASE = Act(PHRASE, "erase")
@@ -90,7 +98,7 @@ RESTORE_BACKUP = Act(PHRASE, "restore a backup")
 IMPORT_EXPORT = Act(PHRASE, "import an export")
 CHANGE_PRIVACY = Act(PHRASE, "set {}")  # Choose a reflector, or change redaction.
 
-WRITE_STATE = Act(IN_PERSON, "write {}, which is the program's own")  # `reserved` says what is.
+WRITE_STATE = Act(IN_PERSON, "write {}, which is the program's own")  # `writing.reserved` says what that covers.
 NAME_TRANSCRIPT = Act(IN_PERSON, "learn from a transcript that no host keeps")
 
 
@@ -102,9 +110,9 @@ def require_person(caller: Caller, act: Act, quote: str | None, command: str = "
     if not caller.agent:
         return quote
     problem = f"only a person can {act.wording}"
-    themselves = "they can run it in their own terminal"
+    terminal_hint = "they can run it in their own terminal"
     if command:
-        themselves += f": {invocation.command()} {command}"
+        terminal_hint += f": {invocation.command()} {command}"
 
     if act.needs == QUOTED:
         if not quote:
@@ -112,20 +120,24 @@ def require_person(caller: Caller, act: Act, quote: str | None, command: str = "
         return quote
     if act.needs == LATEST:
         if not quote:
-            raise NotAllowed(f"{problem}, and it has no --quote of their words", f"ask them, or {themselves}")
+            raise NotAllowed(f"{problem}, and it has no --quote of their words", f"ask them, or {terminal_hint}")
         if not caller.has_just_said(quote):
-            raise NotAllowed(f"{problem}, and that quote is not from their latest prompt", f"ask them, or {themselves}")
+            raise NotAllowed(
+                f"{problem}, and that quote is not from their latest prompt", f"ask them, or {terminal_hint}"
+            )
         return quote
     if act.needs == PHRASE:
-        return _require_phrase(caller, act if act.details else act.exactly(f"run: {command}", [command]), themselves)
-    raise NotAllowed(problem, themselves)
+        if not act.details:  # The caller has not narrowed the act, so the phrase is tied to the command line.
+            act = act.exactly(preview=f"run: {command}", details=[command])
+        return _require_phrase(caller, act, terminal_hint)
+    raise NotAllowed(problem, terminal_hint)
 
 
-def _require_phrase(caller: Caller, act: Act, themselves: str) -> str:
+def _require_phrase(caller: Caller, act: Act, terminal_hint: str) -> str:
     phrase = act.phrase(caller)
     if not caller.has_just_typed_phrase(phrase):
         raise NotAllowed(
             f"only a person can {act.wording}, so nothing was done. It would {act.preview}",
-            f'show them this, and if they agree, have them reply "{phrase}" and then run it again; or {themselves}',
+            f'show them this, and if they agree, have them reply "{phrase}" and then run it again; or {terminal_hint}',
         )
     return phrase

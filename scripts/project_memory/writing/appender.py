@@ -1,4 +1,8 @@
-"""The append stage: it buffers the rows of one write and inserts them. Only this module knows their order."""
+"""The append stage: it buffers the rows of one write, and inserts them in bulk.
+
+Writes and records take their ids from one sequence. A write has the first id, and its records have those that follow.
+The rows are tuples, in the order of the columns of their class in `model.records`.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +33,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.records import Row
 
-LAST_BUILT_IN_TERM = 100
+LAST_BUILT_IN_TERM = 100  # The ids of terms up to this one are reserved for built-in names.
 _MOST_BUFFERED_RECORDS = 5000
 _ROWS_IN_A_STATEMENT = 250
 _EVIDENCE_CODES = {evidence: code for code, evidence in enumerate(EVIDENCE)}
@@ -38,17 +42,22 @@ _EVIDENCE_CODES = {evidence: code for code, evidence in enumerate(EVIDENCE)}
 def node_row(
     *, id: int, is_entity: bool, type: int, key: str, text: str | None, at: int, amends: int | None, origin: Origin
 ) -> Row:
+    """Return a row for the table `nodes`. `amends` is the id of the event's first version, if this is a later one."""
     folded = fold(key)
-    return (id, int(is_entity), type, key, None if folded == key else folded, text, at, amends, *_columns(origin))
+    folded_if_different = None if folded == key else folded
+    return (id, int(is_entity), type, key, folded_if_different, text, at, amends, *_origin_columns(origin))
 
 
-def _columns(origin: Origin) -> Row:
+def _origin_columns(origin: Origin) -> Row:
     actor, evidence, why, quote, source = origin
     return actor, _EVIDENCE_CODES[evidence], why, quote, source
 
 
 class Appender:
-    """Whoever reads the tables calls `flush` first. It needs an open transaction. Each `add_` gives the new id."""
+    """Gives out ids and buffers rows, inside an open transaction.
+
+    Call `flush` before reading the tables. The methods that add a fact, observation, link or correction return its id.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -60,12 +69,17 @@ class Appender:
         self.buffered_nodes: dict[str, Node] = {}  # By folded key.
         self._last_flushed = self.last
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether the write has no records so far."""
+        return self.last == self.first
+
     def next_id(self) -> int:
         self.last += 1
         return self.last
 
     def add_term(self, name: str) -> int:
-        """A name that is already a term keeps its id."""
+        """Return the id of a type's or a predicate's name, and insert the name if it is new."""
         terms = self.snapshot.terms
         id = terms.find(name)
         if not id:
@@ -76,7 +90,7 @@ class Appender:
         return id
 
     def add_node(self, row: Row) -> Node:
-        """The row comes from `node_row` and has its id, since a node may be referred to before it is added."""
+        """Buffer a row from `node_row`. The caller chooses its id, which may have been reserved earlier."""
         node = Node(row)
         self.rows[Node].append(row)
         self.buffered_nodes[fold(node.key)] = node
@@ -86,17 +100,17 @@ class Appender:
         self, *, subject: int, predicate: int, value: Value, at: int, until: int | None, origin: Origin
     ) -> int:
         id = self.next_id()
-        self.rows[Fact].append((id, subject, predicate, *value, at, until, *_columns(origin)))
+        self.rows[Fact].append((id, subject, predicate, *value, at, until, *_origin_columns(origin)))
         return id
 
     def add_observation(self, *, subject: int, predicate: int, value: Value, at: int, origin: Origin) -> int:
         id = self.next_id()
-        self.rows[Observation].append((id, subject, predicate, *value, at, *_columns(origin)))
+        self.rows[Observation].append((id, subject, predicate, *value, at, *_origin_columns(origin)))
         return id
 
     def add_link(self, *, event: int, predicate: int, target: int, amendment: int | None, origin: Origin) -> int:
         id = self.next_id()
-        self.rows[Link].append((id, event, predicate, target, amendment, *_columns(origin)))
+        self.rows[Link].append((id, event, predicate, target, amendment, *_origin_columns(origin)))
         return id
 
     def add_correction(
@@ -110,24 +124,31 @@ class Appender:
         field: str | None = None,
         amendment: int | None = None,
     ) -> int:
-        """It applies to the ids from `target` to `through`, or to the target alone."""
+        """Buffer a correction, such as a "void", of the ids from `target` to `through`, or of `target` alone.
+
+        `at` is when a closed record ends. `field` narrows an erasure or a confirmation. `amendment` is the id of the
+        event's new version, if the correction is part of an amendment.
+        """
         id = self.next_id()
-        self.rows[Correction].append((id, act, target, through or target, at, field, amendment, *_columns(origin)))
+        self.rows[Correction].append(
+            (id, act, target, through or target, at, field, amendment, *_origin_columns(origin))
+        )
         return id
 
     def add_attributes(self, owner: int, attributes: Mapping[int, Sequence[Value]]) -> None:
-        for place, (predicate, items) in enumerate(attributes.items()):
-            for item, value in enumerate(items):
-                self.attributes.append((predicate, owner, item, place, *value))
+        """Buffer the attributes of the event or link whose id is `owner`. `attributes` has the values by predicate."""
+        for attribute_index, (predicate, values) in enumerate(attributes.items()):
+            for value_index, value in enumerate(values):
+                self.attributes.append((predicate, owner, value_index, attribute_index, *value))
 
     def flush_if_full(self) -> None:
         if self.last - self._last_flushed > _MOST_BUFFERED_RECORDS:
             self.flush()
 
     def flush(self) -> None:
-        for cls, rows in self.rows.items():
+        for record_class, rows in self.rows.items():
             if rows:
-                self._insert(cls.TABLE, cls.names(), rows)
+                self._insert(record_class.TABLE, record_class.names(), rows)
                 rows.clear()
         if self.attributes:
             self._insert("attributes", ATTRIBUTE_COLUMNS, self.attributes)
@@ -135,29 +156,35 @@ class Appender:
         self.buffered_nodes.clear()
         self._last_flushed = self.last
 
-    def _insert(self, table: str, names: Sequence[str], rows: list[Row]) -> None:
-        # None binds slowly, so a column that is null in every row is left out.
-        columns = {name: cells for name, cells in zip(names, zip(*rows)) if cells.count(None) < len(rows)}
-        rows = list(zip(*columns.values()))
-        insert = f"INSERT INTO {table} ({', '.join(columns)}) VALUES "
-        placeholders = f"({', '.join(['?'] * len(columns))})"
+    def _insert(self, table: str, column_names: Sequence[str], rows: list[Row]) -> None:
+        # Binding None is slow, so a column that is null in every row is left out.
+        cells_by_column = {}
+        for name, cells in zip(column_names, zip(*rows)):
+            if cells.count(None) < len(rows):
+                cells_by_column[name] = cells
+        rows = list(zip(*cells_by_column.values()))
+        insert = f"INSERT INTO {table} ({', '.join(cells_by_column)}) VALUES "
+        row_placeholders = "(" + ", ".join(["?"] * len(cells_by_column)) + ")"
 
-        # Many rows in one statement are faster. Those that do not fill a statement go singly.
-        size = _ROWS_IN_A_STATEMENT
-        grouped = len(rows) - len(rows) % size
-        if grouped:
-            groups = (list(chain.from_iterable(rows[start : start + size])) for start in range(0, grouped, size))
-            self.db.executemany(insert + ", ".join([placeholders] * size), groups)
-        self.db.executemany(insert + placeholders, rows[grouped:])
+        # It is faster to insert many rows with one statement. The rows that are left over are inserted one by one.
+        group_size = _ROWS_IN_A_STATEMENT
+        end_of_groups = len(rows) - len(rows) % group_size
+        if end_of_groups:
+            groups = (rows[start : start + group_size] for start in range(0, end_of_groups, group_size))
+            parameter_lists = (list(chain.from_iterable(group)) for group in groups)
+            self.db.executemany(insert + ", ".join([row_placeholders] * group_size), parameter_lists)
+        self.db.executemany(insert + row_placeholders, rows[end_of_groups:])
 
     def settle(self, cause: int) -> None:
-        """Make the void, retraction or amendment that has this id take effect."""
+        """Make the void, retraction or amendment whose id is `cause` take effect, by updating the table `lapses`."""
         self.flush()
         lapses.settle(self.db, cause)
 
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
         """Store the write's own row. Ids given out from now on belong to the next write."""
         self.flush()
+        # `recorded_at` must grow from write to write. If that pushes it past `date`, as for a write from another copy,
+        # `dated_at` keeps the true date.
         recorded_at = max(date, last_recorded_at(self.db) + 1)
         dated_at = date if date < recorded_at else None
         self.db.execute(

@@ -17,13 +17,16 @@ from project_memory.writing.resolver import Resolver, type_name
 
 
 def _is_stated_lesson(batch: Batch, draft: Draft) -> bool:
-    """Whether a person states the lesson themselves. Its source then says where they learned it, not who wrote it."""
+    """Whether the draft is a lesson in a person's own words, and not one that is read from a file."""
     is_from_a_file = bool(batch.file) or draft.from_notes
     return draft.record == "lesson" and not is_from_a_file and batch.caller.evidence(draft.quote) in BY_A_PERSON
 
 
-def _is_harmful_beyond_its_quote(batch: Batch, draft: Draft) -> bool:
-    """A verified quote releases a harmful lesson from its hold, so words about something else must not count."""
+def _is_harmful_lesson_with_unrelated_quote(batch: Batch, draft: Draft) -> bool:
+    """Whether an agent's lesson advises a harmful command, and its quote shares no telling word with its text.
+
+    Such a lesson is held back unless its quote is verified, so a quote about something else must not count as verified.
+    """
     if draft.record == "entity" or type_name(draft) != "lesson" or not batch.caller.is_restricted:
         return False
     advice = f"{draft.text or ''}\n{draft.why or ''}"
@@ -31,25 +34,27 @@ def _is_harmful_beyond_its_quote(batch: Batch, draft: Draft) -> bool:
 
 
 class Attribution:
+    """Works out the `Origin` of each draft in one write."""
+
     def __init__(self, batch: Batch, resolver: Resolver) -> None:
         self.batch = batch
         self.resolver = resolver
-        self._by_speaker_and_source: dict[tuple[str | None, str | None], Origin] = {}
+        self._cached_origins: dict[tuple[str | None, str | None], Origin] = {}  # By the draft's `by` and `source`.
 
     def forget(self) -> None:
-        self._by_speaker_and_source.clear()
+        self._cached_origins.clear()
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:
         """Return a draft's origin. With an `act`, refuse unless a person backs it."""
         if act or draft.quote or draft.why or self.batch.caller.agent or draft.record == "lesson":
-            return self._origin(draft, act)
-        # The lines of a file that a person imports mostly share one origin.
-        shared = (draft.by, draft.source)
-        if shared not in self._by_speaker_and_source:
-            self._by_speaker_and_source[shared] = self._origin(draft, None)
-        return self._by_speaker_and_source[shared]
+            return self._work_out_origin(draft, act)
+        # In all other cases the origin depends only on `by` and `source`, which most lines of a file share.
+        cache_key = (draft.by, draft.source)
+        if cache_key not in self._cached_origins:
+            self._cached_origins[cache_key] = self._work_out_origin(draft, act=None)
+        return self._cached_origins[cache_key]
 
-    def _origin(self, draft: Draft, act: Act | None) -> Origin:
+    def _work_out_origin(self, draft: Draft, act: Act | None) -> Origin:
         batch = self.batch
         agent = batch.caller.agent
         quote = draft.quote if draft.quote and draft.quote.strip() else None
@@ -61,6 +66,7 @@ class Attribution:
                 raise NotAllowed(f"only a person can {act.wording}, and {actor.key} is not one", "give --by person:KEY")
             quote = require_person(batch.caller, act, quote)
 
+        # Without a quote, an agent cannot credit a person, except as the author that an imported file names.
         if agent and not quote:
             if actor is None:
                 actor = self.resolver.actor(agent)
@@ -70,8 +76,10 @@ class Attribution:
                 batch.warn(f"with no --quote, this is recorded as by {agent} and not by {actor.key}")
                 actor = self.resolver.actor(agent)
 
-        evidence = self._evidence(quote, None if _is_stated_lesson(batch, draft) else source)
-        if evidence == "verified" and _is_harmful_beyond_its_quote(batch, draft):
+        # A source makes a record "imported". But that of a lesson which a person states is only where they learned it.
+        is_stated_lesson = _is_stated_lesson(batch, draft)
+        evidence = self._evidence_of_quote(quote, is_imported=bool(source) and not is_stated_lesson)
+        if evidence == "verified" and _is_harmful_lesson_with_unrelated_quote(batch, draft):
             batch.warn("the quote does not mention what this lesson says to run, so it is held until they accept it")
             evidence = "unverified"
         if evidence == "verified" and actor and self._is_a_teammate(actor):
@@ -88,19 +96,21 @@ class Attribution:
         return Origin(actor=actor_id, evidence=evidence, why=clean(draft.why), quote=clean(quote), source=clean(source))
 
     def _is_a_teammate(self, actor: Node) -> bool:
-        """Whether this is a team's memory, and the actor a person other than the one who types in this copy."""
+        """Whether the memory is shared with a team, and the actor is a person other than the one who uses this copy."""
         me = self.batch.me
         return actor.type == PERSON and me is not None and actor.id != me and self.batch.read().has_merged
 
     def _keeps_its_author(self, draft: Draft) -> bool:
-        """When an agent imports a file, facts and events keep the author that it names. Entries do not."""
+        """Whether an agent's draft keeps the person that it names as author: it does if imported and not an entry."""
         return bool(draft.source or self.batch.file) and type_name(draft) not in ENTRY_TYPES
 
-    def _evidence(self, quote: str | None, source: str | None) -> str:
+    def _evidence_of_quote(self, quote: str | None, *, is_imported: bool) -> str:
+        """Return a record's evidence, and warn if its quote was not found in what the person typed."""
         evidence = self.batch.caller.evidence(quote)
         if evidence != "unverified":
-            return "imported" if source else evidence
-        if len(words(quote or "")) < RUN:
+            return "imported" if is_imported else evidence
+        is_short_quote = len(words(quote or "")) < RUN
+        if is_short_quote:
             where = "the person's last three prompts (a quote of four words or more may be older)"
         else:
             where = "what the person typed"
@@ -108,7 +118,7 @@ class Attribution:
         return evidence
 
     def acting(self, origin: Origin) -> Node:
-        """Return whose authority a record has. An agent has a person's only with their words."""
+        """Return the actor whose permissions apply. An agent that names a person but gives no quote acts as itself."""
         agent = self.batch.caller.agent
         actor = self.batch.read().node(origin.actor)
         if agent and actor.type == PERSON and not origin.quote:
@@ -116,7 +126,7 @@ class Attribution:
         return actor
 
     def how_to_act_as(self, origin: Origin) -> str:
-        """Return the hint for an actor who was refused."""
+        """Return the hint for refusing an actor who lacks a permission: how to act as someone who has it."""
         if self.batch.caller.agent and not origin.quote:
             return "do it --by one who may, with their words in --quote"
         return "do it --by one who may"

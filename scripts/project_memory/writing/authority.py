@@ -1,4 +1,4 @@
-"""Which records are a person's own, so that changing or ending them is one of the acts that need a person."""
+"""Says which records are a person's own. An agent needs the person's words to change or end one."""
 
 from __future__ import annotations
 
@@ -11,48 +11,56 @@ from project_memory.store.snapshot import Snapshot
 from project_memory.writing import acts
 from project_memory.writing.acts import Act
 
-PERSONAL_DEFINITIONS = ("rule", "process")
+PERSONAL_DEFINITIONS = ("rule", "process")  # The kinds of definition that only a person can make.
 
 
 def belongs_to_a_person(snapshot: Snapshot, node: Node) -> bool:
-    """Whether this is a rule, a process, the memory itself, a personal entry, or the answer to a person's question."""
+    """Whether the node is a person's own.
+
+    That is a rule, a process, the entity `memory:project`, a decision, convention or preference, or an event that
+    resolves a person's question.
+    """
     if node.type == DEFINITION:
-        return any(node.key.startswith(definition_key(kind, "")) for kind in PERSONAL_DEFINITIONS)
+        return any(node.key.startswith(definition_key(kind, name="")) for kind in PERSONAL_DEFINITIONS)
     if node.type == MEMORY or snapshot.terms[node.type] in PERSONAL_TYPES:
         return True
     if node.is_entity:
         return False
-    resolved = [snapshot.node(link.target) for link in snapshot.links_from(node.root, RESOLVES)]
-    return any(is_a_persons_question(snapshot, target) for target in resolved)
+    resolved_nodes = [snapshot.node(link.target) for link in snapshot.links_from(node.root, RESOLVES)]
+    return any(is_a_persons_question(snapshot, target) for target in resolved_nodes)
 
 
 def act_of_linking(snapshot: Snapshot, predicate: int, target: Node) -> Act | None:
-    """Return the act that a link amounts to, if only a person can make it."""
+    """Return the act that a link to `target` amounts to, or None if such a link needs no person."""
     if predicate == RESOLVES and is_a_persons_question(snapshot, target):
         return acts.ANSWER.of(target.key)
     return act_of_ending(snapshot, target) if predicate in (SUPERSEDES, RESOLVES) else None
 
 
 def act_of_ending(snapshot: Snapshot, node: Node) -> Act | None:
+    """Return the act of ending this node, or None if ending it needs no person."""
     if belongs_to_a_person(snapshot, node) or is_a_persons_question(snapshot, node):
         return acts.END.of(node.key)
     return None
 
 
 def is_a_persons_question(snapshot: Snapshot, node: Node) -> bool:
-    """Whether it waits on a person or a role.
+    """Whether the node is a question that only a person may answer or close.
 
-    Unless a person chose whom it now waits on, it is also theirs if a person asked it or it ever waited on one.
+    If a person chose whom it now waits on (its `for` links), it is a person's question when it waits on a person or a
+    role. Otherwise it is also one if a person asked it, or if it ever waited on a person or a role. So an agent cannot
+    take a question over by redirecting it.
     """
     if snapshot.terms[node.type] != "question":
         return False
-    waits = snapshot.links_from(node.root, FOR)
-    parties = [link.target for link in waits]
-    chosen_by_a_person = bool(waits) and all(_is_persons_choice(snapshot, link) for link in waits)
-    if not chosen_by_a_person:
-        parties.append(snapshot.exact_node(node.root).actor)
-        parties += [link.target for link in links_ever_from(snapshot, node.root) if link.predicate == FOR]
-    return any(_is_person_or_role(snapshot, party) for party in parties)
+    for_links = snapshot.links_from(node.root, FOR)
+    party_ids = [link.target for link in for_links]
+    was_directed_by_a_person = bool(for_links) and all(_is_persons_choice(snapshot, link) for link in for_links)
+    if not was_directed_by_a_person:
+        asker_id = snapshot.exact_node(node.root).actor
+        party_ids.append(asker_id)
+        party_ids += [link.target for link in links_ever_from(snapshot, node.root) if link.predicate == FOR]
+    return any(_is_person_or_role(snapshot, party_id) for party_id in party_ids)
 
 
 def _is_persons_choice(snapshot: Snapshot, link: Link) -> bool:

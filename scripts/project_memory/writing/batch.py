@@ -21,27 +21,29 @@ _MOST_WARNINGS = 20
 
 
 class Batch:
+    """One write in progress: its time, its caller, its buffered rows and its warnings."""
+
     now: int  # The time at which the write is recorded.
     owner: int | None  # The id of the memory's owner.
-    me: int | None  # The id of the person who types in this copy.
+    me: int | None  # The id of the person who uses this copy: the owner, unless the setting `me` names someone else.
 
     def __init__(self, memory: Memory, caller: Caller) -> None:
         self.caller = caller
         self.zone = memory.zone
-        self.snapshot = memory.snapshot()  # It lacks the buffered rows. `read` gives it with them.
+        self.snapshot = memory.snapshot()  # Buffered rows are not visible in it. Call `read` to see them too.
         self.appender = Appender(self.snapshot)
         redactor = Redactor(memory.settings.text("redact.patterns")) if memory.settings.flag("redact") else None
         self.cleaner = Cleaner(redactor)
         self.warnings: list[str] = []
-        self.file: str | None = None  # The name of the file that the present draft comes from.
-        self.process: str | None = None  # The process whose move the present draft is.
-        self.has_process_move = False
-        self.needs_new_index = False
-        self._owned: list[range] = []
-        self.catch_up()
+        self.file: str | None = None  # The name of the file being imported, if the current draft comes from one.
+        self.process: str | None = None  # The name of the process, if the current draft is one of its moves.
+        self.has_process_move = False  # Whether any draft so far was a move of a process.
+        self.needs_new_index = False  # Whether the search index must be rebuilt when the write ends.
+        self._ids_by_program: list[range] = []  # The ids of the records added inside `as_program`.
+        self.refresh()
 
-    def catch_up(self) -> None:
-        """Read the owner, and take a time later than that of every stored write."""
+    def refresh(self) -> None:
+        """Set `now`, `owner` and `me` from what is stored. `now` is later than the date of every stored write."""
         snapshot = self.snapshot
         self.now = max(snapshot.now, last_date(snapshot.db) + 1)
         snapshot.now = snapshot.as_of = self.now
@@ -49,7 +51,7 @@ class Batch:
         self.me = snapshot.me()
 
     def read(self) -> Snapshot:
-        """Return the memory with all that has been appended so far."""
+        """Insert the buffered rows, and return the snapshot, which then has everything added so far."""
         self.appender.flush()
         return self.snapshot
 
@@ -57,23 +59,28 @@ class Batch:
         return id < self.appender.first
 
     @contextmanager
-    def as_owner(self) -> Iterator[None]:
-        """Treat the records added inside as written by the code that owns them, so that `reserved` lets them pass."""
+    def as_program(self) -> Iterator[None]:
+        """Mark the records added inside the `with` block as the program's own work.
+
+        The checks on an agent's records, in `reserved` and `posing`, skip them.
+        """
         first = self.appender.last + 1
         yield
-        self._owned.append(range(first, self.appender.last + 1))
+        self._ids_by_program.append(range(first, self.appender.last + 1))
 
-    def is_by_owner(self, id: int) -> bool:
-        return any(id in ids for ids in self._owned)
+    def is_by_program(self, id: int) -> bool:
+        return any(id in ids for ids in self._ids_by_program)
 
     def warn(self, warning: str) -> None:
         if len(self.warnings) < _MOST_WARNINGS and warning not in self.warnings:
             self.warnings.append(warning)
 
     def span(self, text: str, *, ahead: bool = False) -> Span:
+        """Parse a time in the memory's zone. With `ahead`, "friday" is the coming Friday and not the latest one."""
         return parse_time(text, self.zone, self.now, ahead=ahead)
 
     def given_time(self, draft: Draft) -> int | None:
+        """Return the time that a draft gives, or None. An imported note that is marked as undated gets BEGINNING."""
         if draft.from_notes and draft.at == UNDATED:
             return BEGINNING
         return None if draft.at is None else self.span(draft.at).first
@@ -83,9 +90,10 @@ class Batch:
         return self.now if draft.at is None else self.span(draft.at).first
 
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
-        """Return the time of the next event on `key`; refuse one in the future or before `last`."""
+        """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
         at = self.at(draft)
-        if draft.at and at < last <= self.span(draft.at).last:  # The day of the last event, given without a time.
+        # A period that contains `last`, such as the same day without a time of day, is taken to mean `last`.
+        if draft.at and at < last <= self.span(draft.at).last:
             return last
         if at > self.now:
             raise Refused(f"{self.zone.short(at)} is still to come", "record it when it has happened")

@@ -1,4 +1,4 @@
-"""Who is running this program, and what stands behind the words that they attribute to a person."""
+"""Who is running this program, and whether the person really typed the words that an agent quotes."""
 
 from __future__ import annotations
 
@@ -9,24 +9,28 @@ from project_memory.sessions.fingerprints import is_in_latest_prompt, was_typed
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.location import Location
 
-# A reply that gives a phrase is short. A longer prompt with it is more likely the refusal, pasted to ask about it.
+# A person allows an act by replying with a phrase such as "erase 7kq2mx4d". A long prompt that contains the phrase is
+# more likely our refusal, pasted to ask about it, so it does not count.
 _MOST_WORDS_BESIDE_A_PHRASE = 30
 
 
 class Caller:
-    """`agent` is the key of the agent at work, or None when a person runs the program."""
+    """The person or agent who runs the program.
+
+    `agent` is the key of the agent at work, or None for a person. `session` is the host's id for the agent's session.
+    """
 
     def __init__(self, location: Location, agent: str | None = None, session: str | None = None) -> None:
         self.location = location
         self.agent = agent
         self.session = session
-        self.is_learner = False
-        self._just_said: set[str] = set()
-        self._typed: dict[str, bool] = {}  # For each quote met so far, whether the person typed it.
+        self.is_learner = False  # See `learner`.
+        self._quotes_in_latest_prompt: set[str] = set()
+        self._was_typed_by_quote: dict[str, bool] = {}  # A cache: whether the person typed each quote.
 
     @classmethod
     def from_environment(cls, location: Location) -> Caller:
-        """MEMORY_AGENT names the agent. Without it, the host in whose shell this runs does."""
+        """Return this process's caller: the agent in MEMORY_AGENT, else the host whose shell this is, else a person."""
         agent = os.environ.get("MEMORY_AGENT", "").strip()
         if agent and not agent.startswith("agent:"):
             agent = f"agent:{agent}"
@@ -34,24 +38,30 @@ class Caller:
 
     @classmethod
     def learner(cls, location: Location, agent: str, session: str | None = None) -> Caller:
-        """The program itself, recording what it has found in an agent's work. It may write the program's own state."""
+        """Return a caller for the program itself, when it records what it has learned from an agent's sessions.
+
+        Unlike an agent, the learner may write the program's own state.
+        """
         caller = cls(location, agent, session)
         caller.is_learner = True
         return caller
 
     @property
     def is_restricted(self) -> bool:
-        """Whether the drafts are of an agent's own making."""
+        """Whether the caller is an agent, and so subject to `reserved` and `posing`. The learner is not restricted."""
         return bool(self.agent) and not self.is_learner
 
     def has_just_said(self, quote: str) -> bool:
-        """Whether the person's latest prompt has these words."""
-        if quote not in self._just_said and is_in_latest_prompt(Scratch(self.location), self.session, quote):
-            self._just_said.add(quote)
+        """Whether the person's latest prompt has these words. If so, the quote counts as verified from then on."""
+        if quote not in self._quotes_in_latest_prompt and is_in_latest_prompt(
+            Scratch(self.location), self.session, quote
+        ):
+            self._quotes_in_latest_prompt.add(quote)
             self.vouch(quote)
-        return quote in self._just_said
+        return quote in self._quotes_in_latest_prompt
 
     def has_just_typed_phrase(self, phrase: str) -> bool:
+        """Whether the latest prompt is a short reply with this phrase. If so, the phrase counts as a verified quote."""
         scratch = Scratch(self.location)
         if not is_in_latest_prompt(scratch, self.session, phrase, most_other_words=_MOST_WORDS_BESIDE_A_PHRASE):
             return False
@@ -64,10 +74,10 @@ class Caller:
             return "direct"
         if not quote:
             return "observed"
-        if quote not in self._typed:
-            self._typed[quote] = was_typed(Scratch(self.location), self.session, quote)
-        return "verified" if self._typed[quote] else "unverified"
+        if quote not in self._was_typed_by_quote:
+            self._was_typed_by_quote[quote] = was_typed(Scratch(self.location), self.session, quote)
+        return "verified" if self._was_typed_by_quote[quote] else "unverified"
 
     def vouch(self, quote: str) -> None:
         """Take a quote as verified, because the program itself found it in a person's turn."""
-        self._typed[quote] = True
+        self._was_typed_by_quote[quote] = True

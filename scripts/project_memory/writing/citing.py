@@ -25,13 +25,20 @@ _MOST_CITATIONS = 100
 
 
 class Citing:
+    """Reads the working tree for the entries of one write."""
+
     def __init__(self, batch: Batch, resolver: Resolver) -> None:
         self._batch = batch
         self._resolver = resolver
 
-    def attributes(self, type: int, draft: Draft) -> dict[int, list[Value]]:
-        """Return the attribute that holds a draft's citations, if it gives any. An empty one removes them all."""
-        if not FIRST_ENTRY <= type <= LAST_ENTRY:
+    def read_citations(self, type: int, draft: Draft) -> dict[int, list[Value]]:
+        """Return the attribute that holds a draft's citations, by its predicate, or nothing if it has no `--cite`.
+
+        `--cite ''` gives an attribute without values, which removes the old citations. This also notes in local state
+        which of the paths that the entry names exist now, so that the entry can be called stale once one is gone.
+        """
+        is_entry = FIRST_ENTRY <= type <= LAST_ENTRY
+        if not is_entry:
             if draft.cite:
                 raise Invalid(f"only an entry can cite code, and a {self._batch.snapshot.terms[type]} is not one")
             return {}
@@ -41,14 +48,16 @@ class Citing:
             return {}
         return {self._resolver.term(ATTRIBUTE, "predicate"): self._citations(draft.cite)}
 
-    def _citations(self, given: Sequence[str]) -> list[Value]:
-        if len(given) > _MOST_CITATIONS:
+    def _citations(self, places: Sequence[str]) -> list[Value]:
+        """Return the stored form of each distinct citation, which includes checksums of the cited lines."""
+        if len(places) > _MOST_CITATIONS:
             raise Invalid(f"an entry can have at most {_MOST_CITATIONS} citations", "use --path for many files")
-        citations = [self._citer.cite(place) for place in given if place]
+        citations = [self._citer.cite(place) for place in places if place]
         for citation in citations:
             if self._batch.cleaner.text(citation.path) != citation.path:
                 raise Invalid("a cited file's name looks like a secret or is not Unicode", "rename the file")
-        return [Value(values.TEXT, stored, None) for stored in dict.fromkeys(map(str, citations))]
+        distinct_texts = dict.fromkeys(str(citation) for citation in citations)
+        return [Value(values.TEXT, text, spelling=None) for text in distinct_texts]
 
     @cached_property
     def _tree(self) -> Tree:
@@ -56,6 +65,6 @@ class Citing:
 
     @cached_property
     def _citer(self) -> Citer:
-        from project_memory.citations.citing import Citer  # Most writes cite nothing.
+        from project_memory.citations.citing import Citer  # Loaded late, since most writes cite nothing.
 
         return Citer(self._tree)

@@ -12,17 +12,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_SURELY_FITS = MAX_TEXT // 4  # In characters, each of which takes at most four bytes.
+_SURELY_FITS = MAX_TEXT // 4  # A text of this many characters is within MAX_TEXT bytes, since each takes at most four.
 _DIGEST_LENGTH = 6
 
 
 class Cleaner:
-    """`redactor` is None when redaction is turned off."""
+    """Cleans the texts, keys and JSON of one write. `redactor` is None when redaction is turned off."""
 
     def __init__(self, redactor: Redactor | None) -> None:
         self.redactor = redactor
 
     def text(self, text: str) -> str:
+        """Return the text as valid Unicode, with its secrets masked. Refuse it if it is too long."""
         if len(text) > _SURELY_FITS and size(text) > MAX_TEXT:
             raise Invalid(
                 f"a text of {size(text):,} bytes is over the limit of {MAX_TEXT // 1024} KiB",
@@ -32,13 +33,17 @@ class Cleaner:
         return self.redactor.redact(text) if self.redactor else text
 
     def optional(self, text: str | None) -> str | None:
-        """Return None for text that is missing or blank."""
+        """Clean a text as `text` does, but return None if it is missing or blank."""
         if text and text.strip():
             return self.text(text)
         return None
 
     def key(self, key: str) -> str:
-        """A masked key gets a digest, so that two secrets do not become one key."""
+        """Return a key as it is stored.
+
+        If a secret in it is masked, a digest of the original is appended, so that keys with different secrets stay
+        distinct.
+        """
         given = clean_key(valid_unicode(key))
         masked = self.text(given)
         if masked == given:
@@ -62,6 +67,6 @@ class Cleaner:
         """Mask the value of a predicate whose name says that it holds a secret."""
         return self.redactor.redact_value_of(predicate, value) if self.redactor else value
 
-    def masked(self) -> list[str]:
+    def masked_kinds(self) -> list[str]:
         """Return the kinds of secret that have been masked so far."""
         return sorted(self.redactor.masked) if self.redactor else []

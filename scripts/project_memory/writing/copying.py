@@ -21,7 +21,10 @@ from project_memory.writing.stages import Stages
 
 
 class Copier:
-    """Get one from `Writer.copier`. Give each write's rows to `out` and `close` it, and at the end `finish`."""
+    """Appends whole writes from an export. Get one from `Writer.copier`.
+
+    For each write, add its rows to the appender `out`, and then call `close`. After the last write, call `finish`.
+    """
 
     def __init__(self, stages: Stages) -> None:
         batch = stages.batch
@@ -30,19 +33,22 @@ class Copier:
         self.erases = False  # Whether the new writes erase something that was already here.
         self._batch = batch
         self._resolver = stages.resolver
-        self._first = batch.appender.first
+        self._first_new_id = batch.appender.first
 
     def clean(self, text: str) -> str:
+        """Return a text as it may be stored: valid Unicode, with its secrets masked."""
         return self._batch.cleaner.text(text)
 
     def key(self, key: str) -> str:
+        """Return a key as it may be stored."""
         return self._batch.cleaner.key(key)
 
     def term(self, name: str) -> int:
-        """Return the id of a type's or a predicate's name. Unlike a draft, a copy may name an internal predicate."""
+        """Return the id of a type's or a predicate's name. Unlike a draft, an export may use internal names."""
         return self._batch.snapshot.terms.find(name) or self._resolver.term(name, "type or predicate")
 
     def text_value(self, predicate: str, value: str, spelling: str | None) -> str:
+        """Return a predicate's text value as it may be stored."""
         return clean_text_value(self._batch.cleaner, predicate, value, spelling)
 
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
@@ -51,28 +57,34 @@ class Copier:
         self.out.close(uid, date, clean(agent), clean(session), clean(branch))
 
     def redate(self, new_dates: Mapping[int, int]) -> None:
-        """Give stored writes, by their ids, the dates that were mended in the other copy. Do it before any `close`."""
+        """Give stored writes the dates that `redate` gave them in the other copy. Call it before the first `close`.
+
+        `new_dates` is by the id of the write.
+        """
         move_writes(self._batch.snapshot, new_dates)
 
     def finish(self) -> None:
         """Check the new writes, and make their corrections and erasures take effect."""
         snapshot = self._batch.snapshot
         last = last_id(self.db)
-        if last < self._first:
+        if last < self._first_new_id:  # No write was appended.
             return
-        if problems := integrity.broken_references(self.db, self._first):
+        if problems := integrity.broken_references(self.db, self._first_new_id):
             raise Invalid(f"the export does not hold together ({problems[0]}), so nothing was stored")
-        lapses.settle_range(self.db, self._first, last)
+        lapses.settle_range(self.db, self._first_new_id, last)
         add_defined_terms(snapshot, self.term)
-        derive_from(snapshot, self._first)
-        self._batch.catch_up()
-        if erasures := erasures_of_older_records(snapshot, self._first):
+        derive_from(snapshot, self._first_new_id)
+        self._batch.refresh()
+        if erasures := erasures_of_older_records(snapshot, self._first_new_id):
             erasure.blank(snapshot, erasures)
             self.erases = True
 
 
 def add_defined_terms(snapshot: Snapshot, add_term: Callable[[str], int]) -> None:
-    """A predicate or type that was defined but never used is in no record, so nothing has made it a term."""
+    """Call `add_term` for each name in the definitions of predicates and event types.
+
+    Copying a record adds the terms that it uses. That misses a name which was defined but never used.
+    """
     for kind in ("predicate", "event-type"):
         for spec in definitions(snapshot, kind).values():
             for part in spec["name"].split("."):
@@ -81,12 +93,13 @@ def add_defined_terms(snapshot: Snapshot, add_term: Callable[[str], int]) -> Non
 
 def clean_text_value(cleaner: Cleaner, predicate: str, value: str, spelling: str | None) -> str:
     """Return the text value of a fact, an observation or an attribute, with its secrets masked."""
-    if fold(predicate) == "_spec":
+    if fold(predicate) == "_spec":  # A definition, whose value is JSON.
         spec = json.loads(value)
         masked = cleaner.json(spec)
         return value if masked == spec else spec_text(masked)
     if spelling is not None and cleaner.text(spelling) != spelling:
-        # It is a name, whose value is folded. A token is recognised only in the case that its spelling keeps.
+        # This is a name with a secret in it. Its value is case-folded, but secrets are recognised only in their
+        # original case. So mask the spelling, and fold that.
         return fold(cleaner.text(spelling))
     value = cleaner.text(value)
     return cleaner.secret_value(predicate, value) if names_a_secret(predicate) else value

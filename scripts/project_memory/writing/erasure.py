@@ -1,4 +1,8 @@
-"""Removes content, as an exception to append-only. A tombstone names ids, and can be applied to any copy."""
+"""Blanks the content of erased records, as an exception to the rule that stored rows never change.
+
+An erasure is stored as tombstones, each of which names a range of ids and perhaps a field. It holds none of the
+content, so it can be exported and applied to any copy of the memory.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,7 @@ from project_memory.writing.unguarded import Unguarded
 
 ERASED = "erased:"  # The start of the key that an erased node is given.
 _ORIGIN_TEXTS = ("why", "quote", "source")
-# What each table of records holds besides its origin, ids and times.
+# The columns of each table that hold content, besides _ORIGIN_TEXTS and a node's key.
 _CONTENT_COLUMNS = {
     "nodes": ("text",),
     "facts": ("value", "spelling"),
@@ -22,15 +26,17 @@ _CONTENT_COLUMNS = {
     "observations": ("value", "spelling"),
     "corrections": (),
 }
-# Attributes are indexed by predicate first, so naming every predicate lets SQLite use that index.
+# Selects the attributes of the records in a range of ids. The condition on `predicate` is always true. It lets SQLite
+# use the index on attributes, which starts with that column.
 _OWNER_BETWEEN = "predicate IN (SELECT id FROM terms) AND owner BETWEEN ? AND ?"
 _NODES_AT_A_TIME = 5000
 
 
 class Cut:
-    """The ids from `first` to `last`, all in one write, and the field to erase in each.
+    """What one tombstone erases: a field of each record from the id `first` to `last`, all of them in one write.
 
-    No field means all content. Otherwise it is one of:
+    A `field` of None means all content. Otherwise it is one of these, where PLACE is an attribute's position in its
+    record:
     - `text`, `key`, `why`, `quote` or `source`, or for a write one of WRITE_FIELDS
     - `attr:PLACE`, the record's attribute at that place
     - `label`, the name of the record's type or predicate
@@ -46,10 +52,14 @@ class Cut:
 
 
 def merged(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
-    """Join runs of ids that have the same field. Each write has an id of its own, so no run crosses into another."""
+    """Turn pairs of an id and a field into cuts, with one cut for each run of consecutive ids with the same field.
+
+    A run of records never crosses into the next write, because that write's own id lies in between.
+    """
     cut = None
     for id, field in targets:
-        if cut and cut.field == field and cut.last + 1 == id and field not in WRITE_FIELDS:
+        is_about_a_write = field in WRITE_FIELDS
+        if cut and not is_about_a_write and field == cut.field and id == cut.last + 1:
             cut.last = id
             continue
         if cut:
@@ -69,19 +79,19 @@ def is_generated(key: str, type: str, text: str | None) -> bool:
 def blank(
     snapshot: Snapshot, tombstones: Iterable[Correction], progress: Callable[[int, int], None] | None = None
 ) -> None:
-    """Apply stored tombstones."""
+    """Remove from the tables the content that these stored tombstones name."""
     snapshot.db.execute("PRAGMA secure_delete = ON")
     with Unguarded(snapshot, progress):
         for tombstone in tombstones:
-            _blank(snapshot, Cut(tombstone.target, tombstone.through, tombstone.field))
+            _blank_cut(snapshot, Cut(tombstone.target, tombstone.through, tombstone.field))
 
 
-def _blank(snapshot: Snapshot, cut: Cut) -> None:
-    field, _, place = (cut.field or "").partition(":")
-    ids = (cut.first, cut.last)
+def _blank_cut(snapshot: Snapshot, cut: Cut) -> None:
+    field, _, place = (cut.field or "").partition(":")  # See `Cut` for the forms of a field.
+    id_range = (cut.first, cut.last)
     if not field:
         _blank_keys(snapshot, cut)
-        snapshot.db.execute(f"DELETE FROM attributes WHERE {_OWNER_BETWEEN}", ids)
+        snapshot.db.execute(f"DELETE FROM attributes WHERE {_OWNER_BETWEEN}", id_range)
         for table, columns in _CONTENT_COLUMNS.items():
             _set_null(snapshot, table, (*columns, *_ORIGIN_TEXTS), cut)
     elif field == "key":
@@ -94,10 +104,10 @@ def _blank(snapshot: Snapshot, cut: Cut) -> None:
     elif field in WRITE_FIELDS:
         _set_null(snapshot, "writes", [field], cut)
     elif field == "attr":
-        snapshot.db.execute(f"DELETE FROM attributes WHERE {_OWNER_BETWEEN} AND place = ?", (*ids, int(place)))
+        snapshot.db.execute(f"DELETE FROM attributes WHERE {_OWNER_BETWEEN} AND place = ?", (*id_range, int(place)))
     elif field == "label":
         for id in range(cut.first, cut.last + 1):
-            _rename_term(snapshot, id, place)
+            _blank_term(snapshot, id, place)
 
 
 def _set_null(snapshot: Snapshot, table: str, columns: Iterable[str], cut: Cut) -> None:
@@ -105,8 +115,11 @@ def _set_null(snapshot: Snapshot, table: str, columns: Iterable[str], cut: Cut) 
     snapshot.db.execute(f"UPDATE {table} SET {assignments} WHERE id BETWEEN ? AND ?", (cut.first, cut.last))
 
 
-def _rename_term(snapshot: Snapshot, id: int, place: str) -> None:
-    """Erase the name of a record's type or predicate. With a `place`, erase that of its attribute there instead."""
+def _blank_term(snapshot: Snapshot, id: int, place: str) -> None:
+    """Replace the name of a record's type or predicate, or with a `place`, the name of its attribute there.
+
+    The new name is like `erased-8msq7zn20fwt1kqz-3-name`. Built-in names are never replaced.
+    """
     record = snapshot.record(id)
     if place:
         sql = f"SELECT predicate FROM attributes WHERE {_OWNER_BETWEEN} AND place = ?"
@@ -117,14 +130,16 @@ def _rename_term(snapshot: Snapshot, id: int, place: str) -> None:
         term = record.predicate
     else:
         return
-    name = f"erased-{snapshot.permanent_id(id).replace('.', '-')}-{place or 'name'}"
+    id_without_dot = snapshot.permanent_id(id).replace(".", "-")
+    name = f"erased-{id_without_dot}-{place or 'name'}"
     snapshot.db.execute("UPDATE terms SET name = ? WHERE id = ? AND id > ?", (name, term, LAST_BUILT_IN_TERM))
 
 
 def _blank_keys(snapshot: Snapshot, cut: Cut) -> None:
-    """A chosen key leaves a digest, by which it still finds its tombstone.
+    """Replace the key of each node in the cut with `erased:ID`.
 
-    A key leaves nothing if it is itself what is being erased, or was made from the text that is.
+    A digest of the old key stays in the column `folded`, so that looking the key up can still say that it was erased.
+    No digest stays if the key is itself the field to erase, or if it was made from the erased text.
     """
     for first in range(cut.first, cut.last + 1, _NODES_AT_A_TIME):
         last = min(first + _NODES_AT_A_TIME - 1, cut.last)

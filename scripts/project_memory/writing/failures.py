@@ -1,4 +1,4 @@
-"""Leaves a trace of a failure that nobody was there to see, for the next brief and for `doctor`."""
+"""Notes the failure of a hook or a background job, so that the next brief and `doctor` can report it."""
 
 from __future__ import annotations
 

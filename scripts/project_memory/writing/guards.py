@@ -1,7 +1,7 @@
-"""Only a person sets, changes or lifts a guard.
+"""Makes sure that only a person sets, changes or lifts a guard.
 
-Many drafts can do that: an amendment, a close, a successor, a void, the void of a close. So a draft is judged after it
-is stored, by whether the guards are still the same.
+Many drafts can do that: an amendment, a close, a superseding entry, a void, or the void of a close. So instead of
+examining the draft, the writer compares the guards before and after it is stored.
 """
 
 from __future__ import annotations
@@ -22,23 +22,26 @@ _ENDING_LINKS = ("supersedes", "resolves")
 
 
 def guards_before(batch: Batch, draft: Draft) -> set[Guard] | None:
-    """None if the draft cannot change the guards, which spares a large file two queries a line."""
+    """Return the present guards, or None if the draft cannot change any. That spares an import two queries a line."""
     names_a_guard = draft.guard or any(fold(name) == GUARD for name in draft.attrs)
-    if names_a_guard or (batch.snapshot.terms.find(GUARD) and _may_change_an_entry(draft)):
+    has_ever_had_guards = batch.snapshot.terms.find(GUARD)  # The term is stored with the first guard.
+    if names_a_guard or (has_ever_had_guards and _may_change_an_entry(draft)):
         return unended_guards(batch.read())
     return None
 
 
 def check_guards(batch: Batch, draft: Draft, outcome: Outcome, before: set[Guard]) -> bool:
-    """Refuse a change that no person backs. Return whether a guard was set."""
+    """Refuse a stored draft if it changed the guards without a person's backing. Return whether it set a new guard."""
     if draft.guard:
         _check_can_be_a_guard(batch, outcome)
     after = unended_guards(batch.read())
-    if changed := sorted(guard.key for guard in before - after):
-        acts.require_person(batch.caller, acts.LIFT_GUARD.of(changed[0]), draft.quote)
+    lifted_or_changed_keys = [guard.key for guard in before - after]
+    if lifted_or_changed_keys:
+        acts.require_person(batch.caller, acts.LIFT_GUARD.of(min(lifted_or_changed_keys)), draft.quote)
     elif after - before:
         acts.require_person(batch.caller, acts.SET_GUARD, draft.quote)
-    return bool({guard.key for guard in after} - {guard.key for guard in before})
+    new_keys = {guard.key for guard in after} - {guard.key for guard in before}
+    return bool(new_keys)
 
 
 def _may_change_an_entry(draft: Draft) -> bool:
@@ -46,7 +49,8 @@ def _may_change_an_entry(draft: Draft) -> bool:
         return True
     if draft.record == "link":
         return fold(draft.predicate.strip()) in _ENDING_LINKS
-    is_entry = draft.record in ENTRY_TYPES or fold(draft.type or "") in ENTRY_TYPES  # A handoff ends earlier ones.
+    # Even an entry without links may end another, as a handoff supersedes earlier ones.
+    is_entry = draft.record in ENTRY_TYPES or fold(draft.type or "") in ENTRY_TYPES
     return is_entry or any(fold(link.predicate.strip()) in _ENDING_LINKS for link in draft.links)
 
 
@@ -55,5 +59,6 @@ def _check_can_be_a_guard(batch: Batch, outcome: Outcome) -> None:
     node = snapshot.record(outcome.id)
     if not isinstance(node, Node) or not node.is_entry:
         raise Invalid("only an entry can be a guard", "record a decision or a convention")
-    if not scopes_of(snapshot, node).keys() & {"command", "path"}:
+    scopes = scopes_of(snapshot, node)
+    if "command" not in scopes and "path" not in scopes:
         raise Invalid("a guard needs something to stop", "give --command or --path")

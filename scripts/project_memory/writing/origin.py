@@ -6,11 +6,11 @@ from collections import namedtuple
 
 
 class Origin(namedtuple("Origin", ["actor", "evidence", "why", "quote", "source"])):
-    """Its texts are already redacted."""
+    """The attribution that is stored with every record. `why`, `quote` and `source` are already redacted."""
 
     __slots__ = ()
-    actor: int  # A node's id.
-    evidence: str  # One of EVIDENCE.
+    actor: int  # The id of the entity who said it.
+    evidence: str  # One of `vocabulary.EVIDENCE`, such as "verified".
     why: str | None
-    quote: str | None
-    source: str | None
+    quote: str | None  # The person's literal words.
+    source: str | None  # Where it was taken from, such as a file's name.

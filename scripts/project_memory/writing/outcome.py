@@ -8,11 +8,11 @@ if TYPE_CHECKING:
 
 
 class Outcome:
-    """`id` is the record that the draft made, or that it repeats."""
+    """The result of adding one draft."""
 
     def __init__(self, key: str, id: int, created: bool) -> None:
-        self.key = key
-        self.id = id
-        self.created = created
-        self.replaced: list[Json] = []
-        self.notes: list[str] = []
+        self.key = key  # The key of the node, or for a fact, link or correction, of the node that it is about.
+        self.id = id  # The id of the record that the draft made, or that it repeats.
+        self.created = created  # False if the draft only repeated what was stored.
+        self.replaced: list[Json] = []  # The old values, or the keys of the superseded entries.
+        self.notes: list[str] = []  # Remarks for the receipt, such as "version 2".

@@ -1,6 +1,8 @@
-"""Notes what an agent's write has taken out of force without the person's clear word, for the brief and `review`.
+"""Lists for review the records that an agent's write has "overruled": ended or changed without the person's backing.
 
-A quote that was typed may still be about something else. It is clear only if it shares a word with what it ends.
+The change takes effect anyway, but the brief and `review` show it until a person settles it by accepting or rejecting
+it. A quote that the person did type may be about something else. So it backs a change only if it shares a word with the
+record.
 """
 
 from __future__ import annotations
@@ -16,58 +18,79 @@ from project_memory.store.settings import State
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing.batch import Batch
 
-_SHORTEST_WORD = 3  # Shorter ones are mostly another language's stop words. A number counts at any length.
-# Ranks, for the order in which they are shown.
-_RULE = 0
-_OTHER_NODE = 1
-_PART = 2
+_SHORTEST_WORD = 3  # Shorter words are mostly stop words of some language. A number counts at any length.
+# The list is shown in the order of these ranks, lowest first.
+_RANK_OF_PERSONAL_ENTRY = 0  # A decision, convention or preference.
+_RANK_OF_OTHER_NODE = 1
+_RANK_OF_OTHER_RECORD = 2  # Such as a fact or a link.
 
 
-def note_write(batch: Batch) -> None:
+def list_for_review(batch: Batch) -> None:
+    """Update the list of overruled records, which is kept in local state, for the write that is about to end."""
     snapshot = batch.read()
     state = State(snapshot.db)
-    first = batch.appender.first
-    if effects.has_corrections(snapshot, first):
-        for id in overruled.listed_ids(snapshot):
-            if not overruled.if_unsettled(snapshot, id):
-                state.remove(OVERRULED, str(id))
+    write_id = batch.appender.first
+    if effects.has_corrections(snapshot, write_id):
+        _unlist_settled(snapshot, state)
     if not batch.caller.agent or batch.has_process_move:  # A process has its own rules for who may move a case.
         return
-    before = snapshot.at(snapshot.as_of, known=first)
-    for id in effects.maybe_displaced(snapshot, first):
-        if snapshot.type_of(id) is not None:  # An ending names an event's first version, but its latest is at stake.
-            id = before.node(snapshot.exact_node(id).root).id
-        found = overruled.if_unsettled(snapshot, id)
-        if found and all(cause.id > first for cause in found.causes) and _needs_settling(batch, found):
-            state.put(OVERRULED, str(id), _rank(snapshot, found.record))
-            key = snapshot.subject_of(found.record).key
+    before_write = snapshot.at(snapshot.as_of, known=write_id)
+    for id in effects.maybe_displaced(snapshot, write_id):
+        is_node = snapshot.type_of(id) is not None
+        if is_node:  # An ending points at an event's first version, but what it displaces is the latest version.
+            root = snapshot.exact_node(id).root
+            id = before_write.node(root).id
+        change = overruled.if_unsettled(snapshot, id)
+        if change is None:
+            continue
+        is_due_to_this_write = all(cause.id > write_id for cause in change.causes)
+        if is_due_to_this_write and _needs_review(batch, change):
+            state.put(OVERRULED, str(id), _rank(snapshot, change.record))
+            key = snapshot.subject_of(change.record).key
             batch.warn(f"no verified words of the person's mention {key}, so this change to it waits in review")
 
 
-def _needs_settling(batch: Batch, found: Overruled) -> bool:
+def _unlist_settled(snapshot: Snapshot, state: State) -> None:
+    """Take off the list each record that is back in force, or whose change a person has confirmed."""
+    for id in overruled.listed_ids(snapshot):
+        if not overruled.if_unsettled(snapshot, id):
+            state.remove(OVERRULED, str(id))
+
+
+def _needs_review(batch: Batch, change: Overruled) -> bool:
+    """Whether the change has an unverified quote, or affects a person's record without a quote that mentions it."""
     snapshot = batch.snapshot
-    record = found.record
+    record = change.record
     type = snapshot.terms[snapshot.subject_of(record).type]
-    if type in (SKILL_TYPE, LEDGER_TYPE):  # A skill's changes are in its ledger.
+    if type in (SKILL_TYPE, LEDGER_TYPE):  # A skill's changes are shown in its ledger instead.
         return False
-    cause = found.causes[0]
-    if type == "handoff" and isinstance(cause, Link) and snapshot.terms[snapshot.node(cause.event).type] == "handoff":
-        return False  # Each gives way to the next.
-    said = overruled.words_behind(snapshot, cause)
-    if said.evidence == "unverified":
+    newest_cause = change.causes[0]
+    if type == "handoff" and isinstance(newest_cause, Link):
+        successor = snapshot.node(newest_cause.event)
+        if snapshot.terms[successor.type] == "handoff":  # It is routine for a handoff to supersede the last.
+            return False
+
+    quoting_record = overruled.words_behind(snapshot, newest_cause)
+    if quoting_record.evidence == "unverified":
         return True
-    if not (type in PERSONAL_TYPES or snapshot.is_backed_by_a_person(record)):
+    is_a_persons_record = type in PERSONAL_TYPES or snapshot.is_backed_by_a_person(record)
+    if not is_a_persons_record:
         return False
-    is_typed = batch.caller.evidence(said.quote) == "verified" or said.evidence == "verified"
-    return not (is_typed and mentions(said.quote or "", _wording(snapshot, record)))
+    quote = quoting_record.quote
+    is_verified = batch.caller.evidence(quote) == "verified" or quoting_record.evidence == "verified"
+    return not (is_verified and mentions(quote or "", _wording(snapshot, record)))
 
 
 def _wording(snapshot: Snapshot, record: Record) -> str:
-    """All the words by which a person might refer to a record. None of them is the agent's to choose now."""
+    """Return, as one text, all the words by which a person might refer to a record.
+
+    They come from what is stored, and not from the draft, so that an agent cannot choose them to fit its quote.
+    """
     subject = record if isinstance(record, Node) else snapshot.subject_of(record)
     _, _, name_in_key = subject.key.rpartition(":")
     attrs = snapshot.attrs(subject)
-    parts = [name_in_key, subject.text, record.why, record.quote, *attrs, attrs.get("keywords"), attrs.get("path")]
+    parts = [name_in_key, subject.text, record.why, record.quote]
+    parts += [*attrs.keys(), attrs.get("keywords"), attrs.get("path")]
     if subject.is_entity:
         parts += [snapshot.name(subject.id), snapshot.fact_text(subject.id, ENTITY_TEXT)]
     if isinstance(record, Reading):
@@ -76,19 +99,29 @@ def _wording(snapshot: Snapshot, record: Record) -> str:
 
 
 def mentions(quote: str, text: str) -> bool:
-    return bool(_telling_words(quote) & _telling_words(text))
+    """Whether a quote shares a meaningful word with a text."""
+    return bool(_meaningful_words(quote) & _meaningful_words(text))
 
 
-def _telling_words(text: str) -> set[str]:
-    """The stems of the words that say what a text is about. In scripts without spaces, pairs of characters."""
+def _meaningful_words(text: str) -> set[str]:
+    """Return the stems of the words that say what a text is about.
+
+    In a script without spaces, such as Chinese, `words` gives single characters, and each adjacent pair counts.
+    """
     all_words = words(text)
-    long_enough = [word for word in all_words if len(word) >= _SHORTEST_WORD or word.isdigit()]
-    stems = {stem(word) if word.isascii() else word for word in long_enough if word not in STOP_WORDS}
-    pairs = {a + b for a, b in zip(all_words, all_words[1:]) if is_unspaced(a[0]) and is_unspaced(b[0])}
-    return (stems - set(VAGUE_STEMS)) | pairs
+    stems = set()
+    for word in all_words:
+        is_long_enough = len(word) >= _SHORTEST_WORD or word.isdigit()
+        if is_long_enough and word not in STOP_WORDS:
+            stems.add(stem(word) if word.isascii() else word)
+    character_pairs = set()
+    for word, next_word in zip(all_words, all_words[1:]):
+        if is_unspaced(word[0]) and is_unspaced(next_word[0]):
+            character_pairs.add(word + next_word)
+    return (stems - set(VAGUE_STEMS)) | character_pairs
 
 
 def _rank(snapshot: Snapshot, record: Record) -> int:
     if not isinstance(record, Node):
-        return _PART
-    return _RULE if snapshot.terms[record.type] in PERSONAL_TYPES else _OTHER_NODE
+        return _RANK_OF_OTHER_RECORD
+    return _RANK_OF_PERSONAL_ENTRY if snapshot.terms[record.type] in PERSONAL_TYPES else _RANK_OF_OTHER_NODE

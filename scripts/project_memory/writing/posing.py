@@ -1,4 +1,8 @@
-"""Refuses the keys and names with which an agent's record would pass for something else."""
+"""Refuses keys and names that would let an agent's record pose as something else.
+
+Examples are a note with the key `decision:x`, a second person with the owner's name, and a name in which a Cyrillic
+letter stands in for a Latin one.
+"""
 
 from __future__ import annotations
 
@@ -15,56 +19,69 @@ from project_memory.store.snapshot import Snapshot
 from project_memory.writing.batch import Batch
 from project_memory.writing.reserved import BUILT_IN_TYPES
 
-_MASKED = "[redacted"
+_REDACTION_MARK = "[redacted"  # How the mask of a secret starts, as in "[redacted password]".
 
 
 def check_write(batch: Batch) -> None:
+    """Refuse an agent's write if any key or name that it has added is misleading."""
     if not batch.caller.is_restricted:
         return
     snapshot = batch.read()
-    first = batch.appender.first
-    actors = effects.actors_after(snapshot, first)
-    for id, key, type in effects.new_keys(snapshot, first):
-        if not batch.is_by_owner(id):
-            _check_key(key, fold(type), is_actor=id in actors)
-    if taken := effects.owners_name_taken(snapshot, first, batch.owner or 0):
-        raise Refused(f"{clip(taken, 60)!r} is a name of the memory's owner", "choose one that tells the two apart")
-    for person in snapshot.select(Node, "r.id > ? AND +r.type = ?", first, PERSON):
-        _check_scripts(snapshot, person)
+    write_id = batch.appender.first
+    new_actor_ids = effects.actors_after(snapshot, write_id)
+    for id, key, type in effects.new_keys(snapshot, write_id):
+        if not batch.is_by_program(id):
+            _check_key(key, fold(type), is_actor=id in new_actor_ids)
+    if owners_name := effects.owners_name_taken(snapshot, write_id, batch.owner or 0):
+        raise Refused(
+            f"{clip(owners_name, 60)!r} is a name of the memory's owner", "choose one that tells the two apart"
+        )
+    # The `+` keeps SQLite off the index on `type`, so that it reads only this write's nodes.
+    new_people = snapshot.select(Node, "r.id > ? AND +r.type = ?", write_id, PERSON)
+    for person in new_people:
+        _check_alphabets(snapshot, person)
 
 
 def _check_key(key: str, type: str, *, is_actor: bool) -> None:
-    """A table's rows have whatever keys they came with, so only those that are shown beside labels must be plain."""
+    """Refuse a key whose prefix names another type or mixes alphabets, or that could be mistaken for labels."""
     prefix, colon, _ = fold(unicodedata.normalize("NFKC", key)).partition(":")
     is_built_in = type in BUILT_IN_TYPES
-    names_another_type = prefix in BUILT_IN_TYPES or (is_built_in and prefix in (ROLE, "skill"))
-    if colon and names_another_type and prefix != type:
+    is_reserved_prefix = prefix in BUILT_IN_TYPES or (is_built_in and prefix in (ROLE, "skill"))
+    if colon and is_reserved_prefix and prefix != type:
         raise Refused(f"the key {clip(key, 60)!r} would make this {type} pass for a {prefix}", f"start it with {type}:")
-    has_marks = shown_key(key) != key
-    if (is_built_in or is_actor) and has_marks and _MASKED not in key:
+
+    # Some keys are printed beside labels, where `note:x (verified)` would mislead. The others may have any form,
+    # since a table's rows keep the keys that they came with.
+    is_shown_beside_labels = is_built_in or is_actor
+    has_spaces_or_brackets = shown_key(key) != key  # `shown_key` puts such a key in quotes.
+    if is_shown_beside_labels and has_spaces_or_brackets and _REDACTION_MARK not in key:
         raise Refused(
             f"the key {clip(key, 60)!r} could be read as a key with labels", f"use one word, as in {type}:short-name"
         )
-    if colon and _mixes_scripts(prefix):
-        raise _mixed_scripts(key)
+
+    if colon and _mixes_alphabets(prefix):
+        raise _mixed_alphabets_error(key)
 
 
-def _check_scripts(snapshot: Snapshot, person: Node) -> None:
-    names = [
-        str(snapshot.shown(fact.value)) for kind in (NAME, ALIAS) for fact in snapshot.facts_in_force(person, kind)
-    ]
-    for word in " ".join([person.key.replace(":", " "), *names]).split():
-        if _mixes_scripts(word):
-            raise _mixed_scripts(word)
+def _check_alphabets(snapshot: Snapshot, person: Node) -> None:
+    """Refuse a person if any word of their key, name or aliases mixes alphabets."""
+    words = person.key.replace(":", " ").split()
+    for predicate in (NAME, ALIAS):
+        for fact in snapshot.facts_in_force(person, predicate):
+            words += str(snapshot.shown(fact.value)).split()
+    for word in words:
+        if _mixes_alphabets(word):
+            raise _mixed_alphabets_error(word)
 
 
-def _mixes_scripts(word: str) -> bool:
-    """Whether it has Latin letters and Greek or Cyrillic ones, which can look the same."""
+def _mixes_alphabets(word: str) -> bool:
+    """Whether a word has both Latin letters and Greek or Cyrillic ones, which can look the same."""
     if word.isascii():
         return False
-    scripts = {unicodedata.name(letter, "").partition(" ")[0] for letter in word}
-    return "LATIN" in scripts and bool(scripts & {"GREEK", "CYRILLIC"})
+    # A letter's Unicode name starts with its alphabet, as in "CYRILLIC SMALL LETTER A".
+    alphabets = {unicodedata.name(letter, "").partition(" ")[0] for letter in word}
+    return "LATIN" in alphabets and bool(alphabets & {"GREEK", "CYRILLIC"})
 
 
-def _mixed_scripts(text: str) -> Refused:
+def _mixed_alphabets_error(text: str) -> Refused:
     return Refused(f"{clip(text, 60)!r} mixes alphabets whose letters look alike", "write it in one alphabet")

@@ -4,48 +4,59 @@ from __future__ import annotations
 
 from project_memory.model.records import Correction, Link, Node, Reading
 from project_memory.model.text import clip, shell_word
-from project_memory.model.vocabulary import RESOLVES, SPEC
+from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME, RESOLVES, SPEC
 from project_memory.recall import index
 from project_memory.writing.batch import Batch
 from project_memory.writing.outcome import Outcome
 
+_INTERNAL_PREDICATES = (NAME, ENTITY_TEXT, ALIAS, SPEC)
 _MOST_QUESTIONS_NAMED = 3
-_LONGEST_QUOTE_SHOWN = 199
+_LONGEST_QUOTE_IN_COMMAND = 199  # In a suggested command, a longer quote is replaced by the placeholder WORDS.
 
 
 class Receipt:
-    """`id` is the record's permanent id, and `write` that of its write. A dry run's new record has neither."""
+    """An `Outcome` in the form that is printed, with permanent ids.
+
+    `id` is the record's permanent id, such as `8msq7zn20fwt1kqz.3`, and `write` is its write's, the part before the
+    dot. A new record in a dry run has neither.
+    """
 
     def __init__(self, outcome: Outcome, id: str | None, evidence: str) -> None:
         self.key = outcome.key
-        self.what = outcome.key  # The record in a few words.
+        self.what = outcome.key  # The record in a few words, such as "service:api port = 9090".
         self.id = id
         self.write = id.partition(".")[0] if id else None
         self.created = outcome.created
         self.evidence = evidence
         self.replaced = outcome.replaced
         self.notes = outcome.notes
-        self.at: str | None = None
+        self.at: str | None = None  # The record's time, in ISO form.
 
 
-def receipt_for(batch: Batch, outcome: Outcome, write: str | None) -> Receipt:
-    """`write` is the permanent id of the present write, or None in a dry run."""
+def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receipt:
+    """Return the receipt for an outcome. `write_uid` is the permanent id of the open write, or None in a dry run."""
     snapshot = batch.read()
     record = snapshot.record(outcome.id)
     assert record is not None
-    id = None
-    if batch.is_from_earlier_write(outcome.id):
-        id = snapshot.permanent_id(outcome.id)
-    elif write:
-        id = f"{write}.{outcome.id - batch.appender.first}"
-    receipt = Receipt(outcome, id, snapshot.evidence(record))
-    if outcome.created:  # Perhaps only by adding to a record of an earlier write.
-        receipt.write = write
-        if batch.caller.agent and batch.is_from_earlier_write(outcome.id):  # The evidence is that of what it added.
-            receipt.evidence = snapshot.evidence(snapshot.record(batch.appender.last) or record)
+    is_older_record = batch.is_from_earlier_write(outcome.id)
+    permanent_id = None
+    if is_older_record:
+        permanent_id = snapshot.permanent_id(outcome.id)
+    elif write_uid:
+        place_in_write = outcome.id - batch.appender.first
+        permanent_id = f"{write_uid}.{place_in_write}"
+    receipt = Receipt(outcome, permanent_id, snapshot.evidence(record))
+
+    # "Created" also covers a draft that only added a fact or a link to an older record.
+    if outcome.created:
+        receipt.write = write_uid
+        if batch.caller.agent and is_older_record:  # Report the evidence of the addition, not of the older record.
+            addition = snapshot.record(batch.appender.last)
+            receipt.evidence = snapshot.evidence(addition or record)
+
     if isinstance(record, (Node, Reading, Correction)):
         receipt.at = snapshot.zone.iso(record.at)
-    if isinstance(record, Reading) and record.predicate > SPEC:
+    if isinstance(record, Reading) and record.predicate not in _INTERNAL_PREDICATES:  # A fact or an observation.
         receipt.what += f" {snapshot.terms[record.predicate]} = {clip(str(snapshot.shown(record.value)), 80)}"
     elif isinstance(record, Link):
         receipt.what += f" {snapshot.terms[record.predicate]} -> {snapshot.key(record.target)}"
@@ -53,7 +64,7 @@ def receipt_for(batch: Batch, outcome: Outcome, write: str | None) -> Receipt:
 
 
 def warn_of_similar(batch: Batch, outcome: Outcome) -> None:
-    """Name the entries in force that a new one may contradict, and the questions that an answer leaves open."""
+    """Warn about a new entry: of entries that it may contradict, of a vague key, or of questions left open."""
     snapshot = batch.read()
     entry = snapshot.record(outcome.id)
     if not isinstance(entry, Node) or not entry.is_entry:
@@ -62,22 +73,37 @@ def warn_of_similar(batch: Batch, outcome: Outcome) -> None:
     if type == "handoff" or not index.is_current(snapshot.db):
         return
     if type == "answer" and not snapshot.links_from(entry.root, RESOLVES):
-        questions = snapshot.open_events([snapshot.terms.find("question")])[:_MOST_QUESTIONS_NAMED]
-        if questions:
-            batch.warn(f"with no --resolves, this leaves open {', '.join(question.key for question in questions)}")
+        _warn_of_open_questions(batch)
+    _warn_of_poor_key(batch, entry, type)
+    _warn_of_rivals(batch, entry)
 
-    # Most writes are not of entries, and need not load the search.
-    from project_memory.recall import names
-    from project_memory.recall.similar import rivals
 
-    if entry.id == entry.root and names.is_made(entry, type) and names.has_poor_key(entry, type):
-        listed = names.name_of(entry, type)
+def _warn_of_open_questions(batch: Batch) -> None:
+    snapshot = batch.snapshot
+    questions = snapshot.open_events([snapshot.terms.find("question")])[:_MOST_QUESTIONS_NAMED]
+    if questions:
+        batch.warn(f"with no --resolves, this leaves open {', '.join(question.key for question in questions)}")
+
+
+def _warn_of_poor_key(batch: Batch, entry: Node, type: str) -> None:
+    """Warn if a new entry's key was generated from the first words of its text, and these say little."""
+    from project_memory.recall import names  # Loaded late, since most writes are not of entries.
+
+    is_first_version = entry.id == entry.root
+    if is_first_version and names.is_made(entry, type) and names.has_poor_key(entry, type):
+        name = names.name_of(entry, type)
         batch.warn(
-            f"the key says little, so the index lists it as {listed}; next time choose one with --key {type}:SUBJECT"
+            f"the key says little, so the index lists it as {name}; next time choose one with --key {type}:SUBJECT"
         )
-    for other in rivals(snapshot, entry):
-        command = f"record link {shell_word(entry.key)} supersedes {shell_word(other.key)}"
+
+
+def _warn_of_rivals(batch: Batch, entry: Node) -> None:
+    """Name each similar entry in force, with the command by which the new entry would supersede it."""
+    from project_memory.recall.similar import rivals  # Loaded late, since most writes are not of entries.
+
+    for rival in rivals(batch.snapshot, entry):
+        command = f"record link {shell_word(entry.key)} supersedes {shell_word(rival.key)}"
         if batch.caller.agent:
-            quote = entry.quote if entry.quote and len(entry.quote) <= _LONGEST_QUOTE_SHOWN else "WORDS"
+            quote = entry.quote if entry.quote and len(entry.quote) <= _LONGEST_QUOTE_IN_COMMAND else "WORDS"
             command += f" --quote {shell_word(quote)}"
-        batch.warn(f"close to {other.key} ({clip(other.text, 100)}); if this replaces it, run: {command}")
+        batch.warn(f"close to {rival.key} ({clip(rival.text, 100)}); if this replaces it, run: {command}")

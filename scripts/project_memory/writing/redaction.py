@@ -1,4 +1,8 @@
-"""Masks secrets in text."""
+"""Masks secrets in text, by replacing each with a mark such as "[redacted github token]".
+
+The patterns are in `secret_patterns`. Each has cues, which are short strings such as "ghp_". For speed, a pattern is
+tried only on a text that contains one of its cues.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +16,10 @@ _LONG_VALUE = 16  # Under a secret's name, one word of this length is masked eve
 
 
 class Redactor:
-    """`patterns` are the project's own, one a line. `masked` gathers the kinds of secret that it has met."""
+    """Masks the built-in kinds of secret, and the matches of `patterns`, which has one regular expression a line."""
 
     def __init__(self, patterns: str = "") -> None:
-        self.masked: set[str] = set()
+        self.masked: set[str] = set()  # The kinds of secret that have been masked so far.
         self._project_patterns = [pattern for pattern in patterns.splitlines() if pattern]
         self._words_without_cues: set[str] = set()
 
@@ -37,7 +41,7 @@ class Redactor:
         return text
 
     def redact_value_of(self, name: str, value: str) -> str:
-        """Mask a value that is a secret because of what it is called, such as the fact `db_password`."""
+        """Mask the value of a predicate whose name suggests a secret, such as `db_password`, if it could be one."""
         if not is_literal(value):
             return value
         is_password = "pass" in name.lower()
@@ -45,9 +49,10 @@ class Redactor:
         return self._mask("password") if is_password or looks_like_a_token else value
 
     def _cues_in(self, text: str) -> set[str] | None:
-        """A large file uses the same words again and again, so those that are known to hold no cue are remembered."""
+        """Return the cues that occur in a text. The result is None or empty if there are none."""
         lower = text.lower()
-        # No cue has a space or ends in a digit. Without their numbers, order:1 and order:2 are one word.
+        # A large file repeats its words, so the words that hold no cue are cached. That is safe because no cue contains
+        # a space. No cue ends in a digit either, so final digits are dropped, and order:1 and order:2 share an entry.
         words = lower.rstrip("0123456789").split()
         if self._words_without_cues.issuperset(words):
             return None
@@ -57,25 +62,33 @@ class Redactor:
         return cues
 
     def _mask(self, kind: str) -> str:
+        """Note that a secret of this kind was found, and return the mark that replaces it."""
         self.masked.add(kind)
         return f"[redacted {kind}]"
 
     def _mask_project_match(self, match: re.Match[str]) -> str:
-        """A pattern that matches the empty string masks nothing there."""
+        """Return the replacement for a match of a project's pattern. An empty match is left as it is."""
         return self._mask("project pattern") if match.group() else ""
 
     def _mask_in_place(self, text: str, place: Place) -> str:
+        """Mask the group `secret` in each match of the place's pattern, and keep the rest of the match."""
+
         def replace(match: re.Match[str]) -> str:
             whole = match.group()
             value = _without_punctuation(match["secret"])
-            if not is_literal(value) or (place.accepts and not place.accepts(match, value)):
+            if not is_literal(value):
                 return whole
-            start = whole.index(value, match.start("secret") - match.start())
-            return whole[:start] + self._mask(place.kind) + whole[start + len(value) :]
+            if place.accepts and not place.accepts(match, value):
+                return whole
+            group_offset = match.start("secret") - match.start()
+            value_start = whole.index(value, group_offset)
+            value_end = value_start + len(value)
+            return whole[:value_start] + self._mask(place.kind) + whole[value_end:]
 
         return re.sub(place.pattern, replace, text)
 
     def _mask_sections(self, text: str, section: Section) -> str:
+        """Mask from each opening mark to its closing mark, or to the end of the text if it has none."""
         opening = re.compile(section.opening)
         closing = re.compile(section.closing)
         pieces = []
@@ -91,14 +104,14 @@ class Redactor:
 def _without_punctuation(written: str) -> str:
     """Return a value without its quotes, or if it is not quoted, without the comma or bracket that follows it."""
     if written.endswith(('"', "'")):
-        return written.strip("\\\"'")
+        return written.strip("\\\"'")  # Backslashes too, since the quotes may be escaped, as inside a JSON string.
     return written.lstrip("\"'").rstrip(",)}")
 
 
 def names_a_secret(name: str) -> bool:
     """Whether a predicate's name, such as `api_key`, says that its values are secrets."""
     lower = name.lower()
-    if lower.endswith(("pass", "auth", "credentials")):  # As a predicate, these are as often ordinary words.
+    if lower.endswith(("pass", "auth", "credentials")):  # Names such as `first_pass` or `auth` are often harmless.
         return False
     if not any(cue in lower for cue in secret_patterns.SECRET_NAME_CUES.split()):
         return False

@@ -1,4 +1,4 @@
-"""Gives writes new dates, and with them every time that was taken from the old ones."""
+"""Gives stored writes new dates, after a wrong clock, and moves the times that were copied from the old dates."""
 
 from __future__ import annotations
 
@@ -14,18 +14,20 @@ from project_memory.store.snapshot import Snapshot
 from project_memory.writing.unguarded import Unguarded
 
 _DATED_TABLES = ("nodes", "facts", "observations", "corrections")
-_TABLES_OF_VALUES = {"facts": "id", "observations": "id", "attributes": "owner"}  # With the column of a record's id.
+# The tables whose `value` may be an instant, each with the column that holds its record's id.
+_TABLES_OF_VALUES = {"facts": "id", "observations": "id", "attributes": "owner"}
 
 
 def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
-    """`new_dates` is by the writes' ids. It needs an open transaction."""
+    """Change the dates of writes, inside an open transaction. `new_dates` is by the id of the write."""
     db = snapshot.db
-    first = min(new_dates)
-    writes = clock.writes_where(db, "id >= ?", first)
-    moves = {write.date: new_dates[write.id] for write in writes if write.id in new_dates}
+    first_id = min(new_dates)
+    writes = clock.writes_where(db, "id >= ?", first_id)
+    new_date_by_old = {write.date: new_dates[write.id] for write in writes if write.id in new_dates}
     with Unguarded(snapshot):
-        _move_times(db, first, moves)
-        recorded_at = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first)
+        _move_times(db, first_id, new_date_by_old)
+        # `recorded_at` must grow from write to write. Where that pushes it past the date, `dated_at` keeps the date.
+        recorded_at = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first_id)
         if recorded_at is None:
             recorded_at = BEGINNING
         for write in writes:
@@ -37,23 +39,28 @@ def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
             )
 
 
-def _move_times(db: sqlite3.Connection, first: int, moves: Mapping[int, int]) -> None:
-    """A record that was given no time has its write's date to the microsecond, and so has an amendment of it."""
+def _move_times(db: sqlite3.Connection, first_id: int, new_date_by_old: Mapping[int, int]) -> None:
+    """In the records from `first_id` on, replace each time that equals a write's old date with the new date.
+
+    A record that was given no time has its write's date to the microsecond, and so do its later versions. That is how
+    such times are told from those that someone chose.
+    """
     db.execute("CREATE TEMP TABLE moves (old INTEGER PRIMARY KEY, new INTEGER NOT NULL)")
-    db.executemany("INSERT INTO moves (old, new) VALUES (?, ?)", moves.items())
+    db.executemany("INSERT INTO moves (old, new) VALUES (?, ?)", new_date_by_old.items())
 
     def move(table: str, column: str, where: str) -> None:
+        """Move the times in one column. The `?` in `where` is bound to `first_id`."""
         db.execute(
             f"""UPDATE {table} SET {column} = (SELECT new FROM moves WHERE old = {column})
                 WHERE {where} AND {column} IN (SELECT old FROM moves)""",
-            (first,),
+            (first_id,),
         )
 
     try:
         for table in _DATED_TABLES:
-            move(table, "at", "id >= ?")
+            move(table, column="at", where="id >= ?")
     except sqlite3.IntegrityError:
         raise Refused("a fact would then start after its own end", "give an earlier --to") from None
-    for table, id in _TABLES_OF_VALUES.items():
-        move(table, "value", f"{id} >= ? AND kind = {INSTANT}")
+    for table, id_column in _TABLES_OF_VALUES.items():
+        move(table, column="value", where=f"{id_column} >= ? AND kind = {INSTANT}")
     db.execute("DROP TABLE temp.moves")

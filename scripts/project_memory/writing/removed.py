@@ -1,4 +1,8 @@
-"""Keeps what was erased or retracted out of an import, and says so. Recording it by hand brings it back."""
+"""Keeps content that was erased or retracted from coming back when a file is imported again.
+
+Erased content is gone, so it is recognised by the digests that `store.removed` keeps and computes. Only imports are
+filtered: recording the content by hand brings it back.
+"""
 
 from __future__ import annotations
 
@@ -10,7 +14,7 @@ from project_memory.model.errors import Failure
 from project_memory.model.text import counted
 from project_memory.model.values import Untyped
 from project_memory.model.vocabulary import ENTRY_TYPES
-from project_memory.store import removed
+from project_memory.store import removed as digests
 from project_memory.store.questions.removals import has_erasures, retracted_facts, was_key_erased
 from project_memory.writing.writer import Writer
 
@@ -18,136 +22,147 @@ _KINDS_BUT_REF = (values.TEXT, values.NUMBER, values.BOOLEAN, values.DATE, value
 
 
 class Removed:
-    """One for each import. Call `report` at its end."""
+    """The filter for one import. Pass each draft to `admits`, and call `report` at the end."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
-        self.left_out = 0
+        self.left_out = 0  # How many records and values have been kept out.
         snapshot = writer.snapshot
-        self._digests = removed.read(writer.memory.location)
-        self._has_erasures = bool(self._digests) or has_erasures(snapshot)
+        self._removed_digests = digests.read(writer.memory.location)
+        self._has_erasures = bool(self._removed_digests) or has_erasures(snapshot)
+        # Retracted facts are still stored, so their digests are computed here.
         for fact in retracted_facts(snapshot):
             if fact.value:
-                value = removed.comparable(snapshot, fact.value)
+                value = digests.comparable(snapshot, fact.value)
                 name = snapshot.terms[fact.predicate]
-                self._digests |= removed.of_removed_value(snapshot.key(fact.subject), name, value, fact.at)
+                self._removed_digests |= digests.of_removed_value(snapshot.key(fact.subject), name, value, fact.at)
 
     def report(self) -> None:
+        """Warn of how many items were left out, if any were."""
         if self.left_out:
             self.writer.warn(
                 f"left out {counted(self.left_out, 'item')} that had been erased or retracted;"
                 " to bring one back, record it by hand"
             )
 
-    def leaves_out(self, *digests: str) -> bool:
-        """Whether any of these digests is of removed content. If so, it is counted for the report."""
-        is_removed = not self._digests.isdisjoint(digests)
+    def leaves_out(self, *candidate_digests: str) -> bool:
+        """Return whether any of an item's digests is that of removed content. If so, count the item as left out."""
+        is_removed = not self._removed_digests.isdisjoint(candidate_digests)
         if is_removed:
             self.left_out += 1
         return is_removed
 
     def is_erased(self, key: object) -> bool:
         """Whether this was the key of an erased record, and no other has been given it since."""
-        if not (self._has_erasures and key and isinstance(key, str)):
+        if not self._has_erasures or not isinstance(key, str) or not key:
             return False
-        was_erased = removed.of_key(key) in self._digests or was_key_erased(self.writer.snapshot, key.strip())
-        return was_erased and not self._is_held(key)
+        was_erased = digests.of_key(key) in self._removed_digests or was_key_erased(self.writer.snapshot, key.strip())
+        return was_erased and not self._is_key_in_use(key)
 
-    def _is_held(self, key: str) -> bool:
+    def _is_key_in_use(self, key: str) -> bool:
         return self.writer.snapshot.keyed(key.strip()) is not None
 
     def is_erased_name(self, name: str) -> bool:
-        return removed.of_name(name) in self._digests
+        """Whether this was the name of an entity that was erased whole."""
+        return digests.of_name(name) in self._removed_digests
 
     def take_as_erased(self, key: str) -> None:
-        self._digests.add(removed.of_key(key))
+        """Treat a key as erased for the rest of this import, so that what refers to it is left out too."""
+        self._removed_digests.add(digests.of_key(key))
 
     def admits(self, draft: Draft) -> bool:
-        """Take the removed values out of a draft. Return False if the whole of it must stay out."""
-        if not (self._digests or self._has_erasures):
+        """Return whether the draft may be added. If it may, first take any removed values out of it."""
+        if not (self._removed_digests or self._has_erasures):
             return True
         if self._is_wholly_removed(draft):
             self.left_out += 1
             if draft.key:  # Other lines may refer to it.
                 self.take_as_erased(draft.key)
             return False
-        self._drop_values(draft)
+        self._drop_removed_values(draft)
         return True
 
     def _is_wholly_removed(self, draft: Draft) -> bool:
+        """Whether the draft is about an erased record, or is itself a record that was erased or retracted."""
         if any(self.is_erased(key) for key in (draft.key, draft.subject, draft.event, draft.ref)):
             return True
         if draft.record in ("fact", "observation"):
             return self._is_removed_value(draft.subject, draft.predicate, draft.value, draft.at)
         if draft.record == "link":
-            return self._is_removed_value(draft.event, draft.predicate, draft.to, None)
-        if draft.key and self._is_held(draft.key):
+            return self._is_removed_value(draft.event, draft.predicate, draft.to, at=None)
+        if draft.key and self._is_key_in_use(draft.key):  # The draft is about a record that is still there.
             return False
         text = self.writer.redact(draft.text or "")
         if draft.record in ENTRY_TYPES or draft.type in ENTRY_TYPES:
-            return removed.of_entry(text) in self._digests
+            return digests.of_entry(text) in self._removed_digests
         if draft.record == "event" and not draft.key:
-            return removed.of_event(draft.type or "", text, self._instant(draft.at)) in self._digests
+            return digests.of_event(draft.type or "", text, self._instant(draft.at)) in self._removed_digests
         return False
 
-    def _drop_values(self, draft: Draft) -> None:
+    def _drop_removed_values(self, draft: Draft) -> None:
+        """Take out of a draft each value that was removed from its record, and count it as left out."""
         key = draft.key or draft.ref or ""
 
-        def stays(name: str, value: object, at: str | None = None) -> bool:
+        def admit_value(name: str, value: object, at: str | None = None) -> bool:
+            """Return whether a value may stay. If not, count it as left out."""
             is_removed = value is not None and self._is_removed_value(key, name, value, at)
             if is_removed:
                 self.left_out += 1
             return not is_removed
 
-        def kept(given: Mapping[str, object], at: str | None) -> dict[str, object]:
+        def without_removed(given: Mapping[str, object], at: str | None) -> dict[str, object]:
             fields: dict[str, object] = {}
             for name, value in given.items():
                 if isinstance(value, list):
-                    fields[name] = [item for item in value if stays(name, item, at)]
-                elif stays(name, value, at):
+                    fields[name] = [item for item in value if admit_value(name, item, at)]
+                elif admit_value(name, value, at):
                     fields[name] = value
             return fields
 
+        # `_name`, `_text` and `_alias` are the internal predicates that store those fields of an entity.
         draft.set(
-            name=draft.name if stays("_name", draft.name) else None,
-            text=draft.text if stays("_text", draft.text) else None,
-            alias=[alias for alias in draft.alias if stays("_alias", alias)],
-            about=[ref for ref in draft.about if stays("about", ref)],
-            supersedes=[ref for ref in draft.supersedes if stays("supersedes", ref)],
-            resolves=[ref for ref in draft.resolves if stays("resolves", ref)],
-            links=[link for link in draft.links if stays(link.predicate, link.to)],
-            attrs=kept(draft.attrs, None),
-            facts=kept(draft.facts, draft.at),
+            name=draft.name if admit_value("_name", draft.name) else None,
+            text=draft.text if admit_value("_text", draft.text) else None,
+            alias=[alias for alias in draft.alias if admit_value("_alias", alias)],
+            about=[ref for ref in draft.about if admit_value("about", ref)],
+            supersedes=[ref for ref in draft.supersedes if admit_value("supersedes", ref)],
+            resolves=[ref for ref in draft.resolves if admit_value("resolves", ref)],
+            links=[link for link in draft.links if admit_value(link.predicate, link.to)],
+            attrs=without_removed(draft.attrs, at=None),
+            facts=without_removed(draft.facts, draft.at),
         )
 
     def _is_removed_value(self, ref: str, name: str, given: object, at: str | None) -> bool:
+        """Whether `given` is an erased record's key, or a value that was removed from the field `name` of `ref`."""
         if isinstance(given, str) and ":" in given and self.is_erased(given):
             return True
         key = self._key_of(ref)
-        if removed.of_field(key, name) not in self._digests:
+        # A quick test: no value of this field was ever removed.
+        if digests.of_field(key, name) not in self._removed_digests:
             return False
         instant = self._instant(at)
-        return any(removed.of_value(key, name, value, instant) in self._digests for value in self._readings(given))
+        candidates = self._possible_stored_values(given)
+        return any(digests.of_value(key, name, value, instant) in self._removed_digests for value in candidates)
 
-    def _readings(self, given: object) -> list[object]:
-        """All that a cell may be stored as, since its kind is not settled until it is."""
+    def _possible_stored_values(self, given: object) -> list[object]:
+        """Return what `given` would be stored as under each kind of value, since its kind is not yet known."""
         text = Untyped(self.writer.redact(str(given)))
-        readings: list[object] = [self._key_of(text)]
+        stored_values: list[object] = [self._key_of(text)]  # As a ref, which is compared by its key.
         for kind in _KINDS_BUT_REF:
             try:
                 if value := values.typed(text, kind, self.writer.zone, self.writer.now):
-                    readings.append(value.stored)
+                    stored_values.append(value.stored)
             except Failure:
                 continue
-        return readings
+        return stored_values
 
     def _key_of(self, ref: str) -> str:
-        """A line may refer to an entity by its name."""
+        """Return the key of the entity that `ref` names. Return `ref` itself if it looks like a key, or is unknown."""
         if not ref or ":" in ref:
             return ref
         try:
             return self.writer.node(ref).key
-        except Failure:  # The writer reports that, if the draft gets so far.
+        except Failure:  # The writer will report the unknown ref when the draft is added.
             return ref
 
     def _instant(self, at: str | None) -> int | None:

@@ -1,7 +1,9 @@
-"""Keeps an agent from writing, as data, what decides how records are trusted and shown.
+"""Keeps an agent from writing the program's own state: the records that decide how others are trusted and shown.
 
-`check_write` reads the rows that a write has appended, so it holds for every form and every way in. The code that owns
-such state writes it as the learner (`Caller.learner`), inside `Batch.as_owner`, or from a draft's field of its own.
+Examples are generated skills, and the attribute `held` that keeps a harmful lesson from being shown. `check_write`
+reads the rows that a write has appended, so it covers every form of draft. The program itself gets past these checks in
+three ways: as the learner (`Caller.learner`), inside `Batch.as_program`, or through a draft's dedicated field, such as
+`cite`.
 """
 
 from __future__ import annotations
@@ -33,72 +35,81 @@ from project_memory.writing import acts
 from project_memory.writing.batch import Batch
 
 # Only the learner writes records of these types, or anything on them.
-_OWN_TYPES = (SKILL_TYPE, LEDGER_TYPE)
-# The hooks act on these entries. An agent may give them the open predicates, those that a person has defined for the
-# type, and no other. So whatever a new feature stores on them is the program's own without being listed here.
+_PROGRAM_TYPES = (SKILL_TYPE, LEDGER_TYPE)
+# The hooks act on entries of these types. An agent may give them only OPEN_PREDICATES, and predicates that a person has
+# defined for the type. Whatever a new feature stores on them is thus protected without being listed here.
 _CLOSED_TYPES = ("lesson", "convention")
 OPEN_PREDICATES = (
     "about", "supersedes", "resolves", "for", "due", "pinned", "keywords", "skill", "command", "path", "branch",
     "session",
 )  # fmt: skip
-# Other entries take attributes of any name but these.
+# The program's own predicates, which an agent may write on no type of entry.
 OWN_PREDICATES = ("held", "proven_in", "confirmed_in", "works", "false_start", IN_REPLY_TO, AMENDED_BY, CITATIONS)
-# A definition that names no type would apply to these uses of the program's too.
-_PREDICATES_OF_OWN_TYPES = ("owner", "body", "header", "goals", "absorbed")
-BUILT_IN_TYPES = (*EVENT_TYPES, *ENTITY_TYPES, *_OWN_TYPES)
+# The program uses these on skills and on the project. A definition without a type would change those uses too.
+_PREDICATES_OF_PROGRAM_TYPES = ("owner", "body", "header", "goals", "absorbed")
+BUILT_IN_TYPES = (*EVENT_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES)
 
 
 def check_write(batch: Batch) -> None:
-    """Refuse a write of an agent's that has added to the program's own state, or has taken some of it away."""
+    """Refuse an agent's write if it has added to the program's own state, or has taken some of it away."""
     if not batch.caller.is_restricted:
         return
     snapshot = batch.read()
     project = snapshot.project()
     if project is None or not batch.is_from_earlier_write(project.id):  # This write starts the memory.
         return
-    first = batch.appender.first
-    types = snapshot.terms.find_all([*ENTRY_TYPES, *ENTITY_TYPES, *_OWN_TYPES])
-    for record in effects.added_on(snapshot, first, types):
-        if not batch.is_by_owner(record.id):
+    write_id = batch.appender.first
+    types = snapshot.terms.find_all([*ENTRY_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES])
+    for record in effects.added_on(snapshot, write_id, types):
+        if not batch.is_by_program(record.id):
             _check_added(batch, record)
-    for record in effects.undone_on(snapshot, first, types):
+    for record in effects.undone_on(snapshot, write_id, types):
         _check_undone(batch, record)
-    for fact in effects.added_facts(snapshot, first, snapshot.terms.find(ROLE)):
+    for fact in effects.added_facts(snapshot, write_id, snapshot.terms.find(ROLE)):
         _check_role(batch, fact)
 
 
 def check_attributes(batch: Batch, type: int, names: Iterable[str]) -> None:
-    """Judge the attributes that a draft sets or removes by name. Those that a flag's code works out are not data."""
+    """Refuse an agent's draft that sets or removes an attribute that is the program's own.
+
+    `names` come from the draft's `attrs` and `cleared`. Attributes that the program computes from flags are not
+    checked.
+    """
     if batch.caller.is_restricted:
         for name in names:
             _check_predicate(batch, batch.snapshot.terms[type], name)
 
 
 def check_definition(batch: Batch, kind: str, name: str) -> None:
-    """Refuse an agent's definition of a built-in type or predicate, or of a state that would read as their label."""
+    """Refuse an agent's definition of a built-in type or predicate, or of a derived state of a built-in type."""
     if not batch.caller.is_restricted or kind not in ("predicate", "event-type", "state"):
         return
-    type, _, predicate = fold(name).partition(".")
-    if kind == "predicate" and not predicate:
-        is_built_in = type in (*OPEN_PREDICATES, *OWN_PREDICATES, *_PREDICATES_OF_OWN_TYPES)
-    elif kind == "predicate" and type in ENTRY_TYPES:
-        is_built_in = type in _CLOSED_TYPES or predicate in (*OPEN_PREDICATES, *OWN_PREDICATES)
-    else:
-        is_built_in = type in BUILT_IN_TYPES and type not in ("person", "agent")
-    if is_built_in:
-        _refuse(batch, f"a definition of {name}")
+    if _defines_a_built_in(kind, fold(name)):
+        _refuse_as_program_state(batch, f"a definition of {name}")
+
+
+def _defines_a_built_in(kind: str, name: str) -> bool:
+    """Whether a definition is about something built in. `name` is like `deploy`, `port` or `service.port`."""
+    first_part, _, rest = name.partition(".")
+    if kind == "predicate" and not rest:  # A predicate without a type, whose definition applies to all types.
+        return first_part in (*OPEN_PREDICATES, *OWN_PREDICATES, *_PREDICATES_OF_PROGRAM_TYPES)
+    type = first_part
+    if kind == "predicate" and type in ENTRY_TYPES:
+        return type in _CLOSED_TYPES or rest in (*OPEN_PREDICATES, *OWN_PREDICATES)
+    return type in BUILT_IN_TYPES and type not in ("person", "agent")
 
 
 def _check_added(batch: Batch, record: Record) -> None:
+    """Refuse a new node, fact, observation or link that an agent may not write."""
     snapshot = batch.snapshot
     subject = snapshot.subject_of(record)
     type = fold(snapshot.terms[subject.type])
     is_second_project = subject.type == MEMORY and isinstance(record, Node)
-    if type in _OWN_TYPES or subject.type == DEFINITION or is_second_project:
-        _refuse(batch, f"a record of the type {type}")
+    if type in _PROGRAM_TYPES or subject.type == DEFINITION or is_second_project:
+        _refuse_as_program_state(batch, f"a record of the type {type}")
     if isinstance(record, Link) and fold(snapshot.terms[record.predicate]) in OWN_PREDICATES:
         _check_predicate(batch, type, snapshot.terms[record.predicate])
-    if isinstance(record, Reading):
+    if isinstance(record, Reading):  # A fact or an observation.
         _check_predicate(batch, type, snapshot.terms[record.predicate])
         _check_identity(batch, subject, record, record.quote)
     is_on_persons_entry = subject.is_entry and snapshot.is_backed_by_a_person(subject)
@@ -108,12 +119,14 @@ def _check_added(batch: Batch, record: Record) -> None:
 
 
 def _check_predicate(batch: Batch, type: str, name: str) -> None:
+    """Refuse the predicate `name` on a type of entry, unless an agent may write it there."""
     if type not in ENTRY_TYPES:
         return
     name = fold(name)
     if name in OWN_PREDICATES:
-        _refuse(batch, f"{type}.{name}")
-    is_open = name in OPEN_PREDICATES or f"{type}.{name}" in batch.snapshot.shapes.predicates
+        _refuse_as_program_state(batch, f"{type}.{name}")
+    defined_predicates = batch.snapshot.shapes.predicates
+    is_open = name in OPEN_PREDICATES or f"{type}.{name}" in defined_predicates
     if type in _CLOSED_TYPES and not is_open:
         raise NotAllowed(
             f"only a person can write {type}.{clip(name, 60)}, since a {type}'s attributes are the program's own",
@@ -122,35 +135,39 @@ def _check_predicate(batch: Batch, type: str, name: str) -> None:
 
 
 def _check_identity(batch: Batch, subject: Node, reading: Reading, quote: str | None) -> None:
-    """An agent may add a person, but not change who the project or a known person is."""
-    says_who = reading.predicate in (NAME, ALIAS, ENTITY_TEXT)
-    is_of_known_person = says_who and subject.type == PERSON and batch.is_from_earlier_write(subject.id)
+    """Require a person's words to change any fact of the project, or an existing person's name, alias or text."""
+    is_name_or_description = reading.predicate in (NAME, ALIAS, ENTITY_TEXT)
+    is_of_known_person = is_name_or_description and subject.type == PERSON and batch.is_from_earlier_write(subject.id)
     if subject.type == MEMORY or is_of_known_person:
         what = f"{subject.key} {batch.snapshot.terms[reading.predicate].lstrip('_')}"
         acts.require_person(batch.caller, acts.CHANGE_IDENTITY.of(what), quote)
 
 
 def _check_undone(batch: Batch, record: Record) -> None:
-    """`record` was ended or taken back, or was brought back, by a correction of this write."""
+    """Check an older record that a correction in this write has ended, taken back or brought back."""
     snapshot = batch.snapshot
     subject = snapshot.subject_of(record)
     quote = effects.newest_corrections_quote(snapshot)
-    if snapshot.terms[subject.type] in _OWN_TYPES:
-        _refuse(batch, f"the state of {subject.key}")
+    if snapshot.terms[subject.type] in _PROGRAM_TYPES:
+        _refuse_as_program_state(batch, f"the state of {subject.key}")
     if isinstance(record, Reading):
         _check_identity(batch, subject, record, quote)
-    is_back = snapshot.is_live(record.id) and not snapshot.ending(record.id)
-    if isinstance(record, Fact) and record.predicate == snapshot.terms.find(ROLE) and is_back:
+    is_in_force_again = snapshot.is_live(record.id) and not snapshot.ending(record.id)
+    if isinstance(record, Fact) and record.predicate == snapshot.terms.find(ROLE) and is_in_force_again:
         _check_role(batch, record, quote)
 
 
 def _check_role(batch: Batch, fact: Fact, quote: str | None = None) -> None:
-    """Rules and processes let the holders of a role act, so a role is trust."""
+    """Require a person's words for a fact that gives someone a role, since rules grant permissions by role."""
     snapshot = batch.snapshot
-    if fact.value and fact.value.kind == REF and snapshot.type_of(int(fact.value.stored)) == snapshot.terms.find(ROLE):
+    if not fact.value or fact.value.kind != REF:
+        return
+    target_type = snapshot.type_of(int(fact.value.stored))
+    if target_type == snapshot.terms.find(ROLE):
         act = acts.GIVE_ROLE if snapshot.type_of(fact.subject) == PERSON else acts.GIVE_AGENT_A_ROLE
         acts.require_person(batch.caller, act.of(snapshot.key(fact.subject)), quote or fact.quote)
 
 
-def _refuse(batch: Batch, what: str) -> None:
+def _refuse_as_program_state(batch: Batch, what: str) -> None:
+    """Raise NotAllowed: the caller is an agent, and no quote allows WRITE_STATE."""
     acts.require_person(batch.caller, acts.WRITE_STATE.of(what), quote=None)

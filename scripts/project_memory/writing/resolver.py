@@ -18,16 +18,21 @@ from project_memory.writing.origin import Origin
 
 _MOST_CACHED_NODES = 100_000
 _MISSES_WITH_SUGGESTIONS = 10  # Looking for near names is too slow to do for every line of a file.
-_LAST_COUNTED_SUFFIX = 9
+_LAST_COUNTED_SUFFIX = 9  # `free_key` tries the suffixes from -2 to this one in turn.
+# The placeholder in a reserved node, whose row is never stored.
 _NO_ORIGIN_YET = Origin(actor=0, evidence="direct", why=None, quote=None, source=None)
 
 
 def nothing_declared(key: str) -> Draft | None:
+    """The default for `Resolver.declared_later`: outside a file, no later line can declare a key."""
     return None
 
 
 def type_name(draft: Draft) -> str:
-    """Return the type of the node that a draft makes. An entity's is its key's prefix, unless it gives one."""
+    """Return the name of the type of the node that a draft makes, or "" if it makes none.
+
+    An entity that gives no type takes its key's prefix: `service:api` is a `service`.
+    """
     if draft.record in ENTRY_TYPES:
         return draft.record
     if draft.type:
@@ -41,27 +46,34 @@ def type_name(draft: Draft) -> str:
 
 
 class Resolver:
+    """Looks up and caches the nodes and terms of one write.
+
+    A line of a file may refer to a key that only a later line declares. The resolver then reserves an id for that node,
+    and `add_node` uses the id when the later line is reached.
+    """
+
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        # Finds the line that declares a key, in the file that is being read.
+        # Given a key, this returns the draft of the line that declares it in the file being read, or None.
         self.declared_later: Callable[[str], Draft | None] = nothing_declared
         self.reserved: dict[str, Node] = {}  # The nodes that were referred to before their own line, by folded key.
-        self._nodes: dict[str, Node] = {}
-        self._actors: dict[str, Node] = {}
-        self._types: dict[tuple[str, bool], int] = {}
-        self._crowded_keys: set[str] = set()
-        self._misses = 0
+        self._nodes_by_ref: dict[str, Node] = {}
+        self._actors_by_ref: dict[str, Node] = {}
+        self._type_ids: dict[tuple[str, bool], int] = {}  # By name, and by whether it is a type of entity.
+        self._bases_without_free_suffix: set[str] = set()
+        self._unknown_ref_count = 0
 
     def forget(self) -> None:
-        self._nodes.clear()
-        self._actors.clear()
-        self._types.clear()
+        self._nodes_by_ref.clear()
+        self._actors_by_ref.clear()
+        self._type_ids.clear()
 
     def term(self, name: str, what: str) -> int:
-        """Return the id of a type's or a predicate's name, which may be new. `what` is for messages."""
-        known = self.batch.snapshot.terms.find(name)
-        if known and not name.startswith("_"):  # The internal predicates start so, and `check_name` refuses them.
-            return known
+        """Return the id of a name, and store the name if it is new. `what` is "type" or "predicate", for messages."""
+        id = self.batch.snapshot.terms.find(name)
+        is_internal = name.startswith("_")  # Such as `_name`. A draft may not use one, and `check_name` refuses it.
+        if id and not is_internal:
+            return id
         check_name(name, what)
         if self.batch.cleaner.text(name) != name:
             raise Invalid(f"the name of a {what} looks like a secret", "choose another name")
@@ -69,9 +81,10 @@ class Resolver:
 
     def type(self, name: str, *, is_entity: bool) -> int:
         """Return a type's id. A type is for entities or for events, never both."""
-        if (name, is_entity) not in self._types:
+        if (name, is_entity) not in self._type_ids:
             type = self.term(name, "type")
-            self.batch.snapshot.shapes.forget_types()
+            self.batch.snapshot.shapes.forget_types()  # The cached answer may be older than this write's records.
+            # None if the type is unused.
             is_entity_so_far = self.batch.read().shapes.is_entity(type, only_if_used=True)
             if is_entity_so_far is not None and is_entity_so_far != is_entity:
                 actual = "entity" if is_entity_so_far else "event"
@@ -79,68 +92,73 @@ class Resolver:
                 raise Refused(
                     f"{name} is an {actual} type, so it cannot also be an {wanted} type", "choose another name"
                 )
-            self._types[name, is_entity] = type
-        return self._types[name, is_entity]
+            self._type_ids[name, is_entity] = type
+        return self._type_ids[name, is_entity]
 
-    def holder(self, key: str) -> Node | None:
-        """Return the stored or buffered node that has this key, which is already clean."""
+    def node_with_key(self, key: str) -> Node | None:
+        """Return the stored or buffered node that has this key, or None. The key must come from `Cleaner.key`."""
         batch = self.batch
         buffered = batch.appender.buffered_nodes.get(fold(key))
         if buffered:
             return buffered
-        if not batch.snapshot.was_key_used(key):  # Much cheaper to ask, and most keys in a file are new.
+        if not batch.snapshot.was_key_used(key):  # Much cheaper than `keyed`, and most keys in a file are new.
             return None
         return batch.snapshot.keyed(key)
 
     def keyed(self, key: str, *, look_ahead: bool = True) -> Node | None:
-        """Return the node that has this key. With `look_ahead`, a later line of the file may declare it."""
+        """Return the stored, buffered or reserved node that has this key, or None.
+
+        With `look_ahead`, if a later line of the file declares the key, reserve a node for it and return that.
+        """
         try:
             key = self.batch.cleaner.key(key)
         except Invalid:
             return None
-        node = self.holder(key) or self.reserved.get(fold(key))
-        if node is None and look_ahead and (declaration := self.declared_later(key)):
-            return self.reserve(declaration)
+        node = self.node_with_key(key) or self.reserved.get(fold(key))
+        if node is None and look_ahead:
+            declaration = self.declared_later(key)
+            if declaration:
+                return self.reserve(declaration)
         return node
 
     def node(self, ref: str) -> Node:
         """Return the node that a key, a name or an id refers to, or raise."""
-        node = self._nodes.get(ref)
+        node = self._nodes_by_ref.get(ref)
         if node is None:
-            if len(self._nodes) > _MOST_CACHED_NODES:
-                self._nodes.clear()
+            if len(self._nodes_by_ref) > _MOST_CACHED_NODES:
+                self._nodes_by_ref.clear()
             node = self.keyed(ref) or self._by_name_or_id(valid_unicode(ref))
-            if fold(node.key) == fold(ref):  # A name is not cached, since a second node may come to share it.
-                self._nodes[ref] = node
+            if fold(node.key) == fold(ref):  # Only keys are cached, since a second node may come to share a name.
+                self._nodes_by_ref[ref] = node
         return node
 
     def _by_name_or_id(self, ref: str) -> Node:
         snapshot = self.batch.read()
         if record := refs.find(snapshot, ref):
             return refs.as_live_node(snapshot, record, ref)
-        self._misses += 1
-        if self._misses > _MISSES_WITH_SUGGESTIONS:
+        self._unknown_ref_count += 1
+        if self._unknown_ref_count > _MISSES_WITH_SUGGESTIONS:
             raise Unknown(f"nothing is called {ref[:80]!r}")
-        return refs.resolve_node(snapshot, ref)  # It raises, and suggests near names.
+        return refs.resolve_node(snapshot, ref)  # The ref is unknown, so this raises an error that suggests near names.
 
     def actor(self, ref: str) -> Node:
-        """Return the entity that a ref names. An unknown key that is not a person's is created."""
-        if ref not in self._actors:
+        """Return the entity that a ref names. An unknown key like `system:ci` is created, unless it is a person's."""
+        if ref not in self._actors_by_ref:
             type, _, name = ref.strip().partition(":")
             if name and fold(type) != "person" and not self.keyed(ref, look_ahead=False):
                 self._create_actor(ref, type)
             actor = self.node(ref)
             if not actor.is_entity:
                 raise Refused(f"{actor.key} is an event, so it cannot be an actor")
-            self._actors[ref] = actor
-        return self._actors[ref]
+            self._actors_by_ref[ref] = actor
+        return self._actors_by_ref[ref]
 
     def _create_actor(self, ref: str, type: str) -> None:
         batch = self.batch
         key = batch.cleaner.key(ref)
         type_id = self.type(type, is_entity=True)
-        own_id = batch.appender.last + 1  # It is the actor of its own record.
-        origin = Origin(actor=own_id, evidence=batch.caller.evidence(None), why=None, quote=None, source=None)
+        own_id = batch.appender.last + 1  # The id that the new entity will get. It is the actor of its own record.
+        origin = Origin(actor=own_id, evidence=batch.caller.evidence(quote=None), why=None, quote=None, source=None)
         self.add_node(key, type_id, is_entity=True, at=BEGINNING, origin=origin)
 
     def reserve(self, draft: Draft) -> Node:
@@ -182,13 +200,13 @@ class Resolver:
 
     def free_key(self, base: str, *, never_used: bool = False) -> str:
         """Return `base`, or else the first free key of `base-2` to `base-9`, or else one with a larger number."""
-        if base not in self._crowded_keys:
+        if base not in self._bases_without_free_suffix:
             for number in range(1, _LAST_COUNTED_SUFFIX + 1):
                 key = base if number == 1 else f"{base}-{number}"
                 if self._is_free(key, never_used):
                     return key
-            self._crowded_keys.add(base)
-        # Counting on from the newest id saves a long search among thousands of like keys.
+            self._bases_without_free_suffix.add(base)
+        # Start from the newest record's id, which is probably unused, so as not to try thousands of taken numbers.
         first = self.batch.appender.last + _LAST_COUNTED_SUFFIX + 1
         return self.numbered_key(f"{base}-", first, never_used=never_used)
 
@@ -200,7 +218,7 @@ class Resolver:
         return f"{stem}{number}"
 
     def _is_free(self, key: str, never_used: bool) -> bool:
-        """A voided record gives up its key, unless the key must be `never_used`."""
+        """Whether no node has the key and no later line declares it. With `never_used`, voided nodes count too."""
         if self.keyed(key, look_ahead=False) or self.declared_later(key):
             return False
         return not (never_used and self.batch.snapshot.was_key_used(key))

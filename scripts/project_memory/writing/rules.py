@@ -19,16 +19,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_THROUGH_THE_PROCESS = "use 'process advance' or 'process resolve'; the owner corrects a step with 'process migrate'"
+_USE_PROCESS_HINT = "use 'process advance' or 'process resolve'; the owner corrects a step with 'process migrate'"
 
 
 class Rule:
-    """Says who may change some facts of one type. Publishing a process makes rules too."""
+    """A stored definition that says who may change some facts of one type. Publishing a process makes rules too."""
 
     def __init__(self, spec: JsonObject) -> None:
         self.name: str = spec["name"]
         self.type: str = spec["type"]
-        self.predicates = [fold(name) for name in spec.get("predicates") or ()]  # If empty, all of them.
+        # If empty, the rule covers all predicates.
+        self.predicates = [fold(name) for name in spec.get("predicates") or ()]
+        # The actors and roles who may change them.
         self.permitted: list[str] = [*spec.get("actors", ()), *spec.get("roles", ())]
         # Only a process's rule has these: its name, its owner, and the types of event that it alone writes.
         self.process: str = spec.get("process", "")
@@ -36,6 +38,7 @@ class Rule:
         self.events: list[str] = spec.get("events", [])
 
     def guards(self, type: str, predicate: str) -> bool:
+        """Whether the rule covers this predicate of this type."""
         if fold(type) != fold(self.type):
             return False
         return not self.predicates or fold(predicate) in self.predicates
@@ -46,6 +49,8 @@ def rules_in(snapshot: Snapshot) -> list[Rule]:
 
 
 class Rules:
+    """Checks the changes of one write against all the stored rules."""
+
     def __init__(self, batch: Batch, attribution: Attribution) -> None:
         self.batch = batch
         self.attribution = attribution
@@ -55,43 +60,47 @@ class Rules:
         self.all = rules_in(self.batch.read())
 
     def check_change(self, subject: Node, predicate: int, origin: Origin, at: int) -> None:
-        """Refuse a new or closed fact. Roles are judged at `at`, or now if that is unknown or in the future."""
+        """Refuse to add or close a fact, with effect from `at`, if a rule forbids that to the actor.
+
+        What counts is the roles that the actor held at `at`, or holds now if `at` is unknown or in the future.
+        """
         if self.all:
             now = self.batch.now
             roles_at = now if at == BEGINNING else min(at, now)
             self._check(subject, predicate, origin, roles_at, is_undoing=False)
 
     def check_undoing(self, subject: Node, predicate: int, origin: Origin) -> None:
-        """Refuse to retract or void a fact. Roles are judged now."""
+        """Refuse to retract or void a fact if a rule forbids that to the actor, going by the roles they hold now."""
         self._check(subject, predicate, origin, self.batch.now, is_undoing=True)
 
     def _check(self, subject: Node, predicate: int, origin: Origin, roles_at: int, *, is_undoing: bool) -> None:
         batch = self.batch
         terms = batch.snapshot.terms
-        name = terms[predicate].lstrip("_")
+        name = terms[predicate].lstrip("_")  # A rule says `name` for the internal predicate `_name`.
         for rule in self.all:
             if batch.process and fold(rule.process) == fold(batch.process):
-                continue
-            if subject.type == DEFINITION and predicate == SPEC:
+                continue  # A process's own rules do not restrict its moves.
+            if subject.type == DEFINITION and predicate == SPEC:  # The fact is a version of a definition.
                 self._check_definition(rule, subject, origin, is_undoing=is_undoing)
             if rule.guards(terms[subject.type], name):
                 self._check_actor(rule, f"{name} of {subject.key}", origin, roles_at)
 
     def _check_actor(self, rule: Rule, what: str, origin: Origin, roles_at: int) -> None:
+        """Refuse an actor whom the rule does not permit at the time `roles_at`. `what` names the fact."""
         actor = self.attribution.acting(origin)
         if is_among(self.batch.read().at(roles_at), actor, rule.permitted):
             return
-        who = list(rule.permitted)
+        permitted = list(rule.permitted)
         if rule.process:
-            who.append(f"the process {rule.process}")
-        hint = self.attribution.how_to_act_as(origin) if rule.permitted else _THROUGH_THE_PROCESS
-        raise NotAllowed(f"the rule {rule.name} lets only {either(who)} change {what}, not {actor.key}", hint)
+            permitted.append(f"the process {rule.process}")
+        hint = self.attribution.how_to_act_as(origin) if rule.permitted else _USE_PROCESS_HINT
+        raise NotAllowed(f"the rule {rule.name} lets only {either(permitted)} change {what}, not {actor.key}", hint)
 
     def _check_definition(self, rule: Rule, definition: Node, origin: Origin, *, is_undoing: bool) -> None:
-        """Guard the definition of the rule itself, and that of its process.
+        """If `definition` is the rule itself or the rule's process, refuse an actor who may not change it.
 
-        A process's owner may change those of the process, though while it has cases only by publishing a version.
-        Any other rule may be changed by whoever made it, and by the memory's owner.
+        A process and its rules may be changed by the process's owner, and while it has cases, only by publishing a new
+        version. Any other rule may be changed by whoever made it, and by the memory's owner.
         """
         key = fold(definition.key)
         is_the_rule = key == fold(definition_key("rule", rule.name))
@@ -114,14 +123,17 @@ class Rules:
             raise NotAllowed(f"cases of {rule.process} depend on {definition.key}", "publish a new version instead")
 
     def check_whole_write(self) -> None:
-        """Only a process writes, changes or ends its events, or ends a case, whichever records the write used."""
+        """Refuse a write that touches a process's events or ends one of its cases, unless it is a process's move."""
         batch = self.batch
-        rules = [rule for rule in self.all if rule.events]
-        if batch.has_process_move or not rules:
+        process_rules = [rule for rule in self.all if rule.events]
+        if batch.has_process_move or not process_rules:
             return
         snapshot = batch.read()
-        write = batch.appender.first
-        key = guarded.event_touched_by(snapshot, write, [type for rule in rules for type in rule.events])
-        key = key or guarded.case_ended_by(snapshot, write, [rule.type for rule in rules])
+        write_id = batch.appender.first
+        event_types = [type for rule in process_rules for type in rule.events]
+        case_types = [rule.type for rule in process_rules]
+        key = guarded.event_touched_by(snapshot, write_id, event_types)
+        if not key:
+            key = guarded.case_ended_by(snapshot, write_id, case_types)
         if key:
-            raise NotAllowed(f"{key} is the record of a process, which alone can change it", _THROUGH_THE_PROCESS)
+            raise NotAllowed(f"{key} is the record of a process, which alone can change it", _USE_PROCESS_HINT)

@@ -1,7 +1,10 @@
 """What secrets look like. `redaction` applies these patterns.
 
-Each pattern has cues: lower-case pieces of text, one of which is in every match. It is compiled only for text that
-holds a cue. Its repeats are bounded, or run to the end of one run of characters, so the time is linear in the text.
+Each pattern has cues: lower-case strings, at least one of which occurs in every match. They are written as one string,
+separated by spaces. A pattern is compiled and tried only on a text that contains one of its cues. `kind` is the name in
+the mask, as in "[redacted aws key]".
+
+Every repetition is bounded, or ends with one run of characters, so that matching takes time linear in the text.
 """
 
 from __future__ import annotations
@@ -16,16 +19,21 @@ _LOOK_BACK = 80  # How much of the line before a name is read.
 
 
 class Token:
-    """A secret that is known by its own form. The whole match is masked. `cues` are parted by spaces."""
+    """A secret that is recognised by its own form, such as `ghp_...`. The whole match is masked."""
 
     def __init__(self, kind: str, *, cues: str, pattern: str) -> None:
         self.kind = kind
         self.cues = cues.split()
-        self.pattern = rf"(?a)(?<![A-Za-z0-9]){pattern}"  # It does not start in the middle of a word.
+        # Use ASCII classes, and do not start in the middle of a word.
+        self.pattern = rf"(?a)(?<![A-Za-z0-9]){pattern}"
 
 
 class Place:
-    """A place where a secret is expected. The group `secret` is masked if `accepts` agrees, given match and value."""
+    """A place where a secret is expected, such as after `password=`. Only the pattern's group `secret` is masked.
+
+    `accepts` is an optional further test. It is given the match and the value without its quotes, and returns whether
+    to mask.
+    """
 
     def __init__(
         self, kind: str, *, cues: str, pattern: str, accepts: Callable[[re.Match[str], str], bool] | None = None
@@ -56,6 +64,7 @@ SECTIONS = (
     ),
 )
 
+# Most of these are a vendor's fixed prefix, followed by a long run of random characters.
 TOKENS = (
     Token("github token", cues="ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", pattern=r"(?:gh[pousr]|github_pat)_\w{20,}"),
     Token("gitlab token", cues="glpat- glrt- gldt- glptt-", pattern=r"gl(?:pat|rt|dt|ptt)-[\w.-]{19,}[\w-]"),
@@ -91,14 +100,18 @@ TOKENS = (
             r"|(?:hvs\.|tskey-|AGE-SECRET-KEY-)[\w-]{24,})"
         ),
     ),
+    # Telegram: the bot's number, ":AA", and the secret.
     Token("bot token", cues=":aa", pattern=r"\d{8,12}:AA[\w-]{30,}"),
+    # Three to five parts in base64url, joined by dots. The first starts with "eyJ", which encodes '{"'.
     Token("jwt", cues="eyj", pattern=r"(?<![_-])eyJ[\w-]{8,}\.[\w-]{2,}(?:\.[\w-]*[\w-]){1,3}"),
 )
 
 # The end of the name of a variable, flag or field that holds a secret.
 SECRET_NAME = (
+    # "Password", in several languages.
     r"(?:pass(?:word|wd|phrase|wort)|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|wachtwoord|has[lł]o|l[oö]senord"
     r"|(?<![a-z])senha|пароль|密码|密碼|パスワード|비밀번호"
+    # The short words count only at the start of a word, so "bypass" and "oauth" do not.
     r"|(?<![a-z])(?:pwd|pass|auth)|secret|token|credentials?"
     r"|(?:api|access|account|private|secret|signing|encryption|master|license)[_-]?key)"
     r"(?:[_-](?:key[_-])?base)?"  # As in SECRET_KEY_BASE.
@@ -108,23 +121,27 @@ SECRET_NAME_CUES = (
     " kennwort contrase wachtwoord haslo hasło losenord lösenord senha пароль 密码 密碼 パスワード 비밀번호"
 )
 
+# The value after a name or a flag, with its quotes, as the group `secret`.
 _VALUE = (
     r"(?P<secret>"
     r'\\"(?:[^"\\\n]){1,4096}\\"'  # In escaped quotes, as inside a JSON string.
-    r'|"(?:[^"\\\n]|\\.){1,4096}"'
-    r"|'[^'\n]{1,4096}'"
+    r'|"(?:[^"\\\n]|\\.){1,4096}"'  # In double quotes, where a backslash escapes the next character.
+    r"|'[^'\n]{1,4096}'"  # In single quotes.
     r"""|["']?[^\s"'`;&]+"""  # One word, perhaps after a quote that is never closed.
     r")"
 )
+# The start of a value that only stands for a secret, and so is not masked.
 _PLACEHOLDER = (
     r"(?i)\$\{?[a-z_]+\}?$|\$[({]|\$[A-Z_0-9]+$"  # A shell variable or substitution.
     r"|%[(sd]|%\w+%$"  # A format field, or a Windows variable.
     r"|[<{\[(]|\*+$|x{3,}$|\.{3}|…"  # A stand-in such as <password>, **** or xxx.
     r"|\d{1,4}$|~?/[\w./-]*$"  # A small number, or a path.
+    # A constant, a type or a keyword.
     r"|(?:none|null|nil|true|false|yes|no|on|off|undefined|str|string|int|bool|bytes|required|optional|include|omit)$"
     r"|(?:os|process|self|this|env|config|settings|secrets|var|args|request)\."  # An attribute in code.
     r"|[a-z_][\w.]{0,60}[(\[][^\d]*$"  # A call or a subscript.
 )
+# Words that show a sentence about a flag, as in "the --password option", and not a value for it.
 _PROSE_AFTER_A_FLAG = (
     "flag", "option", "argument", "parameter", "switch", "is", "to", "and", "or", "the", "a", "an", "for", "on", "in",
     "with", "was", "when", "if", "instead", "from", "as",
@@ -132,7 +149,7 @@ _PROSE_AFTER_A_FLAG = (
 
 
 def is_literal(value: str) -> bool:
-    """Whether this is a value itself, and not a variable, a call, a path or a stand-in."""
+    """Whether a value could be a secret itself, and is not a variable, a call, a path or a stand-in."""
     return bool(value) and not re.match(_PLACEHOLDER, value[:_EXAMINED_LENGTH])
 
 
@@ -144,7 +161,8 @@ def looks_random(value: str) -> bool:
         return True
     start = value[:_EXAMINED_LENGTH]
     if value.isalpha():
-        case_changes = sum(letter.islower() != following.islower() for letter, following in zip(start, value[1:]))
+        neighbours = zip(start, value[1:])
+        case_changes = sum(1 for letter, following in neighbours if letter.islower() != following.islower())
         # A name in camelCase changes case at no more than a third of its letters.
         return len(value) >= _SHORTEST_RANDOM_WORD and case_changes > len(value) / 3
     has_letters = any(character.isalpha() for character in start)
@@ -152,7 +170,11 @@ def looks_random(value: str) -> bool:
 
 
 def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
-    """`token = next_token` is code and `password: must be long` is prose, but a word in shell or YAML is a value."""
+    """Whether the value in `NAME = VALUE` or `NAME: VALUE` is a secret.
+
+    `token = next_token` is code and `password: must be long` is prose, but the plain word in shell's `TOKEN=word` or
+    YAML's `token: word` is a value. The group `sign` is the `=` or `:` with the spaces around it.
+    """
     assignment = match.group().lower()
     if _is_test_result(match, value):
         return False
@@ -162,31 +184,42 @@ def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
         return "pass" in assignment or "secret" in assignment or is_one_long_word
     if assignment.startswith("auth") and not looks_random(value):  # It mostly names a method, as in auth=basic.
         return False
-    if looks_random(value) or match["sign"] == "=":
-        return not value.startswith("=")  # That would be the rest of a comparison with ==.
+    is_shell_assignment = match["sign"] == "="  # With no spaces around it.
+    if looks_random(value) or is_shell_assignment:
+        is_comparison = value.startswith("=")  # As in token==expected.
+        return not is_comparison
     return _is_setting_line(match, value)
 
 
+def _line_before(match: re.Match[str]) -> str:
+    """Return the part of the line that precedes a match, or at most its last _LOOK_BACK characters."""
+    start = max(0, match.start() - _LOOK_BACK)
+    _, _, line_before = match.string[start : match.start()].rpartition("\n")
+    return line_before
+
+
 def _is_test_result(match: re.Match[str], value: str) -> bool:
-    """As in `--- PASS: TestName` and `PASS: tests/run.sh`, which test runners print."""
+    """Whether the match is a test runner's output, such as `--- PASS: TestName` or `PASS: tests/run.sh`."""
     if not match.group().startswith("PASS: "):
         return False
-    _, _, line_before = match.string[max(0, match.start() - _LOOK_BACK) : match.start()].rpartition("\n")
+    line_before = _line_before(match)
     is_a_word_of_its_own = not line_before or line_before.endswith((" ", "\t"))
     return is_a_word_of_its_own and (line_before.endswith("--- ") or "test" in value.lower())
 
 
 def _is_setting_line(match: re.Match[str], value: str) -> bool:
-    """Whether a plain word ends a line such as `token: word`, or any line that gives it as a password."""
+    """Whether an ordinary word is the value of a setting, and not part of a sentence.
+
+    The word must end its line. Unless the name is a password's, the line must also be just `NAME: word`, as in YAML.
+    """
     text = match.string
     ends_line = match.end() == len(text) or text[match.end()] in "\r\n"
     if not ends_line or value.endswith((".", "?", ":")):
         return False
-    if "pass" in match.group()[: len("password:")].lower():
+    start_of_name = match.group()[: len("password:")].lower()
+    if "pass" in start_of_name:
         return True
-    before = text[max(0, match.start() - _LOOK_BACK) : match.start()]
-    _, _, line_before = before.rpartition("\n")
-    name_is_first_word = " " not in line_before.strip(" \t-")
+    name_is_first_word = " " not in _line_before(match).strip(" \t-")  # Indentation and a list's dash may come first.
     return name_is_first_word and match["sign"].strip() == ":"
 
 
@@ -198,7 +231,10 @@ def _is_flag_value(match: re.Match[str], value: str) -> bool:
 
 
 def _is_header_secret(match: re.Match[str], value: str) -> bool:
-    """Whatever follows a scheme such as Bearer is a secret, except the word "token"."""
+    """Whether an Authorization header's value is a secret: it looks random, or follows a scheme such as Bearer.
+
+    The word "token" after a scheme is prose, as in "Authorization: Bearer token".
+    """
     if match["scheme"] and value.lower() != "token":
         return True
     return looks_random(value)
@@ -210,14 +246,15 @@ PLACES = (
         cues="://",
         pattern=r"://[^\s/:@]{0,128}:(?!\d{1,5}[/?#])(?P<secret>[^\s/]{1,512}|[^\s@]{1,128})@",
     ),
+    # scheme://SECRET@host
     Place("url password", cues="://", pattern=r"://(?P<secret>[\w-]{24,256})@"),
     Place(
-        "url signature",
+        "url signature",  # ?sig=SECRET, &X-Amz-Signature=SECRET
         cues="sig= signature=",
         pattern=r"(?i)[?&](?:sig|(?:x-\w{1,9}-)?signature)=(?P<secret>[\w%+/=-]{16,})",
     ),
     Place(
-        "authorization",
+        "authorization",  # Authorization: Basic SECRET, also as a field of JSON, whose quotes may be escaped.
         cues="authorization",
         pattern=(
             r"""(?i)authorization\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?"""
@@ -227,16 +264,21 @@ PLACES = (
         accepts=_is_header_secret,
     ),
     Place(
-        "authorization",
+        "authorization",  # Bearer SECRET
         cues="bearer",
         pattern=r"(?i)\bbearer (?P<secret>[\w.~+/=-]{16,})",
         accepts=lambda match, value: looks_random(value),
     ),
+    # Cookie: name=value, to the end of the line or the next quote.
     Place("cookie", cues="cookie:", pattern=r"""(?i)\bcookie: ?(?P<secret>[\w.-]{1,64}=[^\n"']{8,})"""),
     Place(
         "password",  # password = SECRET, "token": "SECRET"
         cues=SECRET_NAME_CUES,
-        pattern=rf"""(?i){SECRET_NAME}\\?["']?(?P<sign>[ \t]{{0,40}}(?:=>|:=|=|:|：)[ \t]{{0,40}}){_VALUE}""",
+        pattern=(
+            rf"(?i){SECRET_NAME}"
+            r"""\\?["']?"""  # The name's closing quote, if it has one.
+            r"(?P<sign>[ \t]{0,40}(?:=>|:=|=|:|：)[ \t]{0,40})" + _VALUE
+        ),
         accepts=_is_assigned_secret,
     ),
     Place(

@@ -1,4 +1,7 @@
-"""The type stage: it reads a value as its predicate's kind, which is as defined, or else as first used."""
+"""The type stage: it reads each given value as the kind of value that its predicate holds, such as a number.
+
+A predicate's kind comes from its definition, or else from its first value.
+"""
 
 from __future__ import annotations
 
@@ -8,6 +11,7 @@ from project_memory.model.text import clip, fold
 from project_memory.model.values import Untyped, Value
 from project_memory.model.vocabulary import DUE, FIRST_ENTRY, LAST_ENTRY
 from project_memory.store.definitions import definitions
+from project_memory.store.shapes import NO_LINK
 from project_memory.writing.batch import Batch
 from project_memory.writing.redaction import names_a_secret
 from project_memory.writing.resolver import Resolver
@@ -21,11 +25,14 @@ _KIND_PHRASES = {
     values.REF: "a ref",
 }
 _MOST_CACHED_VALUES = 2000
-_LONGEST_GUESSED_REF = 200
+_LONGEST_GUESSED_REF = 200  # A longer first value is taken as text, without checking whether it is a key.
 
 
 class Slot:
-    """A predicate on one type. With `via`, it is on that type's links of the predicate `via` instead."""
+    """A predicate on one type, such as `service.port`.
+
+    `via` is NO_LINK, or else a link's predicate. The slot is then an attribute of those links: `order.item.quantity`.
+    """
 
     def __init__(self, batch: Batch, resolver: Resolver, type: int, name: str, via: int) -> None:
         self.batch = batch
@@ -39,15 +46,16 @@ class Slot:
             raise Refused(f"{self.name} is a derived state, so it cannot be set", "use another name")
         spec = shapes.spec(type, self.predicate, via)
         self.kind = shapes.kind(type, self.predicate, via, only_if_used=True)  # None until its first value.
-        self.many = bool(spec.get("many"))
-        self.allowed: list[str] = spec.get("allowed", [])
-        self.is_deadline = self.predicate == DUE and FIRST_ENTRY <= type <= LAST_ENTRY and not via
+        self.many = bool(spec.get("many"))  # Whether the predicate holds several values at once.
+        self.allowed: list[str] = spec.get("allowed", [])  # If empty, any value of the right kind is allowed.
+        is_on_an_entry = FIRST_ENTRY <= type <= LAST_ENTRY and not via
+        self.is_deadline = is_on_an_entry and self.predicate == DUE
         self.is_secret = names_a_secret(name)
         self._cached: dict[tuple[object, object], Value] = {}
 
     def value(self, given: object) -> Value:
         """Return the value to store. Refuse one of another kind, or one that is not allowed."""
-        cache_key = (type(given), given)  # The string "1" and the number 1 are equal, but are typed differently.
+        cache_key = (type(given), given)  # Values can be equal yet be read differently, as "1" and Number("1") are.
         value = self._cached.get(cache_key)
         if value is None:
             value = self.typed(given)
@@ -59,6 +67,7 @@ class Slot:
 
     def typed(self, given: object) -> Value:
         """Return a value of this slot's kind, whether or not it is among those allowed."""
+        # A fast path for bulk loads.
         if type(given) is values.Number and self.kind == values.NUMBER and not self.is_secret:
             return values.number_value(given)
         batch = self.batch
@@ -66,12 +75,13 @@ class Slot:
         if self.kind is None:
             self.kind = self._kind_of_first(cleaned)
         if self.is_deadline and isinstance(cleaned, str):  # A deadline of "friday" lasts to the end of that day.
-            return Value(values.INSTANT, batch.span(cleaned, ahead=True).last, str(cleaned))
+            last_instant = batch.span(cleaned, ahead=True).last
+            return Value(values.INSTANT, last_instant, spelling=str(cleaned))
         if self.kind != values.REF:
             value = values.typed(cleaned, self.kind, batch.zone, batch.now)
             if value is not None:
                 return value
-        elif type(given) in (str, Untyped):
+        elif type(given) in (str, Untyped):  # Not `isinstance`, since a Number is a str too, and is never a ref.
             return self._ref(str(given))
         raise self._wrong_kind(cleaned, self.kind)
 
@@ -80,7 +90,7 @@ class Slot:
             node = self.resolver.node(ref)
         except Unknown as error:
             raise Unknown(f"{self.name} is a ref, and {error.message}", error.hint) from None
-        return Value(values.REF, node.root, None)
+        return Value(values.REF, node.root, spelling=None)
 
     def _wrong_kind(self, given: object, kind: int) -> Refused:
         shown = repr(clip(str(given), 60))
@@ -89,11 +99,12 @@ class Slot:
         if kind == values.TEXT:
             hint = "put it in double quotes"
         else:
-            fitting = "instant" if values.guess_kind(given, self.batch.zone) == values.INSTANT else "text"
-            hint = f"correct the value, or retype it with: define predicate {self.name} --type {fitting}"
+            suggested_kind = "instant" if values.guess_kind(given, self.batch.zone) == values.INSTANT else "text"
+            hint = f"correct the value, or retype it with: define predicate {self.name} --type {suggested_kind}"
         return Refused(f"{self.name} is {_KIND_PHRASES[kind]}, and {shown} is not", hint)
 
     def _cleaned(self, given: object) -> object:
+        """Return the value with its secrets masked. Unchanged text keeps its class, which says how it may be read."""
         if not isinstance(given, str):
             return given
         cleaner = self.batch.cleaner
@@ -107,7 +118,8 @@ class Slot:
         kind = values.guess_kind(given, self.batch.zone)
         if kind != values.TEXT or not isinstance(given, str) or len(given) > _LONGEST_GUESSED_REF:
             return kind
-        # Searching the rest of a file for a key takes a pass over it, so that is done only for what looks like one.
+        # Looking ahead takes a pass over the whole file, so it is done only for text that looks like a key:
+        # `service:api` does, but "Note: see below" and "https://example.org" do not.
         prefix, _, rest = given.partition(":")
         looks_like_a_key = prefix.replace("-", "_").isidentifier() and rest != "" and not rest.startswith((" ", "/"))
         return values.REF if self.resolver.keyed(given, look_ahead=looks_like_a_key) else kind
@@ -124,10 +136,10 @@ class Slots:
     def __init__(self, batch: Batch, resolver: Resolver) -> None:
         self.batch = batch
         self.resolver = resolver
-        self._slots: dict[tuple[int, str, int], Slot] = {}
+        self._slots: dict[tuple[int, str, int], Slot] = {}  # By type, predicate's name and `via`.
 
-    def get(self, type: int, name: str, via: int = 0) -> Slot:
-        """Names that differ only in case share a slot."""
+    def get(self, type: int, name: str, via: int = NO_LINK) -> Slot:
+        """Return the slot of the predicate `name` on a type. Names that differ only in case share a slot."""
         slot = self._slots.get((type, name, via))
         if slot is None:
             stored_name = self.batch.snapshot.terms[self.resolver.term(name, "predicate")]
@@ -139,7 +151,10 @@ class Slots:
         return slot
 
     def reload(self) -> None:
-        """Call this when a definition has changed. What this write has typed by first use keeps its kind."""
+        """Make the slots anew, after a definition has changed.
+
+        A slot that would have no kind keeps the one that it got earlier in this write.
+        """
         self.batch.read().forget_shapes()
         for (type, name, via), old in self._slots.items():
             new = Slot(self.batch, self.resolver, type, name, via)

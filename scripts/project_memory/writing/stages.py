@@ -11,7 +11,7 @@ from project_memory.writing.slots import Slots
 
 
 class Stages:
-    """Each stage uses only those that are made before it."""
+    """The helpers that a module in `forms/` needs to store a draft. All of them share one `Batch`."""
 
     def __init__(self, batch: Batch) -> None:
         self.batch = batch
@@ -24,6 +24,6 @@ class Stages:
         self.rules = Rules(batch, self.attribution)
 
     def forget_refs(self) -> None:
-        """Call this after a correction or an amendment, which may have changed what a ref names."""
+        """Empty the caches of refs. Call it after a correction or an amendment, which may change what a ref names."""
         self.resolver.forget()
         self.attribution.forget()

@@ -1,4 +1,4 @@
-"""Starts a memory. The file takes its name only once it is whole."""
+"""Creates a memory. It is built under a temporary name and renamed when complete, so nobody sees half of one."""
 
 from __future__ import annotations
 
@@ -21,7 +21,10 @@ from project_memory.writing.writer import Writer
 
 
 class NewMemory:
-    """Gives an empty memory to fill, in a `with`."""
+    """A context manager that gives an empty memory to fill.
+
+    The file is moved to `location` when the `with` block ends. After an exception, or in a dry run, it is discarded.
+    """
 
     def __init__(self, location: Location, *, dry_run: bool = False) -> None:
         self.location = location
@@ -29,8 +32,8 @@ class NewMemory:
 
     def __enter__(self) -> Memory:
         check_fts5()
-        if unreachable := self.location.unreachable():
-            raise unreachable
+        if failure := self.location.unreachable():  # The error to raise, if the folder cannot be reached.
+            raise failure
         if self.dry_run:
             from tempfile import mkdtemp  # Slow to load, and only a dry run needs it.
 
@@ -38,12 +41,12 @@ class NewMemory:
         else:
             self.location.make_folder()
             self._file = NewFile(self.location.path)
-        partial = self._file.__enter__()
+        temporary_path = self._file.__enter__()
         try:
-            db = connect(partial)
+            db = connect(temporary_path)
             migrations.migrate(db)
             db.close()
-            self._memory = Memory(Location(partial, self.location.reason, self.location.checkout))
+            self._memory = Memory(Location(temporary_path, self.location.reason, self.location.checkout))
             with self._memory.transaction():
                 index.rebuild(self._memory.snapshot())
         except BaseException as error:
@@ -54,7 +57,7 @@ class NewMemory:
     def __exit__(self, error: object, *_: object) -> None:
         self._memory.db.close()
         discard = bool(error) or self.dry_run
-        self._file.__exit__(discard)
+        self._file.__exit__(discard)  # `NewFile` takes any true value as an error, and removes the file.
         if self.dry_run:
             os.rmdir(os.path.dirname(self._file.path))
 
@@ -63,7 +66,8 @@ def start(caller: Caller, owner: Draft, project: Draft, *, dry_run: bool = False
     """Create the memory with its owner, or find that it is there already. Return the owner's receipt and warnings."""
     location = caller.location
     key = checked_key_of_person(owner)
-    if location.project == os.path.realpath(os.path.expanduser("~")) and not location.checkout:
+    is_in_home_folder = location.project == os.path.realpath(os.path.expanduser("~"))
+    if is_in_home_folder and not location.checkout:
         raise Refused("a memory in the home folder is never looked for", "run this in the project's folder")
     if not location.exists:
         project.set(key=PROJECT_KEY, facts={"owner": key})
@@ -73,12 +77,14 @@ def start(caller: Caller, owner: Draft, project: Draft, *, dry_run: bool = False
                 writer.add(project)
             return receipt, writer.warnings
         except Refused:
-            if not location.exists:  # Otherwise another process has just made it.
+            # If the memory exists now, another process has just created it, which is not an error.
+            if not location.exists:
                 raise
-    return _receipt_of_stored_owner(location, key), []
+    return _receipt_of_stored_owner(location, key), []  # No warnings.
 
 
 def checked_key_of_person(owner: Draft) -> str:
+    """Return the key of a person's draft. Refuse a draft whose key is not `person:...`, or that has no name."""
     key = (owner.key or "").strip()
     prefix, _, name = key.partition(":")
     if fold(prefix) != "person" or not name:
@@ -89,10 +95,10 @@ def checked_key_of_person(owner: Draft) -> str:
 
 
 def _receipt_of_stored_owner(location: Location, key: str) -> Receipt:
-    """Refuse if the memory's owner is someone else."""
+    """Return a receipt for the owner of an existing memory. Refuse if their key is not `key`."""
     with Memory(location) as memory:
         snapshot = memory.snapshot()
-        owner = snapshot.node(snapshot.owner() or 0)
+        owner = snapshot.node(snapshot.owner() or 0)  # Every memory has an owner; `or 0` is for the type checker.
         if fold(owner.key) != fold(key):
             raise Refused(
                 f"there is already a memory at {location.path}, and its owner is {owner.key}",

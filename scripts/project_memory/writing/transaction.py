@@ -14,28 +14,35 @@ from project_memory.writing.batch import Batch
 from project_memory.writing.caller import Caller
 from project_memory.writing.stages import Stages
 
-# How many changed pages SQLite keeps in memory. Once it must write them to the file, readers are locked out.
-_PAGES_KEPT = 65_536  # 256 MiB, so that even a bulk write locks them out only at its commit.
-_PAGES_KEPT_WHEN_SPILLING = 2000
+# How many changed pages SQLite keeps in RAM. Beyond that it "spills" them to the file, which locks readers out.
+_CACHED_PAGES = 65_536  # 256 MiB, so that even a bulk write locks readers out only at its commit.
+_CACHED_PAGES_WHEN_SPILLING = 2000
 
 
 class WriteTransaction:
-    """It holds the write lock from `begin` to `end`."""
+    """The database transaction of one write. It holds the write lock from `begin` to `end`.
+
+    With `spills`, SQLite keeps less in RAM: changed pages and temporary tables go to disk.
+    """
 
     def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool, spills: bool) -> None:
         self.uid = new_write_id()
-        self.erases = False  # Whether its records are tombstones.
+        self.erases = False  # Whether this write is an erasure, whose records are tombstones.
         self._memory = memory
         self._caller = caller
         self._dry_run = dry_run
         self._spills = spills
 
     def begin(self) -> Stages:
+        """Take the write lock, and return the stages for the write's drafts."""
         memory = self._memory
-        memory.release()
-        memory.db.execute(f"PRAGMA cache_spill = {_PAGES_KEPT_WHEN_SPILLING if self._spills else _PAGES_KEPT}")
-        memory.db.execute("PRAGMA cache_spill = ON")  # SQLite also reads the number as a switch, by its lowest byte.
+        memory.release()  # Ends any open read transaction.
+        cached_pages = _CACHED_PAGES_WHEN_SPILLING if self._spills else _CACHED_PAGES
+        memory.db.execute(f"PRAGMA cache_spill = {cached_pages}")
+        # SQLite also takes the lowest byte of that number as on or off, and 65,536 would mean off.
+        memory.db.execute("PRAGMA cache_spill = ON")
         memory.db.execute(f"PRAGMA temp_store = {'FILE' if self._spills else 'MEMORY'}")
+        # The transaction outlives this method, so it is entered here and left in `end`, without a `with`.
         self._transaction = memory.transaction().__enter__()
         try:
             self._stages = Stages(Batch(memory, self._caller))
@@ -46,7 +53,7 @@ class WriteTransaction:
 
     def end(self, error: object, progress: Callable[[int, int], None] | None) -> None:
         """Commit, unless there was an error, the write is refused, or it is a dry run."""
-        self._transaction.keep = not self._dry_run
+        self._transaction.keep = not self._dry_run  # Whether to commit, if no error occurs.
         try:
             if not error:
                 self._check_whole_write()
@@ -59,33 +66,36 @@ class WriteTransaction:
             self._transaction.__exit__(error)
 
     def _check_whole_write(self) -> None:
-        """Judge the write by the rows that it has added, whichever forms it used."""
+        """Run the checks that look at all the rows of the write, whichever forms of draft added them."""
         self._stages.rules.check_whole_write()
         batch = self._stages.batch
-        if self.erases or batch.appender.last == batch.appender.first:
+        if self.erases or batch.appender.is_empty:
             return
         reserved.check_write(batch)
         posing.check_write(batch)
-        overruling.note_write(batch)
+        overruling.list_for_review(batch)
 
     def _finish(self, progress: Callable[[int, int], None] | None) -> None:
         """Store the write's own row, and update what is derived from the records."""
         batch = self._stages.batch
         appender = batch.appender
-        first = appender.first
-        if appender.last == first:  # Nothing was added.
+        write_id = appender.first
+        if appender.is_empty:
             return
         self._mark_for_sharing()
-        if self.erases:  # The agent, session or branch may be the very thing that is being erased.
+        if self.erases:
+            # An erasure records no agent, session or branch, since one of them may be what it erases.
             appender.close(self.uid, batch.now, agent=None, session=None, branch=None)
-            erasure.blank(batch.snapshot, corrections_after(batch.snapshot, first), progress)
+            tombstones = corrections_after(batch.snapshot, write_id)
+            erasure.blank(batch.snapshot, tombstones, progress)
             return
         caller = self._caller
         clean = batch.cleaner.optional
         appender.close(self.uid, batch.now, clean(caller.agent), clean(caller.session), clean(caller.location.branch))
-        derive_from(batch.snapshot, first, progress, new_index=batch.needs_new_index)
+        derive_from(batch.snapshot, write_id, progress, new_index=batch.needs_new_index)
 
     def _mark_for_sharing(self) -> None:
+        """Mark the write as private, or in a shared memory as waiting to be published to the team."""
         memory = self._memory
         if memory.keeps_private:
             sharing.mark(memory.db, self.uid, sharing.PRIVATE)

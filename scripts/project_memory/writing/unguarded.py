@@ -1,4 +1,4 @@
-"""Lets stored rows be changed. Only erasing, redating and merging do that."""
+"""Lifts the triggers that keep stored rows from being changed. Only erasing, redating and merging need that."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from project_memory.store.snapshot import Snapshot, Terms
 
 
 class TriggersOff:
-    """Drops the triggers that forbid changes, and on leaving makes them again.
+    """A context manager that drops all triggers, and creates them again when the `with` block ends.
 
-    All of it is inside the caller's transaction, so no other client misses the triggers, and a failure restores them.
+    Use it inside a transaction. Then no other connection sees the triggers missing, and a rollback restores them.
     """
 
     def __init__(self, db: sqlite3.Connection) -> None:
@@ -31,7 +31,7 @@ class TriggersOff:
 
 
 class Unguarded(TriggersOff):
-    """On leaving, it also derives everything anew."""
+    """Like `TriggersOff`, but afterwards it also rebuilds the derived tables, the caches and the search index."""
 
     def __init__(self, snapshot: Snapshot, progress: Callable[[int, int], None] | None = None) -> None:
         super().__init__(snapshot.db)
@@ -43,7 +43,7 @@ class Unguarded(TriggersOff):
         if error:
             return
         snapshot = self.snapshot
-        snapshot.terms = Terms(snapshot.db)
+        snapshot.terms = Terms(snapshot.db)  # An erasure may have renamed terms.
         derived.rebuild(snapshot.db)
         snapshot.forget_shapes()
         snapshot.forget_keys()

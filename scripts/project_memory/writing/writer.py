@@ -1,4 +1,4 @@
-"""What the other packages can do in one write, which stores all of its drafts or none."""
+"""`Writer`, through which other packages make one write. A write stores all of its drafts or none."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from project_memory.store import derived
 from project_memory.store.memory import Memory
 from project_memory.store.merges import KEPT_IN_CONFLICT
 from project_memory.store.questions.repeats import was_key_used_or_erased
+from project_memory.store.shapes import NO_LINK
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing import erasure, guards, receipts
 from project_memory.writing.acts import ACCEPT_IN_REVIEW, Act
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
     from project_memory.writing.copying import Copier
 
-_CORRECTIONS = {
+_STORE_BY_FORM = {
     "close": endings.close,
     "retire": endings.retire,
     "rename": entities.rename,
@@ -44,9 +45,10 @@ _CORRECTIONS = {
 
 
 class Writer:
-    """Use it in a `with`. What it reads stays true until the end, since it holds the write lock.
+    """One write. Add drafts inside a `with` block, which commits at its end unless an exception was raised.
 
-    With `spills` it spares memory, at the cost of locking out readers sooner.
+    The writer holds the write lock throughout, so no other process can change what it has read. With `spills`, SQLite
+    writes changed pages to the file before the commit. That saves RAM, but locks readers out sooner.
     """
 
     def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool = False, spills: bool = False) -> None:
@@ -54,10 +56,11 @@ class Writer:
         self.caller = caller
         self.dry_run = dry_run
         self._transaction = WriteTransaction(memory, caller, dry_run=dry_run, spills=spills)
-        self.uid = self._transaction.uid
-        self.added = 0
-        self.repeated = 0
+        self.uid = self._transaction.uid  # The write's permanent id.
+        self.added = 0  # How many drafts have stored something.
+        self.repeated = 0  # How many drafts only repeated what was stored.
         self.has_set_a_guard = False
+        # A caller may set this. While the search index is updated, it is called with the records done and the total.
         self.progress: Callable[[int, int], None] | None = None
 
     def __enter__(self) -> Writer:
@@ -74,13 +77,15 @@ class Writer:
         """Store a draft, unless it repeats what is stored."""
         if roles.may_name_a_role(draft):
             for definition in roles.prepare_roles(self._stages, draft):
-                self._counted(definition)
-        guards_before = guards.guards_before(self._batch, draft)
+                self._count_outcome(definition)
+        guards_before = guards.guards_before(self._batch, draft)  # None if the draft cannot affect any guard.
         outcome = self._store(draft)
-        if guards_before is not None and guards.check_guards(self._batch, draft, outcome, guards_before):
-            self.has_set_a_guard = True
+        if guards_before is not None:
+            is_new_guard = guards.check_guards(self._batch, draft, outcome, guards_before)
+            if is_new_guard:
+                self.has_set_a_guard = True
         self._batch.appender.flush_if_full()
-        return self._counted(outcome)
+        return self._count_outcome(outcome)
 
     def _store(self, draft: Draft) -> Outcome:
         stages = self._stages
@@ -97,12 +102,14 @@ class Writer:
             return links.add_link(stages, draft)
         if form == "amend":
             return self._events.amend(draft)
-        outcome = _CORRECTIONS[form](stages, draft)
+        # The remaining forms can change what a ref names and what is in force, so the caches are emptied afterwards.
+        outcome = _STORE_BY_FORM[form](stages, draft)
         stages.forget_refs()
         self._events.repeats.forget()
         return outcome
 
-    def _counted(self, outcome: Outcome) -> Outcome:
+    def _count_outcome(self, outcome: Outcome) -> Outcome:
+        """Count the outcome in `added` or `repeated`, and return it."""
         if outcome.created:
             self.added += 1
         else:
@@ -116,45 +123,58 @@ class Writer:
         return outcome
 
     def add_me(self, draft: Draft) -> Outcome:
-        """Add the person who types in this copy, unless they are known. They are the actor of their own record."""
+        """Add the person who uses this copy of the memory, unless they are stored already."""
         resolver = self._stages.resolver
-        self._batch.me = (resolver.keyed(draft.key or "") or resolver.reserve(draft)).id
+        # They are the actor of their own record, so their id is needed before that record is added.
+        person = resolver.keyed(draft.key or "") or resolver.reserve(draft)
+        self._batch.me = person.id
         return self.add(draft)
 
-    def keep_in_conflict(self, id: int, said: Draft) -> None:
-        """Confirm that a record stands, although a merge put it in conflict with another."""
-        origin = self.origin(said, ACCEPT_IN_REVIEW)
+    def keep_in_conflict(self, id: int, attribution: Draft) -> None:
+        """Confirm that the record `id` stands, although a merge put it in conflict with another.
+
+        `attribution` says who decides so, and in which words.
+        """
+        origin = self.origin(attribution, ACCEPT_IN_REVIEW)
         self._batch.appender.add_correction("confirm", target=id, field=KEPT_IN_CONFLICT, origin=origin)
         self.added += 1
 
     def define(self, kind: str, name: str, spec: JsonObject, draft: Draft) -> Outcome:
         """Store a version of a definition. `draft` says who defines it, why, and from when."""
-        return self._counted(definitions.define(self._stages, kind, name, spec, draft))
+        return self._count_outcome(definitions.define(self._stages, kind, name, spec, draft))
 
     def describe(self, node: Node, text: str, draft: Draft) -> Outcome:
         """Give an entity a new text."""
-        return self._counted(entities.describe(self._stages, node, text, draft))
+        return self._count_outcome(entities.describe(self._stages, node, text, draft))
 
     def erase(self, cuts: Iterable[erasure.Cut], origin: Origin) -> None:
-        """Append tombstones, as a write's only records. What they name is blanked when the write ends."""
+        """Append a tombstone for each cut. The content itself is blanked when the write ends.
+
+        A write that erases must add no other records.
+        """
         appender = self._batch.appender
-        for cut in list(cuts):  # They may come from a query, which must end before anything is inserted.
+        for cut in list(cuts):  # `cuts` may be an open query, which must finish before anything is inserted.
             appender.add_correction("erase", target=cut.first, through=cut.last, field=cut.field, origin=origin)
             appender.flush_if_full()
             self._transaction.erases = True
             self.added += 1
 
     def copier(self) -> Copier:
-        """Return what appends writes that were made in another copy. Use it before adding any draft."""
-        from project_memory.writing.copying import Copier  # Only an import needs its checks loaded.
+        """Return a `Copier`, which appends writes that were made in another copy. Use it before adding any draft."""
+        from project_memory.writing.copying import Copier  # Loaded late, since only importing an export uses it.
 
         return Copier(self._stages)
 
     def expect(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
-        """Return a predicate's kind. If it has none yet, it takes this one instead of that of its first value."""
+        """Give a predicate of `type` the kind of value `kind`, unless it has a kind already. Return the kind it has
+        now.
+
+        Without this call, the predicate's first value decides its kind. Pass `kind=None` only to ask. With `via`, the
+        predicate is an attribute of the type's links of that name.
+        """
         resolver = self._stages.resolver
         type_id = resolver.term(type, "type")
-        via_id = resolver.term(via, "predicate") if via else 0
+        via_id = resolver.term(via, "predicate") if via else NO_LINK
         slot = self._stages.slots.get(type_id, predicate, via_id)
         if slot.kind is None:
             slot.kind = kind
@@ -162,7 +182,11 @@ class Writer:
 
     @contextmanager
     def reading(self, file: str, declared_later: Callable[[str], Draft | None] = nothing_declared) -> Iterator[None]:
-        """Treat the drafts added inside as lines of this file. `declared_later` finds the line that declares a key."""
+        """Treat the drafts added inside the `with` block as lines of `file`.
+
+        A line may refer to a key that only a later line declares. Given such a key, `declared_later` returns the draft
+        of that later line, or None.
+        """
         resolver = self._stages.resolver
         self._batch.file = file
         resolver.declared_later = declared_later
@@ -171,28 +195,35 @@ class Writer:
         finally:
             self._batch.file = None
             resolver.declared_later = nothing_declared
-        if resolver.reserved:
+        if resolver.reserved:  # An id was reserved for a later line, which never used it.
             missing = next(iter(resolver.reserved.values()))
             raise Invalid(f"{missing.key} is referred to, but its line made no record")
 
     def as_owner(self) -> AbstractContextManager[None]:
-        """Treat the drafts added inside as the program's own state, written by the code that owns it."""
-        return self._batch.as_owner()
+        """Let the drafts added inside the `with` block write the program's own state, which an agent otherwise cannot.
+
+        "Owner" here is the code that owns that state, and not the memory's owner.
+        """
+        return self._batch.as_program()
 
     @contextmanager
     def as_process(self, name: str) -> Iterator[None]:
-        """Treat the drafts added inside as this process's move, which its own rules let through."""
-        outer = self._batch.process
+        """Treat the drafts added inside the `with` block as a move of the process `name`, exempt from its own rules."""
+        outer_process = self._batch.process
         self._batch.process = name
         self._batch.has_process_move = True
         try:
             yield
         finally:
-            self._batch.process = outer
+            self._batch.process = outer_process
 
     @contextmanager
     def provisional_shapes(self) -> Iterator[None]:
-        """Let paths read this write's new predicates, which otherwise get their shapes only when it ends."""
+        """Let queries inside the `with` block use the predicates that are new in this write.
+
+        A query needs a predicate's shape, which is normally derived only when the write ends. This derives the shapes
+        early, and rolls them back afterwards.
+        """
         snapshot = self.snapshot
         appender = self._batch.appender
         snapshot.db.execute("SAVEPOINT provisional")
@@ -211,6 +242,7 @@ class Writer:
 
     @property
     def created(self) -> bool:
+        """Whether this write has stored anything so far."""
         return self.added > 0
 
     @property
@@ -224,7 +256,7 @@ class Writer:
 
     @property
     def owner(self) -> int | None:
-        """The id of the person who types in this copy, who by default is the memory's owner."""
+        """The id of the person who uses this copy: the memory's owner, unless the setting `me` names someone else."""
         return self._batch.me or self._batch.owner
 
     @property
@@ -235,19 +267,20 @@ class Writer:
     @property
     def warnings(self) -> list[str]:
         warnings = list(self._batch.warnings)
-        if masked := self._batch.cleaner.masked():
-            warnings.append(f"redacted: {', '.join(masked)}")
+        if secret_kinds := self._batch.cleaner.masked_kinds():
+            warnings.append(f"redacted: {', '.join(secret_kinds)}")
         return warnings
 
     def warn(self, warning: str) -> None:
         self._batch.warn(warning)
 
     def warn_of_similar(self, outcome: Outcome) -> None:
-        """Name the entries in force that a new one may contradict."""
+        """Warn of the entries in force that the new entry in `outcome` may contradict."""
         receipts.warn_of_similar(self._batch, outcome)
 
     def receipt(self, outcome: Outcome) -> receipts.Receipt:
-        return receipts.receipt_for(self._batch, outcome, None if self.dry_run else self.uid)
+        write_uid = None if self.dry_run else self.uid
+        return receipts.receipt_for(self._batch, outcome, write_uid)
 
     def clean(self, text: str) -> str:
         """Return text as it would be stored: valid Unicode, with secrets masked. Refuse it if it is too long."""
@@ -263,7 +296,7 @@ class Writer:
         return self._stages.resolver.node(ref)
 
     def keyed(self, key: str) -> Node | None:
-        """Return the node with exactly this key, which a later line of the file being read may declare."""
+        """Return the node with exactly this key, or None. While a file is read, its later lines are searched too."""
         return self._stages.resolver.keyed(key)
 
     def has_used_key(self, key: str) -> bool:
@@ -272,7 +305,7 @@ class Writer:
         return fold(key) in batch.appender.buffered_nodes or was_key_used_or_erased(batch.snapshot, key)
 
     def actor(self, ref: str) -> Node:
-        """Return the entity that a ref names. An unknown key that is not a person's is created."""
+        """Return the entity that a ref names. An unknown key like `system:ci` is created, unless it is a person's."""
         return self._stages.resolver.actor(ref)
 
     def entity_type(self, name: str) -> int:
@@ -280,7 +313,10 @@ class Writer:
         return self._stages.resolver.type(name, is_entity=True)
 
     def free_key(self, base: str, *, never_used: bool = False) -> str:
-        """Return `base`, or else `base-2` and so on. With `never_used`, a voided record's key is not free either."""
+        """Return `base` if no node has that key, or else `base-2` and so on.
+
+        A voided record gives up its key. With `never_used`, such a key is avoided too.
+        """
         return self._stages.resolver.free_key(base, never_used=never_used)
 
     def numbered_key(self, stem: str, first: int) -> str:
@@ -292,11 +328,11 @@ class Writer:
         return self._batch.at(draft)
 
     def span(self, text: str, *, ahead: bool = False) -> Span:
-        """Read a time in the memory's zone. With `ahead`, one such as "friday" is the next and not the last."""
+        """Parse a time in the memory's zone. With `ahead`, "friday" is the coming Friday and not the latest one."""
         return self._batch.span(text, ahead=ahead)
 
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
-        """Return the time of the next event on `key`; refuse one in the future or before `last`."""
+        """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
         return self._batch.time_in_order(draft, key, last)
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:
@@ -304,9 +340,9 @@ class Writer:
         return self._stages.attribution.origin(draft, act)
 
     def acting(self, origin: Origin) -> Node:
-        """Return whose authority a record has. An agent has a person's only with their words."""
+        """Return the actor whose permissions apply. An agent that names a person but gives no quote acts as itself."""
         return self._stages.attribution.acting(origin)
 
     def how_to_act_as(self, origin: Origin) -> str:
-        """Return the hint for an actor who was refused."""
+        """Return the hint for refusing an actor who lacks a permission: how to act as someone who has it."""
         return self._stages.attribution.how_to_act_as(origin)

@@ -1,4 +1,8 @@
-"""Stores a new version of an event."""
+"""Stores a new version of an event.
+
+Two origins are involved. `amender` says who makes the change, and in which words. The new version's own origin is often
+the old version's instead, because correcting a detail does not make the amender the author of the event.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +24,11 @@ from project_memory.writing.stages import Stages
 
 
 class Amendment:
-    """Given attributes replace the old ones of their name, and given links all those of their predicate."""
+    """One change to the event `old`.
+
+    An attribute that the draft gives replaces the old one of that name. The links that it gives replace all old links
+    of the same predicate. Everything else is carried over.
+    """
 
     def __init__(self, stages: Stages, old: Node, content: Content) -> None:
         self.stages = stages
@@ -35,6 +43,7 @@ class Amendment:
         self.at = old.at if content.at is None else content.at
         self.why = stages.cleaner.optional(self.draft.why) or old.why
         merged = {**self.old_attributes, **content.attributes}
+        # An attribute without values is removed.
         self.attributes = {predicate: items for predicate, items in merged.items() if items}
         if self.draft.unpin:
             self.attributes.pop(PINNED, None)
@@ -42,67 +51,74 @@ class Amendment:
             self.attributes.pop(self.snapshot.terms.find(GUARD), None)
 
     def store(self) -> Outcome:
-        stages = self.stages
+        """Store the new version and its links, unless the draft changes nothing."""
         old = self.old
-        difference = LinkDifference(stages, old, self.content)
-        relinked = {link.predicate for link in difference.extra} | {link.predicate for link in difference.missing}
-        if not (relinked or self._changes_content() or self._changes_speaker()):
+        difference = LinkDifference(self.stages, old, self.content)
+        relinked_predicates = {link.predicate for link in difference.extra}
+        relinked_predicates |= {link.predicate for link in difference.missing}
+        changes_event = bool(relinked_predicates) or self._changes_content()
+        if not changes_event and not self._changes_speaker():
             return Outcome(old.key, old.id, created=False)
         self._check_starts_before_its_end()
 
-        only_requotes = not (relinked or self._changes_content())
-        origin = stages.attribution.origin(self.draft, self._act(difference))
-        keeps_quote = self._is_agents_quoted_detail(origin) and not only_requotes
-        version_origin = self._origin_keeping_quote(origin) if keeps_quote else self._origin_of_version(origin)
-
-        version = stages.resolver.add_node(
-            old.key,
-            old.type,
-            is_entity=False,
-            at=self.at,
-            origin=version_origin,
-            text=self.text or None,
-            amends=old.root,
-        )
-        stages.appender.add_attributes(version.id, self.attributes)
-        stages.appender.settle(version.id)
-        if keeps_quote:
-            self._store_own_quote(version, origin)
+        amender = self.stages.attribution.origin(self.draft, self._required_act(difference))
+        if changes_event and self._is_agents_quoted_detail(amender):
+            version = self._append_version(self._origin_keeping_quote(amender))
+            self._store_amenders_quote(version, amender)
+        else:
+            version = self._append_version(self._origin_of_version(amender))
         outcome = Outcome(old.key, version.id, created=True)
         if self.text != old.text:
             outcome.replaced.append(old.text)
 
-        self._void_links(version, relinked, origin)
-        if self.at != old.at:
+        self._void_links(version, relinked_predicates, amender)
+        if self.at != old.at:  # At its new time, the event must still be able to end what it supersedes or resolves.
             for link in self._ending_links():
                 links.check_can_end(self.snapshot, version, link.predicate, self.snapshot.node(link.target))
-        new_links = [link for link in self.content.links if link.predicate in relinked]
-        links.store(stages, version, new_links, origin, outcome, amendment=version.id)
+        new_links = [link for link in self.content.links if link.predicate in relinked_predicates]
+        links.store(self.stages, version, new_links, amender, outcome, amendment=version.id)
         return outcome
+
+    def _append_version(self, origin: Origin) -> Node:
+        """Append the new version with its attributes, and make it replace the old one."""
+        stages = self.stages
+        old = self.old
+        version = stages.resolver.add_node(
+            old.key, old.type, is_entity=False, at=self.at, origin=origin, text=self.text or None, amends=old.root
+        )
+        stages.appender.add_attributes(version.id, self.attributes)
+        stages.appender.settle(version.id)
+        return version
 
     def _changes_content(self) -> bool:
         old = self.old
         return (self.text, self.at, self.why, self.attributes) != (old.text, old.at, old.why, self.old_attributes)
 
     def _changes_speaker(self) -> bool:
+        """Whether the draft names a speaker with `--by`, or gives a different quote."""
         quote = self.stages.cleaner.optional(self.draft.quote)
         return bool(self.draft.by) or quote not in (None, self.old.quote)
 
     def _ending_links(self) -> list[Link]:
+        """Return the stored links by which the event supersedes or resolves others."""
         return [link for link in self.snapshot.links_from(self.old.root) if link.predicate in ENDING_PREDICATES]
 
-    def _act(self, difference: LinkDifference) -> Act | None:
+    def _required_act(self, difference: LinkDifference) -> Act | None:
+        """Return the act that this amendment amounts to, or None if it needs no person."""
         old = self.old
         changes_meaning = self.text != old.text or self.at != old.at
-        if (changes_meaning or self.why != old.why) and self._was_learned():
+        if (changes_meaning or self.why != old.why) and self._is_proven_lesson():
             return acts.REWORD_LEARNED.of(old.key)
-        leaves_their_list = changes_meaning or any(link.predicate == FOR for link in difference.extra)
-        if self._needs_a_person() or (leaves_their_list and is_a_persons_question(self.snapshot, old)):
+        if self._needs_a_person():
             return acts.AMEND.of(old.key)
-        return links.act_of(self.stages.batch, difference.missing)
+        # Rewording a question, or removing whom it waits on, takes it away from the person who should answer it.
+        removes_addressee = any(link.predicate == FOR for link in difference.extra)
+        if (changes_meaning or removes_addressee) and is_a_persons_question(self.snapshot, old):
+            return acts.AMEND.of(old.key)
+        return links.act_of_links(self.stages.batch, difference.missing)
 
-    def _was_learned(self) -> bool:
-        """Whether it is a lesson with a standing from sessions, which new words would inherit."""
+    def _is_proven_lesson(self) -> bool:
+        """Whether an agent is amending a lesson that sessions have proven. New wording would inherit that trust."""
         snapshot = self.snapshot
         if not self.stages.batch.caller.is_restricted or snapshot.terms[self.old.type] != "lesson":
             return False
@@ -110,25 +126,30 @@ class Amendment:
         return bool(track_record.is_proven or track_record.is_confirmed)
 
     def _is_agents_quoted_detail(self, amender: Origin) -> bool:
-        """Whether an agent changes something other than an entry's text, on the person's words."""
+        """Whether an agent, quoting the person, amends an entry but leaves its text as it is."""
         is_quoted_by_agent = bool(self.stages.batch.caller.agent and amender.quote)
         return is_quoted_by_agent and self.old.is_entry and self.text == self.old.text
 
     def _origin_keeping_quote(self, amender: Origin) -> Origin:
-        """Words about a detail do not vouch for the whole entry, but unverified ones put it in doubt."""
+        """Return the origin for a version that keeps the old actor and quote.
+
+        The amender's quote is only about a detail, so it cannot make the entry more trusted. But if it is unverified,
+        so is the new version.
+        """
         old = self.old
         evidence = self.snapshot.evidence(old)
         if amender.evidence == "unverified":
             evidence = "unverified"
         elif evidence in BY_A_PERSON:
-            evidence = "verified"
+            evidence = "verified"  # Not "direct", since an agent wrote this version.
         source = amender.source or old.source
         return Origin(actor=old.actor, evidence=evidence, why=self.why, quote=old.quote, source=source)
 
-    def _store_own_quote(self, version: Node, amender: Origin) -> None:
+    def _store_amenders_quote(self, version: Node, amender: Origin) -> None:
+        """Keep the amender's quote on a link `amended_by`, since the version itself keeps the old quote."""
         stages = self.stages
         predicate = stages.resolver.term(AMENDED_BY, "predicate")
-        with stages.batch.as_owner():
+        with stages.batch.as_program():
             stages.appender.add_link(
                 event=version.root, predicate=predicate, target=amender.actor, amendment=version.id, origin=amender
             )
@@ -143,7 +164,7 @@ class Amendment:
         )
 
     def _check_starts_before_its_end(self) -> None:
-        ending = self.snapshot.ending(self.old.root, NEVER)
+        ending = self.snapshot.ending(self.old.root, NEVER)  # NEVER also finds an end in the future.
         if ending and self.at > max(ending.at, self.old.at):
             day = self.snapshot.zone.short(ending.at)
             raise Refused(
@@ -151,38 +172,45 @@ class Amendment:
             )
 
     def _origin_of_version(self, amender: Origin) -> Origin:
-        """A person who corrects a detail does not become the speaker, and does not thereby confirm a quote.
-
-        One who rewords an entry, or makes it a guard, does. Its quote then stays only if it was surely their own.
-        """
+        """Return the origin of the new version, in all the cases that `_origin_keeping_quote` does not cover."""
         old = self.old
-        if self._would_vouch_without_cause(amender):
+        if self._would_wrongly_verify(amender):
             self.stages.batch.warn(f"those words do not vouch for {old.key}, so it is marked unverified; see: confirm")
             return amender._replace(why=self.why, evidence="unverified")
         if self.stages.batch.caller.agent or self.draft.by or self.draft.quote:
             return amender._replace(why=self.why)
+
+        # A person is amending, without --by or --quote.
         evidence = self.snapshot.evidence(old)
         if old.is_entry and (self.text != old.text or self.draft.guard):
+            # By rewording an entry or making it a guard, they become its speaker. The old quote stays only if it was
+            # surely their own.
             is_their_quote = old.actor == amender.actor and evidence != "unverified"
             return amender._replace(why=self.why, quote=old.quote if is_their_quote else None)
+        # Correcting a detail neither makes them the speaker nor confirms the old quote.
         source = amender.source or old.source
         return Origin(actor=old.actor, evidence=evidence, why=self.why, quote=old.quote, source=source)
 
-    def _would_vouch_without_cause(self, amender: Origin) -> bool:
-        """Whether a typed quote would raise the event's standing, or lift a hold, as only `confirm` may."""
+    def _would_wrongly_verify(self, amender: Origin) -> bool:
+        """Whether an agent's verified quote would make the event more trusted than those words justify.
+
+        To vouch for an event that no person backs yet, the quote must mention its text and come from the latest prompt.
+        If a person already backs the event, the only risk is that an unrelated quote releases a held lesson.
+        """
         caller = self.stages.batch.caller
         if not caller.agent or amender.evidence != "verified":
             return False
         quote = self.draft.quote or ""
-        is_about_it = mentions(quote, self.text)
+        quote_mentions_text = mentions(quote, self.text)
         if self.snapshot.is_backed_by_a_person(self.old):
-            return self.snapshot.terms.find("held") in self.attributes and not is_about_it
-        return not (is_about_it and caller.has_just_said(quote))
+            is_held = self.snapshot.terms.find("held") in self.attributes
+            return is_held and not quote_mentions_text
+        return not (quote_mentions_text and caller.has_just_said(quote))
 
     def _void_links(self, version: Node, predicates: set[int], origin: Origin) -> None:
-        """Void the event's links of these predicates. `consequences` keeps earlier ones from coming back."""
+        """Void the event's live links of these predicates, as part of the amendment `version`."""
         appender = self.stages.appender
         for link in self.stages.batch.read().links_from(version.root):
             if link.predicate in predicates:
-                void = appender.add_correction("void", target=link.id, amendment=version.id, origin=origin)
-                appender.settle(void)
+                void_id = appender.add_correction("void", target=link.id, amendment=version.id, origin=origin)
+                appender.settle(void_id)

@@ -1,4 +1,8 @@
-"""What a void must store besides itself, so that taking out the middle of a series leaves its last member in force."""
+"""Stores the records that must accompany a void in the middle of a series of amendments or handoffs.
+
+Suppose that C replaced B, which had replaced A. Voiding B would bring A back beside C. These functions keep A out of
+force.
+"""
 
 from __future__ import annotations
 
@@ -9,39 +13,46 @@ from project_memory.writing.origin import Origin
 from project_memory.writing.stages import Stages
 
 
-def follow_void(stages: Stages, void: int, origin: Origin) -> None:
-    _keep_links_replaced(stages, void, origin)
-    _join_handoffs(stages, void, origin)
+def follow_void(stages: Stages, void_id: int, origin: Origin) -> None:
+    _keep_links_replaced(stages, void_id, origin)
+    _join_handoffs(stages, void_id, origin)
 
 
-def _keep_links_replaced(stages: Stages, void: int, origin: Origin) -> None:
-    """An amendment replaces all earlier links of a predicate, but has voided only those that counted then."""
+def _keep_links_replaced(stages: Stages, void_id: int, origin: Origin) -> None:
+    """Void each link that the void has brought back, if a later amendment replaced the links of its predicate.
+
+    That amendment voided only the links that were live at the time, which did not include this one.
+    """
     appender = stages.appender
-    for link, amendment in replaced_yet_counting(stages.batch.read(), void):
-        appender.settle(appender.add_correction("void", target=link, amendment=amendment, origin=origin))
+    for link_id, amendment_id in replaced_yet_counting(stages.batch.read(), void_id):
+        new_void_id = appender.add_correction("void", target=link_id, amendment=amendment_id, origin=origin)
+        appender.settle(new_void_id)
 
 
-def _join_handoffs(stages: Stages, void: int, origin: Origin) -> None:
-    """A handoff that superseded a voided one now supersedes what that one did."""
+def _join_handoffs(stages: Stages, void_id: int, origin: Origin) -> None:
+    """Make a handoff that superseded a voided one supersede whatever the voided one did."""
     snapshot = stages.batch.read()
-    stopped = supersessions_voided_by(snapshot, void)
-    targets: dict[int, list[int]] = {}
-    for link in stopped:
-        targets.setdefault(link.event, []).append(link.target)
+    superseded_ids: dict[int, list[int]] = {}  # For each handoff, the targets of its links that the void took out.
+    for link in supersessions_voided_by(snapshot, void_id):
+        superseded_ids.setdefault(link.event, []).append(link.target)
 
-    def counts(root: int) -> bool:
-        return snapshot.is_live(snapshot.node(root).id)
+    def is_live(handoff: int) -> bool:
+        latest_version = snapshot.node(handoff)
+        return snapshot.is_live(latest_version.id)
 
-    for later in filter(counts, targets):
-        waiting = [target for target in targets[later] if not counts(target)]
-        seen = set()
-        while waiting:
-            earlier = waiting.pop()
-            if earlier in seen:
+    for later, targets in superseded_ids.items():
+        if not is_live(later):
+            continue
+        # Walk back through the voided handoffs, and link to each live one that the walk reaches.
+        to_visit = [target for target in targets if not is_live(target)]
+        visited = set()
+        while to_visit:
+            earlier = to_visit.pop()
+            if earlier in visited:
                 continue
-            seen.add(earlier)
-            if not counts(earlier):
-                waiting += targets.get(earlier, [])
+            visited.add(earlier)
+            if not is_live(earlier):
+                to_visit += superseded_ids.get(earlier, [])
             elif not links_between(snapshot, later, SUPERSEDES, earlier):
                 stages.appender.add_link(
                     event=later, predicate=SUPERSEDES, target=earlier, amendment=None, origin=origin

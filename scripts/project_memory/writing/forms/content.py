@@ -1,4 +1,4 @@
-"""What an event says: its text, time, attributes and links, resolved and typed, and how a stored event differs."""
+"""Resolves and types the text, time, attributes and links of an event's draft, and compares them with stored ones."""
 
 from __future__ import annotations
 
@@ -13,16 +13,17 @@ from project_memory.model.text import clip
 from project_memory.model.values import Value
 from project_memory.model.vocabulary import FOR, RESOLVES, SUPERSEDES
 from project_memory.store.questions.scopes import GUARD
+from project_memory.store.shapes import NO_LINK
 from project_memory.writing import reserved
 from project_memory.writing.stages import Stages
 
-Attributes = dict[int, list[Value]]  # By predicate, in the order given.
+Attributes = dict[int, list[Value]]  # The values by predicate's id, in the order given.
 
-ENDING_PREDICATES = (SUPERSEDES, RESOLVES)  # A link of these ends its target.
+ENDING_PREDICATES = (SUPERSEDES, RESOLVES)  # A link with one of these predicates ends its target.
 
 
 class NewLink:
-    """A link that is resolved and typed."""
+    """A link that has been resolved and typed, and is ready to store or to compare."""
 
     __slots__ = ("attributes", "predicate", "target")
 
@@ -37,7 +38,11 @@ class NewLink:
 
 
 class Content:
-    """An event's draft, resolved and typed. `text` and `at` are None if it gives none."""
+    """An event's draft, resolved and typed.
+
+    `text` and `at` are None if the draft gives none. `branch` is a default for the attribute `branch`, which handoffs
+    have.
+    """
 
     def __init__(self, stages: Stages, type: int, draft: Draft, branch: str | None = None) -> None:
         self.draft = draft
@@ -46,26 +51,31 @@ class Content:
         self.at = stages.batch.given_time(draft)
         reserved.check_attributes(stages.batch, type, [*draft.attrs, *draft.cleared])
         given = _given_attributes(draft, branch)
-        if stages.batch.caller.agent and stages.batch.snapshot.terms[type] == "lesson" and _is_harmful(draft):
-            given["held"] = True
+        is_agents_lesson = stages.batch.caller.agent and stages.batch.snapshot.terms[type] == "lesson"
+        if is_agents_lesson and _advises_harm(draft):
+            given["held"] = True  # A held lesson is not given to agents until a person accepts it.
         self.attributes = _typed_attributes(stages, type, given)
-        self.attributes.update(stages.citing.attributes(type, draft))
+        self.attributes.update(stages.citing.read_citations(type, draft))
         self.links = _typed_links(stages, type, draft)
         self.cleared: set[int] = set()  # The predicates of a table row's empty cells.
         for name in draft.cleared:
             if predicate := stages.batch.snapshot.terms.find(name):
                 self.cleared.add(predicate)
-                self.attributes.setdefault(predicate, [])
+                self.attributes.setdefault(predicate, [])  # An attribute without values removes the stored one.
 
 
-def _is_harmful(lesson: Draft) -> bool:
-    """The learner's own `why` tells what failed, and gives no advice."""
+def _advises_harm(lesson: Draft) -> bool:
+    """Whether a lesson's text or its advice contains a harmful command.
+
+    The advice is normally in `why`. A learned lesson has it in the attribute `works`, and its `why` only tells what
+    failed.
+    """
     advice = lesson.attrs.get("works") or lesson.why or ""
     return is_harmful(f"{lesson.text or ''}\n{advice}")
 
 
 def _given_attributes(draft: Draft, branch: str | None) -> dict[str, object]:
-    """Return the draft's `attrs`, and the attributes that have flags of their own."""
+    """Return the draft's `attrs`, together with the attributes that have flags of their own, such as `--due`."""
     given = dict(draft.attrs)
     flagged = (
         ("due", draft.due),
@@ -85,11 +95,15 @@ def _given_attributes(draft: Draft, branch: str | None) -> dict[str, object]:
     return given
 
 
-def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], via: int = 0) -> Attributes:
+def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], via: int = NO_LINK) -> Attributes:
+    """Type the attributes of an event of this type, or with `via`, those of its link of that predicate."""
     typed: Attributes = {}
-    for name, raw in given.items():
+    for name, given_value in given.items():
         slot = stages.slots.get(type, name, via)
-        items = [slot.value(item) for item in raw] if isinstance(raw, list) else [slot.value(raw)]
+        if isinstance(given_value, list):
+            items = [slot.value(item) for item in given_value]
+        else:
+            items = [slot.value(given_value)]
         if slot.predicate in typed:  # It was given twice, in different case.
             typed[slot.predicate] += items
         else:
@@ -98,7 +112,7 @@ def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], vi
 
 
 def _typed_links(stages: Stages, type: int, draft: Draft) -> list[NewLink]:
-    """Return the draft's `links`, and then those that have flags of their own, of which a repeat counts once."""
+    """Return the draft's `links`, followed by those from flags such as `--about`. A repeated flag counts once."""
     links = [typed_link(stages, type, link) for link in draft.links]
     if not (draft.about or draft.supersedes or draft.resolves or draft.waits_on):
         return links
@@ -128,8 +142,12 @@ def typed_link(stages: Stages, type: int, link: LinkDraft) -> NewLink:
     return NewLink(slot.predicate, target, attributes)
 
 
-def stored_attributes(stages: Stages, owner: int, type: int, via: int = 0) -> Attributes:
-    """Return an event's or a link's attributes, as they read under their predicates' present kinds."""
+def stored_attributes(stages: Stages, owner: int, type: int, via: int = NO_LINK) -> Attributes:
+    """Return the stored attributes of the event or link whose id is `owner`.
+
+    Each value is converted to its predicate's present kind, which `define predicate` may have changed since. For a
+    link, `type` is its event's type and `via` is its predicate.
+    """
     snapshot = stages.batch.read()
     attributes = snapshot.attributes(owner)
     for predicate, items in attributes.items():
@@ -146,37 +164,40 @@ def as_new_link(stages: Stages, event: Node, link: Link) -> NewLink:
 
 
 def comparable(attributes: Attributes) -> frozenset[object]:
-    """Return attributes without their spellings, since 19.9 and 19.90 are the same content, as are 2 and 2.0."""
-    found = set()
+    """Return attributes in a form that ignores spelling, so that 19.9 equals 19.90, and 2 equals 2.0."""
+    triples = set()
     for predicate, items in attributes.items():
         for place, value in enumerate(items):
             stored = value.stored
             if isinstance(stored, float) and stored.is_integer():
                 stored = int(stored)
-            found.add((predicate, place, stored))
-    return frozenset(found)
+            triples.add((predicate, place, stored))
+    return frozenset(triples)
 
 
 def differences(stages: Stages, event: Node, content: Content, *, with_quote: bool) -> list[str]:
-    """Say what the stored event has in each field that the draft gives otherwise. Links are not compared."""
+    """Describe each field that the draft gives and the stored event has otherwise, as in "text is 'Old text'".
+
+    Links are not compared, and the quote only if `with_quote` is set.
+    """
     snapshot = stages.batch.read()
     draft = content.draft
-    found = []
+    descriptions = []
     if content.text not in (None, event.text):
-        found.append(f"text is {clip(event.text, 80)!r}")
+        descriptions.append(f"text is {clip(event.text, 80)!r}")
     if content.at not in (None, event.at):
-        found.append(f"at is {snapshot.zone.iso(event.at)}")
+        descriptions.append(f"at is {snapshot.zone.iso(event.at)}")
     if stages.cleaner.optional(draft.why) not in (None, event.why):
-        found.append(f"why is {clip(event.why or '', 80)!r}")
+        descriptions.append(f"why is {clip(event.why or '', 80)!r}")
     if with_quote and stages.cleaner.optional(draft.quote) not in (None, event.quote):
-        found.append(f"quote is {clip(event.quote or '', 80)!r}")
+        descriptions.append(f"quote is {clip(event.quote or '', 80)!r}")
     stored = stored_attributes(stages, event.id, event.type) if content.attributes else {}
     for predicate, given in content.attributes.items():
-        held = stored.get(predicate, [])
-        if [value.stored for value in given] != [value.stored for value in held]:
-            shown = ", ".join(clip(str(snapshot.shown(value)), 40) for value in held)
-            found.append(f"{snapshot.terms[predicate]} is {shown or 'not set'}")
-    return found
+        stored_values = stored.get(predicate, [])
+        if [value.stored for value in given] != [value.stored for value in stored_values]:
+            shown = ", ".join(clip(str(snapshot.shown(value)), 40) for value in stored_values)
+            descriptions.append(f"{snapshot.terms[predicate]} is {shown or 'not set'}")
+    return descriptions
 
 
 class LinkDifference:
@@ -185,17 +206,18 @@ class LinkDifference:
     def __init__(self, stages: Stages, event: Node, content: Content) -> None:
         self.missing: list[NewLink] = []  # Given, and not stored.
         self.extra: list[Link] = []  # Stored, and not given.
-        mentioned = content.cleared | {link.predicate for link in content.links}
-        if not mentioned:
+        mentioned_predicates = content.cleared | {link.predicate for link in content.links}
+        if not mentioned_predicates:
             return
-        unmatched: dict[tuple[object, ...], list[Link]] = {}
+        unmatched_by_identity: dict[tuple[object, ...], list[Link]] = {}
         for stored in stages.batch.read().links_from(event.root):
-            if stored.predicate in mentioned:
-                unmatched.setdefault(as_new_link(stages, event, stored).identity(), []).append(stored)
+            if stored.predicate in mentioned_predicates:
+                identity = as_new_link(stages, event, stored).identity()
+                unmatched_by_identity.setdefault(identity, []).append(stored)
         for given in content.links:
-            if same := unmatched.get(given.identity()):
-                same.pop()
+            if equal_links := unmatched_by_identity.get(given.identity()):
+                equal_links.pop()  # Each stored link matches only one given link.
             else:
                 self.missing.append(given)
-        for links in unmatched.values():
+        for links in unmatched_by_identity.values():
             self.extra += links

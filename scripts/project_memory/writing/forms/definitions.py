@@ -1,4 +1,8 @@
-"""Stores definitions, and checks those of predicates and event types against what is stored."""
+"""Stores definitions, and checks those of predicates and event types against what is stored.
+
+A definition is an entity of the type `definition`. Each of its versions is a fact of the internal predicate SPEC, whose
+value is the definition's "spec" as JSON.
+"""
 
 from __future__ import annotations
 
@@ -27,6 +31,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _LONGEST_SPEC = 1024 * 1024
+_MOST_NAME_PARTS = 3  # As in TYPE.LINK.NAME.
 
 
 def define(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft) -> Outcome:
@@ -40,25 +45,29 @@ def define(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft)
 
 
 def _define_predicate(stages: Stages, name: str, changes: JsonObject, draft: Draft) -> Outcome:
-    """The parts of its definition that are not among the changes stay as they were."""
-    if name.count(".") > "TYPE.LINK.NAME".count("."):
+    """Apply `changes` to a predicate's definition. Its other fields stay as they were."""
+    if len(name.split(".")) > _MOST_NAME_PARTS:
         raise Invalid(f"{name!r} has too many parts", "write NAME, TYPE.NAME or TYPE.LINK.NAME")
     if changes.get("type") not in (None, *values.KINDS):
         raise Invalid(f"unknown type of value {changes['type']!r}", suggest(changes["type"], values.KINDS))
     for part in name.split("."):
-        stages.resolver.term(part, "predicate")
-    earlier = definitions(stages.batch.read(), "predicate").get(fold(name), {})
-    spec = {field: value for field, value in {**earlier, **changes}.items() if value and field != "name"}
-    held_many = _uses_that_hold_many(stages.batch.read())
+        stages.resolver.term(part, "predicate")  # Checks the name, and stores it if it is new.
+    old_spec = definitions(stages.batch.read(), "predicate").get(fold(name), {})
+    merged_spec = {**old_spec, **changes}
+    # An empty value unsets a field. `name` is added when a definition is read, and is not stored in its spec.
+    spec = {field: value for field, value in merged_spec.items() if value and field != "name"}
+
+    many_valued_before = _many_valued_uses(stages.batch.read())
     outcome = _store(stages, "predicate", name, spec, draft)
-    if held_many - _uses_that_hold_many(stages.batch.read()):
+    now_single_valued = many_valued_before - _many_valued_uses(stages.batch.read())
+    if now_single_valued:
         acts.require_person(stages.batch.caller, acts.HIDE_VALUES.of(name), draft.quote)
     check_stored_values_fit(stages.batch.read(), name)
     return outcome
 
 
-def _uses_that_hold_many(snapshot: Snapshot) -> set[tuple[int, int]]:
-    """The types and predicates of the stored facts that may have several values at once."""
+def _many_valued_uses(snapshot: Snapshot) -> set[tuple[int, int]]:
+    """Return each pair of a type and a predicate that has stored facts, and may hold several values at once."""
     shapes = snapshot.shapes
     uses = {(shape.type, shape.predicate) for shape in shapes.all if shape.form == "fact"}
     return {(type, predicate) for type, predicate in uses if shapes.spec(type, predicate).get("many")}
@@ -70,12 +79,17 @@ def _define_event_type(stages: Stages, name: str, spec: JsonObject, draft: Draft
         raise Refused(f"{name} is an entry type, which cannot be high-volume", "use a type of your own")
     outcome = _store(stages, "event-type", name, spec, draft)
     if outcome.created and stages.batch.read().has_had_nodes(type):
-        stages.batch.needs_new_index = True  # Its events may belong in another tier of the search index.
+        # High-volume events are indexed separately, so the stored events of this type may have to move.
+        stages.batch.needs_new_index = True
     return outcome
 
 
 def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft) -> Outcome:
-    """With no time given, a version takes the place of the last one, and so serves questions about the past too."""
+    """Store a new version of a definition, and create its entity if this is the first.
+
+    With no time given, the version starts when the last one did. It thus replaces that one in questions about the past
+    too.
+    """
     batch = stages.batch
     for part in name.split("."):
         check_name(part, kind)
@@ -83,26 +97,27 @@ def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft)
     origin = stages.attribution.origin(draft, act)
 
     key = stages.cleaner.key(definition_key(kind, name))
-    node = stages.resolver.holder(key)
+    node = stages.resolver.node_with_key(key)
     if node is None:
-        with batch.as_owner():
+        with batch.as_program():
             node = stages.resolver.add_node(key, DEFINITION, is_entity=True, at=BEGINNING, origin=origin)
-            facts.store_first(stages, node, NAME, name_value(f"{kind} {stages.cleaner.text(name)}"), BEGINNING, origin)
+            entity_name = name_value(f"{kind} {stages.cleaner.text(name)}")
+            facts.store_first(stages, node, NAME, entity_name, BEGINNING, origin)
 
-    earlier = fact_versions.started_by(batch.read(), node, SPEC, batch.now)
+    earlier_versions = fact_versions.started_by(batch.read(), node, SPEC, batch.now)
     if draft.at:
         at = batch.at(draft)
-    elif earlier:
-        at = earlier[-1].at
+    elif earlier_versions:
+        at = earlier_versions[-1].at
     else:
         at = BEGINNING
     text = spec_text(stages.cleaner.json(spec))
     if len(text) > _LONGEST_SPEC:
         raise Invalid(f"the {kind} is larger than 1 MiB")
-    with batch.as_owner():
+    with batch.as_program():
         outcome = facts.store(stages, NewFact(node, SPEC, text_value(text), at), origin)
-    if outcome.created and earlier:
-        outcome.notes.append(f"version {len(earlier) + 1}")
+    if outcome.created and earlier_versions:
+        outcome.notes.append(f"version {len(earlier_versions) + 1}")
     stages.slots.reload()
     stages.rules.reload()
     return outcome
@@ -117,7 +132,7 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
     """Refuse a predicate's definition if one of its allowed or stored values cannot be read as its kind."""
     shapes = snapshot.shapes
     spec = shapes.predicates[fold(name)]
-    if not spec.get("type"):
+    if not spec.get("type"):  # In a predicate's spec, "type" is the kind of its values, such as "number".
         return
     kind = values.KINDS.index(spec["type"])
     if kind != values.REF:
@@ -127,7 +142,8 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
 
     predicate = snapshot.terms.find(name.split(".")[-1])
     for shape in shapes.all:
-        if shape.predicate != predicate or shape.kind == kind or shape.type == MEMORY:
+        needs_converting = shape.predicate == predicate and shape.kind != kind
+        if not needs_converting or shape.type == MEMORY:  # The facts of `memory:project` are exempt.
             continue
         if shapes.spec(shape.type, predicate, shape.via) is not spec:  # Another definition applies to this shape.
             continue

@@ -18,10 +18,11 @@ from project_memory.writing.stages import Stages
 
 
 def close(stages: Stages, draft: Draft) -> Outcome:
+    """End a fact or an event at the draft's time."""
     at = stages.batch.at(draft)
-    record = FactSearch(stages, draft, at).to_close() if draft.predicate else record_named(stages, draft)
+    record = FactSearch(stages, draft, at).fact_to_close() if draft.predicate else record_named(stages, draft)
     if isinstance(record, Node):
-        event = stages.resolver.node(draft.ref or "")
+        event = stages.resolver.node(draft.ref or "")  # The latest version, whereas `record` may be the first.
         if event.is_entity:
             raise Refused(f"{event.key} is an entity", "name one of its facts to close, or use 'retire'")
         return _end_node(stages, "close", event, at, draft)
@@ -31,27 +32,31 @@ def close(stages: Stages, draft: Draft) -> Outcome:
 
 
 def retire(stages: Stages, draft: Draft) -> Outcome:
+    """End an entity at the draft's time."""
     batch = stages.batch
     node = stages.resolver.node(draft.ref or "")
     if not node.is_entity:
         raise Refused(f"{node.key} is an event", "use 'close' if it has ended, or 'void' if it was a mistake")
     if node.type == MEMORY or node.id == batch.owner:
         raise Refused(f"{node.key} is needed by the memory", "for a new owner: record fact memory:project owner KEY")
-    if node.type == DEFINITION and (versions := fact_versions.every(batch.read(), node, SPEC)):
-        # Only its last version ends, so that the name can be defined again.
-        return _close_fact(stages, versions[-1], batch.at(draft), draft)
+    if node.type == DEFINITION:
+        # A definition's versions are its SPEC facts. Only the last one is ended, so that it can be defined again.
+        versions = fact_versions.every(batch.read(), node, SPEC)
+        if versions:
+            return _close_fact(stages, versions[-1], batch.at(draft), draft)
     return _end_node(stages, "retire", node, batch.at(draft), draft)
 
 
 def _end_node(stages: Stages, correction: str, node: Node, at: int, draft: Draft) -> Outcome:
+    """Append the correction "close" for an event, or "retire" for an entity, unless the node has already ended."""
     snapshot = stages.batch.read()
     zone = snapshot.zone
     if ending := snapshot.ending(node.root, at):
         if _is_repeated(ending, at, draft):
             return Outcome(node.key, ending.record, created=False)
-        raise _ended_already(zone, node.key, ending.at, undo="void")
+        raise _already_ended_error(zone, node.key, ending.at, undo_command="void")
     if not undoing.has_begun(snapshot, node, at):
-        raise _not_started(zone, node.key, node.at)
+        raise _not_started_error(zone, node.key, node.at)
 
     act = act_of_ending(snapshot, node)
     origin = stages.attribution.origin(draft, act)
@@ -67,41 +72,43 @@ def _close_fact(stages: Stages, fact: Fact, at: int, draft: Draft) -> Outcome:
     snapshot = stages.batch.read()
     zone = snapshot.zone
     subject = snapshot.subject_of(fact)
-    what = f"{subject.key} {snapshot.terms[fact.predicate].lstrip('_')}"
+    description = f"{subject.key} {snapshot.terms[fact.predicate].lstrip('_')}"
     if ending := snapshot.ending(fact.id, at):
         if _is_repeated(ending, at, draft):
             return Outcome(subject.key, ending.record, created=False)
-        raise _ended_already(zone, what, ending.at, undo="retract")
+        raise _already_ended_error(zone, description, ending.at, undo_command="retract")
     if fact.until is not None and fact.until <= at:
-        raise _ended_already(zone, what, fact.until, undo="retract")
+        raise _already_ended_error(zone, description, fact.until, undo_command="retract")
     if fact.at > at:
-        raise _not_started(zone, what, fact.at)
+        raise _not_started_error(zone, description, fact.at)
 
-    act = acts.END.of(what) if subject.is_entity and belongs_to_a_person(snapshot, subject) else None
+    act = acts.END.of(description) if subject.is_entity and belongs_to_a_person(snapshot, subject) else None
     origin = stages.attribution.origin(draft, act)
     stages.rules.check_change(subject, fact.predicate, origin, at)
 
     id = stages.appender.add_correction("close", target=fact.id, at=at, origin=origin)
     check_owner_remains(stages.batch)
     outcome = Outcome(subject.key, id, created=True)
-    if subject.type != DEFINITION:
-        what += f" {clip(str(snapshot.shown(fact.value)), 60)}"
-    outcome.notes.append(f"{what} ends {zone.short(at)}")
+    if subject.type != DEFINITION:  # A definition's value is JSON, which is too long to show.
+        description += f" {clip(str(snapshot.shown(fact.value)), 60)}"
+    outcome.notes.append(f"{description} ends {zone.short(at)}")
     return outcome
 
 
 def _is_repeated(ending: Ending, at: int, draft: Draft) -> bool:
+    """Whether the draft only repeats an earlier `close` or `retire`: it gives the same time, or none."""
     return ending.status in ("closed", "retired") and (draft.at is None or ending.at == at)
 
 
-def _ended_already(zone: Zone, what: str, ended: int, *, undo: str) -> Refused:
-    return Refused(f"{what} ended on {zone.short(ended)}", f"use '{undo}' if it was never true")
+def _already_ended_error(zone: Zone, description: str, ended_at: int, *, undo_command: str) -> Refused:
+    return Refused(f"{description} ended on {zone.short(ended_at)}", f"use '{undo_command}' if it was never true")
 
 
-def _not_started(zone: Zone, what: str, start: int) -> Refused:
-    return Refused(f"{what} starts on {zone.short(start)}, so it cannot end earlier", "give a later --at")
+def _not_started_error(zone: Zone, description: str, start: int) -> Refused:
+    return Refused(f"{description} starts on {zone.short(start)}, so it cannot end earlier", "give a later --at")
 
 
 def check_owner_remains(batch: Batch) -> None:
+    """Refuse the write if a correction has left the memory without an owner."""
     if batch.read().owner() is None:
         raise Refused("that would leave the memory without its owner", "correct the owner's name with 'rename'")

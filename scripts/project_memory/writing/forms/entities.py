@@ -20,7 +20,7 @@ from project_memory.writing.stages import Stages
 def add_entity(stages: Stages, draft: Draft) -> Outcome:
     """Make the entity, or add to the one that has its key."""
     key = stages.cleaner.key(draft.key or "")
-    stored = stages.resolver.holder(key)
+    stored = stages.resolver.node_with_key(key)
     if stored is None:
         return _create(stages, key, draft)
     if not stored.is_entity:
@@ -32,10 +32,14 @@ def add_entity(stages: Stages, draft: Draft) -> Outcome:
 
 
 def _create(stages: Stages, key: str, draft: Draft) -> Outcome:
-    """The first name, text and aliases hold from the beginning, since the entity's facts may go back before it."""
+    """Store a new entity.
+
+    Its first name, text and aliases hold from BEGINNING, since facts about it may be dated before its own `at`.
+    """
     type = stages.resolver.type(type_name(draft), is_entity=True)
     origin = stages.attribution.origin(draft)
-    at = BEGINNING if draft.from_table and draft.at is None else stages.batch.at(draft)
+    is_undated_row = draft.from_table and draft.at is None  # Such an entity has existed since an unknown time.
+    at = BEGINNING if is_undated_row else stages.batch.at(draft)
     node = stages.resolver.add_node(key, type, is_entity=True, at=at, origin=origin)
     outcome = Outcome(node.key, node.id, created=True)
     if name := stages.cleaner.optional(draft.name):
@@ -48,12 +52,14 @@ def _create(stages: Stages, key: str, draft: Draft) -> Outcome:
 
 
 def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
+    """Give a stored entity whatever is new in the draft: a name, a text, aliases and facts."""
     batch = stages.batch
     origin = stages.attribution.origin(draft)
-    at = batch.given_time(draft)
-    last_before = stages.appender.last
+    at = batch.given_time(draft)  # None means from now on.
+    last_id_before = stages.appender.last
     if draft.from_table and at in (None, node.at):
-        # A changed cell changes from now. But an entity that was made only to be linked to gets its first facts.
+        # The row does not say when its cells changed, so a changed cell counts from now. But an entity without facts
+        # was made only as the target of a link, and its first facts hold from its own start.
         had_facts = fact_versions.had_facts_before(batch.read(), node, stages.appender.first)
         at = None if had_facts else node.at
 
@@ -66,29 +72,33 @@ def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
         _set_name_or_text(stages, fact, text, origin, outcome)
     _add_aliases(stages, node, draft, at, origin)
     facts.add_facts_of(stages, node, draft, at, origin, outcome, is_new=False)
-    outcome.created = stages.appender.last > last_before
+    outcome.created = stages.appender.last > last_id_before
     return outcome
 
 
 def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin, outcome: Outcome) -> None:
-    """Give a stored entity a name or a text. Only a table's row, or `rename`, changes a name."""
+    """Give a stored entity a name or a text. `given` is its wording, for the message.
+
+    An existing name can be changed here only by a table's row. Other drafts have to use `rename`.
+    """
     node = fact.subject
     snapshot = stages.batch.read()
-    earlier = [version.value for version in fact_versions.every(snapshot, node, fact.predicate)]
-    if not earlier:
+    earlier_values = [version.value for version in fact_versions.every(snapshot, node, fact.predicate)]
+    if not earlier_values:
         facts.store_first(stages, node, fact.predicate, fact.value, BEGINNING, origin)
         return
     if fact.predicate == NAME and not fact.from_table:
-        if fact.value in earlier:
+        if fact.value in earlier_values:
             return
         raise Refused(
             f"{node.key} already exists, with the name {snapshot.name(node.id)!r} and not {clip(given, 80)!r}",
             "use 'rename' to change a name ('amend' is for events), or choose another key",
         )
-    if fact.at == node.at:  # The draft gives the entity's own start, which is not the time of a change.
-        if fact.value == earlier[0] and not fact.from_table:
+    if fact.at == node.at:  # The draft's time is the entity's own start, and not the time of a change.
+        repeats_first_draft = fact.value == earlier_values[0] and not fact.from_table
+        if repeats_first_draft:
             return
-        fact.at = None
+        fact.at = None  # The change counts from now.
     outcome.replaced += facts.store(stages, fact, origin).replaced
 
 

@@ -22,41 +22,47 @@ from project_memory.writing.stages import Stages
 
 
 class Events:
+    """Adds and amends the events of one write."""
+
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
         self.repeats = Repeats(stages)
 
     def add(self, draft: Draft) -> Outcome:
+        """Store a new event. If the draft has a stored event's key, or repeats an entry, add to that one instead."""
         stages = self.stages
-        name = type_name(draft)
-        is_entry = name in ENTRY_TYPES
-        branch = stages.batch.caller.location.line_of_work if name == "handoff" else None
-        content = Content(stages, stages.resolver.type(name, is_entity=False), draft, branch)
+        type = type_name(draft)
+        is_entry = type in ENTRY_TYPES
+        branch = stages.batch.caller.location.line_of_work if type == "handoff" else None
+        content = Content(stages, stages.resolver.type(type, is_entity=False), draft, branch)
         if is_entry and content.text is None:
-            raise Invalid(f"a {name} needs text")
+            raise Invalid(f"a {type} needs text")
 
         key = None if draft.key is None else stages.cleaner.key(draft.key)
         stored = None
         if key:
-            stored = stages.resolver.holder(key)
+            stored = stages.resolver.node_with_key(key)
         elif is_entry:
             stored = self.repeats.equal_entry(content)
         if stored:
             return self._add_to(stored, content)
-        if name == "handoff":
+        if type == "handoff":
             content.links += self._links_to_earlier_handoffs(content)
 
-        act = acts.MAKE_ENTRY.of(name) if name in PERSONAL_TYPES else links.act_of(stages.batch, content.links)
+        act = acts.MAKE_ENTRY.of(type) if type in PERSONAL_TYPES else links.act_of_links(stages.batch, content.links)
         origin = stages.attribution.origin(draft, act)
 
-        equal: list[int] = []
+        # An event without a key repeats an equal one with the same time. Entries were checked above.
+        equal_ids: list[int] = []
         if not key and not is_entry and content.at is not None:
-            equal = self.repeats.equal_events(content, origin.actor)
-            if len(equal) >= draft.copy:
-                return Outcome(stages.batch.read().key(equal[0]), equal[0], created=False)
-        key = key or stages.resolver.free_key(key_from(name, content.text or ""))
+            equal_ids = self.repeats.equal_event_ids(content, origin.actor)
+            # `copy` is 1, except that it is n for a table's nth identical row, which is new unless n are stored.
+            if len(equal_ids) >= draft.copy:
+                return Outcome(stages.batch.read().key(equal_ids[0]), equal_ids[0], created=False)
+        key = key or stages.resolver.free_key(key_from(type, content.text or ""))
         outcome = self._append(key, content, origin)
-        equal.append(outcome.id)
+        # The list may be part of the cache in `repeats`, which must learn of the new event.
+        equal_ids.append(outcome.id)
         return outcome
 
     def _append(self, key: str, content: Content, origin: Origin) -> Outcome:
@@ -65,8 +71,8 @@ class Events:
         event = stages.resolver.add_node(key, content.type, is_entity=False, at=at, origin=origin, text=content.text)
         self.repeats.note_entry(content, event.id)
         outcome = Outcome(key, event.id, created=True)
-        asked = replies.attributes(stages, origin) if event.is_entry else {}
-        stages.appender.add_attributes(event.id, {**content.attributes, **asked})
+        in_reply_to = replies.in_reply_to_attribute(stages, origin) if event.is_entry else {}
+        stages.appender.add_attributes(event.id, {**content.attributes, **in_reply_to})
         # The reason and the quote stand on the event, and are not stored again on each of its links.
         link_origin = origin._replace(why=None, quote=None) if origin.why or origin.quote else origin
         links.store(stages, event, content.links, link_origin, outcome)
@@ -75,51 +81,61 @@ class Events:
         return outcome
 
     def _links_to_earlier_handoffs(self, content: Content) -> list[NewLink]:
-        """A handoff supersedes those of its branch that its session wrote or was shown. With no session, all."""
+        """Return the links by which a new handoff supersedes the open ones of its branch.
+
+        In an agent's session, it supersedes only those that the session wrote or was shown.
+        """
         batch = self.stages.batch
         snapshot = batch.read().at(batch.now if content.at is None else content.at)
-        branches = content.attributes.get(snapshot.terms.find("branch"))
-        line_of_work = str(branches[0].stored) if branches else None
-        # A node that was referred to before its line will get an id that is already given out.
-        ids_to_come = [node.id for node in self.stages.resolver.reserved.values()]
-        last_id = min(ids_to_come, default=batch.appender.last + 1) - 1
-        earlier = self.repeats.open_handoffs.of(snapshot, line_of_work, last_id)
+        branch_values = content.attributes.get(snapshot.terms.find("branch"))
+        line_of_work = str(branch_values[0].stored) if branch_values else None
+        earlier = self.repeats.open_handoffs.in_force(snapshot, line_of_work, self._last_id_without_gaps())
         if session := batch.caller.session:
-            shown = shown_to(Scratch(batch.caller.location), session)
-            earlier = [
-                handoff
-                for handoff in earlier
-                if not batch.is_from_earlier_write(handoff.root)
-                or snapshot.write_of(handoff.root).session == session
-                or snapshot.permanent_id(handoff.root) in shown
-            ]
+            shown_ids = shown_to(Scratch(batch.caller.location), session)
+
+            def is_known_to_session(handoff: Node) -> bool:
+                if not batch.is_from_earlier_write(handoff.root):
+                    return True
+                was_written_in_session = snapshot.write_of(handoff.root).session == session
+                return was_written_in_session or snapshot.permanent_id(handoff.root) in shown_ids
+
+            earlier = [handoff for handoff in earlier if is_known_to_session(handoff)]
         already_linked = {link.target.root for link in content.links}
         drafts = [LinkDraft("supersedes", handoff.key) for handoff in earlier if handoff.root not in already_linked]
         return [typed_link(self.stages, content.type, draft) for draft in drafts]
 
+    def _last_id_without_gaps(self) -> int:
+        """Return the id up to which all records have been added. An id reserved for a later line is still a gap."""
+        reserved_ids = [node.id for node in self.stages.resolver.reserved.values()]
+        return min(reserved_ids) - 1 if reserved_ids else self.stages.appender.last
+
     def _add_to(self, event: Node, content: Content) -> Outcome:
-        """The event is already stored. The draft may add links and facts, and changes it only with `update`."""
+        """Add a draft's new links and facts to a stored event.
+
+        Any other difference is refused, unless the draft has `update` set, which amends the event.
+        """
         stages = self.stages
         draft = content.draft
         terms = stages.batch.snapshot.terms
         if event.type != content.type:
             raise Refused(f"{event.key} is already the key of a {terms[event.type]}", "choose another key")
-        changes = differences(stages, event, content, with_quote=draft.key is not None and not draft.from_table)
+        compares_quote = draft.key is not None and not draft.from_table
+        changes = differences(stages, event, content, with_quote=compares_quote)
         link_difference = LinkDifference(stages, event, content)
-        if draft.from_table:
+        if draft.from_table:  # A row is the whole of its event, so a stored link that the row lacks is a change.
             changes += sorted({f"{terms[link.predicate]} differs" for link in link_difference.extra})
         if changes and draft.update:
             return self._amend(event, content)
         if changes:
-            raise _other_content(event, draft, changes)
+            raise _other_content_error(event, draft, changes)
 
         outcome = Outcome(event.key, event.id, created=False)
-        last_before = stages.appender.last
+        last_id_before = stages.appender.last
         if link_difference.missing or draft.facts:
             origin = stages.attribution.origin(draft, links.act_of_adding(stages.batch, event, link_difference.missing))
             links.store(stages, event, link_difference.missing, origin, outcome)
             facts.add_facts_of(stages, event, draft, content.at, origin, outcome, is_new=False)
-        outcome.created = stages.appender.last > last_before
+        outcome.created = stages.appender.last > last_id_before
         return outcome
 
     def amend(self, draft: Draft) -> Outcome:
@@ -138,9 +154,10 @@ class Events:
         draft = content.draft
         outcome = Amendment(stages, event, content).store()
         if draft.facts:
-            last_before = stages.appender.last
-            facts.add_facts_of(stages, event, draft, None, stages.attribution.origin(draft), outcome, is_new=False)
-            if stages.appender.last > last_before:
+            last_id_before = stages.appender.last
+            origin = stages.attribution.origin(draft)
+            facts.add_facts_of(stages, event, draft, at=None, origin=origin, outcome=outcome, is_new=False)
+            if stages.appender.last > last_id_before:
                 outcome.created = True
         if outcome.created:
             self.repeats.forget()
@@ -148,7 +165,7 @@ class Events:
         return outcome
 
 
-def _other_content(event: Node, draft: Draft, changes: list[str]) -> Refused:
+def _other_content_error(event: Node, draft: Draft, changes: list[str]) -> Refused:
     if draft.from_table:
         hint = "pass --update to amend it"
     else:

@@ -18,7 +18,7 @@ from project_memory.writing.origin import Origin
 from project_memory.writing.outcome import Outcome
 from project_memory.writing.stages import Stages
 
-_JUST_NOW = 600 * SECOND
+_RECENTLY = 600 * SECOND  # See `_may_be_meant_as_addition`.
 
 
 class NewFact:
@@ -43,29 +43,31 @@ class NewFact:
         self.at = at
         self.until = until
         self.many = many  # Whether its predicate holds several values at once.
-        self.from_table = from_table
+        self.from_table = from_table  # Whether it is a cell of an imported table.
 
     def has_value_of(self, fact: Fact, zone: Zone) -> bool:
+        """Whether a stored fact has the same value as this one."""
         stored = values.retyped(fact.value, self.value.kind, zone) if fact.value else None
         if stored is None:
             return False
-        # 3.1 and 3.10 are kept apart, unless a spreadsheet may have respelled one of them.
+        # 3.1 and 3.10 count as different, except in a table, since a spreadsheet may have respelled the number.
         spelling_matters = self.value.kind in (values.TEXT, values.NUMBER) and not self.from_table
         return stored == self.value if spelling_matters else stored.stored == self.value.stored
 
 
 def name_value(name: str) -> Value:
-    """Names are stored folded, so that a ref finds them by index, with their spelling beside."""
+    """Return a name as it is stored: case-folded, so that a ref finds it by index, and with its spelling."""
     name = name.strip()
     folded = fold(name)
-    return Value(values.TEXT, folded, None if folded == name else name)
+    return Value(values.TEXT, folded, spelling=None if folded == name else name)
 
 
 def text_value(text: str) -> Value:
-    return Value(values.TEXT, text, None)
+    return Value(values.TEXT, text, spelling=None)
 
 
 def add_fact(stages: Stages, draft: Draft) -> Outcome:
+    """Store a draft of the form `fact`."""
     batch = stages.batch
     subject = stages.resolver.node(draft.subject)
     slot = stages.slots.get(subject.type, draft.predicate)
@@ -77,7 +79,7 @@ def add_fact(stages: Stages, draft: Draft) -> Outcome:
     at = batch.given_time(draft)
     is_undated_cell = at is None and draft.from_table and subject.at == BEGINNING
     if is_undated_cell and not fact_versions.every(batch.read(), subject, slot.predicate):
-        at = BEGINNING  # The first value holds from an unknown start, as its subject does.
+        at = BEGINNING  # The subject has an unknown start, and so does its first value from a table.
     until = None if draft.until is None else batch.span(draft.until, ahead=True).end
 
     origin = stages.attribution.origin(draft, _act_of_changing(batch, subject))
@@ -88,7 +90,10 @@ def add_fact(stages: Stages, draft: Draft) -> Outcome:
 def add_facts_of(
     stages: Stages, node: Node, draft: Draft, at: int | None, origin: Origin, outcome: Outcome, *, is_new: bool
 ) -> None:
-    """Store the `facts` of an entity's or an event's draft, and note in `outcome` the values that they replace."""
+    """Store the `facts` of an entity's or an event's draft, and note in `outcome` the values that they replace.
+
+    `is_new` says that this draft has just created the node, which therefore has no earlier facts to look up.
+    """
     for name, given in draft.facts.items():
         slot = stages.slots.get(node.type, name)
         items = given if isinstance(given, list) else [given]
@@ -107,7 +112,7 @@ def add_facts_of(
 
 def _act_of_changing(batch: Batch, subject: Node) -> acts.Act | None:
     """Return the act that giving this subject a fact amounts to, if only a person can do it."""
-    if subject.type == MEMORY and batch.snapshot.owner():
+    if subject.type == MEMORY and batch.snapshot.owner():  # It has no owner only while it is being created.
         return acts.CHANGE_IDENTITY.of(subject.key)
     if subject.is_entry and belongs_to_a_person(batch.read(), subject):
         return acts.CHANGE_FACTS.of(subject.key)
@@ -115,7 +120,7 @@ def _act_of_changing(batch: Batch, subject: Node) -> acts.Act | None:
 
 
 def store_first(stages: Stages, subject: Node, predicate: int, value: Value, at: int, origin: Origin) -> None:
-    """Append a subject's first fact of a predicate, which can repeat or replace nothing."""
+    """Append a subject's first fact of a predicate. Unlike `store`, this does not look for facts that it repeats."""
     stages.rules.check_change(subject, predicate, origin, at)
     stages.appender.add_fact(subject=subject.root, predicate=predicate, value=value, at=at, until=None, origin=origin)
 
@@ -130,8 +135,13 @@ def store(stages: Stages, fact: NewFact, origin: Origin) -> Outcome:
             f"the fact would end ({batch.zone.until(fact.until)}) before it starts ({batch.zone.short(start)})",
             "give an earlier --at or a later --until",
         )
-    held = fact_versions.held_at(batch.read(), subject, fact.predicate, start, fact.value if fact.many else None)
-    repeated = _repeated_undated(batch, fact, held) if fact.at is None else _repeated_dated(batch, fact, start, held)
+    # `current` is the fact in force at `start`. Where several can be, only the one with the same value matters.
+    value_to_match = fact.value if fact.many else None
+    current = fact_versions.held_at(batch.read(), subject, fact.predicate, start, value_to_match)
+    if fact.at is None:
+        repeated = _fact_repeated_by_undated(batch, fact, current)
+    else:
+        repeated = _fact_repeated_by_dated(batch, fact, start, current)
     if repeated:
         return Outcome(subject.key, repeated.id, created=False)
 
@@ -140,62 +150,73 @@ def store(stages: Stages, fact: NewFact, origin: Origin) -> Outcome:
         subject=subject.root, predicate=fact.predicate, value=fact.value, at=start, until=fact.until, origin=origin
     )
     outcome = Outcome(subject.key, id, created=True)
-    if not batch.file and fact.predicate != SPEC:
-        _explain(batch, fact, start, held, outcome)
+    if not batch.file and fact.predicate != SPEC:  # Imports and definitions get no notes.
+        _note_effects(batch, fact, start, current, outcome)
     return outcome
 
 
-def _repeated_undated(batch: Batch, fact: NewFact, held: Fact | None) -> Fact | None:
-    """A fact with no time repeats the one in force. A table's cell also repeats the value that was last imported."""
-    if held and fact.has_value_of(held, batch.zone) and fact.until in (None, held.until):
-        return held
+def _fact_repeated_by_undated(batch: Batch, fact: NewFact, current: Fact | None) -> Fact | None:
+    """Return the stored fact that a new fact without a time repeats, if any.
+
+    That is normally the one in force. A table's cell also repeats the last imported value, so that importing the table
+    again does not undo a change made by hand.
+    """
+    if current and fact.has_value_of(current, batch.zone) and fact.until in (None, current.until):
+        return current
     if not fact.from_table:
         return None
-    imported = fact_versions.imported(batch.read(), fact.subject, fact.predicate)
-    if not imported or not fact.has_value_of(imported[-1], batch.zone):
+    imported_facts = fact_versions.imported(batch.read(), fact.subject, fact.predicate)
+    if not imported_facts or not fact.has_value_of(imported_facts[-1], batch.zone):
         return None
     name = batch.snapshot.terms[fact.predicate].lstrip("_")
     batch.warn(f"{fact.subject.key} {name} was changed by hand since this value was imported, and stays so")
-    return imported[-1]
+    return imported_facts[-1]
 
 
-def _repeated_dated(batch: Batch, fact: NewFact, start: int, held: Fact | None) -> Fact | None:
-    """A fact with a time repeats one with the same period and value, if that is in force at its start.
+def _fact_repeated_by_dated(batch: Batch, fact: NewFact, start: int, current: Fact | None) -> Fact | None:
+    """Return the stored fact that a new fact with a time repeats, if any.
 
-    A file that is read again also repeats the facts that its later lines, or corrections, have overruled.
+    The stored fact must have the same period and value, and be in force at its start. In an import, it need not be in
+    force if it is from an earlier write: a later line or a correction may have overruled it, and importing the file
+    again must not undo that.
     """
-    if held and fact.predicate == SPEC and batch.read().ending(held.id, batch.now):
-        held = None  # A retired definition that is given again comes back into force.
+    if current and fact.predicate == SPEC and batch.read().ending(current.id, batch.now):
+        current = None  # A retired definition that is given again comes back into force.
     for stored in fact_versions.with_period(batch.read(), fact.subject, fact.predicate, start, fact.until):
-        is_in_force = held is not None and held.id == stored.id
+        is_in_force = current is not None and current.id == stored.id
         is_read_again = bool(batch.file) and batch.is_from_earlier_write(stored.id)
         if (is_in_force or is_read_again) and fact.has_value_of(stored, batch.zone):
             return stored
     return None
 
 
-def _explain(batch: Batch, fact: NewFact, start: int, held: Fact | None, outcome: Outcome) -> None:
-    """Say what a new fact replaces, what follows it, and whether it is still to start."""
+def _note_effects(batch: Batch, fact: NewFact, start: int, current: Fact | None, outcome: Outcome) -> None:
+    """Note in `outcome` what a new fact replaces, which value follows it, and whether it starts in the future."""
     snapshot = batch.snapshot
     if not fact.many:
-        if held and held.value:
-            outcome.replaced.append(snapshot.shown(held.value))
-            if _may_be_meant_as_another(batch, fact, held):
+        if current and current.value:
+            outcome.replaced.append(snapshot.shown(current.value))
+            if _may_be_meant_as_addition(batch, fact, current):
                 name = f"{snapshot.terms[fact.subject.type]}.{snapshot.terms[fact.predicate]}"
                 outcome.notes.append(f"to keep both: define predicate {name} --many")
-        later = fact_versions.starting_after(batch.read(), fact.subject, fact.predicate, start)
-        if later:
-            following = clip(str(snapshot.shown(later[0].value)), 60)
-            outcome.notes.append(f"it holds until {batch.zone.short(later[0].at)}, when {following} follows")
+        later_facts = fact_versions.starting_after(batch.read(), fact.subject, fact.predicate, start)
+        if later_facts:
+            following = clip(str(snapshot.shown(later_facts[0].value)), 60)
+            outcome.notes.append(f"it holds until {batch.zone.short(later_facts[0].at)}, when {following} follows")
     if start > batch.now:
         outcome.notes.append(f"it waits until {batch.zone.short(start)}")
 
 
-def _may_be_meant_as_another(batch: Batch, fact: NewFact, held: Fact) -> bool:
-    """A second ref, or a second text within minutes, with no time given, is often the next item of a list."""
+def _may_be_meant_as_addition(batch: Batch, fact: NewFact, current: Fact) -> bool:
+    """Whether the user may have meant to add a second value, and not to replace the current one.
+
+    That is likely for a ref, or for a text that comes within minutes of the last, unless the fact has a time or its
+    predicate has been defined.
+    """
     subject = fact.subject
     is_defined = bool(batch.snapshot.shapes.spec(subject.type, fact.predicate))
-    if fact.at is not None or fact.predicate <= SPEC or subject.type == MEMORY or is_defined:
+    is_internal = fact.predicate <= SPEC  # The internal predicates have the lowest ids, up to SPEC.
+    if fact.at is not None or is_defined or is_internal or subject.type == MEMORY:
         return False
-    is_recent_text = fact.value.kind == values.TEXT and batch.now - held.at < _JUST_NOW
+    is_recent_text = fact.value.kind == values.TEXT and batch.now - current.at < _RECENTLY
     return fact.value.kind == values.REF or is_recent_text

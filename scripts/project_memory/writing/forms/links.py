@@ -22,6 +22,7 @@ from project_memory.writing.stages import Stages
 
 
 def add_link(stages: Stages, draft: Draft) -> Outcome:
+    """Store a link from an existing event, unless an equal one exists."""
     batch = stages.batch
     event = stages.resolver.node(draft.event)
     if event.is_entity:
@@ -31,27 +32,33 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
         )
     link = typed_link(stages, event.type, LinkDraft(draft.predicate, draft.to, draft.attrs))
 
-    parallel = links_between(batch.read(), event.root, link.predicate, link.target.root)
-    same = [stored for stored in parallel if as_new_link(stages, event, stored).identity() == link.identity()]
-    if len(same) >= draft.copy:
-        return Outcome(event.key, same[0].id, created=False)
+    links_to_target = links_between(batch.read(), event.root, link.predicate, link.target.root)
+    equal_links = [
+        stored for stored in links_to_target if as_new_link(stages, event, stored).identity() == link.identity()
+    ]
+    # `copy` is 1, except that it is n for a table's nth identical row. That row is new unless n are stored.
+    if len(equal_links) >= draft.copy:
+        return Outcome(event.key, equal_links[0].id, created=False)
     if draft.from_table:
-        earlier = [stored for stored in parallel if batch.is_from_earlier_write(stored.id)]
-        if any(stored not in same for stored in earlier):
-            _warn_of_changed_row(batch, event, link, draft, earlier)
+        older_links = [stored for stored in links_to_target if batch.is_from_earlier_write(stored.id)]
+        if any(stored not in equal_links for stored in older_links):
+            _check_changed_row(batch, event, link, draft, older_links)
 
     origin = stages.attribution.origin(draft, act_of_adding(batch, event, [link]))
-    outcome = Outcome(event.key, 0, created=True)
+    link_id = stages.appender.last + 1  # The id that `store` will give it.
+    outcome = Outcome(event.key, link_id, created=True)
     store(stages, event, [link], origin, outcome)
-    outcome.id = stages.appender.last
     return outcome
 
 
-def _warn_of_changed_row(batch: Batch, event: Node, link: NewLink, draft: Draft, earlier: list[Link]) -> None:
-    """A table's row links two nodes that were linked before with other values. Refuse it if by the same table."""
+def _check_changed_row(batch: Batch, event: Node, link: NewLink, draft: Draft, older_links: list[Link]) -> None:
+    """Warn that a table's row links two nodes that are already linked with other attributes.
+
+    If one of the older links came from the same file, the row has been edited, so refuse it instead.
+    """
     target = link.target.key
     batch.warn(f"{event.key} now has several links to {target}; to replace changed rows, use --update")
-    if any(stored.source == draft.source for stored in earlier):
+    if any(stored.source == draft.source for stored in older_links):
         raise Refused(f"{event.key} has a link to {target} with other values", "pass --update to amend it")
 
 
@@ -59,21 +66,26 @@ def act_of_adding(batch: Batch, event: Node, links: list[NewLink]) -> Act | None
     """Return the act that giving these links to a stored event amounts to, if only a person can do it."""
     if links and belongs_to_a_person(batch.read(), event):
         return acts.CHANGE_FACTS.of(event.key)
-    return act_of(batch, links)
+    return act_of_links(batch, links)
 
 
-def act_of(batch: Batch, links: list[NewLink]) -> Act | None:
-    """Return the first act among these links that only a person can do."""
+def act_of_links(batch: Batch, links: list[NewLink]) -> Act | None:
+    """Return the first act that these links amount to, such as ending a decision, or None if they need no person."""
     for link in links:
-        if link.predicate in ENDING_PREDICATES and (act := act_of_linking(batch.read(), link.predicate, link.target)):
-            return act
+        if link.predicate in ENDING_PREDICATES:
+            act = act_of_linking(batch.read(), link.predicate, link.target)
+            if act:
+                return act
     return None
 
 
 def store(
     stages: Stages, event: Node, links: list[NewLink], origin: Origin, outcome: Outcome, amendment: int | None = None
 ) -> None:
-    """Append an event's links, and note in `outcome` what they end. `amendment` is the version that adds them."""
+    """Append an event's links, and note in `outcome` what they end.
+
+    `amendment` is the id of the event's new version, if the links come with an amendment.
+    """
     appender = stages.appender
     for link in links:
         if link.predicate in ENDING_PREDICATES:
@@ -94,37 +106,41 @@ def check_can_end(snapshot: Snapshot, event: Node, predicate: int, target: Node)
             f"{target.key} dates from {zone.short(target.at)}, so it cannot end on {zone.short(event.at)}",
             "give a later --at, or amend its time",
         )
-    if _leads_to(snapshot, predicate, target.root, event.root):
+    if _leads_to(snapshot, predicate, start=target.root, end=event.root):
         raise Refused(f"{event.key} cannot end {target.key}, since that would end {event.key} itself")
 
 
 def _leads_to(snapshot: Snapshot, predicate: int, start: int, end: int) -> bool:
-    """Whether links of this predicate lead from one node to another.
+    """Whether a chain of links of this predicate leads from the node `start` to the node `end`.
 
-    It searches from both ends in turn, so a long chain on one side costs nothing if the other side is short.
+    It searches from both ends in turn, and stops as soon as either search is exhausted. So a long chain on one side
+    costs nothing if the other side is short.
     """
-    ahead = _Search(start, lambda id: [link.target for link in snapshot.links_from(id, predicate)])
-    behind = _Search(end, lambda id: [link.event for link in links_to(snapshot, id, predicate)])
-    while ahead.waiting and behind.waiting:
-        behind.step()
-        if behind.waiting:
-            ahead.step()
-    return end in ahead.found or start in behind.found
+    forward = _Search(start, lambda id: [link.target for link in snapshot.links_from(id, predicate)])
+    backward = _Search(end, lambda id: [link.event for link in links_to(snapshot, id, predicate)])
+    while forward.to_visit and backward.to_visit:
+        backward.step()
+        if backward.to_visit:
+            forward.step()
+    return end in forward.found or start in backward.found
 
 
 class _Search:
+    """A depth-first search over the ids of nodes, which advances one node at a time."""
+
     def __init__(self, start: int, neighbours: Callable[[int], list[int]]) -> None:
         self.found = {start}
-        self.waiting = [start]
+        self.to_visit = [start]
         self._neighbours = neighbours
 
     def step(self) -> None:
-        new = set(self._neighbours(self.waiting.pop())) - self.found
+        new = set(self._neighbours(self.to_visit.pop())) - self.found
         self.found |= new
-        self.waiting += new
+        self.to_visit += new
 
 
 def _report_ending(batch: Batch, event: Node, link: NewLink, outcome: Outcome) -> None:
+    """Note in `outcome` that the link ends its target, or warn if the target had already ended."""
     snapshot = batch.read()
     key = link.target.key
     if ending := snapshot.ending(link.target.root, event.at):

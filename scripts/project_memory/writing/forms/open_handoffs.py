@@ -7,8 +7,8 @@ from project_memory.store.questions.handoffs import handoffs_of, handoffs_since
 from project_memory.store.snapshot import Snapshot
 
 
-class _Answer:
-    """The ids of the handoffs that were in force at a time, when the last record had the id `last_id`."""
+class _Lookup:
+    """The result of a lookup: the `ids` of the handoffs in force at the time `at`, among records up to `last_id`."""
 
     def __init__(self, ids: list[int], at: int, last_id: int) -> None:
         self.ids = ids
@@ -17,20 +17,25 @@ class _Answer:
 
 
 class OpenHandoffs:
-    """A handoff that has ended stays so at later times, until a correction or an amendment. Call `forget` then."""
+    """Remembers the last lookup for each line of work, which is usually a branch.
+
+    A handoff that had ended then is still ended at any later time, so the next lookup can skip it. A correction or an
+    amendment can change that, so call `forget` after one.
+    """
 
     def __init__(self) -> None:
-        self._last_answers: dict[str | None, _Answer] = {}
+        self._last_lookups: dict[str | None, _Lookup] = {}
 
     def forget(self) -> None:
-        self._last_answers.clear()
+        self._last_lookups.clear()
 
-    def of(self, snapshot: Snapshot, line_of_work: str | None, last_id: int) -> list[Node]:
-        last = self._last_answers.get(line_of_work)
-        if last is None or snapshot.as_of < last.at:
-            found = handoffs_of(snapshot, line_of_work)
+    def in_force(self, snapshot: Snapshot, line_of_work: str | None, last_id: int) -> list[Node]:
+        """Return a line of work's handoffs in force in the snapshot. All ids up to `last_id` must be stored already."""
+        previous = self._last_lookups.get(line_of_work)
+        if previous is None or snapshot.as_of < previous.at:
+            handoffs = handoffs_of(snapshot, line_of_work)
         else:
-            candidates = [*last.ids, *handoffs_since(snapshot, last.at, last.last_id)]
-            found = handoffs_of(snapshot, line_of_work, ids=candidates)
-        self._last_answers[line_of_work] = _Answer([handoff.id for handoff in found], snapshot.as_of, last_id)
-        return found
+            newer_ids = handoffs_since(snapshot, previous.at, previous.last_id)
+            handoffs = handoffs_of(snapshot, line_of_work, ids=[*previous.ids, *newer_ids])
+        self._last_lookups[line_of_work] = _Lookup([handoff.id for handoff in handoffs], snapshot.as_of, last_id)
+        return handoffs

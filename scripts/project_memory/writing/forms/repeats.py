@@ -20,25 +20,28 @@ _MOST_CACHED_GROUPS = 50_000
 
 
 class Repeats:
-    """It caches what it has read, so that a large file need not ask the tables about each line."""
+    """Finds the repeats in one write. It caches what it reads, to spare an import a query for each line."""
 
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
         self.open_handoffs = OpenHandoffs()
-        self._entries: dict[int, dict[int, list[int]]] = {}  # Ids, by type and then by the hash of the text.
-        self._events: dict[tuple[object, ...], dict[str, list[int]]] = {}  # By type, time and text, then by digest.
+        # By type, and then by the hash of the text.
+        self._entry_ids: dict[int, dict[int, list[int]]] = {}
+        # By group, which is a type, a time and a text, and then by `_digest` of the rest of the content.
+        self._event_ids: dict[tuple[object, ...], dict[str, list[int]]] = {}
 
     def forget(self) -> None:
         self.open_handoffs.forget()
-        self._entries.clear()
-        self._events.clear()
+        self._entry_ids.clear()
+        self._event_ids.clear()
 
     def equal_entry(self, content: Content) -> Node | None:
-        """Return an equal entry that is in force, or if the draft gives a time, one of that time."""
-        for id in self._entries_by_text(content.type).get(hash(content.text), ()):
+        """Return an equal entry that is in force. If the draft gives a time, the entry must have that time instead."""
+        for id in self._entry_ids_by_text_hash(content.type).get(hash(content.text), ()):
             snapshot = self.stages.batch.read()
             entry = snapshot.exact_node(id)
-            if any(link.target.root == entry.root for link in content.links):  # The draft may be meant to replace it.
+            # A draft that links to the entry, perhaps to supersede it, is meant as a separate entry.
+            if any(link.target.root == entry.root for link in content.links):
                 continue
             if content.at is None and snapshot.status_of(entry) != "current":
                 continue
@@ -46,58 +49,60 @@ class Repeats:
                 return entry
         return None
 
-    def _entries_by_text(self, type: int) -> dict[int, list[int]]:
-        if type not in self._entries:
+    def _entry_ids_by_text_hash(self, type: int) -> dict[int, list[int]]:
+        if type not in self._entry_ids:
             by_text: dict[int, list[int]] = {}
             for id, text in repeats.ids_and_texts(self.stages.batch.read(), type):
                 by_text.setdefault(hash(text), []).append(id)
-            self._entries[type] = by_text
-        return self._entries[type]
+            self._entry_ids[type] = by_text
+        return self._entry_ids[type]
 
     def note_entry(self, content: Content, id: int) -> None:
         """Make a new entry known to `equal_entry`."""
-        if content.type in self._entries:
-            self._entries[content.type].setdefault(hash(content.text), []).append(id)
+        if content.type in self._entry_ids:
+            self._entry_ids[content.type].setdefault(hash(content.text), []).append(id)
 
-    def equal_events(self, content: Content, actor: int) -> list[int]:
+    def equal_event_ids(self, content: Content, actor: int) -> list[int]:
         """Return the ids of the events with the same time and content, and the same actor if the draft names one.
 
-        The list is the cache's own: a caller that stores another such event appends its id.
+        The list is part of the cache. A caller that then stores another such event must append its id.
         """
         group = (content.type, content.at, content.text)
-        if group not in self._events:
-            if len(self._events) > _MOST_CACHED_GROUPS:
-                self.stages.appender.flush()  # So that the tables have all that the cache forgets.
-                self._events.clear()
-            self._events[group] = self._stored_by_digest(content)
+        if group not in self._event_ids:
+            if len(self._event_ids) > _MOST_CACHED_GROUPS:
+                self.stages.appender.flush()  # Buffered events must be in the tables before the cache forgets them.
+                self._event_ids.clear()
+            self._event_ids[group] = self._stored_ids_by_digest(content)
         digest = _digest(content.attributes, content.links, actor if content.draft.by else None)
-        return self._events[group].setdefault(digest, [])
+        return self._event_ids[group].setdefault(digest, [])
 
-    def _stored_by_digest(self, content: Content) -> dict[str, list[int]]:
+    def _stored_ids_by_digest(self, content: Content) -> dict[str, list[int]]:
         stages = self.stages
         by_digest: dict[str, list[int]] = {}
         for event in repeats.events_with(stages.batch.snapshot, content.type, content.at, content.text):
-            links = self._first_links(event)
+            links = self._original_links(event)
             attributes = stored_attributes(stages, event.id, event.type)
-            for actor in (event.actor, None):
+            for actor in (event.actor, None):  # None is for drafts that name no actor, which match any.
                 by_digest.setdefault(_digest(attributes, links, actor), []).append(event.id)
         return by_digest
 
-    def _first_links(self, event: Node) -> list[NewLink]:
-        """Return the links of the event's own write. Those added later do not make it another event."""
+    def _original_links(self, event: Node) -> list[NewLink]:
+        """Return the links that were stored with the event. Links added later do not stop a draft from repeating it."""
         batch = self.stages.batch
         links = batch.snapshot.links_from(event.root)
         if batch.is_from_earlier_write(event.id):
-            last = batch.snapshot.write_of(event.id).last
-            links = [link for link in links if link.id <= last]
+            last_id_of_its_write = batch.snapshot.write_of(event.id).last
+            links = [link for link in links if link.id <= last_id_of_its_write]
         return [as_new_link(self.stages, event, link) for link in links]
 
 
 def _digest(attributes: Attributes, links: list[NewLink], actor: int | None) -> str:
-    """Return text that is the same for the same content in any order."""
-    described_links = sorted(f"{link.predicate} {link.target.root} {_sorted(link.attributes)}" for link in links)
-    return f"{actor} {_sorted(attributes)} {described_links}"
+    """Return a text that is equal for equal attributes, links and actor, whatever their order."""
+    described_links = sorted(
+        f"{link.predicate} {link.target.root} {_sorted_attributes(link.attributes)}" for link in links
+    )
+    return f"{actor} {_sorted_attributes(attributes)} {described_links}"
 
 
-def _sorted(attributes: Attributes) -> list[str]:
-    return sorted(map(repr, comparable(attributes)))
+def _sorted_attributes(attributes: Attributes) -> list[str]:
+    return sorted(repr(value) for value in comparable(attributes))

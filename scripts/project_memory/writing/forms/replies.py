@@ -11,22 +11,27 @@ from project_memory.writing.forms.content import Attributes
 from project_memory.writing.origin import Origin
 from project_memory.writing.stages import Stages
 
-_KEPT_LENGTH = 400  # From the end of the agent's message, where its question is.
+_KEPT_LENGTH = 400  # How many characters are kept from the end of the agent's message, where its question is.
 
 
-def attributes(stages: Stages, origin: Origin) -> Attributes:
+def in_reply_to_attribute(stages: Stages, origin: Origin) -> Attributes:
+    """Return the attribute `in_reply_to` for an agent's entry with a short, verified quote, or else no attributes."""
     caller = stages.batch.caller
     quote = origin.quote or ""
-    if not caller.is_restricted or origin.evidence != "verified" or len(words(quote)) >= RUN:
+    if not caller.is_restricted or origin.evidence != "verified":
         return {}
-    asked = what_was_answered(Scratch(caller.location), caller.session, quote)
-    if asked is None:
+    is_short_quote = len(words(quote)) < RUN
+    if not is_short_quote:
+        return {}
+    question = what_was_answered(Scratch(caller.location), caller.session, quote)
+    if question is None:
         if not origin.why and len(words(quote)) == 1:
             stages.batch.warn("one word says little alone; give the question in --why, unless --resolves names it")
         return {}
     redactor = stages.cleaner.redactor
-    asked = valid_unicode(asked)
-    asked = one_line(redactor.redact(asked) if redactor else asked)
-    if len(asked) > _KEPT_LENGTH:
-        asked = "…" + asked[-_KEPT_LENGTH:]
-    return {stages.resolver.term(IN_REPLY_TO, "predicate"): [Value(TEXT, asked, None)]}
+    question = valid_unicode(question)
+    question = one_line(redactor.redact(question) if redactor else question)
+    if len(question) > _KEPT_LENGTH:
+        question = "…" + question[-_KEPT_LENGTH:]
+    predicate = stages.resolver.term(IN_REPLY_TO, "predicate")
+    return {predicate: [Value(TEXT, question, spelling=None)]}

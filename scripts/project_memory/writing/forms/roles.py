@@ -1,4 +1,8 @@
-"""Stores what a draft needs before it can name a role: the role, and a definition that lets an actor hold several."""
+"""Prepares for a draft that names a role, such as `record fact person:ana role reviewer`.
+
+A role is an entity such as `role:reviewer`, which is created on first use. The predicate `role` is also defined to hold
+several values, so that a second role does not replace the first.
+"""
 
 from __future__ import annotations
 
@@ -15,46 +19,56 @@ from project_memory.writing.stages import Stages
 
 
 def may_name_a_role(draft: Draft) -> bool:
+    """Whether `prepare_roles` could have work to do. This quick test spares most drafts that call."""
     return bool(draft.waits_on) or draft.record == "fact" or ROLE in draft.facts
 
 
 def prepare_roles(stages: Stages, draft: Draft) -> list[Outcome]:
-    """Create the roles that a draft names, and put their keys in it. Return the definitions that this stored.
+    """Create the roles that a draft names, and replace their names in the draft with their keys.
 
-    A `role` that is no role's key or name, such as a job title in a table, is left to be an ordinary fact.
+    Return the outcomes of any definitions that this stored. A `role` that is no role's key or name, such as a job title
+    in a table, is left to be an ordinary fact.
     """
     resolver = stages.resolver
-    defined: list[Outcome] = []
+    definition_outcomes: list[Outcome] = []
     if draft.waits_on and is_role_key(draft.waits_on) and not resolver.keyed(draft.waits_on):
-        role = resolver.actor(draft.waits_on)
+        role = resolver.actor(draft.waits_on)  # This creates the role.
         stages.batch.warn(f"nobody holds {role.key} yet; check its spelling")
 
-    def prepared(type: int, value: object) -> object:
+    def prepare_value(type: int, value: object) -> object:
+        """Return the key of the role that a value names, creating the role if need be. Return other values as is."""
         if not isinstance(value, str) or not _names_a_role(stages, type, value):
             return value
         key = role_key(value)
         if not resolver.keyed(key):
-            resolver.actor(key)
+            resolver.actor(key)  # This creates the role.
         if _can_allow_several(stages, type):
             name = f"{stages.batch.snapshot.terms[type]}.{ROLE}"
-            defined.append(define(stages, "predicate", name, {"many": True}, draft.said_by("")))
+            attribution = draft.said_by(record="")  # A draft of no form, which only says who speaks.
+            definition_outcomes.append(define(stages, "predicate", name, {"many": True}, attribution))
         return key
 
     if draft.record == "fact" and fold(draft.predicate) == ROLE:
         subject = resolver.node(draft.subject)
         if subject.is_entity:
-            draft.value = prepared(subject.type, draft.value)
+            draft.value = prepare_value(subject.type, draft.value)
     elif draft.record == "entity" and ROLE in draft.facts:
-        stored = resolver.holder(stages.cleaner.key(draft.key or ""))
+        stored = resolver.node_with_key(stages.cleaner.key(draft.key or ""))
         type = stored.type if stored else resolver.type(type_name(draft), is_entity=True)
         given = draft.facts[ROLE]
         roles = given if isinstance(given, list) else [given]
-        draft.facts = {**draft.facts, ROLE: [prepared(type, role) for role in roles]}
-    return defined
+        draft.facts = {**draft.facts, ROLE: [prepare_value(type, role) for role in roles]}
+    return definition_outcomes
 
 
 def _names_a_role(stages: Stages, type: int, value: str) -> bool:
-    """A key does by its prefix. A bare name does if `role` points only at roles, or is new and that role exists."""
+    """Whether a value of the predicate `role` on this type names a role.
+
+    A key does if it starts with `role:`. For a bare name such as "reviewer", it depends on how the type has used
+    `role`:
+    - If it never has, the name must be that of an existing role.
+    - If it has, all its values so far must be roles, and no other record may have the name.
+    """
     if ":" in value or not value.strip():
         return is_role_key(value)
     kind = stages.slots.get(type, ROLE).kind
@@ -69,7 +83,10 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
 
 
 def _can_allow_several(stages: Stages, type: int) -> bool:
-    """Not if the predicate is already defined, nor if one role has replaced another, which would come back."""
+    """Whether the predicate `role` on this type may be defined to hold several values.
+
+    It may not if it is already defined, or if one role has replaced another, since the replaced one would come back.
+    """
     predicate = stages.resolver.term(ROLE, "predicate")
     if stages.batch.snapshot.shapes.spec(type, predicate):
         return False

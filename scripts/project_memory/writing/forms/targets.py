@@ -25,7 +25,8 @@ def record_named(stages: Stages, draft: Draft) -> Record:
     snapshot = stages.batch.read()
     ref = draft.ref or ""
     record = stages.resolver.keyed(ref, look_ahead=False) or refs.resolve(snapshot, ref)
-    if isinstance(record, Node) and not split_id(ref.strip()):
+    is_an_id = split_id(ref.strip())  # An id names one particular version.
+    if isinstance(record, Node) and not is_an_id:
         return snapshot.record(record.root) or record
     return record
 
@@ -40,21 +41,30 @@ class FactSearch:
         self.snapshot = stages.batch.read()
         self.predicate = _predicate_named(self.snapshot, self.subject, draft.predicate)
         self.value = None if draft.value is None else self._typed_value(stages)
-        every = fact_versions.every(self.snapshot, self.subject, self.predicate)
-        self.counting = self._matching([fact for fact in every if fact.value])
-        self.in_force = self._matching(self.snapshot.at(at).facts_in_force(self.subject, self.predicate))
+        all_facts = fact_versions.every(self.snapshot, self.subject, self.predicate)  # An erased one has no value.
+        # Of the facts that match the draft: those of any time that were not taken back, and those in force at `at`.
+        self.live_facts = self._matching([fact for fact in all_facts if fact.value])
+        self.facts_in_force = self._matching(self.snapshot.at(at).facts_in_force(self.subject, self.predicate))
 
-    def to_close(self) -> Fact:
-        """Return the fact in force, or else the last that has ended, so that closing it can say when it did."""
-        started = [fact for fact in self.counting if fact.at <= self.at]
-        return self._only_one(self.in_force or started[-1:])
+    def fact_to_close(self) -> Fact:
+        """Return the fact in force. Failing that, return the last that has ended, so that `close` can say when."""
+        if self.facts_in_force:
+            return self._only_one(self.facts_in_force)
+        started = [fact for fact in self.live_facts if fact.at <= self.at]
+        return self._only_one(started[-1:])
 
-    def to_retract(self) -> Fact:
-        """Return the fact in force. A value also finds one of another time, or else one that is already retracted."""
-        if self.in_force or self.value is None:
-            return self._only_one(self.in_force)
-        recorded = self._matching(fact_versions.ever_recorded(self.snapshot, self.subject, self.predicate))
-        return self._only_one(self.counting or recorded[-1:])
+    def fact_to_retract(self) -> Fact:
+        """Return the fact in force.
+
+        If the draft gives a value that is not in force, return a fact with that value from another time. Failing
+        that, return the last one that is already retracted, so that retracting it twice is no error.
+        """
+        if self.facts_in_force or self.value is None:
+            return self._only_one(self.facts_in_force)
+        if self.live_facts:
+            return self._only_one(self.live_facts)
+        ever_recorded = self._matching(fact_versions.ever_recorded(self.snapshot, self.subject, self.predicate))
+        return self._only_one(ever_recorded[-1:])
 
     def _typed_value(self, stages: Stages) -> Value:
         given = self.draft.value
@@ -65,31 +75,32 @@ class FactSearch:
         return stages.slots.get(self.subject.type, self.draft.predicate).typed(given)
 
     def _matching(self, facts: list[Fact]) -> list[Fact]:
-        """Return those that have the draft's value, or all if it gives none."""
+        """Return the facts that have the draft's value, or all of them if it gives none."""
         if self.value is None:
             return facts
-        found = []
+        matches = []
         for fact in facts:
-            held = values.retyped(fact.value, self.value.kind, self.snapshot.zone) if fact.value else None
-            if held and held.stored == self.value.stored:
-                found.append(fact)
-        return found
+            stored_value = values.retyped(fact.value, self.value.kind, self.snapshot.zone) if fact.value else None
+            if stored_value and stored_value.stored == self.value.stored:
+                matches.append(fact)
+        return matches
 
-    def _only_one(self, found: list[Fact]) -> Fact:
-        if len(found) == 1:
-            return found[0]
+    def _only_one(self, matches: list[Fact]) -> Fact:
+        """Return the single match. If there are several or none, raise an error that lists the candidates."""
+        if len(matches) == 1:
+            return matches[0]
         what = f"{self.subject.key} {self.draft.predicate}"
         if self.draft.value is not None:
             what += f" {clip(str(self.draft.value), 60)}"
-        if found:
-            raise Ambiguous(f"{what} could be: {self._listed(found)}", "give the value or the id")
-        if self.counting:
-            hint = f"there is {self._listed(self.counting)}; give the value or the id"
+        if matches:
+            raise Ambiguous(f"{what} could be: {self._describe(matches)}", "give the value or the id")
+        if self.live_facts:
+            hint = f"there is {self._describe(self.live_facts)}; give the value or the id"
         else:
             hint = f"see: history {shell_word(self.subject.key)}"
         raise Refused(f"{what} is not in force on {self.snapshot.zone.short(self.at)}", hint)
 
-    def _listed(self, facts: list[Fact]) -> str:
+    def _describe(self, facts: list[Fact]) -> str:
         snapshot = self.snapshot
         described = []
         for fact in facts[-_MOST_LISTED:]:
@@ -99,11 +110,14 @@ class FactSearch:
 
 
 def _predicate_named(snapshot: Snapshot, subject: Node, name: str) -> int:
-    """A predicate of the user's own comes before a built-in one of the same name."""
-    used = fact_versions.predicates_ever_used(snapshot, subject)
+    """Return the id of the subject's predicate. A user's own `name`, `text` or `alias` hides the built-in one."""
+    used_names = fact_versions.predicates_ever_used(snapshot, subject)
     predicate = snapshot.terms.find(name)
-    if predicate > SPEC and fold(name) in map(fold, used):
+    is_users_own = predicate > SPEC  # The internal predicates have the lowest ids, up to SPEC.
+    if is_users_own and any(fold(name) == fold(used_name) for used_name in used_names):
         return predicate
     if fold(name) in _BUILT_IN_PREDICATES:
         return _BUILT_IN_PREDICATES[fold(name)]
-    raise Unknown(f"{subject.key} has no fact {name!r}", suggest(name, [each.lstrip("_") for each in used]))
+    raise Unknown(
+        f"{subject.key} has no fact {name!r}", suggest(name, [used_name.lstrip("_") for used_name in used_names])
+    )

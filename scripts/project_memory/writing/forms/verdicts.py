@@ -20,13 +20,14 @@ from project_memory.writing.stages import Stages
 
 
 def retract(stages: Stages, draft: Draft) -> Outcome:
+    """Take back a fact that was never true."""
     batch = stages.batch
     snapshot = batch.read()
-    fact = FactSearch(stages, draft, batch.now).to_retract() if draft.predicate else record_named(stages, draft)
+    fact = FactSearch(stages, draft, batch.now).fact_to_retract() if draft.predicate else record_named(stages, draft)
     if not isinstance(fact, Fact):
         raise Refused(f"{draft.ref} is not a fact", "name the predicate too, or use 'void' for any other record")
     subject = snapshot.subject_of(fact)
-    if not snapshot.is_live(fact.id):
+    if not snapshot.is_live(fact.id):  # It is already retracted or voided.
         return Outcome(subject.key, undoing.undone_by(snapshot, fact.id), created=False)
 
     origin = stages.attribution.origin(draft, acts.RETRACT)
@@ -37,35 +38,38 @@ def retract(stages: Stages, draft: Draft) -> Outcome:
     check_owner_remains(batch)
 
     name = snapshot.terms[fact.predicate].lstrip("_")
-    held = [clip(str(snapshot.shown(other.value)), 60) for other in snapshot.facts_in_force(subject, fact.predicate)]
+    remaining_facts = snapshot.facts_in_force(subject, fact.predicate)
+    remaining_values = [clip(str(snapshot.shown(other.value)), 60) for other in remaining_facts]
     outcome = Outcome(subject.key, id, created=True)
     outcome.notes.append(f"{name} was never {clip(str(snapshot.shown(fact.value)), 60)}")
-    outcome.notes.append(f"it is now {', '.join(held) or 'not set'}")
+    outcome.notes.append(f"it is now {', '.join(remaining_values) or 'not set'}")
     return outcome
 
 
 def void(stages: Stages, draft: Draft) -> Outcome:
+    """Take back one record other than a fact, or a whole write."""
     snapshot = stages.batch.read()
-    if bool(draft.ref) == bool(draft.write):
+    if bool(draft.ref) == bool(draft.write):  # Both are given, or neither.
         raise Invalid("a void names either a record or a write")
     if draft.write:
         uid = draft.write.strip()
         write = undoing.write_named(snapshot, uid)
         if write is None:
             raise Unknown(f"there is no write {clip(uid, 40)!r}", "a write's id is a record's id up to the dot")
-        return _void_ids(stages, draft, uid, write.id, write.last)
+        return _void_ids(stages, draft, key=uid, first=write.id, last=write.last)
     record = record_named(stages, draft)
     if isinstance(record, Fact):
         raise Refused(f"{draft.ref} is a fact", f"use: retract {shell_word(draft.ref or '')} --why WHY")
-    return _void_ids(stages, draft, snapshot.subject_of(record).key, record.id, record.id)
+    return _void_ids(stages, draft, key=snapshot.subject_of(record).key, first=record.id, last=record.id)
 
 
 def _void_ids(stages: Stages, draft: Draft, key: str, first: int, last: int) -> Outcome:
+    """Void the records with the ids from `first` to `last`. `key` names them in the outcome."""
     snapshot = stages.batch.snapshot
     if undoing.has_erasure_among(snapshot, first, last):
         raise Refused("an erasure cannot be undone")
-    if earlier := undoing.void_of(snapshot, first, last):
-        return Outcome(key, earlier, created=False)
+    if earlier_void_id := undoing.void_of(snapshot, first, last):
+        return Outcome(key, earlier_void_id, created=False)
 
     origin = stages.attribution.origin(draft, acts.VOID)
     id = stages.appender.add_correction("void", target=first, through=last, origin=origin)
@@ -74,16 +78,19 @@ def _void_ids(stages: Stages, draft: Draft, key: str, first: int, last: int) -> 
     _check_effects(stages, id, origin)
 
     outcome = Outcome(key, id, created=True)
-    removed = undoing.count_removed(snapshot, id)
-    if removed > 1:
-        outcome.notes.append(f"{removed:,} records stop counting")
-    if brought_back := undoing.count_brought_back(snapshot, id):
-        outcome.notes.append(f"it brings back {counted(brought_back, 'record')}")
+    removed_count = undoing.count_removed(snapshot, id)
+    if removed_count > 1:
+        outcome.notes.append(f"{removed_count:,} records stop counting")
+    if brought_back_count := undoing.count_brought_back(snapshot, id):
+        outcome.notes.append(f"it brings back {counted(brought_back_count, 'record')}")
     return outcome
 
 
 def _check_effects(stages: Stages, void_id: int, origin: Origin) -> None:
-    """A void reaches further than its target, so it is judged after it is appended, by what it has changed."""
+    """Refuse a void whose effects break a rule or leave the memory inconsistent.
+
+    A void also takes out or brings back records other than its target, so it can be judged only after it is appended.
+    """
     snapshot = stages.batch.snapshot
     check_owner_remains(stages.batch)
     if stages.rules.all:
@@ -98,6 +105,7 @@ def _check_effects(stages: Stages, void_id: int, origin: Origin) -> None:
 
 
 def confirm(stages: Stages, draft: Draft) -> Outcome:
+    """Record that a person stands behind a record, unless that is already so."""
     snapshot = stages.batch.read()
     ref = draft.ref or ""
     record = refs.resolve(snapshot, ref)
@@ -107,7 +115,8 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
     if snapshot.is_backed_by_a_person(record) and not _overrules_anything(snapshot, record):
         return Outcome(key, record.id, created=False)
 
-    acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, f"confirm {shell_word(ref)}")
+    # `origin` checks the act too, but its refusal would not give the command that the person can run.
+    acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, command=f"confirm {shell_word(ref)}")
     without_source = draft.said_by("confirm", why=draft.why, source=None)  # A source would make it "imported".
     origin = stages.attribution.origin(without_source, acts.CONFIRM)
 
@@ -116,6 +125,10 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
 
 
 def _overrules_anything(snapshot: Snapshot, record: Record) -> bool:
-    """Whether it waits for a person because of what it took out of force."""
-    causes = (cause for found in overruled.unsettled(snapshot) for cause in found.causes)
-    return any(record.id in (cause.id, overruled.words_behind(snapshot, cause).id) for cause in causes)
+    """Whether the record ended or changed another, and that change still waits for a person's review."""
+    for change in overruled.unsettled(snapshot):
+        for cause in change.causes:
+            quoting_record = overruled.words_behind(snapshot, cause)
+            if record.id in (cause.id, quoting_record.id):
+                return True
+    return False
