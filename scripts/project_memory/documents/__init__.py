@@ -1,1 +1,1 @@
-"""Documents, versioned paragraph by paragraph."""
+"""Documents, versioned paragraph by paragraph. A "block" is a paragraph, or the heading of a section."""

@@ -10,24 +10,32 @@ from project_memory.model.vocabulary import MAX_TEXT
 
 SECTION = "section"
 PARAGRAPH = "paragraph"
-BOM = "\ufeff"
+BOM = "\ufeff"  # The byte-order mark.
 
-_LONGEST_BLOCK = MAX_TEXT // 8  # In characters, which may take four bytes each, with room left for masked secrets.
+# In characters. At up to four bytes each, that is half of MAX_TEXT, which leaves room for the masks of secrets.
+_LONGEST_BLOCK = MAX_TEXT // 8
 _LONGEST_WRAPPED_LINE = 200  # In plain text, a longer line shows that each line is a paragraph.
 _LONGEST_CHAPTER_HEADING = 100
-_HASH_HEADING = r" {0,3}(?P<hashes>#{1,6})(?:[ \t]|$)"
-_UNDERLINE = r" {0,3}(=+|-{2,})[ \t]*"
+_HASH_HEADING = r" {0,3}(?P<hashes>#{1,6})(?:[ \t]|$)"  # The start of "## Title".
+_UNDERLINE = r" {0,3}(=+|-{2,})[ \t]*"  # The line "=====" or "-----" under a title.
+# Opens a code block. No backtick may follow a backtick fence on its line.
 _FENCE = r"[ \t]*(?P<fence>`{3,}(?=[^`]*$)|~{3,})"
-# A list item, a quotation, a table's row, a rule or indented code: an underline does not make these a heading.
+# The start of a list item, a quotation, a table's row, a horizontal rule or indented code. An underline does not make
+# such a line a heading.
 _NEVER_A_TITLE = r"\s*(?:[-*+>|]\s|[-=]+\s*$)| {4}|\t"
-_FRONT_MATTER_SETTING = r"[\w-]+:"
+_FRONT_MATTER_SETTING = r"[\w-]+:"  # Such as "title:".
 # A heading in a text without markup, such as "Chapter 3" or "PART TWO: The Return".
 _CHAPTER = (
+    # Its first word. The group `outer` is for the divisions that contain chapters or scenes.
     r"(?i)\s*(?:(?P<outer>part|book|volume|act)|chapter|scene) "
-    # Its number.
+    # Its number, in digits, in Roman numerals or in words.
     r"(?:\d+|[ivxlc]+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty(?:-\w+)?)"
-    # Then a full stop, or a title that neither starts in lower case nor ends like a sentence, or nothing.
-    r"(?:\.|[.:]? *[-–—]? +(?-i:[^a-z])[^\n]*(?<![.,;])|)\s*"
+    r"(?:"
+    r"\."  # Then comes a full stop,
+    r"|[.:]? *[-–—]? +"  # or a separator and a title,
+    r"(?-i:[^a-z])[^\n]*(?<![.,;])"  # which neither starts in lower case nor ends like a sentence,
+    r"|"  # or nothing.
+    r")\s*"
 )
 
 Heading = namedtuple("Heading", ["level", "title"])
@@ -35,7 +43,10 @@ _Span = namedtuple("_Span", ["type", "start", "end"])  # A block, as offsets int
 
 
 class Block:
-    """`gap` is the white space before it. Its `text` is never blank, and has no line end of its own."""
+    """A paragraph or a section's heading: `type` is PARAGRAPH or SECTION.
+
+    `text` is never blank, and does not include its final line end. `gap` is the white space before it.
+    """
 
     def __init__(self, type: str, text: str, gap: str) -> None:
         self.type = type
@@ -44,7 +55,11 @@ class Block:
 
 
 class Layout:
-    """A text as blocks. Where all of its lines end in the same way, they end in a line feed here."""
+    """A text as blocks, with `ending`, the white space after the last block.
+
+    `newline` is the line end that the text uses throughout. In the blocks, and in `ending`, it is replaced by a line
+    feed.
+    """
 
     def __init__(self, blocks: Iterable[Block], ending: str, newline: str) -> None:
         self.blocks = list(blocks)
@@ -57,7 +72,8 @@ class Layout:
 
 
 def cut(text: str, *, is_markdown: bool) -> Layout:
-    newline = _newline(text)
+    """Cut a text into blocks. If it has no Markdown headings, lines such as "Chapter 3" become its headings."""
+    newline = _detect_newline(text)
     text = text.replace(newline, "\n")
     blocks = []
     previous_end = 0
@@ -75,15 +91,17 @@ def cut(text: str, *, is_markdown: bool) -> Layout:
 
 
 def _mark_chapters(blocks: list[Block]) -> None:
+    """Turn each paragraph that reads like a chapter's heading into a section."""
     for block in blocks:
         if len(block.text) <= _LONGEST_CHAPTER_HEADING and re.fullmatch(_CHAPTER, block.text):
             block.type = SECTION
 
 
 def heading(text: str) -> Heading:
-    """Read the level and title from a section's text."""
+    """Return the level and title of a heading, which has hashes, an underline, or no markup at all."""
     if opening := re.match(_HASH_HEADING, text):
-        return Heading(len(opening["hashes"]), _without_closing_hashes(text[opening.end() :].strip()))
+        after_hashes = text[opening.end() :].strip()
+        return Heading(level=len(opening["hashes"]), title=_without_closing_hashes(after_hashes))
     title, _, underline = text.rpartition("\n")
     if title and re.fullmatch(_UNDERLINE, underline):
         level = 1 if "=" in underline else 2
@@ -94,25 +112,27 @@ def heading(text: str) -> Heading:
 
 
 def _without_closing_hashes(title: str) -> str:
-    """Hashes that touch the last word, as in "C#", belong to the title."""
+    """Turn "Title ##" into "Title". Hashes that touch the last word, as in "C#", belong to the title."""
     bare = title.rstrip("#")
     if not bare or bare.endswith((" ", "\t")):
         return bare.strip()
     return title
 
 
-def _newline(text: str) -> str:
+def _detect_newline(text: str) -> str:
     """Return the line end that all lines share, or a line feed if they differ."""
-    returns = text.count("\r")
-    feeds = text.count("\n")
-    if returns and not feeds:
+    carriage_returns = text.count("\r")
+    line_feeds = text.count("\n")
+    if carriage_returns and not line_feeds:
         return "\r"
-    if returns and returns == feeds == text.count("\r\n"):
+    if carriage_returns and carriage_returns == line_feeds == text.count("\r\n"):
         return "\r\n"
     return "\n"
 
 
 class _Line:
+    """A line without its line end. `start` and `end` are its offsets in the whole text."""
+
     def __init__(self, start: int, text: str) -> None:
         self.text = text.removesuffix("\r")
         self.start = start
@@ -124,13 +144,15 @@ def _lines(text: str) -> list[_Line]:
     position = len(BOM) if text.startswith(BOM) else 0
     for line in text[position:].split("\n"):
         lines.append(_Line(position, line))
-        position += len(line) + 1
+        position += len(line) + 1  # One more for the line feed.
     return lines
 
 
 def _spans(text: str, is_markdown: bool) -> Iterator[_Span]:
+    """Yield where each block starts and ends. In plain text whose lines are not wrapped, each line is a paragraph."""
     for type, lines in _group_lines(_lines(text)):
-        if type == PARAGRAPH and not is_markdown and any(len(line.text) > _LONGEST_WRAPPED_LINE for line in lines):
+        is_plain_paragraph = type == PARAGRAPH and not is_markdown
+        if is_plain_paragraph and any(len(line.text) > _LONGEST_WRAPPED_LINE for line in lines):
             for line in lines:
                 yield _Span(PARAGRAPH, line.start, line.end)
         else:
@@ -139,9 +161,10 @@ def _spans(text: str, is_markdown: bool) -> Iterator[_Span]:
 
 def _group_lines(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
     """Yield the type and the lines of each block."""
-    first = _front_matter_length(lines)
-    if first:
-        yield PARAGRAPH, lines[:first]
+    front_matter_length = _front_matter_length(lines)
+    if front_matter_length:
+        yield PARAGRAPH, lines[:front_matter_length]
+    first = front_matter_length  # The index of the next block's first line.
     while first < len(lines):
         if not lines[first].text.strip():
             first += 1
@@ -152,7 +175,7 @@ def _group_lines(lines: list[_Line]) -> Iterator[tuple[str, list[_Line]]]:
 
 
 def _block_at(lines: list[_Line], first: int) -> tuple[str, int]:
-    """Return the type of the block that starts on this line, and the index of its last line."""
+    """Return the type of the block that starts at the line `first`, and the index of its last line."""
     if opening := re.match(_FENCE, lines[first].text):
         return PARAGRAPH, _closing_fence(lines, first, opening["fence"])
     if re.match(_HASH_HEADING, lines[first].text):
@@ -166,6 +189,7 @@ def _block_at(lines: list[_Line], first: int) -> tuple[str, int]:
 
 
 def _continues_paragraph(line: str) -> bool:
+    """Whether a line belongs to the paragraph above: it is not blank, a heading or the start of a code block."""
     stripped = line.lstrip()
     if stripped.startswith("#"):
         return not re.match(_HASH_HEADING, line)
@@ -181,8 +205,10 @@ def _is_underlined(lines: list[_Line], index: int) -> bool:
 
 
 def _front_matter_length(lines: list[_Line]) -> int:
-    """Count the lines of a leading block of settings between two `---`."""
-    if len(lines) < 2 or lines[0].text.rstrip() != "---" or not re.match(_FRONT_MATTER_SETTING, lines[1].text):
+    """Return how many lines of front matter (settings between two `---` lines) the text starts with, or 0."""
+    if len(lines) < 2 or lines[0].text.rstrip() != "---":
+        return 0
+    if not re.match(_FRONT_MATTER_SETTING, lines[1].text):  # The `---` is a horizontal rule.
         return 0
     for index in range(1, len(lines)):
         if lines[index].text.rstrip() in ("---", "..."):
@@ -195,6 +221,7 @@ def _closing_fence(lines: list[_Line], opening: int, fence: str) -> int:
     last_with_text = opening
     for index in range(opening + 1, len(lines)):
         stripped = lines[index].text.strip()
+        # At least as long as the opening fence, with nothing else on the line.
         if stripped.startswith(fence) and set(stripped) == set(fence):
             return index
         if stripped:

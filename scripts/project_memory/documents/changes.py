@@ -19,8 +19,12 @@ _BEFORE_ALL = -1  # The index that stands for the start of the text.
 
 
 def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[JsonObject]:
-    """Return the changes in reading order, with each removal where its block stood. An edit that also moved is one."""
+    """Return the changes in reading order, with each removal where its block stood.
+
+    A block that was both edited and moved is one change, of the kind "edited", with `moved` set.
+    """
     old_indexes = {block.id: index for index, block in enumerate(old)}
+    # The old index, by new index.
     pairs = {index: old_indexes[block.id] for index, block in enumerate(new) if block.id in old_indexes}
     unmoved = in_order(pairs)
     removals = _removals(old, pairs, unmoved)
@@ -37,14 +41,14 @@ def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[Json
 
 def _removals(old: Sequence[StoredBlock], pairs: dict[int, int], unmoved: set[int]) -> dict[int, list[JsonObject]]:
     """Group the removed blocks by the new index of the last unmoved block before them."""
-    new_indexes = {pairs[index]: index for index in unmoved}
-    surviving = set(pairs.values())
+    unmoved_new_index_by_old = {pairs[index]: index for index in unmoved}
+    surviving_old_indexes = set(pairs.values())
     removals: dict[int, list[JsonObject]] = {}
     last_unmoved = _BEFORE_ALL
     for old_index, block in enumerate(old):
-        if old_index in new_indexes:
-            last_unmoved = new_indexes[old_index]
-        elif old_index not in surviving:
+        if old_index in unmoved_new_index_by_old:
+            last_unmoved = unmoved_new_index_by_old[old_index]
+        elif old_index not in surviving_old_indexes:
             removals.setdefault(last_unmoved, []).append(_change(block, before=block.text, after=None))
     return removals
 
@@ -52,6 +56,7 @@ def _removals(old: Sequence[StoredBlock], pairs: dict[int, int], unmoved: set[in
 def _change(
     block: StoredBlock, *, before: str | None, after: str | None, has_moved: bool = False, follows: str | None = None
 ) -> JsonObject:
+    """Describe one change. `before` and `after` are texts. `follows` is the key of the preceding block."""
     if before is None:
         kind = "added"
     elif after is None:
@@ -72,10 +77,15 @@ def _change(
 
 
 def tally(changes: Sequence[JsonObject]) -> dict[str, int]:
-    return {kind: sum(change["change"] == kind for change in changes) for kind in KINDS}
+    """Count the changes of each kind."""
+    counts = dict.fromkeys(KINDS, 0)
+    for change in changes:
+        counts[change["change"]] += 1
+    return counts
 
 
 def summary(counts: dict[str, int]) -> str:
+    """Word the counts from `tally`, as in "2 added, 1 moved"."""
     return ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
 
 
@@ -86,5 +96,6 @@ def before_last_revision(snapshot: Snapshot, document: Node) -> Snapshot:
         return snapshot.at(BEGINNING)
     if earlier[-1].at == last.at:
         # The two revisions share a time, so only the order of their writes tells them apart.
-        return snapshot.at(last.at, known=snapshot.write_of(last.root).id - 1)
-    return snapshot.at(last.at - 1)
+        last_id_before_its_write = snapshot.write_of(last.root).id - 1
+        return snapshot.at(last.at, known=last_id_before_its_write)
+    return snapshot.at(last.at - 1)  # One microsecond earlier.

@@ -24,7 +24,11 @@ RESOLUTION = "comment-resolution"
 
 
 def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
-    """Add a comment. The draft has the `text`, and perhaps a `key`, a `due` time and whom it `waits_on`."""
+    """Add a comment on the document or block `ref`.
+
+    The draft has the `text`, and perhaps a `key`, a `due` time and whom it `waits_on`, by default the document's
+    author.
+    """
     snapshot = writer.snapshot
     if not draft.text or not draft.text.strip():
         raise Invalid("a comment needs text")
@@ -35,19 +39,20 @@ def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
             f"{node.key} is not in the text on {snapshot.zone.short(at)}", f"see: history {shell_word(node.key)}"
         )
     if draft.key is None:
-        repeated = _open_comment_saying(snapshot, node, writer.clean(draft.text))
+        repeated = _open_comment_with_text(snapshot, node, writer.clean(draft.text))
         if repeated:
             return Outcome(repeated.key, repeated.id, created=False)
 
-    party = draft.waits_on or _author(snapshot, document)
+    addressee = draft.waits_on or _author(snapshot, document)
     event = draft.said_by(
-        "event", type=COMMENT, text=draft.text, at=draft.at, why=draft.why, about=[node.key], waits_on=party
+        "event", type=COMMENT, text=draft.text, at=draft.at, why=draft.why, about=[node.key], waits_on=addressee
     )
     event.key = draft.key or _next_key(writer)
     if draft.due:
-        event.attrs = {"due": exactly(writer.span(draft.due, ahead=True).last)}
+        deadline = writer.span(draft.due, ahead=True).last  # "friday" lasts to the end of the coming Friday.
+        event.attrs = {"due": exactly(deadline)}
     outcome = writer.add(event)
-    outcome.notes.append(f"on {node.key}, for {writer.node(party).key}")
+    outcome.notes.append(f"on {node.key}, for {writer.node(addressee).key}")
     return outcome
 
 
@@ -56,7 +61,7 @@ def _next_key(writer: Writer) -> str:
     return writer.numbered_key(f"{COMMENT}:", count + 1)
 
 
-def _open_comment_saying(snapshot: Snapshot, node: Node, text: str) -> Node | None:
+def _open_comment_with_text(snapshot: Snapshot, node: Node, text: str) -> Node | None:
     for event in snapshot.events_linking(node.id, ABOUT):
         if _is_comment(snapshot, event) and event.text == text and not snapshot.ending(event.root):
             return event
@@ -91,35 +96,39 @@ def resolve(writer: Writer, ref: str, draft: Draft) -> Outcome:
 
 
 def comments(document: Document, node: Node) -> list[JsonObject]:
-    """Return the comments on a document or a part, in reading order. Those on a document's removed blocks come last."""
+    """Return the comments on `node`, which is the document or a part of it, in reading order.
+
+    For the whole document, the comments on removed blocks are included, and come last.
+    """
     snapshot = document.snapshot
     terms = snapshot.terms
-    targets = [block.id for block in document.require_blocks_under(node)]
+    target_ids = [block.id for block in document.require_blocks_under(node)]
     links = comment_links(
         snapshot, document.node, document_predicate=terms.find(DOCUMENT), comment_type=terms.find(COMMENT)
     )
-    is_whole = node.id == document.node.id
-    if is_whole:
-        targets.insert(0, node.id)
-    ranks = {target: rank for rank, target in enumerate(targets)}
-    last_rank = len(ranks)
-    wanted = [link for link in links if is_whole or link.target in ranks]
-    wanted.sort(key=lambda link: (ranks.get(link.target, last_rank), link.comment, link.target))
+    is_whole_document = node.id == document.node.id
+    if is_whole_document:
+        target_ids.insert(0, node.id)
+    reading_order = {target: place for place, target in enumerate(target_ids)}
+    after_all = len(reading_order)
+    wanted_links = [link for link in links if is_whole_document or link.target in reading_order]
+    wanted_links.sort(key=lambda link: (reading_order.get(link.target, after_all), link.comment, link.target))
     return [
-        _describe(snapshot, snapshot.exact_node(link.comment), link.target, is_removed=link.target not in ranks)
-        for link in wanted
+        _describe(snapshot, snapshot.exact_node(link.comment), link.target, is_removed=link.target not in reading_order)
+        for link in wanted_links
     ]
 
 
 def _describe(snapshot: Snapshot, node: Node, target: int, *, is_removed: bool) -> JsonObject:
+    """Return the comment `node` as JSON. `target` is the id of the block or document that it is on."""
     passage = snapshot.fact_text(target, ENTITY_TEXT)
-    when_commented = snapshot.at(node.at, known=snapshot.write_of(node.root).last)
+    snapshot_when_commented = snapshot.at(node.at, known=snapshot.write_of(node.root).last)
     return {
         **summary(snapshot, node),
         "on": snapshot.key(target),
         "for": waits_on(snapshot, node),
         "passage": passage,
-        "edited_since": when_commented.fact_text(target, ENTITY_TEXT) != passage,
+        "edited_since": snapshot_when_commented.fact_text(target, ENTITY_TEXT) != passage,
         "removed": is_removed,
         "resolution": _resolution(snapshot, node),
     }

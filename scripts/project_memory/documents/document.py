@@ -1,7 +1,8 @@
-"""A document in a snapshot.
+"""Reads a stored document as it is in one snapshot.
 
-Each section and paragraph is an entity, whose text changes like any entity's. Its facts say which `document` and
-`section` it is in and at what `position`, and, where that is not one blank line, the `spacing` before it.
+Each block (a section's heading or a paragraph) is an entity, whose text changes like any entity's. Its facts say which
+`document` and `section` it is in and at what `position`. The fact `spacing` holds the white space before it, where that
+is not the usual blank line.
 """
 
 from __future__ import annotations
@@ -25,48 +26,50 @@ if TYPE_CHECKING:
 DOCUMENT = "document"  # The type of a document, and the predicate that puts a block in one.
 POSITION = "position"
 SPACING = "spacing"
-ENDING = "final_spacing"
-NEWLINE = "line_ends"
+ENDING = "final_spacing"  # A document's fact: the white space after its last block.
+NEWLINE = "line_ends"  # A document's fact: the characters that end its lines.
 REVISION = "document-revision"  # The type of the event that each import leaves.
 USUAL = "usual"  # The value of a white-space fact that has gone back to the default.
 
 
 class StoredBlock(Block):
-    """A block with its entity. `section` is the id of the section that it is directly under."""
+    """A block with the id and key of its entity."""
 
     def __init__(self, id: int, key: str, type: str, text: str = "") -> None:
         super().__init__(type, text, gap="")
         self.id = id
         self.key = key
-        self.position: int | None = None
-        self.section: int | None = None
-        self.spacing = USUAL
+        self.position: int | None = None  # In the units of `positions`, which are millionths.
+        self.section: int | None = None  # The id of the section that it is directly under.
+        self.spacing = USUAL  # `gap` in its stored form: see `encode_spacing`.
 
 
 class Document:
+    """A document's blocks in reading order, and the white space that is needed to give its text back."""
+
     def __init__(self, snapshot: Snapshot, node: Node) -> None:
         self.snapshot = snapshot
         self.node = node
         self.key = node.key
         self.blocks = _read_blocks(snapshot, node)
-        self.ending = white_space(snapshot.fact_text(node.id, snapshot.terms.find(ENDING)), usual="\n")
-        self.newline = white_space(snapshot.fact_text(node.id, snapshot.terms.find(NEWLINE)), usual="\n")
+        self.ending = decode_spacing(snapshot.fact_text(node.id, snapshot.terms.find(ENDING)), usual="\n")
+        self.newline = decode_spacing(snapshot.fact_text(node.id, snapshot.terms.find(NEWLINE)), usual="\n")
 
     def text(self) -> str:
         return Layout(self.blocks, self.ending, self.newline).text()
 
     def blocks_under(self, node: Node) -> list[StoredBlock]:
-        """Return the whole document, one paragraph, or a section with all that is under it."""
+        """Return the blocks that `node` stands for: the whole document, one paragraph, or a section and its content."""
         if node.id == self.node.id:
             return self.blocks
-        inside = {node.id}
-        for block in self.blocks:
-            if block.section in inside:
-                inside.add(block.id)
-        return [block for block in self.blocks if block.id in inside]
+        ids_inside = {node.id}
+        for block in self.blocks:  # A section comes before its content, so one pass finds nested sections too.
+            if block.section in ids_inside:
+                ids_inside.add(block.id)
+        return [block for block in self.blocks if block.id in ids_inside]
 
     def require_blocks_under(self, node: Node) -> list[StoredBlock]:
-        """The same as `blocks_under`, but refuse a block that is not in this version."""
+        """Return what `blocks_under` does, but raise if `node` is a block that is not in this version."""
         found = self.blocks_under(node)
         if not found and node.id != self.node.id:
             moment = self.snapshot.zone.short(self.snapshot.as_of)
@@ -76,11 +79,11 @@ class Document:
     def excerpt(self, blocks: list[StoredBlock]) -> str:
         """Return the text of some blocks, without the white space before the first."""
         first, *rest = blocks
-        return Layout([Block(first.type, first.text, gap=""), *rest], "\n", self.newline).text()
+        return Layout([Block(first.type, first.text, gap=""), *rest], ending="\n", newline=self.newline).text()
 
 
 def outline(blocks: list[StoredBlock]) -> list[JsonObject]:
-    """List each section, with the paragraphs and words between it and the next."""
+    """List each section, with the number of paragraphs and words between its heading and the next."""
     sections: list[JsonObject] = []
     for block in blocks:
         if block.type == SECTION:
@@ -99,33 +102,34 @@ def usual_gap(index: int) -> str:
     return "" if index == 0 else "\n\n"
 
 
-def spacing_of(white: str, usual: str) -> str:
-    """White space as a fact's value. Blank text is not stored, so it is written as a JSON string."""
-    return USUAL if white == usual else json.dumps(white)
+def encode_spacing(white_space: str, usual: str) -> str:
+    """Return white space as a fact's value: USUAL, or else a JSON string, since blank text cannot be stored."""
+    return USUAL if white_space == usual else json.dumps(white_space)
 
 
-def white_space(spacing: str | None, usual: str) -> str:
-    """Undo `spacing_of`. Anyone can record a fact, so a value that does not spell white space gives the usual."""
+def decode_spacing(spacing: str | None, usual: str) -> str:
+    """Undo `encode_spacing`. Anyone can record a fact, so a value that is not encoded white space gives `usual`."""
     if not spacing or not spacing.startswith('"'):
         return usual
     try:
-        white: str = json.loads(spacing)
+        white_space: str = json.loads(spacing)
     except ValueError:
         return usual
-    is_blank = not white.removeprefix(BOM).strip()
-    return white if is_blank else usual
+    is_blank = not white_space.removeprefix(BOM).strip()
+    return white_space if is_blank else usual
 
 
 def revisions(snapshot: Snapshot, document: Node) -> list[Node]:
-    """Its imports up to the snapshot's time, oldest first."""
+    """Return the event that each import of the document left, up to the snapshot's time, oldest first."""
     type = snapshot.terms.find(REVISION)
     return [event for event in reversed(snapshot.events_linking(document.id, ABOUT)) if event.type == type]
 
 
 def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
-    """Return the document or block that a ref names, and the whole document."""
+    """Return two nodes: the document or block that a ref names, and the whole document."""
     node = refs.resolve_node(snapshot, ref)
     document = node
+    # The snapshot may be from before the block or the document was imported, so look them up in the present.
     latest = snapshot.at(max(snapshot.now, snapshot.as_of))
     if snapshot.terms[node.type] in (SECTION, PARAGRAPH):
         membership = latest.fact(node.id, snapshot.terms.find(DOCUMENT))
@@ -139,6 +143,7 @@ def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
 
 
 def read(snapshot: Snapshot, document: Node) -> Document:
+    """Return the document as of the snapshot. Raise if it was first imported later."""
     if not revisions(snapshot, document):
         first = revisions(snapshot.at(snapshot.now), document)[0]
         raise Unknown(
@@ -151,32 +156,32 @@ def read(snapshot: Snapshot, document: Node) -> Document:
 def _read_blocks(snapshot: Snapshot, document: Node) -> list[StoredBlock]:
     """Return a document's blocks in reading order."""
     terms = snapshot.terms
-    position = terms.find(POSITION)
-    section = terms.find(SECTION)
-    spacing = terms.find(SPACING)
+    position_predicate = terms.find(POSITION)
+    section_predicate = terms.find(SECTION)  # The predicate has the same name as the type.
+    spacing_predicate = terms.find(SPACING)
     facts = block_facts(
         snapshot,
         document,
         document_predicate=terms.find(DOCUMENT),
         types=[terms.find(SECTION), terms.find(PARAGRAPH)],
-        predicates=[ENTITY_TEXT, position, section, spacing],
+        predicates=[ENTITY_TEXT, position_predicate, section_predicate, spacing_predicate],
     )
     by_id: dict[int, StoredBlock] = {}
-    for fact in facts:
+    for fact in facts:  # `id`, `key` and `type` are those of the fact's block.
         if fact.id not in by_id:
             by_id[fact.id] = StoredBlock(fact.id, fact.key, terms[fact.type].lower())
         block = by_id[fact.id]
         if fact.predicate == ENTITY_TEXT:
             block.text = str(fact.value)
-        elif fact.predicate == position and isinstance(fact.value, (int, float)):
+        elif fact.predicate == position_predicate and isinstance(fact.value, (int, float)):
             block.position = round(fact.value * UNITS_PER_POSITION)
-        elif fact.predicate == section:
+        elif fact.predicate == section_predicate:
             block.section = fact.value
-        elif fact.predicate == spacing:
+        elif fact.predicate == spacing_predicate:
             block.spacing = fact.value
     blocks = [block for block in by_id.values() if block.text]
     # A block that was recorded by hand may have no position, and then goes last.
     blocks.sort(key=lambda block: (block.position is None, block.position or 0, block.id))
     for index, block in enumerate(blocks):
-        block.gap = white_space(block.spacing, usual_gap(index))
+        block.gap = decode_spacing(block.spacing, usual_gap(index))
     return blocks

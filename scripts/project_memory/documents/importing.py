@@ -30,11 +30,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-LARGEST = 32 * 1024 * 1024  # In bytes.
+LARGEST = 32 * 1024 * 1024  # The size limit of a file, in bytes.
 _MOST_BLOCKS = 200_000
-_WIDEST_GAP = 40_000  # Escaped, it still fits in one value.
+_WIDEST_GAP = 40_000  # The most white space between two blocks. Even escaped as JSON, it fits in one value.
 _LONGEST_TITLE = 200
-_TITLE_BLOCKS = 2  # The title is among the first blocks, since front matter may come before it.
+_TITLE_BLOCKS = 2  # How many blocks are searched for the title. Front matter may come before it.
 _FEWEST_BLOCKS_TO_WARN = 10  # It is ordinary for a shorter document to lose half of its blocks.
 
 
@@ -45,7 +45,8 @@ class Manuscript:
         self.name = valid_unicode(file.name)
         self.encoding = file.encoding.name
         self.text = file.read()
-        if self.encoding == "utf-8":  # The text is given back byte for byte, so its byte-order mark is part of it.
+        # A UTF-8 file is later given back byte for byte, so its byte-order mark, if it has one, stays in the text.
+        if self.encoding == "utf-8":
             self.text = file.encoding.mark.decode() + self.text
         self.is_markdown = os.path.splitext(file.name)[1].lower() not in (".txt", ".text")
         if "\0" in self.text:
@@ -69,24 +70,28 @@ class Manuscript:
 
 
 def import_document(writer: Writer, manuscript: Manuscript, draft: Draft) -> tuple[Outcome, list[JsonObject]]:
-    """Store the next version, and also return its changes. The draft has the document's `key`, and perhaps a `name`."""
+    """Store the manuscript as a document's next version. Return the outcome, and the list of changes.
+
+    The draft has the document's `key`, and perhaps a `name`.
+    """
     layout = manuscript.layout(writer)
     _leave_out_erased(writer, layout, draft.key or "")
     draft.source = draft.source or manuscript.name
     node = _find_or_create(writer, draft, _title(layout) or manuscript.name)
-    earlier = revisions(writer.snapshot, node)
-    last_at = earlier[-1].at if earlier else BEGINNING
-    reviser = Reviser(writer, node, draft, writer.time_in_order(draft, node.key, last_at))
+    earlier_revisions = revisions(writer.snapshot, node)
+    last_at = earlier_revisions[-1].at if earlier_revisions else BEGINNING
+    at = writer.time_in_order(draft, node.key, last_at)
+    reviser = Reviser(writer, node, attribution=draft, at=at)
     old = Document(writer.snapshot, node)
     last_id_before = writer.last_id
     blocks = reviser.store(old, layout)
-    if earlier and writer.last_id == last_id_before:
-        # The text is the same, though the document may have been renamed.
-        return Outcome(node.key, earlier[-1].id, created=writer.created), []
+    if earlier_revisions and writer.last_id == last_id_before:
+        # The text is unchanged, so there is no new revision. The write may still have renamed the document.
+        return Outcome(node.key, earlier_revisions[-1].id, created=writer.created), []
 
-    changed = changes.compare(old.blocks, blocks)
-    counts = changes.tally(changed)
-    number = len(earlier) + 1
+    block_changes = changes.compare(old.blocks, blocks)
+    counts = changes.tally(block_changes)
+    number = len(earlier_revisions) + 1
     description = f"revision {number}: {changes.summary(counts) or 'only white space changed'}"
     revision = reviser.add(
         "event",
@@ -101,16 +106,17 @@ def import_document(writer: Writer, manuscript: Manuscript, draft: Draft) -> tup
         writer.warn(f"that removed {counted(counts['removed'], 'block')}; if it is the wrong file, void this write")
     outcome = Outcome(node.key, revision.id, created=True)
     outcome.notes.append(description)
-    return outcome, changed
+    return outcome, block_changes
 
 
 def _leave_out_erased(writer: Writer, layout: Layout, key: str) -> None:
+    """Remove from the layout each block that was once erased from the document `key`."""
     erased = Removed(writer)
     first_gap = layout.blocks[0].gap
     layout.blocks = [block for block in layout.blocks if not erased.leaves_out(removed.of_block(key, block.text))]
     if not layout.blocks:
         raise Refused(f"all of this text was erased from {key}, and stays out", "to bring it back, use another key")
-    layout.blocks[0].gap = first_gap
+    layout.blocks[0].gap = first_gap  # The text starts as it did, even if its first block was left out.
     erased.report()
 
 
@@ -127,16 +133,17 @@ def _title(layout: Layout) -> str:
 
 
 def _find_or_create(writer: Writer, draft: Draft, title: str) -> Node:
-    """Return the document's entity. An existing one, such as a `book`, keeps its own type and facts."""
+    """Return the document's entity, creating it if need be. An existing entity, such as a `book`, keeps its type."""
     key = draft.key or ""
     node = writer.keyed(key)
     if node is None:
         writer.add(draft.said_by("entity", key=key, type=DOCUMENT, name=draft.name or title, at=draft.at))
         return writer.node(key)
     type = writer.snapshot.terms[node.type]
-    if not node.is_entity or node.type in (DEFINITION, MEMORY, PERSON) or fold(type) in (SECTION, PARAGRAPH):
+    is_a_block = fold(type) in (SECTION, PARAGRAPH)
+    if not node.is_entity or is_a_block or node.type in (DEFINITION, MEMORY, PERSON):
         raise Refused(f"{node.key} is already the key of a {type}", "choose another key")
-    if ending := writer.snapshot.ending(node.id, NEVER):
+    if ending := writer.snapshot.ending(node.id, NEVER):  # NEVER also finds an end in the future.
         raise Refused(f"{node.key} was retired on {writer.zone.short(ending.at)}", "choose another key")
     if draft.name and draft.name.strip() != writer.snapshot.name(node.id):
         writer.add(draft.said_by("rename", ref=node.key, name=draft.name, at=draft.at))

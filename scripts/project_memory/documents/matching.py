@@ -1,6 +1,7 @@
 """Works out which old block each new one continues, in time close to linear in the length of the two texts.
 
-Blocks are known by their index: `new` is one in the new text, and `old` one in the old text.
+Equal blocks are paired first, then similar ones, and last those that only stand in the same place. Blocks are known by
+their index: `new` is an index in the new text, and `old` is one in the old text.
 """
 
 from __future__ import annotations
@@ -12,23 +13,23 @@ from collections.abc import Iterable, Iterator, Sequence
 from project_memory.documents.blocks import PARAGRAPH, SECTION, Block
 from project_memory.model.text import words
 
-_COMMON = 8  # A word or a pair of words in more changed blocks than this tells none of them apart.
-_CANDIDATES = 4  # How many old blocks each new one is compared with.
-_ALIKE = 0.4  # The share of their words that two blocks have in common if one is an edit of the other.
-_ALIKE_ELSEWHERE = 0.6  # The same, if it has also moved.
-_CONTAINED = 0.8  # The same, of the shorter one's words, for a split or a merge.
-_FEWEST_CONTAINED = 4  # Fewer words in common are no sign of a split or a merge.
+_MOST_BLOCKS_WITH_RARE_PHRASE = 8  # A phrase that more blocks have does not help to tell them apart.
+_MOST_CANDIDATES = 4  # How many old blocks each new one is compared with.
+_LIKENESS_OF_EDIT = 0.4  # A block is an edit of another if they have this share of their words in common.
+_LIKENESS_OF_MOVED_EDIT = 0.6  # The share that is needed if the block has also moved.
+_SHARE_FOR_SPLIT_OR_MERGE = 0.8  # A block was split or merged if the longer has this share of the shorter's words.
+_FEWEST_WORDS_FOR_SPLIT_OR_MERGE = 4  # Fewer words in common may be chance.
 
 _Content = namedtuple("_Content", ["type", "text"])
-# The unpaired blocks of each text between two neighbouring blocks that have kept their order.
+# The space between two paired blocks that have not moved, with the indexes of its unpaired new and old blocks.
 _Gap = namedtuple("_Gap", ["added", "removed"])
 # A possible pair. The fields are in the order that sorts the best first.
 _Proposal = namedtuple("_Proposal", ["negated_likeness", "has_moved", "distance", "new", "old"])
 
 
-def match(old: Sequence[Block], new: Sequence[Block]) -> dict[int, int]:
+def match(old_blocks: Sequence[Block], new_blocks: Sequence[Block]) -> dict[int, int]:
     """Map the index of each new block that continues an old one to that block's index."""
-    pairing = _Pairing(old, new)
+    pairing = _Pairing(old_blocks, new_blocks)
     pairing.pair_unique()
     pairing.pair_neighbours()
     pairing.pair_repeated()
@@ -38,16 +39,17 @@ def match(old: Sequence[Block], new: Sequence[Block]) -> dict[int, int]:
 
 
 def in_order(pairs: dict[int, int]) -> set[int]:
-    """Return the largest set of new indexes whose blocks have kept their order. The others have moved.
+    """Return the largest set of new indexes whose blocks have kept their order. The others count as moved.
 
-    This is the longest increasing subsequence of the old indexes, found by patience sorting.
+    `pairs` maps new indexes to old ones. This is the longest increasing subsequence of the old indexes, found by
+    patience sorting.
     """
-    # For each length of subsequence: the lowest old index that ends one, and that block's new index.
+    # Item n is about the subsequences of n + 1 blocks: the lowest old index that ends one, and its new index.
     old_ends: list[int] = []
     new_ends: list[int] = []
-    predecessors: dict[int, int | None] = {}
+    predecessors: dict[int, int | None] = {}  # For each new index, the one before it in its subsequence.
     for new, old in sorted(pairs.items()):
-        length = bisect_left(old_ends, old)
+        length = bisect_left(old_ends, old)  # The length of the longest subsequence that this block can extend.
         predecessors[new] = new_ends[length - 1] if length else None
         if length == len(old_ends):
             old_ends.append(old)
@@ -55,22 +57,22 @@ def in_order(pairs: dict[int, int]) -> set[int]:
         else:
             old_ends[length] = old
             new_ends[length] = new
-    kept = set()
+    unmoved = set()
     current = new_ends[-1] if new_ends else None
     while current is not None:
-        kept.add(current)
+        unmoved.add(current)
         current = predecessors[current]
-    return kept
+    return unmoved
 
 
 class _Pairing:
-    """Each `pair_` method pairs some of the blocks that the methods before it left."""
+    """The pairs found so far. Each `pair_` method pairs some of the blocks that the earlier ones left unpaired."""
 
-    def __init__(self, old: Sequence[Block], new: Sequence[Block]) -> None:
-        self.old_blocks = [_Content(block.type, block.text) for block in old]
-        self.new_blocks = [_Content(block.type, block.text) for block in new]
-        self.pairs: dict[int, int] = {}
-        self.unpaired_old = set(range(len(old)))
+    def __init__(self, old_blocks: Sequence[Block], new_blocks: Sequence[Block]) -> None:
+        self.old_blocks = [_Content(block.type, block.text) for block in old_blocks]
+        self.new_blocks = [_Content(block.type, block.text) for block in new_blocks]
+        self.pairs: dict[int, int] = {}  # The old index, by new index.
+        self.unpaired_old = set(range(len(old_blocks)))
 
     def pair_unique(self) -> None:
         """Pair the blocks that occur exactly once in each text."""
@@ -82,12 +84,17 @@ class _Pairing:
                 self._pair(new, old_indexes[content])
 
     def pair_neighbours(self) -> None:
-        """A text that occurs several times, such as a scene break, goes with the block before it, or else after it."""
+        """Pair a block that occurs several times, such as a scene break, by its place next to a paired block."""
         indexes = range(len(self.new_blocks))
         self._walk_both_texts(indexes, old=0, direction=1)
         self._walk_both_texts(reversed(indexes), old=len(self.old_blocks) - 1, direction=-1)
 
     def _walk_both_texts(self, new_indexes: Iterable[int], *, old: int, direction: int) -> None:
+        """Step through both texts side by side, from the index `old`, and pair the equal blocks that meet.
+
+        `direction` is 1 for forwards and -1 for backwards. At each paired block, the walk in the old text jumps to its
+        partner.
+        """
         new_contents = set(self.new_blocks)
         for new in new_indexes:
             if self._can_pair(new, old) and self.old_blocks[old] == self.new_blocks[new]:
@@ -95,16 +102,16 @@ class _Pairing:
             if new in self.pairs:
                 old = self.pairs[new] + direction
             elif old in self.unpaired_old and self.old_blocks[old] not in new_contents:
-                old += direction  # One is gone and one is new: most likely an edit.
+                old += direction  # The old block is gone and the new one is unpaired: probably an edit, so pass both.
 
     def pair_repeated(self) -> None:
         """Pair the remaining equal blocks in reading order."""
-        waiting: dict[_Content, deque[int]] = {}
+        unpaired_by_content: dict[_Content, deque[int]] = {}
         for old in sorted(self.unpaired_old):
-            waiting.setdefault(self.old_blocks[old], deque()).append(old)
+            unpaired_by_content.setdefault(self.old_blocks[old], deque()).append(old)
         for new, content in enumerate(self.new_blocks):
-            if new not in self.pairs and waiting.get(content):
-                self._pair(new, waiting[content].popleft())
+            if new not in self.pairs and unpaired_by_content.get(content):
+                self._pair(new, unpaired_by_content[content].popleft())
 
     def pair_similar(self) -> None:
         """Pair blocks that share many words, the closest pairs first."""
@@ -115,7 +122,7 @@ class _Pairing:
                 self._pair(proposal.new, proposal.old)
 
     def _proposals(self) -> Iterator[_Proposal]:
-        """Compare each unpaired new block with the few old ones that share its rarest phrases."""
+        """Yield possible pairs, by comparing each unpaired new block with a few old ones that share rare phrases."""
         old_words = {old: words(self.old_blocks[old].text) for old in sorted(self.unpaired_old)}
         blocks_by_phrase: dict[str, list[int]] = {}
         for old, block_words in old_words.items():
@@ -128,7 +135,7 @@ class _Pairing:
                 word_counts = Counter(new_words)
                 for old in _candidates(new_words, blocks_by_phrase):
                     has_moved = old not in removed_here
-                    threshold = _ALIKE_ELSEWHERE if has_moved else _ALIKE
+                    threshold = _LIKENESS_OF_MOVED_EDIT if has_moved else _LIKENESS_OF_EDIT
                     likeness = _likeness(Counter(old_words[old]), word_counts, threshold)
                     if likeness and self.old_blocks[old].type == self.new_blocks[new].type:
                         yield _Proposal(-likeness, has_moved, abs(new - old), new, old)
@@ -146,7 +153,7 @@ class _Pairing:
     def _gaps(self) -> Iterator[_Gap]:
         """Yield the gaps that have unpaired new blocks."""
         boundaries = [(new, self.pairs[new]) for new in sorted(in_order(self.pairs))]
-        boundaries.append((len(self.new_blocks), len(self.old_blocks)))
+        boundaries.append((len(self.new_blocks), len(self.old_blocks)))  # The last gap ends where the texts do.
         new_start = old_start = 0
         for new_end, old_end in boundaries:
             added = [new for new in range(new_start, new_end) if new not in self.pairs]
@@ -164,13 +171,13 @@ class _Pairing:
 
 
 def _candidates(block_words: list[str], blocks_by_phrase: dict[str, list[int]]) -> list[int]:
-    """Return the old blocks that share the most rare phrases with these words."""
-    sharers: list[int] = []
+    """Return the indexes of the old blocks that share the most rare phrases with these words."""
+    votes: list[int] = []  # An old block's index, once for each rare phrase that it shares.
     for phrase in _phrases(block_words):
         blocks = blocks_by_phrase.get(phrase, ())
-        if len(blocks) <= _COMMON:
-            sharers += blocks
-    return [old for old, _ in Counter(sharers).most_common(_CANDIDATES)]
+        if len(blocks) <= _MOST_BLOCKS_WITH_RARE_PHRASE:
+            votes += blocks
+    return [old for old, _ in Counter(votes).most_common(_MOST_CANDIDATES)]
 
 
 def _phrases(block_words: list[str]) -> list[str]:
@@ -180,10 +187,14 @@ def _phrases(block_words: list[str]) -> list[str]:
 
 
 def _likeness(one: Counter[str], other: Counter[str], threshold: float) -> float:
-    """Return the share of their words that two blocks have in common, or 0 if that is too little."""
-    smaller, larger = sorted((one, other), key=len)
+    """Return the share of their words that two blocks have in common, given each one's word counts.
+
+    Return 0 if that is below `threshold`, unless one block is mostly contained in the other, as after a split or a
+    merge.
+    """
+    smaller, larger = sorted((one, other), key=len)  # It is faster to loop over the smaller.
     shared = sum(min(count, larger[word]) for word, count in smaller.items())
     sizes = [sum(one.values()), sum(other.values())]
     share = 2 * shared / sum(sizes)
-    is_split_or_merge = shared >= _FEWEST_CONTAINED and shared >= _CONTAINED * min(sizes)
+    is_split_or_merge = shared >= _FEWEST_WORDS_FOR_SPLIT_OR_MERGE and shared >= _SHARE_FOR_SPLIT_OR_MERGE * min(sizes)
     return share if share >= threshold or is_split_or_merge else 0

@@ -15,7 +15,7 @@ from project_memory.documents.document import (
     USUAL,
     Document,
     StoredBlock,
-    spacing_of,
+    encode_spacing,
     usual_gap,
 )
 from project_memory.documents.matching import in_order, match
@@ -28,42 +28,45 @@ from project_memory.writing.outcome import Outcome
 from project_memory.writing.writer import Writer
 
 _FACT_KINDS = {DOCUMENT: values.REF, SECTION: values.REF, POSITION: values.NUMBER, SPACING: values.TEXT}
-_KEY_LETTERS = {SECTION: "s", PARAGRAPH: "p"}
+_KEY_LETTERS = {SECTION: "s", PARAGRAPH: "p"}  # A block's key is like `doc:plan/s2` or `doc:plan/p17`.
 
+# A section that the next blocks may still belong to.
 _OpenSection = namedtuple("_OpenSection", ["level", "block"])
 
 
 class Reviser:
-    """Writes one revision, all of it with the same time and speaker."""
+    """Writes one revision. All its records get the time `at`, and the speaker and quote of `attribution`."""
 
-    def __init__(self, writer: Writer, document: Node, said: Draft, at: int) -> None:
+    def __init__(self, writer: Writer, document: Node, attribution: Draft, at: int) -> None:
         self.writer = writer
         self.document = document
-        self.said = said
+        self.attribution = attribution
         self.at = exactly(at)
-        # A number is never given out twice, so a key always means the same block.
+        # The highest number in a key so far, by type. No number is used twice, so a key always means one block.
         self.last_numbers = {type: highest_key_number(writer.snapshot, self._key_stem(type)) for type in _KEY_LETTERS}
         for type in (SECTION, PARAGRAPH):
             for predicate, kind in _FACT_KINDS.items():
-                if writer.expect(type, predicate, kind) != kind:
+                actual_kind = writer.expect(type, predicate, kind)
+                if actual_kind != kind:
                     raise Refused(f"{type}.{predicate} is in use for another kind of value, and a document needs it")
 
     def add(self, record: str, **fields: object) -> Outcome:
-        return self.writer.add(self.said.said_by(record, at=self.at, **fields))
+        """Add a draft of the form `record`, such as "fact", with this revision's time and speaker."""
+        return self.writer.add(self.attribution.said_by(record, at=self.at, **fields))
 
     def store(self, old: Document, layout: Layout) -> list[StoredBlock]:
-        """Record what differs. Return the new text's blocks, each with only its id, key, type and text."""
+        """Record how `layout` differs from `old`. Return the new blocks, with only their id, key, type and text set."""
         pairs = match(old.blocks, layout.blocks)
-        continued = {index: old.blocks[old_index] for index, old_index in pairs.items()}
+        old_block_by_index = {index: old.blocks[old_index] for index, old_index in pairs.items()}
         unmoved = in_order(pairs)
         kept_positions = [
-            continued[index].position if index in unmoved else None for index in range(len(layout.blocks))
+            old_block_by_index[index].position if index in unmoved else None for index in range(len(layout.blocks))
         ]
-        stored = self._store_blocks(layout.blocks, continued, positions.fill_in(kept_positions))
+        stored = self._store_blocks(layout.blocks, old_block_by_index, positions.fill_in(kept_positions))
 
-        surviving = set(pairs.values())
+        surviving_old_indexes = set(pairs.values())
         for old_index, block in enumerate(old.blocks):
-            if old_index not in surviving:
+            if old_index not in surviving_old_indexes:
                 self.add("retire", ref=block.key)
         if old.ending != layout.ending:
             self._set_white_space(ENDING, layout.ending)
@@ -72,18 +75,20 @@ class Reviser:
         return stored
 
     def _store_blocks(
-        self, blocks: list[Block], continued: dict[int, StoredBlock], new_positions: list[int]
+        self, blocks: list[Block], old_block_by_index: dict[int, StoredBlock], new_positions: list[int]
     ) -> list[StoredBlock]:
-        """`continued` has, by index, the stored block of which a new one is the next version."""
+        """Create or update each block. `old_block_by_index` has the stored block that a new one continues, if any."""
         stored_blocks = []
         open_sections: list[_OpenSection] = []  # The outermost first.
         for index, block in enumerate(blocks):
             if block.type == SECTION:
                 level = heading(block.text).level
+                # A heading closes the sections of its own level and deeper.
                 open_sections = [section for section in open_sections if section.level < level]
             parent = open_sections[-1].block if open_sections else None
-            old = continued.get(index)
-            facts = _changed_facts(old, new_positions[index], parent, spacing_of(block.gap, usual_gap(index)))
+            old = old_block_by_index.get(index)
+            spacing = encode_spacing(block.gap, usual_gap(index))
+            facts = _changed_facts(old, new_positions[index], parent, spacing)
             stored = self._update(old, block, facts, parent) if old else self._create(block, facts)
             stored_blocks.append(stored)
             if block.type == SECTION:
@@ -95,29 +100,31 @@ class Reviser:
         key = f"{self._key_stem(block.type)}{self.last_numbers[block.type]}"
         name = heading(block.text).title if block.type == SECTION else None
         facts = {DOCUMENT: self.document.key, **facts}
-        made = self.add("entity", key=key, type=block.type, name=name, text=block.text, facts=facts)
-        return StoredBlock(made.id, made.key, block.type, block.text)
+        outcome = self.add("entity", key=key, type=block.type, name=name, text=block.text, facts=facts)
+        return StoredBlock(outcome.id, outcome.key, block.type, block.text)
 
     def _update(
         self, old: StoredBlock, block: Block, facts: dict[str, object], parent: StoredBlock | None
     ) -> StoredBlock:
         for predicate, value in facts.items():
             self.add("fact", subject=old.key, predicate=predicate, value=value)
-        if old.section and not parent:
+        if old.section and not parent:  # It is no longer under any heading.
             self.add("close", ref=old.key, predicate=SECTION)
         if old.text != block.text:
             self._reword(old, block)
         return StoredBlock(old.id, old.key, block.type, block.text)
 
     def _reword(self, old: StoredBlock, block: Block) -> None:
-        self.writer.describe(self.writer.node(old.key), block.text, self.said.said_by("", at=self.at))
+        """Give a block its new text, and rename a section whose title has changed."""
+        dated_attribution = self.attribution.said_by(record="", at=self.at)  # It only says who speaks, and when.
+        self.writer.describe(self.writer.node(old.key), block.text, dated_attribution)
         if block.type == SECTION:
             title = heading(block.text).title
             if title and title != heading(old.text).title:
                 self.add("rename", ref=old.key, name=title)
 
-    def _set_white_space(self, predicate: str, white: str) -> None:
-        self.add("fact", subject=self.document.key, predicate=predicate, value=spacing_of(white, usual="\n"))
+    def _set_white_space(self, predicate: str, white_space: str) -> None:
+        self.add("fact", subject=self.document.key, predicate=predicate, value=encode_spacing(white_space, usual="\n"))
 
     def _key_stem(self, type: str) -> str:
         return f"{self.document.key}/{_KEY_LETTERS[type]}"
@@ -129,7 +136,7 @@ def _changed_facts(
     """Return the facts that put a block in its new place, leaving out those that it has already."""
     facts: dict[str, object] = {}
     if old is None or old.position != position:
-        facts[POSITION] = positions.written(position)
+        facts[POSITION] = positions.as_number(position)
     if parent and (old is None or old.section != parent.id):
         facts[SECTION] = parent.key
     old_spacing = old.spacing if old else USUAL

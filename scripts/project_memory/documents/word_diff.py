@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-_CJK = r"\u3000-\u9fff"  # These scripts put no space between words, so each character counts as one.
-_WORD = rf"[{_CJK}]|[^\s{_CJK}]+"
-_SPACE_INSIDE_CJK = rf"(?<=[{_CJK}]) (?=[{_CJK}])"
+_CJK = r"\u3000-\u9fff"  # Chinese and Japanese put no space between words, so each character counts as a word.
+_WORD = rf"[{_CJK}]|[^\s{_CJK}]+"  # One such character, or a run of other characters without white space.
+_SPACE_INSIDE_CJK = rf"(?<=[{_CJK}]) (?=[{_CJK}])"  # Joining words adds these spaces, which are taken out again.
 _CONTEXT = 5  # How many unchanged words are shown on each side of a change.
-_MOST_WORDS = 1000  # Comparing words takes quadratic time, so a longer stretch is shown as replaced whole.
+_MOST_WORDS = 1000  # Comparing words takes quadratic time, so a longer passage is shown as replaced whole.
 _OMITTED = "…"
 
 
@@ -19,7 +19,9 @@ def word_diff(before: str, after: str) -> str:
     if old == new:
         return "(only white space)"
     start = _common_prefix_length(old, new)
-    suffix_length = _common_prefix_length(old[start:][::-1], new[start:][::-1])
+    old_rest_reversed = list(reversed(old[start:]))
+    new_rest_reversed = list(reversed(new[start:]))
+    suffix_length = _common_prefix_length(old_rest_reversed, new_rest_reversed)
     old_end = len(old) - suffix_length
     new_end = len(new) - suffix_length
     pieces = [
@@ -31,7 +33,7 @@ def word_diff(before: str, after: str) -> str:
 
 
 def _differences(old: list[str], new: list[str]) -> list[str]:
-    from difflib import SequenceMatcher
+    from difflib import SequenceMatcher  # Slow to load, and only a diff needs it.
 
     if max(len(old), len(new)) > _MOST_WORDS:
         return _replacement(old, new)
@@ -63,6 +65,7 @@ def _last_few(words: list[str]) -> list[str]:
 
 
 def _both_ends(words: list[str]) -> list[str]:
+    """Return the first and last few words, with a mark for those in between, unless that would be no shorter."""
     shortened = [*words[:_CONTEXT], _OMITTED, *words[-_CONTEXT:]]
     return shortened if len(shortened) < len(words) else words
 
