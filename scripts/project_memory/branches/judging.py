@@ -1,4 +1,4 @@
-"""Brings the stretches of a branch up to date with its refs."""
+"""Decides the fate of each stretch of a branch, such as merged or deleted, from the refs and from Git's history."""
 
 from __future__ import annotations
 
@@ -9,97 +9,111 @@ from project_memory.sessions.scratch import checksum
 
 
 class Judge:
-    """Git is asked about a stretch only if its own tips or those of the default branch have moved."""
+    """Updates stretches in place. Git is asked about a stretch only if the refs that matter to it have moved.
+
+    `root` is the folder of the checkout. A branch's "tips" are its newest commits: the local one, and one for each
+    remote.
+    """
 
     def __init__(self, refs: Refs, default_branch: str, root: str) -> None:
         self._refs = refs
         self._default_branch = default_branch
         self._history = History(root, refs.tips[default_branch])
 
-    def update(self, name: str, stretches: list[Stretch], last_write: int) -> None:
-        """`last_write` is when the branch's latest write was recorded."""
+    def update(self, name: str, stretches: list[Stretch], last_write_at: int) -> None:
+        """Update the stretches of the branch `name`. `last_write_at` is when its latest write was recorded."""
         for earlier in stretches[:-1]:
             self._judge_ended(earlier)
-        if stretches and stretches[-1].fate == MERGED and stretches[-1].through >= last_write:
-            return
+        if stretches:
+            latest = stretches[-1]
+            if latest.fate == MERGED and latest.through >= last_write_at:
+                return  # The branch was merged, and has had no write since.
         present_name = self._refs.present_name(name)
         if not stretches:
             stretches.append(Stretch())
-        if present_name == self._default_branch:
+        if present_name == self._default_branch:  # It was renamed, and is now the default branch.
             stretches[-1].fate = MERGED
         elif present_name in self._refs.tips:
-            self._follow(present_name, stretches)
+            self._judge_existing(present_name, stretches)
         else:
             self._judge_missing(name, stretches[-1])
-        stretches[-1].through = last_write
+        stretches[-1].through = last_write_at
         stretches[-1].present_name = checksum(present_name)
 
-    def _follow(self, name: str, stretches: list[Stretch]) -> None:
-        """The branch exists."""
+    def _judge_existing(self, name: str, stretches: list[Stretch]) -> None:
+        """Judge the last stretch of a branch that still exists. If it now holds other work, start a new stretch."""
         tips = self._refs.tips[name]
-        creation = self._refs.creation(name)
+        creation = self._refs.creation_line(name)
         if creation:
             creation = checksum(creation)
-        if self._has_ended(stretches[-1], tips, creation):
+        if self._end_if_work_is_new(stretches[-1], tips, creation):
             stretches.append(Stretch())
         stretch = stretches[-1]
-        basis = self._basis(tips)
-        if stretch.judged_on != basis:
+        refs_checksum = self._refs_checksum(tips)
+        if stretch.judged_on != refs_checksum:
             if not self._history.has_reached(tips, is_deleted=False):
                 stretch.fate = UNMERGED
-            elif stretch.fate in (UNMERGED, DELETED):
+            elif stretch.fate in (UNMERGED, DELETED):  # It had commits of its own, which have now arrived.
                 stretch.fate = MERGED
             else:
                 stretch.fate = EMPTY
         stretch.tips = tips
         stretch.creation = creation
-        stretch.judged_on = basis
+        stretch.judged_on = refs_checksum
 
-    def _has_ended(self, stretch: Stretch, tips: list[str], creation: str) -> bool:
-        """Whether what is now on the branch is other work than the stretch's. If so, the stretch gets its fate."""
+    def _end_if_work_is_new(self, stretch: Stretch, tips: list[str], creation: str) -> bool:
+        """Return whether the branch now holds other work than the stretch's. If so, also set the stretch's fate.
+
+        `tips` and `creation` describe the branch as it is now.
+        """
         if stretch.fate == MERGED:
             return True
-        if stretch.fate not in (UNMERGED, DELETED) or stretch.tips == tips:
+        had_own_commits = stretch.fate in (UNMERGED, DELETED)
+        if not had_own_commits or stretch.tips == tips:
             return False
         history = self._history
-        old_tips = history.foremost(stretch.tips)
+        old_tips = history.newest_tips(stretch.tips)
         if any(history.contains(self._refs.tips[self._default_branch], tip) for tip in old_tips):
             stretch.fate = MERGED
             return True
         if any(history.contains(tips, tip) for tip in old_tips):  # The same work has gone on, or was brought back.
             return False
-        was_made_again = bool(stretch.creation and creation) and stretch.creation != creation
-        if stretch.fate == DELETED or was_made_again or history.has_reached(old_tips, is_deleted=False):
+        was_created_again = bool(stretch.creation and creation) and stretch.creation != creation
+        if stretch.fate == DELETED or was_created_again or history.has_reached(old_tips, is_deleted=False):
             self._judge_ended(stretch)
             return True
-        return False  # It was rebased or amended.
+        return False  # The same work was rebased or amended.
 
     def _judge_missing(self, name: str, stretch: Stretch) -> None:
+        """Judge the last stretch of a branch that this clone does not have, or no longer has."""
         if stretch.fate == MERGED:
             return
-        stretch.tips = list(dict.fromkeys([*stretch.tips, *self._refs.tips_when_left(name)]))
+        stretch.tips = list(dict.fromkeys([*stretch.tips, *self._refs.tips_when_left(name)]))  # Without duplicates.
         if stretch.tips:
             self._judge_ended(stretch)
             return
-        basis = self._basis([])
-        if stretch.judged_on != basis:
+        # None of its commits is known, so only its name can tell: a former default branch, or one that a merge names.
+        refs_checksum = self._refs_checksum(tips_and_names=[])
+        if stretch.judged_on != refs_checksum:
             was_merged = name in USUAL_DEFAULTS or name in self._history.merged_names
             stretch.fate = MERGED if was_merged else UNKNOWN
-            stretch.judged_on = basis
+            stretch.judged_on = refs_checksum
 
     def _judge_ended(self, stretch: Stretch) -> None:
-        """Its branch is gone, but its commits may live on in another, or be merged yet."""
-        basis = self._basis([*stretch.tips, *self._refs.tips])
-        if stretch.fate == MERGED or stretch.judged_on == basis:
+        """Judge a stretch whose branch is gone or reused. Its commits may be on another branch, or be merged later."""
+        branch_names = self._refs.tips.keys()  # A new or deleted branch may change the fate too.
+        refs_checksum = self._refs_checksum([*stretch.tips, *branch_names])
+        if stretch.fate == MERGED or stretch.judged_on == refs_checksum:
             return
         history = self._history
         if history.has_reached(stretch.tips, is_deleted=True):
             stretch.fate = MERGED
-        elif any(history.is_on_some_branch(tip) for tip in history.foremost(stretch.tips)):
+        elif any(history.is_on_some_branch(tip) for tip in history.newest_tips(stretch.tips)):
             stretch.fate = UNMERGED
         else:
             stretch.fate = DELETED
-        stretch.judged_on = basis
+        stretch.judged_on = refs_checksum
 
-    def _basis(self, words: list[str]) -> str:
-        return checksum(" ".join([*words, *self._refs.tips[self._default_branch]]))
+    def _refs_checksum(self, tips_and_names: list[str]) -> str:
+        """Return a value for `Stretch.judged_on`, which changes with the argument or the default branch's tips."""
+        return checksum(" ".join([*tips_and_names, *self._refs.tips[self._default_branch]]))

@@ -1,4 +1,4 @@
-"""Says which branch an entry waits on. This is the package's door."""
+"""Labels the entries that were recorded on a branch that has not been merged. Other packages start here."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ _WORDINGS = {UNMERGED: "from unmerged branch {}", DELETED: "from DELETED branch 
 
 
 class Waiting(namedtuple("Waiting", ["branch", "fate", "version"])):
-    """`version` is the id of the entry's version that was recorded on the branch."""
+    """Says that an entry is waiting for its branch to be merged."""
 
     __slots__ = ()
     branch: str
-    fate: str
-    version: int
+    fate: str  # UNMERGED, DELETED or UNKNOWN.
+    version: int  # The id of the entry's version that was recorded on the branch.
 
     @property
     def label(self) -> str:
@@ -30,76 +30,90 @@ class Waiting(namedtuple("Waiting", ["branch", "fate", "version"])):
 
 
 class Branches:
-    """It answers from what was last learned. Only `catch_up` may start Git."""
+    """Answers from the ledger of branches, as it was last saved. Only `catch_up` updates it, which may start Git."""
 
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._ledger = Ledger(memory.location)
-        self._here = memory.location.branch
+        self._current_branch = memory.location.branch
 
     def catch_up(self) -> Branches:
-        """Learn what has become of the branches, if a ref has moved or a branch has new writes. Returns itself."""
+        """Update the ledger, if a ref has moved or a branch has new writes. Return `self`, for chaining."""
         memory = self._memory
         checkout = memory.location.checkout
         if checkout is None:
             return self
+        # Hooks that only read the ledger should not pay for loading this module, or the two below.
         from project_memory.branches.refs import Refs
 
         refs = Refs(checkout)
         ledger = self._ledger
-        default = refs.default_branch(
-            chosen=memory.settings.text("branch.default"), last_resort=first_branch(memory.db)
+        default_branch = refs.default_branch(
+            configured=memory.settings.text("branch.default"), last_resort=first_branch(memory.db)
         )
-        if default is None:
+        if default_branch is None:
             return self
-        last_writes = last_writes_by_branch(memory.db, without=default)
-        stamp = checksum(repr([default, refs.tips, last_writes] if last_writes else default))
+        last_writes = last_writes_by_branch(memory.db, without=default_branch)
+        # The tips matter only if something was recorded on a branch other than the default one.
+        inputs = [default_branch, refs.tips, last_writes] if last_writes else default_branch
+        stamp = checksum(repr(inputs))
         if stamp == ledger.stamp:
             return self
-        ledger.default_branch = checksum(default)
+        ledger.default_branch = checksum(default_branch)
         ledger.stamp = stamp
         if last_writes:
             from project_memory.branches.judging import Judge
             from project_memory.branches.reaching import Unanswered
 
-            judge = Judge(refs, default, checkout.root)
-            for name, last_write in last_writes.items():
+            judge = Judge(refs, default_branch, checkout.root)
+            for name, last_write_at in last_writes.items():
+                stretches = ledger.branches.setdefault(checksum(name), [])
                 try:
-                    judge.update(name, ledger.branches.setdefault(checksum(name), []), last_write)
+                    judge.update(name, stretches, last_write_at)
                 except Unanswered:
-                    ledger.stamp = ""
+                    ledger.stamp = ""  # This matches no checksum, so the next call tries again.
         ledger.save()
         return self
 
     def note_write(self) -> None:
-        """Learn where the branch of a write that was just made stands, since it may be gone by the next read."""
-        if self._here and not self.is_default(self._here):
+        """Update the ledger after a write on a branch, since the branch may be deleted before the next read."""
+        if self._current_branch and not self.is_default(self._current_branch):
             self.catch_up()
 
     def abandonments(self) -> list[int]:
-        """When the last write was recorded on each branch that was deleted unmerged."""
-        stretches = [stretch for listed in self._ledger.branches.values() for stretch in listed]
-        return [stretch.through for stretch in stretches if stretch.fate == DELETED]
+        """Return the time of the last write in each stretch whose branch was deleted without being merged."""
+        times = []
+        for stretches in self._ledger.branches.values():
+            times += [stretch.through for stretch in stretches if stretch.fate == DELETED]
+        return times
 
     def is_default(self, branch: str) -> bool:
         return checksum(branch) == self._ledger.default_branch
 
     def fate_of(self, write: Write) -> str:
-        """A write on the default branch, or on none, has nothing to wait for."""
+        """Return the fate of a write's stretch. A write on the default branch, or on none, counts as MERGED."""
         if not write.branch or not self._ledger.default_branch or self.is_default(write.branch):
             return MERGED
         return self._stretch_of(write).fate
 
     def waiting(self, snapshot: Snapshot, entry: Node) -> Waiting | None:
-        """None if the entry holds here: its branch is merged, or is the one that is checked out."""
+        """Return the branch that an entry's first version, or else this version, is waiting on.
+
+        Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep it.
+        """
         if not entry.is_entry:
             return None
-        for version in dict.fromkeys([entry.root, entry.id]):
+        versions = [entry.id] if entry.id == entry.root else [entry.root, entry.id]
+        for version in versions:
             write = snapshot.write_of(version)
             fate = self.fate_of(write)
-            if fate in (MERGED, EMPTY) or (fate != DELETED and self._is_here(write)):
+            if fate in (MERGED, EMPTY):
                 continue
-            if not self._memory.state.get(KEPT, snapshot.permanent_id(version)):
+            # After a deletion, a checked-out branch of the same name is other work.
+            if fate != DELETED and self._is_on_current_branch(write):
+                continue
+            was_kept_in_review = self._memory.state.get(KEPT, snapshot.permanent_id(version))
+            if not was_kept_in_review:
                 return Waiting(write.branch or "", fate, version)
         return None
 
@@ -107,11 +121,20 @@ class Branches:
         waiting = self.waiting(snapshot, entry)
         return [waiting.label] if waiting else []
 
-    def _is_here(self, write: Write) -> bool:
-        if self._here is None:
+    def _is_on_current_branch(self, write: Write) -> bool:
+        """Whether the write was made on the branch that is checked out, perhaps before it was renamed."""
+        if self._current_branch is None:
             return False
-        return write.branch == self._here or self._stretch_of(write).present_name == checksum(self._here)
+        return write.branch == self._current_branch or self._stretch_of(write).present_name == checksum(
+            self._current_branch
+        )
 
     def _stretch_of(self, write: Write) -> Stretch:
-        stretches = self._ledger.branches.get(checksum(write.branch or "")) or [Stretch()]
-        return next((stretch for stretch in stretches if write.recorded_at <= stretch.through), stretches[-1])
+        """Return the stretch that a write belongs to. A write that is newer than the ledger belongs to the last one."""
+        stretches = self._ledger.branches.get(checksum(write.branch or ""))
+        if not stretches:
+            return Stretch()  # Its fate is UNKNOWN.
+        for stretch in stretches:
+            if write.recorded_at <= stretch.through:
+                return stretch
+        return stretches[-1]

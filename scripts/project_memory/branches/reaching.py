@@ -1,4 +1,7 @@
-"""Asks Git whether a branch's work is in the default branch, by a merge, a rebase or a squash."""
+"""Asks Git whether a branch's work is in the default branch, by a merge, a rebase or a squash.
+
+A branch's "tips" are the ids of its newest commits: that of the local branch, and one for each remote that has it.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +12,23 @@ from functools import cached_property
 
 from project_memory.citations.git import git_output
 
-_SECONDS_IN_ALL = 3.0  # What is not answered by then is asked again by the next command.
+_TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. The next command asks again what is left unanswered.
 _MOST_COMMITS = 5000
-_MOST_FILES = 200  # With more, the default branch's commits are read whole.
-# A branch's last commits may never have been seen here, and a squash may have resolved a conflict.
+_MOST_FILES = 200  # If a branch changed more files, `git log` is not limited to their paths.
+# A deleted branch counts as merged if the default branch has this share of its changes. Some may be missing, because
+# its last commits were never fetched, or because a squash resolved a conflict.
 _SHARE_FOR_A_DELETED_BRANCH = 0.9
-_PATCH = ("--unified=0", "--no-renames", "--no-color", "--no-ext-diff", "--no-textconv", "--no-prefix", "--full-index")
-# The subjects that Git, GitHub, GitLab and Bitbucket give a merge.
+# These give patches without context lines, in a form that does not depend on the user's Git settings.
+_PATCH_OPTIONS = (
+    "--unified=0",
+    "--no-renames",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-prefix",
+    "--full-index",
+)
+# The subjects that Git, GitHub, GitLab and Bitbucket give a merge commit. The one group that matches is the branch.
 _MERGE_SUBJECT = (
     r"Merge branch '(.+?)'|Merge remote-tracking branch '[^/]+/(.+?)'|"
     r"Merge pull request #\d+ from [^/]+/(\S+)|Merged in (\S+)"
@@ -29,55 +42,73 @@ class Unanswered(Exception):
 
 
 class History:
-    """The commits that `default_tips` lead to."""
+    """Answers questions about the default branch, whose tips are `default_tips`. Any method may raise `Unanswered`."""
 
     def __init__(self, root: str, default_tips: list[str]) -> None:
         self._root = root
         self._default_tips = default_tips
-        self._deadline = time.monotonic() + _SECONDS_IN_ALL
+        self._deadline = time.monotonic() + _TIME_LIMIT_SECONDS
 
     def has_reached(self, tips: list[str], *, is_deleted: bool) -> bool:
-        """Of several tips of one branch, one that is merely behind another does not count."""
-        share = _SHARE_FOR_A_DELETED_BRANCH if is_deleted else 1.0
-        return any(
-            self.contains(self._default_tips, tip) or self._has_changes_of(tip, share) for tip in self.foremost(tips)
-        )
+        """Whether the default branch has the commits of a branch, or the same changes.
 
-    def foremost(self, tips: list[str]) -> list[str]:
-        """The tips that still exist, without those that another one leads to."""
-        existing = self._words("rev-list", "--no-walk", "--ignore-missing", *tips, "--") if tips else []
-        return self._words("merge-base", "--independent", *existing) if len(existing) > 1 else existing
+        It is enough for one of the branch's tips to be there, unless that tip is merely behind another.
+        """
+        required_share = _SHARE_FOR_A_DELETED_BRANCH if is_deleted else 1.0
+        for tip in self.newest_tips(tips):
+            if self.contains(self._default_tips, tip) or self._has_changes_of(tip, required_share):
+                return True
+        return False
+
+    def newest_tips(self, tips: list[str]) -> list[str]:
+        """Return the tips whose commits still exist, leaving out any that is an ancestor of another."""
+        if not tips:
+            return []
+        existing = self._git_words("rev-list", "--no-walk", "--ignore-missing", *tips, "--")
+        if len(existing) <= 1:
+            return existing
+        return self._git_words("merge-base", "--independent", *existing)
 
     def contains(self, tips: list[str], commit: str) -> bool:
-        return not self._words("rev-list", "--max-count=1", commit, "--not", *tips, "--")
+        """Whether `commit` is one of `tips`, or an ancestor of one."""
+        return not self._git_words("rev-list", "--max-count=1", commit, "--not", *tips, "--")
 
     def is_on_some_branch(self, commit: str) -> bool:
-        return bool(self._words("for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes"))
+        return bool(self._git_words("for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes"))
 
     @cached_property
     def merged_names(self) -> set[str]:
-        """The branches that a merge commit names, which is all that is left of one that was never fetched."""
+        """The names of the branches that merge commits mention: the only trace of a branch that was never fetched."""
         options = ("--merges", "--format=%s", "--no-show-signature", f"--max-count={_MOST_COMMITS}")
         subjects = self._git("log", *options, *self._default_tips, "--").decode("utf-8", "replace").splitlines()
-        matches = (re.match(_MERGE_SUBJECT, subject) for subject in subjects)
-        return {name for match in matches if match for name in match.groups() if name}
+        names: set[str] = set()
+        for subject in subjects:
+            if match := re.match(_MERGE_SUBJECT, subject):
+                names.update(name for name in match.groups() if name)
+        return names
 
-    def _has_changes_of(self, tip: str, share: float) -> bool:
-        """Whether the default branch has since made the same changes. A rebase or squash keeps those, and no id."""
-        unreached = self._words("rev-list", "--boundary", "--topo-order", tip, "--not", *self._default_tips, "--")
-        if not any(commit.startswith("-") for commit in unreached):  # The two have no commit in common.
+    def _has_changes_of(self, tip: str, required_share: float) -> bool:
+        """Whether the default branch has made at least `required_share` of the line changes that lead to `tip`.
+
+        This recognises a rebase or a squash, which keep a branch's changes but not its commit ids.
+        """
+        unreached = self._git_words("rev-list", "--boundary", "--topo-order", tip, "--not", *self._default_tips, "--")
+        has_common_ancestor = any(commit.startswith("-") for commit in unreached)  # --boundary marks one with "-".
+        if not has_common_ancestor:
             return False
-        [base] = self._words("merge-base", tip, *self._default_tips)
-        wanted = _changes_in(self._git("diff", *_PATCH, base, tip, "--"))
-        if not wanted:
+        [base] = self._git_words("merge-base", tip, *self._default_tips)
+        branch_changes = _changes_in(self._git("diff", *_PATCH_OPTIONS, base, tip, "--"))
+        if not branch_changes:
             return False
-        files = self._git("diff", "--name-only", "--no-renames", "-z", base, tip, "--").split(b"\0")[:-1]
+        file_list = self._git("diff", "--name-only", "--no-renames", "-z", base, tip, "--")
+        files = [file for file in file_list.split(b"\0") if file]
         paths = [b":(literal)" + file for file in files] if len(files) <= _MOST_FILES else []
         options = ("--format=", "--no-show-signature", "--full-history", f"--max-count={_MOST_COMMITS}")
-        made = _changes_in(self._git("log", *_PATCH, *options, *self._default_tips, f"^{tip}", "--", *paths))
-        return len(wanted & made) >= share * len(wanted)
+        commits_not_on_branch = (*self._default_tips, f"^{tip}")
+        default_changes = _changes_in(self._git("log", *_PATCH_OPTIONS, *options, *commits_not_on_branch, "--", *paths))
+        return len(branch_changes & default_changes) >= required_share * len(branch_changes)
 
-    def _words(self, *arguments: str) -> list[str]:
+    def _git_words(self, *arguments: str) -> list[str]:
         return self._git(*arguments).decode("utf-8", "replace").split()
 
     def _git(self, *arguments: str | bytes) -> bytes:
@@ -88,10 +119,13 @@ class History:
 
 
 def _changes_in(patches: bytes) -> set[Change]:
-    """Line numbers and surroundings are left out. A binary file's change is the id of its new content."""
+    """Return the added and removed lines in Git's patches, each with its file but without its line number.
+
+    A file's creation, deletion or new mode is a change too. A binary file's change is the id of its new content.
+    """
     changes = set()
     header = b""
-    new_content = b""
+    new_blob_id = b""
     is_in_hunks = False
     for line in patches.split(b"\n"):
         if line.startswith(b"diff --git "):
@@ -102,10 +136,11 @@ def _changes_in(patches: bytes) -> set[Change]:
         elif is_in_hunks:
             if line.startswith((b"+", b"-")):
                 changes.add((header, line.rstrip()))
-        elif line.startswith(b"index "):
-            new_content, _, _ = line.partition(b"..")[2].partition(b" ")
+        elif line.startswith(b"index "):  # index OLD_BLOB..NEW_BLOB MODE
+            _, _, after_dots = line.partition(b"..")
+            new_blob_id, _, _ = after_dots.partition(b" ")
         elif line.startswith(b"Binary files "):
-            changes.add((header, new_content))
+            changes.add((header, new_blob_id))
         elif line.startswith((b"new file mode", b"deleted file mode", b"new mode")):
             changes.add((header, line))
     return changes

@@ -1,4 +1,4 @@
-"""A repository's branches and their logs, read from Git's own files."""
+"""Reads a repository's branches and their reflogs from Git's own files, without starting Git."""
 
 from __future__ import annotations
 
@@ -14,76 +14,105 @@ _MOST_RENAMES = 5
 
 
 class Refs:
-    """`tips` has each branch's commits by its name: that of the local branch, and those that remotes have."""
+    """The branches of a repository.
+
+    `tips` has the commit ids for each branch's name: that of the local branch, and that of each remote's branch.
+    """
 
     def __init__(self, checkout: Checkout) -> None:
         self._folder = checkout.common_dir
         self.tips: dict[str, list[str]] = {}
-        self._remote_defaults: dict[str, str] = {}
-        for ref, target in sorted(self._all().items()):
-            if ref.startswith(_LOCAL) and target.isalnum():
+        self._remote_defaults: dict[str, str] = {}  # The default branch's name, by remote.
+        for ref, target in sorted(self._read_all_refs().items()):
+            is_commit = target.isalnum()  # As opposed to a symbolic ref, such as "ref: refs/remotes/origin/main".
+            if ref.startswith(_LOCAL) and is_commit:
                 self.tips.setdefault(ref.removeprefix(_LOCAL), []).append(target)
             elif ref.startswith(_REMOTE):
                 remote, _, name = ref.removeprefix(_REMOTE).partition("/")
                 if name == "HEAD":
                     self._remote_defaults[remote] = target.removeprefix(f"ref: {_REMOTE}{remote}/")
-                elif target.isalnum():
+                elif is_commit:
                     self.tips.setdefault(name, []).append(target)
 
-    def default_branch(self, *, chosen: str, last_resort: str) -> str | None:
+    def default_branch(self, *, configured: str, last_resort: str) -> str | None:
+        """Return the first that exists of: `configured`, a remote's default, a usual name, and `last_resort`."""
         remote_defaults = [self._remote_defaults.get("origin"), *self._remote_defaults.values()]
-        candidates = [chosen, *remote_defaults, *USUAL_DEFAULTS, last_resort]
+        candidates = [configured, *remote_defaults, *USUAL_DEFAULTS, last_resort]
         return next((name for name in candidates if name in self.tips), None)
 
     def present_name(self, name: str) -> str:
-        """What a branch is called now, if `git branch -m` has renamed it."""
+        """Return what a branch is called now, following any `git branch -m`."""
         for _ in range(_MOST_RENAMES):
             if name in self.tips:
                 break
-            renamed = f"renamed {_LOCAL}{name} to {_LOCAL}"
-            logs = (self._text(f"logs/{_LOCAL}{other}") for other in self.tips)
-            log = next((log for log in logs if renamed in log), None)
-            if log is None:
+            new_name = self._renamed_to(name)
+            if new_name is None:
                 break
-            name, _, _ = log.rpartition(renamed)[2].partition("\n")
+            name = new_name
         return name
 
-    def creation(self, name: str) -> str:
-        """The line of a local branch's log that made it, which tells it from an earlier branch of that name."""
-        first_line, _, _ = self._text(f"logs/{_LOCAL}{name}").partition("\n")
+    def _renamed_to(self, old_name: str) -> str | None:
+        """Search the reflogs of all branches for "renamed refs/heads/OLD to refs/heads/NEW", and return NEW."""
+        marker = f"renamed {_LOCAL}{old_name} to {_LOCAL}"
+        for branch in self.tips:
+            log = self._read_text(f"logs/{_LOCAL}{branch}")
+            _, found, after_marker = log.rpartition(marker)
+            if found:
+                new_name, _, _ = after_marker.partition("\n")
+                return new_name
+        return None
+
+    def creation_line(self, name: str) -> str:
+        """Return the reflog line that created a local branch, or "". It tells two branches of one name apart."""
+        first_line, _, _ = self._read_text(f"logs/{_LOCAL}{name}").partition("\n")
         return first_line if "\tbranch: Created from" in first_line else ""
 
     def tips_when_left(self, name: str) -> list[str]:
-        """Where a branch stood when each worktree last switched away from it. This outlives the branch."""
+        """Return the commit that a branch was at when each worktree last switched away from it.
+
+        This comes from the reflog of HEAD, which outlives the branch. Its lines read "OLD_COMMIT NEW_COMMIT AUTHOR
+        TIME<tab>checkout: moving from OLD_BRANCH to NEW_BRANCH".
+        """
         tips = []
         for folder in (self._folder, *files_in(os.path.join(self._folder, "worktrees"))):
-            log = self._text(os.path.join(folder, "logs", "HEAD"))
+            log = self._read_text(os.path.join(folder, "logs", "HEAD"))
             before, found, _ = log.rpartition(f"\tcheckout: moving from {name} to ")
-            tip, _, _ = before.rpartition("\n")[2].partition(" ")
+            _, _, start_of_line = before.rpartition("\n")
+            tip, _, _ = start_of_line.partition(" ")
             if found and tip.isalnum():
                 tips.append(tip)
         return tips
 
-    def _all(self) -> dict[str, str]:
+    def _read_all_refs(self) -> dict[str, str]:
+        """Return the target of each ref, by its full name. A loose ref overrides a packed one."""
         if os.path.isdir(os.path.join(self._folder, "reftable")):
-            from project_memory.store import reftable
+            from project_memory.store import reftable  # Loaded late, since few repositories use this format.
 
             return reftable.refs(self._folder)
-        return {**self._packed(), **self._loose("refs/heads"), **self._loose("refs/remotes")}
+        return {
+            **self._read_packed_refs(),
+            **self._read_loose_refs("refs/heads"),
+            **self._read_loose_refs("refs/remotes"),
+        }
 
-    def _packed(self) -> dict[str, str]:
-        lines = (line.partition(" ") for line in self._text("packed-refs").splitlines())
-        return {ref: commit for commit, _, ref in lines if ref.startswith((_LOCAL, _REMOTE))}
+    def _read_packed_refs(self) -> dict[str, str]:
+        refs = {}
+        for line in self._read_text("packed-refs").splitlines():
+            commit, _, ref = line.partition(" ")
+            if ref.startswith((_LOCAL, _REMOTE)):
+                refs[ref] = commit
+        return refs
 
-    def _loose(self, prefix: str) -> dict[str, str]:
+    def _read_loose_refs(self, prefix: str) -> dict[str, str]:
         refs = {}
         for path in files_in(os.path.join(self._folder, prefix)):
             ref = f"{prefix}/{os.path.basename(path)}"
             if os.path.isdir(path):
-                refs.update(self._loose(ref))
+                refs.update(self._read_loose_refs(ref))
             elif not ref.endswith(".lock"):
-                refs[ref] = self._text(ref).strip()
+                refs[ref] = self._read_text(ref).strip()
         return refs
 
-    def _text(self, name: str) -> str:
+    def _read_text(self, name: str) -> str:
+        """Return the content of a file in the Git folder, or "" if it is missing."""
         return read_bytes(os.path.join(self._folder, name)).decode("utf-8", "replace")

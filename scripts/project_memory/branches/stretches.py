@@ -1,7 +1,8 @@
 """What is known of each branch, kept in a file beside the memory because Git forgets a deleted branch.
 
-A branch may be merged and go on, and its name may be used again. So its writes are divided into stretches, each with
-its own fate. The file holds checksums in place of names, so that an erased name leaves no trace in it.
+Work on a branch may go on after a merge, and a branch's name may be used again. So the writes on a branch are divided
+into stretches, each with its own fate. The file holds checksums in place of names, so that an erased name leaves no
+trace in it.
 """
 
 from __future__ import annotations
@@ -21,42 +22,44 @@ UNKNOWN = "unknown"  # This clone has never had the branch.
 
 
 class Stretch:
-    """The writes on a branch that come after the stretch before, and are recorded no later than `through`."""
+    """Consecutive writes on one branch that share a fate. The attributes' names are also the keys in the file."""
 
     def __init__(self) -> None:
-        self.through = 0
+        self.through = 0  # When its last write was recorded. It starts after the previous stretch's `through`.
         self.fate = UNKNOWN
-        self.tips: list[str] = []  # Where the branch last stood.
-        self.present_name = ""  # Checksums: of the branch's name after any renaming,
-        self.creation = ""  # of the line of its log that made it,
-        self.judged_on = ""  # and of the refs on which its fate was decided.
+        self.tips: list[str] = []  # The commits that the branch pointed at when it was last seen.
+        self.present_name = ""  # A checksum of the branch's name after any renaming.
+        self.creation = ""  # A checksum of the reflog line that created the branch, if there is one.
+        self.judged_on = ""  # A checksum of the refs as they were when `fate` was decided.
 
 
 class Ledger:
-    """`branches` has the stretches, oldest first, by the checksum of the branch's name."""
+    """The content of `branches.json`. `branches` has each branch's stretches, oldest first, by its name's checksum."""
 
     def __init__(self, location: Location) -> None:
         self._location = location
         self._path = ledger_path(location)
-        self.stamp = ""  # A checksum of the refs and writes that it is up to date with.
-        self.default_branch = ""  # The checksum of its name, or empty if there is none.
+        self.stamp = ""  # A checksum of the refs and writes when the ledger was last brought up to date.
+        self.default_branch = ""  # A checksum of the default branch's name, or empty if none is known.
         self.branches: dict[str, list[Stretch]] = {}
         try:
             stored = json.loads(read_bytes(self._path))
-            branches = {name: [_stretch(fields) for fields in listed] for name, listed in stored["branches"].items()}
+            branches = {}
+            for name, stretches in stored["branches"].items():
+                branches[name] = [_stretch_from_json(fields) for fields in stretches]
             self.default_branch = stored["default_branch"]
             self.stamp = stored["stamp"]
-        except (ValueError, LookupError, TypeError, AttributeError):  # It is missing or damaged, and starts afresh.
+        except (ValueError, LookupError, TypeError, AttributeError):  # No file, or a damaged one: start empty.
             return
         self.branches = branches
 
     def save(self) -> None:
-        branches = {name: [vars(stretch) for stretch in listed] for name, listed in self.branches.items()}
+        branches = {name: [vars(stretch) for stretch in stretches] for name, stretches in self.branches.items()}
         stored = {"stamp": self.stamp, "default_branch": self.default_branch, "branches": branches}
         try:
             self._location.make_folder()
             write_private(self._path, json.dumps(stored).encode())
-        except OSError:  # In a read-only folder each command works it out again.
+        except OSError:  # The folder may be read-only. Each command then works out the fates again.
             return
 
 
@@ -64,7 +67,8 @@ def ledger_path(location: Location) -> str:
     return os.path.join(location.folder, "branches.json")
 
 
-def _stretch(fields: dict[str, object]) -> Stretch:
+def _stretch_from_json(fields: dict[str, object]) -> Stretch:
     stretch = Stretch()
-    vars(stretch).update({name: fields[name] for name in vars(stretch)})
+    for name in list(vars(stretch)):
+        setattr(stretch, name, fields[name])
     return stretch
