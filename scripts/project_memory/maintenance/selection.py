@@ -42,7 +42,7 @@ class Selection:
         self.protected = self._protected_ids()
 
     def _protected_ids(self) -> set[int]:
-        """Return the records that are never erased whole: the project, its owners and the facts that name them.
+        """Return the ids that are never erased whole: the project, its owners and the facts that name them.
 
         An erasure has to be credited to someone, so the owners must stay.
         """
@@ -58,7 +58,7 @@ class Selection:
         return ids
 
     def add(self, query: str, *parameters: object, field: str | None = None) -> None:
-        """Select the records whose ids a query gives: one `field` of each, or else each whole unless it is protected."""
+        """Select the ids that a query gives: one `field` of each record, or else the whole of each unprotected one."""
         spared_ids_sql = id_list(self.protected if field is None else ())
         self.db.execute(
             f"""WITH found (id) AS ({query})
