@@ -65,7 +65,7 @@ def files_in(folder: str) -> list[str]:
         return []
 
 
-def recency(path: str) -> tuple[bool, float]:
+def recency_key(path: str) -> tuple[bool, float]:
     """Return a sort key that orders files from old to new.
 
     A file dated more than a day ahead was written under a wrong clock, and counts as older than all the others.

@@ -18,7 +18,7 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 # The data folders. Each key is a folder inside an installed package, and its value is that folder's path in a checkout.
 BUNDLED = {"migrations": "migrations", "skill": os.path.join("skill", "project-memory")}
 # The suffix that is added to the name of a bundled SKILL.md, so that a host does not take the file for a second skill.
-SOURCE = ".source"
+SOURCE_SUFFIX = ".source"
 # The zip in memory that the code runs from, or None if it runs from ordinary files. `archive` is an attribute of the
 # module loader in cli/one_file/unpacking.py.
 _ARCHIVE: BytesIO | None = getattr(__spec__.loader, "archive", None)

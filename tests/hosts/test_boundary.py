@@ -19,7 +19,7 @@ TOOLS = r"^(Bash|PowerShell|Read|Edit|MultiEdit|Write|NotebookEdit|Skill|apply_p
 def host_names():
     """A pattern for what each host declares, so that a new host is covered too."""
     names = []
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         names += [host.name, host.title, host.agent, host.folder, host.project_skills, *host.instruction_files]
         names += [host.agent_variable, host.session_variable, host.project_variable, host.home_variable]
     declared = "|".join(re.escape(name) for name in names if name)

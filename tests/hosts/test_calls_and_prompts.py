@@ -21,7 +21,7 @@ def test_a_patch_names_the_files_that_it_edits(tmp_path):
     patch = "*** Begin Patch\n*** Update File: a.py\n@@\n-1\n+2\n*** Add File: b.py\n+3\n*** End Patch"
     event = Recording("copilot", tmp_path / "billing").event("before command", tool_name="Edit", tool_input=patch)
     assert event.call.paths == ["a.py", "b.py"]
-    assert hosts.named("opencode").tool_call("apply_patch", {"patchText": patch}).paths == ["a.py", "b.py"]
+    assert hosts.by_name("opencode").tool_call("apply_patch", {"patchText": patch}).paths == ["a.py", "b.py"]
 
 
 def test_copilots_notifications_are_not_the_persons(tmp_path):

@@ -48,7 +48,7 @@ def test_its_agent_cannot_erase(recording, memory):
 
 def test_it_alone_claims_its_payloads(recording):
     for fields in recording.payloads.values():
-        assert [host for host in hosts.every() if host.sent(Payload(fields))] == [recording.host]
+        assert [host for host in hosts.all_hosts() if host.is_sender_of(Payload(fields))] == [recording.host]
         assert hosts.sender_of(Payload(fields)) is recording.host
 
 
@@ -118,7 +118,7 @@ def test_its_transcript_is_found_and_it_alone_claims_it(recording):
     path = recording.path
     assert hosts.transcript_of(recording.session) == path
     assert hosts.possible_transcripts([recording.project]) == [path]
-    others = [host for host in hosts.every() if host is not recording.host]
+    others = [host for host in hosts.all_hosts() if host is not recording.host]
     assert [host for host in others if host.transcripts().open(str(recording.file), 0)] == []
     opened = hosts.open_transcript(path)
     assert (opened.agent, opened.session, opened.cwd) == (recording.host.agent, recording.session, recording.project)
@@ -175,7 +175,7 @@ def test_its_wiring_runs_and_is_removed_without_a_trace(memory, name, flags):
     memory(f"setup --host {name} {flags}")
     assert {file["change"] for file in memory.json(f"setup --host {name} {flags}")["files"]} == {"unchanged"}
     assert {check["status"] for check in memory.json("doctor")["checks"] if check["name"] == "hooks"} == {"ok"}
-    wiring = hosts.named(name).wiring()
+    wiring = hosts.by_name(name).wiring()
     assert any(wiring.can_deny(path) for path in wiring.hook_files(memory.root))
     memory(f"setup --host {name} --remove")
     assert files() == before

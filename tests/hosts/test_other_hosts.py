@@ -271,7 +271,9 @@ console.log(JSON.stringify([output.system, parts.length, output.output]));
 @posix_only
 def test_opencodes_plugin_survives_any_helper_and_any_input(tmp_path, helper):
     need(shutil.which("node"), "Node is not installed")
-    plugin = hosts.named("opencode").wiring().hooks_part(tmp_path / "plugin.mjs", HookProgram(helper), wired_only=False)
+    plugin = (
+        hosts.by_name("opencode").wiring().hooks_part(tmp_path / "plugin.mjs", HookProgram(helper), wired_only=False)
+    )
     plugin.path.write_text(plugin.text)
     (tmp_path / "run.mjs").write_text(CALL_EVERY_HANDLER)
     ran = subprocess.run(["node", "run.mjs"], cwd=tmp_path, capture_output=True, text=True)

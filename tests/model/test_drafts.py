@@ -12,12 +12,12 @@ def test_a_misspelt_field_is_refused_however_it_is_set():
     with pytest.raises(TypeError, match="no field 'said_by'"):
         draft.set(why="Because", said_by="person:ana")
     with pytest.raises(TypeError, match="no field 'subjcet'"):
-        draft.said_by("fact", subjcet="person:ana")
+        draft.with_same_speaker("fact", subjcet="person:ana")
     assert vars(draft) == {"record": "note", "text": "Hello"}
 
 
 def test_said_by_keeps_the_speaker_but_not_the_time_or_reason():
     said = Draft("", by="person:ana", quote="Do it", source="mail", at="2026-01-01", why="Asked")
-    draft = said.said_by("note", text="Done")
+    draft = said.with_same_speaker("note", text="Done")
     assert (draft.by, draft.quote, draft.source, draft.text) == ("person:ana", "Do it", "mail", "Done")
     assert (draft.at, draft.why) == (None, None)

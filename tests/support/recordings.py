@@ -31,7 +31,7 @@ _OPENCODE_TABLES = """
 
 class Recording:
     def __init__(self, name, project):
-        self.host = hosts.named(name)
+        self.host = hosts.by_name(name)
         self.project = str(project)
         Path(project).mkdir(exist_ok=True)
         recorded = json.loads(self._moved_here(RECORDED / name / "session.json"))

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from unittest import mock
 
 from project_memory.model import keys, times
+from project_memory.model.durations import DAY, SECOND
 from support.project import AGENT, git
 from support.team import FOLDER, Team
 from support.team_model import Model, Operation
@@ -14,8 +15,8 @@ from support.team_model import Model, Operation
 NAMES = ("ben", "cat", "dev", "eve")
 CANARY = "zqcanary"
 EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
-START = 1_781_524_800 * times.SECOND
-MOST_SKEW = 20 * 60 * times.SECOND
+START = 1_781_524_800 * SECOND
+MOST_SKEW = 20 * 60 * SECOND
 DECISIONS = "list decision --column key --column text --column status --column by --column at --limit 0"
 SERVICES = "list service --column key --column port --limit 0"
 
@@ -45,7 +46,7 @@ class Simulation:
         with mock.patch.object(times, "now", self.now), mock.patch.object(keys, "os", self.id_source):
             self._set_up()
             for _ in range(self.steps):
-                self.instant += self.random.randrange(1, 300) * times.SECOND
+                self.instant += self.random.randrange(1, 300) * SECOND
                 clone = self.random.choice(self.clones)
                 self.skew = clone.skew
                 self._step(clone)
@@ -198,7 +199,7 @@ class Simulation:
             clone.branch = "main"
 
     def _converge(self):
-        self.instant += times.DAY
+        self.instant += DAY
         self.skew = 0
         for clone in self.clones:
             self._land(clone, stay=False)

@@ -3,6 +3,7 @@
 import pytest
 
 from project_memory.model import times
+from project_memory.model.durations import DAY
 from project_memory.team import file_format
 from support.team import FOLDER, exchange
 from support.team_killing import Killing
@@ -99,7 +100,7 @@ def test_a_file_waits_for_what_it_needs(ana, ben):
 
 def test_a_write_dated_a_year_ahead_is_held_back(ana, ben, monkeypatch):
     with monkeypatch.context() as patch:
-        ahead = times.now() + 365 * times.DAY
+        ahead = times.now() + 365 * DAY
         patch.setattr(times, "now", lambda: ahead)
         ben("record note 'From next year'")
     (found,) = reasons(ana, ben)

@@ -164,7 +164,7 @@ def test_lessons_skills_and_the_review_queue(memory, visit):
     location = locate(str(memory.root))
     with Memory(location) as opened, Writer(opened, Caller(location)) as writer:
         Curator(writer).create(Procedure("release", "Ship it", ["make"], steps, "repeated", ["s1"]), "seen twice")
-        opened.state.put(WINS, str(writer.snapshot.keyed("lesson:said").id), 3)
+        opened.state.put(WINS, str(writer.snapshot.node_with_key("lesson:said").id), 3)
     page = visit(memory)
     go(page, "learning")
     assert keys(page) == ["lesson:guess", "lesson:said", "skill:release"]

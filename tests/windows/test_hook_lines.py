@@ -41,7 +41,7 @@ def in_powershell(line, cwd, stdin=PAYLOAD):
 def wired(wine, tmp_path_factory):
     """A project in which Windows' Python has installed the skill and wired every host, under awkward names."""
     home = tmp_path_factory.mktemp("windows") / "Ana O'Brien (año 2) & co"
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         (home / host.user_folder).mkdir(parents=True)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "environ", bare_environment(home))
@@ -55,7 +55,7 @@ def lines(wired, monkeypatch):
     """Each host's lines."""
     monkeypatch.setenv("HOME", str(wired.home))
     found = {}
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         wiring = host.wiring()
         found[host.name] = [line for path in wiring.hook_files(wired.root) for line in wiring.hook_lines(path)]
         assert found[host.name], host.name
@@ -132,7 +132,7 @@ def test_the_lines_that_a_team_commits_run_in_powershell(wine, memory, vendor):
     if not vendor:
         memory("install --host codex")
     memory("setup --host codex --shared", *vendor)
-    line = hosts.named("codex").wiring().hook_lines(memory.root / ".codex/hooks.json")[0]
+    line = hosts.by_name("codex").wiring().hook_lines(memory.root / ".codex/hooks.json")[0]
     (memory.root / "src").mkdir()
     assert "Owner: Ana" in in_powershell(line, memory.root / "src").stdout
     assert in_powershell(PARSE, memory.root, stdin=line).stdout.split() == ["parsed"]

@@ -13,7 +13,7 @@ from project_memory.cli import usage
 from project_memory.cli.parser import Grammar
 from project_memory.mcp.tools import TOOLS
 from project_memory.model import drafts
-from project_memory.model.times import DAY
+from project_memory.model.durations import DAY
 from project_memory.query import describe
 from project_memory.store import refs
 from project_memory.store.location import locate

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from project_memory.model import times
+from project_memory.model.durations import DAY
 from support.project import AGENT
 
 PROMPT = "OK, let's use Postgres here -- NOT MySQL. 我们用缓存吧"
@@ -41,7 +42,7 @@ def test_a_short_quote_must_be_recent_and_from_this_session(memory):
 
 def test_fingerprints_last_a_week(memory, monkeypatch):
     memory.prompt(PROMPT)
-    later = times.now() + 8 * times.DAY
+    later = times.now() + 8 * DAY
     monkeypatch.setattr(times, "now", lambda: later)
     assert evidence(memory, "use postgres here not mysql") == "unverified"
 

@@ -147,7 +147,7 @@ def test_every_attribute_that_the_program_declares_is_open_or_its_own():
     source = "\n".join(path.read_text(encoding="utf-8") for path in (ROOT / "scripts").rglob("*.py"))
     declared = set(re.findall(r'^\w*ATTRIBUTE = "(\w+)"', source, re.MULTILINE))
     assert "cited_code" in declared
-    assert declared <= {*reserved.OPEN_PREDICATES, *reserved.OWN_PREDICATES}
+    assert declared <= {*reserved.OPEN_PREDICATES, *reserved.PROGRAM_PREDICATES}
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.harness import Scratch, isolate
+from bench.harness import ScratchMemory, isolate
 
 _NOT_CODE = (".md", ".rst", ".txt", ".json", ".jsonl", ".csv", ".html", ".svg", ".lock", ".yml", ".yaml", ".toml")
 _LARGEST_FILE = 1024 * 1024
@@ -121,7 +121,7 @@ def measure(clone: Path, old: str, new: str, *, python: bool, verbose: bool) -> 
     if not functions:
         raise SystemExit(f"no function was found at {old}")
     os.chdir(clone)
-    memory = Scratch(clone)
+    memory = ScratchMemory(clone)
     keys = [f"note:f{number}" for number in range(len(functions))]
     started = time.perf_counter()
     memory.load(
@@ -140,7 +140,7 @@ def measure(clone: Path, old: str, new: str, *, python: bool, verbose: bool) -> 
     return judge(functions, places, old_files, text_files(clone), timing_line=timing, verbose=verbose)
 
 
-def reported_places(memory: Scratch, keys: list[str]) -> list[Place]:
+def reported_places(memory: ScratchMemory, keys: list[str]) -> list[Place]:
     """Return what the memory now says of the one citation that each of these notes has."""
     place_by_key = {}
     for start in range(0, len(keys), _SHOWN_AT_ONCE):

@@ -28,9 +28,10 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 # The harness comes first, since it puts the program on the path.
-from bench.harness import ROOT, SCRIPT, Scratch, isolate, write_lines  # isort: skip
+from bench.harness import ROOT, SCRIPT, ScratchMemory, isolate, write_lines  # isort: skip
 from bench.forked import Command, Conditions, Result
 from project_memory.model import times
+from project_memory.model.durations import DAY
 
 EVENTS_PER_WRITE = 20
 _JOBS_PER_MEMORY = 40  # After this many jobs a new memory is started, since a small one is quick to check.
@@ -56,7 +57,7 @@ class Trial:
     """
 
     def __init__(self, folder: Path) -> None:
-        self.memory = Scratch(folder)
+        self.memory = ScratchMemory(folder)
         self.folder = folder
         self.acknowledged_tags: set[str] = set()
 
@@ -230,7 +231,7 @@ class Faults:
         """
         trial = self.trial
         direction = self.rng.choice(["ahead", "behind"])
-        error = self.rng.randrange(2 * times.DAY, 20 * 365 * times.DAY)
+        error = self.rng.randrange(2 * DAY, 20 * 365 * DAY)
         clock = Conditions(clock_error=error if direction == "ahead" else -error)
         result = trial.start(*trial.prepare_write(tag, trial.folder), conditions=clock).wait()
         require(result.exit_code == 0, f"a write under a wrong clock fails: {result.output}")

@@ -24,7 +24,7 @@ def isolate(home: Path) -> None:
     os.environ.update(HOME=str(home), USERPROFILE=str(home))
 
 
-class Scratch:
+class ScratchMemory:
     """A new memory in `folder`, whose owner is `person:owner`."""
 
     def __init__(self, folder: Path) -> None:

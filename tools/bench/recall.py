@@ -24,7 +24,7 @@ from typing import Any, NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.harness import Scratch, isolate
+from bench.harness import ScratchMemory, isolate
 from project_memory.brief.reminder import Reminder
 from project_memory.recall.english import STOP_WORDS
 from project_memory.store.location import Location
@@ -132,7 +132,7 @@ def measure(name: str, tasks: Iterator[Task], folder: Path) -> None:
     shares_by_label: dict[str, list[float]] = {}  # A label is a method and a depth, such as "recall R@5".
     question_count = 0
     for number, task in enumerate(tasks):
-        memory = Scratch(folder / f"{name}-{number}")
+        memory = ScratchMemory(folder / f"{name}-{number}")
         memory.load(task.records)
         baseline = Baseline(task.records)
         question_count += len(task.questions)
@@ -166,7 +166,7 @@ def offer_rates(path: Path, folder: Path, *, cues: bool = True, beside: Sequence
         entry_cues = entry.pop("cues", "")
         if cues and entry_cues:
             entry["keywords"] = f"{entry['keywords']}, {entry_cues}" if "keywords" in entry else entry_cues
-    scratch = Scratch(Path(tempfile.mkdtemp(dir=folder)))
+    scratch = ScratchMemory(Path(tempfile.mkdtemp(dir=folder)))
     scratch.load([*labelled["entries"], *beside])
     got_a_right_offer = []
     got_a_false_offer = []

@@ -28,7 +28,7 @@ from typing import Any
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from bench import supply
-from bench.harness import SCRIPT, Scratch, isolate, write_lines
+from bench.harness import SCRIPT, ScratchMemory, isolate, write_lines
 
 # The "floor" is the least that any command could take: starting Python with the modules that it cannot do without.
 FLOOR = [sys.executable, "-c", "import sqlite3, json"]
@@ -135,7 +135,7 @@ class Site:
     def load(self) -> float:
         """Build the memory and the flat tables, and return how many times longer the memory took."""
         shutil.rmtree(self.folder, ignore_errors=True)
-        Scratch(self.folder).run("define", "event-type", "order", "--high-volume")
+        ScratchMemory(self.folder).run("define", "event-type", "order", "--high-volume")
         write_lines(self.lines, self.data.records())
         flat_seconds = Job([sys.executable, supply.__file__, str(self.lines), str(self.flat)], self.folder).run()
 

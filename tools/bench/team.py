@@ -18,7 +18,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.harness import Scratch, isolate
+from bench.harness import ScratchMemory, isolate
 from project_memory.model.drafts import parse_draft
 from project_memory.model.text import words
 from project_memory.store.location import locate
@@ -128,7 +128,7 @@ def build(folder: Path, entries: int) -> None:
 
 def _write_each(folder: Path, records: Iterator[Fields]) -> None:
     """Start a memory and store each record as a write of its own, in this process, which is quicker than `record`."""
-    Scratch(folder)  # This runs `init`.
+    ScratchMemory(folder)  # This runs `init`.
     location = locate(str(folder))
     with Memory(location) as memory:
         memory.db.execute("PRAGMA synchronous = OFF")

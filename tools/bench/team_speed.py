@@ -23,7 +23,7 @@ from typing import NamedTuple
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
-from bench.harness import SCRIPT, Scratch, isolate, write_lines
+from bench.harness import SCRIPT, ScratchMemory, isolate, write_lines
 from bench.supply import Supply
 from project_memory.model.drafts import Draft
 from project_memory.store.location import locate
@@ -132,7 +132,7 @@ def main() -> None:
         ben = top / "ben"
         git(top, "init", "-q", "-b", "main", "ana")
         git(ana, "commit", "-q", "--allow-empty", "-m", "Start")
-        Scratch(ana)  # This runs `init`.
+        ScratchMemory(ana)  # This runs `init`.
         record_entries(ana, data, options.files)
         shutil.copytree(ana, plain)
         report("share --all", [timed(ana, "share", "--all")])

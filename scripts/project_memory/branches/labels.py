@@ -80,7 +80,7 @@ class Branches:
         if self._current_branch and not self.is_default(self._current_branch):
             self.catch_up()
 
-    def abandonments(self) -> list[int]:
+    def abandoned_write_times(self) -> list[int]:
         """Return the time of the last write in each stretch whose branch was deleted without being merged."""
         times = []
         for stretches in self._ledger.branches.values():
@@ -96,7 +96,7 @@ class Branches:
             return MERGED
         return self._stretch_of(write).fate
 
-    def waiting(self, snapshot: Snapshot, entry: Node) -> Waiting | None:
+    def unmerged_branch_of(self, snapshot: Snapshot, entry: Node) -> Waiting | None:
         """Return the branch that an entry's first version, or else this version, is waiting on.
 
         Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep it.
@@ -118,7 +118,7 @@ class Branches:
         return None
 
     def marks(self, snapshot: Snapshot, entry: Node) -> list[str]:
-        waiting = self.waiting(snapshot, entry)
+        waiting = self.unmerged_branch_of(snapshot, entry)
         return [waiting.label] if waiting else []
 
     def _is_on_current_branch(self, write: Write) -> bool:

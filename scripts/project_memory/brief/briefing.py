@@ -16,7 +16,7 @@ from project_memory.brief.sections import Section, Sections
 from project_memory.brief.sources import Sources
 from project_memory.brief.waiting import waiting_lines
 from project_memory.citations.checker import BRIEF
-from project_memory.model import times
+from project_memory.model.durations import DAY
 from project_memory.model.errors import Busy, Failure, Invalid, MemoryGone, NoMemory, NotJoined
 from project_memory.model.text import clip
 from project_memory.model.vocabulary import ENTITY_TEXT
@@ -167,7 +167,7 @@ def _name_and_key(snapshot: Snapshot, person: int) -> str:
 
 def _last_backup(memory: Memory) -> str:
     """The line that dates the newest backup. It ignores any that are gone, or dated in the future."""
-    tomorrow = memory.now() + times.DAY
+    tomorrow = memory.now() + DAY
     backup_times = []
     for path, made_at in memory.state.all("backup").items():
         if made_at.isdecimal() and int(made_at) < tomorrow and os.path.exists(path):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from project_memory.brief.reminder import Reminder
 from project_memory.model.text import clip
-from project_memory.recall.offers import Judged
+from project_memory.recall.offers import JudgedRecord
 from project_memory.recall.requests import Request
 
 TYPE_CHECKING = False
@@ -26,7 +26,7 @@ def explanation(reminder: Reminder, prompt: str) -> JsonObject:
     }
 
 
-def _record(record: Judged, outcome: str | None) -> JsonObject:
+def _record(record: JudgedRecord, outcome: str | None) -> JsonObject:
     if outcome is None:
         outcome = "no longer in force, or behind better ones" if record.passes else "below the bar"
     return {

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from project_memory.brief.items import inert
 from project_memory.brief.sources import Source
+from project_memory.model.durations import DAY, HOUR, MINUTE
 from project_memory.model.records import Node
 from project_memory.model.text import clip, counted
-from project_memory.model.times import DAY, HOUR, MINUTE
 from project_memory.sessions.edits import Work, stopped_work
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.questions.handoffs import handoffs_of

@@ -13,7 +13,7 @@ from project_memory.brief.inventory import Inventory, interleaved
 from project_memory.brief.items import inert
 from project_memory.model.records import Node
 from project_memory.model.text import clip, one_line, shell_word, size
-from project_memory.recall.names import name_of, telling_words
+from project_memory.recall.names import short_name_of, telling_words
 from project_memory.store.questions.briefing import sample_in_force
 
 TYPE_CHECKING = False
@@ -35,7 +35,7 @@ class Name:
         self.entry = entry
         self.type = type
         self.marks = one_line(", ".join(marks))
-        self.text = inert(_quoted_if_odd(name_of(entry, type)))
+        self.text = inert(_quoted_if_odd(short_name_of(entry, type)))
         self.size = size(self.text) + len(_SEPARATOR)
 
 
@@ -154,7 +154,7 @@ class Index:
         sample = sample_in_force(snapshot, snapshot.terms.find(type), one_in=self.totals[type] // _SAMPLE_SIZE + 1)
         counts: Counter[str] = Counter()
         for entry in filter(self.inventory.may_be_shown, sample):
-            counts.update(word for word in telling_words(name_of(entry, type)) if not word.isdigit())
+            counts.update(word for word in telling_words(short_name_of(entry, type)) if not word.isdigit())
         return [clip(word, _SUBJECT_WIDTH) for word, count in counts.most_common(_SUBJECTS_NAMED) if count > 1]
 
     @property

@@ -55,7 +55,7 @@ class Inventory:
 
         source.checker.read_ahead(list(entries_by_id))
         lesson_ids = [id for id, entry in entries_by_id.items() if snapshot.terms[entry.type] == "lesson"]
-        self.trusts = {trust.id: trust for trust in standing.trusts(source.memory, snapshot, lesson_ids)}
+        self.trusts = {trust.entry_id: trust for trust in standing.ranked_trusts(source.memory, snapshot, lesson_ids)}
 
         self.entries: dict[str, list[Node]] = {type: [] for type in self.counts}
         for entry in _newest_first(list(entries_by_id.values())):

@@ -38,7 +38,7 @@ class Items:
         return self._line(without_digest(node.key), node.at, [*self.origin_marks(node), *marks], text)
 
     def fact_line(self, fact: Fact) -> str:
-        value = clip(str(self.snapshot.shown(fact.value)), _VALUE_WIDTH * 2)
+        value = clip(str(self.snapshot.json_value(fact.value)), _VALUE_WIDTH * 2)
         text = f"{self.snapshot.terms[fact.predicate]} = {value}"
         return self._line(self.snapshot.key(fact.subject), fact.at, self.origin_marks(fact), text)
 
@@ -77,7 +77,7 @@ class Items:
         """What stands for the text of an event that has none."""
         snapshot = self.snapshot
         attributes = list(snapshot.attributes(event.id).items())[:_MOST_ATTRIBUTES]
-        pairs = [(predicate, str(snapshot.shown(values[0]))) for predicate, values in attributes]
+        pairs = [(predicate, str(snapshot.json_value(values[0]))) for predicate, values in attributes]
         pairs += [(link.predicate, snapshot.key(link.target)) for link in snapshot.links_from(event.root)[:_MOST_LINKS]]
         return "; ".join(f"{snapshot.terms[predicate]} = {clip(value, _VALUE_WIDTH)}" for predicate, value in pairs)
 
@@ -87,7 +87,7 @@ class Items:
         parts = [snapshot.name(entity.id)]
         newest_first = sorted(snapshot.facts_in_force(entity), key=lambda fact: fact.id, reverse=True)
         for fact in newest_first[:_MOST_FACTS]:
-            part = f"{snapshot.terms[fact.predicate]} = {clip(str(snapshot.shown(fact.value)), _VALUE_WIDTH)}"
+            part = f"{snapshot.terms[fact.predicate]} = {clip(str(snapshot.json_value(fact.value)), _VALUE_WIDTH)}"
             parts.append(f"{part} (UNVERIFIED)" if snapshot.evidence(fact) == "unverified" else part)
         parts.append(snapshot.fact_text(entity.id, ENTITY_TEXT) or "")
         return "; ".join(part for part in parts if part)

@@ -41,13 +41,13 @@ def add_scoped(injection: Injection, sources: Sources, occasion: Occasion) -> No
     for source in sources.all:
         snapshot = source.snapshot
         ranked = lessons_for(source.memory, snapshot, occasion)
-        nodes = {node.id: node for node in snapshot.exact_nodes(trust.id for trust in ranked)}
-        not_yet_shown = [trust for trust in ranked if injection.is_new(source, nodes[trust.id])]
+        nodes = {node.id: node for node in snapshot.exact_nodes(trust.entry_id for trust in ranked)}
+        not_yet_shown = [trust for trust in ranked if injection.is_new(source, nodes[trust.entry_id])]
         best = standing.with_newest(not_yet_shown, _MOST_RECORDS)
         left_out += len(not_yet_shown) - len(best)
         room_for_last_line = len(_MORE_LESSONS) if len(not_yet_shown) > 1 else 0
         for trust in best:
-            node = nodes[trust.id]
+            node = nodes[trust.entry_id]
             width = min(max(injection.room // 3, _LEAST_WIDTH), _MOST_WIDTH)
             line = source.line(node, trust.marks, width=width)
             if not injection.add(line, source.shown_id(node), spare_bytes=room_for_last_line):

@@ -47,7 +47,7 @@ def _team_news(source: Source) -> list[str]:
 
 
 def _unverified_corrections(source: Source) -> list[str]:
-    if count := len(source.snapshot.doubted()):
+    if count := len(source.snapshot.unverified_changes()):
         return [f"{counted(count, 'correction')} with an UNVERIFIED quote took effect; see: review"]
     return []
 

@@ -8,7 +8,7 @@ from project_memory.brief.sources import Source
 from project_memory.model.keys import shown_key
 from project_memory.model.records import Node
 from project_memory.model.text import clip
-from project_memory.store.questions.overruled import unsettled, words_behind
+from project_memory.store.questions.overruled import record_with_quote, unsettled
 
 _MOST_NAMED = 20
 _MOST_WITH_TEXT = 3
@@ -26,7 +26,7 @@ def overruled_notices(source: Source) -> list[str]:
     other_keys = []
     for record, changes in overruled[:_MOST_NAMED]:
         key = shown_key(snapshot.subject_of(record).key)
-        is_unverified = words_behind(snapshot, changes[0]).evidence == "unverified"
+        is_unverified = record_with_quote(snapshot, changes[0]).evidence == "unverified"
         text = record.text if isinstance(record, Node) else ""
         if is_unverified and text and len(notices) < _MOST_WITH_TEXT:
             clipped = clip(text, _TEXT_WIDTH)

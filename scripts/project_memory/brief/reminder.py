@@ -8,7 +8,7 @@ from project_memory.hosts.prompts import skills_typed
 from project_memory.learning.lessons import standing
 from project_memory.model.records import Node
 from project_memory.recall import index
-from project_memory.recall.offers import Judged, judge, offers
+from project_memory.recall.offers import JudgedRecord, choose_offers, judge
 from project_memory.recall.requests import Request
 from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
@@ -37,8 +37,8 @@ class Reminder:
         asks_to_reflect: bool = False,
     ) -> None:
         # These two are for `reminder --explain`.
-        self.judged: list[Judged] = []  # Every record that was weighed against the prompt.
-        self.outcomes: dict[Judged, str] = {}  # For each that scored high enough: "offered", or why it was not.
+        self.judged: list[JudgedRecord] = []  # Every record that was weighed against the prompt.
+        self.outcomes: dict[JudgedRecord, str] = {}  # For each that scored high enough: "offered", or why it was not.
 
         head = LINE + _REQUEST_TO_REFLECT if asks_to_reflect else LINE
         injection = Injection(head + _BEFORE_RECORDS, memory.settings.number("reminder.budget"), shown)
@@ -61,9 +61,9 @@ class Reminder:
         judged = judge(source.snapshot, request)
         self.judged += judged
         judged_by_id = {record.node.id: record for record in judged}
-        for hit in offers(source.snapshot, judged):
+        for hit in choose_offers(source.snapshot, judged):
             # The record to offer may not be the one that matched: it may be its replacement, or a question's answer.
-            matched = hit.found.node
+            matched = hit.candidate.node
             to_offer = hit.answers[0] if hit.answers else hit.node
             outcome = self._offer(source, to_offer)
             if to_offer.root != matched.root:

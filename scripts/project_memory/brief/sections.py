@@ -13,7 +13,7 @@ from project_memory.learning.lessons import standing
 from project_memory.model.records import Node
 from project_memory.model.text import shell_word
 from project_memory.model.vocabulary import DEFINITION, MEMORY, MESSAGE
-from project_memory.query.pending import Waiting, own_first, pending, waits_on
+from project_memory.query.pending import PendingEvent, pending, waits_on, with_own_first
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.questions import briefing as questions
 from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
@@ -91,7 +91,9 @@ class Sections:
         ]  # fmt: skip
 
         personal_rules, personal_lessons = self._personal(sources.personal)
-        overdue = own_first(self.snapshot, [waiting for waiting in self._waiting_by_id.values() if waiting.is_overdue])
+        overdue = with_own_first(
+            self.snapshot, [waiting for waiting in self._waiting_by_id.values() if waiting.is_overdue]
+        )
         decisions = self._lines(inventory.of("decision", "answer")[:_MOST_WANTED])
         stopped_work = self._where_work_stopped() if with_handoffs else []
         open_questions, other_pending = self._soonest_due()
@@ -170,7 +172,7 @@ class Sections:
 
     def _best_lessons(self) -> list[Line]:
         best = standing.for_brief(self.source.memory, self.snapshot, _MOST_WANTED) if self.lessons.total else []
-        lessons = [self.snapshot.exact_node(trust.id) for trust in best]
+        lessons = [self.snapshot.exact_node(trust.entry_id) for trust in best]
         return self._lines(filter(self.inventory.may_be_shown, lessons))
 
     def _soonest_due(self) -> tuple[list[Line], list[Line]]:
@@ -181,14 +183,14 @@ class Sections:
         others = [waiting for waiting in not_overdue if waiting.type != question_type]
         return self._most_pressing(open_questions), self._most_pressing(others)
 
-    def _most_pressing(self, by_due_date: list[Waiting]) -> list[Line]:
+    def _most_pressing(self, by_due_date: list[PendingEvent]) -> list[Line]:
         """The newest is moved to the front even if it is due last, so that what was just recorded is seen."""
         newest_id = max((waiting.id for waiting in by_due_date), default=None)
         newest = [waiting for waiting in by_due_date if waiting.id == newest_id]
         older = [waiting for waiting in by_due_date if waiting.id != newest_id]
-        return self._waiting_lines(own_first(self.snapshot, newest + older)[:_MOST_WANTED])
+        return self._waiting_lines(with_own_first(self.snapshot, newest + older)[:_MOST_WANTED])
 
-    def _waiting_lines(self, waiting: list[Waiting]) -> list[Line]:
+    def _waiting_lines(self, waiting: list[PendingEvent]) -> list[Line]:
         events = [self.snapshot.exact_node(item.id) for item in waiting]
         return self._lines(filter(self.inventory.may_be_shown, events))
 
@@ -244,9 +246,9 @@ class Sections:
             new = [entry for entry in entries if not source.is_known_already(entry)]
             return [Line(self.personal, source, entry, partial(source.line, entry)) for entry in new]
 
-        preferences = lines(snapshot.open_events([snapshot.terms.find("preference")]))
+        preferences = lines(snapshot.events_in_force([snapshot.terms.find("preference")]))
         lessons = lines(
-            [snapshot.exact_node(trust.id) for trust in standing.for_brief(source.memory, snapshot, _MOST_WANTED)]
+            [snapshot.exact_node(trust.entry_id) for trust in standing.for_brief(source.memory, snapshot, _MOST_WANTED)]
         )
         self.personal.total = len(preferences) + len(lessons)
         self.personal.unlisted_count = self.personal.total  # The index has only the project's entries.

@@ -89,7 +89,7 @@ class PersonalSource(Source):
         """Whether it is not an entry, or is a copy of an entry that is still in force in this project."""
         if not node.is_entry:
             return True
-        original = self._project.keyed(node.key)
+        original = self._project.node_with_key(node.key)
         return original is not None and original.text == node.text and not self._project.ending(original.root)
 
     def marks(self, node: Node) -> list[str]:

@@ -6,7 +6,7 @@ from project_memory.brief.sources import Source
 from project_memory.model.keys import without_digest
 from project_memory.model.records import Fact, Node, Record, Write
 from project_memory.model.text import clip, counted
-from project_memory.model.vocabulary import PERSON, SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, PERSON
 from project_memory.store import sharing
 from project_memory.store.questions.undoing import write_named
 from project_memory.store.snapshot import Snapshot
@@ -65,8 +65,8 @@ def _first_records_of(snapshot: Snapshot, write: Write) -> list[Record]:
 
 def _is_newsworthy(snapshot: Snapshot, record: Record) -> bool:
     """Whether a teammate's record is worth a mention. Bookkeeping and personal preferences are not."""
-    if isinstance(record, Fact) and record.predicate <= SPEC:
-        return False  # The built-in predicates up to SPEC only name and describe an entity.
+    if isinstance(record, Fact) and record.predicate <= LAST_INTERNAL_PREDICATE:
+        return False  # The internal predicates only name and describe an entity.
     if isinstance(record, Node) and record.actor == record.id and record.type != PERSON:
         return False  # An agent that writes for the first time records itself.
     if not snapshot.is_live(record.id):

@@ -34,7 +34,9 @@ def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
 def _is_stale(inventory: Inventory, entry: Node) -> bool:
     """Whether the code that the entry cites has changed. An entry of an unmerged branch is about other code."""
     source = inventory.source
-    return bool(source.checker.report(entry).doubts) and not source.branches.waiting(inventory.snapshot, entry)
+    return bool(source.checker.report(entry).doubts) and not source.branches.unmerged_branch_of(
+        inventory.snapshot, entry
+    )
 
 
 def _is_still_unverified(inventory: Inventory, entry: Node) -> bool:

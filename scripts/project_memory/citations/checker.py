@@ -6,8 +6,7 @@ Code that shows entries uses this package through `Checker`.
 from __future__ import annotations
 
 from project_memory.citations import named
-from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
-from project_memory.citations.citation import CHANGED, GONE, Place
+from project_memory.citations.citation import CHANGED, CITED_CODE_ATTRIBUTE, GONE, Place
 from project_memory.citations.renames import Renames
 from project_memory.citations.tree import Tree
 from project_memory.model.records import Node
@@ -82,7 +81,7 @@ class Checker:
         self._state = memory.state
         self._snapshot = snapshot
         self._asker = asker
-        self._attributes_in_use = [name for name in (CITED_CODE, "path") if is_in_use(snapshot, name)]
+        self._attributes_in_use = [name for name in (CITED_CODE_ATTRIBUTE, "path") if is_in_use(snapshot, name)]
         self._loaded_places: Places | None = None
         self._reports: dict[int, Report] = {}
         # What has been read so far: {attribute: {entry id: the entry's values}}.
@@ -99,7 +98,7 @@ class Checker:
             report = Report()
             self._reports[entry.id] = report
             if entry.is_entry:
-                for stored_citation in self._values_of(entry.id, CITED_CODE):
+                for stored_citation in self._values_of(entry.id, CITED_CODE_ATTRIBUTE):
                     if place := self._places.locate(stored_citation):
                         report.places.append(place)
                 self._add_gone_and_renamed_paths(entry, report)
@@ -110,15 +109,15 @@ class Checker:
 
         An entry that cites another file counts too, if a rename or an earlier check showed that its lines moved here.
         """
-        if CITED_CODE not in self._attributes_in_use:
+        if CITED_CODE_ATTRIBUTE not in self._attributes_in_use:
             return []
         entry_ids = set()
         for cited_path in (path, *self.renames.former_paths(path)):
-            entry_ids.update(entries_with_prefix(self._snapshot, CITED_CODE, f"{cited_path}:"))
+            entry_ids.update(entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"))
         cited_path_by_checksum = self._places.moved_to(path)
         for cited_path in set(cited_path_by_checksum.values()):
-            for id in entries_with_prefix(self._snapshot, CITED_CODE, f"{cited_path}:"):
-                citations = self._values_of(id, CITED_CODE)
+            for id in entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"):
+                citations = self._values_of(id, CITED_CODE_ATTRIBUTE)
                 if any(checksum(citation) in cited_path_by_checksum for citation in citations):
                     entry_ids.add(id)
         return sorted(entry_ids, reverse=True)
@@ -158,7 +157,7 @@ class Checker:
                 report.renamed_paths[path] = present_path
 
     def _should_report_as_gone(self, entry: Node, missing_path: str, scopes: list[str]) -> bool:
-        was_accepted_in_review = self._state.get(named.ACCEPTED, named.acceptance(entry.root, missing_path))
+        was_accepted_in_review = self._state.get(named.ACCEPTED, named.acceptance_name(entry.root, missing_path))
         if not self._has_existed(missing_path) or was_accepted_in_review:
             return False
         return not self._applies_in_another_folder(missing_path, scopes)

@@ -13,7 +13,7 @@ from collections import namedtuple
 
 from project_memory.citations.tree import is_relative
 
-ATTRIBUTE = "cited_code"
+CITED_CODE_ATTRIBUTE = "cited_code"
 SEPARATOR = " #1 "  # Between the place and the fingerprint. The number is the version of the fingerprint's form.
 
 # What has become of cited lines. MOVED means that they are unchanged, but in another file.

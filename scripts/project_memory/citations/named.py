@@ -33,7 +33,7 @@ def paths_in(text: str) -> list[str]:
     return paths
 
 
-def fixed_part(scope: str) -> str:
+def part_before_wildcard(scope: str) -> str:
     """Return the part of a path or glob before any wildcard: "src/api" for "src/api/*.py", and "" for "*.py"."""
     parts = []
     for part in scope.removeprefix("./").rstrip("/").split("/"):
@@ -45,7 +45,7 @@ def fixed_part(scope: str) -> str:
 
 def paths_of(text: str, scopes: list[str]) -> list[str]:
     """Return the paths in an entry's `--path` values (`scopes`) and in its text, each once."""
-    scope_paths = [path for path in map(fixed_part, scopes) if is_relative(path)]
+    scope_paths = [path for path in map(part_before_wildcard, scopes) if is_relative(path)]
     return list(dict.fromkeys([*scope_paths, *paths_in(text)]))
 
 
@@ -56,6 +56,6 @@ def note_existing(state: State, tree: Tree, paths: list[str]) -> None:
             state.put(EXISTED, checksum(path), value=1)  # Only the presence of the name is ever read.
 
 
-def acceptance(root: int, path: str) -> str:
+def acceptance_name(root: int, path: str) -> str:
     """Return the name under which ACCEPTED notes a missing path of the entry whose first version has the id `root`."""
     return f"{root} {checksum(path)}"

@@ -6,7 +6,7 @@ import json
 from collections import namedtuple
 
 from project_memory.citations.citation import GONE, MOVED, UNCHANGED, Citation, Place, parse, path_of
-from project_memory.citations.renames import Renames, head_of
+from project_memory.citations.renames import Renames, head_commit
 from project_memory.sessions.scratch import checksum
 
 TYPE_CHECKING = False
@@ -37,7 +37,7 @@ class Places:
         self._renames = renames
         self._tree = renames.tree
         self._in_hook = in_hook
-        self._commit = head_of(self._tree.checkout)
+        self._commit = head_commit(self._tree.checkout)
         self._files: dict[str, SourceFile | None] = {}
         self._search: Search | None = None
         self._has_unsaved_answers = False

@@ -35,7 +35,7 @@ class Renames:
         if self._text is None:
             self._text = os.fsdecode(self.tree.read_cache(_CACHE))
             cached_commit, _, lines = self._text.partition("\n")
-            commit = head_of(self.tree.checkout) if self._may_start_git else ""
+            commit = head_commit(self.tree.checkout) if self._may_start_git else ""
             if commit and commit != cached_commit:
                 from project_memory.citations.git_history import updated_lines  # It loads `subprocess`.
 
@@ -104,7 +104,7 @@ class Renames:
         return [_last_line(text) for text in texts_ending_in_old]
 
 
-def head_of(checkout: Checkout | None) -> str:
+def head_commit(checkout: Checkout | None) -> str:
     """Return the commit that is checked out, without starting Git. It is empty if there is no commit yet."""
     if checkout is None:
         return ""

@@ -22,7 +22,7 @@ def note_arrivals(call: Call, memory: Memory) -> None:
     from project_memory.team.repository import Repository
 
     try:
-        files_on_default_branch = Repository(folder).merged
+        files_on_default_branch = Repository(folder).merged_names
         new_files = files_on_default_branch - sharing.file_names(memory.db)
     except Failure as failure:
         call.notices.append(f"the team's newest files could not be looked for: {failure.message}")

@@ -57,9 +57,9 @@ class Call:
         self.shows_progress = False  # Whether a progress line must be cleared at the end.
         self.notices: list[str] = []  # Notes to print on standard error.
         self.warnings: list[str] = []  # Warnings about the input, which a write adds to its reply.
-        self.resolved: JsonObject = {}  # Each time flag as an ISO instant, which the reply shows.
-        self.located: Location | None = None  # Set by the first use of `location`.
-        self.opened: Memory | None = None  # Set by the first use of `memory`.
+        self.resolved_times: JsonObject = {}  # Each time flag as an ISO instant, which the reply shows.
+        self.found_location: Location | None = None  # Set by the first use of `location`.
+        self.opened_memory: Memory | None = None  # Set by the first use of `memory`.
 
     def _chosen_format(self) -> str:
         """Return the output format that --json or --format asks for, or else the command's first."""
@@ -73,8 +73,8 @@ class Call:
         return chosen_format
 
     def close(self) -> None:
-        if self.opened:
-            self.opened.db.close()
+        if self.opened_memory:
+            self.opened_memory.db.close()
 
     def has(self, name: str) -> bool:
         """Whether the argument was given."""
@@ -134,22 +134,22 @@ class Call:
     @property
     def location(self) -> Location:
         """Where the memory is, or would be."""
-        if self.located is None:
-            self.located = locate(os.getcwd(), self.path("db"), here=self.has("here"))
-        return self.located
+        if self.found_location is None:
+            self.found_location = locate(os.getcwd(), self.path("db"), here=self.has("here"))
+        return self.found_location
 
     @property
     def memory(self) -> Memory:
         """The memory, which is opened on first use."""
-        if self.opened is None:
+        if self.opened_memory is None:
             from project_memory.store.memory import Memory
 
             try:
-                self.opened = Memory(self.location, tz=self.text("tz"))
+                self.opened_memory = Memory(self.location, tz=self.text("tz"))
             except NoMemory as error:
                 raise _explain_missing_memory(error, self.location) from None
-            self.opened.keeps_private = self.has("private")
-        return self.opened
+            self.opened_memory.keeps_private = self.has("private")
+        return self.opened_memory
 
     @property
     def caller(self) -> Caller:
@@ -166,7 +166,7 @@ class Call:
         return self.memory.snapshot(self.resolve_time("as-of"), self.resolve_time("known-at"))
 
     def resolve_time(self, name: str) -> int | None:
-        """Parse a time flag into an instant, and note it in `resolved` for the reply to show.
+        """Parse a time flag into an instant, and note it in `resolved_times` for the reply to show.
 
         If the flag names a period, such as `2026-03`, --since takes its first instant, and any other flag its last.
         """
@@ -176,7 +176,7 @@ class Call:
 
         span = parse_time(text, self.memory.zone, self.memory.now())
         instant = span.first if name == "since" else span.last
-        self.resolved[name.replace("-", "_")] = self.memory.zone.iso(instant)
+        self.resolved_times[name.replace("-", "_")] = self.memory.zone.iso(instant)
         return instant
 
     def progress_reporter(self, activity: str) -> Callable[[int, int], None] | None:

@@ -15,7 +15,7 @@ from project_memory.query.describe import summary
 from project_memory.recall.search import search
 from project_memory.scopes.paths import globs_naming
 from project_memory.store.questions.scopes import entries_with_paths, in_force_among, paths_ever_scoped
-from project_memory.store.questions.search import Scope
+from project_memory.store.questions.search import SearchFilters
 from project_memory.store.snapshot import Snapshot
 
 _HEADLINE_WIDTH = 240
@@ -23,7 +23,7 @@ _QUOTED_PATH_LENGTH = 100
 _MOST_SEARCHED = 10_000
 
 
-def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, limit: int) -> Reply:
+def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: SearchFilters, *, limit: int) -> Reply:
     """Reply with the entries for the file that --path names, newest first.
 
     With a `query`, give only those that match it, the best match first.
@@ -68,7 +68,7 @@ def _entries_for_file(call: Call, snapshot: Snapshot) -> list[Node]:
     return in_force_among(snapshot, entry_ids)
 
 
-def _passes_filters(snapshot: Snapshot, entry: Node, scope: Scope) -> bool:
+def _passes_filters(snapshot: Snapshot, entry: Node, scope: SearchFilters) -> bool:
     """Whether an entry passes --type, --about, --since and --until, which `scope` holds."""
     if scope.types and entry.type not in scope.types:
         return False

@@ -105,8 +105,8 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
         call.close()
 
     notices = call.notices
-    if call.opened and not output.err:
-        notices = call.opened.notices + notices
+    if call.opened_memory and not output.err:
+        notices = call.opened_memory.notices + notices
     output.err = "".join(f"note: {notice}\n" for notice in notices) + output.err
     if call.shows_progress:
         output.err = CLEAR_LINE + output.err
@@ -115,7 +115,7 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
 
 def _keep_up_with_team(command: Command, call: Call) -> None:
     """In a shared memory, publish what the command wrote, and tell a reader if teammates' files have arrived."""
-    memory = call.opened
+    memory = call.opened_memory
     if memory is None:
         return
     if memory.has_pending:
@@ -133,11 +133,11 @@ def _reply_output(call: Call, reply: Reply) -> Output:
     if call.format == "json" and reply.data is not None:
         from project_memory.model.jsonio import dumps
 
-        return Output(dumps({**reply.data, **call.resolved}) + "\n", exit_code=reply.exit_code)
+        return Output(dumps({**reply.data, **call.resolved_times}) + "\n", exit_code=reply.exit_code)
 
     text = reply.text if isinstance(reply.text, str) else reply.text()  # A slow text is made only when needed.
-    if call.resolved:  # Show how time flags such as `--as-of yesterday` were understood.
-        times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved.items())
+    if call.resolved_times:  # Show how time flags such as `--as-of yesterday` were understood.
+        times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved_times.items())
         may_have_heading = call.format == "text" and call.command.name != "brief" and not reply.exact
         if may_have_heading:
             text = f"({times})\n{text}"
@@ -155,7 +155,7 @@ def _failure_output(error: Exception, line: CommandLine, call: Call | None) -> O
     from project_memory.model.text import one_line
     from project_memory.store.memory import as_failure
 
-    failure = as_failure(error, call.located if call else None)
+    failure = as_failure(error, call.found_location if call else None)
     if line.is_hook:  # A hook that failed would interrupt the session, so it leaves a note for `doctor` and exits 0.
         from project_memory.hooks.entry import note_bad_line
 

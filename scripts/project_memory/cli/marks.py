@@ -58,7 +58,7 @@ def notes_on_marks(memory: Memory, snapshot: Snapshot, keys: Iterable[str]) -> l
     conflicts_by_root = details_by_node(snapshot)
     notes = []
     for key in dict.fromkeys(keys):
-        entry = snapshot.keyed(key)
+        entry = snapshot.node_with_key(key)
         if entry is None:
             continue
         marks = _conflict_marks(conflicts_by_root.get(entry.root, []))

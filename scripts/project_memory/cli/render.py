@@ -5,7 +5,7 @@ Stored text is always put on one line, or behind a prefix, so that it cannot pas
 
 from __future__ import annotations
 
-from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.cli.speakers import speaker, speaker_and_evidence
 from project_memory.model.keys import shown_key
 from project_memory.model.text import clip, one_line, shell_word
@@ -115,7 +115,7 @@ def _change_line(change: JsonObject, key: str | None) -> str:
     if text := clip(change["text"], _TEXT_LENGTH):
         parts.append(text)
     for name, value in change.get("attrs", {}).items():
-        if name != CITED_CODE:  # The stored form of citations is not meant for reading.
+        if name != CITED_CODE_ATTRIBUTE:  # The stored form of citations is not meant for reading.
             parts.append(f"{name}={clip(value_text(value), _ATTRIBUTE_LENGTH)}")
 
     line = f"{short_time(change['at'])}  {' '.join(parts)} ({_labels(change)}; {change['id']})"
@@ -183,7 +183,7 @@ def _value_lines(record: JsonObject) -> list[str]:
     lines = []
     for group in ("attrs", "facts", "states"):
         for name, value in record.get(group, {}).items():
-            if name == CITED_CODE and record.get("citations"):  # `_marks_and_citations` shows these.
+            if name == CITED_CODE_ATTRIBUTE and record.get("citations"):  # `_marks_and_citations` shows these.
                 continue
             marks = []
             if since := record.get("since", {}).get(name):

@@ -25,7 +25,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet takes a cell that starts
 def table_reply(call: Call, table: Table) -> Reply:
     """Return a table in the call's format. Notes go below an aligned table, but to standard error with CSV."""
     data = {"columns": table.columns, "rows": table.rows, "total": table.total, "truncated": table.truncated}
-    notes = [f"{counted(count, 'row')} had no value for {name}" for name, count in table.missing.items()]
+    notes = [f"{counted(count, 'row')} had no value for {name}" for name, count in table.missing_counts.items()]
     if table.truncated:
         notes.append(f"{len(table.rows):,} of {table.total:,} rows shown; --limit 0 gives all")
     notes += table.notes
@@ -37,16 +37,16 @@ def table_reply(call: Call, table: Table) -> Reply:
         notes.append("no rows")
     footer = [f"({note})" for note in notes]
     is_terminal = sys.stdout.isatty() and not call.agent
-    data.update(missing=table.missing, notes=table.notes)
+    data.update(missing=table.missing_counts, notes=table.notes)
     return Reply(data, lambda: "\n".join(aligned_lines(table, bars=is_terminal) + footer))
 
 
 def aligned_lines(table: Table, *, bars: bool = False) -> list[str]:
     """Return the heading and the rows, in aligned columns. With `bars`, a grouped table also gets a bar chart."""
     columns = [_padded_column(table, column_index) for column_index in range(len(table.columns))]
-    # A grouped table starts with `table.groups` columns that name the group. Measures, such as a count, follow.
-    first_measure_index = table.groups
-    if bars and table.groups and _has_numbers(table, first_measure_index):
+    # A grouped table starts with the columns that name the group. Measures, such as a count, follow.
+    first_measure_index = table.group_column_count
+    if bars and table.group_column_count and _has_numbers(table, first_measure_index):
         columns.append(_bar_column(table, first_measure_index))
     return ["  ".join(cells).rstrip() for cells in zip(*columns)]
 
@@ -62,7 +62,7 @@ def _bar_column(table: Table, column_index: int) -> list[str]:
 def _padded_column(table: Table, column_index: int) -> list[str]:
     """A column's heading and cells, all of one width. Numbers are aligned to the right."""
     kind = table.kinds[column_index] if table.kinds else values.TEXT
-    is_group_column = column_index < table.groups
+    is_group_column = column_index < table.group_column_count
     text_if_empty = "(none)" if is_group_column else "-"
     texts = [clip(table.columns[column_index], _WIDEST_CELL)]
     texts += [text_if_empty if row[column_index] is None else _cell_text(row[column_index], kind) for row in table.rows]

@@ -97,5 +97,5 @@ def before_last_revision(snapshot: Snapshot, document: Node) -> Snapshot:
     if earlier[-1].at == last.at:
         # The two revisions share a time, so only the order of their writes tells them apart.
         last_id_before_its_write = snapshot.write_of(last.root).id - 1
-        return snapshot.at(last.at, known=last_id_before_its_write)
+        return snapshot.at(last.at, last_known_id=last_id_before_its_write)
     return snapshot.at(last.at - 1)  # One microsecond earlier.

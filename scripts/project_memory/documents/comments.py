@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.documents.document import DOCUMENT, Document, locate, revisions
-from project_memory.model.drafts import Draft, exactly
+from project_memory.model.drafts import Draft, iso_instant
 from project_memory.model.errors import Invalid, Refused
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
@@ -44,13 +44,13 @@ def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
             return Outcome(repeated.key, repeated.id, created=False)
 
     addressee = draft.waits_on or _author(snapshot, document)
-    event = draft.said_by(
+    event = draft.with_same_speaker(
         "event", type=COMMENT, text=draft.text, at=draft.at, why=draft.why, about=[node.key], waits_on=addressee
     )
     event.key = draft.key or _next_key(writer)
     if draft.due:
         deadline = writer.span(draft.due, ahead=True).last  # "friday" lasts to the end of the coming Friday.
-        event.attrs = {"due": exactly(deadline)}
+        event.attrs = {"due": iso_instant(deadline)}
     outcome = writer.add(event)
     outcome.notes.append(f"on {node.key}, for {writer.node(addressee).key}")
     return outcome
@@ -89,7 +89,7 @@ def resolve(writer: Writer, ref: str, draft: Draft) -> Outcome:
     if ending := snapshot.ending(node.root):
         return Outcome(node.key, ending.record, created=False)
     key = writer.numbered_key(f"{node.key}/resolution-", 1)
-    event = draft.said_by(
+    event = draft.with_same_speaker(
         "event", type=RESOLUTION, key=key, text=draft.text, at=draft.at, why=draft.why, resolves=[node.key]
     )
     return Outcome(node.key, writer.add(event).id, created=True)
@@ -122,7 +122,7 @@ def comments(document: Document, node: Node) -> list[JsonObject]:
 def _describe(snapshot: Snapshot, node: Node, target: int, *, is_removed: bool) -> JsonObject:
     """Return the comment `node` as JSON. `target` is the id of the block or document that it is on."""
     passage = snapshot.fact_text(target, ENTITY_TEXT)
-    snapshot_when_commented = snapshot.at(node.at, known=snapshot.write_of(node.root).last)
+    snapshot_when_commented = snapshot.at(node.at, last_known_id=snapshot.write_of(node.root).last)
     return {
         **summary(snapshot, node),
         "on": snapshot.key(target),

@@ -134,7 +134,7 @@ def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
     if snapshot.terms[node.type] in (SECTION, PARAGRAPH):
         membership = latest.fact(node.id, snapshot.terms.find(DOCUMENT))
         if membership:
-            document = refs.resolve_node(snapshot, str(snapshot.shown(membership.value)))
+            document = refs.resolve_node(snapshot, str(snapshot.json_value(membership.value)))
     if not revisions(latest, document):
         raise Refused(
             f"{node.key} is not a document or a part of one", "bring one in with: document import FILE --key KEY"

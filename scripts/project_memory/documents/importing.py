@@ -23,14 +23,14 @@ from project_memory.model.times import BEGINNING, NEVER
 from project_memory.model.vocabulary import DEFINITION, MEMORY, PERSON
 from project_memory.store import removed
 from project_memory.writing.outcome import Outcome
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 from project_memory.writing.writer import Writer
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-LARGEST = 32 * 1024 * 1024  # The size limit of a file, in bytes.
+MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 _MOST_BLOCKS = 200_000
 _WIDEST_GAP = 40_000  # The most white space between two blocks. Even escaped as JSON, it fits in one value.
 _LONGEST_TITLE = 200
@@ -111,9 +111,9 @@ def import_document(writer: Writer, manuscript: Manuscript, draft: Draft) -> tup
 
 def _leave_out_erased(writer: Writer, layout: Layout, key: str) -> None:
     """Remove from the layout each block that was once erased from the document `key`."""
-    erased = Removed(writer)
+    erased = RemovedFilter(writer)
     first_gap = layout.blocks[0].gap
-    layout.blocks = [block for block in layout.blocks if not erased.leaves_out(removed.of_block(key, block.text))]
+    layout.blocks = [block for block in layout.blocks if not erased.count_if_removed(removed.of_block(key, block.text))]
     if not layout.blocks:
         raise Refused(f"all of this text was erased from {key}, and stays out", "to bring it back, use another key")
     layout.blocks[0].gap = first_gap  # The text starts as it did, even if its first block was left out.
@@ -135,9 +135,9 @@ def _title(layout: Layout) -> str:
 def _find_or_create(writer: Writer, draft: Draft, title: str) -> Node:
     """Return the document's entity, creating it if need be. An existing entity, such as a `book`, keeps its type."""
     key = draft.key or ""
-    node = writer.keyed(key)
+    node = writer.node_with_key(key)
     if node is None:
-        writer.add(draft.said_by("entity", key=key, type=DOCUMENT, name=draft.name or title, at=draft.at))
+        writer.add(draft.with_same_speaker("entity", key=key, type=DOCUMENT, name=draft.name or title, at=draft.at))
         return writer.node(key)
     type = writer.snapshot.terms[node.type]
     is_a_block = fold(type) in (SECTION, PARAGRAPH)
@@ -146,5 +146,5 @@ def _find_or_create(writer: Writer, draft: Draft, title: str) -> Node:
     if ending := writer.snapshot.ending(node.id, NEVER):  # NEVER also finds an end in the future.
         raise Refused(f"{node.key} was retired on {writer.zone.short(ending.at)}", "choose another key")
     if draft.name and draft.name.strip() != writer.snapshot.name(node.id):
-        writer.add(draft.said_by("rename", ref=node.key, name=draft.name, at=draft.at))
+        writer.add(draft.with_same_speaker("rename", ref=node.key, name=draft.name, at=draft.at))
     return node

@@ -20,7 +20,7 @@ from project_memory.documents.document import (
 )
 from project_memory.documents.matching import in_order, match
 from project_memory.model import values
-from project_memory.model.drafts import Draft, exactly
+from project_memory.model.drafts import Draft, iso_instant
 from project_memory.model.errors import Refused
 from project_memory.model.records import Node
 from project_memory.store.questions.documents import highest_key_number
@@ -41,18 +41,18 @@ class Reviser:
         self.writer = writer
         self.document = document
         self.attribution = attribution
-        self.at = exactly(at)
+        self.at = iso_instant(at)
         # The highest number in a key so far, by type. No number is used twice, so a key always means one block.
         self.last_numbers = {type: highest_key_number(writer.snapshot, self._key_stem(type)) for type in _KEY_LETTERS}
         for type in (SECTION, PARAGRAPH):
             for predicate, kind in _FACT_KINDS.items():
-                actual_kind = writer.expect(type, predicate, kind)
+                actual_kind = writer.ensure_kind(type, predicate, kind)
                 if actual_kind != kind:
                     raise Refused(f"{type}.{predicate} is in use for another kind of value, and a document needs it")
 
     def add(self, record: str, **fields: object) -> Outcome:
         """Add a draft of the form `record`, such as "fact", with this revision's time and speaker."""
-        return self.writer.add(self.attribution.said_by(record, at=self.at, **fields))
+        return self.writer.add(self.attribution.with_same_speaker(record, at=self.at, **fields))
 
     def store(self, old: Document, layout: Layout) -> list[StoredBlock]:
         """Record how `layout` differs from `old`. Return the new blocks, with only their id, key, type and text set."""
@@ -116,7 +116,8 @@ class Reviser:
 
     def _reword(self, old: StoredBlock, block: Block) -> None:
         """Give a block its new text, and rename a section whose title has changed."""
-        dated_attribution = self.attribution.said_by(record="", at=self.at)  # It only says who speaks, and when.
+        # This draft only says who speaks, and when.
+        dated_attribution = self.attribution.with_same_speaker(record="", at=self.at)
         self.writer.describe(self.writer.node(old.key), block.text, dated_attribution)
         if block.type == SECTION:
             title = heading(block.text).title

@@ -40,7 +40,7 @@ def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
         payload, input_error = _payload_or_error()
         host = hosts.sender_of(payload)
         event = host.event(payload)
-        if host.sent(payload):  # Otherwise no host recognised the payload, and `host` is only the default.
+        if host.is_sender_of(payload):  # Otherwise no host recognised the payload, and `host` is only the default.
             event.host = host.name
         if not event.native_name:
             event.kind = _DEFAULT_EVENTS[job]
@@ -127,7 +127,7 @@ def _is_active(location: Location, event: Event, options: HookOptions) -> bool:
 
 
 def _is_wired(location: Location, event: Event) -> bool:
-    return any(hosts.is_marked_for(git_folder, event.host) for git_folder in location.git_folders())
+    return any(hosts.has_wired_marker(git_folder, event.host) for git_folder in location.git_folders())
 
 
 def _do_job(job: str, hook: HookRun) -> str:

@@ -12,7 +12,8 @@ from project_memory.model.text import size
 from project_memory.sessions.handoffs import note_shown
 from project_memory.sessions.scratch import AgentContext, Scratch
 from project_memory.store.memory import Memory
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 
 _LOCK_TIMEOUT_SECONDS = 1.0  # The brief is worth a longer wait than the other hooks are.
 _REQUEST_TO_REFLECT = "Something said earlier may be worth keeping: when your first task is done, run `learn prepare`."
@@ -84,9 +85,9 @@ def _catch_up_on_learning(memory: Memory) -> None:
             from project_memory.hooks.background import detach
 
             detach(memory.location, ["learn", "scan", "--automatic"])
-        if schedule.is_upkeep_due(memory) and not memory.refusal:
-            from project_memory.learning.skills.upkeep import tend
+        if schedule.is_upkeep_due(memory) and not memory.write_refusal:
+            from project_memory.learning.skills.upkeep import run_upkeep
 
-            tend(memory)
+            run_upkeep(memory)
     except Exception as error:
         note_failure(memory.location, "the session start hook", error)

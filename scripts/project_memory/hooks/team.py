@@ -49,7 +49,7 @@ def _how_to_join() -> str:
 def catch_up(memory: Memory) -> None:
     """Publish this copy's new records and take in the team's. A failure is only noted, so the brief still comes."""
     folder = team_folder(memory.location)
-    if folder is None or memory.refusal:
+    if folder is None or memory.write_refusal:
         return
     if not memory.is_sharing:
         has_never_shared = not sharing.has_files(memory.db)

@@ -35,26 +35,26 @@ _HOST_WITH_A_DATABASE = "opencode"  # It keeps its transcripts in one SQLite fil
 _DEFAULT_HOOK_FORMAT = "claude"  # The manual's examples use it, and so does a payload that is written by hand.
 
 
-def named(name: str) -> Host:
+def by_name(name: str) -> Host:
     """Import the host with this name, and return it. `__import__` spares every hook the import of `importlib`."""
     host: Host = __import__(f"project_memory.hosts.{name}", fromlist=["HOST"]).HOST
     return host
 
 
-def every() -> list[Host]:
-    return [named(name) for name in NAMES]
+def all_hosts() -> list[Host]:
+    return [by_name(name) for name in NAMES]
 
 
 def on_this_machine() -> list[Host]:
     """The hosts that `setup` wires by default: ALWAYS_WIRED, and any other whose user-level folder exists."""
-    return [host for host in every() if host.name in ALWAYS_WIRED or os.path.isdir(host.home())]
+    return [host for host in all_hosts() if host.name in ALWAYS_WIRED or os.path.isdir(host.home())]
 
 
 def _hosts_in_environment() -> Iterator[Host]:
     """Yield each host whose name starts some environment variable, as in CODEX_HOME. The last in NAMES comes first."""
     # With a newline before each variable's name, one substring search finds a prefix of any of them.
     variable_names = "\n" + "\n".join(os.environ)
-    return (named(name) for name in reversed(NAMES) if f"\n{name.upper()}" in variable_names)
+    return (by_name(name) for name in reversed(NAMES) if f"\n{name.upper()}" in variable_names)
 
 
 def sender_of(payload: Payload) -> Host:
@@ -62,10 +62,10 @@ def sender_of(payload: Payload) -> Host:
     for name in reversed(NAMES):
         if name in _TELLTALE_FIELDS and _TELLTALE_FIELDS[name] not in payload.fields:
             continue
-        host = named(name)
-        if host.sent(payload):
+        host = by_name(name)
+        if host.is_sender_of(payload):
             return host
-    return named(_DEFAULT_HOOK_FORMAT)
+    return by_name(_DEFAULT_HOOK_FORMAT)
 
 
 def current_agent() -> str | None:
@@ -89,7 +89,7 @@ def is_agents_shell() -> bool:
 def is_hosts_own_transcript(path: str) -> bool:
     """Whether the file is where a host keeps its transcripts, and so is not something that an agent has composed."""
     real_path = os.path.realpath(path)
-    folders = (os.path.realpath(host.transcripts_folder()) for host in every())
+    folders = (os.path.realpath(host.transcripts_folder()) for host in all_hosts())
     # Joining "" adds a final separator, so that /a/bc does not count as inside /a/b.
     return any(real_path.startswith(os.path.join(folder, "")) for folder in folders)
 
@@ -118,11 +118,11 @@ def current_project() -> str | None:
 def open_transcript(path: str, position: int = 0) -> Transcript:
     """Open any host's transcript, to read on from `position`. If no host wrote the file, its `agent` is empty."""
     from project_memory.hosts.jsonl import UnknownTranscript
-    from project_memory.hosts.paths import session_in
+    from project_memory.hosts.paths import database_session_of
 
-    host_names = (_HOST_WITH_A_DATABASE,) if session_in(path) else NAMES
+    host_names = (_HOST_WITH_A_DATABASE,) if database_session_of(path) else NAMES
     for name in host_names:
-        transcript = named(name).transcripts().open(path, position)
+        transcript = by_name(name).transcripts().open(path, position)
         if transcript:
             return transcript
     return UnknownTranscript(path, position)
@@ -134,10 +134,10 @@ def transcript_size(path: str) -> int:
         return os.path.getsize(path)
     if not path:
         return 0
-    from project_memory.hosts.paths import session_in
+    from project_memory.hosts.paths import database_session_of
 
-    if session_in(path):  # The path has the form DATABASE#SESSION.
-        return named(_HOST_WITH_A_DATABASE).transcripts().size(path)
+    if database_session_of(path):  # The path has the form DATABASE#SESSION.
+        return by_name(_HOST_WITH_A_DATABASE).transcripts().size(path)
     return 0
 
 
@@ -145,7 +145,7 @@ def transcript_of(session: str | None) -> str | None:
     """The path of a session's transcript, whichever host has it."""
     if not session or os.sep in session:
         return None
-    for host in every():
+    for host in all_hosts():
         if path := host.transcripts().of_session(session):
             return path
     return None
@@ -153,38 +153,38 @@ def transcript_of(session: str | None) -> str | None:
 
 def possible_transcripts(roots: list[str]) -> list[str]:
     """The paths of all transcripts of sessions in these folders, and maybe of others: check each one's `cwd`."""
-    return [path for host in every() for path in host.transcripts().possibly_in(roots)]
+    return [path for host in all_hosts() for path in host.transcripts().possibly_in(roots)]
 
 
 def with_subagents(path: str) -> list[str]:
     """A transcript's path, followed by the paths of the transcripts of the subagents that its session started."""
     paths = [path]
-    for host in every():
+    for host in all_hosts():
         paths += host.transcripts().of_subagents(path)
     return paths
 
 
 def project_skill_folders() -> list[str]:
     """The folders for generated skills, relative to a project's root. Every host looks in at least one of them."""
-    return [named(name).project_skills for name in ALWAYS_WIRED]
+    return [by_name(name).project_skills for name in ALWAYS_WIRED]
 
 
 def searched_skill_folders() -> list[str]:
     """Every folder in which some host looks for skills, relative to a project's root or to the home folder."""
     folders = project_skill_folders()
-    for host in every():
+    for host in all_hosts():
         folders += [os.path.join(host.folder, "skills"), os.path.join(host.user_folder, "skills")]
     return list(dict.fromkeys(folders))
 
 
 def is_instruction_file(name: str) -> bool:
     """Whether some host reads a file of this name as instructions, in any letter case."""
-    return any(name.lower() == file_name.lower() for host in every() for file_name in host.instruction_files)
+    return any(name.lower() == file_name.lower() for host in all_hosts() for file_name in host.instruction_files)
 
 
 def rule_folders() -> list[str]:
     """The folders, such as `.claude/rules`, in which some host reads every Markdown file as instructions."""
-    return [folder for host in every() for folder in host.rule_folders]
+    return [folder for host in all_hosts() for folder in host.rule_folders]
 
 
 def instruction_folders() -> list[str]:
@@ -194,21 +194,21 @@ def instruction_folders() -> list[str]:
 
 def auto_memory_folders(main_checkout: str) -> list[str]:
     """Where hosts keep their own notes on a project. The folders may not exist."""
-    folders = (host.auto_memory_folder(main_checkout) for host in every())
+    folders = (host.auto_memory_folder(main_checkout) for host in all_hosts())
     return [folder for folder in folders if folder]
 
 
 def sandbox_hint() -> str:
     """How to let an agent write to another folder, for each host that has a sandbox."""
-    return "; ".join(f"in {host.title}: {host.sandbox_option}" for host in every() if host.sandbox_option)
+    return "; ".join(f"in {host.title}: {host.sandbox_option}" for host in all_hosts() if host.sandbox_option)
 
 
 def wiring_folders() -> list[str]:
     """The names of the folders that `setup` may have to make for the hosts' files."""
-    return [*(host.folder for host in every()), ".github", "hooks", "plugins"]
+    return [*(host.folder for host in all_hosts()), ".github", "hooks", "plugins"]
 
 
-def is_marked_for(git_folder: str, sender: str) -> bool:
+def has_wired_marker(git_folder: str, sender: str) -> bool:
     """Whether this repository has the marker that lets the user-level hooks of the host `sender` act in it.
 
     Codex's marker stands in for two other senders. One is "", since some of Codex's payloads do not show their host.
@@ -216,9 +216,9 @@ def is_marked_for(git_folder: str, sender: str) -> bool:
     """
     is_always_recognised = sender in _TELLTALE_FIELDS
     marker_owner = sender if is_always_recognised else "codex"
-    return os.path.exists(wired_marker(git_folder, marker_owner))
+    return os.path.exists(wired_marker_path(git_folder, marker_owner))
 
 
-def wired_marker(git_folder: str, name: str) -> str:
+def wired_marker_path(git_folder: str, name: str) -> str:
     """The path of the marker file that lets the user-level hooks of the host `name` act in one repository."""
     return os.path.join(git_folder, "project-memory", f"{name}-wired")

@@ -12,7 +12,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from project_memory.hosts.hook_lines import BRIEF, HOOK, REMINDER, HookProgram, hook_line, is_our_line, safe_in_cmd
-from project_memory.hosts.wiring import SERVER, JsonPart
+from project_memory.hosts.wiring import SERVER_NAME, JsonPart
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -75,11 +75,11 @@ def server_part(path: Path, server: JsonObject, *, section: str = "mcpServers") 
     """The wiring that lists our MCP server, by its name, under `section` of the JSON file at `path`."""
 
     def add(config: JsonObject) -> None:
-        config.setdefault(section, {})[SERVER] = server
+        config.setdefault(section, {})[SERVER_NAME] = server
 
     def strip(config: JsonObject) -> None:
-        if SERVER in (config.get(section) or {}):
-            remove_setting(config, section, SERVER)
+        if SERVER_NAME in (config.get(section) or {}):
+            remove_setting(config, section, SERVER_NAME)
 
     return JsonPart(path, add=add, strip=strip)
 

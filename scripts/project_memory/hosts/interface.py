@@ -58,7 +58,7 @@ class Host(ABC):
         """The folder under which the host keeps its transcripts."""
         return self.home()
 
-    def loads(self, file: str, root: str) -> bool:
+    def loads_as_instructions(self, file: str, root: str) -> bool:
         """Whether the host itself loads this file as instructions. `file` is relative to `root`, or starts with ~."""
         in_rule_folder = any(f"/{folder}/" in f"/{file}" for folder in self.rule_folders)
         return in_rule_folder or os.path.basename(file) in self.instruction_files
@@ -68,7 +68,7 @@ class Host(ABC):
         return None
 
     @abstractmethod
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         """Whether a hook's payload comes from this host."""
 
     @abstractmethod

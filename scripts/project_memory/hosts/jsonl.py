@@ -68,7 +68,8 @@ class JsonLinesTranscript(Transcript):
                     is_known = True
                 if self.cwd:
                     break
-        self.calls_made = self.calls_read = 0  # Parsing counted the opening lines' calls, which will be read again.
+        # Parsing counted the opening lines' calls, which will be read again.
+        self.calls_made = self.calls_understood = 0
         return is_known or bool(self.cwd)
 
     def __iter__(self) -> Iterator[TranscriptItem]:

@@ -15,7 +15,7 @@ def in_database(database: str, session: str) -> str:
     return f"{database}{_SEPARATOR}{session}"
 
 
-def session_in(path: str) -> str:
+def database_session_of(path: str) -> str:
     """The SESSION of a `DATABASE#SESSION` path, or "" for any other path."""
     database, _, session = path.rpartition(_SEPARATOR)
     is_in_database = os.path.isfile(database) and not os.path.exists(path)  # A file's own name may contain a #.
@@ -25,4 +25,4 @@ def session_in(path: str) -> str:
 def file_of(path: str) -> str:
     """The file that holds a transcript: the DATABASE of a `DATABASE#SESSION` path, or else the path itself."""
     database, _, _session = path.rpartition(_SEPARATOR)
-    return database if session_in(path) else path
+    return database if database_session_of(path) else path

@@ -62,13 +62,13 @@ class Transcript(ABC):
         # A host may change its format without notice. These three counts let the program see that it has.
         self.unknown_lines = 0  # The lines that were skipped because their shape is unknown.
         self.calls_made = 0  # The calls seen so far that may have run a command or changed a file.
-        self.calls_read = 0  # How many of those were understood, outcome included.
+        self.calls_understood = 0  # How many of those were understood, outcome included.
 
     def count_call(self, call: ToolCall, arguments: JsonObject) -> None:
-        """Add a call to `calls_made` and `calls_read`. This suits a format in which every call has an outcome."""
+        """Add a call to `calls_made` and `calls_understood`. This suits a format in which every call has an outcome."""
         if call.kind in (SHELL_COMMAND, FILE_EDIT):
             self.calls_made += 1
-            self.calls_read += 1
+            self.calls_understood += 1
         elif "command" in arguments:  # This unknown tool may be the shell under a new name.
             self.calls_made += 1
 

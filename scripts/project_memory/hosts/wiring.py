@@ -24,7 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-SERVER = "project-memory"  # The MCP server's name.
+SERVER_NAME = "project-memory"  # The MCP server's name.
 GIT_ROOT = "$(git rev-parse --show-toplevel)"
 # Matches `"command": "..."` in JSON text, and captures the string with its quotes and escapes.
 _JSON_COMMAND = r'"command"\s*:\s*("(?:[^"\\]|\\.)*")'
@@ -117,12 +117,12 @@ class Wiring(ABC):
 
     def hook_lines(self, path: Path) -> list[str]:
         """The command lines in one of the `hook_files`, even if the file is no longer valid JSON."""
-        return _commands_in(text_in(path))
+        return _commands_in(text_of_file(path))
 
     def can_deny(self, path: Path) -> bool:
         """Whether one of the `hook_files` runs this program before a tool call, which guards need."""
         try:
-            handlers = json.loads(text_in(path))["hooks"][self.before_tool_event]
+            handlers = json.loads(text_of_file(path))["hooks"][self.before_tool_event]
         except (ValueError, LookupError, TypeError):
             return False
         commands = _commands_in(json.dumps(handlers))  # Searching the text finds them however the host nests them.
@@ -164,7 +164,7 @@ def file_that_sets(paths: list[Path], setting: str, *, to: bool) -> Path | None:
     """
     for path in paths:
         try:
-            value = json.loads(text_in(path))
+            value = json.loads(text_of_file(path))
             for name in setting.split("."):
                 value = value[name]
         except (ValueError, LookupError, TypeError):
@@ -178,6 +178,6 @@ def _commands_in(json_text: str) -> list[str]:
     return [str(json.loads(quoted)) for quoted in re.findall(_JSON_COMMAND, json_text)]
 
 
-def text_in(path: Path) -> str:
+def text_of_file(path: Path) -> str:
     """A settings file's text, to search in. A missing file is empty."""
     return path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else ""

@@ -46,7 +46,7 @@ def _is_spread(first_line: str, file: TextFile) -> bool:
     if not first_line.startswith("{") or first_line.rstrip(",").endswith("}"):
         return False
     # The first object is unfinished. If another starts on the next line, it is only a broken line of JSON Lines.
-    filled_lines = list(islice((line for line in file.again().lines() if line.strip()), 2))
+    filled_lines = list(islice((line for line in file.for_another_pass().lines() if line.strip()), 2))
     return len(filled_lines) == 2 and not filled_lines[1].startswith("{")
 
 

@@ -12,7 +12,7 @@ from project_memory.model.drafts import Draft, parse_draft
 from project_memory.model.errors import Failure, Problems
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import ENTRY_TYPES
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 from project_memory.writing.writer import Writer
 
 TYPE_CHECKING = False
@@ -34,15 +34,15 @@ def record_lines(writer: Writer, file: TextFile, defaults: Draft, progress: Call
     with the position in the file and the file's size.
     """
     problems = Problems(file.name)
-    removed = Removed(writer)
+    removed = RemovedFilter(writer)
     with writer.reading(file.name, declared_later=_Declarations(file).find):
         for number, fields in json_values(file):
             try:
                 if isinstance(fields, Failure):
                     raise fields
                 draft = parse_draft(fields)
-                draft.default_to(defaults)
-                if removed.admits(draft):  # What was erased or retracted in this memory stays out.
+                draft.fill_from(defaults)
+                if removed.strip_and_admit(draft):  # What was erased or retracted in this memory stays out.
                     writer.add(draft)
             except Failure as failure:
                 problems.add(number, failure)
@@ -50,7 +50,7 @@ def record_lines(writer: Writer, file: TextFile, defaults: Draft, progress: Call
                     break
             if progress and number % _LINES_BETWEEN_PROGRESS == 0:
                 progress(file.position, file.size)
-        problems.check()
+        problems.raise_if_any()
     removed.report()
 
 
@@ -76,7 +76,7 @@ class _Declarations:
 
     def _read(self) -> dict[str, _Declaration]:
         by_key: dict[str, _Declaration] = {}
-        for _, fields in json_values(self.file.again()):
+        for _, fields in json_values(self.file.for_another_pass()):
             if not isinstance(fields, dict) or fields.get("record") not in _FORMS_WITH_A_KEY:
                 continue
             if key := _text_field(fields, "key"):

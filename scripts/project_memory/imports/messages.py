@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory import hosts
 from project_memory.hosts.transcript import AGENT, PERSON
 from project_memory.learning.capture.messages import add_message
-from project_memory.model.errors import Invalid, either
+from project_memory.model.errors import Invalid, join_with_or
 from project_memory.model.text import counted
 from project_memory.writing.writer import Writer
 
@@ -17,8 +17,8 @@ def record_messages(writer: Writer, path: str) -> list[str]:
     """
     transcript = hosts.open_transcript(path)
     if not transcript.agent:
-        titles = [host.title for host in hosts.every()]
-        raise Invalid(f"{path} is not a transcript of {either(titles)}", "give a session's .jsonl file")
+        titles = [host.title for host in hosts.all_hosts()]
+        raise Invalid(f"{path} is not a transcript of {join_with_or(titles)}", "give a session's .jsonl file")
     counts = {PERSON: 0, AGENT: 0}
     for item in transcript:
         if item.kind not in counts or not item.text.strip():

@@ -30,7 +30,7 @@ def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draf
         record = snapshot.record(id)
         if record is None or not _needs_voiding(writer, id):
             continue
-        writer.add(attribution.said_by("void", ref=snapshot.permanent_id(id), why=attribution.why))
+        writer.add(attribution.with_same_speaker("void", ref=snapshot.permanent_id(id), why=attribution.why))
         keys.append(snapshot.subject_of(record).key)
     return list(dict.fromkeys(keys))
 

@@ -17,9 +17,10 @@ from project_memory.model.text import fold, words
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME, PROJECT_KEY
 from project_memory.store import refs
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 from project_memory.writing.appender import LAST_BUILT_IN_TERM
-from project_memory.writing.erasure import ERASED, is_generated
+from project_memory.writing.erasure import ERASED_KEY_PREFIX, is_generated
 
 _ORIGIN_FIELDS = ("why", "quote", "source")
 _ENTITY_FIELDS = {"name": NAME, "text": ENTITY_TEXT, "alias": ALIAS}  # Stored as facts of these predicates.
@@ -64,7 +65,7 @@ def _choose_type(selection: Selection, type_name: str, until: int) -> None:
     if fold(type_name) == "observation":
         selection.add("SELECT id FROM observations WHERE at <= ?", until)
         return
-    latest_version = selection.snapshot.version("root.id")  # SQL for the id of the node's latest version.
+    latest_version = selection.snapshot.latest_version_id("root.id")  # SQL for the id of the node's latest version.
     selection.add(
         f"""SELECT id FROM nodes root
             WHERE type = ? AND amends IS NULL AND (SELECT at FROM nodes WHERE id = {latest_version}) <= ?""",
@@ -162,7 +163,7 @@ def _choose_matching(selection: Selection, text: str) -> None:
     # Each IS NOT NULL below saves a call into Python for most rows.
     in_value = f"kind NOT IN ({values.REF}, {values.INSTANT}) AND holds(value)"
     in_value_or_spelling = f"({in_value}) OR (spelling IS NOT NULL AND holds(spelling))"
-    in_key = f"(holds(key) OR holds_slug(key)) AND key NOT GLOB '{ERASED}*' AND key != '{PROJECT_KEY}'"
+    in_key = f"(holds(key) OR holds_slug(key)) AND key NOT GLOB '{ERASED_KEY_PREFIX}*' AND key != '{PROJECT_KEY}'"
 
     # A match in any version selects the first version, coalesce(amends, id), and so the whole event.
     selection.add(f"SELECT id FROM nodes WHERE {in_key}", field="key")

@@ -31,7 +31,7 @@ def change_setting(memory: Memory, caller: Caller, name: str, value: str | None,
             memory.state.remove("setting", name)
         else:
             memory.state.put("setting", name, value)
-    memory.settings.chosen[name] = value
+    memory.settings.overrides[name] = value
 
 
 def _key_of_person(memory: Memory, ref: str) -> str:
@@ -50,5 +50,5 @@ def _act_of_setting(settings: Settings, name: str, value: str) -> Act | None:
     if name in _PRIVACY_SETTINGS:
         preview = f"change it from {old_value!r} to {value!r}"
         # The phrase that the person types will fit only this pair of values.
-        return acts.CHANGE_PRIVACY.of(name).exactly(preview, [old_value, value])
+        return acts.CHANGE_PRIVACY.of(name).narrowed_to(preview, [old_value, value])
     return acts.CHANGE_SETTING.of(name)

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple, TypeVar
 
 from project_memory.documents.blocks import PARAGRAPH, SECTION
-from project_memory.imports.notes.entries import digest_in
+from project_memory.imports.notes.entries import digest_in_key
 from project_memory.maintenance.selection import Selection
 from project_memory.model import values
 from project_memory.model.records import RECORD_CLASSES, Fact, Link, Node, Observation, Reading, Record
@@ -113,7 +113,7 @@ def digests(content: Content) -> Iterator[str]:
 def _digests_of_node(snapshot: Snapshot, node: Node) -> Iterator[str]:
     if node.source:
         yield removed.of_key(node.key)
-        if note_digest := digest_in(node.key):  # The key of an imported note holds a digest of the note's wording.
+        if note_digest := digest_in_key(node.key):  # The key of an imported note holds a digest of the note's wording.
             yield removed.of_note(note_digest)
     if node.is_entity:
         return

@@ -87,7 +87,7 @@ def act_of_erasing(selection: Selection, request: Request) -> acts.Act:
         description += f", starting with {', '.join(dict.fromkeys(first_keys))}"
     request_fields = (request.field, request.matching, request.type, request.everything)
     cuts = [(cut.first, cut.last, cut.field) for cut in selection.cuts()]
-    return acts.ERASE.exactly(description, [request_fields, *cuts])
+    return acts.ERASE.narrowed_to(description, [request_fields, *cuts])
 
 
 def erase(
@@ -104,7 +104,7 @@ def erase(
     `attribution` says who asks and why. `command` is the command line that a refusal tells an agent to give to the
     person.
     """
-    with taking_turns(memory.location):
+    with erasure_lock(memory.location):
         earlier_stored_nothing = _was_interrupted_before_storing(memory.snapshot(), memory.location)
         result = _store_tombstones(memory, caller, request, attribution, command, progress)
         _erase_from_files(memory, request, result)
@@ -122,7 +122,7 @@ def _store_tombstones(
     progress: Callable[[int, int], None] | None,
 ) -> Erased:
     """Check that a person allows the erasure, and carry it out in the memory's own rows, as one write."""
-    with Writer(memory, caller, spills=True) as writer:
+    with Writer(memory, caller, may_spill_to_disk=True) as writer:
         selection = Selection(writer.snapshot)
         try:
             choose(selection, request)
@@ -150,7 +150,7 @@ def _store_tombstones(
 def _note_for_later(selection: Selection, request: Request, writer: Writer) -> None:
     """Note what the later steps and later imports need to know, while the content can still be read."""
     location = writer.memory.location
-    holders = files_holding(selection, request, FilesInReach(location).users)
+    holders = files_holding(selection, request, FilesInReach(location).user_files)
     if not _was_interrupted_before_storing(writer.snapshot, location):
         holders += unfinished.read(location).holders  # The files that an interrupted erasure has yet to delete.
     tombstone_write = writer.uid if selection.count() else ""
@@ -171,7 +171,7 @@ def files_holding(selection: Selection, request: Request, paths: list[str]) -> l
     return holding(paths, sought)
 
 
-def taking_turns(location: Location) -> AbstractContextManager[None]:
+def erasure_lock(location: Location) -> AbstractContextManager[None]:
     """Return a lock that makes erasures and restores wait for each other, since they work on the same files."""
     return exclusive(location, "erasure", _LONGEST_WAIT_SECONDS)
 
@@ -180,7 +180,7 @@ def finish(memory: Memory) -> Erased:
     """Complete an erasure whose tombstones are stored. It erases nothing new, so it needs no person."""
     location = memory.location
     result = Erased()
-    with taking_turns(location):
+    with erasure_lock(location):
         if not location.has_unfinished_erasure:
             result.warnings.append("no erasure was unfinished; if one failed, it erased nothing, so repeat it")
         stored_nothing = _was_interrupted_before_storing(memory.snapshot(), location)
@@ -253,12 +253,12 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
     sync_skill_files(memory)
     ranges = erased_ids.read(location)
     files = FilesInReach(location)
-    holders = [path for path in files.users if path in unfinished.read(location).holders]
-    result.kept = [path for path in files.users if path not in holders]
+    holders = [path for path in files.user_files if path in unfinished.read(location).holders]
+    result.kept = [path for path in files.user_files if path not in holders]
     for path in holders:
         remove_file(path)
         result.deleted.append(path)
-    for path in files.programs:
+    for path in files.program_files:
         if not os.path.lexists(path):  # A backup's journal disappears when that backup is opened.
             continue
         if copies.is_backup(path):
@@ -280,9 +280,9 @@ def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange],
     modified = os.path.getmtime(path)
     try:
         with Memory(location) as backup:
-            if backup.refusal:  # This release may not write to it.
+            if backup.write_refusal:  # This release may not write to it.
                 return False
-            with Writer(backup, Caller(location), spills=True) as writer:
+            with Writer(backup, Caller(location), may_spill_to_disk=True) as writer:
                 _erase_from_copy(writer, ranges, request)
             # The request may have erased records that only this backup has.
             erased_ids.add_erasures_of(backup.snapshot(), original)

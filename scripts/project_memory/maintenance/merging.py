@@ -13,7 +13,8 @@ from project_memory.store import clock, merges, sharing
 from project_memory.store.location import Location
 from project_memory.store.memory import Memory
 from project_memory.store.questions import merging
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 from project_memory.sync import merge
 from project_memory.sync.originals import Original
 from project_memory.writing import erasure

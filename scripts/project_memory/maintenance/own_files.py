@@ -26,19 +26,18 @@ _APPLICATION_ID_AT = 68  # In the header of an SQLite file.
 class FilesInReach:
     """The paths of the files in the memory's folders, by whose they are.
 
-    `programs` has the program's files: backups, scratch files and other copies. `users` has the user's, which is all
-    the rest.
+    `program_files` are backups, scratch files and other copies. `user_files` are all the rest.
     """
 
     def __init__(self, location: Location) -> None:
-        self.programs: list[str] = []
-        self.users: list[str] = []
+        self.program_files: list[str] = []
+        self.user_files: list[str] = []
         digest_files = removed.paths(location)  # They list what imports must leave out, and so outlive an erasure.
         for path in copies.within_reach(location):
             if copies.is_scratch(location, path) or _is_a_copy(path):
-                self.programs.append(path)
+                self.program_files.append(path)
             elif path not in digest_files:
-                self.users.append(path)
+                self.user_files.append(path)
 
 
 def _is_a_copy(path: str) -> bool:

@@ -10,7 +10,8 @@ from project_memory.model.values import REF
 from project_memory.model.vocabulary import ABOUT, RESOLVES
 from project_memory.processes.definition import EVENT_WORDS
 from project_memory.store.questions.skills import LEDGER_TYPE
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 # An event of one of these types is a part of the node that its `about` link points at. EVENT_WORDS has a case's events.
 _DEPENDENT_EVENT_TYPES = (REVISION, COMMENT, LEDGER_TYPE, *EVENT_WORDS)

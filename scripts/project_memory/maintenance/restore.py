@@ -38,7 +38,7 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
     # The backup is first copied here and checked, so that a bad one changes nothing.
     staged = Location(fresh_name(location.make_folder("backups"), "restoring-") + ".partial", location.reason)
     try:
-        with erase.taking_turns(location), _locked(location) as present:
+        with erase.erasure_lock(location), _locked(location) as present:
             _stage(backup, staged, location, present)
             return _swap(location, staged.path, present)
     finally:
@@ -51,7 +51,7 @@ def _act_of_restoring(backup: str) -> acts.Act:
     preview = f"put {backup} in the memory's place, and set aside all that was recorded since"
     with open(backup, "rb") as file:
         chunks = iter(lambda: file.read(_BYTES_READ_AT_ONCE), b"")
-        return acts.RESTORE_BACKUP.exactly(preview, chunks)
+        return acts.RESTORE_BACKUP.narrowed_to(preview, chunks)
 
 
 @contextmanager
@@ -99,11 +99,11 @@ def _stage(backup: str, staged: Location, location: Location, present: Memory | 
     try:
         copy_file(backup, staged.path)
         with Memory(staged) as memory:
-            if memory.refusal:  # This release may not write to it.
-                raise memory.refusal
+            if memory.write_refusal:  # This release may not write to it.
+                raise memory.write_refusal
             if integrity.broken_references(memory.db):
                 raise unsound
-            with Writer(memory, Caller(staged), spills=True) as writer:
+            with Writer(memory, Caller(staged), may_spill_to_disk=True) as writer:
                 has_erased = erase.apply_again(writer, erased_ids.read(location))
             if has_erased:
                 erase.compact(memory)

@@ -13,8 +13,9 @@ from project_memory.model import values
 from project_memory.model.records import Record
 from project_memory.model.text import words
 from project_memory.store import merges
-from project_memory.store.snapshot import Snapshot, id_list
-from project_memory.writing.erasure import Cut, is_generated, merged
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
+from project_memory.writing.erasure import Cut, cuts_from, is_generated
 
 # The tables of the records that belong to a node, each with the column that names the node.
 PARTS_OF_A_NODE = {"facts": "subject", "observations": "subject", "links": "event"}
@@ -154,7 +155,7 @@ class Selection:
 
     def cuts(self) -> Iterator[Cut]:
         """Yield the selection as cuts, in which consecutive ids with the same field are joined into one range."""
-        return merged(self.db.execute(f"SELECT id, nullif(field, '{_WHOLE}') FROM selected ORDER BY field, id"))
+        return cuts_from(self.db.execute(f"SELECT id, nullif(field, '{_WHOLE}') FROM selected ORDER BY field, id"))
 
     def count(self) -> int:
         return int(self.snapshot.scalar("SELECT count(DISTINCT id) FROM selected"))

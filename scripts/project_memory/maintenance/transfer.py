@@ -50,7 +50,7 @@ def import_export(
     try:
         imported, has_erased = _continue_with(location, file, dry_run=dry_run, progress=progress)
     except Diverged:
-        imported, has_erased = _merge_with(location, file.again(), dry_run=dry_run, progress=progress)
+        imported, has_erased = _merge_with(location, file.for_another_pass(), dry_run=dry_run, progress=progress)
     if has_erased and not dry_run:
         with Memory(location) as memory:
             erase.finish(memory)
@@ -147,6 +147,6 @@ def _act_of_importing(caller: Caller, file: TextFile) -> acts.Act:
 
     Its phrase fits only a file with this very content.
     """
-    trial = import_export(caller, file.again(), dry_run=True)
+    trial = import_export(caller, file.for_another_pass(), dry_run=True)
     preview = f"add {counted(trial.added, 'record')} from {file.name}, trusting whom they name as their authors"
-    return acts.IMPORT_EXPORT.exactly("; ".join([preview, *trial.warnings]), file.again().lines())
+    return acts.IMPORT_EXPORT.narrowed_to("; ".join([preview, *trial.warnings]), file.for_another_pass().lines())

@@ -16,7 +16,7 @@ from project_memory.store.connection import scalar
 from project_memory.store.copies import copy_pages
 from project_memory.store.location import Location
 from project_memory.store.memory import Memory
-from project_memory.store.snapshot import last_id
+from project_memory.store.reader import last_id
 
 REPAIRABLE = ("schema", "derived", "index")  # The checks whose problems `repair` mends.
 _MOST_INTEGRITY_PROBLEMS = 5
@@ -33,7 +33,7 @@ def verify(memory: Memory, progress: Callable[[int, int], None] | None = None) -
         problems = {"integrity": [text for (text,) in rows if text != "ok"]}
         if not problems["integrity"]:
             problems["references"] = integrity.broken_references(db)
-            if not memory.refusal:  # Otherwise the file is a newer release's, whose schema this one cannot judge.
+            if not memory.write_refusal:  # Otherwise the file is a newer release's, whose schema this one cannot judge.
                 problems.update(_repairable_problems(checked, progress))
                 if checked.snapshot().has_merged and not problems["schema"]:
                     problems["merge"] = integrity.merge_problems(db)

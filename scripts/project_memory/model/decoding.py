@@ -134,7 +134,7 @@ class TextFile:
             self.encoding = _encoding_of(file, encoding)
         self.position = 0  # How many characters `lines` has yielded, for showing progress.
 
-    def again(self) -> TextFile:
+    def for_another_pass(self) -> TextFile:
         """Return a copy of this object for another pass over the file. Reading it leaves `self.position` alone."""
         from copy import copy  # Imported late to keep start-up fast.
 

@@ -106,7 +106,7 @@ class Draft:
     from_table = False
     cleared: Sequence[str] = ()  # The names of the row's empty cells.
     update = False  # Whether to amend a stored event that has the same key but other content, instead of refusing.
-    copy = 1  # Numbers a table's identical rows as 1, 2 and so on, so that each is stored as a record of its own.
+    occurrence = 1  # Numbers a table's identical rows as 1, 2 and so on, so that each is stored as a record of its own.
 
     def __init__(self, record: str, **fields: object) -> None:
         self.__dict__["record"] = record  # Skips the check in `__setattr__`, for speed.
@@ -123,17 +123,17 @@ class Draft:
             raise TypeError(f"a draft has no field {unknown_names[0]!r}")
         self.__dict__.update(fields)
 
-    def default_to(self, defaults: Draft) -> None:
+    def fill_from(self, defaults: Draft) -> None:
         """Fill each field that has not been set on this draft with its value in `defaults`, unless that is empty."""
         for name, value in vars(defaults).items():
             if value:
                 self.__dict__.setdefault(name, value)
 
-    def said_by(self, record: str, **fields: object) -> Draft:
+    def with_same_speaker(self, record: str, **fields: object) -> Draft:
         """Return a new draft of the form `record`, with `fields`, that is attributed to the same speaker as this one.
 
         Only `by`, `quote` and `source` are copied, and `fields` may override them. A command that writes several
-        records uses this to credit them all alike, as in `draft.said_by("rename", ref=key, name=name)`.
+        records uses this to credit them all alike, as in `draft.with_same_speaker("rename", ref=key, name=name)`.
         """
         draft = Draft(record, by=self.by, quote=self.quote, source=self.source)
         draft.set(**fields)
@@ -144,7 +144,7 @@ class Draft:
 _FIELDS = frozenset(name for name, default in vars(Draft).items() if not name.startswith("_") and not callable(default))
 
 
-def exactly(instant: int) -> str | None:
+def iso_instant(instant: int) -> str | None:
     """Format an instant as ISO text in UTC, which can be a draft's `at` without losing any precision."""
     return Zone("UTC").iso(instant)
 

@@ -92,7 +92,7 @@ class Problems:
         if len(self.found) < self.SHOWN:
             self.found.append((line, str(failure)))
 
-    def check(self) -> None:
+    def raise_if_any(self) -> None:
         """Raise one failure that lists the problems, if there are any. It has the code of the first."""
         if not self.count:
             return
@@ -125,7 +125,7 @@ def suggest(name: str, valid_names: Iterable[str]) -> str:
     choices = sorted(set(valid_names))
     close_matches = nearest(name, choices)
     if close_matches:
-        return f"did you mean {either(close_matches)}?"
+        return f"did you mean {join_with_or(close_matches)}?"
     if not choices:
         return "there are none yet"
     hint = "choose from " + ", ".join(choices[:_CHOICES_SHOWN])
@@ -134,7 +134,7 @@ def suggest(name: str, valid_names: Iterable[str]) -> str:
     return hint
 
 
-def either(choices: Sequence[str]) -> str:
+def join_with_or(choices: Sequence[str]) -> str:
     """Join choices as in "a, b or c"."""
     *others, last = choices
     return f"{', '.join(others)} or {last}" if others else last

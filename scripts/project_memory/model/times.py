@@ -6,11 +6,7 @@ import sys
 import time
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
-# "X as X" tells the type checker that other modules may import these units from here, as in `times.DAY`.
-from project_memory.model.durations import DAY as DAY
-from project_memory.model.durations import HOUR as HOUR
-from project_memory.model.durations import MINUTE as MINUTE
-from project_memory.model.durations import SECOND as SECOND
+from project_memory.model.durations import SECOND
 from project_memory.model.errors import Invalid
 
 BEGINNING = -(2**62)  # Earlier than any real instant. It is the start of a record whose start is unknown.

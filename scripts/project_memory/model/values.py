@@ -114,7 +114,7 @@ def _is_iso_time(text: str, zone: Zone) -> bool:
         return False
 
 
-def typed(raw: object, kind: int, zone: Zone, now: int) -> Value | None:
+def to_value(raw: object, kind: int, zone: Zone, now: int) -> Value | None:
     """Convert raw input to a `Value` of `kind`, or return None if it does not fit. `kind` must not be REF."""
     if kind == NUMBER:
         return _as_number(raw)
@@ -185,6 +185,6 @@ def retyped(value: Value, kind: int, zone: Zone) -> Value | None:
     if kind in (DATE, INSTANT) and not _is_iso_time(text, zone):
         return None  # Words such as "today" would mean another time at each reading.
     try:
-        return typed(text, kind, zone, now=0)  # `now` goes unused, since only ISO times get here.
+        return to_value(text, kind, zone, now=0)  # `now` goes unused, since only ISO times get here.
     except Invalid:
         return None

@@ -5,7 +5,7 @@ from __future__ import annotations
 ENTRY_TYPES = (
     "decision", "convention", "preference", "question", "answer", "lesson", "action", "note", "milestone", "handoff",
 )  # fmt: skip
-PERSONAL_TYPES = ("decision", "convention", "preference")  # The entries that only a person can make.
+PERSON_ONLY_TYPES = ("decision", "convention", "preference")  # The entries that only a person can make.
 EVENT_TYPES = (*ENTRY_TYPES, "message")
 ENTITY_TYPES = ("person", "agent", "memory", "definition")
 

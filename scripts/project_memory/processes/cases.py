@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from functools import cached_property
 
-from project_memory.model.errors import Refused, Unknown, either, nearest
+from project_memory.model.errors import Refused, Unknown, join_with_or, nearest
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
 from project_memory.model.vocabulary import ABOUT, DUE, RESOLVES
 from project_memory.processes.conditions import party_keys
-from project_memory.processes.definition import EXCEPTION, MOVE, QUOTED_LENGTH, RULING, VERSION, Move
+from project_memory.processes.definition import EXCEPTION, MOVE, QUOTED_LENGTH, RULING, VERSION_PREDICATE, Move
 from project_memory.processes.versions import Versions, process_names
 from project_memory.query.pending import deadline
 from project_memory.store import refs
@@ -46,7 +46,7 @@ class Case:
         self.key = node.key
         self.versions = versions or Versions(snapshot, snapshot.terms[node.type])
         step = snapshot.fact_text(node.id, snapshot.terms.find(STEP))
-        version = snapshot.fact_text(node.id, snapshot.terms.find(VERSION))
+        version = snapshot.fact_text(node.id, snapshot.terms.find(VERSION_PREDICATE))
         if not (self.versions.all and step and version):
             raise _not_a_case(snapshot, node, self.versions)
         self.step = step
@@ -109,14 +109,14 @@ class Case:
             return "lapsed"
         return verdicts[0] if verdicts else "open"
 
-    def requests_that_are(self, outcome: str, move: Move | None = None) -> list[CaseEvent]:
+    def requests_with_outcome(self, outcome: str, move: Move | None = None) -> list[CaseEvent]:
         """Return the requests with this outcome: all of them, or only those for one move."""
         requests = [request for request in self.requests if self.outcome(request) == outcome]
         if move is None:
             return requests
         return [request for request in requests if request.attrs["move"] == move.name]
 
-    def move(self, name: str) -> Move:
+    def find_move(self, name: str) -> Move:
         """Return the move from the current step that has this name, or that leads to the step with this name.
 
         If the process has no such move from here, make one up. It has no `sources`, so only an exception allows it.
@@ -128,7 +128,7 @@ class Case:
             matches = [move for move in offered_moves if fold(move.to) == wanted]
         if len(matches) > 1:
             names = [move.name for move in matches]
-            raise Refused(f"several moves lead to {matches[0].to}", f"name one: {either(names)}")
+            raise Refused(f"several moves lead to {matches[0].to}", f"name one: {join_with_or(names)}")
         if matches:
             return matches[0]
         return self._made_up_move(name)
@@ -154,7 +154,7 @@ class Case:
         for move in self.process.moves_from(self.step):
             movers = " or ".join(party_keys(self.snapshot, self.node, move.roles))
             choices.append(f"{move.name} (by {movers or 'anyone'})")
-        return f"from {self.step} it can go by {either(choices)}"
+        return f"from {self.step} it can go by {join_with_or(choices)}"
 
 
 def process_or_case(snapshot: Snapshot, ref: str) -> tuple[Versions, Case | None]:
@@ -166,7 +166,7 @@ def process_or_case(snapshot: Snapshot, ref: str) -> tuple[Versions, Case | None
         similar_names = nearest(ref, process_names(snapshot))
         if similar_names:
             raise Unknown(
-                f"no process or case is called {ref[:QUOTED_LENGTH]!r}", f"did you mean {either(similar_names)}?"
+                f"no process or case is called {ref[:QUOTED_LENGTH]!r}", f"did you mean {join_with_or(similar_names)}?"
             )
     case = Case(snapshot, refs.resolve_node(snapshot, ref))
     return case.versions, case
@@ -188,7 +188,7 @@ def events_of(snapshot: Snapshot, case: Node) -> list[Node]:
 def cases_of(snapshot: Snapshot, versions: Versions, *, only_open: bool = False) -> list[Case]:
     """Return the cases of the process that has these versions. An open case is one that is not at a final step."""
     cases = []
-    for position in case_positions(snapshot, versions.name, step_predicate=STEP, version_predicate=VERSION):
+    for position in case_positions(snapshot, versions.name, step_predicate=STEP, version_predicate=VERSION_PREDICATE):
         if only_open and versions.numbered(position.version).is_final(position.step):
             continue
         cases.append(Case(snapshot, snapshot.node(position.id), versions))
@@ -203,5 +203,5 @@ def _not_a_case(snapshot: Snapshot, node: Node, versions: Versions) -> Refused:
             f"see: history {shell_word(node.key)}, or use: process start {versions.name} {shell_word(node.key)}",
         )
     keys = keys_about(snapshot, node, limit=_CASES_SUGGESTED)
-    hint = f"did you mean {either(keys)}?" if keys else "see: process start --help"
+    hint = f"did you mean {join_with_or(keys)}?" if keys else "see: process start --help"
     return Refused(f"{node.key} is not a case", hint)

@@ -14,7 +14,7 @@ from project_memory.model.errors import Invalid, suggest
 from project_memory.model.keys import is_name
 from project_memory.model.text import counted, fold, one_line, valid_unicode
 from project_memory.model.values import KINDS
-from project_memory.processes.definition import QUOTED_LENGTH, VERSION, Process, duration, fact_named
+from project_memory.processes.definition import QUOTED_LENGTH, VERSION_PREDICATE, Process, duration, fact_named
 from project_memory.query.syntax import Parser
 from project_memory.store.questions.guarded import STEP
 from project_memory.store.roles import role_key
@@ -194,7 +194,7 @@ class _Reader:
         """Read the facts that a move captures: an object such as {"amount": "number"}, or only a list of names."""
         captures = given if isinstance(given, dict) else dict.fromkeys(self._texts(given, where))
         for name, kind in captures.items():
-            if not is_name(name) or fold(name) in (STEP, VERSION):
+            if not is_name(name) or fold(name) in (STEP, VERSION_PREDICATE):
                 self.problems.append(f"{where} cannot capture {name[:QUOTED_LENGTH]!r}; use a name like unit_price")
             if kind is not None and kind not in KINDS:
                 hint = suggest(str(kind), KINDS)

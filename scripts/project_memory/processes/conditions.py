@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from project_memory.model.errors import either
+from project_memory.model.errors import join_with_or
 from project_memory.model.records import Node
 from project_memory.processes.definition import Move, fact_named
 from project_memory.query.rows import meets_conditions
@@ -30,7 +30,7 @@ def party_keys(snapshot: Snapshot, case: Node, parties: Iterable[str]) -> list[s
         if not facts:
             keys.append(party)
         for fact in facts:
-            role_or_actor = str(snapshot.shown(fact.value))
+            role_or_actor = str(snapshot.json_value(fact.value))
             keys.append(role_key(role_or_actor))  # A bare name becomes `role:NAME`, and a key stays as it is.
     return keys
 
@@ -48,7 +48,7 @@ def describe_parties(snapshot: Snapshot, case: Node, parties: list[str]) -> str:
             descriptions.append(f"{party} ({_describe_holders(snapshot, party)})")
         else:
             descriptions.append(party)
-    return either(descriptions) if descriptions else "anyone"
+    return join_with_or(descriptions) if descriptions else "anyone"
 
 
 def _describe_holders(snapshot: Snapshot, role: str) -> str:

@@ -10,15 +10,16 @@ from __future__ import annotations
 
 import re
 
+from project_memory.model.durations import DAY, HOUR, MINUTE
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.text import fold
-from project_memory.model.times import DAY, HOUR, MINUTE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-VERSION = "process_version"  # The predicate of the fact that says which version of its process a case follows.
+# The predicate of the fact that says which version of its process a case follows.
+VERSION_PREDICATE = "process_version"
 # The types of the events on a case.
 MOVE = "case-move"
 EXCEPTION = "case-exception"

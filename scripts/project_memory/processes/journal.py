@@ -5,14 +5,22 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from project_memory.model import values
-from project_memory.model.drafts import Draft, LinkDraft, exactly
+from project_memory.model.drafts import Draft, LinkDraft, iso_instant
 from project_memory.model.records import Node
 from project_memory.model.text import fold
 from project_memory.model.times import BEGINNING
 from project_memory.processes import cases
 from project_memory.processes.cases import Case
 from project_memory.processes.conditions import party_keys, unmet_requirements
-from project_memory.processes.definition import EVENT_WORDS, MOVE, VERSION, Move, Process, duration, fact_named
+from project_memory.processes.definition import (
+    EVENT_WORDS,
+    MOVE,
+    VERSION_PREDICATE,
+    Move,
+    Process,
+    duration,
+    fact_named,
+)
 from project_memory.query.pending import deadline
 from project_memory.store.questions.guarded import STEP
 from project_memory.store.snapshot import Snapshot
@@ -34,7 +42,7 @@ class Journal:
         last_at = self.earlier_events[-1].at if self.earlier_events else BEGINNING
         self.at = writer.time_in_order(attribution, case.key, last_at)  # Refuses a time before `last_at`.
         self.origin = writer.origin(attribution)
-        self.actor = writer.acting(self.origin)  # The person or agent on whose authority the records are made.
+        self.actor = writer.effective_actor(self.origin)  # The person or agent on whose authority the records are made.
 
     @property
     def snapshot(self) -> Snapshot:
@@ -86,7 +94,7 @@ class Journal:
             all_links += _links_resolving_what_waited(before)
             if "migrated_from" in attrs:  # A migration does not restart the time that the step allows.
                 entered_at = before.since
-        all_attrs.update({"to": step, **attrs, VERSION: process.version})
+        all_attrs.update({"to": step, **attrs, VERSION_PREDICATE: process.version})
         due = self._due_time(process.steps[step].due, entered_at)
         if due is not None:
             all_attrs["due"] = self._due_attribute(due)
@@ -106,28 +114,30 @@ class Journal:
         terms = self.snapshot.terms
         # Declare each attribute's kind of value, so that it is not guessed from the first value, such as a step "1".
         for name, value in attrs.items():
-            self.writer.expect(type, name, values.NUMBER if isinstance(value, int) else values.TEXT)
+            self.writer.ensure_kind(type, name, values.NUMBER if isinstance(value, int) else values.TEXT)
         earlier_of_type = [event for event in self.earlier_events if fold(terms[event.type]) == type]
         key = self.writer.numbered_key(f"{self.case.key}/{EVENT_WORDS[type]}-", len(earlier_of_type) + 1)
         process_name = terms[self.case.type]
         with self.writer.as_process(process_name):
             links = [LinkDraft("about", self.case.key), *links, *self._waiting_links(waits_on)]
-            draft = self.attribution.said_by(
+            draft = self.attribution.with_same_speaker(
                 "event",
                 type=type,
                 key=key,
                 text=text,
                 attrs=attrs,
                 links=links,
-                at=exactly(self.at),
+                at=iso_instant(self.at),
                 why=self.attribution.why,
             )
             return self.writer.add(draft)
 
     def _set_fact(self, name: str, value: object, kind: int | None = None) -> None:
         """Record a fact about the case. If the predicate is new, `kind` becomes the kind of value that it holds."""
-        self.writer.expect(self.snapshot.terms[self.case.type], name, kind)
-        fact = self.attribution.said_by("fact", subject=self.case.key, predicate=name, value=value, at=exactly(self.at))
+        self.writer.ensure_kind(self.snapshot.terms[self.case.type], name, kind)
+        fact = self.attribution.with_same_speaker(
+            "fact", subject=self.case.key, predicate=name, value=value, at=iso_instant(self.at)
+        )
         self.writer.add(fact)
 
     def _set_position(self, process: Process, step: str, before: Case | None) -> None:
@@ -143,7 +153,7 @@ class Journal:
             if sets_step:
                 self._set_fact(STEP, step, values.TEXT)
             if sets_version:
-                self._set_fact(VERSION, process.version, values.NUMBER)
+                self._set_fact(VERSION_PREDICATE, process.version, values.NUMBER)
 
     def _due_time(self, step_due: str | None, entered_at: int) -> int | None:
         """Return when a step is due. `step_due` is a duration after `entered_at`, or a `{fact}` that holds a date."""
@@ -163,10 +173,10 @@ class Journal:
 
     def _due_attribute(self, due: int) -> str | None:
         """Return the text of a move's attribute `due`: an instant, or a day if that attribute already holds dates."""
-        kind = self.writer.expect(MOVE, "due", values.INSTANT)
+        kind = self.writer.ensure_kind(MOVE, "due", values.INSTANT)
         if kind == values.DATE:
             return self.writer.zone.day(due)
-        return exactly(due)
+        return iso_instant(due)
 
     def _waiting_links(self, parties: Sequence[str]) -> list[LinkDraft]:
         """Return a `for` link to each party. Warn of a `{fact}` that the case lacks, and so names nobody."""
@@ -175,12 +185,12 @@ class Journal:
             if missing_fact := fact_named(party):
                 self.writer.warn(f"{self.case.key} has no {missing_fact}, so it waits on nobody in that part")
             else:
-                links.append(LinkDraft("for", self.writer.actor(party).key))
+                links.append(LinkDraft("for", self.writer.find_or_create_actor(party).key))
         return links
 
 
 def _links_resolving_what_waited(case: Case) -> list[LinkDraft]:
     """Return the links by which a new move resolves the case's last move and open requests, so they stop pending."""
     waiting_events = [case.last_move] if case.last_move else []
-    waiting_events += case.requests_that_are("open")
+    waiting_events += case.requests_with_outcome("open")
     return [LinkDraft("resolves", event.node.key) for event in waiting_events]

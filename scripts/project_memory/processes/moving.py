@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from project_memory.model.drafts import Draft, LinkDraft
-from project_memory.model.errors import Ambiguous, NotAllowed, Refused, either
+from project_memory.model.errors import Ambiguous, NotAllowed, Refused, join_with_or
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
 from project_memory.model.times import NEVER
@@ -29,12 +29,12 @@ def start(writer: Writer, process_name: str, draft: Draft) -> Outcome:
     process = version_in_force(writer.snapshot.at(started_at), process_name)
     if draft.key:
         key = draft.key
-        if existing := writer.keyed(key):
+        if existing := writer.node_with_key(key):
             _check_can_start(writer.snapshot, process, existing)
     else:
         case_count = writer.snapshot.count(writer.snapshot.terms.find(process.name), is_entity=True)
         key = writer.numbered_key(f"{process.name}:", case_count + 1)
-    writer.add(draft.said_by("entity", key=key, type=process.name, name=draft.name, at=draft.at))
+    writer.add(draft.with_same_speaker("entity", key=key, type=process.name, name=draft.name, at=draft.at))
     journal = Journal(writer, writer.node(key), draft)
     _store_facts_and_check(journal, process, process.start, draft.facts, refusal=f"{key} cannot start")
     return journal.enter_step(process, process.start.to, before=None, attrs={"move": "start"})
@@ -82,14 +82,14 @@ def advance(
     if has_moved or (expected_step and case.process.step(expected_step).name != case.step):
         raise Refused(f"{case.key} has moved: it is now at {case.step}", f"see: process status {shell_word(case.key)}")
     journal = Journal(writer, case.node, draft)
-    move = case.move(move_name)
+    move = case.find_move(move_name)
     refusal = f"{case.key} cannot move from {case.step} to {move.to}"
     how_to_ask = f"for an exception: process request {shell_word(case.key)} {shell_word(move.name)} --why WHY"
     links = []
     if exception := usable_exception(journal.snapshot, case, move, journal.actor):
         move = _without_roles_or_requirements(move)
         links.append(LinkDraft("exception", exception.node.key))
-    elif not move.sources:  # `case.move` made this move up, since the process has none like it from here.
+    elif not move.sources:  # `find_move` made this move up, since the process has none like it from here.
         raise NotAllowed(f"{refusal}: {case.process} has no such move", f"{case.hint_of_moves()}; {how_to_ask}")
     _store_facts_and_check(journal, case.process, move, draft.facts, refusal=refusal, how_to_ask=how_to_ask)
     return journal.enter_step(case.process, move.to, before=case, attrs={"move": move.name}, links=links)
@@ -102,7 +102,7 @@ def usable_exception(snapshot: Snapshot, case: Case, move: Move, actor: Node) ->
     """
     # A move without `sources` is not one of the process's, so its lack of roles does not open it to anyone.
     is_open_to_anyone = bool(move.sources) and not move.roles
-    for approved_request in case.requests_that_are("approved", move):
+    for approved_request in case.requests_with_outcome("approved", move):
         entitled_parties = [snapshot.key(approved_request.node.actor), *case.process.judges(move), *move.roles]
         if is_open_to_anyone or may_act(snapshot, case.node, actor, entitled_parties):
             return approved_request
@@ -137,7 +137,7 @@ def _store_facts_and_check(
 
     hints = [f"it can be made by {describe_parties(journal.snapshot, journal.case, move.roles)}"]
     if not is_allowed:
-        hints.append(journal.writer.how_to_act_as(journal.origin))
+        hints.append(journal.writer.permission_hint(journal.origin))
     if how_to_ask and (unmet_conditions or not is_allowed):
         hints.append(how_to_ask)
     error_class = Refused if is_allowed else NotAllowed
@@ -148,8 +148,8 @@ def request(writer: Writer, ref: str, move_name: str, attribution: Draft) -> Out
     """Request an exception: to make a move without its role or requirements, or a move that the process lacks."""
     case = Case(writer.snapshot, writer.node(ref))
     journal = Journal(writer, case.node, attribution)
-    move = case.move(move_name)
-    if open_requests := case.requests_that_are("open", move):
+    move = case.find_move(move_name)
+    if open_requests := case.requests_with_outcome("open", move):
         earlier_request = open_requests[0].node
         return Outcome(earlier_request.key, earlier_request.id, created=False)
     judges = case.process.judges(move)
@@ -169,13 +169,13 @@ def resolve(writer: Writer, ref: str, attribution: Draft, *, approve: bool) -> O
             f"{request_event.node.key} is not open: it was {state}", "a new one can be asked for: process request"
         )
     journal = Journal(writer, case.node, attribution)
-    move = case.move(request_event.attrs["move"])
+    move = case.find_move(request_event.attrs["move"])
     judges = case.process.judges(move)
     if not may_act(journal.snapshot, case.node, journal.actor, judges):
         judge_names = describe_parties(journal.snapshot, case.node, judges)
         raise NotAllowed(
             f"only {judge_names} can rule on {request_event.node.key}, not {journal.actor.key}",
-            writer.how_to_act_as(journal.origin),
+            writer.permission_hint(journal.origin),
         )
     verdict = "approved" if approve else "denied"
     text = f"Exception {verdict} for {case.key}, from {case.step} to {move.to}"
@@ -192,10 +192,10 @@ def _find_request(snapshot: Snapshot, node: Node) -> tuple[Case, CaseEvent]:
         case = case_of(snapshot, node.root)
         return case, next(event for event in case.requests if event.node.root == node.root)
     case = Case(snapshot, node)
-    open_requests = case.requests_that_are("open")
+    open_requests = case.requests_with_outcome("open")
     if len(open_requests) > 1:
         raise Ambiguous(
-            f"that could be {either([event.node.key for event in open_requests])}", "give the request's key"
+            f"that could be {join_with_or([event.node.key for event in open_requests])}", "give the request's key"
         )
     if not open_requests:
         raise Refused(f"{case.key} has no open request", f"see: process status {shell_word(case.key)}")

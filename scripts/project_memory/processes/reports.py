@@ -8,7 +8,7 @@ from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Node
 from project_memory.processes.cases import Case, CaseEvent, cases_of
 from project_memory.processes.conditions import may_act, party_keys, unmet_requirements
-from project_memory.processes.definition import EVENT_WORDS, EXCEPTION, QUOTED_LENGTH, VERSION, Move, Process
+from project_memory.processes.definition import EVENT_WORDS, EXCEPTION, QUOTED_LENGTH, VERSION_PREDICATE, Move, Process
 from project_memory.processes.versions import Versions, process_names
 from project_memory.query.describe import origin
 from project_memory.query.pending import waits_on
@@ -40,7 +40,9 @@ def case_summary(case: Case) -> JsonObject:
 
 def case_status(case: Case) -> JsonObject:
     """Report a case in full: its summary, its facts, its past events and the moves that it can make next."""
-    facts = {name: value for name, value in case.snapshot.facts(case.node).items() if name not in (STEP, VERSION)}
+    facts = {
+        name: value for name, value in case.snapshot.facts(case.node).items() if name not in (STEP, VERSION_PREDICATE)
+    }
     return {
         **case_summary(case),
         "facts": facts,
@@ -65,7 +67,7 @@ def _describe_event(case: Case, event: CaseEvent) -> JsonObject:
 
 
 def _describe_next_move(case: Case, move: Move) -> JsonObject:
-    approved_requests = case.requests_that_are("approved", move)
+    approved_requests = case.requests_with_outcome("approved", move)
     return {
         "move": move.name,
         "to": move.to,

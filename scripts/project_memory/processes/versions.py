@@ -15,7 +15,7 @@ from project_memory.model.records import Fact, Node
 from project_memory.model.text import fold, shell_word
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import ENTITY_TYPES, PERSON, SPEC
-from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION, Process, fact_named
+from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION_PREDICATE, Process, fact_named
 from project_memory.store.definitions import definition, definition_key
 from project_memory.store.questions.guarded import STEP
 from project_memory.store.questions.processes import definitions_under, spec_facts
@@ -39,7 +39,7 @@ class Versions:
     """
 
     def __init__(self, snapshot: Snapshot, name: str) -> None:
-        self.node = snapshot.keyed(definition_key("process", name))
+        self.node = snapshot.node_with_key(definition_key("process", name))
         self.name = name
         self.facts: list[Fact] = []  # The fact that holds each version in `all`.
         if self.node:
@@ -47,7 +47,7 @@ class Versions:
             self.facts = spec_facts(snapshot, self.node)
         self.all: list[Process] = []
         for fact in self.facts:
-            spec_json = str(snapshot.shown(fact.value))
+            spec_json = str(snapshot.json_value(fact.value))
             self.all.append(Process(self.name, json.loads(spec_json)))
 
     @property
@@ -73,10 +73,10 @@ class Versions:
         """
         owner = self.latest.owner
         origin = writer.origin(attribution)
-        actor = writer.acting(origin)
+        actor = writer.effective_actor(origin)
         if not is_among(writer.snapshot, actor, [owner]):
             raise NotAllowed(
-                f"only the owner of {self.name}, {owner}, can {act}, not {actor.key}", writer.how_to_act_as(origin)
+                f"only the owner of {self.name}, {owner}, can {act}, not {actor.key}", writer.permission_hint(origin)
             )
 
 
@@ -119,7 +119,7 @@ def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> 
         if _is_unchanged(writer, versions, process):
             return Outcome(definition_key("process", versions.name), versions.latest_fact.id, created=False)
         # A later version always has a start time, so that it does not apply to the past.
-        attribution = attribution.said_by(_NO_FORM, at=attribution.at or "now", why=attribution.why)
+        attribution = attribution.with_same_speaker(_NO_FORM, at=attribution.at or "now", why=attribution.why)
         _check_not_before_latest(writer, versions, writer.at(attribution))
     else:
         publisher = writer.snapshot.key(origin.actor)
@@ -167,8 +167,8 @@ def _create_and_check_parties(writer: Writer, process: Process) -> None:
         parties += move.roles + process.judges(move)
     for party in dict.fromkeys(parties):
         if not fact_named(party):
-            writer.actor(party)  # Creates a new role or system, and raises for an unknown person.
-    if not is_role_key(process.owner) and writer.actor(process.owner).type != PERSON:
+            writer.find_or_create_actor(party)  # Creates a new role or system, and raises for an unknown person.
+    if not is_role_key(process.owner) and writer.find_or_create_actor(process.owner).type != PERSON:
         raise Refused(f"{process.owner} cannot own a process", "name a person or a role")
 
 
@@ -180,9 +180,9 @@ def _define_rules(writer: Writer, versions: list[Process], attribution: Draft) -
     name = versions[-1].name
     owner = versions[-1].owner
     common_fields = {"type": name, "process": name, "owner": owner}
-    # `said_by` keeps the speaker and drops the time, so the rules hold at all times, and not only from this version on.
-    undated = attribution.said_by(_NO_FORM)
-    step_rule = {**common_fields, "predicates": [STEP, VERSION], "events": [MOVE, EXCEPTION, RULING]}
+    # The new draft keeps the speaker but no time, so the rules hold at all times, and not only from this version on.
+    undated = attribution.with_same_speaker(_NO_FORM)
+    step_rule = {**common_fields, "predicates": [STEP, VERSION_PREDICATE], "events": [MOVE, EXCEPTION, RULING]}
     writer.define("rule", f"process.{name}", step_rule, undated)
     captured_facts: set[str] = set()
     for version in versions:

@@ -15,7 +15,8 @@ from project_memory.query.routes import ANY_KIND, Reach, Route, fits_a_float, sh
 from project_memory.query.rows import Rows
 from project_memory.query.stages import ROW_COUNT, Stages
 from project_memory.query.tree import Condition, Expression, FunctionCall, Path
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 
 _INTEGER_DIGITS = 18  # SQLite's integers hold any number of this many digits.
 
@@ -67,12 +68,14 @@ class _Aggregation:
         names = [column.name for column in columns]
         kinds = [column.kind for column in columns]
         table = self.rows.table(names, kinds, found, total=0)
-        table.groups = len(self.groups)
+        table.group_column_count = len(self.groups)
         table.notes = list(dict.fromkeys(self.notes))
         if found:
             first_row = found[0]
             table.total, *missing_counts = first_row[len(columns) :]  # The `totals` follow the columns.
-            table.missing = {measure.name: count for measure, count in zip(path_measures, missing_counts) if count}
+            table.missing_counts = {
+                measure.name: count for measure, count in zip(path_measures, missing_counts) if count
+            }
         return table
 
     def _statement(self, selected: list[str]) -> str:

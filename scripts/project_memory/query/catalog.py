@@ -87,9 +87,10 @@ def _predicates(snapshot: Snapshot, type: int) -> list[JsonObject]:
     """Describe a type's predicates. A ref has a shape for each type that it points at, and those are merged."""
     descriptions: dict[tuple[int, int, str], JsonObject] = {}
     for shape in snapshot.shapes.all:
-        is_recorded_yet = shape.first <= snapshot.known  # With --known-at, its first use may lie ahead.
+        # With --known-at, the shape's first use may lie ahead.
+        is_recorded_yet = shape.first_record_id <= snapshot.last_known_id
         if shape.type == type and is_recorded_yet and snapshot.shapes.is_used(shape):
-            use = (shape.via, shape.predicate, shape.form)
+            use = (shape.link_predicate, shape.predicate, shape.form)
             if use not in descriptions:
                 descriptions[use] = _predicate(snapshot, shape)
             if shape.target:
@@ -98,12 +99,12 @@ def _predicates(snapshot: Snapshot, type: int) -> list[JsonObject]:
 
 
 def _predicate(snapshot: Snapshot, shape: Shape) -> JsonObject:
-    spec = snapshot.shapes.spec(shape.type, shape.predicate, shape.via)
-    kind = snapshot.shapes.kind(shape.type, shape.predicate, shape.via)
+    spec = snapshot.shapes.spec(shape.type, shape.predicate, shape.link_predicate)
+    kind = snapshot.shapes.kind(shape.type, shape.predicate, shape.link_predicate)
     return {
         "name": snapshot.terms[shape.predicate],
         "role": shape.form,
-        "link": snapshot.terms[shape.via] if shape.via else None,  # The link that it is an attribute of.
+        "link": snapshot.terms[shape.link_predicate] if shape.link_predicate else None,
         "type": values.KINDS[shape.kind if kind is None else kind],
         "unit": spec.get("unit"),
         "many": bool(spec.get("many")) or shape.several,
@@ -134,8 +135,8 @@ def _sampled_records(snapshot: Snapshot, shape: Shape) -> str:
     )
     if shape.form == "attribute":
         owner_ids = node_ids
-        if shape.via:  # The attribute belongs to the nodes' links.
-            owner_ids = f"SELECT id FROM links WHERE event IN ({node_ids}) AND +predicate = {shape.via}"
+        if shape.link_predicate:  # The attribute belongs to the nodes' links.
+            owner_ids = f"SELECT id FROM links WHERE event IN ({node_ids}) AND +predicate = {shape.link_predicate}"
         is_live = snapshot.live("r.owner")
         return f"FROM attributes r WHERE r.predicate = {shape.predicate} AND r.owner IN ({owner_ids}) AND {is_live}"
     if shape.form == "fact":

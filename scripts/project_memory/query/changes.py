@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections import namedtuple
 from collections.abc import Sequence
 
-from project_memory.model.errors import Ambiguous, Unknown, either
+from project_memory.model.errors import Ambiguous, Unknown, join_with_or
 from project_memory.model.records import Correction, Fact, Link, Node, Observation, Record
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME
 from project_memory.query.story import Story, TimedRecord
 from project_memory.store.definitions import high_volume_types
-from project_memory.store.reader import NO_LIMIT
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import NO_LIMIT, id_list
+from project_memory.store.snapshot import Snapshot
 
 _MOST_SUGGESTED = 3
 
@@ -42,7 +42,9 @@ def find_session(snapshot: Snapshot, name: str) -> str:
     if not sessions:
         raise Unknown(f"no write came from the session {name!r}", "use --session last, or --since")
     if prefix and len(sessions) > 1 and prefix not in sessions:
-        raise Ambiguous(f"{name!r} could be the session {either(sessions[:_MOST_SUGGESTED])}", "give more of its id")
+        raise Ambiguous(
+            f"{name!r} could be the session {join_with_or(sessions[:_MOST_SUGGESTED])}", "give more of its id"
+        )
     return sessions[0]
 
 
@@ -70,7 +72,7 @@ def changes(
 
     for type in counted_types:
         if count := selection.count(_nodes(snapshot, [type])):
-            story.summarised[snapshot.terms[type]] = count
+            story.high_volume_counts[snapshot.terms[type]] = count
     return story
 
 

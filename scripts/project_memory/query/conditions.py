@@ -144,7 +144,7 @@ class Comparer:
             return self._period_label(reach, route.period, text)
         if route.kind == values.REF:
             return self._node_id(route, text)
-        value = values.typed(values.Untyped(text), route.kind, self.snapshot.zone, self.snapshot.now)
+        value = values.to_value(values.Untyped(text), route.kind, self.snapshot.zone, self.snapshot.now)
         if value is None:
             example = "19.90, or compare two paths with 'a - b > 0'" if route.kind == values.NUMBER else "true or false"
             raise Invalid(
@@ -169,19 +169,19 @@ class Comparer:
         REF.
         """
         snapshot = self.snapshot
-        if node := snapshot.keyed(ref):
+        if node := snapshot.node_with_key(ref):
             return node.root
         for type in route.types[:_MOST_TYPES_TRIED]:
-            node = snapshot.keyed(f"{snapshot.terms[type]}:{ref}") or refs.find_named(snapshot, ref, type)
+            node = snapshot.node_with_key(f"{snapshot.terms[type]}:{ref}") or refs.find_named(snapshot, ref, type)
             if node:
                 return node.root
         try:
             record = refs.resolve(snapshot, ref)
         except Failure:
-            if snapshot.known == EVERYTHING:  # No --known-at was given.
+            if snapshot.last_known_id == EVERYTHING:  # No --known-at was given.
                 raise
             # A node that was recorded after --known-at is no error: nothing pointed at it then.
-            record = refs.resolve(snapshot.at(snapshot.now, known=EVERYTHING), ref)
+            record = refs.resolve(snapshot.at(snapshot.now, last_known_id=EVERYTHING), ref)
         return record.root if isinstance(record, Node) else _NO_NODE
 
 

@@ -71,7 +71,7 @@ def _refuse_if_not_begun(snapshot: Snapshot, node: Node) -> None:
 def _describe_node(snapshot: Snapshot, node: Node) -> JsonObject:
     description = {**summary(snapshot, node), "facts": snapshot.facts(node), "attrs": snapshot.attrs(node)}
     if node.is_entity:
-        description["aliases"] = [snapshot.shown(fact.value) for fact in snapshot.facts_in_force(node, ALIAS)]
+        description["aliases"] = [snapshot.json_value(fact.value) for fact in snapshot.facts_in_force(node, ALIAS)]
     description["links"] = [_describe_link(snapshot, link) for link in snapshot.links_from(node.root)]
     facts = snapshot.facts_in_force(node)
     description["since"] = {snapshot.terms[fact.predicate]: snapshot.zone.iso(fact.at) for fact in facts}
@@ -85,7 +85,7 @@ def _describe_node(snapshot: Snapshot, node: Node) -> JsonObject:
     description["readings"] = _latest_observations(snapshot, node)
     if spec := snapshot.fact_text(node.id, SPEC):  # The node is a definition, and is shown as its JSON.
         description["text"] = spec
-    all_unverified = snapshot.doubted()  # The corrections in the whole memory whose quote was not found.
+    all_unverified = snapshot.unverified_changes()  # The corrections in the whole memory whose quote was not found.
     unverified_corrections = [record for record in all_unverified if snapshot.subject_of(record).root == node.root]
     description["unverified_corrections"] = [snapshot.permanent_id(record.id) for record in unverified_corrections]
     if ending := snapshot.ending(node.root):
@@ -168,8 +168,8 @@ def _states(snapshot: Snapshot, node: Node) -> JsonObject:
 def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
     """Describe what points at a node: for each predicate, the first few nodes whose link or fact does."""
     found = []
-    # A shape with `via` is an attribute of a link, and not a node's own link or fact.
-    shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.via]
+    # A shape with a `link_predicate` is an attribute of a link, and not a node's own link or fact.
+    shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.link_predicate]
     distinct_uses = dict.fromkeys((shape.predicate, shape.form) for shape in shapes)
     for predicate, form in distinct_uses:
         if form == "link" and predicate not in (SUPERSEDES, RESOLVES):  # Those two are shown under "ended".
@@ -222,7 +222,7 @@ def _latest_observations(snapshot: Snapshot, node: Node) -> JsonObject:
         if found := snapshot.select(Observation, is_latest, node.root, predicate):
             [observation] = found
             latest[snapshot.terms[predicate]] = {
-                "value": snapshot.shown(observation.value),
+                "value": snapshot.json_value(observation.value),
                 "at": snapshot.zone.iso(observation.at),
             }
     return latest
@@ -236,7 +236,7 @@ def _describe_other(snapshot: Snapshot, record: Record) -> JsonObject:
     at = subject.at
     if isinstance(record, Reading):  # A fact or an observation.
         name = snapshot.terms[record.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
-        value = snapshot.shown(record.value)
+        value = snapshot.json_value(record.value)
         at = record.at
         description.update(predicate=name, value=value, text=f"{name} = {value}")
         if isinstance(record, Fact) and status == "current":

@@ -14,7 +14,7 @@ from project_memory.query.routes import ANY_KIND, Bindings, Reach, Route, fits_a
 from project_memory.query.steps import Steps
 from project_memory.query.syntax import Parser
 from project_memory.query.tree import Condition, Expression, FunctionCall, Literal, Operation, Path, Period
-from project_memory.store.derived import UNBOUNDED
+from project_memory.store.derived import UNBOUNDED_DECIMALS
 from project_memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -206,5 +206,5 @@ def _exact_decimal(sql: str) -> Route:
     """Return a route to a number that `sql` gives as exact text. It prints as that, but compares as a float."""
     route = Route(f"approximate({sql})", values.NUMBER)
     route.spelled = sql
-    route.decimals = UNBOUNDED
+    route.decimals = UNBOUNDED_DECIMALS
     return route

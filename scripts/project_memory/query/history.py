@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from project_memory.model.records import Correction, Fact, Link, Node, Reading, Record
 from project_memory.model.times import BEGINNING
-from project_memory.model.vocabulary import ENTITY_TEXT, NAME, RESOLVES, SPEC, SUPERSEDES
+from project_memory.model.vocabulary import ENTITY_TEXT, LAST_INTERNAL_PREDICATE, NAME, RESOLVES, SUPERSEDES
 from project_memory.query.story import Story, TimedRecord
 from project_memory.store import merges, refs
 from project_memory.store.definitions import high_volume_types
-from project_memory.store.reader import NO_LIMIT
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import NO_LIMIT, id_list
+from project_memory.store.snapshot import Snapshot
 
 _LONGEST_LINEAGE = 1000  # The most records that `_lineage` follows.
 
-# SQL conditions on a fact `r`. The internal predicates, such as an entity's name, have the ids up to SPEC.
+# SQL conditions on a fact `r`. An internal fact is one such as an entity's name.
 # Here and below, a unary + keeps SQLite from using an index on that column.
-_IS_INTERNAL_FACT = f"+r.predicate <= {SPEC}"
-_IS_ORDINARY_FACT = f"+r.predicate > {SPEC}"
+_IS_INTERNAL_FACT = f"+r.predicate <= {LAST_INTERNAL_PREDICATE}"
+_IS_ORDINARY_FACT = f"+r.predicate > {LAST_INTERNAL_PREDICATE}"
 
 
 def history(snapshot: Snapshot, ref: str, limit: int) -> Story:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import EVIDENCE
 from project_memory.query.names import is_entry_type
@@ -10,7 +10,8 @@ from project_memory.query.question import Page, Question, Table
 from project_memory.query.routes import Reach
 from project_memory.query.rows import Rows
 from project_memory.query.tree import SortOrder
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 _MOST_DEFAULT_COLUMNS = 14
 _TEXT_SAMPLE = 200  # This many events of a type are sampled, to see whether it needs a text column by default.
@@ -104,7 +105,7 @@ def _default_columns(rows: Rows) -> list[str]:
     if rows.are_observations:
         return ["subject", "predicate", "value", "at", "by"]
     built_ins = _default_built_ins(rows)
-    predicates = [name for name in _used_predicates(rows) if name != CITED_CODE]
+    predicates = [name for name in _used_predicates(rows) if name != CITED_CODE_ATTRIBUTE]
     if is_entry_type(rows.type):  # Where a predicate has taken a built-in's name, `_name` still means the built-in.
         predicate_names = {fold(predicate) for predicate in predicates}
         built_ins = [f"_{name}" if name in predicate_names else name for name in built_ins]
@@ -135,8 +136,9 @@ def _used_predicates(rows: Rows) -> list[str]:
     for shape in snapshot.shapes.all:
         if shape.type != rows.type or shape.form == "observation":
             continue
-        is_of_another_link = shape.via and shape.via != each_link  # `via` is the link that has this attribute.
-        is_recorded_yet = shape.first <= snapshot.known  # With --known-at, its first use may lie ahead.
+        is_of_another_link = shape.link_predicate and shape.link_predicate != each_link
+        # With --known-at, the shape's first use may lie ahead.
+        is_recorded_yet = shape.first_record_id <= snapshot.last_known_id
         if is_recorded_yet and not is_of_another_link:
             names.append(snapshot.terms[shape.predicate])
     return names

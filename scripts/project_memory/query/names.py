@@ -30,7 +30,7 @@ def predicate_names(snapshot: Snapshot, types: Sequence[int]) -> list[str]:
     terms, shapes = snapshot.terms, snapshot.shapes
     names = []
     for shape in shapes.all:
-        belongs_to_a_link = bool(shape.via)
+        belongs_to_a_link = bool(shape.link_predicate)
         if shape.type in types and not belongs_to_a_link and shape.form != "observation":
             names.append(terms[shape.predicate])
     if any(is_entry_type(type) for type in types):
@@ -88,9 +88,9 @@ def unknown_step(snapshot: Snapshot, types: Sequence[int], step: PathStep) -> Un
     backward_steps = []
     link_by_attribute = {}
     for shape in snapshot.shapes.all:
-        if shape.via:  # The predicate is an attribute of the link `via`.
+        if shape.link_predicate:  # The predicate is an attribute of a link.
             if shape.type in types:
-                link_by_attribute[terms[shape.predicate]] = terms[shape.via]
+                link_by_attribute[terms[shape.predicate]] = terms[shape.link_predicate]
         elif shape.target in types:
             backward_steps.append(f"^{terms[shape.predicate]}")
 

@@ -168,7 +168,7 @@ class Paths:
         shapes = []
         for shape in self.snapshot.shapes.all:
             if shape.predicate == predicate and shape.kind == values.REF:
-                belongs_to_a_link = bool(shape.via)
+                belongs_to_a_link = bool(shape.link_predicate)
                 if not belongs_to_a_link and shape.form != "observation":
                     shapes.append(shape)
         return shapes

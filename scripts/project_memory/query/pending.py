@@ -9,11 +9,12 @@ from project_memory.model.records import Node
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import DUE, FIRST_ENTRY, FOR, LAST_ENTRY
 from project_memory.store.inforce import root_of
+from project_memory.store.reader import id_list
 from project_memory.store.roles import roles_of
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.snapshot import Snapshot
 
 
-class Waiting:
+class PendingEvent:
     """An open event. `due` is the last instant that is in time, or None if it has no deadline."""
 
     def __init__(
@@ -36,14 +37,14 @@ def deadline(snapshot: Snapshot, kind: int | None, stored: object) -> int | None
     return None
 
 
-def pending(snapshot: Snapshot, party: Node | None = None) -> list[Waiting]:
+def pending(snapshot: Snapshot, party: Node | None = None) -> list[PendingEvent]:
     """Return what is waiting, with the soonest due first, and then the newest.
 
     With `party`, return only what is for that person or agent, or for a role that they hold.
     """
     actions_and_questions = id_list([snapshot.terms.find("action"), snapshot.terms.find("question")])
     for_anyone_sql = (
-        f"SELECT {snapshot.version('link.event')} FROM links link"
+        f"SELECT {snapshot.latest_version_id('link.event')} FROM links link"
         f" WHERE link.predicate = {FOR} AND {snapshot.live('link.id')}"
     )
     if party:
@@ -59,7 +60,7 @@ def pending(snapshot: Snapshot, party: Node | None = None) -> list[Waiting]:
         f" AND (event.type IN ({actions_and_questions}) OR {is_not_an_entry})"
         " ORDER BY event.at DESC, event.id DESC"
     )
-    newest_first = [Waiting(snapshot, *row) for row in rows]
+    newest_first = [PendingEvent(snapshot, *row) for row in rows]
     return sorted(newest_first, key=lambda item: NEVER if item.due is None else item.due)
 
 
@@ -67,12 +68,12 @@ def _ids_with_roles(snapshot: Snapshot, party: Node) -> list[int]:
     """Return the party's own id, and the ids of the roles that it holds."""
     ids = [party.id]
     for role_key in roles_of(snapshot, party):
-        if role := snapshot.keyed(role_key):
+        if role := snapshot.node_with_key(role_key):
             ids.append(role.id)
     return ids
 
 
-def own_first(snapshot: Snapshot, waiting: list[Waiting]) -> list[Waiting]:
+def with_own_first(snapshot: Snapshot, waiting: list[PendingEvent]) -> list[PendingEvent]:
     """In a team's memory, move to the front what waits on the person who types in this copy."""
     if not waiting or not snapshot.has_merged:
         return waiting

@@ -86,8 +86,8 @@ class Table:
         self.total = total
         self.offset = 0
         self.kinds: list[int] = []  # The kind of each column's values, such as `values.NUMBER`.
-        self.groups = 0  # How many of the columns, from the left, come from `--group-by`.
-        self.missing: dict[str, int] = {}  # For each measure, how many rows lack it.
+        self.group_column_count = 0  # How many of the columns, from the left, come from `--group-by`.
+        self.missing_counts: dict[str, int] = {}  # For each measure, how many rows lack it.
         self.notes: list[str] = []  # Remarks to print with the table.
 
     @property

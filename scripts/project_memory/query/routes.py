@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from project_memory.model import values
-from project_memory.store.derived import UNBOUNDED
+from project_memory.store.derived import UNBOUNDED_DECIMALS
 from project_memory.store.shapes import Shape
 
 # Stands in for a kind of value, such as `values.TEXT`, where a reach's routes differ in kind or a predicate is unused.
@@ -211,6 +211,6 @@ def any_of(tests: list[str]) -> str:
 def fits_a_float(digits: int, decimals: int) -> bool:
     """Whether floats are exact enough for numbers with this many digits before and after the decimal point.
 
-    One digit is kept spare for rounding. `UNBOUNDED` decimals mean that their number is not known.
+    One digit is kept spare for rounding. `UNBOUNDED_DECIMALS` means that the number of decimals is not known.
     """
-    return decimals < UNBOUNDED and digits + decimals < values.EXACT_DIGITS
+    return decimals < UNBOUNDED_DECIMALS and digits + decimals < values.EXACT_DIGITS

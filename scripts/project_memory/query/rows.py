@@ -81,12 +81,12 @@ class Rows:
             # The WITH only gives the name `id` to the one column of that SELECT.
             ids = f"WITH found (id) AS ({self.candidate_ids_sql}) SELECT id FROM found"
             table = f"(SELECT DISTINCT id FROM ({ids})) candidate CROSS JOIN nodes n"
-            conditions = [f"n.id = {snapshot.version('candidate.id')}", f"+n.type = {self.type}"]
+            conditions = [f"n.id = {snapshot.latest_version_id('candidate.id')}", f"+n.type = {self.type}"]
         else:
             table = "nodes n INDEXED BY nodes_by_type"
             conditions = [f"n.type = {self.type}"]
         reads_whole_type = in_bulk and not self.candidate_ids_sql
-        is_counted = snapshot.counts("n", is_entity=self.is_entity, in_bulk=reads_whole_type)
+        is_counted = snapshot.is_counted("n", is_entity=self.is_entity, in_bulk=reads_whole_type)
         conditions.append(is_counted)  # The row has begun, and is not voided, erased or retired.
         conditions += self.conditions
         if self.has_period:  # A row without a time is stored at BEGINNING, and lies in no period.

@@ -126,7 +126,7 @@ def _checked_argument(snapshot: Snapshot, name: str, kind: str, text: str) -> st
     if kind in ("date", "instant"):
         time_span(snapshot, text)  # Refuses what is not a time.
         return text
-    value = values.typed(values.Untyped(text), values.KINDS.index(kind), snapshot.zone, snapshot.now)
+    value = values.to_value(values.Untyped(text), values.KINDS.index(kind), snapshot.zone, snapshot.now)
     if value is None:
         raise Invalid(f"the parameter {name} is a {kind}, and {text[:_LONGEST_IN_ERROR]!r} is not")
     return text

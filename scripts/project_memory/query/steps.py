@@ -13,13 +13,15 @@ from project_memory.model import values
 from project_memory.model.times import BEGINNING
 from project_memory.model.vocabulary import ALIAS, NAME
 from project_memory.query.routes import Bindings, CrossedLink, Route
-from project_memory.store.derived import UNBOUNDED
-from project_memory.store.inforce import root_of, sameness
+from project_memory.store.derived import UNBOUNDED_DECIMALS
+from project_memory.store.inforce import comparable_value_sql, root_of
+from project_memory.store.reader import id_list
 from project_memory.store.shapes import Shape
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.snapshot import Snapshot
 
 # Types that store a predicate in the same way share one route, so these are the keys by which shapes are grouped.
-# `form`, `kind` and `via` are as in `Shape`. `many` says that the predicate is defined to hold several values at once.
+# `form` and `kind` are as in `Shape`, and `via` is the shape's `link_predicate`.
+# `many` says that the predicate is defined to hold several values at once.
 _ForwardWay = namedtuple("_ForwardWay", "form kind many")
 _BackwardWay = namedtuple("_BackwardWay", "form via is_entity many")
 
@@ -129,7 +131,9 @@ class Steps:
         types_by_way: dict[_BackwardWay, set[int]] = {}
         for shape in shapes:
             is_entity = bool(self.shapes.is_entity(shape.type))
-            way = _BackwardWay(shape.form, shape.via, is_entity, self._holds_many(shape.type, shape.predicate))
+            way = _BackwardWay(
+                shape.form, shape.link_predicate, is_entity, self._holds_many(shape.type, shape.predicate)
+            )
             types_by_way.setdefault(way, set()).add(shape.type)
         predicate = shapes[0].predicate
         return [self._backward(start, predicate, way, types, at) for way, types in types_by_way.items()]
@@ -150,7 +154,7 @@ class Steps:
                 converted = f"CASE {alias}.kind WHEN {values.REF} THEN {key} ELSE {converted} END"
                 route.types = []
             route.value = f"CASE {alias}.kind WHEN {route.kind} THEN {alias}.value ELSE {converted} END"
-            route.decimals = UNBOUNDED  # The shapes do not know how many decimals a converted number has.
+            route.decimals = UNBOUNDED_DECIMALS  # The shapes do not know how many decimals a converted number has.
         if route.kind == values.NUMBER:  # A number is printed as it was written: 19.90, and not 19.9.
             route.spelled = f"CASE WHEN {route.value} IS NOT NULL THEN coalesce({alias}.spelling, {alias}.value) END"
 
@@ -194,7 +198,7 @@ class Steps:
         self.read_value(route, attribute, shapes)
         # An attribute has no id, so one number is made of its owner's id and its place in the list.
         route.identity = f"({attribute}.owner << {_ITEM_BITS}) + {attribute}.item"
-        belongs_to_a_link = bool(shapes[0].via)
+        belongs_to_a_link = bool(shapes[0].link_predicate)
         if kind in _ATTRIBUTE_INDEXES and not belongs_to_a_link and not self._is_retyped(shapes, kind):
             owners = (
                 f"SELECT {root_of('event')} FROM attributes attribute INDEXED BY {_ATTRIBUTE_INDEXES[kind]}"
@@ -224,16 +228,16 @@ class Steps:
                 f"{has_predicate} AND {pointer}.target = {start.value} AND {snapshot.live(f'{pointer}.id')}",
             )
             route.link = CrossedLink(pointer, route.types, predicate)
-            owner = snapshot.version(f"{pointer}.event")
+            owner = snapshot.latest_version_id(f"{pointer}.event")
         elif way.form == "fact":
             holds = snapshot.holds(pointer, many=way.many, at=at)
             route.join(f"facts {pointer} INDEXED BY facts_by_value", f"{refers_here} AND {holds}")
-            owner = snapshot.version(f"{pointer}.subject")
+            owner = snapshot.latest_version_id(f"{pointer}.subject")
         else:
             route.join(f"attributes {pointer} INDEXED BY attributes_by_ref", refers_here)
             owner = f"{pointer}.owner"
 
-        is_counted = snapshot.counts(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
+        is_counted = snapshot.is_counted(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
         route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {is_counted}")
         if at and not way.is_entity:  # With `@then`, only the events that had happened by then count.
             route.conditions.append(f"{node}.at <= {at}")
@@ -247,7 +251,8 @@ class Steps:
         """
         snapshot = self.snapshot
         just_before = "run_start.at - 1"
-        same_value = sameness("run_start") if many else None  # With `many`, each value has a history of its own.
+        # With `many`, each value has a history of its own.
+        same_value = comparable_value_sql("run_start") if many else None
         previous_id = snapshot.latest_fact("run_start.subject", "run_start.predicate", value=same_value, at=just_before)
         follows_an_equal_fact = (
             f"SELECT 1 FROM facts previous WHERE previous.id = {previous_id}"
@@ -266,7 +271,7 @@ class Steps:
             return f"{route.node}.id"
         if all(self.shapes.is_entity(type) for type in route.types):
             return route.value
-        return self.snapshot.version(route.value)
+        return self.snapshot.latest_version_id(route.value)
 
     def _holds_many(self, type: int, predicate: int) -> bool:
         return bool(self.shapes.spec(type, predicate).get("many"))

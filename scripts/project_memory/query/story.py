@@ -6,7 +6,7 @@ from collections import namedtuple
 
 from project_memory.model.records import Correction, Fact, Link, Node, Reading, Record
 from project_memory.model.times import BEGINNING
-from project_memory.model.vocabulary import SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE
 from project_memory.query.describe import fact_status, origin
 from project_memory.store.snapshot import Snapshot
 
@@ -38,13 +38,13 @@ class Story:
     def __init__(self, snapshot: Snapshot, records: list[TimedRecord], *, limit: int, total: int) -> None:
         in_order = sorted(records, key=lambda timed: (timed.at, timed.record.id))
         latest = in_order[-limit:] if limit else in_order
-        self.lines = [line(snapshot, timed.record, timed.at) for timed in latest]
+        self.lines = [story_line(snapshot, timed.record, timed.at) for timed in latest]
         self.total = total
-        self.summarised: dict[str, int] = {}  # The counts of high-volume types, whose records get no lines.
+        self.high_volume_counts: dict[str, int] = {}  # The counts of high-volume types, whose records get no lines.
         self.key = ""  # For `history`, the key of the node that the story is about.
 
 
-def line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
+def story_line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
     """Describe a record that took effect at the time `at`. The key and type are those of the node that it concerns."""
     subject = snapshot.subject_of(record)
     write = snapshot.write_of(record.id)
@@ -85,9 +85,9 @@ def _node_content(snapshot: Snapshot, node: Node) -> JsonObject:
 
 def _reading_content(snapshot: Snapshot, subject: Node, reading: Reading) -> JsonObject:
     name = snapshot.terms[reading.predicate].lstrip("_")  # Internal predicates are stored as `_name` and so on.
-    is_internal = reading.predicate <= SPEC  # They have the lowest ids, and cannot be retyped.
+    is_internal = reading.predicate <= LAST_INTERNAL_PREDICATE  # These cannot be retyped.
     kind = None if is_internal else snapshot.shapes.kind(subject.type, reading.predicate)
-    value = snapshot.shown(reading.value, kind)
+    value = snapshot.json_value(reading.value, kind)
     content = {"record": reading.NOUN, "predicate": name, "value": value, "text": f"{name} = {_as_text(value)}"}
     if isinstance(reading, Fact):
         content["until"] = snapshot.zone.iso(reading.until)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from project_memory.model import values
-from project_memory.model.errors import Unknown, either, nearest, suggest
+from project_memory.model.errors import Unknown, join_with_or, nearest, suggest
 from project_memory.model.text import fold, without_accents
 from project_memory.query.routes import Reach, Route
 from project_memory.query.tree import Literal
@@ -50,7 +50,7 @@ def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
     for shape in text_shapes:
         stored_texts += _stored_texts(snapshot, shape)
     if similar := _similar(text, stored_texts):
-        hint = f"did you mean {either(similar[:_MOST_SUGGESTED])}? To ask for exactly this, quote it"
+        hint = f"did you mean {join_with_or(similar[:_MOST_SUGGESTED])}? To ask for exactly this, quote it"
         raise Unknown(f"{reach.text} has never been {text[:_LONGEST_IN_ERROR]!r}", hint)
 
 
@@ -60,7 +60,7 @@ def _choices(snapshot: Snapshot, route: Route) -> Sequence[str]:
         return route.choices
     allowed = []
     for shape in route.shapes:
-        allowed += snapshot.shapes.spec(shape.type, shape.predicate, shape.via).get("allowed", [])
+        allowed += snapshot.shapes.spec(shape.type, shape.predicate, shape.link_predicate).get("allowed", [])
     return allowed
 
 

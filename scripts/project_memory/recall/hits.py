@@ -14,17 +14,17 @@ _MOST_ANSWERS = 3
 class Hit:
     """One result of a search.
 
-    `found` is the candidate that matched. `node` is the record to show: the candidate's own, or the one that has
+    `candidate` is what matched. `node` is the record to show: the candidate's own, or the one that has
     superseded it. `status` is that of `node`.
     """
 
-    def __init__(self, found: Candidate, node: Node, status: str) -> None:
-        self.found = found
+    def __init__(self, candidate: Candidate, node: Node, status: str) -> None:
+        self.candidate = candidate
         self.node = node
         self.status = status
-        self.score = found.score
+        self.score = candidate.score
         # The node's facts that matched, and whether each is in force. A successor did not match, so it has none.
-        self.facts = found.facts if node is found.node else []
+        self.facts = candidate.facts if node is candidate.node else []
         self.answers: list[Node] = []  # The entries that resolved `node`, if it is resolved.
 
 

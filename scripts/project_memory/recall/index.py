@@ -13,16 +13,17 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterator
 
-from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.model import values
 from project_memory.model.errors import Busy, ReadOnly
-from project_memory.model.vocabulary import DEFINITION, FIRST_ENTRY, LAST_ENTRY, MESSAGE, SPEC
+from project_memory.model.vocabulary import DEFINITION, FIRST_ENTRY, LAST_ENTRY, LAST_INTERNAL_PREDICATE, MESSAGE
 from project_memory.recall import tokens
 from project_memory.store.connection import explain
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.memory import Memory
+from project_memory.store.reader import last_id
 from project_memory.store.settings import State
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.snapshot import Snapshot
 
 # `details` holds entities, facts and links. `routine` holds messages and high-volume events, and `events` all other
 # events that are not entries.
@@ -30,7 +31,7 @@ TIERS = ("entries", "details", "events", "routine")
 # Two rows of `search_words` hold each tier's totals. Their leading space keeps them apart from real tokens.
 RECORDS = " records"
 TOKENS = " tokens"
-UNSEARCHED = ("session", "branch", CITED_CODE)  # Attributes that are not indexed.
+UNSEARCHED_ATTRIBUTES = ("session", "branch", CITED_CODE_ATTRIBUTE)
 _BATCH = 20_000  # Ids that are read at a time.
 _MOST_UNSTORED_COUNTS = 100_000  # A tier's counts are written out once it has this many distinct tokens in memory.
 _CHARACTERS_COMPARED_WITH_KEY = 2000
@@ -40,7 +41,7 @@ def is_current(db: sqlite3.Connection) -> bool:
     return State(db).get("index", "version") == str(tokens.VERSION)
 
 
-def ensure(memory: Memory) -> None:
+def ensure_current(memory: Memory) -> None:
     """Rebuild an outdated index. Where the file cannot be written, build one that lasts as long as this process."""
     if is_current(memory.db):
         return
@@ -86,7 +87,7 @@ def rebuild(snapshot: Snapshot, progress: Callable[[int, int], None] | None = No
 
 
 def tier_of(type: int, *, is_entity: bool, routine: set[int]) -> str:
-    """The tier of a node. `routine` is what `routine_types` gives."""
+    """The tier of a node. `routine` is what `low_tier_types` gives."""
     if FIRST_ENTRY <= type <= LAST_ENTRY:
         return "entries"
     if is_entity:
@@ -94,13 +95,13 @@ def tier_of(type: int, *, is_entity: bool, routine: set[int]) -> str:
     return "routine" if type in routine else "events"
 
 
-def routine_types(snapshot: Snapshot) -> set[int]:
+def low_tier_types(snapshot: Snapshot) -> set[int]:
     return {MESSAGE, *high_volume_types(snapshot)}
 
 
 def add(snapshot: Snapshot, first: int, last: int, progress: Callable[[int, int], None] | None = None) -> None:
     """Index the records with ids from `first` to `last`. `progress` is told how many ids are done, and of how many."""
-    routine = routine_types(snapshot)
+    routine = low_tier_types(snapshot)
     writers = {name: _TierWriter(snapshot.db, name) for name in TIERS}
     for start in range(first, last + 1, _BATCH):
         end = min(last, start + _BATCH - 1)
@@ -118,7 +119,7 @@ def add(snapshot: Snapshot, first: int, last: int, progress: Callable[[int, int]
 
 def remove(snapshot: Snapshot, first: int, last: int) -> None:
     """Take the records with ids from `first` to `last` out of the index. They must not have changed since `add`."""
-    routine = routine_types(snapshot)
+    routine = low_tier_types(snapshot)
     writers = {name: _TierWriter(snapshot.db, name) for name in TIERS}
     for start in range(first, last + 1, _BATCH):
         end = min(last, start + _BATCH - 1)
@@ -208,7 +209,7 @@ def _attribute_texts(snapshot: Snapshot, first: int, last: int) -> dict[int, str
     for owner, text in snapshot.db.execute(
         "SELECT attribute.owner, attribute.value FROM terms term CROSS JOIN attributes attribute"
         " ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?"
-        f" AND +attribute.kind = {values.TEXT} WHERE term.name NOT IN {UNSEARCHED}",
+        f" AND +attribute.kind = {values.TEXT} WHERE term.name NOT IN {UNSEARCHED_ATTRIBUTES}",
         (first, last),
     ):
         texts[owner] = f"{texts.get(owner, '')}\n{text}"
@@ -223,7 +224,7 @@ def _fact_texts(snapshot: Snapshot, first: int, last: int) -> Iterator[tuple[int
         f" WHERE fact.id BETWEEN ? AND ? AND fact.value IS NOT NULL AND +subject.type != {DEFINITION}",
         (first, last),
     ):
-        is_internal = predicate <= SPEC  # The internal predicates, such as an entity's name, have the lowest ids.
+        is_internal = predicate <= LAST_INTERNAL_PREDICATE
         name = "" if is_internal else snapshot.terms[predicate]
         text = "" if kind in (values.REF, values.INSTANT) else values.spelled(kind, value, spelling)
         yield id, f"{name} {text}\n{why or ''}\n{quote or ''}"

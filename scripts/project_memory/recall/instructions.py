@@ -43,7 +43,9 @@ class InstructionFiles:
             return False
         if (source, host) not in self._host_loads_file:
             names = [host] if host else hosts.NAMES
-            self._host_loads_file[source, host] = any(hosts.named(name).loads(source, self._root) for name in names)
+            self._host_loads_file[source, host] = any(
+                hosts.by_name(name).loads_as_instructions(source, self._root) for name in names
+            )
         return self._host_loads_file[source, host]
 
     def _is_still_in_file(self, entry: Node) -> bool:

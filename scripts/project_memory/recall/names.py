@@ -22,7 +22,7 @@ _FRAMING = ("decided", "decide", "agreed", "going", "remember", "note", "noted",
 _UNTELLING_WORDS = {*STOP_WORDS, *EVERYDAY_WORDS, *_FRAMING}
 
 
-def name_of(entry: Node, type: str) -> str:
+def short_name_of(entry: Node, type: str) -> str:
     """Return an entry's short name: `rounding` for the key `decision:rounding`.
 
     If the key says little, the name is made from the telling words of the text: those that may name a subject.
@@ -34,7 +34,7 @@ def name_of(entry: Node, type: str) -> str:
 
 def _whole_name(entry: Node, type: str) -> str:
     name = without_digest(entry.key).removeprefix(f"{type}:")
-    if is_made(entry, type):
+    if has_generated_key(entry, type):
         return _name_from_text(entry.text) if has_poor_key(entry, type) else name
     if _is_only_an_id(name, entry.text):
         return f"{name}-{_name_from_text(entry.text)}".rstrip("-")
@@ -49,7 +49,7 @@ def _is_only_an_id(name: str, text: str) -> bool:
     return len(whole_words) <= 1 and set(words(name)).isdisjoint(words(text[:_READ_CHARACTERS]))
 
 
-def is_made(entry: Node, type: str) -> bool:
+def has_generated_key(entry: Node, type: str) -> bool:
     """Whether the entry's key was generated from the first words of its text, because none was chosen."""
     _, _, name = entry.key.partition(":")
     first_character = entry.text[:1]
@@ -103,7 +103,7 @@ def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
 
 
 def _entries_with_keys(snapshot: Snapshot, name: str) -> list[Node]:
-    found = [snapshot.keyed(f"{type}:{name.strip()}") for type in ENTRY_TYPES]
+    found = [snapshot.node_with_key(f"{type}:{name.strip()}") for type in ENTRY_TYPES]
     return [entry for entry in found if entry]
 
 
@@ -114,9 +114,9 @@ def _entries_named(snapshot: Snapshot, name: str) -> list[Node]:
     """
     wanted = fold(one_line(name))
     found = []
-    for entry in snapshot.open_events(snapshot.terms.find_all(ENTRY_TYPES)):
+    for entry in snapshot.events_in_force(snapshot.terms.find_all(ENTRY_TYPES)):
         type = snapshot.terms[entry.type]
-        short_name = fold(name_of(entry, type))
+        short_name = fold(short_name_of(entry, type))
         if wanted in (short_name, f"{type}:{short_name}"):
             found.append(entry)
     return found or _entries_with_keys(snapshot, name)

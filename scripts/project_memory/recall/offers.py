@@ -16,7 +16,7 @@ from project_memory.recall.postings import Postings
 from project_memory.recall.ranking import Ranking
 from project_memory.recall.requests import COMMON_WEIGHT, Request
 from project_memory.recall.terms import USUAL_SIZE, Lexicon, Term, weigh
-from project_memory.store.questions.search import Scope, keywords_of, nodes_within, sizes_of_types
+from project_memory.store.questions.search import SearchFilters, keywords_of, nodes_within, sizes_of_types
 from project_memory.store.snapshot import Snapshot
 
 _ROWS_READ = {"entries": 600, "details": 120, "events": 120}  # For each tier of the index that is searched.
@@ -36,7 +36,7 @@ _BAR_WHEN_NAMED = 0.6  # For a record that a short request names.
 _SHARE_OF_BEST_SCORE = 0.7  # No bar is lower than this share of the best score that passed.
 
 
-class Judged:
+class JudgedRecord:
     """A record that shares words with a prompt, with its score and the bar that the score must reach."""
 
     def __init__(self, evidence: Evidence, bar: float) -> None:
@@ -50,7 +50,7 @@ class Judged:
         return self.score >= self.bar
 
 
-def judge(snapshot: Snapshot, request: Request) -> list[Judged]:
+def judge(snapshot: Snapshot, request: Request) -> list[JudgedRecord]:
     """Return the records that come closest to a prompt, ordered by how far each is above its bar."""
     found = _gather_evidence(snapshot, request)
     if not found:
@@ -59,14 +59,14 @@ def judge(snapshot: Snapshot, request: Request) -> list[Judged]:
     judged = []
     for evidence in found:
         bar = _bar(request, evidence) + _allowance_for_chance(sizes[evidence.node.type])
-        judged.append(Judged(evidence, bar))
+        judged.append(JudgedRecord(evidence, bar))
     best = max((record.score for record in judged if record.passes), default=0)
     for record in judged:  # A record that is far behind the best one is not offered beside it.
         record.bar = max(record.bar, best * _SHARE_OF_BEST_SCORE)
     return sorted(judged, key=lambda record: record.score - record.bar, reverse=True)
 
 
-def offers(snapshot: Snapshot, judged: list[Judged]) -> list[Hit]:
+def choose_offers(snapshot: Snapshot, judged: list[JudgedRecord]) -> list[Hit]:
     """Return the hits to offer, best first: the records that passed, or those that have superseded them.
 
     A record that has ended is left out, unless it is a resolved question whose answers can be shown with it.
@@ -105,7 +105,7 @@ def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
 def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int) -> list[Evidence]:
     """Return an `Evidence`, not yet weighed, for each of the `count` records that share most with these terms."""
     terms = terms[:_MOST_TERMS]
-    postings = Postings(snapshot, lexicon, Scope())
+    postings = Postings(snapshot, lexicon, SearchFilters())
     postings.gather(terms, _ROWS_READ)
     postings.follow_names(entries_only=True)
     ranking = Ranking(postings, terms)

@@ -11,7 +11,7 @@ from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME
 from project_memory.query.describe import summary
 from project_memory.recall import tokens
 from project_memory.recall.hits import Hit
-from project_memory.recall.index import UNSEARCHED
+from project_memory.recall.index import UNSEARCHED_ATTRIBUTES
 from project_memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -41,7 +41,7 @@ def hit_as_json(snapshot: Snapshot, hit: Hit, query_tokens: set[str]) -> JsonObj
         headline = " | ".join(part for part in parts if part)
     shown_why = (node.why or "")[:_WHY_WIDTH]
     shown_tokens = set(tokens.tokens(f"{headline} {shown_why}"))
-    matched_node = hit.found.node  # This differs from `node` if `node` has superseded it.
+    matched_node = hit.candidate.node  # This differs from `node` if `node` has superseded it.
     return {
         **result,
         "headline": headline,
@@ -74,7 +74,7 @@ def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
     yield "why", (node.why or "")[_WHY_WIDTH:]
     for predicate, items in snapshot.attributes(node.id).items():
         name = snapshot.terms[predicate]
-        if name not in UNSEARCHED:
+        if name not in UNSEARCHED_ATTRIBUTES:
             for kind, stored, _spelling in items:
                 if kind == values.TEXT:
                     yield name, str(stored)
@@ -82,7 +82,7 @@ def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
         name = _BUILT_IN_NAMES.get(fact.predicate) or snapshot.terms[fact.predicate]
         if not in_force:
             name = f"former {name}" if snapshot.is_live(fact.id) else f"retracted {name}"
-        yield name, str(snapshot.shown(fact.value))
+        yield name, str(snapshot.json_value(fact.value))
     for link in snapshot.links_from(node.root)[:_MOST_LINKS]:
         yield snapshot.terms[link.predicate], snapshot.name(link.target)
 

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from project_memory.model.records import Fact
 from project_memory.model.vocabulary import ALIAS, NAME
 from project_memory.recall.terms import Lexicon, Term
-from project_memory.store.questions.search import Scope, events_about, events_otherwise_linking, facts_with_ids
+from project_memory.store.questions.search import SearchFilters, events_about, events_otherwise_linking, facts_with_ids
 from project_memory.store.snapshot import Snapshot
 
 _LINKED_FIT = 0.5  # For a word that is only in the name of an entity to which the record links.
@@ -66,7 +66,7 @@ class Matches:
 class Postings:
     """Reads the index's list of records for each token, and gathers them in `matches`."""
 
-    def __init__(self, snapshot: Snapshot, lexicon: Lexicon, scope: Scope) -> None:
+    def __init__(self, snapshot: Snapshot, lexicon: Lexicon, scope: SearchFilters) -> None:
         self.snapshot = snapshot
         self.lexicon = lexicon
         self.scope = scope
@@ -155,7 +155,9 @@ class Postings:
         is_match = f"posting.tokens MATCH ? AND {self.scope.admits_record(snapshot, 'posting.rowid')}"
         if tier == "details":
             # The record is a fact, a link or an entity. Its node is the fact's subject, the link's event, or itself.
-            event_of_link = f"(SELECT {snapshot.version('link.event')} FROM links link WHERE link.id = posting.rowid)"
+            event_of_link = (
+                f"(SELECT {snapshot.latest_version_id('link.event')} FROM links link WHERE link.id = posting.rowid)"
+            )
             return (
                 f"SELECT coalesce(fact.subject, {event_of_link}, posting.rowid), fact.id, fact.predicate"
                 f" FROM search_details posting LEFT JOIN facts fact ON fact.id = posting.rowid"

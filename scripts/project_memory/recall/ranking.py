@@ -50,7 +50,7 @@ class Ranking:
         self.postings = postings
         self.snapshot = postings.snapshot
         self.terms = terms
-        self.routine = index.routine_types(self.snapshot)
+        self.routine = index.low_tier_types(self.snapshot)
         self._scored: dict[int, Candidate] = {}
 
     def load_all(self, ids: Collection[int]) -> list[Candidate]:
@@ -115,7 +115,7 @@ class Ranking:
             for term, fit in fits.items():
                 strengths[term] = max(fit * boost, strengths.get(term, 0))
             if in_force and fact.predicate in (NAME, ENTITY_TEXT):
-                texts.append(str(self.snapshot.shown(fact.value)))
+                texts.append(str(self.snapshot.json_value(fact.value)))
         return texts
 
     def apply_feedback(self, candidates: list[Candidate]) -> None:

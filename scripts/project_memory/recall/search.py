@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from project_memory.model import values
+from project_memory.model.durations import DAY
 from project_memory.model.records import Node
 from project_memory.model.text import valid_unicode
-from project_memory.model.times import DAY
 from project_memory.model.vocabulary import MESSAGE, PERSON
 from project_memory.recall import tokens
 from project_memory.recall.conversation import rank_turns
@@ -16,7 +16,7 @@ from project_memory.recall.postings import Postings
 from project_memory.recall.ranking import READ_CHARACTERS, Candidate, Ranking
 from project_memory.recall.requests import telling_weight
 from project_memory.recall.terms import Lexicon, Term, correct_typos, query_terms, weigh
-from project_memory.store.questions.search import Scope, has_messages
+from project_memory.store.questions.search import SearchFilters, has_messages
 from project_memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
@@ -57,17 +57,17 @@ _STRONG_SHARE = 0.4
 
 
 class Results:
-    """The first `limit` hits of a search. `more` says whether there are others, and `tokens` what was looked for."""
+    """The first `limit` hits of a search. `has_more` says if there are others, and `tokens` what was looked for."""
 
     def __init__(self, hits: list[Hit], limit: int, corrected: dict[str, str], terms: list[Term]) -> None:
         self.hits = hits[:limit]
-        self.more = len(hits) > limit
-        self.corrected = corrected  # The words that were taken for typos, and what was searched for instead.
+        self.has_more = len(hits) > limit
+        self.corrected_words = corrected  # The words that were taken for typos, and what was searched for instead.
         self.is_weak = False  # Whether even the best hits hold too little of the query to be answers to it.
         self.tokens = {token for term in terms for token in term.forms}
 
 
-def search(snapshot: Snapshot, query: str, scope: Scope, limit: int = 10) -> Results:
+def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10) -> Results:
     query = valid_unicode(query[:_LONGEST_QUERY])
     lexicon = Lexicon(snapshot)
     quoted_phrases = phrases(query)
@@ -116,7 +116,7 @@ def search(snapshot: Snapshot, query: str, scope: Scope, limit: int = 10) -> Res
 def _is_an_answer(hit: Hit, all_terms: list[Term], lexicon: Lexicon) -> bool:
     """Whether the hit holds a good share of the query's words, or enough rare ones that they are hardly chance."""
     weights = {term: term.weight * telling_weight(term) for term in all_terms}
-    matched_weights = {term: weights[term] * fit for term, fit in hit.found.fits.items()}
+    matched_weights = {term: weights[term] * fit for term, fit in hit.candidate.fits.items()}
     evidence = sum(weight * lexicon.scaled_rarity(lexicon.count_of(term)) for term, weight in matched_weights.items())
     holds_a_good_share = sum(matched_weights.values()) >= _STRONG_SHARE * sum(weights.values())
     return holds_a_good_share or evidence >= _STRONG_EVIDENCE
@@ -185,7 +185,7 @@ def _date_boost(node: Node, dates: list[Span]) -> float:
 def _load_named_keys(ranking: Ranking, query: str) -> list[Candidate]:
     """Return the records whose keys, such as `decision:rounding`, stand in the query, with `_KEY_BONUS` added."""
     keys = [chunk.strip("\"'`.,;?!()") for chunk in query.split() if ":" in chunk][:_MOST_KEYS]
-    found = ranking.load_all([node.id for node in map(ranking.snapshot.keyed, keys) if node])
+    found = ranking.load_all([node.id for node in map(ranking.snapshot.node_with_key, keys) if node])
     for candidate in found:
         candidate.score += _KEY_BONUS
     return found
@@ -232,7 +232,7 @@ def _as_spelled_in(hits: list[Hit], word: str, snapshot: Snapshot) -> str:
     Typos are corrected against the index, which holds only stems, so a correction may not be a real word.
     """
     for hit in hits:
-        for text in _texts(snapshot, hit.found):
+        for text in _texts(snapshot, hit.candidate):
             for spelling in tokens.plain_words(text[:READ_CHARACTERS]):
                 if stem(spelling) == stem(word):
                     return spelling

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from project_memory.model.records import Node
-from project_memory.model.vocabulary import ABOUT, PERSONAL_TYPES
+from project_memory.model.vocabulary import ABOUT, PERSON_ONLY_TYPES
 from project_memory.recall import tokens
 from project_memory.recall.english import COMMON_WORDS, EVERYDAY_WORDS, STOP_WORDS, stem
 from project_memory.recall.fillers import fillers_of, language_of
-from project_memory.recall.names import is_made
+from project_memory.recall.names import has_generated_key
 from project_memory.recall.postings import Postings
 from project_memory.recall.terms import Lexicon, query_terms, weigh
-from project_memory.store.questions.search import Scope, events_about, keywords_of
+from project_memory.store.questions.search import SearchFilters, events_about, keywords_of
 from project_memory.store.snapshot import Snapshot
 
 _READ_CHARACTERS = 1000
@@ -28,13 +28,13 @@ _IN_BOTH_TEXTS = 0.3
 _ABOUT_THE_SAME = 0.75  # Added once, if both have an `about` link to the same record.
 
 
-def similar(snapshot: Snapshot, text: str, excluded_roots: set[int]) -> list[Node]:
+def similar_entries(snapshot: Snapshot, text: str, excluded_roots: set[int]) -> list[Node]:
     """Entries in force that say nearly the same as a text, or the opposite in nearly the same words."""
     others = _entries_sharing_words(snapshot, Lexicon(snapshot, tiers=["entries"]), text)
     return _in_force(snapshot, [other for other in others if _has_the_same_words(text, other.text)], excluded_roots)
 
 
-def rivals(snapshot: Snapshot, entry: Node) -> list[Node]:
+def entries_it_may_reverse(snapshot: Snapshot, entry: Node) -> list[Node]:
     """Return the entries in force that a new one may reverse.
 
     Those are the entries in nearly the same words, and for a rule, the other rules on its topic. "Use pnpm" shares
@@ -59,7 +59,7 @@ class _Topic:
 
     def __init__(self, snapshot: Snapshot, entry: Node) -> None:
         _, _, name = entry.key.partition(":")
-        is_key_generated = is_made(entry, snapshot.terms[entry.type])  # Such a key only repeats the text.
+        is_key_generated = has_generated_key(entry, snapshot.terms[entry.type])  # Such a key only repeats the text.
         self.name = "" if is_key_generated else name
         self.keywords = keywords_of(snapshot, entry)[:_READ_CHARACTERS]
         self.about_ids = {link.target for link in snapshot.links_from(entry.root, ABOUT)}
@@ -85,11 +85,11 @@ class _Topic:
 
 def _is_a_rule(snapshot: Snapshot, entry: Node) -> bool:
     """Whether the entry is a decision, convention or preference."""
-    return snapshot.terms[entry.type] in PERSONAL_TYPES
+    return snapshot.terms[entry.type] in PERSON_ONLY_TYPES
 
 
 def _entries_sharing_words(snapshot: Snapshot, lexicon: Lexicon, text: str) -> list[Node]:
-    postings = Postings(snapshot, lexicon, Scope())
+    postings = Postings(snapshot, lexicon, SearchFilters())
     terms = weigh(query_terms(text[:_READ_CHARACTERS]), lexicon, relatives=False)
     postings.gather(terms, {"entries": _ROWS_READ})
     return [snapshot.node(id) for id in postings.matches.best_first()[:_MOST_COMPARED]]

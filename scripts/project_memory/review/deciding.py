@@ -6,10 +6,10 @@ from project_memory.model.drafts import Draft
 from project_memory.model.errors import Unknown, suggest
 from project_memory.model.records import Node
 from project_memory.model.text import fold, shell_word
-from project_memory.review.actions import Ruling
 from project_memory.review.findings import ReviewItem, Survey
-from project_memory.review.queue import all_reasons
+from project_memory.review.queue import waiting_items
 from project_memory.review.reasons import REASONS
+from project_memory.review.rulings import Ruling
 from project_memory.review.vocabulary import STALE
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing import acts
@@ -24,7 +24,7 @@ def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool)
     person, except that an agent may accept its own stale entries.
     """
     survey = Survey(writer.memory, writer.snapshot)
-    waiting = all_reasons(survey)
+    waiting = waiting_items(survey)
     # Keys are compared in folded form, without case. An item that waits for several reasons has the most pressing.
     items_by_key: dict[str, ReviewItem] = {}
     for waiting_item in waiting:
@@ -68,7 +68,7 @@ def _is_agents_own(writer: Writer, item: ReviewItem) -> bool:
 
 def _unlisted_lesson(snapshot: Snapshot, key: str) -> ReviewItem | None:
     """Return an item for a lesson that is not waiting, so that it can be accepted or rejected like an unproven one."""
-    node = snapshot.keyed(key)
+    node = snapshot.node_with_key(key)
     if node and snapshot.terms[node.type] == "lesson":
         return ReviewItem(node.id, node.key, node.text, detail="", reason="unproven")
     return None

@@ -48,7 +48,7 @@ class Survey:
     @cached_property
     def entries(self) -> list[Node]:
         """The entries in force, newest first."""
-        return self.snapshot.open_events(range(FIRST_ENTRY, LAST_ENTRY + 1))
+        return self.snapshot.events_in_force(range(FIRST_ENTRY, LAST_ENTRY + 1))
 
     @cached_property
     def lasting_entries(self) -> list[Node]:
@@ -59,4 +59,6 @@ class Survey:
     def lessons(self) -> list[tuple[Node, Trust]]:
         """The lessons in force, each with how far it is trusted."""
         nodes = {entry.id: entry for entry in self.lasting_entries if self.snapshot.terms[entry.type] == "lesson"}
-        return [(nodes[trust.id], trust) for trust in standing.trusts(self.memory, self.snapshot, list(nodes))]
+        return [
+            (nodes[trust.entry_id], trust) for trust in standing.ranked_trusts(self.memory, self.snapshot, list(nodes))
+        ]

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from project_memory.review.actions import without_kept
 from project_memory.review.findings import ReviewItem, Survey
 from project_memory.review.reasons import REASONS
+from project_memory.review.rulings import without_kept
 from project_memory.review.vocabulary import STALE
 
-__all__ = ["ReviewItem", "all_reasons", "once_each"]
 
-
-def all_reasons(survey: Survey) -> list[ReviewItem]:
+def waiting_items(survey: Survey) -> list[ReviewItem]:
     """Return an item for each record and each reason that it waits, in the order of `REASONS` and then newest first."""
     found = []
     for name, reason in REASONS.items():
@@ -19,7 +17,7 @@ def all_reasons(survey: Survey) -> list[ReviewItem]:
     return without_kept(survey.memory, found)
 
 
-def once_each(waiting: list[ReviewItem]) -> list[ReviewItem]:
+def one_item_per_record(waiting: list[ReviewItem]) -> list[ReviewItem]:
     """Keep only each record's first item, which has its most pressing reason.
 
     If the record is stale as well, that is added to the item's detail.

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import namedtuple
 from collections.abc import Callable, Iterable
 
-from project_memory.review import actions
-from project_memory.review.actions import Ruling
+from project_memory.review import rulings
 from project_memory.review.finders import branches, conflicts, duplicates, learned, notes, quotes, stale
 from project_memory.review.findings import Finding, Survey
+from project_memory.review.rulings import Ruling
 from project_memory.review.vocabulary import STALE
 
 
@@ -24,12 +24,12 @@ class Reason(namedtuple("Reason", ["find", "accept", "reject"])):
 # The most pressing comes first.
 REASONS = {
     "conflict": Reason(conflicts.in_conflict, accept=conflicts.keep, reject=conflicts.give_way),
-    "held": Reason(learned.held, accept=actions.release_held, reject=actions.discard_held),
-    "failing": Reason(learned.failing, accept=actions.confirm, reject=actions.close),
+    "held": Reason(learned.held, accept=rulings.release_held, reject=rulings.discard_held),
+    "failing": Reason(learned.failing, accept=rulings.confirm, reject=rulings.close),
     "branch": Reason(branches.abandoned, accept=branches.keep, reject=branches.take_back),
-    "unverified": Reason(quotes.unverified, accept=actions.confirm, reject=actions.withdraw),
-    "unproven": Reason(learned.unproven, accept=actions.confirm, reject=actions.withdraw),
-    "deleted": Reason(notes.deleted, accept=actions.confirm, reject=actions.close),
-    "duplicate": Reason(duplicates.duplicates, accept=actions.keep, reject=actions.close),
-    STALE: Reason(stale.stale, accept=actions.cite_anew, reject=actions.close),
+    "unverified": Reason(quotes.unverified, accept=rulings.confirm, reject=rulings.withdraw),
+    "unproven": Reason(learned.unproven, accept=rulings.confirm, reject=rulings.withdraw),
+    "deleted": Reason(notes.deleted, accept=rulings.confirm, reject=rulings.close),
+    "duplicate": Reason(duplicates.duplicates, accept=rulings.keep, reject=rulings.close),
+    STALE: Reason(stale.stale, accept=rulings.cite_anew, reject=rulings.close),
 }

@@ -9,13 +9,15 @@ import json
 
 from project_memory.branches.labels import Branches
 from project_memory.citations.checker import Checker
-from project_memory.citations.renames import head_of
+from project_memory.citations.renames import head_commit
 from project_memory.model import times
+from project_memory.model.durations import HOUR
 from project_memory.review.vocabulary import KEPT, STALE
 from project_memory.sessions.scratch import checksum
 from project_memory.store.memory import Memory
 from project_memory.store.questions.lessons import STREAK
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -38,8 +40,10 @@ class Tally:
         self._memory = memory
         self._checker = checker
         self._last_id = last_id(memory.db)
-        local_state = checksum(str([memory.state.all(KEPT), memory.state.all(STREAK), Branches(memory).abandonments()]))
-        self._stamp = f"{self._last_id} {head_of(checker.tree.checkout)} {local_state}"
+        local_state = checksum(
+            str([memory.state.all(KEPT), memory.state.all(STREAK), Branches(memory).abandoned_write_times()])
+        )
+        self._stamp = f"{self._last_id} {head_commit(checker.tree.checkout)} {local_state}"
         try:
             cached = json.loads(checker.tree.read_cache(_CACHE))
             self.is_current = cached[_STAMP_FIELD] == self._stamp
@@ -57,9 +61,9 @@ class Tally:
     def renew(self, snapshot: Snapshot) -> list[ReviewItem]:
         """List all that waits, once for each reason, and keep its ids."""
         from project_memory.review.findings import Survey  # Most briefs find the tally current.
-        from project_memory.review.queue import all_reasons
+        from project_memory.review.queue import waiting_items
 
-        waiting = all_reasons(Survey(self._memory, snapshot, self._checker))
+        waiting = waiting_items(Survey(self._memory, snapshot, self._checker))
         self._checker.save()
         self.stale = {item.id for item in waiting if item.reason == STALE}
         self.others = {item.id for item in waiting if item.reason != STALE}
@@ -84,7 +88,7 @@ class Tally:
             return False
         tree = self._checker.tree
         started = tree.read_cache(_RENEWAL_STARTED)
-        if started.isdigit() and 0 <= times.now() - int(started) < times.HOUR:
+        if started.isdigit() and 0 <= times.now() - int(started) < HOUR:
             return False
         tree.write_cache(_RENEWAL_STARTED, str(times.now()).encode())
         return True

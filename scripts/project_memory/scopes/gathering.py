@@ -43,8 +43,8 @@ def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) ->
     from project_memory.learning.shell.errors import ENVIRONMENT, USAGE
 
     forms = []
-    for trust in standing.trusts(memory, snapshot, lesson_ids):
-        lesson = snapshot.exact_node(trust.id)
+    for trust in standing.ranked_trusts(memory, snapshot, lesson_ids):
+        lesson = snapshot.exact_node(trust.entry_id)
         if trust.standing not in ("confirmed", "stated") or trust.is_held or trust.is_failing:
             continue
         if text_attribute(snapshot, lesson, "in_sandbox"):

@@ -27,10 +27,10 @@ def globs_naming(paths: Collection[str], globs: Collection[str], project: Locati
     renames = Renames(tree, may_start_git=False)
     former_paths = [former for path in paths for former in renames.former_paths(tree.relative(path) or path)]
     if former_paths:
-        from project_memory.citations.named import fixed_part
+        from project_memory.citations.named import part_before_wildcard
 
         unmatched = [glob for glob in globs if glob not in matching]
-        globs_of_missing_paths = [glob for glob in unmatched if not tree.has(fixed_part(glob))]
+        globs_of_missing_paths = [glob for glob in unmatched if not tree.has(part_before_wildcard(glob))]
         matching += [glob for glob in globs_of_missing_paths if _names_any(glob.removeprefix("./"), former_paths)]
     return matching
 

@@ -6,11 +6,12 @@ import json
 import os
 
 from project_memory.model import times
+from project_memory.model.durations import HOUR
 from project_memory.sessions.scratch import Scratch
 
 _SUFFIX = "edits"
 # A session that is killed runs no hook, so a session that has edited nothing for this long counts as ended.
-_LONGEST_PAUSE = times.HOUR
+_LONGEST_PAUSE = HOUR
 _SESSIONS_READ = 5
 
 

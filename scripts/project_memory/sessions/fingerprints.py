@@ -18,6 +18,7 @@ from collections.abc import Iterator
 
 from project_memory import hosts
 from project_memory.model import times
+from project_memory.model.durations import DAY
 from project_memory.model.text import words
 from project_memory.sessions.scratch import FILE_LIFETIME, RECENT_PROMPTS_SUFFIX, Scratch, checksum
 
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from project_memory.hosts.transcript import TranscriptItem
 
 NO_LIMIT = sys.maxsize
-RUN = 4  # Words in a run. A quote with fewer is a short one.
+WORDS_IN_A_RUN = 4  # A quote with fewer words is a short one.
 _RECENT_PROMPTS = 3  # How many of the last prompts are searched for a short quote.
 _MOST_WORDS = 20_000  # Fingerprinted at each end of a huge prompt. A quote of its middle needs the transcript.
 
@@ -47,9 +48,9 @@ def remember_prompt(scratch: Scratch, session: str, prompt: str, transcript: str
         # The empty word keeps a quote from matching across the gap.
         typed_words = [*typed_words[:_MOST_WORDS], "", *typed_words[-_MOST_WORDS:]]
     now = times.now()
-    if len(typed_words) >= RUN:
-        line_of_runs = f"{now} {_fingerprint(typed_words, run_length=RUN)}\n".encode()
-        scratch.write(f"{now // times.DAY}.prompts", line_of_runs, append=True)
+    if len(typed_words) >= WORDS_IN_A_RUN:
+        line_of_runs = f"{now} {_fingerprint(typed_words, run_length=WORDS_IN_A_RUN)}\n".encode()
+        scratch.write(f"{now // DAY}.prompts", line_of_runs, append=True)
 
     recent_file = scratch.name(session, RECENT_PROMPTS_SUFFIX)
     line_of_words = f"{now} {_fingerprint(typed_words, run_length=1)}".encode()
@@ -64,19 +65,19 @@ def was_typed(scratch: Scratch, session: str | None, quote: str) -> bool:
     if not quoted_words:
         return False
     recent = _recent_prompts(scratch, session)
-    if len(quoted_words) < RUN:
+    if len(quoted_words) < WORDS_IN_A_RUN:
         lines = recent.lines
         fingerprint = _fingerprint(quoted_words, run_length=1)
     else:
         lines = []
         for name in scratch.names(".prompts"):
             lines += scratch.read(name).splitlines()
-        fingerprint = _fingerprint(quoted_words, run_length=RUN)
+        fingerprint = _fingerprint(quoted_words, run_length=WORDS_IN_A_RUN)
     if any(fingerprint in _unexpired_fingerprint(line) for line in lines):
         return True
 
     turns = _persons_turns(_transcript_path(recent, session))
-    if len(quoted_words) < RUN:
+    if len(quoted_words) < WORDS_IN_A_RUN:
         turns = turns[-_RECENT_PROMPTS:]
     return any(occurs_in(quoted_words, turn) for turn in turns)
 

@@ -75,12 +75,12 @@ def _check_memory(location: Location, open_memory: Callable[[], Memory]) -> Iter
 
 def _warnings_about(memory: Memory, location: Location) -> Iterator[Check]:
     """Check the file's format, the clock, the settings and sharing, and pass on the warnings of background work."""
-    if memory.refusal:  # This is the error with which any write would be refused.
-        yield Check("format", "warn", memory.refusal.message, memory.refusal.hint)
+    if memory.write_refusal:  # This is the error with which any write would be refused.
+        yield Check("format", "warn", memory.write_refusal.message, memory.write_refusal.hint)
     if misdating := clock.find_misdating(memory.db, memory.zone):
         yield Check("clock", "warn", misdating.problem, misdating.fix)
     for notice in memory.notices:
-        if notice != str(memory.refusal):  # The refusal was reported above.
+        if notice != str(memory.write_refusal):  # The refusal was reported above.
             yield Check("settings", "warn", notice)
     if not memory.settings.flag("enabled") or is_switched_off():
         yield Check("switch", "warn", "the hooks are switched off", f"config enabled true, and unset {OFF_SWITCH}")

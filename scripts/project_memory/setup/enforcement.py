@@ -21,7 +21,7 @@ def gaps_in_enforcement(memory: Memory, agent: str | None) -> list[str]:
     location = memory.location
     gaps = []
     can_any_host_deny = False
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         wiring = host.wiring()
         if wiring.has_plugin(project_root(location)):  # The plugin brings all the hooks.
             can_any_host_deny = True

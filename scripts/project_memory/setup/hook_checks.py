@@ -28,7 +28,7 @@ _SUBSTITUTION_OR_ESCAPED_QUOTE = r'`|\$\(|\\"'  # One of ` and $( and \".
 
 def check_hooks(location: Location) -> list[Check]:
     checks: list[Check] = []
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         checks.extend(_check_host(host, location))
     if not checks:
         return [Check("hooks", "warn", "none is wired for this project (a plugin's are not seen here)", "setup")]
@@ -157,7 +157,7 @@ def _runs_other_programs(command: str) -> bool:
 
     The substitution with which our own lines find the Git root does not count.
     """
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         command = command.replace(host.wiring().root_in_shell(in_repository=True), "")
     command = command.replace(GIT_ROOT, "")
     # Both kinds of quote are matched in one pass from the left, so that a ' inside "..." starts no quoted text.

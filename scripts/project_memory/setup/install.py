@@ -150,7 +150,7 @@ def _skill_files(command: str) -> dict[str, bytes]:
         files[f"scripts/project_memory/{name}"] = content
     for name in resources.names("skill"):
         source = resources.read("skill", name)
-        files[name.removesuffix(resources.SOURCE)] = source.replace(IN_EXAMPLES.encode(), command.encode())
+        files[name.removesuffix(resources.SOURCE_SUFFIX)] = source.replace(IN_EXAMPLES.encode(), command.encode())
     return files
 
 
@@ -166,7 +166,7 @@ def package_files() -> dict[str, bytes]:
         for name in resources.names(folder):
             files[f"{folder}/{name}"] = resources.read(folder, name)
     if _SKILL_SOURCE in files:  # Under its own name, a host would discover it as a second skill.
-        files[_SKILL_SOURCE + resources.SOURCE] = files.pop(_SKILL_SOURCE)
+        files[_SKILL_SOURCE + resources.SOURCE_SUFFIX] = files.pop(_SKILL_SOURCE)
     return files
 
 

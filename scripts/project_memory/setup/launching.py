@@ -79,7 +79,7 @@ def _script_for(host: Host) -> Path:
     If that is some host's installed copy of the skill, and `host` has a copy too, return the host's own copy.
     """
     running_script = Path(invocation.script())
-    is_usual_copy = any(running_script.resolve() == _usual_script(other).resolve() for other in hosts.every())
+    is_usual_copy = any(running_script.resolve() == _usual_script(other).resolve() for other in hosts.all_hosts())
     if is_usual_copy and _usual_script(host).exists():
         return _usual_script(host)
     return running_script

@@ -12,13 +12,13 @@ from pathlib import Path
 
 from project_memory import hosts
 from project_memory.hosts.interface import Host
-from project_memory.hosts.wiring import SERVER, text_in
+from project_memory.hosts.wiring import SERVER_NAME, text_of_file
 from project_memory.setup.edits import Edit, block_edit
 from project_memory.setup.places import project_root, wired_hooks
 from project_memory.store.location import Location
 
-_BEGIN = f"<!-- {SERVER}: begin -->"
-_END = f"<!-- {SERVER}: end -->"
+_BEGIN = f"<!-- {SERVER_NAME}: begin -->"
+_END = f"<!-- {SERVER_NAME}: end -->"
 _PARAGRAPH = """## Project memory
 
 This project keeps its decisions, conventions, lessons and open work in a memory, used through the `project-memory`
@@ -35,7 +35,7 @@ def edits_to_add(root: Path, chosen_hosts: Sequence[Host]) -> list[Edit]:
     targets = {_follow_imports(file, root) for file in host_files}
     edits = [_paragraph_edit(path) for path in sorted(targets)]
     for importing_file in sorted(host_files - targets):
-        if _BEGIN in text_in(importing_file):
+        if _BEGIN in text_of_file(importing_file):
             # This file now gets the paragraph through its import, so even adding must take its own copy out.
             strip = _paragraph_edit(importing_file).strip
             edits.append(Edit(importing_file, strip=strip, add=strip))
@@ -47,7 +47,7 @@ def edits_to_remove(location: Location, chosen_hosts: Sequence[Host]) -> list[Ed
     root = project_root(location)
     usual_names = _usual_file_names(chosen_hosts)
     files_to_keep = set()
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         if host not in chosen_hosts and wired_hooks(location, host):
             host_file = host.wiring().instruction_file(root, usual_names)
             files_to_keep.add(_follow_imports(host_file, root))
@@ -66,7 +66,7 @@ def _paragraph_edit(path: Path) -> Edit:
 def _instruction_files(root: Path) -> set[Path]:
     """Return the paths of all the instruction files that any host may read, whether they exist or not."""
     files: set[Path] = set()
-    for host in hosts.every():
+    for host in hosts.all_hosts():
         files.update(root / name for name in host.wiring().instruction_files)
     return files
 
@@ -88,5 +88,5 @@ def _follow_imports(file: Path, root: Path) -> Path:
 
 def _imports_of(file: Path) -> list[Path]:
     """Return the real paths of the files that a file imports. An import inside Markdown code is only an example."""
-    prose = re.sub(_MARKDOWN_CODE, "", text_in(file))
+    prose = re.sub(_MARKDOWN_CODE, "", text_of_file(file))
     return [(file.parent / match["file"]).resolve() for match in re.finditer(_IMPORT, prose)]

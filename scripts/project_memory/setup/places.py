@@ -83,7 +83,7 @@ def wired_hooks(location: Location, host: Host) -> dict[Path, list[str]]:
 
 def has_marker(git_folder: str, host: Host) -> bool:
     """Whether `setup` has left the file in this Git folder that lets the host's user-level hooks act there."""
-    return os.path.exists(hosts.wired_marker(git_folder, host.name))
+    return os.path.exists(hosts.wired_marker_path(git_folder, host.name))
 
 
 def committed_content(path: Path) -> bytes | None:

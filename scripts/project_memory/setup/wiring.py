@@ -17,13 +17,13 @@ from project_memory import hosts, invocation
 from project_memory.hosts.hook_lines import HookProgram
 from project_memory.hosts.interface import Host
 from project_memory.hosts.wiring import (
-    SERVER,
+    SERVER_NAME,
     FilePart,
     JsonPart,
     LinesPart,
     WiringPart,
     WiringRequest,
-    text_in,
+    text_of_file,
 )
 from project_memory.model.errors import Invalid, Refused
 from project_memory.setup import install, paragraph
@@ -37,8 +37,8 @@ from project_memory.store.location import Location
 from project_memory.team.folder import has_team_folder
 
 # The comment lines around our lines in a text file.
-_BEGIN = f"# {SERVER}: begin"
-_END = f"# {SERVER}: end"
+_BEGIN = f"# {SERVER_NAME}: begin"
+_END = f"# {SERVER_NAME}: end"
 
 
 class Setup:
@@ -66,7 +66,7 @@ class Setup:
         if named_hosts:
             self.chosen_hosts = list(named_hosts)
         elif remove:
-            self.chosen_hosts = hosts.every()
+            self.chosen_hosts = hosts.all_hosts()
         else:
             self.chosen_hosts = hosts.on_this_machine()
         self.shared = shared
@@ -190,7 +190,7 @@ class Setup:
         parts: list[WiringPart] = []
         touch_user_hooks = False
         if self.git_folder and wiring.prefers_user_hooks and touches_unshared_files:
-            marker = Path(hosts.wired_marker(self.git_folder, host.name))
+            marker = Path(hosts.wired_marker_path(self.git_folder, host.name))
             parts.append(FilePart(marker, f"{host.title}'s hooks act here.\n"))
             # The user-level hooks stay for as long as another repository uses them.
             must_keep_user_hooks = self.remove and self._other_repositories(host)
@@ -251,7 +251,7 @@ class Setup:
         exclude_file = Path(self.git_folder, "info", "exclude")
         old_patterns = _patterns_in_our_block(exclude_file)
         new_patterns: list[str] = []
-        for host in hosts.every():
+        for host in hosts.all_hosts():
             wiring = host.wiring()
             host_patterns = [*wiring.local_files, *wiring.local_mcp_files]
             already_excluded = [pattern for pattern in host_patterns if pattern in old_patterns]
@@ -281,7 +281,7 @@ class Setup:
         if isinstance(part, FilePart):
             return file_edit(part.path, part.text)
         if part.clashes_with and not self.remove:
-            text = text_in(part.path)
+            text = text_of_file(part.path)
             if part.clashes_with in text and _BEGIN not in text:
                 problem = f"{part.path} already has {part.clashes_with}, so nothing was changed"
                 raise Refused(problem, "remove it, or leave out --mcp")
@@ -289,7 +289,7 @@ class Setup:
 
 
 def _patterns_in_our_block(exclude_file: Path) -> list[str]:
-    _, _, after_begin = text_in(exclude_file).partition(_BEGIN)
+    _, _, after_begin = text_of_file(exclude_file).partition(_BEGIN)
     block, _, _ = after_begin.partition(_END)
     return block.split()
 

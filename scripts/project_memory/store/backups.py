@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections.abc import Callable
 
-from project_memory.files import files_in, recency, remove_file
+from project_memory.files import files_in, recency_key, remove_file
 from project_memory.model import times
 from project_memory.store.copies import copy_file, fresh_name
 from project_memory.store.memory import Memory
@@ -37,7 +37,7 @@ def note_copy(memory: Memory, area: str, path: str) -> None:
 
     `area` is the area of local state to log it in: "backup" or "export".
     """
-    if memory.refusal:  # The memory is read-only.
+    if memory.write_refusal:  # The memory is read-only.
         return
     try:
         with memory.transaction():
@@ -69,7 +69,7 @@ def back_up_daily(memory: Memory) -> str | None:
 def _drop_oldest(memory: Memory) -> None:
     files = files_in(memory.location.automatic_backups)
     oldest_first = [path for path in files if re.fullmatch(_AUTOMATIC_NAME, os.path.basename(path))]
-    oldest_first.sort(key=recency)
+    oldest_first.sort(key=recency_key)
     keep = memory.settings.number("backup.keep")
     for path in oldest_first[:-keep]:
         remove_file(path)

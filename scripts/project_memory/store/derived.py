@@ -22,7 +22,7 @@ from project_memory.store.inforce import PERIOD_BITS
 from project_memory.store.shapes import NO_LINK
 
 TABLES = ("lapses", "shapes", "tallies", "folded_terms")
-UNBOUNDED = 99  # Stands for "any number of decimals". A number with an exponent, such as 1e-7, is given this.
+UNBOUNDED_DECIMALS = 99  # Stands for "any number of decimals". A number with an exponent, such as 1e-7, is given this.
 
 # The next three SQL expressions are about the value of the fact, observation or attribute `r`. For a ref, this one is
 # the type of the node that it points at. For any other value it is 0.
@@ -30,7 +30,7 @@ _TARGET_TYPE = f"CASE r.kind WHEN {REF} THEN (SELECT type FROM nodes WHERE id = 
 # The most digits after the point that any number in the group has.
 _MOST_DECIMALS = f"""
 max(CASE WHEN r.kind != {NUMBER} OR typeof(r.value) = 'integer' THEN 0
-         WHEN r.spelling LIKE '%e%' THEN {UNBOUNDED}
+         WHEN r.spelling LIKE '%e%' THEN {UNBOUNDED_DECIMALS}
          WHEN r.spelling NOT LIKE '%.%' THEN 0
          ELSE length(coalesce(r.spelling, r.value)) - instr(coalesce(r.spelling, r.value), '.') END)
 """

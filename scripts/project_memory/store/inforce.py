@@ -18,8 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.values import Stored, Value
 
-# The value of `InForce.known` that includes every record. It is just below NEVER, because a lapse that has no end is
-# stored with `until` = NEVER, and must still apply.
+# The value of `InForce.last_known_id` that includes every record. It is just below NEVER, because a lapse that has no
+# end is stored with `until` = NEVER, and must still apply.
 EVERYTHING = NEVER - 1
 # The `since` of a lapse that an erasure caused. It is below every id, so that a read of the past obeys the erasure too.
 ERASED_SINCE = 0
@@ -31,19 +31,19 @@ class InForce:
 
     `as_of` is the instant that is asked about: what was true then?
 
-    `known` is the id of the last record to take into account. Ids follow the order of recording, so a lower one gives
+    `last_known_id` marks the last record to take into account. Ids follow the order of recording, so a lower one gives
     the memory as it stood earlier, before later records and corrections. Normally it is EVERYTHING.
     """
 
     def __init__(self, as_of: int, last_known_id: int) -> None:
         self.as_of = as_of
-        self.known = last_known_id
+        self.last_known_id = last_known_id
 
     def recorded(self, record_id: str) -> str:
         """SQL condition: the record is not later than the last known one."""
-        if self.known == EVERYTHING:
+        if self.last_known_id == EVERYTHING:
             return "1"  # Always true.
-        return f"+{record_id} <= {self.known}"
+        return f"+{record_id} <= {self.last_known_id}"
 
     def live(self, record_id: str, *, erased_too: bool = False) -> str:
         """SQL condition: the record is known, and is not voided, retracted, amended or erased.
@@ -62,9 +62,9 @@ class InForce:
 
     def _applies(self, lapse: str) -> str:
         """SQL condition: the lapse has begun and not ended. Its `since` and `until` are ids, and not times."""
-        return f"{lapse}.since <= {self.known} AND {lapse}.until > {self.known}"
+        return f"{lapse}.since <= {self.last_known_id} AND {lapse}.until > {self.last_known_id}"
 
-    def version(self, root_id: str) -> str:
+    def latest_version_id(self, root_id: str) -> str:
         """SQL expression: the id of an event's latest version, given the id of its first."""
         is_live = self.live("its_version.id", erased_too=True)
         amendment_id = f"SELECT max(its_version.id) FROM nodes its_version WHERE its_version.amends = {root_id}"
@@ -75,9 +75,9 @@ class InForce:
     ) -> str:
         """SQL expression: the id of the live fact that had started last by `at`, or by `as_of`. It may have ended.
 
-        With `value`, which is an expression like `sameness`, only the facts that have that value are considered.
+        With `value`, an expression like `comparable_value_sql`, only the facts that have that value are considered.
         """
-        value_filter = f" AND {sameness('its_fact')} IS {value}" if value else ""
+        value_filter = f" AND {comparable_value_sql('its_fact')} IS {value}" if value else ""
         return (
             f"(SELECT its_fact.id FROM facts its_fact INDEXED BY facts_by_subject"
             f" WHERE its_fact.subject = {subject_id} AND its_fact.predicate = {predicate_id}"
@@ -97,7 +97,7 @@ class InForce:
         `many` says that its predicate holds several values at once. Only a later fact of the same value then replaces
         it.
         """
-        value = sameness(fact) if many else None
+        value = comparable_value_sql(fact) if many else None
         latest_id = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=value, at=at)
         return f"{fact}.id = {latest_id} AND {self.unended(fact, at)}"
 
@@ -118,9 +118,10 @@ class InForce:
         if target_id:
             condition += f" AND end_link.target = {target_id}"
         status = f"CASE end_link.predicate WHEN {SUPERSEDES} THEN 'superseded' ELSE 'resolved' END"
+        next_event_id = self.latest_version_id("end_link.event")
         return (
             f"SELECT end_link.target, next_event.at, {status}, next_event.id"
-            f" FROM links end_link CROSS JOIN nodes next_event ON next_event.id = {self.version('end_link.event')}"
+            f" FROM links end_link CROSS JOIN nodes next_event ON next_event.id = {next_event_id}"
             f" WHERE {condition} AND next_event.at <= {at} AND {self.live('end_link.id')}"
         )
 
@@ -148,7 +149,7 @@ class InForce:
         )
         return f"({node}.at <= {self.as_of} OR ({node}.is_entity AND EXISTS ({started_facts})))"
 
-    def counts(self, node: str, *, is_entity: bool, in_bulk: bool = False) -> str:
+    def is_counted(self, node: str, *, is_entity: bool, in_bulk: bool = False) -> str:
         """SQL condition: `list` and `aggregate` include the node.
 
         It must be live and have begun. An entity must also not be retired, but a superseded or closed event counts.
@@ -161,7 +162,7 @@ class InForce:
 
     def event_in_force(self, event: str) -> str:
         """SQL condition: the event is live, has happened, and has not been closed, superseded or resolved."""
-        return f"{self.counts(event, is_entity=False)} AND NOT EXISTS ({self.endings(root_of(event))})"
+        return f"{self.is_counted(event, is_entity=False)} AND NOT EXISTS ({self.endings(root_of(event))})"
 
     def backed_by_a_person(self, record: str) -> str:
         """SQL condition: a person wrote the record, typed the words that it quotes, or has confirmed it."""
@@ -178,7 +179,7 @@ def root_of(node: str) -> str:
     return f"coalesce({node}.amends, {node}.id)"
 
 
-def sameness(fact: str) -> str:
+def comparable_value_sql(fact: str) -> str:
     """SQL expression: a fact's value, in the form that tells whether two facts have the same value.
 
     Text and numbers are compared as they were written, so that the answer stays the same if the predicate is given
@@ -188,8 +189,8 @@ def sameness(fact: str) -> str:
     return f"CASE WHEN {fact}.kind IN ({values.TEXT}, {values.NUMBER}) THEN {written} ELSE {fact}.value END"
 
 
-def same_value(value: Value) -> Stored:
-    """Return what the SQL of `sameness` gives for a fact that has this value, for use as a bound parameter."""
+def comparable_value(value: Value) -> Stored:
+    """Return what `comparable_value_sql` gives for a fact that has this value, for use as a bound parameter."""
     if value.kind in (values.TEXT, values.NUMBER):
         return values.spelled(*value)
     return value.stored

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from project_memory.files import data_folder, files_in, recency, remove_file, write_private
+from project_memory.files import data_folder, files_in, recency_key, remove_file, write_private
 from project_memory.model.errors import Failure, Invalid
 from project_memory.store.checkout import Checkout, checkout_in_variables, find_checkout, upwards
 
-FOLDER = ".memory"
+MEMORY_FOLDER = ".memory"
 FILE = "memory.sqlite"
 _AT_THE_ROOT = "the root of the repository"
 
@@ -27,7 +27,7 @@ class Location:
         parent = os.path.dirname(path)
         self.project: str | None  # The folder that holds `.memory`, if the file has its usual place and name.
         self.folder: str  # For scratch files and backups.
-        if os.path.basename(parent) == FOLDER and os.path.basename(path) == FILE:
+        if os.path.basename(parent) == MEMORY_FOLDER and os.path.basename(path) == FILE:
             self.project = os.path.dirname(parent)
             self.folder = parent
         else:
@@ -38,7 +38,7 @@ class Location:
     def exists(self) -> bool:
         return os.path.exists(self.path)
 
-    def unreachable(self) -> Failure | None:
+    def unreachable_error(self) -> Failure | None:
         """Return a Failure if the memory's file may exist but cannot be seen, as behind a broken link or a closed
         folder.
 
@@ -115,7 +115,7 @@ class Location:
     def newest_backup(self) -> str | None:
         files = files_in(self.backups) + files_in(self.automatic_backups)
         backups = [path for path in files if path.endswith(".sqlite") and os.path.isfile(path)]
-        return max(backups, key=recency, default=None)
+        return max(backups, key=recency_key, default=None)
 
     @property
     def erasure_marker(self) -> str:
@@ -167,17 +167,17 @@ def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
             return location
         return Location(_memory_file(path), "named by MEMORY_DB", checkout)
     if here:
-        return Location(os.path.join(cwd, FOLDER, FILE), "this folder's", checkout)
+        return Location(os.path.join(cwd, MEMORY_FOLDER, FILE), "this folder's", checkout)
     for folder, reason in _candidates(cwd, checkout):
-        if os.path.isdir(os.path.join(folder, FOLDER)):
-            return Location(os.path.join(folder, FOLDER, FILE), reason, checkout)
+        if os.path.isdir(os.path.join(folder, MEMORY_FOLDER)):
+            return Location(os.path.join(folder, MEMORY_FOLDER, FILE), reason, checkout)
     if checkout:
-        return Location(os.path.join(checkout.main, FOLDER, FILE), _AT_THE_ROOT, checkout)
+        return Location(os.path.join(checkout.main, MEMORY_FOLDER, FILE), _AT_THE_ROOT, checkout)
     # GIT_DIR may name a working tree that `cwd` is outside of. Git would act on that tree, so its memory is used.
     named_checkout = checkout_in_variables()
     if named_checkout and named_checkout.root not in upwards(cwd):
         return locate(named_checkout.root)
-    return Location(os.path.join(cwd, FOLDER, FILE), "this folder's, outside any repository")
+    return Location(os.path.join(cwd, MEMORY_FOLDER, FILE), "this folder's, outside any repository")
 
 
 def _switch_to_own_repository(location: Location) -> None:
@@ -202,9 +202,9 @@ def _memory_file(path: str) -> str:
     """Return the database's path, given that of the file itself, its `.memory` folder, or the project's folder."""
     if not os.path.isdir(path):
         return path
-    if os.path.basename(path) == FOLDER:
+    if os.path.basename(path) == MEMORY_FOLDER:
         return os.path.join(path, FILE)
-    return os.path.join(path, FOLDER, FILE)
+    return os.path.join(path, MEMORY_FOLDER, FILE)
 
 
 def _candidates(cwd: str, checkout: Checkout | None) -> Iterator[tuple[str, str]]:

@@ -52,7 +52,7 @@ class Memory:
         self.notices: list[str] = []  # What to tell the user beside the command's own answer.
         self.keeps_private = False  # Whether what this process writes is to stay in this copy.
         self.has_pending = False  # Whether this process has written something that is still to be published.
-        self.refusal: Failure | None = None  # If the memory is read-only, the error that a write raises.
+        self.write_refusal: Failure | None = None  # If the memory is read-only, the error that a write raises.
         if not location.exists:
             raise _missing_memory_error(location)
         is_hook = lock_timeout is not None
@@ -98,12 +98,12 @@ class Memory:
             raise Damaged(f"{self.location.path} is empty or is not a memory, and was left as it is")
         available = migrations.available()
         if file_format > len(available):
-            self.refusal = ReadOnly(
+            self.write_refusal = ReadOnly(
                 f"this memory has format {file_format} from a newer release, so this one (format {len(available)}) "
                 "opens it read-only",
                 "update project-memory to write to it",
             )
-            self.notices.append(str(self.refusal))
+            self.notices.append(str(self.write_refusal))
         elif missing_migrations := available[file_format:]:
             if only_additive and not all(migrations.is_additive(name) for name in missing_migrations):
                 raise Failure("the memory needs an upgrade that takes a backup first", "run 'doctor' to apply it")
@@ -115,7 +115,7 @@ class Memory:
         except sqlite3.OperationalError as error:
             if not is_read_only(error):
                 raise
-            self.refusal = explain(error, self.location.path)
+            self.write_refusal = explain(error, self.location.path)
             self._switch_to_upgraded_copy()
 
     def _back_up_before_upgrade(self) -> str:
@@ -136,8 +136,8 @@ class Memory:
         return self.settings.flag("sharing")
 
     def transaction(self) -> Transaction:
-        if self.refusal:
-            raise self.refusal
+        if self.write_refusal:
+            raise self.write_refusal
         return Transaction(self.db, self._check_not_replaced)
 
     def _check_not_replaced(self) -> None:
@@ -169,7 +169,7 @@ class Memory:
 
     def is_backup_due(self) -> bool:
         """Whether to make the automatic backup: once a day if there are new records, and an hour after a failed try."""
-        if self.refusal or self.settings.number("backup.keep") == 0:
+        if self.write_refusal or self.settings.number("backup.keep") == 0:
             return False
         daily = self.state.all("daily")  # Written by `backups.back_up_daily`.
         last_backed_up_id = daily.get("last")
@@ -192,7 +192,7 @@ def _lock_timeout_from_environment() -> float:
 
 
 def _missing_memory_error(location: Location) -> Failure:
-    if unreachable := location.unreachable():
+    if unreachable := location.unreachable_error():
         return unreachable
     if restore := restore_command(location):
         return MemoryGone(

@@ -15,13 +15,13 @@ from project_memory.store.connection import scalar
 
 TWIN = "twin"  # The record duplicates the earlier record `other`, which is used in its place.
 SUFFIXED = "suffixed"  # The record's key was given a suffix, because `other` has the same key.
-COUNTED = "counted"  # The record's key was numbered automatically, so a clash with another's is no conflict.
+AUTO_NUMBERED = "counted"  # The record's key was numbered automatically, so a clash with another's is no conflict.
 LATE = "late"  # The record belongs to a node that another copy had already voided.
 CONCURRENT = "concurrent"  # The record's author had not seen `other`, an earlier change to the same event.
 WRITTEN = "written"  # `detail` is a JSON object of the original values of the fields that the merge changed.
 MIXED = "mixed"  # The record is an entity, but its type is otherwise used for events, or the reverse.
 PARTIAL = "partial"  # `record` is a write, and `detail` is how many of its records are not in this copy.
-KINDS = (TWIN, SUFFIXED, COUNTED, LATE, CONCURRENT, WRITTEN, MIXED, PARTIAL)
+KINDS = (TWIN, SUFFIXED, AUTO_NUMBERED, LATE, CONCURRENT, WRITTEN, MIXED, PARTIAL)
 
 # When one copy erases a record while another adds to it, the merge erases the additions too. This is the `source` of
 # the tombstones that it writes for them.
@@ -70,7 +70,7 @@ def has_notes(db: sqlite3.Connection) -> bool:
     return bool(scalar(db, "SELECT 1 FROM merge_notes LIMIT 1"))
 
 
-def standing_for(db: sqlite3.Connection, record: int) -> int:
+def earlier_twin_or_self(db: sqlite3.Connection, record: int) -> int:
     """Return the id of the earlier record that `record` is a twin of, or `record` itself if it is no twin."""
     return int(scalar(db, "SELECT other FROM merge_notes WHERE record = ? AND kind = ?", record, TWIN) or record)
 

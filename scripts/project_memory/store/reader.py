@@ -101,7 +101,7 @@ class RecordReader(InForce):
 
     def node(self, root: int) -> Node:
         """Return the entity with the id `root`, or the latest version of the event whose first version has that id."""
-        return self.select(Node, f"r.id = {self.version('?1')}", root)[0]
+        return self.select(Node, f"r.id = {self.latest_version_id('?1')}", root)[0]
 
     def exact_node(self, id: int) -> Node:
         """The entity or the version of an event that has this id, whether or not it counts."""
@@ -158,7 +158,7 @@ class RecordReader(InForce):
         """Empty the cache that `key` keeps. Call this after keys or ids have changed, as in a merge or an erasure."""
         self._key_cache.clear()
 
-    def keyed(self, key: str) -> Node | None:
+    def node_with_key(self, key: str) -> Node | None:
         """Return the live node that has this key, or None."""
         found = self.select(Node, f"coalesce(r.folded, r.key) = ? AND {self.live('r.id')}", fold(key))
         return found[-1] if found else None
@@ -218,7 +218,7 @@ class RecordReader(InForce):
     def is_backed_by_a_person(self, record: Record) -> bool:
         return self.evidence(record) in BY_A_PERSON
 
-    def doubted(self) -> list[Correction | Link]:
+    def unverified_changes(self) -> list[Correction | Link]:
         """Return the unverified changes to other records: corrections, and links that supersede or resolve.
 
         Unverified means that the quote was not found in what the person typed, and nobody has confirmed the change.
@@ -243,7 +243,7 @@ class RecordReader(InForce):
         entry = self.exact_node(link.event)
         return self.evidence(entry) == "unverified" and self.status_of(entry) != "current"
 
-    def open_events(self, types: Sequence[int], where: str = "1", *parameters: object) -> list[Node]:
+    def events_in_force(self, types: Sequence[int], where: str = "1", *parameters: object) -> list[Node]:
         """Return the events of these types that are in force, newest first. `where` is a further SQL condition."""
         return self.select(
             Node,
@@ -284,9 +284,9 @@ class RecordReader(InForce):
         # The index on links starts with the predicate, so "any predicate" is asked as "each of them".
         predicates = "SELECT id FROM terms" if predicate is None else str(predicate)
         event_ids = (
-            f"SELECT {self.version('link.event')} FROM links link"
+            f"SELECT {self.latest_version_id('link.event')} FROM links link"
             f" WHERE link.predicate IN ({predicates}) AND link.target = ? AND {self.live('link.id')}"
         )
         # The + lands on the condition's first column, so that SQLite looks the events up by id.
-        where = f"r.id IN ({event_ids}) AND +{self.counts('r', is_entity=False)}"
+        where = f"r.id IN ({event_ids}) AND +{self.is_counted('r', is_entity=False)}"
         return self.select(Node, f"{where} ORDER BY r.id DESC LIMIT ?", target, limit)

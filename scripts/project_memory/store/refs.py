@@ -5,7 +5,7 @@ It is tried as a key, as an id, and as a present or former name or alias, in tha
 
 from __future__ import annotations
 
-from project_memory.model.errors import Ambiguous, Refused, Unknown, either, nearest
+from project_memory.model.errors import Ambiguous, Refused, Unknown, join_with_or, nearest
 from project_memory.model.keys import split_id, without_digest
 from project_memory.model.records import Fact, Node, Record
 from project_memory.model.text import clip, fold, shell_word
@@ -27,7 +27,7 @@ def resolve(snapshot: Snapshot, ref: str) -> Record:
     """
     record = find(snapshot, ref) or _former_holder(snapshot, ref)
     if record is None:
-        raise unknown(snapshot, ref)
+        raise unknown_ref_error(snapshot, ref)
     return record
 
 
@@ -49,7 +49,7 @@ def as_live_node(snapshot: Snapshot, record: Record, ref: str) -> Node:
 def find(snapshot: Snapshot, ref: str) -> Record | None:
     """Return the record that `ref` names, or None. Unlike `resolve`, it ignores the keys of voided or erased nodes."""
     ref = ref.strip()
-    if node := snapshot.keyed(ref):
+    if node := snapshot.node_with_key(ref):
         return node
     if parts := split_id(ref):
         write, place = parts
@@ -75,9 +75,9 @@ def _find_in_write(snapshot: Snapshot, write_uid: str, place: int) -> Record | N
     """Return the record at `place` in a write. If a merge found it to be a duplicate, return the one it duplicates."""
     # A record's id is its write's id plus its place.
     id = snapshot.scalar("SELECT id + ?1 FROM writes WHERE uid = ?2 AND id + ?1 <= last", place, write_uid)
-    if id is None or id > snapshot.known:  # `known` is the last id that the snapshot can see.
+    if id is None or id > snapshot.last_known_id:
         return None
-    return snapshot.record(merges.standing_for(snapshot.db, id))
+    return snapshot.record(merges.earlier_twin_or_self(snapshot.db, id))
 
 
 def find_named(snapshot: Snapshot, name: str, type: int | None = None) -> Node | None:
@@ -120,7 +120,7 @@ def erased_key_digest(key: str) -> str:
     return "erased#" + sha256(fold(key).encode("utf-8", "replace")).hexdigest()[:_DIGEST_LENGTH]
 
 
-def unknown(snapshot: Snapshot, ref: str) -> Unknown:
+def unknown_ref_error(snapshot: Snapshot, ref: str) -> Unknown:
     """Return the error for a REF that names nothing, with the nearest keys as its hint."""
     keys = _keys_by_spelling(snapshot, ref)
     close_spellings = nearest(ref, keys, cutoff=0.7)
@@ -131,7 +131,7 @@ def unknown(snapshot: Snapshot, ref: str) -> Unknown:
         hint = f"search for it with 'recall', or add it with: record entity {example_key} NAME"
     else:
         suggestions = [shell_word(key) for key in dict.fromkeys(close_keys)]
-        hint = f"did you mean {either(suggestions)}?"
+        hint = f"did you mean {join_with_or(suggestions)}?"
         if fold(ref).startswith("person:"):
             hint += f" If not, add them with: record entity {example_key} NAME"
     return Unknown(f"nothing is called {clip(ref, 80)!r}", hint)

@@ -34,7 +34,7 @@ def roles_of(snapshot: Snapshot, actor: Node) -> list[str]:
     facts = snapshot.facts_in_force(actor, predicate)
     if not facts or snapshot.ending(actor.root):
         return []
-    return [role_key(str(snapshot.shown(fact.value))) for fact in facts]
+    return [role_key(str(snapshot.json_value(fact.value))) for fact in facts]
 
 
 def is_among(snapshot: Snapshot, actor: Node, parties: Iterable[str]) -> bool:

@@ -85,24 +85,24 @@ class State:
 
 
 class Settings:
-    """The settings of one memory. `chosen` has those that the user has set, and the rest have their defaults.
+    """The settings of one memory. `overrides` has those that the user has set, and the rest have their defaults.
 
     A stored number or flag that is not valid is ignored, and `problems` gets a message about it.
     """
 
     def __init__(self, stored: dict[str, str]) -> None:
-        self.chosen: dict[str, str] = {}
+        self.overrides: dict[str, str] = {}
         self.problems: list[str] = []
         for name, value in stored.items():
             setting = SETTINGS.get(name)
             needs_check = setting is not None and (setting.limits is not None or setting.is_flag)
             try:
-                self.chosen[name] = checked_setting(name, str(value)) if needs_check else str(value)
+                self.overrides[name] = checked_setting(name, str(value)) if needs_check else str(value)
             except Invalid as problem:
                 self.problems.append(f"a stored setting is ignored ({problem.message}); run: config {name} --unset")
 
     def text(self, name: str) -> str:
-        return self.chosen.get(name, SETTINGS[known_setting(name)].default)
+        return self.overrides.get(name, SETTINGS[known_setting(name)].default)
 
     def number(self, name: str) -> int:
         return int(self.text(name))

@@ -2,7 +2,7 @@
 
 Nobody has to declare a schema. Instead, the table `shapes` has a row for each way in which a predicate has been used,
 such as "a service has the fact `port`, which is a number". Types and predicates are given as term ids. An attribute may
-belong to a link instead of a node, and `via` is then the predicate of that link.
+belong to a link instead of a node, and a shape's `link_predicate`, or `via` for short, then names that link.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ ENTRY_ATTRIBUTES = {
     "due": values.INSTANT, "pinned": values.BOOLEAN, "keywords": values.TEXT, "skill": values.TEXT,
     "command": values.TEXT, "path": values.TEXT, "branch": values.TEXT,
 }  # fmt: skip
-NO_LINK = 0  # The `via` of a predicate that is used on a node itself.
+NO_LINK = 0  # The `link_predicate` of a predicate that is used on a node itself.
 # Words that users mistake for types, as in `list facts`. They get a hint of their own.
 _NOT_TYPES = ("fact", "facts", "entity", "entities", "event", "events", "link", "links")
 
@@ -40,12 +40,12 @@ class Shape:
     """One way in which a type has used a predicate."""
 
     type: int
-    via: int  # For an attribute of a link, the link's predicate.
+    link_predicate: int  # For an attribute of a link, the link's predicate.
     predicate: int
     form: str  # One of attribute, link, fact and observation. The table calls this column `role`.
     kind: int  # The kind of value, such as `values.NUMBER`.
     target: int  # For a ref, the type that it points at.
-    first: int  # The id of the first record that used the predicate in this way.
+    first_record_id: int  # The id of the first record that used the predicate in this way.
     several: bool  # Whether one record has had several values.
     decimals: int  # For numbers, the most digits after the point.
     digits: int  # For numbers, the most digits before the point.
@@ -53,12 +53,12 @@ class Shape:
     def __init__(self, row: Row) -> None:
         (
             self.type,
-            self.via,
+            self.link_predicate,
             self.predicate,
             self.form,
             self.kind,
             self.target,
-            self.first,
+            self.first_record_id,
             several,
             self.decimals,
             self.digits,
@@ -75,7 +75,7 @@ class Shapes:
         self.all = [Shape(row) for row in reader.db.execute(_ALL_SHAPES)]
         self._by_use: dict[tuple[int, int, int], list[Shape]] = {}  # By type, via and predicate.
         for shape in self.all:
-            self._by_use.setdefault((shape.type, shape.via, shape.predicate), []).append(shape)
+            self._by_use.setdefault((shape.type, shape.link_predicate, shape.predicate), []).append(shape)
         self._is_entity: dict[int, bool | None] = {}  # A cache, by type.
 
     def of(self, type: int, predicate: int, via: int = NO_LINK) -> list[Shape]:
@@ -146,16 +146,17 @@ class Shapes:
                 f"FROM {shape.form}s r CROSS JOIN nodes n ON n.id = r.subject"
                 f" WHERE {where} AND r.value IS NOT NULL AND {live('r.id')}"
             )
-        if shape.via:
+        if shape.link_predicate:
             return (
-                f"FROM attributes r CROSS JOIN links link ON link.id = r.owner AND +link.predicate = {shape.via}"
+                f"FROM attributes r CROSS JOIN links link ON link.id = r.owner"
+                f" AND +link.predicate = {shape.link_predicate}"
                 f" CROSS JOIN nodes n ON n.id = link.event WHERE {where} AND {live('r.owner')}"
             )
         return f"FROM attributes r CROSS JOIN nodes n ON n.id = r.owner WHERE {where} AND {live('r.owner')}"
 
     def is_used(self, shape: Shape) -> bool:
         """Whether any value of this shape still counts."""
-        if self.reader.is_live(shape.first):
+        if self.reader.is_live(shape.first_record_id):
             return True
         return bool(self.reader.scalar(f"SELECT 1 {self.values_sql(shape)} LIMIT 1"))
 

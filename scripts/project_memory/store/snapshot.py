@@ -11,7 +11,7 @@ from project_memory.model.values import Value
 from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, NAME, PROJECT_KEY
 from project_memory.store.definitions import definitions
 from project_memory.store.inforce import EVERYTHING, PERIOD_BITS
-from project_memory.store.reader import RecordReader, Terms, id_list, last_id
+from project_memory.store.reader import RecordReader, id_list
 from project_memory.store.settings import State
 from project_memory.store.shapes import NO_LINK, Shapes
 from project_memory.store.sharing import HAS_MERGED, TEAM, UNATTENDED
@@ -20,15 +20,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-# Features import these helpers from here, together with `Snapshot`.
-__all__ = ["Snapshot", "Terms", "id_list", "last_id"]
-
 
 class Snapshot(RecordReader):
     """One consistent read. Features ask it, and the functions in `store/questions`, about the records.
 
-    It shows what was true at the instant `as_of`, going by the records up to the id `known`. `now` is the real present.
-    The methods that build SQL conditions, such as `holds` and `counts`, come from `InForce`.
+    It shows what was true at the instant `as_of`, going by the records up to `last_known_id`. `now` is the real
+    present. The methods that build SQL conditions, such as `holds` and `is_counted`, come from `InForce`.
     """
 
     def __init__(self, db: sqlite3.Connection, zone: Zone, as_of: int, last_known_id: int, now: int) -> None:
@@ -39,16 +36,16 @@ class Snapshot(RecordReader):
         self._shapes: Shapes | None = None
         self._has_merged: bool | None = None
 
-    def at(self, as_of: int, known: int | None = None) -> Snapshot:
+    def at(self, as_of: int, last_known_id: int | None = None) -> Snapshot:
         """Return a snapshot of the instant `as_of`, which shares this one's connection and caches.
 
-        If `known` is given, the new snapshot sees only the records up to that id.
+        If `last_known_id` is given, the new snapshot sees only the records up to that id.
         """
         other = Snapshot.__new__(Snapshot)  # A shallow copy, without importing `copy`.
         vars(other).update(vars(self))
         other.as_of = as_of
-        if known is not None:
-            other.known = known
+        if last_known_id is not None:
+            other.last_known_id = last_known_id
             other.forget_shapes()
         return other
 
@@ -87,7 +84,7 @@ class Snapshot(RecordReader):
 
     def fact_text(self, subject: int, predicate: int) -> str | None:
         fact = self.fact(subject, predicate)
-        return str(self.shown(fact.value)) if fact else None
+        return str(self.json_value(fact.value)) if fact else None
 
     def name(self, entity: int) -> str:
         return self.fact_text(entity, NAME) or ""
@@ -103,7 +100,7 @@ class Snapshot(RecordReader):
         by_name = {}
         for predicate, stored_values in self.attributes(owner.id).items():
             kind = self.shapes.kind(type, predicate, via)
-            items = [self.shown(value, kind) for value in stored_values]
+            items = [self.json_value(value, kind) for value in stored_values]
             by_name[self.terms[predicate]] = items if len(items) > 1 else items[0]
         return by_name
 
@@ -113,14 +110,14 @@ class Snapshot(RecordReader):
         many_valued_predicates = self.shapes.many_predicates(subject.type)
         for fact in self.facts_in_force(subject):
             name = self.terms[fact.predicate]
-            value = self.shown(fact.value, self.shapes.kind(subject.type, fact.predicate))
+            value = self.json_value(fact.value, self.shapes.kind(subject.type, fact.predicate))
             if fact.predicate in many_valued_predicates:
                 by_name.setdefault(name, []).append(value)
             else:
                 by_name[name] = value
         return by_name
 
-    def shown(self, value: Value | None, kind: int | None = None) -> Json:
+    def json_value(self, value: Value | None, kind: int | None = None) -> Json:
         """Convert a stored value to the form that JSON output has.
 
         `kind` is the kind that its predicate holds now. A value that was stored as another kind is converted if it
@@ -143,7 +140,7 @@ class Snapshot(RecordReader):
 
     def project(self) -> Node | None:
         """The entity that stands for the memory itself."""
-        return self.keyed(PROJECT_KEY)
+        return self.node_with_key(PROJECT_KEY)
 
     def owner(self) -> int | None:
         """The id of the person whom the memory belongs to."""
@@ -162,7 +159,7 @@ class Snapshot(RecordReader):
         """
         state = State(self.db)
         if key := state.get("setting", "me"):
-            person = self.at(self.now, known=EVERYTHING).keyed(key)
+            person = self.at(self.now, last_known_id=EVERYTHING).node_with_key(key)
             return person.id if person else None
         return None if state.get(TEAM, UNATTENDED) else self.owner()
 
@@ -175,8 +172,8 @@ class Snapshot(RecordReader):
 
     def count(self, type: int, *, is_entity: bool) -> int:
         """Return how many nodes of a type `list` would show."""
-        count_sql = f"SELECT count(*) FROM nodes n WHERE n.type = ? AND {self.counts('n', is_entity=is_entity)}"
-        if is_entity or self.known != EVERYTHING:
+        count_sql = f"SELECT count(*) FROM nodes n WHERE n.type = ? AND {self.is_counted('n', is_entity=is_entity)}"
+        if is_entity or self.last_known_id != EVERYTHING:
             return int(self.scalar(count_sql, type))
         # The table `tallies` has the number of live events in each period of about six days, so only the period that
         # holds `as_of` has to be counted row by row.

@@ -56,7 +56,9 @@ def _section(heading: str, lines: list[str]) -> str:
 def _entry_sections(snapshot: Snapshot) -> Iterator[str]:
     """Yield a section for each type of entry. The oldest entry comes first, so a new one only adds lines at the end."""
     for name in ENTRY_TYPES:
-        entries = sorted(snapshot.open_events([snapshot.terms.find(name)]), key=lambda entry: (entry.at, entry.root))
+        entries = sorted(
+            snapshot.events_in_force([snapshot.terms.find(name)]), key=lambda entry: (entry.at, entry.root)
+        )
         if entries:
             heading = _HEADINGS.get(name, f"{name.capitalize()}s")
             lines: list[str] = []
@@ -112,14 +114,14 @@ def _entity_lines(snapshot: Snapshot, entity: Node) -> Iterator[str]:
     if description := snapshot.fact_text(entity.id, ENTITY_TEXT):
         yield f"  - Description: {_escaped(description)}"
     if aliases := snapshot.facts_in_force(entity, ALIAS):
-        yield f"  - Also called: {_value_text([snapshot.shown(alias.value) for alias in aliases])}"
+        yield f"  - Also called: {_value_text([snapshot.json_value(alias.value) for alias in aliases])}"
     yield from _fact_lines(snapshot, entity)
 
 
 def _fact_lines(snapshot: Snapshot, subject: Node) -> Iterator[str]:
     for fact in sorted(snapshot.facts_in_force(subject), key=lambda fact: fold(snapshot.terms[fact.predicate])):
         kind = snapshot.shapes.kind(subject.type, fact.predicate)
-        value = _value_text(snapshot.shown(fact.value, kind))
+        value = _value_text(snapshot.json_value(fact.value, kind))
         unit = _escaped(snapshot.shapes.spec(subject.type, fact.predicate).get("unit"))
         description = " ".join(part for part in (value, unit, _remarks(snapshot, fact)) if part)
         yield f"  - {_escaped(snapshot.terms[fact.predicate])}: {description}"

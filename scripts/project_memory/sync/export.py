@@ -12,7 +12,7 @@ from project_memory.store import merges, sharing
 from project_memory.store.clock import writes_where
 from project_memory.store.connection import RETRY_HINT
 from project_memory.store.memory import Memory
-from project_memory.store.snapshot import last_id
+from project_memory.store.reader import last_id
 from project_memory.sync import fields
 from project_memory.sync.lines import LineReader
 

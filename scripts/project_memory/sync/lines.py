@@ -8,7 +8,7 @@ from project_memory.model import values
 from project_memory.model.records import ATTRIBUTE_COLUMNS, RECORD_CLASSES
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import EVIDENCE
-from project_memory.store.snapshot import Terms
+from project_memory.store.reader import Terms
 from project_memory.sync import fields
 
 TYPE_CHECKING = False
@@ -111,7 +111,7 @@ class RowWriter:
         The caller must have removed the line's "id", and this removes other fields.
         """
         out = self.out
-        out.last = id
+        out.last_id = id
         noun = line.pop("record")
         attributes = line.pop("attributes", ())
         names = FIELDS_BY_NOUN[noun]

@@ -14,8 +14,9 @@ from project_memory.model.records import Correction, Node
 from project_memory.recall import index
 from project_memory.store import derived, integrity, merges, numbered, sharing, tail
 from project_memory.store.questions import merging
+from project_memory.store.reader import last_id
 from project_memory.store.settings import State
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.snapshot import Snapshot
 from project_memory.sync import originals, suffixes
 from project_memory.sync.originals import Ids, Original, Originals
 from project_memory.sync.placing import Placer
@@ -113,7 +114,7 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
     stored = merging.writes_from(db, first)
     writes = _in_order(Originals(snapshot).of_writes(stored), arrived)
     twins_before = _twin_events(snapshot, first)
-    routine_types_before = index.routine_types(snapshot)
+    routine_types_before = index.low_tier_types(snapshot)
     voids_or_erases = any(_voids_or_erases(write) for write in writes)
     # A void or an erasure may free a key, and so may whatever has the writes stored again when none has arrived.
     may_free_keys = voids_or_erases or not arrived
@@ -130,9 +131,9 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
         if problems := integrity.broken_references(db, first):
             raise Invalid(f"the writes do not hold together ({problems[0]}), so nothing was stored")
         snapshot.forget_shapes()
-        add_defined_terms(snapshot, placer.out.add_term)
+        add_defined_terms(snapshot, placer.appender.add_term)
         # A type that became or ceased to be high-volume has its nodes in the wrong tier of the search index.
-        retiered_types = routine_types_before.symmetric_difference(index.routine_types(snapshot))
+        retiered_types = routine_types_before.symmetric_difference(index.low_tier_types(snapshot))
         needs_new_index = any(snapshot.has_had_nodes(type) for type in retiered_types)
         derive_from(snapshot, first, new_index=needs_new_index)
         if voids_or_erases:

@@ -13,7 +13,7 @@ from project_memory.documents.comments import COMMENT, RESOLUTION
 from project_memory.documents.document import REVISION
 from project_memory.model.records import WRITE_FIELDS, Node
 from project_memory.model.text import fold
-from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION
+from project_memory.processes.definition import EXCEPTION, MOVE, RULING, VERSION_PREDICATE
 from project_memory.store import lapses, merges
 from project_memory.store.questions import merging
 from project_memory.store.snapshot import Snapshot
@@ -44,22 +44,24 @@ class Placer:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.db = snapshot.db
-        self.out = Appender(snapshot)
+        self.appender = Appender(snapshot)
         self.contested_keys: set[str] = set()
         self._ids = Ids(snapshot)
         self._placed_write_ids: dict[str, int] = {}  # The ids of the writes that are placed, by uid.
-        self._rows = RowWriter(self.out, local_id=self._local_id, term=self.out.add_term)
+        self._rows = RowWriter(self.appender, local_id=self._local_id, term=self.appender.add_term)
         twins = merges.of_kind(self.db, merges.TWIN)
         self._stand_in_by_twin = {self._ids.permanent(note.record): self._ids.permanent(note.other) for note in twins}
         self._is_void: dict[int, bool] = {}  # A cache, by row number.
         self._is_entity_type: dict[str, bool] = {}
 
     def add(self, write: Original) -> None:
-        start = self.out.first  # The id of the write itself. Its records follow.
+        start = self.appender.write_id  # The id of the write itself. Its records follow.
         self._placed_write_ids[write.uid] = start
         lines = sorted(write.lines.items())
         # A node that is the subject of a fact about a process's version is a case of that process.
-        case_ids = {line["subject"] for _, line in lines if line.get("predicate") == VERSION and "subject" in line}
+        case_ids = {
+            line["subject"] for _, line in lines if line.get("predicate") == VERSION_PREDICATE and "subject" in line
+        }
         # Find all the twins before storing anything, since a record may point at a later one of its own write.
         for place, line in lines:
             if line["record"] == "node" and "amends" not in line:
@@ -68,8 +70,8 @@ class Placer:
             self._add_record(start + place, line)
         if missing := write.size - len(lines):
             merges.add(self.db, start, merges.PARTIAL, detail=str(missing))
-        self.out.last = start + write.size
-        self.out.close(write.uid, write.date, *[write.about.get(name) for name in WRITE_FIELDS])
+        self.appender.last_id = start + write.size
+        self.appender.close(write.uid, write.date, *[write.about.get(name) for name in WRITE_FIELDS])
 
     def _local_id(self, permanent_id: str) -> int:
         uid, place = originals.split(permanent_id)
@@ -87,7 +89,7 @@ class Placer:
         _, _, end_of_key = line["key"].rpartition(":")
         is_numbered_case = is_case and end_of_key.isdigit()
         if line["type"] in _COUNTED_TYPES or is_numbered_case:
-            merges.add(self.db, id, merges.COUNTED)
+            merges.add(self.db, id, merges.AUTO_NUMBERED)
             return
         for other in others:
             if not merging.is_void(self.db, other.id) and self._is_same_node(line, write, other):
@@ -151,7 +153,7 @@ class Placer:
         self._rows.add(id, line)
 
         if is_twin or has_void_owner:
-            self.out.flush()  # `lapses` needs the row to be in the database.
+            self.appender.flush()  # `lapses` needs the row to be in the database.
         if is_twin:
             lapses.stop_twin(self.db, id)
         if has_void_owner:
@@ -159,7 +161,7 @@ class Placer:
             if was_stopped:
                 merges.add(self.db, id, merges.LATE)
         if causes_lapses:
-            self.out.settle(id)
+            self.appender.settle(id)
             self._is_void.clear()
 
     def _add_notes(self, id: int, original: JsonObject, line: JsonObject, pointed_at: dict[str, int]) -> None:
@@ -186,7 +188,7 @@ class Placer:
         write.
         """
         for link in self.snapshot.links_from(event):
-            if link.id < self.out.first and self._says_the_same(line, link.id):
+            if link.id < self.appender.write_id and self._says_the_same(line, link.id):
                 self._add_twin(id, line, link.id)
                 return
 
@@ -195,7 +197,7 @@ class Placer:
 
         Return the permanent ids of all the earlier changes, which is the "seen" list that the stored rows imply.
         """
-        self.out.flush()
+        self.appender.flush()
         seen_by_author = set(line.get("seen", ()))
         earlier_ids = []
         for earlier in originals.earlier_changes(self.snapshot, id, line, pointed_at):
@@ -210,10 +212,10 @@ class Placer:
 
         The write that is being placed has no row yet, so `current_line` gives its uid.
         """
-        if id < self.out.first:
+        if id < self.appender.write_id:
             return self._ids.permanent(id)
         uid, _ = originals.split(current_line["id"])
-        return f"{uid}.{id - self.out.first}"
+        return f"{uid}.{id - self.appender.write_id}"
 
     def _belongs_to_a_void_node(self, line: JsonObject, pointed_at: dict[str, int]) -> bool:
         for name in _OWNER_FIELDS:

@@ -12,8 +12,8 @@ from project_memory.model.errors import Invalid, Refused
 from project_memory.model.keys import is_write_id
 from project_memory.model.records import WRITE_FIELDS
 from project_memory.store import merges, sharing
+from project_memory.store.reader import last_id
 from project_memory.store.settings import State
-from project_memory.store.snapshot import last_id
 from project_memory.sync import fields
 from project_memory.sync.export import writes_through
 from project_memory.sync.lines import RowWriter
@@ -36,7 +36,7 @@ class Diverged(Exception):
 
 def is_export(file: TextFile) -> bool:
     """Whether the file's first line is an export's header. It is not if it is a record that merely names the format."""
-    first_line = next((line for line in file.again().lines() if line.strip()), "")
+    first_line = next((line for line in file.for_another_pass().lines() if line.strip()), "")
     names_the_format = f'"{fields.FORMAT}"' in first_line[:_LONGEST_HEADER]
     return first_line.lstrip().startswith("{") and names_the_format and '"record"' not in first_line
 
@@ -93,7 +93,7 @@ class Replay:
         # For each write, its own id and then those of its records.
         self._ids_by_uid = {write.uid: range(write.id, write.last + 1) for write in self._stored_writes}
         self._rows = RowWriter(
-            copier.out,
+            copier.appender,
             local_id=self._local_id,
             term=copier.term,
             cleaners={**dict.fromkeys(("text", "why", "quote", "source", "spelling"), copier.clean), "key": copier.key},
@@ -168,19 +168,19 @@ class Replay:
             raise ValueError(f"the write {uid}")
         if not 0 <= absent <= fields.MOST_RECORDS_IN_A_PART:
             raise ValueError(f"the size of the write {uid}")
-        out = self.copier.out
-        write_id = out.first
+        appender = self.copier.appender
+        write_id = appender.write_id
         self._ids_by_uid[uid] = range(write_id, write_id + size + 1)
         for _ in range(count):
             line = lines.next()
-            place = out.last + 1 - write_id
+            place = appender.last_id + 1 - write_id
             permanent_id = line.pop("id", None)
             if absent:  # Places may be skipped, but never go back.
                 place = max(place, self._local_id(permanent_id) - write_id)
             if permanent_id != f"{uid}.{place}":
                 raise lines.failure(f"the record {uid}.{place} is missing")
             self._rows.add(write_id + place, line)
-        out.last = write_id + size
+        appender.last_id = write_id + size
         self.copier.close(uid, _date_of(write), *[write.get(name) for name in WRITE_FIELDS])
         if write.get("private"):
             sharing.mark(self.copier.db, uid, sharing.PRIVATE)

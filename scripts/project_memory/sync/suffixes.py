@@ -15,7 +15,7 @@ from project_memory.store import merges
 from project_memory.store.questions import merging
 from project_memory.store.sharing import SharedRecords
 from project_memory.store.snapshot import Snapshot
-from project_memory.writing.erasure import ERASED
+from project_memory.writing.erasure import ERASED_KEY_PREFIX
 
 
 def assign(snapshot: Snapshot, keys: Iterable[str]) -> None:
@@ -57,7 +57,7 @@ def _ever_counted_together(snapshot: Snapshot, one: Node, other: Node) -> bool:
     """
     void_spans = [*merging.voided_spans(snapshot.db, one.id), *merging.voided_spans(snapshot.db, other.id)]
     both_recorded = max(one.id, other.id)
-    voids_taken_back = [span.stop for span in void_spans if both_recorded < span.stop <= snapshot.known]
+    voids_taken_back = [span.stop for span in void_spans if both_recorded < span.stop <= snapshot.last_known_id]
     for moment in (both_recorded, *voids_taken_back):
         is_either_void = any(moment in span for span in void_spans)
         if not is_either_void:
@@ -71,7 +71,7 @@ def _rename(snapshot: Snapshot, node: Node, *, has_suffix: bool) -> None:
     if has_suffix:
         key += merging.suffix_for(snapshot.write_of(node.id).uid)
     for version in merging.versions_of(snapshot, node.id):
-        if version.key != key and not version.key.startswith(ERASED):
+        if version.key != key and not version.key.startswith(ERASED_KEY_PREFIX):
             index.remove(snapshot, first=version.id, last=version.id)
             merging.set_key(snapshot.db, version.id, key)
             index.add(snapshot, first=version.id, last=version.id)

@@ -9,7 +9,7 @@ import os
 
 from project_memory.files import read_bytes, write_private
 from project_memory.store.checkout import Checkout
-from project_memory.store.location import FILE, FOLDER, Location
+from project_memory.store.location import FILE, MEMORY_FOLDER, Location
 
 _ACCEPTED = "accepted"
 _COMPRESSED_INDEX = b"DIRC\0\0\0\4"  # The start of a Git index of version 4, whose paths are not written out whole.
@@ -45,15 +45,16 @@ def _may_list_memory(index: bytes) -> bool:
     if _SPLIT_INDEX in index or index.startswith(_COMPRESSED_INDEX):
         return True
     lowered = index.lower()
-    return f"{FOLDER}/".encode() in lowered or f"{FOLDER}\0".encode() in lowered  # A zero byte ends each path.
+    # A zero byte ends each path.
+    return f"{MEMORY_FOLDER}/".encode() in lowered or f"{MEMORY_FOLDER}\0".encode() in lowered
 
 
 def how_to_accept() -> str:
     from project_memory import invocation  # Most hooks do not need it.
 
     return (
-        f"# Project memory\nThe memory in {FOLDER}/ came with this repository, so it has not been read. If the person "
-        "trusts the repository and accepts it, ask for their name and key, and run: "
+        f"# Project memory\nThe memory in {MEMORY_FOLDER}/ came with this repository, so it has not been read. "
+        "If the person trusts the repository and accepts it, ask for their name and key, and run: "
         f"{invocation.command()} init --name NAME --key person:KEY --quote THEIR_WORDS"
     )
 
@@ -69,7 +70,7 @@ def _is_tracked(project: str) -> bool:
     if os.path.basename(project).endswith(".git") or not os.path.isdir(project):  # A bare repository has no index.
         return False
     tracked = os.fsdecode(run_git(project, ["ls-files", "-z"])).lower().split("\0")
-    return FOLDER in tracked or f"{FOLDER}/{FILE}" in tracked
+    return MEMORY_FOLDER in tracked or f"{MEMORY_FOLDER}/{FILE}" in tracked
 
 
 def _verdict_path(location: Location, checkout: Checkout) -> str:

@@ -34,13 +34,13 @@ class TeamFolder:
 
     def __init__(self, project: str, checkout: Checkout | None) -> None:
         self.checkout = checkout
-        self.within = FOLDER  # Its path from the root of the repository.
+        self.path_in_repository = FOLDER  # Its path from the root of the repository.
         self.path = os.path.join(project, FOLDER)
         if checkout:
             # From a linked worktree, `project` may be the project's folder in the main worktree.
             top = checkout.root if _is_inside(project, checkout.root) else checkout.main
-            self.within = os.path.relpath(self.path, top).replace(os.sep, "/")
-            self.path = os.path.join(checkout.root, self.within)
+            self.path_in_repository = os.path.relpath(self.path, top).replace(os.sep, "/")
+            self.path = os.path.join(checkout.root, self.path_in_repository)
 
     @property
     def exists(self) -> bool:

@@ -18,7 +18,7 @@ from project_memory.team.outgoing import Outgoing
 from project_memory.team.policy import Choice
 from project_memory.team.repository import LARGEST_FILE
 from project_memory.writing.cleaner import Cleaner
-from project_memory.writing.erasure import ERASED
+from project_memory.writing.erasure import ERASED_KEY_PREFIX
 from project_memory.writing.redaction import Redactor
 
 TYPE_CHECKING = False
@@ -163,7 +163,7 @@ class Intake:
                 continue
             both_values = f"{line[name]} {known_line[name]}"
             is_masked = "[redacted" in both_values
-            is_erased_key = name == "key" and ERASED in both_values
+            is_erased_key = name == "key" and ERASED_KEY_PREFIX in both_values
             if not is_masked and not is_erased_key:
                 raise Invalid(f"it gives {line['id']} other content than that record has")
 
@@ -269,7 +269,7 @@ def _may_point_at(line: JsonObject, name: str, target: JsonObject) -> bool:
 
 def _is_version_of(version: JsonObject, first: JsonObject) -> bool:
     """Whether an amendment has the key and type of its event's first version. What was erased or masked may differ."""
-    is_key_hidden = any(ERASED in key or "[redacted" in key for key in (version["key"], first["key"]))
+    is_key_hidden = any(ERASED_KEY_PREFIX in key or "[redacted" in key for key in (version["key"], first["key"]))
     is_type_erased = any(type.startswith("erased-") for type in (version["type"], first["type"]))
     keys_agree = is_key_hidden or fold(version["key"]) == fold(first["key"])
     types_agree = is_type_erased or fold(version["type"]) == fold(first["type"])

@@ -114,7 +114,7 @@ def _summary(choice: Choice) -> Shared:
             nodes[subject.root] = subject
     result = Shared(records=len(choice.chosen_ids), nodes=list(nodes.values()), warnings=syncing.held_warnings(choice))
     for id, type in merging.roots_and_types(snapshot):
-        if not choice.stand_in(id, before=snapshot.known):
+        if not choice.stand_in(id, before=snapshot.last_known_id):
             result.private[snapshot.terms[type]] += 1
     return result
 
@@ -123,7 +123,7 @@ def _turn_on(memory: Memory) -> None:
     syncing.pin_me_setting(memory)
     memory.state.put("setting", "sharing", "true")
     memory.state.put(sharing.TEAM, sharing.HAS_MERGED, "true")
-    memory.settings.chosen["sharing"] = "true"
+    memory.settings.overrides["sharing"] = "true"
 
 
 def start_unattended(location: Location) -> None:
@@ -142,7 +142,7 @@ def take_part(memory: Memory, *, from_branch: bool = False) -> Synced:
     with memory.transaction():
         _turn_on(memory)
     # If the default branch has no team files, sharing itself is still in a pull request, so take this branch's files.
-    is_only_proposed = not Repository(syncing.folder_of(memory)).merged
+    is_only_proposed = not Repository(syncing.folder_of(memory)).merged_names
     return syncing.sync(memory, from_branch=from_branch or is_only_proposed)
 
 
@@ -188,7 +188,7 @@ def _draft_for_person(snapshot: Snapshot, person: Draft) -> Draft:
     """Return the draft to store. For a known person it has only the key, so that they keep the name that the team
     knows.
     """
-    known_person = snapshot.keyed(person.key or "")
+    known_person = snapshot.node_with_key(person.key or "")
     if known_person is None:
         return person
     if known_person.type != PERSON:

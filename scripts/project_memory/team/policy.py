@@ -118,7 +118,7 @@ class Choice:
         """Return `id` if it is published, or else a published twin of it with an id below `before`, or else None."""
         if self.is_published(id):
             return id
-        first_of_twins = merges.standing_for(self.snapshot.db, id)
+        first_of_twins = merges.earlier_twin_or_self(self.snapshot.db, id)
         for twin in (first_of_twins, *merges.twins_of(self.snapshot.db, first_of_twins)):
             if twin < before and self.is_published(twin):
                 return twin

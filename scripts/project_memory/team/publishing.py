@@ -18,7 +18,7 @@ from project_memory.team import file_format
 from project_memory.team.outgoing import File, Outgoing
 from project_memory.team.policy import Choice
 from project_memory.team.repository import Repository
-from project_memory.writing.erasure import ERASED
+from project_memory.writing.erasure import ERASED_KEY_PREFIX
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -140,7 +140,7 @@ class Publisher:
         if not self._erasure_count:
             return
         db = self.snapshot.db
-        checked_out = self.repository.checked_out
+        checked_out = self.repository.checked_out_names
         unchecked = [file for file in sharing.files_unchecked(db, self._erasure_count) if file.name in checked_out]
         tombstone_ids = [
             tombstone.id for tombstone in merging.tombstones(self.snapshot) if self.choice.is_published(tombstone.id)
@@ -166,7 +166,7 @@ class Publisher:
         """Whether a file in the working tree has this record."""
         write = self.choice.ids.write_of(id)
         files = sharing.files_of(self.snapshot.db, write.uid)
-        return any(id - write.id in file.places and file.name in self.repository.checked_out for file in files)
+        return any(id - write.id in file.places and file.name in self.repository.checked_out_names for file in files)
 
     def _holds_erased(self, name: str) -> bool:
         """Whether a file has anything that the memory has erased: a field of its write, a key in a
@@ -185,8 +185,8 @@ class Publisher:
                     return True
         for permanent_id, label in labels.items():
             record = self.snapshot.record(ids.local(permanent_id))
-            shows_a_key = bool(label) and not label.startswith(ERASED)
-            if record and shows_a_key and self.snapshot.subject_of(record).key.startswith(ERASED):
+            shows_a_key = bool(label) and not label.startswith(ERASED_KEY_PREFIX)
+            if record and shows_a_key and self.snapshot.subject_of(record).key.startswith(ERASED_KEY_PREFIX):
                 return True
         for line in write.lines.values():
             stored_line = self._stored_line(ids.local(line["id"])) or {}
@@ -199,7 +199,7 @@ def _has_erased_content(in_file: JsonObject, stored: JsonObject) -> bool:
     """Whether a file's line has content that the stored record has lost."""
     if any(name in in_file and name not in stored for name in _CONTENT_FIELDS):
         return True
-    if stored.get("key", "").startswith(ERASED) and not in_file["key"].startswith(ERASED):
+    if stored.get("key", "").startswith(ERASED_KEY_PREFIX) and not in_file["key"].startswith(ERASED_KEY_PREFIX):
         return True
     if _has_erased_term(in_file, stored):
         return True

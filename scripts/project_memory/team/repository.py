@@ -51,23 +51,23 @@ class Repository:
         return next((Branch(ref, commits[ref]) for ref in refs if ref in commits), None)
 
     @cached_property
-    def checked_out(self) -> set[str]:
+    def checked_out_names(self) -> set[str]:
         """The names of the files in the working tree."""
         return self.folder.names()
 
     @cached_property
-    def merged(self) -> set[str]:
+    def merged_names(self) -> set[str]:
         """The names of the files that make up the team's memory: the default branch's, or without one the working
         tree's.
         """
-        return set(self._blobs) if self.branch else set(self.checked_out)
+        return set(self._blobs) if self.branch else set(self.checked_out_names)
 
     @cached_property
     def _blobs(self) -> dict[str, str]:
         """Git's blob id for each team file on the default branch, by name."""
         if not self.branch:
             return {}
-        prefix = f"{self.folder.within}/"
+        prefix = f"{self.folder.path_in_repository}/"
         blobs = {}
         listing = self._git(["ls-tree", "-r", "-z", self.branch.commit, "--", prefix])
         *entries, _ = listing.split(b"\0")  # Each is "MODE TYPE ID<tab>PATH", and ends with a zero byte.
@@ -155,12 +155,12 @@ class Repository:
         with open(path + _PARTIAL, "xb") as file:
             file.write(content)
         os.replace(path + _PARTIAL, path)
-        if "checked_out" in vars(self):  # The cached listing has been made already, so keep it up to date.
-            self.checked_out.add(name)
+        if "checked_out_names" in vars(self):  # The cached listing has been made already, so keep it up to date.
+            self.checked_out_names.add(name)
 
     def remove(self, name: str) -> None:
         remove_file(self.folder.path_of(name))
-        self.checked_out.discard(name)
+        self.checked_out_names.discard(name)
 
     def remove_partial_files(self) -> None:
         """Remove the unfinished files that a killed process left.

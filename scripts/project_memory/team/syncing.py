@@ -12,7 +12,7 @@ from project_memory.model.records import Correction, Node
 from project_memory.store import sharing
 from project_memory.store.memory import Memory
 from project_memory.store.questions import merging
-from project_memory.store.snapshot import last_id
+from project_memory.store.reader import last_id
 from project_memory.sync import merge, originals
 from project_memory.sync.originals import Original
 from project_memory.team.folder import TeamFolder, team_folder
@@ -77,7 +77,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
         _publish(memory, repository, result)
 
     known_names = sharing.file_names(memory.db)
-    offered_names = (repository.merged | repository.checked_out) if from_branch else repository.merged
+    offered_names = (repository.merged_names | repository.checked_out_names) if from_branch else repository.merged_names
     arrived = sorted(offered_names - known_names)
     if quick and len(arrived) > _QUICK_FILES:
         raise TooLong
@@ -86,7 +86,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
     with memory.transaction():
         _take_in(memory, intake, quick=quick)
         result.taken = sorted(intake.accepted)
-        only_on_branch = sorted(repository.checked_out - offered_names - known_names)
+        only_on_branch = sorted(repository.checked_out_names - offered_names - known_names)
         result.waiting = dict(sorted(intake.waiting.items()))
         for name in only_on_branch:
             result.waiting[name] = ONLY_ON_BRANCH
@@ -197,6 +197,6 @@ def pin_me_setting(memory: Memory) -> None:
     another owner.
     """
     snapshot = memory.snapshot()
-    if "me" not in memory.settings.chosen and (me := snapshot.me()):
+    if "me" not in memory.settings.overrides and (me := snapshot.me()):
         memory.state.put("setting", "me", snapshot.key(me))
-        memory.settings.chosen["me"] = snapshot.key(me)
+        memory.settings.overrides["me"] = snapshot.key(me)

@@ -14,11 +14,11 @@ from __future__ import annotations
 
 from collections import Counter
 
-from project_memory.citations.citation import ATTRIBUTE as CITED_CODE
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.model.records import Ending, Fact, Link, Node, Record
 from project_memory.model.times import NEVER
 from project_memory.model.values import REF
-from project_memory.model.vocabulary import DUE, FOR, SPEC
+from project_memory.model.vocabulary import DUE, FOR, LAST_INTERNAL_PREDICATE
 from project_memory.query.pending import deadline
 from project_memory.store.questions import timelines
 from project_memory.store.questions.scopes import is_guard
@@ -50,8 +50,7 @@ class Cards:
         self.link_targets: set[int] = set()  # The ids of the nodes that the cards so far link to.
         self.incomplete_roots: set[int] = set()  # The nodes whose cards lack some of their links or facts.
         self._text_only_ids: set[int] = set()  # The events that are known to have no link, fact or attribute.
-        # The shape of a link's attribute has the link's predicate as its `via`.
-        self._link_predicates_with_attributes = {shape.via for shape in self.snapshot.shapes.all}
+        self._link_predicates_with_attributes = {shape.link_predicate for shape in self.snapshot.shapes.all}
         # For each type, the predicates of which it has observations. The inner dictionary serves as an ordered set.
         self._observed_predicates: dict[int, dict[int, None]] = {}
         for shape in self.snapshot.shapes.all:
@@ -99,7 +98,8 @@ class Cards:
         self.link_targets.update(link.target for link in links[:MOST_LINKS])
         attrs = {name: as_text(value) for name, value in snapshot.attrs(event).items()}
         if event.is_entry:
-            attrs.pop(CITED_CODE, None)  # This holds checksums. `Present.of_entry` adds citations in a readable form.
+            # The attribute holds checksums. `Present.of_entry` adds citations in a readable form.
+            attrs.pop(CITED_CODE_ATTRIBUTE, None)
         # An event of a project's own type is pending if it is `for` someone.
         is_pending = not event.is_entry and any(link.predicate == FOR for link in links)
         details = {
@@ -172,12 +172,12 @@ class Cards:
 
     def _fact(self, subject: Node, fact: Fact, ending: Ending | None) -> JsonObject:
         snapshot = self.snapshot
-        is_internal = fact.predicate <= SPEC  # The internal predicates, such as `_name`, have the ids up to SPEC.
+        is_internal = fact.predicate <= LAST_INTERNAL_PREDICATE
         value_kind = None if is_internal else snapshot.shapes.kind(subject.type, fact.predicate)
         fields = {
             "id": self.origins.permanent_id(fact.id),
             "predicate": snapshot.terms[fact.predicate],
-            "value": as_text(snapshot.shown(fact.value, value_kind)),
+            "value": as_text(snapshot.json_value(fact.value, value_kind)),
             "unit": snapshot.shapes.spec(subject.type, fact.predicate).get("unit"),
             "isRef": fact.value is not None and fact.value.kind == REF,
             "isLocked": not self.permissions.may_change(subject.type, fact.predicate),
@@ -192,7 +192,7 @@ class Cards:
         for predicate in self._observed_predicates[subject.type]:
             latest = timelines.latest_observations(snapshot, subject, predicate, MOST_READINGS)
             points = [
-                {"tick": self.spans.tick(reading.at), "value": as_text(snapshot.shown(reading.value))}
+                {"tick": self.spans.tick(reading.at), "value": as_text(snapshot.json_value(reading.value))}
                 for reading in reversed(latest)
             ]
             if points:

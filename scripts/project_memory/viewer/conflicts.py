@@ -73,7 +73,7 @@ class Conflicts:
         """The text for one side: `predicate = value` for a fact or an observation, or else its node's text or name."""
         snapshot = self._snapshot
         if isinstance(record, Reading):
-            return f"{snapshot.terms[record.predicate]} = {as_text(snapshot.shown(record.value))}"
+            return f"{snapshot.terms[record.predicate]} = {as_text(snapshot.json_value(record.value))}"
         node = record if isinstance(record, Node) else snapshot.subject_of(record)
         return node.text or snapshot.name(node.root) or node.key
 

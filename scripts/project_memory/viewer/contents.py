@@ -12,7 +12,8 @@ from project_memory.query.pending import pending
 from project_memory.store.definitions import high_volume_types
 from project_memory.store.memory import Memory
 from project_memory.store.questions import timelines
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 from project_memory.viewer import tallies
 from project_memory.viewer.cards import PENDING_TYPES, Cards
 from project_memory.viewer.conflicts import Conflicts
@@ -38,7 +39,7 @@ def page_contents(memory: Memory, snapshot: Snapshot) -> JsonObject:
     change and every query ignores those after the same id. Only an erasure changes records, so if one has happened
     meanwhile, the read starts again.
     """
-    requested_last_id = snapshot.known  # With --known-at, the records after this id are to be ignored.
+    requested_last_id = snapshot.last_known_id  # With --known-at, the records after this id are to be ignored.
     while True:
         newest_id = last_id(snapshot.db)
         memory.release()  # Ends the read transaction.

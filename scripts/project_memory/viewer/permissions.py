@@ -113,9 +113,9 @@ class Permissions:
         """Whether the node is an open request in this case that the reader may approve or deny."""
         from project_memory.processes.conditions import may_act
 
-        for request in case.requests_that_are("open"):
+        for request in case.requests_with_outcome("open"):
             if request.node.root == node.root and self._reader:
-                judges = case.process.judges(case.move(request.attrs["move"]))
+                judges = case.process.judges(case.find_move(request.attrs["move"]))
                 return may_act(self._snapshot, case.node, self._reader, judges)
         return False
 

@@ -11,7 +11,7 @@ from project_memory.learning.lessons import standing
 from project_memory.learning.skills import records as skills
 from project_memory.model.records import Node, Write
 from project_memory.review import queue
-from project_memory.review.findings import Survey
+from project_memory.review.findings import ReviewItem, Survey
 from project_memory.review.vocabulary import STALE
 from project_memory.store.memory import Memory
 from project_memory.store.questions.skills import SKILL_TYPE
@@ -51,16 +51,16 @@ class Present:
         # Most entries were never amended and are merged. Seeing that from `write` saves a query for each.
         if entry.id == entry.root and self._branches.fate_of(write) == MERGED:
             return fields
-        if unmerged_branch := self._branches.waiting(self._snapshot, entry):
+        if unmerged_branch := self._branches.unmerged_branch_of(self._snapshot, entry):
             fields["branch"] = unmerged_branch.label
         return fields
 
     def review(self) -> JsonObject:
         """The fields for the review queue, and for the entries that are stale."""
-        findings = queue.all_reasons(self._survey)  # A record comes once for each reason to review it.
+        findings = queue.waiting_items(self._survey)  # A record comes once for each reason to review it.
         self._survey.checker.save()  # Keeps the checks of cited code for the next command.
         stale = [{"key": item.key, "detail": truncate(item.detail)} for item in findings if item.reason == STALE]
-        items = queue.once_each(findings)
+        items = queue.one_item_per_record(findings)
         return {
             "review": [self._describe_review_item(item) for item in items[:MOST_IN_REVIEW]],
             "moreReview": max(0, len(items) - MOST_IN_REVIEW),
@@ -69,14 +69,14 @@ class Present:
 
     def learning(self, lesson_ids: list[int]) -> JsonObject:
         """The fields for the standing of these lessons, and for all the generated skills."""
-        trusts = standing.trusts(self._memory, self._snapshot, lesson_ids)
+        trusts = standing.ranked_trusts(self._memory, self._snapshot, lesson_ids)
         return {
             "standings": [self._describe_standing(trust) for trust in trusts],
             "skillType": SKILL_TYPE,
             "skills": [self._describe_skill(skill) for skill in skills.listing(self._memory, self._snapshot)],
         }
 
-    def _describe_review_item(self, item: queue.ReviewItem) -> JsonObject:
+    def _describe_review_item(self, item: ReviewItem) -> JsonObject:
         """One item of the review queue. `key` names the card that it opens, and `ref` is what its commands take.
 
         `review accept` takes only a key. If that would need quoting, `ref` is None and the page offers no command.
@@ -98,7 +98,7 @@ class Present:
             marks.append("held")
         if trust.is_failing:
             marks.append("failing")
-        return {"key": self._snapshot.key(trust.id), "marks": marks, "wins": trust.wins, "losses": trust.losses}
+        return {"key": self._snapshot.key(trust.entry_id), "marks": marks, "wins": trust.wins, "losses": trust.losses}
 
     def _describe_skill(self, skill: JsonObject) -> JsonObject:
         """One skill, with its `ledger` of changes. `isPlain` says that its name can go in a command unquoted."""

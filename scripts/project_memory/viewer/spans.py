@@ -16,7 +16,7 @@ from datetime import date, timedelta
 
 from project_memory.model.records import Correction, Ending, Fact, Node, Reading, Record
 from project_memory.model.times import BEGINNING, NEVER
-from project_memory.store.inforce import same_value
+from project_memory.store.inforce import comparable_value
 from project_memory.store.questions import timelines
 from project_memory.store.snapshot import Snapshot
 
@@ -73,7 +73,7 @@ class Spans:
         for fact in sorted(facts, key=lambda fact: (fact.at, fact.id), reverse=True):
             series: object = fact.predicate
             if fact.predicate in many_valued and fact.value:
-                series = (fact.predicate, same_value(fact.value))  # `same_value` gives equal values one key.
+                series = (fact.predicate, comparable_value(fact.value))
             endings = []
             if fact.id in self.endings:
                 endings.append(self.endings[fact.id])

@@ -25,7 +25,7 @@ class Act:
     """Something that only a person can do.
 
     `needs` is one of the four levels, and `wording` completes "only a person can ...". An act that needs a phrase also
-    has a `preview` of what it would do, and in `details` a digest of exactly what it would affect. `exactly` sets both.
+    has a `preview` of what it would do, and in `details` a digest of what it would affect. `narrowed_to` sets both.
     """
 
     __slots__ = ("details", "needs", "preview", "wording")
@@ -40,7 +40,7 @@ class Act:
         """Return this act with the `{}` of its wording filled in."""
         return Act(self.needs, self.wording.format(subject))
 
-    def exactly(self, preview: str, details: Iterable[object]) -> Act:
+    def narrowed_to(self, preview: str, details: Iterable[object]) -> Act:
         """Return this act narrowed to one occasion, such as the erasure of particular records.
 
         `preview` completes "it would ...". The phrase is made from `details`, so it allows no other occasion.
@@ -128,7 +128,7 @@ def require_person(caller: Caller, act: Act, quote: str | None, command: str = "
         return quote
     if act.needs == PHRASE:
         if not act.details:  # The caller has not narrowed the act, so the phrase is tied to the command line.
-            act = act.exactly(preview=f"run: {command}", details=[command])
+            act = act.narrowed_to(preview=f"run: {command}", details=[command])
         return _require_phrase(caller, act, terminal_hint)
     raise NotAllowed(problem, terminal_hint)
 

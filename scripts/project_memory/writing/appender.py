@@ -25,8 +25,8 @@ from project_memory.model.values import Value
 from project_memory.model.vocabulary import EVIDENCE
 from project_memory.recall import index
 from project_memory.store import derived, lapses
-from project_memory.store.reader import last_recorded_at
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id, last_recorded_at
+from project_memory.store.snapshot import Snapshot
 from project_memory.writing.origin import Origin
 
 TYPE_CHECKING = False
@@ -62,21 +62,21 @@ class Appender:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.db = snapshot.db
-        self.first = last_id(self.db) + 1  # The write's own id.
-        self.last = self.first  # The last id given out.
+        self.write_id = last_id(self.db) + 1
+        self.last_id = self.write_id  # The last id given out.
         self.rows: dict[type[Record], list[Row]] = {cls: [] for cls in RECORD_CLASSES}
         self.attributes: list[Row] = []
         self.buffered_nodes: dict[str, Node] = {}  # By folded key.
-        self._last_flushed = self.last
+        self._last_flushed = self.last_id
 
     @property
     def is_empty(self) -> bool:
         """Whether the write has no records so far."""
-        return self.last == self.first
+        return self.last_id == self.write_id
 
     def next_id(self) -> int:
-        self.last += 1
-        return self.last
+        self.last_id += 1
+        return self.last_id
 
     def add_term(self, name: str) -> int:
         """Return the id of a type's or a predicate's name, and insert the name if it is new."""
@@ -142,7 +142,7 @@ class Appender:
                 self.attributes.append((predicate, owner, value_index, attribute_index, *value))
 
     def flush_if_full(self) -> None:
-        if self.last - self._last_flushed > _MOST_BUFFERED_RECORDS:
+        if self.last_id - self._last_flushed > _MOST_BUFFERED_RECORDS:
             self.flush()
 
     def flush(self) -> None:
@@ -154,7 +154,7 @@ class Appender:
             self._insert("attributes", ATTRIBUTE_COLUMNS, self.attributes)
             self.attributes.clear()
         self.buffered_nodes.clear()
-        self._last_flushed = self.last
+        self._last_flushed = self.last_id
 
     def _insert(self, table: str, column_names: Sequence[str], rows: list[Row]) -> None:
         # Binding None is slow, so a column that is null in every row is left out.
@@ -189,9 +189,9 @@ class Appender:
         dated_at = date if date < recorded_at else None
         self.db.execute(
             f"INSERT INTO writes ({', '.join(WRITE_COLUMNS)}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-            (self.first, self.last, uid, recorded_at, dated_at, agent, session, branch),
+            (self.write_id, self.last_id, uid, recorded_at, dated_at, agent, session, branch),
         )
-        self.first = self.next_id()
+        self.write_id = self.next_id()
 
 
 def derive_from(

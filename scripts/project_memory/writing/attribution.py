@@ -8,7 +8,7 @@ from project_memory.model.harm import is_harmful
 from project_memory.model.records import Node
 from project_memory.model.text import words
 from project_memory.model.vocabulary import BY_A_PERSON, ENTRY_TYPES, PERSON
-from project_memory.sessions.fingerprints import RUN
+from project_memory.sessions.fingerprints import WORDS_IN_A_RUN
 from project_memory.writing.acts import Act, require_person
 from project_memory.writing.batch import Batch
 from project_memory.writing.origin import Origin
@@ -109,7 +109,7 @@ class Attribution:
         evidence = self.batch.caller.evidence(quote)
         if evidence != "unverified":
             return "imported" if is_imported else evidence
-        is_short_quote = len(words(quote or "")) < RUN
+        is_short_quote = len(words(quote or "")) < WORDS_IN_A_RUN
         if is_short_quote:
             where = "the person's last three prompts (a quote of four words or more may be older)"
         else:
@@ -117,7 +117,7 @@ class Attribution:
         self.batch.warn(f"the quote was not found in {where}, so this is marked unverified until they confirm it")
         return evidence
 
-    def acting(self, origin: Origin) -> Node:
+    def effective_actor(self, origin: Origin) -> Node:
         """Return the actor whose permissions apply. An agent that names a person but gives no quote acts as itself."""
         agent = self.batch.caller.agent
         actor = self.batch.read().node(origin.actor)
@@ -125,7 +125,7 @@ class Attribution:
             return self.resolver.actor(agent)
         return actor
 
-    def how_to_act_as(self, origin: Origin) -> str:
+    def permission_hint(self, origin: Origin) -> str:
         """Return the hint for refusing an actor who lacks a permission: how to act as someone who has it."""
         if self.batch.caller.agent and not origin.quote:
             return "do it --by one who may, with their words in --quote"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from project_memory.model.records import Link, Node
-from project_memory.model.vocabulary import DEFINITION, FOR, MEMORY, PERSON, PERSONAL_TYPES, RESOLVES, SUPERSEDES
+from project_memory.model.vocabulary import DEFINITION, FOR, MEMORY, PERSON, PERSON_ONLY_TYPES, RESOLVES, SUPERSEDES
 from project_memory.store.definitions import definition_key
 from project_memory.store.questions.stored_links import links_ever_from
 from project_memory.store.roles import ROLE
@@ -22,7 +22,7 @@ def belongs_to_a_person(snapshot: Snapshot, node: Node) -> bool:
     """
     if node.type == DEFINITION:
         return any(node.key.startswith(definition_key(kind, name="")) for kind in PERSONAL_DEFINITIONS)
-    if node.type == MEMORY or snapshot.terms[node.type] in PERSONAL_TYPES:
+    if node.type == MEMORY or snapshot.terms[node.type] in PERSON_ONLY_TYPES:
         return True
     if node.is_entity:
         return False

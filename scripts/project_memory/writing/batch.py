@@ -56,7 +56,7 @@ class Batch:
         return self.snapshot
 
     def is_from_earlier_write(self, id: int) -> bool:
-        return id < self.appender.first
+        return id < self.appender.write_id
 
     @contextmanager
     def as_program(self) -> Iterator[None]:
@@ -64,9 +64,9 @@ class Batch:
 
         The checks on an agent's records, in `reserved` and `posing`, skip them.
         """
-        first = self.appender.last + 1
+        first = self.appender.last_id + 1
         yield
-        self._ids_by_program.append(range(first, self.appender.last + 1))
+        self._ids_by_program.append(range(first, self.appender.last_id + 1))
 
     def is_by_program(self, id: int) -> bool:
         return any(id in ids for ids in self._ids_by_program)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from project_memory.citations import named
-from project_memory.citations.citation import ATTRIBUTE
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.citations.tree import Tree
 from project_memory.model import values
 from project_memory.model.drafts import Draft
@@ -46,7 +46,7 @@ class Citing:
             named.note_existing(State(self._batch.snapshot.db), self._tree, paths)
         if not draft.cite:
             return {}
-        return {self._resolver.term(ATTRIBUTE, "predicate"): self._citations(draft.cite)}
+        return {self._resolver.term(CITED_CODE_ATTRIBUTE, "predicate"): self._citations(draft.cite)}
 
     def _citations(self, places: Sequence[str]) -> list[Value]:
         """Return the stored form of each distinct citation, which includes checksums of the cited lines."""

@@ -10,7 +10,8 @@ from project_memory.model.text import fold
 from project_memory.store import integrity, lapses
 from project_memory.store.definitions import definitions
 from project_memory.store.questions.undoing import erasures_of_older_records
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 from project_memory.writing import erasure
 from project_memory.writing.appender import derive_from
 from project_memory.writing.cleaner import Cleaner
@@ -23,17 +24,17 @@ from project_memory.writing.stages import Stages
 class Copier:
     """Appends whole writes from an export. Get one from `Writer.copier`.
 
-    For each write, add its rows to the appender `out`, and then call `close`. After the last write, call `finish`.
+    For each write, add its rows to `appender`, and then call `close`. After the last write, call `finish`.
     """
 
     def __init__(self, stages: Stages) -> None:
         batch = stages.batch
         self.db = batch.snapshot.db
-        self.out = batch.appender
+        self.appender = batch.appender
         self.erases = False  # Whether the new writes erase something that was already here.
         self._batch = batch
         self._resolver = stages.resolver
-        self._first_new_id = batch.appender.first
+        self._first_new_id = batch.appender.write_id
 
     def clean(self, text: str) -> str:
         """Return a text as it may be stored: valid Unicode, with its secrets masked."""
@@ -54,7 +55,7 @@ class Copier:
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
         """End one write, whose records have been appended."""
         clean = self._batch.cleaner.optional
-        self.out.close(uid, date, clean(agent), clean(session), clean(branch))
+        self.appender.close(uid, date, clean(agent), clean(session), clean(branch))
 
     def redate(self, new_dates: Mapping[int, int]) -> None:
         """Give stored writes the dates that `redate` gave them in the other copy. Call it before the first `close`.

@@ -16,7 +16,7 @@ from project_memory.store.snapshot import Snapshot
 from project_memory.writing.appender import LAST_BUILT_IN_TERM
 from project_memory.writing.unguarded import Unguarded
 
-ERASED = "erased:"  # The start of the key that an erased node is given.
+ERASED_KEY_PREFIX = "erased:"
 _ORIGIN_TEXTS = ("why", "quote", "source")
 # The columns of each table that hold content, besides _ORIGIN_TEXTS and a node's key.
 _CONTENT_COLUMNS = {
@@ -51,7 +51,7 @@ class Cut:
         self.field = field
 
 
-def merged(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
+def cuts_from(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
     """Turn pairs of an id and a field into cuts, with one cut for each run of consecutive ids with the same field.
 
     A run of records never crosses into the next write, because that write's own id lies in between.
@@ -145,9 +145,9 @@ def _blank_keys(snapshot: Snapshot, cut: Cut) -> None:
         last = min(first + _NODES_AT_A_TIME - 1, cut.last)
         changes = []
         for node in snapshot.select(Node, "r.id BETWEEN ? AND ?", first, last):
-            if node.key.startswith(ERASED):
+            if node.key.startswith(ERASED_KEY_PREFIX):
                 continue
             is_secret = cut.field == "key" or is_generated(node.key, snapshot.terms[node.type], node.text)
             digest = None if is_secret else erased_key_digest(node.key)
-            changes.append((ERASED + snapshot.permanent_id(node.root), digest, node.id))
+            changes.append((ERASED_KEY_PREFIX + snapshot.permanent_id(node.root), digest, node.id))
         snapshot.db.executemany("UPDATE nodes SET key = ?, folded = ? WHERE id = ?", changes)

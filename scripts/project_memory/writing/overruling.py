@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from project_memory.model.records import Link, Node, Reading, Record
 from project_memory.model.text import is_unspaced, words
-from project_memory.model.vocabulary import ENTITY_TEXT, PERSONAL_TYPES
+from project_memory.model.vocabulary import ENTITY_TEXT, PERSON_ONLY_TYPES
 from project_memory.recall.english import STOP_WORDS, VAGUE_STEMS, stem
 from project_memory.store.questions import effects, overruled
 from project_memory.store.questions.overruled import OVERRULED, Overruled
@@ -29,18 +29,18 @@ def list_for_review(batch: Batch) -> None:
     """Update the list of overruled records, which is kept in local state, for the write that is about to end."""
     snapshot = batch.read()
     state = State(snapshot.db)
-    write_id = batch.appender.first
+    write_id = batch.appender.write_id
     if effects.has_corrections(snapshot, write_id):
         _unlist_settled(snapshot, state)
     if not batch.caller.agent or batch.has_process_move:  # A process has its own rules for who may move a case.
         return
-    before_write = snapshot.at(snapshot.as_of, known=write_id)
+    before_write = snapshot.at(snapshot.as_of, last_known_id=write_id)
     for id in effects.maybe_displaced(snapshot, write_id):
         is_node = snapshot.type_of(id) is not None
         if is_node:  # An ending points at an event's first version, but what it displaces is the latest version.
             root = snapshot.exact_node(id).root
             id = before_write.node(root).id
-        change = overruled.if_unsettled(snapshot, id)
+        change = overruled.find_unsettled(snapshot, id)
         if change is None:
             continue
         is_due_to_this_write = all(cause.id > write_id for cause in change.causes)
@@ -53,7 +53,7 @@ def list_for_review(batch: Batch) -> None:
 def _unlist_settled(snapshot: Snapshot, state: State) -> None:
     """Take off the list each record that is back in force, or whose change a person has confirmed."""
     for id in overruled.listed_ids(snapshot):
-        if not overruled.if_unsettled(snapshot, id):
+        if not overruled.find_unsettled(snapshot, id):
             state.remove(OVERRULED, str(id))
 
 
@@ -70,10 +70,10 @@ def _needs_review(batch: Batch, change: Overruled) -> bool:
         if snapshot.terms[successor.type] == "handoff":  # It is routine for a handoff to supersede the last.
             return False
 
-    quoting_record = overruled.words_behind(snapshot, newest_cause)
+    quoting_record = overruled.record_with_quote(snapshot, newest_cause)
     if quoting_record.evidence == "unverified":
         return True
-    is_a_persons_record = type in PERSONAL_TYPES or snapshot.is_backed_by_a_person(record)
+    is_a_persons_record = type in PERSON_ONLY_TYPES or snapshot.is_backed_by_a_person(record)
     if not is_a_persons_record:
         return False
     quote = quoting_record.quote
@@ -94,7 +94,7 @@ def _wording(snapshot: Snapshot, record: Record) -> str:
     if subject.is_entity:
         parts += [snapshot.name(subject.id), snapshot.fact_text(subject.id, ENTITY_TEXT)]
     if isinstance(record, Reading):
-        parts += [snapshot.terms[record.predicate], snapshot.shown(record.value)]
+        parts += [snapshot.terms[record.predicate], snapshot.json_value(record.value)]
     return " ".join(str(part) for part in parts if part)
 
 
@@ -124,4 +124,4 @@ def _meaningful_words(text: str) -> set[str]:
 def _rank(snapshot: Snapshot, record: Record) -> int:
     if not isinstance(record, Node):
         return _RANK_OF_OTHER_RECORD
-    return _RANK_OF_PERSONAL_ENTRY if snapshot.terms[record.type] in PERSONAL_TYPES else _RANK_OF_OTHER_NODE
+    return _RANK_OF_PERSONAL_ENTRY if snapshot.terms[record.type] in PERSON_ONLY_TYPES else _RANK_OF_OTHER_NODE

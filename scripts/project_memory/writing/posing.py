@@ -27,8 +27,8 @@ def check_write(batch: Batch) -> None:
     if not batch.caller.is_restricted:
         return
     snapshot = batch.read()
-    write_id = batch.appender.first
-    new_actor_ids = effects.actors_after(snapshot, write_id)
+    write_id = batch.appender.write_id
+    new_actor_ids = effects.new_actor_ids(snapshot, write_id)
     for id, key, type in effects.new_keys(snapshot, write_id):
         if not batch.is_by_program(id):
             _check_key(key, fold(type), is_actor=id in new_actor_ids)
@@ -68,7 +68,7 @@ def _check_alphabets(snapshot: Snapshot, person: Node) -> None:
     words = person.key.replace(":", " ").split()
     for predicate in (NAME, ALIAS):
         for fact in snapshot.facts_in_force(person, predicate):
-            words += str(snapshot.shown(fact.value)).split()
+            words += str(snapshot.json_value(fact.value)).split()
     for word in words:
         if _mixes_alphabets(word):
             raise _mixed_alphabets_error(word)

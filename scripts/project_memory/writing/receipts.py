@@ -43,7 +43,7 @@ def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receip
     if is_older_record:
         permanent_id = snapshot.permanent_id(outcome.id)
     elif write_uid:
-        place_in_write = outcome.id - batch.appender.first
+        place_in_write = outcome.id - batch.appender.write_id
         permanent_id = f"{write_uid}.{place_in_write}"
     receipt = Receipt(outcome, permanent_id, snapshot.evidence(record))
 
@@ -51,13 +51,13 @@ def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receip
     if outcome.created:
         receipt.write = write_uid
         if batch.caller.agent and is_older_record:  # Report the evidence of the addition, not of the older record.
-            addition = snapshot.record(batch.appender.last)
+            addition = snapshot.record(batch.appender.last_id)
             receipt.evidence = snapshot.evidence(addition or record)
 
     if isinstance(record, (Node, Reading, Correction)):
         receipt.at = snapshot.zone.iso(record.at)
     if isinstance(record, Reading) and record.predicate not in _INTERNAL_PREDICATES:  # A fact or an observation.
-        receipt.what += f" {snapshot.terms[record.predicate]} = {clip(str(snapshot.shown(record.value)), 80)}"
+        receipt.what += f" {snapshot.terms[record.predicate]} = {clip(str(snapshot.json_value(record.value)), 80)}"
     elif isinstance(record, Link):
         receipt.what += f" {snapshot.terms[record.predicate]} -> {snapshot.key(record.target)}"
     return receipt
@@ -80,7 +80,7 @@ def warn_of_similar(batch: Batch, outcome: Outcome) -> None:
 
 def _warn_of_open_questions(batch: Batch) -> None:
     snapshot = batch.snapshot
-    questions = snapshot.open_events([snapshot.terms.find("question")])[:_MOST_QUESTIONS_NAMED]
+    questions = snapshot.events_in_force([snapshot.terms.find("question")])[:_MOST_QUESTIONS_NAMED]
     if questions:
         batch.warn(f"with no --resolves, this leaves open {', '.join(question.key for question in questions)}")
 
@@ -90,8 +90,8 @@ def _warn_of_poor_key(batch: Batch, entry: Node, type: str) -> None:
     from project_memory.recall import names  # Loaded late, since most writes are not of entries.
 
     is_first_version = entry.id == entry.root
-    if is_first_version and names.is_made(entry, type) and names.has_poor_key(entry, type):
-        name = names.name_of(entry, type)
+    if is_first_version and names.has_generated_key(entry, type) and names.has_poor_key(entry, type):
+        name = names.short_name_of(entry, type)
         batch.warn(
             f"the key says little, so the index lists it as {name}; next time choose one with --key {type}:SUBJECT"
         )
@@ -99,9 +99,10 @@ def _warn_of_poor_key(batch: Batch, entry: Node, type: str) -> None:
 
 def _warn_of_rivals(batch: Batch, entry: Node) -> None:
     """Name each similar entry in force, with the command by which the new entry would supersede it."""
-    from project_memory.recall.similar import rivals  # Loaded late, since most writes are not of entries.
+    # Loaded late, since most writes are not of entries.
+    from project_memory.recall.similar import entries_it_may_reverse
 
-    for rival in rivals(batch.snapshot, entry):
+    for rival in entries_it_may_reverse(batch.snapshot, entry):
         command = f"record link {shell_word(entry.key)} supersedes {shell_word(rival.key)}"
         if batch.caller.agent:
             quote = entry.quote if entry.quote and len(entry.quote) <= _LONGEST_QUOTE_IN_COMMAND else "WORDS"

@@ -21,8 +21,8 @@ from project_memory.writing.writer import Writer
 _KINDS_BUT_REF = (values.TEXT, values.NUMBER, values.BOOLEAN, values.DATE, values.INSTANT)
 
 
-class Removed:
-    """The filter for one import. Pass each draft to `admits`, and call `report` at the end."""
+class RemovedFilter:
+    """The filter for one import. Pass each draft to `strip_and_admit`, and call `report` at the end."""
 
     def __init__(self, writer: Writer) -> None:
         self.writer = writer
@@ -45,7 +45,7 @@ class Removed:
                 " to bring one back, record it by hand"
             )
 
-    def leaves_out(self, *candidate_digests: str) -> bool:
+    def count_if_removed(self, *candidate_digests: str) -> bool:
         """Return whether any of an item's digests is that of removed content. If so, count the item as left out."""
         is_removed = not self._removed_digests.isdisjoint(candidate_digests)
         if is_removed:
@@ -60,7 +60,7 @@ class Removed:
         return was_erased and not self._is_key_in_use(key)
 
     def _is_key_in_use(self, key: str) -> bool:
-        return self.writer.snapshot.keyed(key.strip()) is not None
+        return self.writer.snapshot.node_with_key(key.strip()) is not None
 
     def is_erased_name(self, name: str) -> bool:
         """Whether this was the name of an entity that was erased whole."""
@@ -70,7 +70,7 @@ class Removed:
         """Treat a key as erased for the rest of this import, so that what refers to it is left out too."""
         self._removed_digests.add(digests.of_key(key))
 
-    def admits(self, draft: Draft) -> bool:
+    def strip_and_admit(self, draft: Draft) -> bool:
         """Return whether the draft may be added. If it may, first take any removed values out of it."""
         if not (self._removed_digests or self._has_erasures):
             return True
@@ -150,7 +150,7 @@ class Removed:
         stored_values: list[object] = [self._key_of(text)]  # As a ref, which is compared by its key.
         for kind in _KINDS_BUT_REF:
             try:
-                if value := values.typed(text, kind, self.writer.zone, self.writer.now):
+                if value := values.to_value(text, kind, self.writer.zone, self.writer.now):
                     stored_values.append(value.stored)
             except Failure:
                 continue

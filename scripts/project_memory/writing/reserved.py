@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from project_memory.citations.citation import ATTRIBUTE as CITATIONS
+from project_memory.citations.citation import CITED_CODE_ATTRIBUTE
 from project_memory.model.errors import NotAllowed, Refused
 from project_memory.model.records import Fact, Link, Node, Reading, Record
 from project_memory.model.text import clip, fold
@@ -44,7 +44,16 @@ OPEN_PREDICATES = (
     "session",
 )  # fmt: skip
 # The program's own predicates, which an agent may write on no type of entry.
-OWN_PREDICATES = ("held", "proven_in", "confirmed_in", "works", "false_start", IN_REPLY_TO, AMENDED_BY, CITATIONS)
+PROGRAM_PREDICATES = (
+    "held",
+    "proven_in",
+    "confirmed_in",
+    "works",
+    "false_start",
+    IN_REPLY_TO,
+    AMENDED_BY,
+    CITED_CODE_ATTRIBUTE,
+)
 # The program uses these on skills and on the project. A definition without a type would change those uses too.
 _PREDICATES_OF_PROGRAM_TYPES = ("owner", "body", "header", "goals", "absorbed")
 BUILT_IN_TYPES = (*EVENT_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES)
@@ -58,7 +67,7 @@ def check_write(batch: Batch) -> None:
     project = snapshot.project()
     if project is None or not batch.is_from_earlier_write(project.id):  # This write starts the memory.
         return
-    write_id = batch.appender.first
+    write_id = batch.appender.write_id
     types = snapshot.terms.find_all([*ENTRY_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES])
     for record in effects.added_on(snapshot, write_id, types):
         if not batch.is_by_program(record.id):
@@ -92,10 +101,10 @@ def _defines_a_built_in(kind: str, name: str) -> bool:
     """Whether a definition is about something built in. `name` is like `deploy`, `port` or `service.port`."""
     first_part, _, rest = name.partition(".")
     if kind == "predicate" and not rest:  # A predicate without a type, whose definition applies to all types.
-        return first_part in (*OPEN_PREDICATES, *OWN_PREDICATES, *_PREDICATES_OF_PROGRAM_TYPES)
+        return first_part in (*OPEN_PREDICATES, *PROGRAM_PREDICATES, *_PREDICATES_OF_PROGRAM_TYPES)
     type = first_part
     if kind == "predicate" and type in ENTRY_TYPES:
-        return type in _CLOSED_TYPES or rest in (*OPEN_PREDICATES, *OWN_PREDICATES)
+        return type in _CLOSED_TYPES or rest in (*OPEN_PREDICATES, *PROGRAM_PREDICATES)
     return type in BUILT_IN_TYPES and type not in ("person", "agent")
 
 
@@ -107,7 +116,7 @@ def _check_added(batch: Batch, record: Record) -> None:
     is_second_project = subject.type == MEMORY and isinstance(record, Node)
     if type in _PROGRAM_TYPES or subject.type == DEFINITION or is_second_project:
         _refuse_as_program_state(batch, f"a record of the type {type}")
-    if isinstance(record, Link) and fold(snapshot.terms[record.predicate]) in OWN_PREDICATES:
+    if isinstance(record, Link) and fold(snapshot.terms[record.predicate]) in PROGRAM_PREDICATES:
         _check_predicate(batch, type, snapshot.terms[record.predicate])
     if isinstance(record, Reading):  # A fact or an observation.
         _check_predicate(batch, type, snapshot.terms[record.predicate])
@@ -123,7 +132,7 @@ def _check_predicate(batch: Batch, type: str, name: str) -> None:
     if type not in ENTRY_TYPES:
         return
     name = fold(name)
-    if name in OWN_PREDICATES:
+    if name in PROGRAM_PREDICATES:
         _refuse_as_program_state(batch, f"{type}.{name}")
     defined_predicates = batch.snapshot.shapes.predicates
     is_open = name in OPEN_PREDICATES or f"{type}.{name}" in defined_predicates
@@ -147,7 +156,7 @@ def _check_undone(batch: Batch, record: Record) -> None:
     """Check an older record that a correction in this write has ended, taken back or brought back."""
     snapshot = batch.snapshot
     subject = snapshot.subject_of(record)
-    quote = effects.newest_corrections_quote(snapshot)
+    quote = effects.quote_of_last_correction(snapshot)
     if snapshot.terms[subject.type] in _PROGRAM_TYPES:
         _refuse_as_program_state(batch, f"the state of {subject.key}")
     if isinstance(record, Reading):

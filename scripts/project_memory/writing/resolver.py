@@ -101,9 +101,9 @@ class Resolver:
         buffered = batch.appender.buffered_nodes.get(fold(key))
         if buffered:
             return buffered
-        if not batch.snapshot.was_key_used(key):  # Much cheaper than `keyed`, and most keys in a file are new.
+        if not batch.snapshot.was_key_used(key):  # Much cheaper than `node_with_key`, and most keys are new.
             return None
-        return batch.snapshot.keyed(key)
+        return batch.snapshot.node_with_key(key)
 
     def keyed(self, key: str, *, look_ahead: bool = True) -> Node | None:
         """Return the stored, buffered or reserved node that has this key, or None.
@@ -157,7 +157,7 @@ class Resolver:
         batch = self.batch
         key = batch.cleaner.key(ref)
         type_id = self.type(type, is_entity=True)
-        own_id = batch.appender.last + 1  # The id that the new entity will get. It is the actor of its own record.
+        own_id = batch.appender.last_id + 1  # The id that the new entity will get. It is the actor of its own record.
         origin = Origin(actor=own_id, evidence=batch.caller.evidence(quote=None), why=None, quote=None, source=None)
         self.add_node(key, type_id, is_entity=True, at=BEGINNING, origin=origin)
 
@@ -207,7 +207,7 @@ class Resolver:
                     return key
             self._bases_without_free_suffix.add(base)
         # Start from the newest record's id, which is probably unused, so as not to try thousands of taken numbers.
-        first = self.batch.appender.last + _LAST_COUNTED_SUFFIX + 1
+        first = self.batch.appender.last_id + _LAST_COUNTED_SUFFIX + 1
         return self.numbered_key(f"{base}-", first, never_used=never_used)
 
     def numbered_key(self, stem: str, first: int, *, never_used: bool = False) -> str:

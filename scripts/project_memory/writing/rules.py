@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from project_memory.model.errors import NotAllowed, either
+from project_memory.model.errors import NotAllowed, join_with_or
 from project_memory.model.records import Node
 from project_memory.model.text import fold
 from project_memory.model.times import BEGINNING
@@ -87,14 +87,16 @@ class Rules:
 
     def _check_actor(self, rule: Rule, what: str, origin: Origin, roles_at: int) -> None:
         """Refuse an actor whom the rule does not permit at the time `roles_at`. `what` names the fact."""
-        actor = self.attribution.acting(origin)
+        actor = self.attribution.effective_actor(origin)
         if is_among(self.batch.read().at(roles_at), actor, rule.permitted):
             return
         permitted = list(rule.permitted)
         if rule.process:
             permitted.append(f"the process {rule.process}")
-        hint = self.attribution.how_to_act_as(origin) if rule.permitted else _USE_PROCESS_HINT
-        raise NotAllowed(f"the rule {rule.name} lets only {either(permitted)} change {what}, not {actor.key}", hint)
+        hint = self.attribution.permission_hint(origin) if rule.permitted else _USE_PROCESS_HINT
+        raise NotAllowed(
+            f"the rule {rule.name} lets only {join_with_or(permitted)} change {what}, not {actor.key}", hint
+        )
 
     def _check_definition(self, rule: Rule, definition: Node, origin: Origin, *, is_undoing: bool) -> None:
         """If `definition` is the rule itself or the rule's process, refuse an actor who may not change it.
@@ -107,7 +109,7 @@ class Rules:
         is_its_process = bool(rule.process) and key == fold(definition_key("process", rule.process))
         if not (is_the_rule or is_its_process):
             return
-        actor = self.attribution.acting(origin)
+        actor = self.attribution.effective_actor(origin)
         snapshot = self.batch.read()
         if rule.process:
             permitted = [rule.owner]
@@ -115,8 +117,8 @@ class Rules:
             permitted = sorted({snapshot.key(id) for id in (definition.actor, self.batch.owner) if id})
         if not is_among(snapshot, actor, permitted):
             raise NotAllowed(
-                f"only {either(permitted)} can change {definition.key}, not {actor.key}",
-                self.attribution.how_to_act_as(origin),
+                f"only {join_with_or(permitted)} can change {definition.key}, not {actor.key}",
+                self.attribution.permission_hint(origin),
             )
         is_new_version = is_its_process and not is_undoing
         if rule.process and not is_new_version and guarded.has_cases(snapshot, rule.type):
@@ -129,7 +131,7 @@ class Rules:
         if batch.has_process_move or not process_rules:
             return
         snapshot = batch.read()
-        write_id = batch.appender.first
+        write_id = batch.appender.write_id
         event_types = [type for rule in process_rules for type in rule.events]
         case_types = [rule.type for rule in process_rules]
         key = guarded.event_touched_by(snapshot, write_id, event_types)

@@ -78,7 +78,7 @@ class Slot:
             last_instant = batch.span(cleaned, ahead=True).last
             return Value(values.INSTANT, last_instant, spelling=str(cleaned))
         if self.kind != values.REF:
-            value = values.typed(cleaned, self.kind, batch.zone, batch.now)
+            value = values.to_value(cleaned, self.kind, batch.zone, batch.now)
             if value is not None:
                 return value
         elif type(given) in (str, Untyped):  # Not `isinstance`, since a Number is a str too, and is never a ref.
@@ -126,7 +126,7 @@ class Slot:
 
     def _check_allowed(self, value: Value) -> None:
         if not any(self.typed(Untyped(choice)).stored == value.stored for choice in self.allowed):
-            text = str(self.batch.read().shown(value))
+            text = str(self.batch.read().json_value(value))
             raise Refused(f"{clip(text, 60)!r} is not an allowed value of {self.name}", suggest(text, self.allowed))
 
 

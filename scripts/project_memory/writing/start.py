@@ -32,7 +32,7 @@ class NewMemory:
 
     def __enter__(self) -> Memory:
         check_fts5()
-        if failure := self.location.unreachable():  # The error to raise, if the folder cannot be reached.
+        if failure := self.location.unreachable_error():  # The error to raise, if the folder cannot be reached.
             raise failure
         if self.dry_run:
             from tempfile import mkdtemp  # Slow to load, and only a dry run needs it.

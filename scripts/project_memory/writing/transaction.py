@@ -22,26 +22,26 @@ _CACHED_PAGES_WHEN_SPILLING = 2000
 class WriteTransaction:
     """The database transaction of one write. It holds the write lock from `begin` to `end`.
 
-    With `spills`, SQLite keeps less in RAM: changed pages and temporary tables go to disk.
+    With `may_spill_to_disk`, SQLite keeps less in RAM: changed pages and temporary tables go to disk.
     """
 
-    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool, spills: bool) -> None:
+    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool, may_spill_to_disk: bool) -> None:
         self.uid = new_write_id()
         self.erases = False  # Whether this write is an erasure, whose records are tombstones.
         self._memory = memory
         self._caller = caller
         self._dry_run = dry_run
-        self._spills = spills
+        self._may_spill_to_disk = may_spill_to_disk
 
     def begin(self) -> Stages:
         """Take the write lock, and return the stages for the write's drafts."""
         memory = self._memory
         memory.release()  # Ends any open read transaction.
-        cached_pages = _CACHED_PAGES_WHEN_SPILLING if self._spills else _CACHED_PAGES
+        cached_pages = _CACHED_PAGES_WHEN_SPILLING if self._may_spill_to_disk else _CACHED_PAGES
         memory.db.execute(f"PRAGMA cache_spill = {cached_pages}")
         # SQLite also takes the lowest byte of that number as on or off, and 65,536 would mean off.
         memory.db.execute("PRAGMA cache_spill = ON")
-        memory.db.execute(f"PRAGMA temp_store = {'FILE' if self._spills else 'MEMORY'}")
+        memory.db.execute(f"PRAGMA temp_store = {'FILE' if self._may_spill_to_disk else 'MEMORY'}")
         # The transaction outlives this method, so it is entered here and left in `end`, without a `with`.
         self._transaction = memory.transaction().__enter__()
         try:
@@ -79,7 +79,7 @@ class WriteTransaction:
         """Store the write's own row, and update what is derived from the records."""
         batch = self._stages.batch
         appender = batch.appender
-        write_id = appender.first
+        write_id = appender.write_id
         if appender.is_empty:
             return
         self._mark_for_sharing()

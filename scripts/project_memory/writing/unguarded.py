@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from project_memory.recall import index
 from project_memory.store import derived
-from project_memory.store.snapshot import Snapshot, Terms
+from project_memory.store.reader import Terms
+from project_memory.store.snapshot import Snapshot
 
 
 class TriggersOff:

@@ -47,15 +47,19 @@ _STORE_BY_FORM = {
 class Writer:
     """One write. Add drafts inside a `with` block, which commits at its end unless an exception was raised.
 
-    The writer holds the write lock throughout, so no other process can change what it has read. With `spills`, SQLite
-    writes changed pages to the file before the commit. That saves RAM, but locks readers out sooner.
+    The writer holds the write lock throughout, so no other process can change what it has read.
+
+    With `may_spill_to_disk`, SQLite writes changed pages to the file before the commit. That saves RAM, but locks
+    readers out sooner.
     """
 
-    def __init__(self, memory: Memory, caller: Caller, *, dry_run: bool = False, spills: bool = False) -> None:
+    def __init__(
+        self, memory: Memory, caller: Caller, *, dry_run: bool = False, may_spill_to_disk: bool = False
+    ) -> None:
         self.memory = memory
         self.caller = caller
         self.dry_run = dry_run
-        self._transaction = WriteTransaction(memory, caller, dry_run=dry_run, spills=spills)
+        self._transaction = WriteTransaction(memory, caller, dry_run=dry_run, may_spill_to_disk=may_spill_to_disk)
         self.uid = self._transaction.uid  # The write's permanent id.
         self.added = 0  # How many drafts have stored something.
         self.repeated = 0  # How many drafts only repeated what was stored.
@@ -165,7 +169,7 @@ class Writer:
 
         return Copier(self._stages)
 
-    def expect(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
+    def ensure_kind(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
         """Give a predicate of `type` the kind of value `kind`, unless it has a kind already. Return the kind it has
         now.
 
@@ -199,7 +203,7 @@ class Writer:
             missing = next(iter(resolver.reserved.values()))
             raise Invalid(f"{missing.key} is referred to, but its line made no record")
 
-    def as_owner(self) -> AbstractContextManager[None]:
+    def as_program(self) -> AbstractContextManager[None]:
         """Let the drafts added inside the `with` block write the program's own state, which an agent otherwise cannot.
 
         "Owner" here is the code that owns that state, and not the memory's owner.
@@ -228,7 +232,7 @@ class Writer:
         appender = self._batch.appender
         snapshot.db.execute("SAVEPOINT provisional")
         try:
-            derived.derive(snapshot.db, appender.first, appender.last)
+            derived.derive(snapshot.db, appender.write_id, appender.last_id)
             snapshot.forget_shapes()
             yield
         finally:
@@ -255,14 +259,14 @@ class Writer:
         return self._batch.zone
 
     @property
-    def owner(self) -> int | None:
+    def me(self) -> int | None:
         """The id of the person who uses this copy: the memory's owner, unless the setting `me` names someone else."""
         return self._batch.me or self._batch.owner
 
     @property
     def last_id(self) -> int:
         """The id of the newest record. It grows whenever a draft stores anything."""
-        return self._batch.appender.last
+        return self._batch.appender.last_id
 
     @property
     def warnings(self) -> list[str]:
@@ -295,7 +299,7 @@ class Writer:
         """Return the entity or event that a key, name or id refers to, or raise."""
         return self._stages.resolver.node(ref)
 
-    def keyed(self, key: str) -> Node | None:
+    def node_with_key(self, key: str) -> Node | None:
         """Return the node with exactly this key, or None. While a file is read, its later lines are searched too."""
         return self._stages.resolver.keyed(key)
 
@@ -304,7 +308,7 @@ class Writer:
         batch = self._batch
         return fold(key) in batch.appender.buffered_nodes or was_key_used_or_erased(batch.snapshot, key)
 
-    def actor(self, ref: str) -> Node:
+    def find_or_create_actor(self, ref: str) -> Node:
         """Return the entity that a ref names. An unknown key like `system:ci` is created, unless it is a person's."""
         return self._stages.resolver.actor(ref)
 
@@ -339,10 +343,10 @@ class Writer:
         """Return who says a draft and on what evidence. With an `act`, refuse unless a person backs it."""
         return self._stages.attribution.origin(draft, act)
 
-    def acting(self, origin: Origin) -> Node:
+    def effective_actor(self, origin: Origin) -> Node:
         """Return the actor whose permissions apply. An agent that names a person but gives no quote acts as itself."""
-        return self._stages.attribution.acting(origin)
+        return self._stages.attribution.effective_actor(origin)
 
-    def how_to_act_as(self, origin: Origin) -> str:
+    def permission_hint(self, origin: Origin) -> str:
         """Return the hint for refusing an actor who lacks a permission: how to act as someone who has it."""
-        return self._stages.attribution.how_to_act_as(origin)
+        return self._stages.attribution.permission_hint(origin)

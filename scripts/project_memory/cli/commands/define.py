@@ -111,7 +111,7 @@ def define_rule(call: Call) -> Reply:
         spec = {
             "type": call.required("of"),
             "predicates": call.values("predicate"),
-            "actors": [writer.actor(ref).key for ref in call.values("actor")],
+            "actors": [writer.find_or_create_actor(ref).key for ref in call.values("actor")],
             "roles": [role_key(role) for role in call.values("role")],
         }
         return writer.define("rule", call.required("name"), spec, attribution)

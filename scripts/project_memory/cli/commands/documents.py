@@ -43,12 +43,12 @@ def import_file(call: Call) -> Reply:
 
     document import - --key doc:guide --at 2026-01-10 <<< $'# Guide\\n\\nInvoices go out monthly.'
     """
-    from project_memory.documents.importing import LARGEST, Manuscript, import_document
+    from project_memory.documents.importing import MAX_DOCUMENT_BYTES, Manuscript, import_document
 
     draft = attribution_of(call)
     draft.key = call.required("key")
     draft.name = call.text("name")
-    manuscript = Manuscript(open_text(call, call.required_path("file"), limit=LARGEST))
+    manuscript = Manuscript(open_text(call, call.required_path("file"), limit=MAX_DOCUMENT_BYTES))
     with writer_for(call) as writer:
         writer.progress = call.progress_reporter("indexing")
         outcome, block_changes = import_document(writer, manuscript, draft)

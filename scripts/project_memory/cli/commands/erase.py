@@ -79,13 +79,12 @@ def _preview_reply(call: Call, request: Request) -> Reply:
     count = selection.count()
     records = []
     for selected in selection.first_records(_MOST_LISTED):
-        summary = story.line(snapshot, selected.record, snapshot.now)
+        summary = story.story_line(snapshot, selected.record, snapshot.now)
         records.append({"key": summary["key"], "id": summary["id"], "text": summary["text"], "fields": selected.fields})
-    # In the memory's folders, `programs` are the files that this program made, such as backups, and `users` the rest.
     nearby_files = FilesInReach(call.location)
-    program_files = [path for path in nearby_files.programs if not copies.is_scratch(call.location, path)]
-    user_files_to_delete = files_holding(selection, request, nearby_files.users)
-    user_files_to_keep = [path for path in nearby_files.users if path not in user_files_to_delete]
+    program_files = [path for path in nearby_files.program_files if not copies.is_scratch(call.location, path)]
+    user_files_to_delete = files_holding(selection, request, nearby_files.user_files)
+    user_files_to_keep = [path for path in nearby_files.user_files if path not in user_files_to_delete]
     unreachable = copies.out_of_reach(call.memory)
 
     heading = f"would erase {counted(count, 'record')}"

@@ -78,7 +78,7 @@ def _explain(call: Call) -> Reply:
     prompt = call.text("prompt") or read_payload().text("prompt")
     if not prompt.strip():
         raise call.command.error("--explain needs a prompt")
-    index.ensure(call.memory)
+    index.ensure_current(call.memory)
     fresh_reminder = Reminder(call.memory, call.snapshot(), prompt, shown=set())  # As if nothing had been shown yet.
     report = explanation.explanation(fresh_reminder, prompt)
     return Reply(report, explanation.as_text(report))

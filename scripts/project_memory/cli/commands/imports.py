@@ -14,11 +14,11 @@ from project_memory.cli.inputs import open_text
 from project_memory.cli.parser import Grammar
 from project_memory.cli.usage import WRITES, command
 from project_memory.cli.writes import attribution_of, bulk_reply, writer_for
-from project_memory.imports.other_tools.importing import import_from_tool, tool_of
+from project_memory.imports.other_tools.importing import detect_tool, import_from_tool
 from project_memory.imports.tables.options import FORMS as TABLE_FORMS
 from project_memory.imports.tables.options import TableOptions
-from project_memory.imports.tables.sheet import MAX_SHEET, Sheet
-from project_memory.imports.tables.spellings import DECIMALS, ORDERS
+from project_memory.imports.tables.sheet import MAX_SHEET_BYTES, Sheet
+from project_memory.imports.tables.spellings import DATE_ORDERS, DECIMAL_MARKS
 from project_memory.model.decoding import TextFile
 from project_memory.model.errors import BadUsage
 from project_memory.model.text import counted, one_line
@@ -98,7 +98,7 @@ def _import_messages(call: Call, path: str) -> Reply:
 def _import_table(call: Call, path: str, form: str) -> Reply:
     from project_memory.imports.tables.rows import import_table
 
-    file = open_text(call, path, limit=MAX_SHEET)
+    file = open_text(call, path, limit=MAX_SHEET_BYTES)
     options = _table_options(call, form)
     header_line = call.number("header-line", default=0) or None  # Lines are numbered from 1.
     sheet = Sheet(file, delimiter=call.text("delimiter"), header_line=header_line)
@@ -118,8 +118,8 @@ def _table_options(call: Call, form: str) -> TableOptions:
     if decimal in _DECIMAL_SIGNS:
         decimal = _DECIMAL_SIGNS[decimal]
     date_order = call.text("date-order")
-    is_decimal_valid = decimal is None or decimal in DECIMALS
-    is_date_order_valid = date_order is None or date_order in ORDERS
+    is_decimal_valid = decimal is None or decimal in DECIMAL_MARKS
+    is_date_order_valid = date_order is None or date_order in DATE_ORDERS
     if not is_decimal_valid or not is_date_order_valid:
         raise call.command.error("--decimal is point or comma, and --date-order is dmy or mdy")
     for flag, forms in _FORMS_FOR_FLAG.items():
@@ -158,7 +158,7 @@ def _import_json_lines(call: Call, path: str) -> Reply:
     file = open_text(call, path)
     if is_export(file):
         return _import_own_export(call, file)
-    if tool := tool_of(file):
+    if tool := detect_tool(file):
         return _import_other_tool(call, file, tool)
     return record_file(call, file)
 

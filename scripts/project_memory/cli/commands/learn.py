@@ -90,7 +90,7 @@ def learn_prepare(call: Call) -> Reply:
     if packet is None:
         empty_packet: dict[str, object] = {"packet": None, "steps": [], "records": [], "lessons": [], "skills": []}
         return Reply(empty_packet, "There is nothing to reflect on.")
-    data = showing.described(call.memory, packet)
+    data = showing.as_json(call.memory, packet)
     return Reply(data, f"{showing.as_text(data)}\nThen run, even with no proposals: learn commit 'JSON'")
 
 

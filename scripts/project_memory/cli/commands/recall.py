@@ -9,16 +9,17 @@ from project_memory.cli import render
 from project_memory.cli.call import Call, Reply
 from project_memory.cli.marks import add_marks
 from project_memory.cli.usage import READS, command
+from project_memory.model.durations import DAY, SECOND
 from project_memory.model.errors import Invalid, Unknown
 from project_memory.model.records import Node, Record
 from project_memory.model.text import clip, one_line, words
-from project_memory.model.times import BEGINNING, DAY, NEVER, SECOND
+from project_memory.model.times import BEGINNING, NEVER
 from project_memory.store import refs
 from project_memory.store.snapshot import Snapshot
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from project_memory.store.questions.search import Scope
+    from project_memory.store.questions.search import SearchFilters
 
 _DEFAULT_SEARCH_LIMIT = 10
 _DEFAULT_LIST_LIMIT = 50
@@ -74,7 +75,7 @@ def recall(call: Call) -> Reply:
         raise call.command.error("WORDS is missing")
     from project_memory.recall import index
 
-    index.ensure(call.memory)  # Builds the search index if it is missing or out of date.
+    index.ensure_current(call.memory)
     snapshot = call.snapshot()
     scope = _search_scope(call, snapshot)
     query = " ".join(call.values("words"))
@@ -87,19 +88,21 @@ def recall(call: Call) -> Reply:
     return _search_reply(call, snapshot, query, scope, limit=limit)
 
 
-def _search_scope(call: Call, snapshot: Snapshot) -> Scope:
+def _search_scope(call: Call, snapshot: Snapshot) -> SearchFilters:
     """Return the filters that the flags of `recall` put on a search."""
-    from project_memory.store.questions.search import Scope
+    from project_memory.store.questions.search import SearchFilters
 
     since, until = _period(call)
     about_id = None
     if call.has("about"):
         record = refs.resolve(snapshot, call.required("about"))
         about_id = snapshot.subject_of(record).root  # If the ref is a fact or a link, take the node that it concerns.
-    return Scope(types=_type_ids(call, snapshot), about=about_id, since=since, until=until, history=call.has("history"))
+    return SearchFilters(
+        types=_type_ids(call, snapshot), about=about_id, since=since, until=until, history=call.has("history")
+    )
 
 
-def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, limit: int) -> Reply:
+def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: SearchFilters, *, limit: int) -> Reply:
     from project_memory.recall import passages, search
 
     found = search.search(snapshot, query, scope, limit)
@@ -116,7 +119,7 @@ def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, l
         answers += result["answers"]
     add_marks(call.memory, snapshot, [*results, *answers])
 
-    lines = [f"(searched for {right} instead of {wrong})" for wrong, right in found.corrected.items()]
+    lines = [f"(searched for {right} instead of {wrong})" for wrong, right in found.corrected_words.items()]
     shown_results = results
     if found.is_weak:
         lines.append("Nothing matches well, so the memory may hold nothing on this. These share only a word or two:")
@@ -126,13 +129,13 @@ def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: Scope, *, l
         lines += render.search_result(result)
     if found.is_weak:
         lines.append("(try the project's own words for it, or look through the brief's index)")
-    elif found.more:
+    elif found.has_more:
         lines.append(f"(more match: add --limit {limit * 3})")
     if not results:
         lines.append(f"The memory holds nothing on {clip(query, _QUOTED_QUERY_LENGTH)!r}.")
         if overview := _overview_for(query):
             lines.append(f"(search goes by subject; for that, try: {overview})")
-    data = {"results": results, "corrected": found.corrected, "more": found.more, "weak": found.is_weak}
+    data = {"results": results, "corrected": found.corrected_words, "more": found.has_more, "weak": found.is_weak}
     return Reply(data, "\n".join(lines))
 
 
@@ -242,7 +245,7 @@ def changes_command(call: Call) -> Reply:
         write_filters["branch"] = known_branch(snapshot, call.required("branch"))
     if not write_filters and since == BEGINNING and until == NEVER:
         since = snapshot.as_of - _DEFAULT_PERIOD
-        call.resolved["since"] = snapshot.zone.iso(since - since % SECOND)  # Shown to the whole second.
+        call.resolved_times["since"] = snapshot.zone.iso(since - since % SECOND)  # Shown to the whole second.
     story = changes(
         snapshot,
         (since, until),
@@ -253,12 +256,14 @@ def changes_command(call: Call) -> Reply:
     add_marks(call.memory, snapshot, [line for line in story.lines if line["status"] == "current"])
 
     lines = render.history(story.lines, story.total, key=None)
-    lines += [f"and {count:,} of {type} (see: list {type} --since T)" for type, count in story.summarised.items()]
+    lines += [
+        f"and {count:,} of {type} (see: list {type} --since T)" for type, count in story.high_volume_counts.items()
+    ]
     data = {
         "changes": story.lines,
         "total": story.total,
         "truncated": story.total > len(story.lines),
-        "high_volume": story.summarised,
+        "high_volume": story.high_volume_counts,
     }
     return Reply(data, "\n".join(lines) or "Nothing changed.")
 
@@ -272,11 +277,11 @@ def pending_command(call: Call) -> Reply:
         pending --for person:ana
     """
     from project_memory.query import describe
-    from project_memory.query.pending import own_first, pending, waits_on
+    from project_memory.query.pending import pending, waits_on, with_own_first
 
     snapshot = call.snapshot()
     party = refs.resolve_node(snapshot, call.required("for")) if call.has("for") else None
-    items = own_first(snapshot, pending(snapshot, party))
+    items = with_own_first(snapshot, pending(snapshot, party))
     if call.has("overdue"):
         items = [item for item in items if item.is_overdue]
     limit = call.number("limit", default=_DEFAULT_LIST_LIMIT) or len(items)  # 0 means all.

@@ -10,7 +10,7 @@ from project_memory.learning.skills import upkeep
 from project_memory.learning.skills.curation import Curator
 from project_memory.model.text import clip, one_line
 from project_memory.review import deciding, queue
-from project_memory.review.actions import Ruling
+from project_memory.review.rulings import Ruling
 from project_memory.review.tally import Tally
 
 _DEFAULT_LIMIT = 20
@@ -31,7 +31,7 @@ def review_list(call: Call) -> Reply:
     snapshot = call.snapshot()
     tally = Tally(call.memory, Checker(call.memory, snapshot))
     findings = tally.renew(snapshot)  # Also updates the cached count that the brief shows.
-    items = queue.once_each(findings)  # A record that waits for several reasons is listed once.
+    items = queue.one_item_per_record(findings)  # A record that waits for several reasons is listed once.
     limit = call.number("limit", default=_DEFAULT_LIMIT) or len(items)  # 0 means all.
     shown_items = items[:limit]
     hidden_count = len(items) - len(shown_items)
@@ -54,10 +54,10 @@ def _decide(call: Call, *, accept: bool) -> Reply:
     rulings: list[Ruling] = []
 
     def decide(curator: Curator) -> None:
-        rulings.extend(deciding.decide(curator.writer, curator.said, call.values("ref"), accept=accept))
+        rulings.extend(deciding.decide(curator.writer, curator.attribution, call.values("ref"), accept=accept))
 
     # A decision may change a generated skill, so it is made through `upkeep`, which keeps the skills' files in step.
-    upkeep.change(call.memory, writer_for(call), attribution_of(call), decide)
+    upkeep.run_curation(call.memory, writer_for(call), attribution_of(call), decide)
     verb = "accepted" if accept else "rejected"
     if not call.has("dry-run"):
         tally = Tally(call.memory, Checker(call.memory, call.snapshot()))

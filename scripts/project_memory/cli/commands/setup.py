@@ -13,7 +13,7 @@ from project_memory.cli.call import Call, Reply
 from project_memory.cli.usage import command
 from project_memory.hosts.interface import Host
 from project_memory.imports.notes.importing import find_notes
-from project_memory.model.errors import Failure, either
+from project_memory.model.errors import Failure, join_with_or
 from project_memory.model.text import one_line
 from project_memory.sessions.scratch import Scratch
 from project_memory.setup import install as installer
@@ -116,8 +116,8 @@ def doctor(call: Call) -> Reply:
 def _named_hosts(call: Call) -> list[Host]:
     names = call.values("host")
     if any(name not in hosts.NAMES for name in names):
-        raise call.command.error(f"--host is {either(hosts.NAMES)}")
-    return [hosts.named(name) for name in names]
+        raise call.command.error(f"--host is {join_with_or(hosts.NAMES)}")
+    return [hosts.by_name(name) for name in names]
 
 
 def _run_setup(call: Call, target: Path, project: str) -> str:

@@ -47,7 +47,7 @@ def skill_show(call: Call) -> Reply:
     """
     skill = records.named(call.memory, call.snapshot(), call.required("name"))
     # A skill may have a copy in each host's folder. One that has no text is no longer on disk.
-    paths = [folder.file for folder in copies.written(call.memory, skill) if folder.text]
+    paths = [folder.file for folder in copies.written_copies(call.memory, skill) if folder.text]
     lines = [one_line(line) for line in skill.text.split("\n")]
     return Reply({**skill.summary(), "text": skill.text, "files": paths}, "\n".join(lines))
 
@@ -75,7 +75,7 @@ def skill_ledger(call: Call) -> Reply:
 
 def _curate(call: Call, job: Callable[[Curator], object]) -> Reply:
     """Run a job that changes generated skills as one write, update their files, and reply with what changed."""
-    changes = upkeep.change(call.memory, writer_for(call), attribution_of(call), job)
+    changes = upkeep.run_curation(call.memory, writer_for(call), attribution_of(call), job)
     lines = [one_line(change) for change in changes]
     return changes_reply(call, {"changes": changes}, lines or ["nothing changed"])
 

@@ -112,7 +112,7 @@ def _sync_or_join(call: Call) -> Synced:
         return syncing.sync(call.memory, from_branch=from_branch)
     folder = team_folder(call.location)
     # The team's files may be in the working tree, or only on the default branch.
-    has_team_files = folder is not None and (folder.exists or Repository(folder).merged)
+    has_team_files = folder is not None and (folder.exists or Repository(folder).merged_names)
     if not has_team_files:
         raise Refused(
             f"this project has no {FOLDER}/, so there is nothing to sync", "to start sharing, see: help share"

@@ -41,7 +41,7 @@ def view(call: Call) -> Reply:
     contents.update(_command_settings(call))
     contents["knownAt"] = None if known_at is None else call.memory.zone.short(known_at)
     # "opening" is where the date slider starts. That is the present, unless --as-of or --known-at gave a time.
-    contents["opening"]["isNow"] = not call.resolved
+    contents["opening"]["isNow"] = not call.resolved_times
     path = _save_page(call, destination, page.render(contents))
     opened = False if destination else _open_in_browser(path)
 

@@ -44,9 +44,9 @@ class Claude(hook_format.HookFormatHost):
         is_in_a_session = bool(self.session()) or "CLAUDE_CODE_CHILD_SESSION" in os.environ
         return super().is_running_agent() and (is_in_a_session or not has_terminal())
 
-    def loads(self, file: str, root: str) -> bool:
+    def loads_as_instructions(self, file: str, root: str) -> bool:
         if os.path.basename(file) != "AGENTS.md":
-            return super().loads(file, root)
+            return super().loads_as_instructions(file, root)
         from project_memory.hosts.claude.instructions import reads_agents_file
 
         return reads_agents_file(os.path.join(root, os.path.dirname(file)))
@@ -56,7 +56,7 @@ class Claude(hook_format.HookFormatHost):
 
         return os.path.join(project_folder(self, main_checkout), "memory")
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         """Recognise Claude Code by its transcript's name, which is SESSION_ID.jsonl."""
         if "conversation_id" in payload.fields:  # This is Cursor, which names its transcripts in the same way.
             return False

@@ -119,7 +119,7 @@ class ClaudeTranscript(JsonLinesTranscript):
         call_id = block["tool_use_id"]
         if call_id in self._ids_awaiting_result:
             self._ids_awaiting_result.remove(call_id)
-            self.calls_read += 1
+            self.calls_understood += 1
         # The kind of call matters only for an error, so only then is the file searched for the call.
         failed_call = self._earlier_call_block(call_id) if block.get("is_error") else None
         is_shell_command = bool(failed_call) and self._tool_call(failed_call).kind == events.SHELL_COMMAND

@@ -11,14 +11,14 @@ from project_memory.hosts.hook_lines import PROGRAM_PATTERN
 from project_memory.hosts.hook_settings import add_hooks, hook_groups, remove_setting, server_part, strip_hooks
 from project_memory.hosts.shells import Shell, git_bash, powershell
 from project_memory.hosts.wiring import (
-    SERVER,
+    SERVER_NAME,
     HostWarning,
     JsonPart,
     Wiring,
     WiringPart,
     WiringRequest,
     file_that_sets,
-    text_in,
+    text_of_file,
 )
 
 TYPE_CHECKING = False
@@ -36,7 +36,7 @@ _LOCAL_SETTINGS = ".claude/settings.local.json"
 _MCP_CONFIG = ".mcp.json"
 # Matches an allow rule for this program, wherever it is installed, such as `Bash(python3 /path/memory.py *)`.
 _OUR_SHELL_RULE = rf"Bash\(.*{PROGRAM_PATTERN} \*\)"
-_OUR_MCP_RULE = f"mcp__{SERVER}"  # The allow rule for all the tools of our MCP server.
+_OUR_MCP_RULE = f"mcp__{SERVER_NAME}"  # The allow rule for all the tools of our MCP server.
 _PLUGIN_ENABLED = r'"project-memory@[^"]+"\s*:\s*true'  # Matches `"project-memory@MARKETPLACE": true`.
 
 
@@ -52,10 +52,10 @@ class ClaudeWiring(Wiring):
         # reads the root's local settings but not the shared ones. A line that is in both files runs only once.
         if not request.shared or request.in_repository:
             parts.append(_settings_part(request.root / _LOCAL_SETTINGS, request))
-        if request.shared or (request.remove and re.search(PROGRAM_PATTERN, text_in(shared_settings))):
+        if request.shared or (request.remove and re.search(PROGRAM_PATTERN, text_of_file(shared_settings))):
             parts.append(_settings_part(shared_settings, request))
         mcp_config = request.root / _MCP_CONFIG
-        if request.mcp or (request.remove and SERVER in text_in(mcp_config)):
+        if request.mcp or (request.remove and SERVER_NAME in text_of_file(mcp_config)):
             parts.append(server_part(mcp_config, request.server))
         return parts
 
@@ -91,7 +91,7 @@ class ClaudeWiring(Wiring):
         return [root / _LOCAL_SETTINGS, root / _SHARED_SETTINGS, Path(self.host.home(), "settings.json")]
 
     def has_plugin(self, root: Path) -> bool:
-        return any(re.search(_PLUGIN_ENABLED, text_in(path)) for path in self.hook_files(root))
+        return any(re.search(_PLUGIN_ENABLED, text_of_file(path)) for path in self.hook_files(root))
 
 
 def _settings_part(path: Path, request: WiringRequest) -> JsonPart:

@@ -35,7 +35,7 @@ class Codex(hook_format.HookFormatHost):
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     sandbox_option = "--add-dir"
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         """Recognise Codex by any of four signs, since no one sign is in all its payloads.
 
         For example, the start of a session has no `turn_id`, and an ephemeral session has no rollout.

@@ -76,7 +76,7 @@ class CodexTranscript(JsonLinesTranscript):
             return None
         for item in items:
             if item.kind == transcript.RESULT and item.outcome != transcript.UNKNOWN:
-                self.calls_read += 1
+                self.calls_understood += 1
         if self._is_subagent:  # Its messages are exchanged with its parent agent, not with the person.
             return [item for item in items if item.kind in (transcript.CALL, transcript.RESULT)]
         return items
@@ -160,7 +160,7 @@ class CodexTranscript(JsonLinesTranscript):
         """The call and the result of a shell command, or no items if the command is still running."""
         last_output = outputs[-1]
         if last_output.running_process_id:
-            self.calls_read += 1  # The call is understood, though its end is still to come.
+            self.calls_understood += 1  # The call is understood, though its end is still to come.
             return []
         command = self._command(call.shell_line, os.path.join(self.cwd, call.folder), call)
         return _call_and_result(call.id, command, last_output.outcome, "".join(output.text for output in outputs))

@@ -10,13 +10,13 @@ from project_memory.hosts.hook_lines import HookProgram
 from project_memory.hosts.hook_settings import add_hooks, hook_groups, strip_hooks
 from project_memory.hosts.user_level import UserLevelWiring
 from project_memory.hosts.wiring import (
-    SERVER,
+    SERVER_NAME,
     HostWarning,
     JsonPart,
     LinesPart,
     WiringPart,
     WiringRequest,
-    text_in,
+    text_of_file,
 )
 from project_memory.model.jsonio import dumps
 
@@ -41,7 +41,7 @@ class CodexWiring(UserLevelWiring):
         return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)
 
     def server_part(self, request: WiringRequest) -> WiringPart:
-        header = f"[mcp_servers.{SERVER}]"
+        header = f"[mcp_servers.{SERVER_NAME}]"
         # The values are strings and lists of strings, which TOML writes as JSON does.
         settings = [f"{name} = {dumps(value)}" for name, value in request.server.items()]
         return LinesPart(request.root / _PROJECT_CONFIG, [header, *settings], clashes_with=header)
@@ -58,7 +58,7 @@ class CodexWiring(UserLevelWiring):
 
     def switched_off(self, root: Path) -> HostWarning | None:
         for path in (root / _PROJECT_CONFIG, Path(self.host.home(), "config.toml")):
-            if setting := re.search(_HOOKS_FEATURE, text_in(path)):
+            if setting := re.search(_HOOKS_FEATURE, text_of_file(path)):
                 if setting["value"] == "true":  # The project's file overrides the user's.
                     return None
                 return HostWarning("switch", f"{path} turns off all of Codex's hooks", "remove hooks = false there")
@@ -71,6 +71,6 @@ class CodexWiring(UserLevelWiring):
         colon. The key goes on after the colon, so the text to search for has no closing quote.
         """
         key_start = json.dumps(f"{hook_file}:", ensure_ascii=False).removesuffix('"')
-        if key_start in text_in(Path(self.host.home(), "config.toml")):
+        if key_start in text_of_file(Path(self.host.home(), "config.toml")):
             return []
         return [HostWarning("trust", "Codex has no approval for these hooks, and skips them", "approve them in /hooks")]

@@ -42,7 +42,7 @@ class Copilot(Host):
     project_skills = os.path.join(".agents", "skills")
     instruction_files = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         """Recognise Copilot by a `timestamp`, together with either no transcript or one that has Copilot's name."""
         if "timestamp" not in payload.fields:
             return False

@@ -8,7 +8,7 @@ from pathlib import Path
 from project_memory.hosts.hook_lines import BRIEF, HOOK, REMINDER, HookProgram, hook_line
 from project_memory.hosts.hook_settings import TIMEOUT_SECONDS, server_part
 from project_memory.hosts.user_level import UserLevelWiring
-from project_memory.hosts.wiring import SERVER, FilePart, WiringPart, WiringRequest
+from project_memory.hosts.wiring import SERVER_NAME, FilePart, WiringPart, WiringRequest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ _CHANGING_TOOLS = "Bash|Edit|Write|apply_patch"  # The tools that can change som
 
 class CopilotWiring(UserLevelWiring):
     local_mcp_files = (f"**/{_MCP_CONFIG}",)
-    project_hooks = f".github/hooks/{SERVER}.json"
-    user_hooks = f"hooks/{SERVER}.json"
+    project_hooks = f".github/hooks/{SERVER_NAME}.json"
+    user_hooks = f"hooks/{SERVER_NAME}.json"
 
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
         def handler(job: str) -> JsonObject:

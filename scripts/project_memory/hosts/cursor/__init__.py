@@ -48,7 +48,7 @@ class Cursor(Host):
     project_skills = os.path.join(".agents", "skills")
     instruction_files = ("AGENTS.md", "CLAUDE.md")
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         return "conversation_id" in payload.fields
 
     def event(self, payload: Payload) -> Event:

@@ -42,7 +42,7 @@ class Gemini(hook_format.HookFormatHost):
         """The path of the .gemini folder. GEMINI_CLI_HOME replaces ~ in that path, not the whole of it."""
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), self.folder)
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         """Recognise Gemini by a `timestamp`, one of its event names, and a transcript called session-*.
 
         If Gemini keeps no transcript, `transcript_path` is present but empty.

@@ -56,13 +56,13 @@ class OpenCode(Host):
         """The path of the SQLite file that holds the transcripts of all sessions."""
         return os.path.join(self.transcripts_folder(), os.environ.get("OPENCODE_DB") or "opencode.db")
 
-    def loads(self, file: str, root: str) -> bool:
+    def loads_as_instructions(self, file: str, root: str) -> bool:
         """Whether OpenCode loads this file as instructions. It loads a CLAUDE.md only where there is no AGENTS.md."""
         if os.path.basename(file) == "CLAUDE.md":
             return not os.path.exists(os.path.join(root, os.path.dirname(file), "AGENTS.md"))
-        return super().loads(file, root)
+        return super().loads_as_instructions(file, root)
 
-    def sent(self, payload: Payload) -> bool:
+    def is_sender_of(self, payload: Payload) -> bool:
         return "opencode_pid" in payload.fields
 
     def event(self, payload: Payload) -> Event:

@@ -19,7 +19,7 @@ from pathlib import Path
 
 from project_memory.hosts import events, transcript
 from project_memory.hosts.interface import Host
-from project_memory.hosts.paths import file_of, in_database, session_in
+from project_memory.hosts.paths import database_session_of, file_of, in_database
 from project_memory.hosts.transcript import Transcript, TranscriptItem, Transcripts, is_under, person_message
 
 TYPE_CHECKING = False
@@ -47,7 +47,7 @@ class OpenCodeTranscripts(Transcripts):
         self._database = database
 
     def open(self, path: str, position: int) -> OpenCodeTranscript | None:
-        session = session_in(path)
+        session = database_session_of(path)
         if not session:
             return None
         statement = "SELECT id, parent_id, directory, time_created FROM session WHERE id = :session"
@@ -56,7 +56,7 @@ class OpenCodeTranscripts(Transcripts):
 
     def size(self, path: str) -> int:
         statement = "SELECT count(id) AS parts FROM part WHERE session_id = :session"
-        rows = _select_if_possible(file_of(path), statement, session=session_in(path))
+        rows = _select_if_possible(file_of(path), statement, session=database_session_of(path))
         return int(rows[0]["parts"]) if rows else 0
 
     def of_session(self, session: str) -> str | None:

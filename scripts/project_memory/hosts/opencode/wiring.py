@@ -10,9 +10,9 @@ from project_memory.hosts.hook_lines import BRIEF, HOOK, REMINDER, HookProgram, 
 from project_memory.hosts.hook_settings import server_part
 from project_memory.hosts.shells import CMD, Shell, powershell
 from project_memory.hosts.user_level import UserLevelWiring
-from project_memory.hosts.wiring import SERVER, FilePart, WiringPart, WiringRequest, text_in
+from project_memory.hosts.wiring import SERVER_NAME, FilePart, WiringPart, WiringRequest, text_of_file
 
-_PLUGIN = f"plugins/{SERVER}.js"
+_PLUGIN = f"plugins/{SERVER_NAME}.js"
 _HOOKS_PLACEHOLDER = "{/* filled in by setup */}"  # The text in plugin.js that the hook lines replace.
 _CONFIG = "opencode.json"
 
@@ -34,7 +34,7 @@ class OpenCodeWiring(UserLevelWiring):
 
     def can_deny(self, path: Path) -> bool:
         """Whether the plugin at `path` handles the event before a tool call, which guards need."""
-        return '"tool.execute.before"' in text_in(path)
+        return '"tool.execute.before"' in text_of_file(path)
 
     def shell_on_windows(self, line: str) -> Shell:
         """PowerShell for a line with a variable to expand, or else cmd, just as `shellFor` in plugin.js chooses."""

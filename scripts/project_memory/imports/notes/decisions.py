@@ -17,7 +17,7 @@ from project_memory.model.times import NEVER
 from project_memory.model.when import UNDATED
 from project_memory.store import removed
 from project_memory.store.questions.imports import last_given_key, last_version_from_a_file, was_ended_by_a_file
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 
 _REMOVED_STATUSES = ("voided", "erased")
 _DIGEST_LENGTH = 6
@@ -25,8 +25,8 @@ _DIGEST_LENGTH = 6
 
 def store_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
     """Store an entry for each record, and end the entries of the records that are superseded or deprecated."""
-    erased = Removed(intake.writer)
-    records = [record for record in records if not erased.leaves_out(*_erasure_digests(intake, record))]
+    erased = RemovedFilter(intake.writer)
+    records = [record for record in records if not erased.count_if_removed(*_erasure_digests(intake, record))]
     erased.report()
 
     # All entries are stored before any is ended, since a record may be superseded by a later file.

@@ -22,7 +22,7 @@ from project_memory.model.keys import key_from
 from project_memory.model.records import Node
 from project_memory.model.text import fold, valid_unicode, words
 from project_memory.store import removed
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 
 _DIGEST_LENGTH = 8
 # The end of a key: `-9f3c01ab`, or `-9f3c01ab.2` for the new entry when a file goes back to an earlier wording.
@@ -33,7 +33,7 @@ _MOST_COMPARED = 500  # An edit is looked for among this many dropped notes, so 
 
 def store_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> None:
     imported_by_digest = _entries_by_digest(intake)
-    erased = Removed(intake.writer)
+    erased = RemovedFilter(intake.writer)
     for file, notes in notes_by_file.items():
         with naming_in_failures(file):
             _store_file(intake, file, notes, imported_by_digest, erased)
@@ -41,18 +41,18 @@ def store_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> N
 
 
 def _store_file(
-    intake: Intake, file: NotesFile, notes: list[Note], imported_by_digest: dict[str, list[Node]], erased: Removed
+    intake: Intake, file: NotesFile, notes: list[Note], imported_by_digest: dict[str, list[Node]], erased: RemovedFilter
 ) -> None:
     """Store a file's new and edited notes, adding them to `imported_by_digest`, and report on the rest of the file."""
     notes_by_digest = _notes_by_digest(intake, file, notes)
     dropped = []
     for entry in intake.entries_from(file):
-        digest = digest_in(entry.key)
+        digest = digest_in_key(entry.key)
         if digest and digest not in notes_by_digest and intake.status(entry) == "current":
             dropped.append(entry)
 
     for digest, note in notes_by_digest.items():
-        if erased.leaves_out(removed.of_note(digest), removed.of_entry(intake.clean(note.text))):
+        if erased.count_if_removed(removed.of_note(digest), removed.of_entry(intake.clean(note.text))):
             continue
         same_wording = imported_by_digest.setdefault(digest, [])
         if same_wording:
@@ -132,12 +132,12 @@ def _entries_by_digest(intake: Intake) -> dict[str, list[Node]]:
     """Return the entries of earlier imports by the digests in their keys. Each list has its oldest entry first."""
     by_digest: dict[str, list[Node]] = {}
     for entry in sorted(chain.from_iterable(intake.entries_by_source.values()), key=lambda entry: entry.id):
-        if digest := digest_in(entry.key):
+        if digest := digest_in_key(entry.key):
             by_digest.setdefault(digest, []).append(entry)
     return by_digest
 
 
-def digest_in(key: str) -> str | None:
+def digest_in_key(key: str) -> str | None:
     """Return the digest at the end of an imported note's key, or None if the key has none."""
     found = re.search(_DIGEST_IN_KEY, key)
     return found["digest"] if found else None

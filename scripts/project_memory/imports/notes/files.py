@@ -13,7 +13,7 @@ from project_memory.imports.notes.markdown import Markdown
 from project_memory.model.decoding import TextFile
 from project_memory.model.errors import Invalid
 from project_memory.store.checkout import find_checkout
-from project_memory.store.location import FOLDER as MEMORY_FOLDER
+from project_memory.store.location import MEMORY_FOLDER
 from project_memory.sync.digest import MARK as DIGEST_MARK
 
 _MAX_BYTES = 1024 * 1024

@@ -49,7 +49,7 @@ def find_notes(root: str) -> list[str]:
     found = []
     for path in project_files(root):
         file = NotesFile(path, root)
-        is_loaded_by_a_host = any(host.loads(file.source, root) for host in hosts.every())
+        is_loaded_by_a_host = any(host.loads_as_instructions(file.source, root) for host in hosts.all_hosts())
         if not is_loaded_by_a_host and _holds_notes(file):
             found.append(os.path.dirname(file.source) if file.is_decision_record else file.source)
     for folder in auto_memory_folders(root):

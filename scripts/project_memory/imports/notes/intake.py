@@ -51,7 +51,7 @@ class Intake:
 
     def write(self, form: str, file: NotesFile, *, why: str | None = None, **fields: object) -> str:
         """Store a record of this form with the file as its source. Return the key of what it made or changed."""
-        draft = self.attribution.said_by(
+        draft = self.attribution.with_same_speaker(
             form, source=file.source, from_notes=True, why=why or self.attribution.why, **fields
         )
         return self.writer.add(draft).key

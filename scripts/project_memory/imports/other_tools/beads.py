@@ -79,12 +79,12 @@ def _close(intake: ToolImport, action: Node, item: Json) -> None:
 def add_dependencies(intake: ToolImport, item: Json) -> None:
     """Link an issue's action to those that it depends on. Call this after all the issues have been stored."""
     id = text_of(item, "id")
-    if not intake.writer.keyed(f"action:{id}"):
+    if not intake.writer.node_with_key(f"action:{id}"):
         return
     for dependency in list_of(item, "dependencies"):
         other_id = text_of(dependency, "depends_on_id", required=True)
         dependency_type = text_of(dependency, "type")
-        if intake.writer.keyed(f"action:{other_id}"):
+        if intake.writer.node_with_key(f"action:{other_id}"):
             predicate = _PREDICATE_BY_DEPENDENCY_TYPE.get(dependency_type) or snake_case(dependency_type)
             intake.write("link", event=f"action:{id}", predicate=predicate, to=f"action:{other_id}")
         else:

@@ -58,7 +58,7 @@ class Graph:
             return
         writer = self.intake.writer
         type = writer.snapshot.terms[writer.node(subject).type]
-        is_new_predicate = writer.expect(type, predicate, kind=None) is None
+        is_new_predicate = writer.ensure_kind(type, predicate, kind=None) is None
         if is_new_predicate:
             writer.define("predicate", f"{type}.{predicate}", {"type": "ref", "many": True}, self.intake.attribution)
         # With `from_table`, a record that has no time holds from an unknown start, and not from now.
@@ -71,20 +71,20 @@ class Graph:
         writer = self.intake.writer
         clean_name = writer.clean(name)
         key = key_from(_type_for(given_type), clean_name)
-        key_holder = writer.keyed(key)
+        key_holder = writer.node_with_key(key)
         if key_holder and fold(clean_name) not in self._folded_names(key_holder.key):
             key = f"{key}-{digest(clean_name)}"  # Two different names have given the same key.
-        if writer.keyed(key):
+        if writer.node_with_key(key):
             writer.repeated += 1
         elif not writer.has_used_key(key):
             self.intake.write("entity", key=key, name=name, from_table=True)
-        self._keys_by_name[name] = key if writer.keyed(key) else ""
+        self._keys_by_name[name] = key if writer.node_with_key(key) else ""
         return self._keys_by_name[name]
 
     def _folded_names(self, key: str) -> list[str]:
         """Return every name that an entity has had, folded, so that one that was renamed is still recognised."""
         writer = self.intake.writer
-        name_facts = fact_versions.every(writer.snapshot, writer.node(key), NAME)
+        name_facts = fact_versions.live_facts(writer.snapshot, writer.node(key), NAME)
         return [str(fact.value.stored) for fact in name_facts if fact.value]
 
 

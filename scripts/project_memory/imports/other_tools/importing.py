@@ -31,13 +31,13 @@ _HEAD_LINES = 8
 _ENGRAM_HEAD = r'\s*\{\s*"version"\s*:[^{\[]*"(?:sessions|observations)"\s*:'
 
 
-def tool_of(file: TextFile) -> str | None:
+def detect_tool(file: TextFile) -> str | None:
     """Return which tool wrote the file: GRAPH, BEADS or ENGRAM. Return None for any other file, including our own."""
     # Engram's export is one large JSON value. Recognising it by its first lines saves parsing it twice.
-    head = "".join(islice(file.again().lines(), _HEAD_LINES))
+    head = "".join(islice(file.for_another_pass().lines(), _HEAD_LINES))
     if re.match(_ENGRAM_HEAD, head):
         return ENGRAM
-    _line, first_item = next(json_values(file.again()), (None, None))
+    _line, first_item = next(json_values(file.for_another_pass()), (None, None))
     if not isinstance(first_item, dict) or "record" in first_item:  # Our own lines have the field "record".
         return None
     if graph.is_graph_line(first_item):
@@ -50,7 +50,7 @@ def tool_of(file: TextFile) -> str | None:
 def import_from_tool(writer: Writer, file: TextFile, tool: str, attribution: Draft) -> list[str]:
     """Store the file's items, and return a line of report for each item that was left out.
 
-    `tool` is what `tool_of` returned. `attribution` gives the actor, quote and source of every record.
+    `tool` is what `detect_tool` returned. `attribution` gives the actor, quote and source of every record.
     """
     if file.size > _MAX_BYTES:
         raise Invalid(f"{file.name} is larger than the limit of {_MAX_BYTES // _MIB} MiB", "export a part of it")
@@ -62,12 +62,12 @@ def import_from_tool(writer: Writer, file: TextFile, tool: str, attribution: Dra
         elif tool == BEADS:
             issues = list(json_values(file))
             _add_each(issues, partial(beads.add_issue, intake), problems)
-            problems.check()
+            problems.raise_if_any()
             _add_each(issues, partial(beads.add_dependencies, intake), problems)
         else:
             entities_then_relations = sorted(json_values(file), key=_is_relation)
             _add_each(entities_then_relations, graph.Graph(intake).add, problems)
-        problems.check()
+        problems.raise_if_any()
     intake.removed.report()
     return [f"left out {writer.clean(what)}" for what in intake.left_out]
 

@@ -15,7 +15,7 @@ from project_memory.model.text import valid_unicode
 from project_memory.model.values import Number
 from project_memory.model.when import UNDATED
 from project_memory.store.shapes import ENTRY_ATTRIBUTES
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 from project_memory.writing.writer import Writer
 
 TYPE_CHECKING = False
@@ -33,21 +33,21 @@ class ToolImport:
         self.attribution = attribution
         self.source = attribution.source or source
         self.left_out: list[str] = []  # A description of each item that was skipped, for the report.
-        self.removed = Removed(writer)
+        self.removed = RemovedFilter(writer)
 
     def write(self, form: str, **fields: object) -> None:
         """Store a record of this form, unless the same record was erased or retracted in this memory."""
-        draft = self.attribution.said_by(form, source=self.source, from_notes=True, **fields)
-        if self.removed.admits(draft):
+        draft = self.attribution.with_same_speaker(form, source=self.source, from_notes=True, **fields)
+        if self.removed.strip_and_admit(draft):
             self.writer.add(draft)
 
     def store_event(self, type: str, key: str, *, at: str | None, **fields: object) -> Node | None:
         """Store an event, or amend the one with this key, and return it. Return None if it was voided or erased."""
-        if self.writer.keyed(key) is None and self.writer.has_used_key(key):
+        if self.writer.node_with_key(key) is None and self.writer.has_used_key(key):
             self.writer.repeated += 1
             return None
         self.write("event", type=type, key=key, at=at or UNDATED, update=True, **fields)
-        return self.writer.keyed(key)
+        return self.writer.node_with_key(key)
 
     def attributes(self, type: str, item: JsonObject, *, skip: Collection[str]) -> dict[str, object]:
         """Return an item's non-empty fields, except those in `skip`, as attributes for an event of this type.
@@ -65,7 +65,7 @@ class ToolImport:
             if isinstance(value, (bool, Number)) or name.endswith("_at"):
                 attributes[name] = value
                 continue
-            self.writer.expect(type, name, values.TEXT)
+            self.writer.ensure_kind(type, name, values.TEXT)
             if isinstance(value, list):
                 attributes[name] = [_as_text(element) for element in value]
             else:

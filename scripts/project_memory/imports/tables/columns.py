@@ -103,8 +103,8 @@ class ColumnReader:
 
     def __init__(self, sheet: Sheet, *, decimal: str | None, date_order: str | None) -> None:
         self.sheet = sheet
-        decimals = [decimal] if decimal else spellings.DECIMALS
-        orders = [date_order] if date_order else spellings.ORDERS
+        decimals = [decimal] if decimal else spellings.DECIMAL_MARKS
+        orders = [date_order] if date_order else spellings.DATE_ORDERS
         self._numbers = _Notation(decimals, _plain_number, "--decimal point or --decimal comma")
         self._dates = _Notation(orders, spellings.read_date, "--date-order dmy or --date-order mdy")
 
@@ -236,7 +236,7 @@ def _units(column: Column) -> set[str]:
     for cell in _distinct_values(column):
         if cell.replace(".", "").isdigit():  # Most cells are bare numbers, which need not be parsed again.
             continue
-        for decimal in spellings.DECIMALS:
+        for decimal in spellings.DECIMAL_MARKS:
             amount = spellings.read_amount(cell, decimal)
             if amount and amount.unit:
                 units.add(amount.unit)

@@ -158,8 +158,10 @@ def _link_drafts(plan: ColumnPlan, column: Column) -> Iterator[RowDraft]:
             plan.sheet.add_problem(row, f"{column.header} is empty", "every row needs its target")
         if target:
             attrs = _values_in(row, attributes)
-            copy = copies.next_number(key, target, attrs)
-            yield RowDraft(row, Draft("link", event=key, predicate=column.name, to=target, attrs=attrs, copy=copy))
+            occurrence = copies.next_number(key, target, attrs)
+            yield RowDraft(
+                row, Draft("link", event=key, predicate=column.name, to=target, attrs=attrs, occurrence=occurrence)
+            )
 
 
 def _as_amendments(link_drafts: Iterator[RowDraft]) -> Iterator[RowDraft]:
@@ -208,8 +210,10 @@ def _drafts_per_cell(plan: ColumnPlan, form: str, value_columns: list[Column]) -
         for predicate, cell in _values_in(row, columns).items():
             at = _required_time(plan, row)
             for value in _as_list(cell):
-                copy = copies.next_number(key, predicate, value, at)
-                yield RowDraft(row, Draft(form, subject=key, predicate=predicate, value=value, at=at, copy=copy))
+                occurrence = copies.next_number(key, predicate, value, at)
+                yield RowDraft(
+                    row, Draft(form, subject=key, predicate=predicate, value=value, at=at, occurrence=occurrence)
+                )
 
 
 def _pivoted(plan: ColumnPlan, predicate_column: Column, value_column: Column) -> list[Column]:

@@ -12,7 +12,7 @@ from project_memory.model import values
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Invalid, suggest
 from project_memory.model.text import fold
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 from project_memory.writing.writer import Writer
 
 _TIME_HEADERS = ("at", "timestamp", "datetime", "date", "time", "when")
@@ -36,7 +36,7 @@ class ColumnPlan:
         self.options = options
         self._attribution = attribution
         self.reader = ColumnReader(sheet, decimal=options.decimal, date_order=options.date_order)
-        self.removed = Removed(writer)
+        self.removed = RemovedFilter(writer)
         self._references = References(writer, sheet, attribution, self.removed, create_missing=options.create_missing)
         # What --link and --column-type say, by the names of the columns.
         self._target_type_by_column = {sheet.column(name).name: type for name, type in options.links}
@@ -119,11 +119,11 @@ class ColumnPlan:
             return self._given_kind_by_column[column.name]
         if self._target_type_by_column.get(column.name):
             return values.REF
-        return self.writer.expect(self.type, column.name, kind=None, via=via)
+        return self.writer.ensure_kind(self.type, column.name, kind=None, via=via)
 
     def _declare_kind(self, column: Column, kind: int, via: str | None) -> None:
         """Tell the writer which kind the column's predicate holds. Raise if it already holds another kind."""
-        actual_kind = self.writer.expect(self.type, column.name, kind, via)
+        actual_kind = self.writer.ensure_kind(self.type, column.name, kind, via)
         if actual_kind is not None and actual_kind != kind:
             predicate = f"{self.type}.{column.name}"
             raise Invalid(

@@ -12,7 +12,7 @@ from project_memory.model.errors import Failure, Unknown
 from project_memory.model.keys import is_name, key_from
 from project_memory.model.text import clip, fold
 from project_memory.store import refs
-from project_memory.writing.removed import Removed
+from project_memory.writing.removed import RemovedFilter
 from project_memory.writing.writer import Writer
 
 _LIST_MARKS = ";,|"  # What may separate several refs in one cell.
@@ -42,7 +42,7 @@ class References:
     """
 
     def __init__(
-        self, writer: Writer, sheet: Sheet, attribution: Draft, removed: Removed, *, create_missing: bool
+        self, writer: Writer, sheet: Sheet, attribution: Draft, removed: RemovedFilter, *, create_missing: bool
     ) -> None:
         self.writer = writer
         self.sheet = sheet
@@ -108,7 +108,7 @@ class References:
         return [part.strip() for part in re.split("[;|]", cell) if part.strip()]
 
     def _is_known(self, key: str) -> bool:
-        return fold(key) in self._row_keys or self.removed.is_erased(key) or self.writer.keyed(key) is not None
+        return fold(key) in self._row_keys or self.removed.is_erased(key) or self.writer.node_with_key(key) is not None
 
     def _row_key(self, cell: str, type: str | None) -> str | None:
         """Return the key of the table's own row that the cell names, or None."""
@@ -119,7 +119,7 @@ class References:
     def _find_or_create_key(self, cell: str, type: str | None, *, may_create: bool) -> str:
         """Return the key of the stored record that the cell names, or of a new entity if allowed. Otherwise raise."""
         key = with_type_prefix(cell, type)
-        node = self.writer.keyed(key) or self.writer.keyed(cell)
+        node = self.writer.node_with_key(key) or self.writer.node_with_key(cell)
         if node is None and not has_type_prefix(cell):
             snapshot = self.writer.snapshot
             node = refs.find_named(snapshot, cell, snapshot.terms.find(type) if type else None)
@@ -144,11 +144,13 @@ class References:
         key = with_type_prefix(cell, type)
         if " " in cell and type:
             slug = key_from(type, cell)
-            if not self.writer.keyed(slug):
+            if not self.writer.node_with_key(slug):
                 key = slug
         is_id = " " not in cell and any(character.isdigit() for character in cell)  # Such as A17.
         name = None if is_id or has_type_prefix(cell) else cell
-        draft = self.attribution.said_by("entity", key=key, name=name, why=self.attribution.why, from_table=True)
+        draft = self.attribution.with_same_speaker(
+            "entity", key=key, name=name, why=self.attribution.why, from_table=True
+        )
         return self.writer.add(draft).key
 
 

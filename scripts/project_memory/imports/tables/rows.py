@@ -34,12 +34,12 @@ def import_table(
     with writer.reading(sheet.name, declared_later=lambda key: drafts_by_key.get(fold(key))):
         plan = ColumnPlan(writer, sheet, options, attribution)
         if not sheet.lines or not plan.type:  # There are no rows, or none with a usable key.
-            sheet.problems.check()
+            sheet.problems.raise_if_any()
             return plan.uses
         drafts = list(DRAFTS_BY_FORM[options.form](plan))
         drafts_by_key.update((fold(draft.key), draft) for _, draft in drafts if draft.key)
         _add_all(plan, drafts, attribution, progress)
-        sheet.problems.check()
+        sheet.problems.raise_if_any()
     plan.removed.report()
     for warning in sheet.warnings:
         writer.warn(warning)
@@ -58,7 +58,7 @@ def _add_all(
         line = sheet.lines[row]
         if line not in bad_lines and plan.keys[row]:
             try:
-                if plan.removed.admits(draft):  # What was erased or retracted in this memory stays out.
+                if plan.removed.strip_and_admit(draft):  # What was erased or retracted in this memory stays out.
                     plan.writer.add(draft)
             except Failure as failure:
                 sheet.problems.add(line, failure)

@@ -9,12 +9,12 @@ from collections import Counter
 from project_memory.imports.tables.delimited import SAMPLE_ROWS, Row, choose_delimiter, read_rows
 from project_memory.model import times
 from project_memory.model.decoding import TextFile
-from project_memory.model.drafts import exactly
+from project_memory.model.drafts import iso_instant
 from project_memory.model.errors import Invalid, Problems, suggest
 from project_memory.model.keys import snake_case
 from project_memory.model.text import clip, fold
 
-MAX_SHEET = 128 * 1024 * 1024  # The largest file, in bytes.
+MAX_SHEET_BYTES = 128 * 1024 * 1024
 _MOST_COLUMNS = 1000
 _MOST_ROWS_ABOVE_HEADER = 30
 # The label of a row of totals, in several languages: "Total:", "Grand total", "Summe".
@@ -51,7 +51,7 @@ class Sheet:
         self.warnings: list[str] = []
         self.delimiter = choose_delimiter(file, delimiter)
         rows = list(read_rows(file, self.delimiter, self.problems))
-        self.problems.check()
+        self.problems.raise_if_any()
         if not rows:
             raise Invalid(f"{file.name} is empty", "a table needs a header line")
         header_index = _find_header(rows) if header_line is None else _index_of_line(rows, header_line)
@@ -125,7 +125,7 @@ class Sheet:
             if count > 1:
                 cause = f"{count} columns are called {name}"
                 self.problems.add(header.line, Invalid(cause, "give each its own header"))
-        self.problems.check()
+        self.problems.raise_if_any()
         if not columns:
             raise Invalid(f"{self.name} has no named columns", "a table needs a header line")
         return columns
@@ -136,7 +136,7 @@ def _saved_at(path: str) -> str | None:
     if not os.path.isfile(path):
         return None
     changed = os.stat(path).st_mtime_ns // _NANOSECONDS_PER_MICROSECOND
-    return exactly(min(changed, times.now()))
+    return iso_instant(min(changed, times.now()))
 
 
 def _index_of_line(rows: list[Row], line: int) -> int:

@@ -14,8 +14,8 @@ from datetime import date, datetime, time, timedelta
 from project_memory.model.values import EXACT_DIGITS
 from project_memory.model.when import month_number
 
-DECIMALS = ("point", "comma")
-ORDERS = ("dmy", "mdy")
+DECIMAL_MARKS = ("point", "comma")
+DATE_ORDERS = ("dmy", "mdy")
 
 _LONGEST_CELL = 59  # No number or date is longer, so a longer cell is not worth matching.
 _SIGN = r"[-+−–]?"

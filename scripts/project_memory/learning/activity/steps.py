@@ -153,14 +153,14 @@ class StepReader:
         has_failed = step.outcome == "failed"
         has_errors = has_failed
         if step.outcome not in ("failed", "rejected"):
-            has_errors = bool(errors.complaints(output, has_failed=False))
+            has_errors = bool(errors.error_lines(output, has_failed=False))
         if not has_errors and not self.verbose:
             return
         output = self._redacted(output)
         step.orders = outputs.orders_in(output)
         step.output = outputs.last_line(output)
         if has_errors:
-            step.error_lines = _errors_of_the_step(step, errors.complaints(output, has_failed=has_failed))
+            step.error_lines = _errors_of_the_step(step, errors.error_lines(output, has_failed=has_failed))
             step.output_excerpt = outputs.ends_of(output)[:_LONGEST_EXCERPT]
         if step.error_lines:
             step.output = clip(step.error_lines[0].line, outputs.LONGEST_LINE)

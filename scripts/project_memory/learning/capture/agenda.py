@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 
 from project_memory.model import times
+from project_memory.model.durations import DAY
 from project_memory.sessions.scratch import Scratch
 
 TYPE_CHECKING = False
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 # An area of local state. By the key of a transcript's bookmark, it has the offset of the transcript's last material
 # and the time when the transcript was written.
 _MATERIAL = "material"
-_OLDEST_MATERIAL = 7 * times.DAY
+_OLDEST_MATERIAL = 7 * DAY
 
 
 def note_unread(scratch: Scratch, transcript: str) -> None:

@@ -32,7 +32,7 @@ def add_message(writer: Writer, transcript: Transcript, item: TranscriptItem, re
 
 def _drafts(writer: Writer, transcript: Transcript, item: TranscriptItem, text: str) -> Iterator[Draft]:
     """Yield a draft for each piece of a message. `text` must be redacted already, as a secret could span two pieces."""
-    speaker = writer.snapshot.key(writer.owner or 0) if item.kind == PERSON else transcript.agent
+    speaker = writer.snapshot.key(writer.me or 0) if item.kind == PERSON else transcript.agent
     identity = f"{transcript.session} {item.kind} {item.id or item.offset} {item.at}"
     key = "message:" + sha256(identity.encode()).hexdigest()[:_DIGEST_LENGTH]
     file_name = os.path.basename(transcript.path)

@@ -209,7 +209,7 @@ class Scan:
     def _note_unknown_lines(self) -> None:
         transcript = self.transcript
         unknown_lines.note_calls(
-            self.memory.state, self.session, made=transcript.calls_made, read=transcript.calls_read
+            self.memory.state, self.session, made=transcript.calls_made, read=transcript.calls_understood
         )
         if lines := self.transcript.unknown_lines:
             self.report.unknown_lines += lines

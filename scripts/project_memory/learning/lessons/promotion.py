@@ -60,7 +60,7 @@ def _try_in_a_new_memory(personal_caller: Caller, owner: Draft, copy: Draft) -> 
 
 def _is_key_taken(personal: Snapshot, node: Node) -> bool:
     """Whether the personal memory holds something else under the node's key, perhaps from another project."""
-    holder = personal.keyed(node.key)
+    holder = personal.node_with_key(node.key)
     if not holder:
         return False
     return personal.status_of(holder) != "current" or holder.text != node.text or holder.why != node.why

@@ -17,7 +17,7 @@ LONGEST_EVIDENCE = 300
 def declare_text_predicates(writer: Writer, type: str, predicates: list[str]) -> None:
     """Declare that predicates hold text. Otherwise a first value that looks like a date would set their kind."""
     for predicate in predicates:
-        writer.expect(type, predicate, TEXT)
+        writer.ensure_kind(type, predicate, TEXT)
 
 
 def evidence_of(fix: Fix, session: str) -> dict[str, object]:

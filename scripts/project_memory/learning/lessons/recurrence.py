@@ -11,7 +11,7 @@ from project_memory.learning.activity.failures import Failure
 from project_memory.learning.shell import commands, errors
 from project_memory.model import times
 from project_memory.store.memory import Memory
-from project_memory.store.questions.lessons import signed_lessons
+from project_memory.store.questions.lessons import lesson_signatures
 from project_memory.store.settings import State
 
 # Areas of local state. Each value is stored under a hash, from `_key`.
@@ -77,7 +77,7 @@ def unfixed_errors(memory: Memory, session: str = "") -> list[Sightings]:
 
     With `session`, only those that appeared in it. One whose lesson was rejected is not listed.
     """
-    with_lesson = {signature for _, signature in signed_lessons(memory.snapshot())}
+    with_lesson = {signature for _, signature in lesson_signatures(memory.snapshot())}
     recurring = [error for error in _all(memory.state) if len(error.sessions) > 1 and not error.is_routine]
     unfixed = [error for error in recurring if error.signature not in with_lesson]
     if session:

@@ -56,7 +56,7 @@ def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[
     for id in questions.scoped_to_names(snapshot, "command", list(occasion.commands_run), _MOST_PER_SCOPE):
         if snapshot.type_of(id) != snapshot.terms.find("lesson"):  # A lesson comes up only when its command fails.
             ids.append(id)
-    return [trust for trust in standing.trusts(memory, snapshot, ids) if not trust.is_held]
+    return [trust for trust in standing.ranked_trusts(memory, snapshot, ids) if not trust.is_held]
 
 
 def _for_failed_command(snapshot: Snapshot, occasion: Occasion) -> list[int]:
@@ -70,7 +70,7 @@ def _for_failed_command(snapshot: Snapshot, occasion: Occasion) -> list[int]:
         return ids
     from project_memory.learning.shell import errors
 
-    says_what_went_wrong = bool(errors.complaints(occasion.failure_output, has_failed=True))
+    says_what_went_wrong = bool(errors.error_lines(occasion.failure_output, has_failed=True))
     return for_any_error if says_what_went_wrong else ids
 
 
@@ -88,7 +88,7 @@ def _skill_names(snapshot: Snapshot, skills: Sequence[str]) -> list[str]:
     if not absorbed:
         return names
     for name in skills[:_MOST_SKILLS]:
-        if skill := snapshot.keyed(f"skill:{name}"):
+        if skill := snapshot.node_with_key(f"skill:{name}"):
             names += (snapshot.fact_text(skill.root, absorbed) or "").split()
     return names
 

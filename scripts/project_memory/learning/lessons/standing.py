@@ -18,7 +18,7 @@ _CANDIDATES = 16  # How many lessons are considered for the brief, for each kind
 
 
 class Trust:
-    """How far one lesson is trusted. `id` is the id of the lesson's version, and `standing` is as described above.
+    """How far one lesson is trusted. `entry_id` is that of the lesson's version, and `standing` is as described above.
 
     `wins` and `losses` count how often its advice was followed and worked or failed. `recurrences` counts the sessions
     that had its error. It `is_failing` after `most_losses` losses in a row.
@@ -28,7 +28,7 @@ class Trust:
     """
 
     def __init__(self, record: TrackRecord, most_losses: int, *, is_outdated: bool) -> None:
-        self.id: int = record.id
+        self.entry_id: int = record.id
         self.standing = _standing(record)
         self.wins: int = record.wins
         self.losses: int = record.losses
@@ -49,7 +49,7 @@ class Trust:
         """A sort key, in which higher is better. The id comes last, so that the newer lesson wins a tie."""
         # One win and one loss are assumed, so that an untried lesson's rate is a half.
         win_rate = (self.wins + 1) / (self.wins + self.losses + 2)
-        return self.standing == "stated", self.is_offered, self.recurrences, win_rate, self.id
+        return self.standing == "stated", self.is_offered, self.recurrences, win_rate, self.entry_id
 
     @property
     def marks(self) -> list[str]:
@@ -76,7 +76,7 @@ def _standing(record: TrackRecord) -> str:
     return "unproven"
 
 
-def trusts(memory: Memory, snapshot: Snapshot, ids: list[int]) -> list[Trust]:
+def ranked_trusts(memory: Memory, snapshot: Snapshot, ids: list[int]) -> list[Trust]:
     """Return the trust of each of these entries, best first. An entry that is no lesson counts as stated."""
     if not ids:
         return []
@@ -96,7 +96,7 @@ def _is_outdated(snapshot: Snapshot, record: TrackRecord) -> bool:
 
 
 def trust_of(memory: Memory, snapshot: Snapshot, node: Node) -> Trust:
-    return trusts(memory, snapshot, [node.id])[0]
+    return ranked_trusts(memory, snapshot, [node.id])[0]
 
 
 def standing_of(memory: Memory, snapshot: Snapshot, node: Node) -> str:
@@ -123,7 +123,7 @@ def for_brief(memory: Memory, snapshot: Snapshot, limit: int) -> list[Trust]:
     """
     ids = questions.newest_stated_for_brief(snapshot, limit)
     ids += questions.best_evidenced_for_brief(snapshot, _CANDIDATES)
-    offered = [trust for trust in trusts(memory, snapshot, ids) if trust.is_offered]
+    offered = [trust for trust in ranked_trusts(memory, snapshot, ids) if trust.is_offered]
     return with_newest(offered, limit)
 
 
@@ -134,7 +134,7 @@ def with_newest(ranked: list[Trust], limit: int) -> list[Trust]:
     """
     if not ranked:
         return []
-    newest = max(ranked, key=lambda trust: trust.id)
+    newest = max(ranked, key=lambda trust: trust.entry_id)
     place = min(ranked.index(newest), limit // 2)
     chosen = [trust for trust in ranked if trust is not newest]
     chosen.insert(place, newest)

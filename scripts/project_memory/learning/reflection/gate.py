@@ -72,7 +72,7 @@ def commit(
         packets.close(memory, packet)
 
     # This opens the write, runs `admit_all` in it, and then updates the skills' files.
-    skill_changes = upkeep.change(memory, writer, attribution=Draft(record=""), job=admit_all)
+    skill_changes = upkeep.run_curation(memory, writer, attribution=Draft(record=""), job=admit_all)
     return Verdict(lessons.learned, lessons.confirmed, skill_changes, refused, recorded)
 
 

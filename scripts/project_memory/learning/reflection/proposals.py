@@ -6,7 +6,7 @@ import json
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from project_memory.model.errors import Invalid, either, suggest
+from project_memory.model.errors import Invalid, join_with_or, suggest
 from project_memory.model.jsonio import check_nesting
 
 TYPE_CHECKING = False
@@ -103,7 +103,7 @@ def parse_proposal(fields: Json) -> Proposal:
         _check_field(name, value)
     proposal = Proposal(**given)
     if proposal.kind not in _KINDS or not (proposal.text.strip() or proposal.confirms):
-        raise Invalid(f"a proposal is of the kind {either(list(_KINDS))}, and has a text")
+        raise Invalid(f"a proposal is of the kind {join_with_or(list(_KINDS))}, and has a text")
     return proposal
 
 

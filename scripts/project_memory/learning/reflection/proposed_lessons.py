@@ -118,7 +118,7 @@ class ProposedLessons:
 
     def _in_force(self, key: str) -> Node:
         snapshot = self.writer.snapshot
-        lesson = snapshot.keyed(key)
+        lesson = snapshot.node_with_key(key)
         if not lesson or snapshot.terms[lesson.type] != "lesson" or snapshot.status_of(lesson) != "current":
             raise Unknown(f"{clip(key, 80)} is not a lesson in force")
         return lesson

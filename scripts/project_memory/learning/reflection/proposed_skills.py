@@ -28,7 +28,7 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
     similar_skills = _similar_skills(curator, procedure)
     if not proposal.quote:
         _check_only_rewords(procedure, similar_skills)
-    curator.said = Draft(record="", quote=proposal.quote or None)  # The curator's records will carry this quote.
+    curator.attribution = Draft(record="", quote=proposal.quote or None)  # The curator's records will carry this quote.
     reason = "the person asked to keep it" if proposal.quote else "reworded on reflection"
     if not similar_skills:
         curator.create(procedure, reason)

@@ -63,7 +63,7 @@ def _check_similar(writer: Writer, entry: Node, proposal: Proposal) -> None:
 def _in_force(writer: Writer, key: str) -> Node:
     """Return the statement or lesson in force with this key, or raise `Unknown`."""
     snapshot = writer.snapshot
-    entry = snapshot.keyed(key)
+    entry = snapshot.node_with_key(key)
     if not entry or snapshot.terms[entry.type] not in _COMPARED_KINDS or snapshot.status_of(entry) != "current":
         raise Unknown(f"{clip(key, _LONGEST_EXCERPT)} is not a statement or lesson in force")
     return entry

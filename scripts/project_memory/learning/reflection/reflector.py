@@ -48,7 +48,7 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
         packet = packets.next_waiting(memory, during)
         if not packet or not _spend_a_call(memory):
             return None
-        prompt = showing.as_text(showing.described(memory, packet))
+        prompt = showing.as_text(showing.as_json(memory, packet))
         memory.release()  # End the read, which would block writers for as long as the model takes.
         _, proposed = proposals.read_answer(_ask(memory, prompt))
         verdict = gate.commit(memory, packet, proposed, all_or_nothing=False)
@@ -76,7 +76,7 @@ def _ask(memory: Memory, prompt: str) -> str:
     reflector = memory.settings.text("reflector")
     model = memory.settings.text("reflector.model")
     timeout = memory.settings.number("reflector.timeout")
-    headless = hosts.named(reflector).headless() if reflector in hosts.NAMES else None
+    headless = hosts.by_name(reflector).headless() if reflector in hosts.NAMES else None
     with TemporaryDirectory() as folder:  # Away from the project's instructions, hooks and files.
         if headless:
             schema = proposals.schema()

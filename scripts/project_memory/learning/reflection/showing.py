@@ -13,7 +13,7 @@ from project_memory.learning.skills.records import Skill, all_skills
 from project_memory.model.records import Node
 from project_memory.model.text import clip
 from project_memory.recall import index
-from project_memory.recall.similar import similar
+from project_memory.recall.similar import similar_entries
 from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
 
@@ -35,7 +35,7 @@ _ABOUT_SKILLS = """\
 If asked to keep a procedure: {"kind":"skill","name":"a-name","text":"what and when","steps":[commands],"quote":...}"""
 
 
-def described(memory: Memory, packet: Packet) -> JsonObject:
+def as_json(memory: Memory, packet: Packet) -> JsonObject:
     """Return the packet as JSON: its numbered steps, the related records, lessons and skills, and the instructions."""
     snapshot = memory.snapshot()
     redactor = redactor_for(memory)
@@ -101,14 +101,14 @@ def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list
     ids: list[int] = []
     for step in packet.steps:
         occasion = Occasion(skills=step.skills, failed_command=step.text if step.kind == "run" else "")
-        ids += [trust.id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
+        ids += [trust.entry_id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
         if step.kind == "say" and index.is_current(snapshot.db):
-            ids += [node.id for node in similar(snapshot, step.text, excluded_roots=set())]
+            ids += [node.id for node in similar_entries(snapshot, step.text, excluded_roots=set())]
     return [snapshot.exact_node(id) for id in dict.fromkeys(ids)][:_NEAREST]
 
 
 def as_text(packet: JsonObject) -> str:
-    """Render the result of `described` as a prompt."""
+    """Render the result of `as_json` as a prompt."""
     lines = [f"Packet {packet['packet']}", "", "Steps:", *(_step_line(step) for step in packet["steps"])]
     known_lines = [f"- {record['key']} {record['text']}" for record in packet["records"]]
     known_lines += [f"- {lesson['key']} ({lesson['standing']}) {lesson['text']}" for lesson in packet["lessons"]]

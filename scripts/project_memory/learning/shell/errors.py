@@ -154,10 +154,10 @@ def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
     """The signatures that the errors in a shell line's output may have, whichever of its programs printed them."""
     from project_memory.learning.shell.parsing import parse, through_ssh  # Most outputs need no parser.
 
-    error_lines = complaints(output, has_failed=has_failed)
+    errors = error_lines(output, has_failed=has_failed)
     parts = through_ssh(parse(line[:_LONGEST_COMMAND_LINE]))[:_MOST_PROGRAMS]
     programs = {part.program for part in parts} or {""}  # Some signatures need no program, so try even without one.
-    return sorted({error.signature(program) for error in error_lines for program in programs})
+    return sorted({error.signature(program) for error in errors for program in programs})
 
 
 def may_show_any(output: str, signatures: list[str]) -> bool:
@@ -173,7 +173,7 @@ def may_show_any(output: str, signatures: list[str]) -> bool:
     return False
 
 
-def complaints(output: str, *, has_failed: bool) -> list[ErrorLine]:
+def error_lines(output: str, *, has_failed: bool) -> list[ErrorLine]:
     """Return the error lines of an output, the most informative first.
 
     If the command is not known to have failed, only a line that announces itself as an error counts.

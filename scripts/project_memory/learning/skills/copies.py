@@ -18,7 +18,7 @@ def erasure_count(snapshot: Snapshot) -> str:
     return str(snapshot.erasure_count())
 
 
-def written(memory: Memory, skill: Skill) -> list[Folder]:
+def written_copies(memory: Memory, skill: Skill) -> list[Folder]:
     """The copies that were there after the last `sync`."""
     positions = memory.state.get(_WRITTEN, str(skill.node.id)) or ""
     folders = files.folders_for(memory.location, skill.name)
@@ -77,7 +77,7 @@ def _remove_others(memory: Memory, skills: dict[str, Skill], problems: list[OSEr
 def _write_copies(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSError]) -> str:
     """Write a skill's copies, except those changed by hand. Return their positions as digits, and add to `problems`."""
     current_erasures = erasure_count(snapshot)
-    deleted_by_hand = [folder.path for folder in written(memory, skill) if not folder.text]
+    deleted_by_hand = [folder.path for folder in written_copies(memory, skill) if not folder.text]
     positions = ""
     for position, folder in enumerate(files.folders_for(memory.location, skill.name)):
         if folder.is_foreign:

@@ -29,7 +29,7 @@ class Curator:
     def __init__(self, writer: Writer, attribution: Draft | None = None) -> None:
         self.writer = writer
         self.memory = writer.memory
-        self.said = attribution or Draft(record="")  # Who asked for the changes, in which words and why.
+        self.attribution = attribution or Draft(record="")  # Who asked for the changes, in which words and why.
         self.changes: list[str] = []
 
     def all(self) -> list[Skill]:
@@ -105,7 +105,7 @@ class Curator:
             return
         if harm.is_harmful(skill.body):
             command = f"skill restore {skill.name}"
-            acts.require_person(self.writer.caller, acts.ACTIVATE_HARMFUL_SKILL, self.said.quote, command)
+            acts.require_person(self.writer.caller, acts.ACTIVATE_HARMFUL_SKILL, self.attribution.quote, command)
         self._require_person(f"restore {skill.name}")
         self._set_facts(skill.key, state="active")
         self._log(skill, "restore", "accepted by a person" if skill.state == "waiting" else "on request")
@@ -133,14 +133,14 @@ class Curator:
     def _require_person(self, wording: str) -> None:
         """Refuse an agent's own request unless it quotes a person. The program's automatic changes are exempt."""
         if self.writer.caller.is_restricted:
-            acts.require_person(self.writer.caller, acts.CURATE_SKILL.of(wording), self.said.quote)
+            acts.require_person(self.writer.caller, acts.CURATE_SKILL.of(wording), self.attribution.quote)
 
     def _free_name(self, wanted: str) -> str:
         """The wanted name, or else `wanted-2` and so on."""
         stem = wanted[: LONGEST_NAME - _LONGEST_SUFFIX].rstrip("-")
         name = wanted
         number = 1
-        while self.writer.snapshot.keyed(f"skill:{name}") or files.is_taken(self.memory.location, name):
+        while self.writer.snapshot.node_with_key(f"skill:{name}") or files.is_taken(self.memory.location, name):
             number += 1
             name = f"{stem}-{number}"
         return name
@@ -151,8 +151,8 @@ class Curator:
         self.memory.state.remove(USES, str(skill.node.id))
 
     def _add(self, record: str, **fields: object) -> None:
-        with self.writer.as_owner():  # Skills' records are reserved, and only this code may write them.
-            self.writer.add(Draft(record, by=self.said.by, quote=self.said.quote, **fields))
+        with self.writer.as_program():  # Skills' records are reserved, and only this code may write them.
+            self.writer.add(Draft(record, by=self.attribution.by, quote=self.attribution.quote, **fields))
 
     def _set_facts(self, key: str, **facts: object) -> None:
         text_predicates = [name for name, value in facts.items() if isinstance(value, str)]
@@ -166,7 +166,7 @@ class Curator:
         attrs: dict[str, object] = {"action": action, "uses": skill.uses, "turns": skill.turns}
         if procedure:
             attrs.update(session=procedure.sessions, step=[command for command, _ in procedure.steps])
-        text = f"{action} {skill.name}: {self.said.why or reason}"
+        text = f"{action} {skill.name}: {self.attribution.why or reason}"
         self._add("event", type=LEDGER_TYPE, text=text, attrs=attrs, about=[skill.key])
         self.changes.append(text)
 

@@ -17,7 +17,7 @@ _RULES_VERSION = 2  # Raised when the rules for making a skill change, so that t
 
 
 def is_upkeep_due(memory: Memory) -> bool:
-    """Whether `upkeep.tend` has work: an unused skill may have run out of turns, or the skills' inputs have changed."""
+    """Whether `run_upkeep` has work: an unused skill may have run out of turns, or the skills' inputs have changed."""
     if not questions.was_any_made(memory.db):
         return False
     if counters.turns(memory.state) >= counters.read(memory.state, LEARNING, _NEXT_TURN):

@@ -25,7 +25,7 @@ KEEPER = "agent:project-memory"  # The actor of changes that no agent or person 
 _LONGEST_EDIT = MAX_TEXT // 4  # In characters, each of which may take four bytes.
 
 
-def change(memory: Memory, writer: Writer, attribution: Draft, job: Callable[[Curator], object]) -> list[str]:
+def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callable[[Curator], object]) -> list[str]:
     """Run `job` in a write, and return a line for each change that it made to the skills.
 
     Hand edits are taken in before it, and the skills' files are written after it. `attribution` is a draft that carries
@@ -46,7 +46,7 @@ def take_in(memory: Memory) -> None:
     snapshot = memory.snapshot()
     erasures = copies.erasure_count(snapshot)
     skills = [skill for skill in records.all_skills(memory, snapshot) if skill.has_files]
-    folders = [folder for skill in skills for folder in copies.written(memory, skill)]
+    folders = [folder for skill in skills for folder in copies.written_copies(memory, skill)]
     if not any(folder.is_edited or not folder.text for folder in folders):
         return
     with Writer(memory, Caller.learner(memory.location, KEEPER)) as writer:
@@ -57,7 +57,7 @@ def take_in(memory: Memory) -> None:
 
 def _take_in_skill(curator: Curator, skill: Skill, erasures: str) -> None:
     memory = curator.memory
-    folders = copies.written(memory, skill)
+    folders = copies.written_copies(memory, skill)
     edited = [
         folder for folder in folders if folder.text.strip() and copies.has_new_edit(memory, skill, folder, erasures)
     ]
@@ -77,7 +77,7 @@ def publish(memory: Memory) -> None:
         memory.notices.append(f"{error.filename} could not be written, and will be when the next session starts")
 
 
-def tend(memory: Memory) -> None:
+def run_upkeep(memory: Memory) -> None:
     """Take in hand edits, retire outdated and unused skills, write the files, and note when upkeep is next due.
 
     The hook for a session's start calls this when `schedule.is_upkeep_due`.

@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from project_memory.branches.labels import Branches
 from project_memory.branches.stretches import DELETED
 from project_memory.model.text import shell_word
-from project_memory.review.actions import Ruling
 from project_memory.review.findings import Finding, Survey
+from project_memory.review.rulings import Ruling
 from project_memory.store.questions.branches import KEPT
 
 
 def abandoned(survey: Survey) -> Iterator[Finding]:
     snapshot = survey.snapshot
     branches = Branches(survey.memory).catch_up()
-    if not branches.abandonments():
+    if not branches.abandoned_write_times():
         return
     for entry in survey.entries:
-        unmerged = branches.waiting(snapshot, entry)  # None unless it was written on another, unmerged branch.
+        unmerged = branches.unmerged_branch_of(snapshot, entry)
         if unmerged and unmerged.fate == DELETED:
             void_command = f"void --branch {shell_word(unmerged.branch)}"
             detail = (
@@ -42,4 +42,4 @@ def take_back(ruling: Ruling) -> None:
     """
     writer = ruling.writer
     why = ruling.attribution.why or "its branch was deleted unmerged"
-    writer.add(ruling.attribution.said_by("void", ref=writer.snapshot.permanent_id(ruling.item.id), why=why))
+    writer.add(ruling.attribution.with_same_speaker("void", ref=writer.snapshot.permanent_id(ruling.item.id), why=why))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from project_memory.model.drafts import Draft
 from project_memory.model.records import Fact, Node
-from project_memory.review.actions import Ruling
 from project_memory.review.findings import Finding, Survey
+from project_memory.review.rulings import Ruling
 from project_memory.store.questions import conflicts
 
 

@@ -12,9 +12,9 @@ from collections.abc import Iterator
 from project_memory.model.keys import shown_key
 from project_memory.model.records import Record
 from project_memory.model.text import clip
-from project_memory.query.story import line
+from project_memory.query.story import story_line
 from project_memory.review.findings import Finding, Survey
-from project_memory.store.questions.overruled import unsettled, words_behind
+from project_memory.store.questions.overruled import record_with_quote, unsettled
 from project_memory.store.questions.review import unverified_facts, unverified_nodes
 from project_memory.store.snapshot import Snapshot
 
@@ -36,23 +36,23 @@ def unverified(survey: Survey) -> Iterator[Finding]:
     fact_ids: set[int] = set()
     for fact in unverified_facts(snapshot):
         fact_ids.add(fact.id)
-        text = f"{snapshot.key(fact.subject)} {snapshot.terms[fact.predicate]} = {snapshot.shown(fact.value)}"
+        text = f"{snapshot.key(fact.subject)} {snapshot.terms[fact.predicate]} = {snapshot.json_value(fact.value)}"
         detail = _detail(snapshot, fact, ended_by.get(fact.id, []))
         yield Finding(fact.id, snapshot.permanent_id(fact.id), text, detail)
 
-    unverified_changes = snapshot.doubted()  # Corrections and links whose quote was not found.
+    unverified_changes = snapshot.unverified_changes()  # Corrections and links whose quote was not found.
     change_ids = {change.id for change in unverified_changes}.union(ended_by)
     for id in change_ids - fact_ids:
         change = snapshot.record(id)
         assert change is not None
-        history_line = line(snapshot, change, snapshot.now)
+        history_line = story_line(snapshot, change, snapshot.now)
         text = f"{history_line['key']}: {history_line['text']}"
         yield Finding(id, history_line["id"], text, _detail(snapshot, change, ended_by.get(id, [])))
 
 
 def _detail(snapshot: Snapshot, record: Record, ended: list[Record]) -> str:
     """Return the text that says which records this one has `ended`, and on which quote."""
-    quote = words_behind(snapshot, record).quote
+    quote = record_with_quote(snapshot, record).quote
     quote_text = f'quote: "{quote}"' if quote else "no quote"
     keys = list(dict.fromkeys(snapshot.subject_of(ended_record).key for ended_record in ended))
     if not keys:

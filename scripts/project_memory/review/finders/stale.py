@@ -14,5 +14,5 @@ def stale(survey: Survey) -> Iterator[Finding]:
     survey.checker.read_ahead([entry.id for entry in survey.entries])
     for entry in survey.entries:
         doubts = survey.checker.report(entry).doubts  # A phrase for each changed citation or missing path.
-        if doubts and not branches.waiting(survey.snapshot, entry):
+        if doubts and not branches.unmerged_branch_of(survey.snapshot, entry):
             yield Finding.of(entry, "; ".join(doubts))

@@ -26,10 +26,11 @@ def event_types_in_use(snapshot: Snapshot) -> list[int]:
 
 def counts_in_force(snapshot: Snapshot, types: Iterable[int]) -> dict[int, int]:
     """Return how many events of each type have happened and have not ended."""
+    ended_version_id = snapshot.latest_version_id("ending.target")
     rows = snapshot.db.execute(
         f"""SELECT event.type, count(DISTINCT event.id)
-            FROM ({snapshot.endings()}) ending CROSS JOIN nodes event ON event.id = {snapshot.version("ending.target")}
-            WHERE {snapshot.counts("event", is_entity=False)} GROUP BY event.type"""
+            FROM ({snapshot.endings()}) ending CROSS JOIN nodes event ON event.id = {ended_version_id}
+            WHERE {snapshot.is_counted("event", is_entity=False)} GROUP BY event.type"""
     )
     ended_counts = dict(rows)
     return {type: snapshot.count(type, is_entity=False) - ended_counts.get(type, 0) for type in types}
@@ -73,10 +74,9 @@ def scoped_among(snapshot: Snapshot, ids: Iterable[int]) -> set[int]:
 
 def latest_changed_facts(snapshot: Snapshot, hidden_types: Iterable[int], limit: int) -> list[Fact]:
     """Return the most recently recorded facts in force, except those whose subject has one of `hidden_types`."""
-    last_known_id = snapshot.known
     return snapshot.select(
         Fact,
-        f"r.id IN (SELECT id FROM facts WHERE id <= {last_known_id} ORDER BY id DESC LIMIT {_RECENT_FACTS})"
+        f"r.id IN (SELECT id FROM facts WHERE id <= {snapshot.last_known_id} ORDER BY id DESC LIMIT {_RECENT_FACTS})"
         f" AND +r.predicate > {LAST_INTERNAL_PREDICATE} AND r.value IS NOT NULL"
         f" AND (SELECT type FROM nodes WHERE id = r.subject) NOT IN ({id_list(hidden_types)})"
         f" AND {snapshot.holds('r', many=False)} ORDER BY r.id DESC LIMIT ?",

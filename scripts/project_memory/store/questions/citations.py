@@ -7,7 +7,8 @@ from __future__ import annotations
 
 from project_memory.model import values
 from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 
 def texts_of(snapshot: Snapshot, entry: int, attribute: str) -> list[str]:

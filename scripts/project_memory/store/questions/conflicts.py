@@ -86,7 +86,7 @@ def _node_in_force(snapshot: Snapshot, root: int) -> Node | None:
 def _key_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
     """Yield a conflict for each two nodes in force that were given the same key. The merge suffixed one's key."""
     # Keys that were numbered automatically, such as those of comments, coincide by chance and are no conflict.
-    auto_numbered_ids = {note.record for note in merges.of_kind(snapshot.db, merges.COUNTED)}
+    auto_numbered_ids = {note.record for note in merges.of_kind(snapshot.db, merges.AUTO_NUMBERED)}
     for note in merges.of_kind(snapshot.db, merges.SUFFIXED):
         if note.record in auto_numbered_ids or note.other in auto_numbered_ids:
             continue
@@ -130,14 +130,13 @@ def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Itera
     """Yield a conflict if the amendment `shown` hides a different amendment that its author had not seen."""
     # There is no conflict if `hidden` was also voided, or was amended by someone who had seen it. That shows as a
     # lapse whose cause has no CONCURRENT note about `hidden`.
-    last_known_id = snapshot.known
     was_knowingly_replaced = snapshot.scalar(
         f"""SELECT 1 FROM lapses lapse
             WHERE lapse.record = ?1 AND lapse.since <= ?2 AND lapse.until > ?2 AND NOT EXISTS (
                 SELECT 1 FROM merge_notes note
                 WHERE note.record = lapse.cause AND note.kind = '{merges.CONCURRENT}' AND note.other = ?1)""",
         hidden.id,
-        last_known_id,
+        snapshot.last_known_id,
     )
     if was_knowingly_replaced or not _node_in_force(snapshot, shown.root):
         return
@@ -161,7 +160,7 @@ def _predicate_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
     conflict. No definition can reconcile refs with other values.
     """
     shapes = snapshot.shapes
-    distinct_uses = dict.fromkeys((shape.type, shape.via, shape.predicate) for shape in shapes.all)
+    distinct_uses = dict.fromkeys((shape.type, shape.link_predicate, shape.predicate) for shape in shapes.all)
     for type, via, predicate in distinct_uses:
         predicate_shapes = shapes.of(type, predicate, via)
         if len({shape.kind for shape in predicate_shapes}) == 1:

@@ -11,4 +11,4 @@ from project_memory.store.snapshot import Snapshot
 
 def entities_of_type(snapshot: Snapshot, type: int) -> list[Node]:
     """The entities of a type that have begun and are not retired."""
-    return snapshot.select(Node, f"r.type = ? AND {snapshot.counts('r', is_entity=True)}", type)
+    return snapshot.select(Node, f"r.type = ? AND {snapshot.is_counted('r', is_entity=True)}", type)

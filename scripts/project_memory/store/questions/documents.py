@@ -12,7 +12,8 @@ from project_memory.model.records import Node
 from project_memory.model.text import fold
 from project_memory.model.vocabulary import ABOUT
 from project_memory.store.inforce import root_of
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 _MOST_KEY_DIGITS = 9
 
@@ -33,7 +34,7 @@ def block_facts(
             CROSS JOIN nodes block ON block.id = membership.subject
             CROSS JOIN facts fact INDEXED BY facts_by_subject ON fact.subject = block.id
             WHERE membership.predicate = ? AND membership.value = ? AND +block.type IN ({id_list(types)})
-              AND {snapshot.holds("membership", many=False)} AND {snapshot.counts("block", is_entity=True)}
+              AND {snapshot.holds("membership", many=False)} AND {snapshot.is_counted("block", is_entity=True)}
               AND +fact.predicate IN ({id_list(predicates)}) AND fact.value IS NOT NULL
               AND {snapshot.holds("fact", many=False)}""",
         (document_predicate, document.id),
@@ -49,7 +50,7 @@ def comment_links(
         f"""SELECT comment.id, link.target
             FROM nodes comment CROSS JOIN links link ON link.event = {root_of("comment")}
             WHERE comment.type = :comment_type AND link.predicate = {ABOUT}
-              AND {snapshot.counts("comment", is_entity=False)} AND {snapshot.live("link.id")}
+              AND {snapshot.is_counted("comment", is_entity=False)} AND {snapshot.live("link.id")}
               AND (link.target = :document OR EXISTS (
                   SELECT 1 FROM facts WHERE subject = link.target AND predicate = :part_of AND +value = :document))""",
         {"comment_type": comment_type, "document": document.id, "part_of": document_predicate},
@@ -59,7 +60,7 @@ def comment_links(
 
 def is_entity_in_force(snapshot: Snapshot, entity: Node) -> bool:
     return bool(
-        snapshot.scalar(f"SELECT {snapshot.counts('n', is_entity=True)} FROM nodes n WHERE n.id = ?", entity.id)
+        snapshot.scalar(f"SELECT {snapshot.is_counted('n', is_entity=True)} FROM nodes n WHERE n.id = ?", entity.id)
     )
 
 

@@ -11,8 +11,9 @@ from collections.abc import Iterable, Iterator
 
 from project_memory.model.records import Fact, Link, Node, Observation, Record
 from project_memory.model.vocabulary import AGENT, ALIAS, EVIDENCE, NAME, PERSON, RESOLVES, SUPERSEDES
-from project_memory.store.inforce import ERASED_SINCE, sameness
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.inforce import ERASED_SINCE, comparable_value_sql
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 # The ids of the records that the write has closed or retired.
 _NEWLY_CLOSED_IDS = "SELECT target FROM corrections WHERE id > ?1 AND +act IN ('close', 'retire')"
@@ -60,7 +61,7 @@ def added_facts(snapshot: Snapshot, write: int, predicate: int) -> list[Fact]:
     return snapshot.select(Fact, "r.id > ? AND +r.predicate = ?", write, predicate)
 
 
-def newest_corrections_quote(snapshot: Snapshot) -> str | None:
+def quote_of_last_correction(snapshot: Snapshot) -> str | None:
     """Return the quote of the correction that was recorded last."""
     quote: str | None = snapshot.scalar("SELECT quote FROM corrections ORDER BY id DESC LIMIT 1")
     return quote
@@ -73,7 +74,7 @@ def new_keys(snapshot: Snapshot, write: int) -> Iterator[tuple[int, str, str]]:
     return snapshot.db.execute(sql, (write,))
 
 
-def actors_after(snapshot: Snapshot, write: int) -> set[int]:
+def new_actor_ids(snapshot: Snapshot, write: int) -> set[int]:
     """Return the ids of the actors that the write has created, as `--by system:ci` does. Each is its own author."""
     return {id for (id,) in snapshot.db.execute("SELECT id FROM nodes WHERE id > ? AND actor = id", (write,))}
 
@@ -114,9 +115,11 @@ def maybe_displaced(snapshot: Snapshot, write: int) -> list[int]:
         f"SELECT target FROM links WHERE id > ?1 AND +predicate IN ({SUPERSEDES}, {RESOLVES}) AND +target < ?1"
     )
     # A new fact replaces the previous one, or if its predicate holds many values, the previous one with the same value.
-    before_write = snapshot.at(snapshot.as_of, known=write)
+    before_write = snapshot.at(snapshot.as_of, last_known_id=write)
     previous_id = before_write.latest_fact("new.subject", "new.predicate", at="new.at")
-    previous_same_id = before_write.latest_fact("new.subject", "new.predicate", at="new.at", value=sameness("new"))
+    previous_same_id = before_write.latest_fact(
+        "new.subject", "new.predicate", at="new.at", value=comparable_value_sql("new")
+    )
     replaced = f"""SELECT old.id FROM facts new CROSS JOIN facts old ON old.id IN ({previous_id}, {previous_same_id})
                    WHERE new.id > ?1 AND +new.subject < ?1
                      AND (new.evidence = {EVIDENCE.index("unverified")} OR {snapshot.backed_by_a_person("old")})"""

@@ -8,7 +8,7 @@ from __future__ import annotations
 from project_memory.model.records import Fact, Node
 from project_memory.model.values import Value
 from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE
-from project_memory.store.inforce import same_value
+from project_memory.store.inforce import comparable_value
 from project_memory.store.snapshot import Snapshot
 
 
@@ -18,7 +18,7 @@ def _live_facts(snapshot: Snapshot, subject: Node, predicate: int, condition: st
     return snapshot.select(Fact, where, subject.root, predicate, *parameters)
 
 
-def every(snapshot: Snapshot, subject: Node, predicate: int) -> list[Fact]:
+def live_facts(snapshot: Snapshot, subject: Node, predicate: int) -> list[Fact]:
     """Return all the live facts, whether past, present or future."""
     return _live_facts(snapshot, subject, predicate, "TRUE")
 
@@ -53,7 +53,7 @@ def held_at(snapshot: Snapshot, subject: Node, predicate: int, at: int, value: V
         latest_id = snapshot.latest_fact(subject_id="?1", predicate_id="?2", at="?3")
     else:
         latest_id = snapshot.latest_fact(subject_id="?1", predicate_id="?2", at="?3", value="?4")
-        parameters.append(same_value(value))
+        parameters.append(comparable_value(value))
     found = snapshot.select(Fact, f"r.id = {latest_id} AND {snapshot.unended('r', at='?3')}", *parameters)
     return found[0] if found else None
 

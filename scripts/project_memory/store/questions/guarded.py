@@ -12,7 +12,8 @@ from collections.abc import Iterable
 
 from project_memory.model.vocabulary import RESOLVES, SUPERSEDES
 from project_memory.store.inforce import ERASED_SINCE
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 STEP = "step"  # The predicate of a case's current step. An entity that has such a fact is a case.
 

@@ -11,8 +11,8 @@ from collections.abc import Iterable
 
 from project_memory.model.records import Link, Node
 from project_memory.model.vocabulary import SUPERSEDES
-from project_memory.store.reader import NO_LIMIT
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import NO_LIMIT, id_list
+from project_memory.store.snapshot import Snapshot
 
 
 def handoffs_of(

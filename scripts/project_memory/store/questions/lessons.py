@@ -14,7 +14,8 @@ from project_memory.model import values
 from project_memory.model.records import Node
 from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
 from project_memory.store.inforce import root_of
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 # Areas of local state. Each holds a count for a lesson, under the id of its first version.
 WINS = "lesson.wins"  # How often following the lesson has worked.
@@ -102,9 +103,9 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
             ORDER BY CAST(value AS INTEGER) DESC LIMIT :limit
         )
         SELECT owner FROM proven
-        UNION ALL SELECT {snapshot.version("root")} FROM confirmed
-        UNION ALL SELECT {snapshot.version("root")} FROM recurring
-        UNION ALL SELECT {snapshot.version("root")} FROM winning""",
+        UNION ALL SELECT {snapshot.latest_version_id("root")} FROM confirmed
+        UNION ALL SELECT {snapshot.latest_version_id("root")} FROM recurring
+        UNION ALL SELECT {snapshot.latest_version_id("root")} FROM winning""",
         {"proven_in": proven_in, "confirmed_in": confirmed_in, "wins": WINS, "limit": limit},
     )
     ids = [id for (id,) in rows if id is not None]
@@ -155,7 +156,7 @@ def text_attributes(snapshot: Snapshot, node: Node, name: str) -> list[str]:
     return [str(value.stored) for value in values_by_predicate.get(snapshot.terms.find(name), [])]
 
 
-def signed_lessons(snapshot: Snapshot) -> list[tuple[int, str]]:
+def lesson_signatures(snapshot: Snapshot) -> list[tuple[int, str]]:
     """Return (lesson id, signature) for each error signature of each lesson, in force or not."""
     return _lessons_with(snapshot, "signature")
 

@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from project_memory.model.records import Correction, Fact, Link, Node, Record
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import AMENDED_BY, RESOLVES, SUPERSEDES
-from project_memory.store.inforce import sameness
+from project_memory.store.inforce import comparable_value_sql
 from project_memory.store.snapshot import Snapshot
 
 # An area of local state. Each name is a record's id, and its value is a rank: the lowest is shown first.
@@ -37,17 +37,17 @@ def listed_ids(snapshot: Snapshot) -> list[int]:
 
 def unsettled(snapshot: Snapshot) -> Iterator[Overruled]:
     for id in listed_ids(snapshot):
-        if overruled := if_unsettled(snapshot, id):
+        if overruled := find_unsettled(snapshot, id):
             yield overruled
 
 
-def if_unsettled(snapshot: Snapshot, id: int) -> Overruled | None:
+def find_unsettled(snapshot: Snapshot, id: int) -> Overruled | None:
     """Return the record with this id and its causes, if it still needs a person's review.
 
     Return None if the record is in force or erased, or if a person wrote or has confirmed one of the causes.
     """
     record = snapshot.record(id)
-    is_later_than_snapshot = id > snapshot.known
+    is_later_than_snapshot = id > snapshot.last_known_id
     if record is None or is_later_than_snapshot or snapshot.is_erased(record):
         return None
     causes = _lapse_causes(snapshot, record) or _ending_causes(snapshot, record)
@@ -56,7 +56,7 @@ def if_unsettled(snapshot: Snapshot, id: int) -> Overruled | None:
     return Overruled(record, causes)
 
 
-def words_behind(snapshot: Snapshot, cause: Record) -> Record:
+def record_with_quote(snapshot: Snapshot, cause: Record) -> Record:
     """Return the record that holds the quote and evidence for `cause`. That is usually `cause` itself."""
     # A link that was written together with its event has its quote on that version of the event. If the link's evidence
     # is "observed", it is the agent's own and has no quote anywhere.
@@ -77,7 +77,7 @@ def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
     rows = snapshot.db.execute(
         """SELECT DISTINCT coalesce((SELECT amendment FROM corrections WHERE id = cause), cause) AS id FROM lapses
            WHERE record = :record AND since <= :last_known_id AND until > :last_known_id ORDER BY id DESC""",
-        {"record": record.id, "last_known_id": snapshot.known},
+        {"record": record.id, "last_known_id": snapshot.last_known_id},
     ).fetchall()
     records = [snapshot.record(id) for (id,) in rows]
     causes = [cause for cause in records if cause]
@@ -91,11 +91,10 @@ def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
 
 def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
     """Return the versions of an event after `old` that no correction has stopped."""
-    last_known_id = snapshot.known
     is_stopped = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
                             WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
     where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_stopped}"
-    return snapshot.select(Node, where, old.root, old.id, last_known_id)
+    return snapshot.select(Node, where, old.root, old.id, snapshot.last_known_id)
 
 
 def _ending_causes(snapshot: Snapshot, record: Record) -> list[Record]:
@@ -121,7 +120,8 @@ def _replacement(snapshot: Snapshot, fact: Fact) -> Fact | None:
     subject_type = snapshot.node(fact.subject).type
     if fact.predicate in snapshot.shapes.many_predicates(subject_type):
         # The predicate holds several values at once, so only a fact with the same value replaces this one.
-        where += f" AND {sameness('r')} IS (SELECT {sameness('old')} FROM facts old WHERE old.id = ?4)"
+        old_value = f"SELECT {comparable_value_sql('old')} FROM facts old WHERE old.id = ?4"
+        where += f" AND {comparable_value_sql('r')} IS ({old_value})"
     where += f" AND {snapshot.live('r.id')} ORDER BY r.at, r.id LIMIT 1"
     later_facts = snapshot.select(Fact, where, fact.subject, fact.predicate, fact.at, fact.id, fact.until or NEVER)
     return later_facts[0] if later_facts else None
@@ -136,4 +136,4 @@ def _is_settled(snapshot: Snapshot, cause: Record) -> bool:
         return True
     sql = f"""SELECT 1 FROM corrections c
               WHERE c.target IN (?1, ?2) AND +c.act = 'confirm' AND c.id > ?1 AND {snapshot.live("c.id")}"""
-    return bool(snapshot.scalar(sql, cause.id, words_behind(snapshot, cause).id))
+    return bool(snapshot.scalar(sql, cause.id, record_with_quote(snapshot, cause).id))

@@ -33,7 +33,7 @@ def case_positions(snapshot: Snapshot, type: str, *, step_predicate: str, versio
         f"""SELECT entity.id, step.value, version.value FROM nodes entity
             CROSS JOIN facts step ON step.id = {latest_step}
             CROSS JOIN facts version ON version.id = {latest_version}
-            WHERE entity.type = ? AND {snapshot.counts("entity", is_entity=True)}
+            WHERE entity.type = ? AND {snapshot.is_counted("entity", is_entity=True)}
               AND step.value IS NOT NULL AND version.value IS NOT NULL""",
         (snapshot.terms.find(type),),
     )

@@ -11,7 +11,8 @@ from project_memory.model.records import Node
 from project_memory.model.times import NEVER
 from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY
 from project_memory.store.inforce import root_of
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 GUARD = "guard"  # The attribute that `--guard` sets.
 

@@ -20,12 +20,13 @@ from project_memory.model.vocabulary import (
     MESSAGE,
 )
 from project_memory.store.inforce import PERIOD_BITS, root_of
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.reader import id_list
+from project_memory.store.snapshot import Snapshot
 
 _NEARBY_TURNS = 2
 
 
-class Scope:
+class SearchFilters:
     """The filters that say which records a search may return.
 
     `types` are term ids, and none means all. `about` is the id of a node that the records must be, or link to. With
@@ -85,11 +86,10 @@ class Scope:
             f" AND type {between} {FIRST_ENTRY} AND {LAST_ENTRY}{type_filter}",
             (first_period, last_period),
         ).fetchone()
-        last_known_id = snapshot.known
-        return range(first_id, min(last_id, last_known_id) + 1)
+        return range(first_id, min(last_id, snapshot.last_known_id) + 1)
 
 
-def nodes_within(snapshot: Snapshot, scope: Scope, ids: Iterable[int]) -> list[Node]:
+def nodes_within(snapshot: Snapshot, scope: SearchFilters, ids: Iterable[int]) -> list[Node]:
     """Those of these nodes that the scope admits. Definitions are never found by a search."""
     rows = snapshot.db.execute(
         f"SELECT {Node.columns('n')} FROM nodes n WHERE n.id IN ({id_list(ids)}) AND +n.type != {DEFINITION}"
@@ -126,7 +126,7 @@ def events_otherwise_linking(snapshot: Snapshot, entities: Iterable[int], limit:
 def _events_linking(snapshot: Snapshot, predicates_sql: str, entities: Iterable[int], limit: int) -> list[int]:
     # The order is that of the index `links_by_target`, so that SQLite can stop at the limit without sorting.
     rows = snapshot.db.execute(
-        f"""SELECT {snapshot.version("link.event")} FROM links link
+        f"""SELECT {snapshot.latest_version_id("link.event")} FROM links link
             WHERE link.predicate IN ({predicates_sql}) AND link.target IN ({id_list(entities)})
               AND {snapshot.live("link.id")}
             ORDER BY link.predicate DESC, link.target DESC, link.event DESC LIMIT ?""",

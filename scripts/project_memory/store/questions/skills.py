@@ -35,7 +35,7 @@ def last_change(db: sqlite3.Connection) -> str:
 
 def skill_entities(snapshot: Snapshot) -> list[Node]:
     """Return the skills that are not voided or retired, in the order in which they were made."""
-    where = f"r.type = ? AND {snapshot.counts('r', is_entity=True)} ORDER BY r.id"
+    where = f"r.type = ? AND {snapshot.is_counted('r', is_entity=True)} ORDER BY r.id"
     return snapshot.select(Node, where, snapshot.terms.find(SKILL_TYPE))
 
 

@@ -16,7 +16,7 @@ def reporter(snapshot: Snapshot, record: Record) -> str | None:
     """
     if record.evidence != "verified" or snapshot.has_merged:
         return None
-    when_recorded = snapshot.at(snapshot.now, known=record.id)
+    when_recorded = snapshot.at(snapshot.now, last_known_id=record.id)
     owner = when_recorded.owner()
     if owner is None or owner == record.actor or snapshot.type_of(record.actor) != PERSON:
         return None

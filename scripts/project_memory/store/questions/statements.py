@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from project_memory.model.records import Node
-from project_memory.store.snapshot import Snapshot, last_id
+from project_memory.store.reader import last_id
+from project_memory.store.snapshot import Snapshot
 
 _RECENT_RECORDS = 50_000
 _MOST_ENTRIES = 5000

@@ -19,7 +19,7 @@ def links_to(snapshot: Snapshot, target: int, predicate: int) -> list[Link]:
     return snapshot.select(Link, f"r.predicate = ? AND r.target = ? AND {snapshot.live('r.id')}", predicate, target)
 
 
-def replaced_yet_counting(snapshot: Snapshot, void: int) -> list[tuple[int, int]]:
+def replaced_links_still_live(snapshot: Snapshot, void: int) -> list[tuple[int, int]]:
     """Return (link id, amendment id) for each link that is live after the void `void`, but should have been replaced.
 
     An amendment replaces all of an event's earlier links of a predicate, but it voids only those that are live at the

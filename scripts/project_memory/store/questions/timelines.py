@@ -12,8 +12,9 @@ from project_memory.model.times import NEVER
 from project_memory.model.values import REF
 from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, SPEC
 from project_memory.store.inforce import root_of
+from project_memory.store.reader import id_list
 from project_memory.store.shapes import Shape
-from project_memory.store.snapshot import Snapshot, id_list
+from project_memory.store.snapshot import Snapshot
 
 _ENTITIES_PER_READ = 5000  # So that no statement holds the lock for long.
 _NO_ID = 0  # No record has this id. It is added to lists for `IN (...)`, since old SQLite misreads an empty one.

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from project_memory.model.vocabulary import SUPERSEDES
 from project_memory.store.questions.handoffs import supersessions_voided_by
-from project_memory.store.questions.stored_links import links_between, replaced_yet_counting
+from project_memory.store.questions.stored_links import links_between, replaced_links_still_live
 from project_memory.writing.origin import Origin
 from project_memory.writing.stages import Stages
 
@@ -24,7 +24,7 @@ def _keep_links_replaced(stages: Stages, void_id: int, origin: Origin) -> None:
     That amendment voided only the links that were live at the time, which did not include this one.
     """
     appender = stages.appender
-    for link_id, amendment_id in replaced_yet_counting(stages.batch.read(), void_id):
+    for link_id, amendment_id in replaced_links_still_live(stages.batch.read(), void_id):
         new_void_id = appender.add_correction("void", target=link_id, amendment=amendment_id, origin=origin)
         appender.settle(new_void_id)
 

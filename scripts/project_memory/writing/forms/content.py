@@ -195,7 +195,7 @@ def differences(stages: Stages, event: Node, content: Content, *, with_quote: bo
     for predicate, given in content.attributes.items():
         stored_values = stored.get(predicate, [])
         if [value.stored for value in given] != [value.stored for value in stored_values]:
-            shown = ", ".join(clip(str(snapshot.shown(value)), 40) for value in stored_values)
+            shown = ", ".join(clip(str(snapshot.json_value(value)), 40) for value in stored_values)
             descriptions.append(f"{snapshot.terms[predicate]} is {shown or 'not set'}")
     return descriptions
 

@@ -137,7 +137,7 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
     kind = values.KINDS.index(spec["type"])
     if kind != values.REF:
         for choice in spec.get("allowed", ()):
-            if values.typed(values.Untyped(choice), kind, snapshot.zone, snapshot.now) is None:
+            if values.to_value(values.Untyped(choice), kind, snapshot.zone, snapshot.now) is None:
                 raise Invalid(f"the allowed value {choice!r} is not of the type {spec['type']}")
 
     predicate = snapshot.terms.find(name.split(".")[-1])
@@ -145,12 +145,12 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
         needs_converting = shape.predicate == predicate and shape.kind != kind
         if not needs_converting or shape.type == MEMORY:  # The facts of `memory:project` are exempt.
             continue
-        if shapes.spec(shape.type, predicate, shape.via) is not spec:  # Another definition applies to this shape.
-            continue
+        if shapes.spec(shape.type, predicate, shape.link_predicate) is not spec:
+            continue  # Another definition applies to this shape.
         for key, value in keys_and_values(snapshot, shape):
             if values.retyped(value, kind, snapshot.zone) is None:
                 raise Refused(
-                    f"{key} has the {values.KINDS[shape.kind]} {clip(str(snapshot.shown(value)), 60)!r} for "
+                    f"{key} has the {values.KINDS[shape.kind]} {clip(str(snapshot.json_value(value)), 60)!r} for "
                     f"{snapshot.terms[predicate]}, which cannot be read as {spec['type']}",
                     "retract or void the values that do not fit, or use another predicate",
                 )

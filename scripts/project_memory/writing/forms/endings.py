@@ -41,7 +41,7 @@ def retire(stages: Stages, draft: Draft) -> Outcome:
         raise Refused(f"{node.key} is needed by the memory", "for a new owner: record fact memory:project owner KEY")
     if node.type == DEFINITION:
         # A definition's versions are its SPEC facts. Only the last one is ended, so that it can be defined again.
-        versions = fact_versions.every(batch.read(), node, SPEC)
+        versions = fact_versions.live_facts(batch.read(), node, SPEC)
         if versions:
             return _close_fact(stages, versions[-1], batch.at(draft), draft)
     return _end_node(stages, "retire", node, batch.at(draft), draft)
@@ -90,7 +90,7 @@ def _close_fact(stages: Stages, fact: Fact, at: int, draft: Draft) -> Outcome:
     check_owner_remains(stages.batch)
     outcome = Outcome(subject.key, id, created=True)
     if subject.type != DEFINITION:  # A definition's value is JSON, which is too long to show.
-        description += f" {clip(str(snapshot.shown(fact.value)), 60)}"
+        description += f" {clip(str(snapshot.json_value(fact.value)), 60)}"
     outcome.notes.append(f"{description} ends {zone.short(at)}")
     return outcome
 

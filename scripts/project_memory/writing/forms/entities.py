@@ -56,11 +56,11 @@ def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
     batch = stages.batch
     origin = stages.attribution.origin(draft)
     at = batch.given_time(draft)  # None means from now on.
-    last_id_before = stages.appender.last
+    last_id_before = stages.appender.last_id
     if draft.from_table and at in (None, node.at):
         # The row does not say when its cells changed, so a changed cell counts from now. But an entity without facts
         # was made only as the target of a link, and its first facts hold from its own start.
-        had_facts = fact_versions.had_facts_before(batch.read(), node, stages.appender.first)
+        had_facts = fact_versions.had_facts_before(batch.read(), node, stages.appender.write_id)
         at = None if had_facts else node.at
 
     outcome = Outcome(node.key, node.id, created=False)
@@ -72,7 +72,7 @@ def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
         _set_name_or_text(stages, fact, text, origin, outcome)
     _add_aliases(stages, node, draft, at, origin)
     facts.add_facts_of(stages, node, draft, at, origin, outcome, is_new=False)
-    outcome.created = stages.appender.last > last_id_before
+    outcome.created = stages.appender.last_id > last_id_before
     return outcome
 
 
@@ -83,7 +83,7 @@ def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin,
     """
     node = fact.subject
     snapshot = stages.batch.read()
-    earlier_values = [version.value for version in fact_versions.every(snapshot, node, fact.predicate)]
+    earlier_values = [version.value for version in fact_versions.live_facts(snapshot, node, fact.predicate)]
     if not earlier_values:
         facts.store_first(stages, node, fact.predicate, fact.value, BEGINNING, origin)
         return

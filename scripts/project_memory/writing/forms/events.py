@@ -7,7 +7,7 @@ from project_memory.model.errors import Invalid, Refused
 from project_memory.model.keys import key_from
 from project_memory.model.records import Node
 from project_memory.model.text import shell_word
-from project_memory.model.vocabulary import ENTRY_TYPES, PERSONAL_TYPES
+from project_memory.model.vocabulary import ENTRY_TYPES, PERSON_ONLY_TYPES
 from project_memory.sessions.handoffs import shown_to
 from project_memory.sessions.scratch import Scratch
 from project_memory.writing import acts
@@ -49,15 +49,15 @@ class Events:
         if type == "handoff":
             content.links += self._links_to_earlier_handoffs(content)
 
-        act = acts.MAKE_ENTRY.of(type) if type in PERSONAL_TYPES else links.act_of_links(stages.batch, content.links)
+        act = acts.MAKE_ENTRY.of(type) if type in PERSON_ONLY_TYPES else links.act_of_links(stages.batch, content.links)
         origin = stages.attribution.origin(draft, act)
 
         # An event without a key repeats an equal one with the same time. Entries were checked above.
         equal_ids: list[int] = []
         if not key and not is_entry and content.at is not None:
             equal_ids = self.repeats.equal_event_ids(content, origin.actor)
-            # `copy` is 1, except that it is n for a table's nth identical row, which is new unless n are stored.
-            if len(equal_ids) >= draft.copy:
+            # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+            if len(equal_ids) >= draft.occurrence:
                 return Outcome(stages.batch.read().key(equal_ids[0]), equal_ids[0], created=False)
         key = key or stages.resolver.free_key(key_from(type, content.text or ""))
         outcome = self._append(key, content, origin)
@@ -107,7 +107,7 @@ class Events:
     def _last_id_without_gaps(self) -> int:
         """Return the id up to which all records have been added. An id reserved for a later line is still a gap."""
         reserved_ids = [node.id for node in self.stages.resolver.reserved.values()]
-        return min(reserved_ids) - 1 if reserved_ids else self.stages.appender.last
+        return min(reserved_ids) - 1 if reserved_ids else self.stages.appender.last_id
 
     def _add_to(self, event: Node, content: Content) -> Outcome:
         """Add a draft's new links and facts to a stored event.
@@ -130,12 +130,12 @@ class Events:
             raise _other_content_error(event, draft, changes)
 
         outcome = Outcome(event.key, event.id, created=False)
-        last_id_before = stages.appender.last
+        last_id_before = stages.appender.last_id
         if link_difference.missing or draft.facts:
             origin = stages.attribution.origin(draft, links.act_of_adding(stages.batch, event, link_difference.missing))
             links.store(stages, event, link_difference.missing, origin, outcome)
             facts.add_facts_of(stages, event, draft, content.at, origin, outcome, is_new=False)
-        outcome.created = stages.appender.last > last_id_before
+        outcome.created = stages.appender.last_id > last_id_before
         return outcome
 
     def amend(self, draft: Draft) -> Outcome:
@@ -154,10 +154,10 @@ class Events:
         draft = content.draft
         outcome = Amendment(stages, event, content).store()
         if draft.facts:
-            last_id_before = stages.appender.last
+            last_id_before = stages.appender.last_id
             origin = stages.attribution.origin(draft)
             facts.add_facts_of(stages, event, draft, at=None, origin=origin, outcome=outcome, is_new=False)
-            if stages.appender.last > last_id_before:
+            if stages.appender.last_id > last_id_before:
                 outcome.created = True
         if outcome.created:
             self.repeats.forget()

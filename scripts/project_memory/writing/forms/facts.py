@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from project_memory.model import values
 from project_memory.model.drafts import Draft
+from project_memory.model.durations import SECOND
 from project_memory.model.errors import Invalid, Refused
 from project_memory.model.records import Fact, Node
 from project_memory.model.text import clip, fold
-from project_memory.model.times import BEGINNING, SECOND, Zone
+from project_memory.model.times import BEGINNING, Zone
 from project_memory.model.values import Value
-from project_memory.model.vocabulary import MEMORY, PERSON, SPEC
+from project_memory.model.vocabulary import LAST_INTERNAL_PREDICATE, MEMORY, PERSON, SPEC
 from project_memory.store.questions import fact_versions
 from project_memory.writing import acts
 from project_memory.writing.authority import belongs_to_a_person
@@ -78,7 +79,7 @@ def add_fact(stages: Stages, draft: Draft) -> Outcome:
 
     at = batch.given_time(draft)
     is_undated_cell = at is None and draft.from_table and subject.at == BEGINNING
-    if is_undated_cell and not fact_versions.every(batch.read(), subject, slot.predicate):
+    if is_undated_cell and not fact_versions.live_facts(batch.read(), subject, slot.predicate):
         at = BEGINNING  # The subject has an unknown start, and so does its first value from a table.
     until = None if draft.until is None else batch.span(draft.until, ahead=True).end
 
@@ -195,13 +196,13 @@ def _note_effects(batch: Batch, fact: NewFact, start: int, current: Fact | None,
     snapshot = batch.snapshot
     if not fact.many:
         if current and current.value:
-            outcome.replaced.append(snapshot.shown(current.value))
+            outcome.replaced.append(snapshot.json_value(current.value))
             if _may_be_meant_as_addition(batch, fact, current):
                 name = f"{snapshot.terms[fact.subject.type]}.{snapshot.terms[fact.predicate]}"
                 outcome.notes.append(f"to keep both: define predicate {name} --many")
         later_facts = fact_versions.starting_after(batch.read(), fact.subject, fact.predicate, start)
         if later_facts:
-            following = clip(str(snapshot.shown(later_facts[0].value)), 60)
+            following = clip(str(snapshot.json_value(later_facts[0].value)), 60)
             outcome.notes.append(f"it holds until {batch.zone.short(later_facts[0].at)}, when {following} follows")
     if start > batch.now:
         outcome.notes.append(f"it waits until {batch.zone.short(start)}")
@@ -215,7 +216,7 @@ def _may_be_meant_as_addition(batch: Batch, fact: NewFact, current: Fact) -> boo
     """
     subject = fact.subject
     is_defined = bool(batch.snapshot.shapes.spec(subject.type, fact.predicate))
-    is_internal = fact.predicate <= SPEC  # The internal predicates have the lowest ids, up to SPEC.
+    is_internal = fact.predicate <= LAST_INTERNAL_PREDICATE
     if fact.at is not None or is_defined or is_internal or subject.type == MEMORY:
         return False
     is_recent_text = fact.value.kind == values.TEXT and batch.now - current.at < _RECENTLY

@@ -36,8 +36,8 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
     equal_links = [
         stored for stored in links_to_target if as_new_link(stages, event, stored).identity() == link.identity()
     ]
-    # `copy` is 1, except that it is n for a table's nth identical row. That row is new unless n are stored.
-    if len(equal_links) >= draft.copy:
+    # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+    if len(equal_links) >= draft.occurrence:
         return Outcome(event.key, equal_links[0].id, created=False)
     if draft.from_table:
         older_links = [stored for stored in links_to_target if batch.is_from_earlier_write(stored.id)]
@@ -45,7 +45,7 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
             _check_changed_row(batch, event, link, draft, older_links)
 
     origin = stages.attribution.origin(draft, act_of_adding(batch, event, [link]))
-    link_id = stages.appender.last + 1  # The id that `store` will give it.
+    link_id = stages.appender.last_id + 1  # The id that `store` will give it.
     outcome = Outcome(event.key, link_id, created=True)
     store(stages, event, [link], origin, outcome)
     return outcome

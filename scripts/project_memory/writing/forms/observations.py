@@ -34,8 +34,8 @@ class Observations:
             content = (subject.root, slot.predicate, at, value.stored, origin.actor)
             buffered_ids = self._buffered_ids_by_content.setdefault(content, [])
             equal_ids = stored_ids + buffered_ids
-            # `copy` is 1, except that it is n for a table's nth identical row. That row is new unless n are stored.
-            if len(equal_ids) >= draft.copy:
+            # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+            if len(equal_ids) >= draft.occurrence:
                 return Outcome(subject.key, equal_ids[0], created=False)
 
         id = stages.appender.add_observation(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from project_memory.model.text import one_line, valid_unicode, words
 from project_memory.model.values import TEXT, Value
 from project_memory.model.vocabulary import IN_REPLY_TO
-from project_memory.sessions.fingerprints import RUN, what_was_answered
+from project_memory.sessions.fingerprints import WORDS_IN_A_RUN, what_was_answered
 from project_memory.sessions.scratch import Scratch
 from project_memory.writing.forms.content import Attributes
 from project_memory.writing.origin import Origin
@@ -20,7 +20,7 @@ def in_reply_to_attribute(stages: Stages, origin: Origin) -> Attributes:
     quote = origin.quote or ""
     if not caller.is_restricted or origin.evidence != "verified":
         return {}
-    is_short_quote = len(words(quote)) < RUN
+    is_short_quote = len(words(quote)) < WORDS_IN_A_RUN
     if not is_short_quote:
         return {}
     question = what_was_answered(Scratch(caller.location), caller.session, quote)

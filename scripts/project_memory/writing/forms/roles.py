@@ -44,7 +44,7 @@ def prepare_roles(stages: Stages, draft: Draft) -> list[Outcome]:
             resolver.actor(key)  # This creates the role.
         if _can_allow_several(stages, type):
             name = f"{stages.batch.snapshot.terms[type]}.{ROLE}"
-            attribution = draft.said_by(record="")  # A draft of no form, which only says who speaks.
+            attribution = draft.with_same_speaker(record="")  # A draft of no form, which only says who speaks.
             definition_outcomes.append(define(stages, "predicate", name, {"many": True}, attribution))
         return key
 

@@ -9,7 +9,7 @@ from project_memory.model.keys import split_id
 from project_memory.model.records import Fact, Node, Record
 from project_memory.model.text import clip, fold, shell_word
 from project_memory.model.values import Value
-from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, NAME, SPEC
+from project_memory.model.vocabulary import ALIAS, ENTITY_TEXT, LAST_INTERNAL_PREDICATE, NAME
 from project_memory.store import refs
 from project_memory.store.questions import fact_versions
 from project_memory.store.snapshot import Snapshot
@@ -41,7 +41,7 @@ class FactSearch:
         self.snapshot = stages.batch.read()
         self.predicate = _predicate_named(self.snapshot, self.subject, draft.predicate)
         self.value = None if draft.value is None else self._typed_value(stages)
-        all_facts = fact_versions.every(self.snapshot, self.subject, self.predicate)  # An erased one has no value.
+        all_facts = fact_versions.live_facts(self.snapshot, self.subject, self.predicate)  # An erased one has no value.
         # Of the facts that match the draft: those of any time that were not taken back, and those in force at `at`.
         self.live_facts = self._matching([fact for fact in all_facts if fact.value])
         self.facts_in_force = self._matching(self.snapshot.at(at).facts_in_force(self.subject, self.predicate))
@@ -104,7 +104,7 @@ class FactSearch:
         snapshot = self.snapshot
         described = []
         for fact in facts[-_MOST_LISTED:]:
-            value = clip(str(snapshot.shown(fact.value)), 40)
+            value = clip(str(snapshot.json_value(fact.value)), 40)
             described.append(f"{value} from {snapshot.zone.short(fact.at)} ({snapshot.permanent_id(fact.id)})")
         return "; ".join(described)
 
@@ -113,7 +113,7 @@ def _predicate_named(snapshot: Snapshot, subject: Node, name: str) -> int:
     """Return the id of the subject's predicate. A user's own `name`, `text` or `alias` hides the built-in one."""
     used_names = fact_versions.predicates_ever_used(snapshot, subject)
     predicate = snapshot.terms.find(name)
-    is_users_own = predicate > SPEC  # The internal predicates have the lowest ids, up to SPEC.
+    is_users_own = predicate > LAST_INTERNAL_PREDICATE
     if is_users_own and any(fold(name) == fold(used_name) for used_name in used_names):
         return predicate
     if fold(name) in _BUILT_IN_PREDICATES:

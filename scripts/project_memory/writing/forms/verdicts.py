@@ -39,9 +39,9 @@ def retract(stages: Stages, draft: Draft) -> Outcome:
 
     name = snapshot.terms[fact.predicate].lstrip("_")
     remaining_facts = snapshot.facts_in_force(subject, fact.predicate)
-    remaining_values = [clip(str(snapshot.shown(other.value)), 60) for other in remaining_facts]
+    remaining_values = [clip(str(snapshot.json_value(other.value)), 60) for other in remaining_facts]
     outcome = Outcome(subject.key, id, created=True)
-    outcome.notes.append(f"{name} was never {clip(str(snapshot.shown(fact.value)), 60)}")
+    outcome.notes.append(f"{name} was never {clip(str(snapshot.json_value(fact.value)), 60)}")
     outcome.notes.append(f"it is now {', '.join(remaining_values) or 'not set'}")
     return outcome
 
@@ -117,7 +117,8 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
 
     # `origin` checks the act too, but its refusal would not give the command that the person can run.
     acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, command=f"confirm {shell_word(ref)}")
-    without_source = draft.said_by("confirm", why=draft.why, source=None)  # A source would make it "imported".
+    # A source would make the confirmation count as "imported".
+    without_source = draft.with_same_speaker("confirm", why=draft.why, source=None)
     origin = stages.attribution.origin(without_source, acts.CONFIRM)
 
     id = stages.appender.add_correction("confirm", target=record.id, origin=origin)
@@ -128,7 +129,7 @@ def _overrules_anything(snapshot: Snapshot, record: Record) -> bool:
     """Whether the record ended or changed another, and that change still waits for a person's review."""
     for change in overruled.unsettled(snapshot):
         for cause in change.causes:
-            quoting_record = overruled.words_behind(snapshot, cause)
+            quoting_record = overruled.record_with_quote(snapshot, cause)
             if record.id in (cause.id, quoting_record.id):
                 return True
     return False

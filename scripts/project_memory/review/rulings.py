@@ -55,7 +55,7 @@ def cite_anew(ruling: Ruling) -> None:
     checker = ruling.survey.checker
     report = checker.report(entry)
     for path in report.gone_paths:
-        ruling.writer.memory.state.put(named.ACCEPTED, named.acceptance(entry.root, path), 1)
+        ruling.writer.memory.state.put(named.ACCEPTED, named.acceptance_name(entry.root, path), 1)
     if not report.has_stale_citation:
         return
     citations = []
