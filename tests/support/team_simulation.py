@@ -26,11 +26,13 @@ def iso(instant):
 
 
 class Simulation:
-    def __init__(self, folder, seed, steps=30):
+    def __init__(self, folder, seed, steps=30, extra_erasures=0):
+        """Each of `extra_erasures` is one more chance, at each step, for the clone to erase a record."""
         self.folder = folder
         self.random = random.Random(seed)
         self.id_source = SimpleNamespace(urandom=random.Random(f"ids {seed}").randbytes)
         self.steps = steps
+        self.extra_erasures = extra_erasures
         self.instant = START
         self.skew = 0
         self.operations = []
@@ -70,6 +72,8 @@ class Simulation:
     def _step(self, clone):
         for _ in range(self.random.randrange(3)):
             self.random.choice([self._decide] * 4 + [self._describe] * 3 + [self._correct] * 3 + [self._hide])(clone)
+        for _ in range(self.extra_erasures):
+            self._maybe_erase(clone)
         self.random.choice([self._land, self._land, self._pull, self._pull, self._branch, self._sync])(clone)
 
     def _unique(self):
@@ -131,10 +135,19 @@ class Simulation:
             return
         target = self.random.choice(targets)
         if verb == "erase":
-            self.erased_words += [text for text in view.texts[target] if text and text.startswith("word")]
-            self._write(clone, "erase", f"erase {target} --why Mistake --yes", target=view.group_of(target))
+            self._erase(clone, view, target)
         else:
             self._write(clone, "close" if verb == "close" else "void", f"{verb} {target} --why Wrong", target=target)
+
+    def _maybe_erase(self, clone):
+        view = self._view(clone)
+        nodes = view.live_nodes("decision") + view.live_nodes("entity")
+        if nodes and self.random.random() < 0.25:
+            self._erase(clone, view, self.random.choice(nodes))
+
+    def _erase(self, clone, view, target):
+        self.erased_words += [text for text in view.texts[target] if text and text.startswith("word")]
+        self._write(clone, "erase", f"erase {target} --why Mistake --yes", target=view.group_of(target))
 
     def _hide(self, clone):
         secret = f"{CANARY}{self._unique()}"

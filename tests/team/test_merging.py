@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.project import AGENT
+from support.project import AGENT, git
 from support.team import exchange
 
 
@@ -148,6 +148,23 @@ def test_an_erasure_travels_and_holds_against_an_amendment(team, ana, ben, erasu
     for clone in (ben, ana, team.join("cat")):
         assert not clone.files_holding("half up")
     assert "half up" not in ben.team_text()
+
+
+@pytest.mark.parametrize("where", ["main", "branch"])
+def test_a_file_that_is_replaced_twice_before_a_merge_still_reaches_the_team(team, ana, ben, where):
+    """The first erasure replaces the file for its label. The default branch still has it when the second does."""
+    ana("record decision 'Round half even' --key decision:even --supersedes decision:rounding --why Confidential")
+    ana.push()
+    if where == "branch":
+        git(ana.root, "checkout", "-q", "-b", "erasing")
+    ana("erase decision:rounding --why Mistake --yes")
+    ana.commit()
+    ana("erase decision:even --field why --why Mistake --yes")
+    ana.push()
+    for clone in (ben, team.join("cat")):
+        assert clone.sync()["waiting"] == 0
+        assert clone.json("show decision:even")["text"] == "Round half even"
+        assert not clone.files_holding("Confidential")
 
 
 def test_a_teammates_erasure_spares_private_records(ana, ben):

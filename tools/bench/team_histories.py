@@ -1,5 +1,10 @@
 #!/usr/bin/env python3
-"""Runs many simulated histories of five clones: python tools/bench/team_histories.py [COUNT] [FIRST_SEED]"""
+"""Runs many simulated histories of five clones.
+
+python tools/bench/team_histories.py [COUNT] [FIRST_SEED] [EXTRA_ERASURES]
+
+With EXTRA_ERASURES of 1, a history has about eight erasures in place of two.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +24,14 @@ from support.team_simulation import Simulation  # type: ignore[import-not-found]
 _REPORT_EVERY = 10
 
 
-def main(count: int = 1000, first_seed: int = 0) -> int:
+def main(count: int = 1000, first_seed: int = 0, extra_erasures: int = 0) -> int:
     """Run one history for each seed, printing any that fail, and return the exit code."""
     totals: Counter[str] = Counter()
     for number, seed in enumerate(range(first_seed, first_seed + count), 1):
         with tempfile.TemporaryDirectory() as folder:
             os.environ.clear()
             os.environ.update(bare_environment(Path(folder, "home")))
-            simulation = Simulation(Path(folder), seed)
+            simulation = Simulation(Path(folder), seed, extra_erasures=extra_erasures)
             try:
                 simulation.run()
                 totals.update(operation.act for operation in simulation.operations)

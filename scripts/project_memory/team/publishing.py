@@ -158,9 +158,20 @@ class Publisher:
                 sharing.note_checked(db, file.name, self._erasure_count)
         if ids_in_removed_files:
             self._present_places_by_uid.clear()
+            self._note_as_missing(ids_in_removed_files)
             self.supply([*ids_in_removed_files, *map(self.choice.ids.permanent, tombstone_ids)])
             for name in self.removed:
                 self.repository.remove(name)
+
+    def _note_as_missing(self, permanent_ids: Iterable[str]) -> None:
+        """Have `supply` write these records again, even if some other file has them too.
+
+        That other file may not last. For example, the default branch still has a file that an earlier erasure removed
+        from this branch, and will lose it at the merge.
+        """
+        for permanent_id in permanent_ids:
+            uid, place = originals.split(permanent_id)
+            self._places_present(uid).discard(place)
 
     def _is_checked_out(self, id: int) -> bool:
         """Whether a file in the working tree has this record."""
