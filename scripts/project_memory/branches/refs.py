@@ -7,10 +7,10 @@ import os
 from project_memory.files import files_in, read_bytes
 from project_memory.store.checkout import Checkout
 
-USUAL_DEFAULTS = ("main", "master", "trunk")
+USUAL_DEFAULTS = ("main", "master", "trunk")  # The usual names of a default branch.
 _LOCAL = "refs/heads/"
 _REMOTE = "refs/remotes/"
-_MOST_RENAMES = 5
+_MOST_RENAMES = 5  # A branch is followed through at most this many renames.
 
 
 class Refs:
@@ -35,7 +35,10 @@ class Refs:
                     self.tips.setdefault(name, []).append(target)
 
     def default_branch(self, *, configured: str, last_resort: str) -> str | None:
-        """Return the first that exists of: `configured`, a remote's default, a usual name, and `last_resort`."""
+        """Return the default branch's name, or None.
+
+        It is the first of these that exists: `configured`, a remote's default, a usual name, and `last_resort`.
+        """
         remote_defaults = [self._remote_defaults.get("origin"), *self._remote_defaults.values()]
         candidates = [configured, *remote_defaults, *USUAL_DEFAULTS, last_resort]
         return next((name for name in candidates if name in self.tips), None)
@@ -70,8 +73,9 @@ class Refs:
     def tips_when_left(self, name: str) -> list[str]:
         """Return the commit that a branch was at when each worktree last switched away from it.
 
-        This comes from the reflog of HEAD, which outlives the branch. Its lines read "OLD_COMMIT NEW_COMMIT AUTHOR
-        TIME<tab>checkout: moving from OLD_BRANCH to NEW_BRANCH".
+        This comes from the reflog of HEAD, which outlives the branch. Its lines read:
+
+            OLD_COMMIT NEW_COMMIT AUTHOR TIME<tab>checkout: moving from OLD_BRANCH to NEW_BRANCH
         """
         tips = []
         for folder in (self._folder, *files_in(os.path.join(self._folder, "worktrees"))):
@@ -79,7 +83,8 @@ class Refs:
             before, found, _ = log.rpartition(f"\tcheckout: moving from {name} to ")
             _, _, start_of_line = before.rpartition("\n")
             tip, _, _ = start_of_line.partition(" ")
-            if found and tip.isalnum():
+            is_commit = tip.isalnum()
+            if found and is_commit:
                 tips.append(tip)
         return tips
 
@@ -109,10 +114,10 @@ class Refs:
             ref = f"{prefix}/{os.path.basename(path)}"
             if os.path.isdir(path):
                 refs.update(self._read_loose_refs(ref))
-            elif not ref.endswith(".lock"):
+            elif not ref.endswith(".lock"):  # Git makes such a file while it updates a ref.
                 refs[ref] = self._read_text(ref).strip()
         return refs
 
     def _read_text(self, name: str) -> str:
-        """Return the content of a file in the Git folder, or "" if it is missing."""
+        """Return a file's content, or "" if it is missing. `name` is relative to the Git folder, or absolute."""
         return read_bytes(os.path.join(self._folder, name)).decode("utf-8", "replace")

@@ -15,7 +15,10 @@ _MOST_WORDS = 40
 
 
 def explanation(reminder: Reminder, prompt: str) -> JsonObject:
-    """The explanation as JSON. A word of the prompt has the weight 1, or less if it is too common to say much."""
+    """Return the explanation as JSON.
+
+    An ordinary word of the prompt has the weight 1. A minor word has less, for example because it is very common.
+    """
     request = Request(prompt)
     return {
         "text": reminder.text,
@@ -27,7 +30,8 @@ def explanation(reminder: Reminder, prompt: str) -> JsonObject:
 
 
 def _record(record: JudgedRecord, outcome: str | None) -> JsonObject:
-    if outcome is None:
+    """Describe one record. Its `bar` is the score that it needs to be offered."""
+    if outcome is None:  # The reminder notes an outcome only for the records that it got as far as considering.
         outcome = "no longer in force, or behind better ones" if record.passes else "below the bar"
     return {
         "key": record.node.key,

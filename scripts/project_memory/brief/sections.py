@@ -1,4 +1,7 @@
-"""What the brief could show in full: its sections, and their lines in the order in which they get room."""
+"""What the brief could show in full: its sections, and their lines in the order in which they get room.
+
+The brief has a budget of bytes, so not every line fits. Entries that get no line are named in the brief's index.
+"""
 
 from __future__ import annotations
 
@@ -18,8 +21,8 @@ from project_memory.store.definitions import high_volume_types
 from project_memory.store.questions import briefing as questions
 from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
 
-_MOST_WANTED = 8  # How many lines of one kind are candidates, besides the essential ones.
-_NEWEST_DECISIONS = 3  # These get room before any other section's first line.
+_MOST_WANTED = 8  # The most lines of one kind, such as lessons, in `Sections.wanted`.
+_NEWEST_DECISIONS = 3  # This many decisions come first in `Sections.wanted`.
 _MOST_OVERDUE = 30
 _MOST_LATEST = 3
 _HANDOFF_WIDTHS = (900, 400, 150)  # A handoff is clipped to the first of these that fits.
@@ -34,7 +37,7 @@ class Section:
         self.heading = f"## {title}"
         self.command = command  # The command that lists all of its records.
         self.total = total  # How many records belong here, whether they are shown or not.
-        self.unlisted_count = 0  # How many of them are neither in `lines` nor of a kind that the index lists.
+        self.unlisted_count = 0  # How many of them appear neither in `lines` nor in the brief's index.
         self.lines: list[str] = []
 
     def rendered(self) -> list[str]:
@@ -80,7 +83,8 @@ class Sections:
         self.lessons = self._section_of("Lessons", "lesson")
         self.personal = Section("Personal, from other projects", command="")
         self.pending = Section("Pending", command="pending", total=len(self._waiting_by_id) - self.questions.total)
-        self.pending.unlisted_count = self.pending.total - inventory.counts.get("action", 0)  # The index has actions.
+        # The brief's index names the actions, but not the other pending events.
+        self.pending.unlisted_count = self.pending.total - inventory.counts.get("action", 0)
         self.latest = Section("Latest", command="changes --since DATE")
         self.high_volume = Section(
             "High-volume events (ask with list or aggregate)", command="catalog", total=len(self._high_volume_types)
@@ -165,7 +169,10 @@ class Sections:
         return lines
 
     def _unscoped_rules(self) -> list[Line]:
-        """The conventions and preferences that always apply. One for a path, command or skill is shown when it does."""
+        """Lines for the conventions and preferences that always apply.
+
+        A rule for a certain path, command or skill is left out, since a hook shows it when that comes up.
+        """
         rules = self.inventory.of("convention", "preference")
         scoped = questions.scoped_among(self.snapshot, [rule.id for rule in rules])
         return self._lines(rule for rule in rules if rule.id not in scoped)
@@ -184,7 +191,7 @@ class Sections:
         return self._most_pressing(open_questions), self._most_pressing(others)
 
     def _most_pressing(self, by_due_date: list[PendingEvent]) -> list[Line]:
-        """The newest is moved to the front even if it is due last, so that what was just recorded is seen."""
+        """Lines for the first few pending events. The newest goes ahead, so that what was just recorded is seen."""
         newest_id = max((waiting.id for waiting in by_due_date), default=None)
         newest = [waiting for waiting in by_due_date if waiting.id == newest_id]
         older = [waiting for waiting in by_due_date if waiting.id != newest_id]
@@ -216,9 +223,9 @@ class Sections:
         return [lines_by_time[time] for time in sorted(lines_by_time, reverse=True)[:_MOST_LATEST]]
 
     def _ordinary_event_types(self) -> list[int]:
-        """The types with events in force, except entries, messages, skills' ledgers and the high-volume types."""
+        """The types with events in force, except entries, messages, changes to skills and the high-volume types."""
         terms = self.snapshot.terms
-        entry_types = terms.find_all(self.inventory.counts)
+        entry_types = terms.find_all(self.inventory.counts)  # The keys of `counts` are the names of entry types.
         excluded = {*entry_types, MESSAGE, terms.find(LEDGER_TYPE), *self._high_volume_types}
         return [
             type for type in self.inventory.event_types if type not in excluded and self.inventory.event_counts[type]

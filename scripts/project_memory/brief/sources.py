@@ -21,10 +21,10 @@ _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
 
 
 def _conflicts_in(snapshot: Snapshot) -> dict[int, list[str]]:
-    """What conflicts after a merge with a teammate's records, by the id of the record concerned."""
+    """Return descriptions of the conflicts that merges with teammates have left, by the id of the node concerned."""
     if not snapshot.has_merged:
         return {}
-    from project_memory.store.questions.conflicts import details_by_node
+    from project_memory.store.questions.conflicts import details_by_node  # Imported late, as only teams need it.
 
     return details_by_node(snapshot)
 
@@ -52,7 +52,7 @@ class Source:
         return shown_id(node.id)
 
     def is_known_already(self, node: Node) -> bool:
-        """Whether the host already loads the record from an instruction file, or it is a teammate's preference."""
+        """Whether to leave the record out: the host loads it from a file already, or it is a teammate's preference."""
         return self._instructions.is_loaded(node) or self._is_a_teammates_preference(node)
 
     def _is_a_teammates_preference(self, node: Node) -> bool:
@@ -62,10 +62,11 @@ class Source:
         return snapshot.exact_node(node.root).actor != self.items.me
 
     def marks(self, node: Node) -> list[str]:
-        """The warnings that go with a record wherever it is shown or named. They follow the marks of its origin."""
+        """Return the warnings that go with a record wherever it is shown or named, such as "in CONFLICT"."""
         marks = ["in CONFLICT"] if node.root in self.conflicts else []
+        # A note that a person has backed no longer rests on the file that it came from.
         if self._instructions.was_deleted(node) and not self.snapshot.is_backed_by_a_person(node):
-            marks.append("since DELETED there")  # This follows the mark "imported from FILE".
+            marks.append("since DELETED there")  # It is printed after the mark "imported from FILE".
         marks += self.branches.marks(self.snapshot, node)
         marks += self.checker.report(node).marks
         return marks
@@ -86,7 +87,7 @@ class PersonalSource(Source):
         return shown_id(node.id, is_personal=True)
 
     def is_known_already(self, node: Node) -> bool:
-        """Whether it is not an entry, or is a copy of an entry that is still in force in this project."""
+        """Whether to leave the record out: it is no entry, or this project has the same entry in force."""
         if not node.is_entry:
             return True
         original = self._project.node_with_key(node.key)
@@ -99,7 +100,7 @@ class PersonalSource(Source):
 class Sources:
     """The project's source and the personal one. Entering a `with` block opens the personal memory.
 
-    If that cannot be read, the brief gets a notice, and the project's records are shown as usual.
+    If the personal memory cannot be read, the brief gets a notice, and the project's records are shown as usual.
     """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, host: str = "", asker: str = HOOK) -> None:

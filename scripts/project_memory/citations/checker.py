@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from project_memory.citations.places import Places
 
 # Who is asking, which decides how much work an answer may take.
-COMMAND = "command"  # It starts Git if the checkout has moved, and searches the whole tree for moved code.
-BRIEF = "brief"  # It starts Git if the checkout has moved, and searches only the newest files.
-HOOK = "hook"  # For a prompt or a tool call. It never starts Git.
+COMMAND = "command"  # A command may start Git, and searches the whole tree for moved code.
+BRIEF = "brief"  # The brief may start Git, and searches only the newest files.
+HOOK = "hook"  # The hook of a prompt or a tool call never starts Git.
 
 _PATH_WIDTH = 80  # A path in a mark is clipped to this many characters.
 
@@ -112,8 +112,10 @@ class Checker:
         if CITED_CODE_ATTRIBUTE not in self._attributes_in_use:
             return []
         entry_ids = set()
+        # A stored citation starts with "PATH:".
         for cited_path in (path, *self.renames.former_paths(path)):
             entry_ids.update(entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"))
+        # Add the entries whose cited lines have moved here from another file. A checksum stands for one citation.
         cited_path_by_checksum = self._places.moved_to(path)
         for cited_path in set(cited_path_by_checksum.values()):
             for id in entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"):
@@ -134,7 +136,7 @@ class Checker:
     @property
     def _places(self) -> Places:
         if self._loaded_places is None:
-            from project_memory.citations.places import Places  # Not loaded for a memory without citations.
+            from project_memory.citations.places import Places  # Imported late, as many memories cite no code.
 
             self._loaded_places = Places(self.renames, in_hook=self._asker != COMMAND)
         return self._loaded_places
@@ -167,7 +169,5 @@ class Checker:
         return self.renames.was_removed(path) or self._state.get(named.EXISTED, checksum(path)) is not None
 
     def _applies_in_another_folder(self, path: str, scopes: list[str]) -> bool:
-        """Whether the path is a `--path` with no folder, such as Makefile, and some subfolder has a
-        file of that name.
-        """
+        """Whether the path is a `--path` with no folder, such as Makefile, and a subfolder has a file of that name."""
         return path in scopes and "/" not in path and self._places.has_file_named(path)

@@ -1,7 +1,8 @@
-"""What Git knows of paths that were renamed or deleted, kept in a cache so that hooks need not start it.
+"""What Git knows of paths that were renamed or deleted, kept in a cache so that hooks need not start Git.
 
-The cache is the commit that it was made at, and then a line `OLD<tab>NEW` for each path, oldest first. A folder ends
-with a slash, and NEW is empty for a deletion. It is searched as text, since parsing it would slow every tool call.
+The cache's first line is the commit at which it was made. A line `OLD<tab>NEW` follows for each path, oldest first. A
+folder ends with a slash, and NEW is empty for a deletion. The cache is searched as text, since parsing it would slow
+every tool call.
 """
 
 from __future__ import annotations
@@ -37,12 +38,12 @@ class Renames:
             cached_commit, _, lines = self._text.partition("\n")
             commit = head_commit(self.tree.checkout) if self._may_start_git else ""
             if commit and commit != cached_commit:
-                from project_memory.citations.git_history import updated_lines  # It loads `subprocess`.
+                from project_memory.citations.git_history import updated_lines  # Slow to load, so imported late.
 
                 self._text = f"{commit}\n{updated_lines(self.tree, lines, since=cached_commit)}"
                 self.tree.write_cache(_CACHE, os.fsencode(self._text))
             elif commit:
-                self.tree.keep_cache(_CACHE)
+                self.tree.keep_cache(_CACHE)  # The cache is current. Touch it, or it would be deleted as unused.
         return self._text
 
     def was_removed(self, path: str) -> bool:
@@ -118,7 +119,8 @@ def head_commit(checkout: Checkout | None) -> str:
     text_ending_in_commit, found, _ = packed_refs.partition(f" {ref}\n")
     if found:
         return _last_line(text_ending_in_commit)
-    # Git's reftable format is binary. The names of its tables stand in for the commit, since they change with any ref.
+    # The refs may be in Git's binary reftable format, which is not parsed here. The names of its tables then stand in
+    # for the commit, since they change whenever a ref does.
     tables = []
     for folder in (checkout.git_dir, checkout.common_dir):
         tables += _text_of(folder, "reftable/tables.list").split()

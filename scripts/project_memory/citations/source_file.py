@@ -1,6 +1,7 @@
 """Holds a file's lines in the form that citations compare, and makes a citation's fingerprint from them.
 
-`Citation` explains the parts of a fingerprint, such as the anchor and the landmarks.
+A fingerprint has a digest of all the cited lines. Its anchor is the longest of them, whose hash is used to search for
+them. Its landmarks are a few lines in or near them that occur only once in the file. `Citation` has the details.
 """
 
 from __future__ import annotations
@@ -63,9 +64,8 @@ class SourceFile:
             starts = [index - citation.anchor_offset for index in self.indexes_of(citation.anchor_hash)]
         starts = [start for start in starts if 0 <= start <= len(self.lines) - citation.count]
         if len(starts) > _MOST_COMPARED:
-            starts.sort(
-                key=lambda start: abs(self.line_numbers[start] - citation.first)
-            )  # Nearest to the old place first.
+            # Keep those nearest to where the lines were cited.
+            starts.sort(key=lambda start: abs(self.line_numbers[start] - citation.first))
             starts = starts[:_MOST_COMPARED]
         return [start for start in starts if self.digest(start, citation.count) == citation.digest]
 
@@ -97,9 +97,7 @@ class SourceFile:
         return citation
 
     def _landmark_indexes(self, start: int, stop: int) -> list[int]:
-        """Choose the landmarks: the nearest unique line on each side of the cited ones, and a few at
-        each end of them.
-        """
+        """Choose the landmarks: the nearest unique line on each side, and the first and last few unique cited lines."""
         before = range(start - _FURTHEST_NEIGHBOUR, start)
         inside = range(start, stop)
         after = range(stop, stop + _FURTHEST_NEIGHBOUR)
@@ -111,9 +109,7 @@ class SourceFile:
         ]
 
     def _first_unique(self, indexes: range, most: int) -> list[int]:
-        """Return the first `most` of the indexes whose line occurs only once. The edge of the file counts as such a
-        line.
-        """
+        """Return the first `most` of the indexes whose line occurs only once, or that lie outside the file."""
         unique_indexes = []
         for index in indexes:
             hash = self._hash_at(index)

@@ -64,7 +64,8 @@ class Call:
     def _chosen_format(self) -> str:
         """Return the output format that --json or --format asks for, or else the command's first."""
         formats = self.command.formats
-        if self.has("json") and "jsonl" in formats:  # `export` lists no "json" format, but takes --json for its reply.
+        # `export` has the format "jsonl" and not "json". It still takes --json, for its reply.
+        if self.has("json") and "jsonl" in formats:
             return "json"
         requested_format = "json" if self.has("json") else self.text("format")
         chosen_format = requested_format or formats[0]
@@ -108,7 +109,7 @@ class Call:
 
     def read_stdin(self, limit: int) -> bytes:
         """Read at most `limit` bytes of standard input. Over MCP, return the text that stands in for it."""
-        if self.agent:
+        if self.agent:  # The call came over MCP.
             return self._piped.encode("utf-8", "replace")
         return sys.stdin.buffer.read(limit)
 
@@ -157,7 +158,8 @@ class Call:
         from project_memory.writing.caller import Caller
 
         caller = Caller.from_environment(self.location)
-        if self.agent:  # An MCP server outlives the session in which it started, so drop the environment's session.
+        if self.agent:
+            # The call came over MCP. The server outlives the session that its environment names, so leave that out.
             caller = Caller(self.location, caller.agent or self.agent)
         return caller
 

@@ -12,7 +12,8 @@ SECTION = "section"
 PARAGRAPH = "paragraph"
 BOM = "\ufeff"  # The byte-order mark.
 
-# In characters. At up to four bytes each, that is half of MAX_TEXT, which leaves room for the masks of secrets.
+# The most characters in a block. Each takes up to four bytes, so a block fills at most half of MAX_TEXT bytes. The
+# other half is spare, since masking a secret can make the text longer.
 _LONGEST_BLOCK = MAX_TEXT // 8
 _LONGEST_WRAPPED_LINE = 200  # In plain text, a longer line shows that each line is a paragraph.
 _LONGEST_CHAPTER_HEADING = 100
@@ -208,10 +209,10 @@ def _front_matter_length(lines: list[_Line]) -> int:
     """Return how many lines of front matter (settings between two `---` lines) the text starts with, or 0."""
     if len(lines) < 2 or lines[0].text.rstrip() != "---":
         return 0
-    if not re.match(_FRONT_MATTER_SETTING, lines[1].text):  # The `---` is a horizontal rule.
-        return 0
+    if not re.match(_FRONT_MATTER_SETTING, lines[1].text):
+        return 0  # No setting follows, so the `---` is a horizontal rule.
     for index in range(1, len(lines)):
-        if lines[index].text.rstrip() in ("---", "..."):
+        if lines[index].text.rstrip() in ("---", "..."):  # YAML may end with either.
             return index + 1
     return 0
 
@@ -221,7 +222,7 @@ def _closing_fence(lines: list[_Line], opening: int, fence: str) -> int:
     last_with_text = opening
     for index in range(opening + 1, len(lines)):
         stripped = lines[index].text.strip()
-        # At least as long as the opening fence, with nothing else on the line.
+        # A closing fence is at least as long as the opening one, and has nothing else on its line.
         if stripped.startswith(fence) and set(stripped) == set(fence):
             return index
         if stripped:

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 
 MAX_DOCUMENT_BYTES = 32 * 1024 * 1024
 _MOST_BLOCKS = 200_000
-_WIDEST_GAP = 40_000  # The most white space between two blocks. Even escaped as JSON, it fits in one value.
+# The most characters of white space between two blocks. A gap is stored as a JSON string, which must fit in one fact.
+_WIDEST_GAP = 40_000
 _LONGEST_TITLE = 200
 _TITLE_BLOCKS = 2  # How many blocks are searched for the title. Front matter may come before it.
 _FEWEST_BLOCKS_TO_WARN = 10  # It is ordinary for a shorter document to lose half of its blocks.
@@ -85,7 +86,8 @@ def import_document(writer: Writer, manuscript: Manuscript, draft: Draft) -> tup
     old = Document(writer.snapshot, node)
     last_id_before = writer.last_id
     blocks = reviser.store(old, layout)
-    if earlier_revisions and writer.last_id == last_id_before:
+    has_stored_nothing = writer.last_id == last_id_before
+    if earlier_revisions and has_stored_nothing:
         # The text is unchanged, so there is no new revision. The write may still have renamed the document.
         return Outcome(node.key, earlier_revisions[-1].id, created=writer.created), []
 
@@ -143,7 +145,7 @@ def _find_or_create(writer: Writer, draft: Draft, title: str) -> Node:
     is_a_block = fold(type) in (SECTION, PARAGRAPH)
     if not node.is_entity or is_a_block or node.type in (DEFINITION, MEMORY, PERSON):
         raise Refused(f"{node.key} is already the key of a {type}", "choose another key")
-    if ending := writer.snapshot.ending(node.id, NEVER):  # NEVER also finds an end in the future.
+    if ending := writer.snapshot.ending(node.id, NEVER):  # Looking as of NEVER finds a future retirement too.
         raise Refused(f"{node.key} was retired on {writer.zone.short(ending.at)}", "choose another key")
     if draft.name and draft.name.strip() != writer.snapshot.name(node.id):
         writer.add(draft.with_same_speaker("rename", ref=node.key, name=draft.name, at=draft.at))

@@ -56,9 +56,10 @@ class Reviser:
 
     def store(self, old: Document, layout: Layout) -> list[StoredBlock]:
         """Record how `layout` differs from `old`. Return the new blocks, with only their id, key, type and text set."""
-        pairs = match(old.blocks, layout.blocks)
+        pairs = match(old.blocks, layout.blocks)  # {index of a new block: index of the old one that it continues}
         old_block_by_index = {index: old.blocks[old_index] for index, old_index in pairs.items()}
         unmoved = in_order(pairs)
+        # A position is a number that orders the blocks. An unmoved block keeps its own, and `fill_in` gives the rest.
         kept_positions = [
             old_block_by_index[index].position if index in unmoved else None for index in range(len(layout.blocks))
         ]
@@ -116,7 +117,7 @@ class Reviser:
 
     def _reword(self, old: StoredBlock, block: Block) -> None:
         """Give a block its new text, and rename a section whose title has changed."""
-        # This draft only says who speaks, and when.
+        # `describe` reads only the speaker and the time from this draft, so the draft needs no form.
         dated_attribution = self.attribution.with_same_speaker(record="", at=self.at)
         self.writer.describe(self.writer.node(old.key), block.text, dated_attribution)
         if block.type == SECTION:

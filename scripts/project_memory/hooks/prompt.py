@@ -10,17 +10,18 @@ from project_memory.sessions.scratch import AgentContext, Scratch
 
 
 def give_reminder(hook: HookRun) -> str:
+    """Return the text that the host adds to the prompt: the reminder, after the brief if that was lost."""
     event = hook.event
-    if event.is_machine_prompt:
+    if event.is_machine_prompt:  # The host or another agent wrote the prompt.
         return ""
     memory = hook.open()
     scratch = Scratch(hook.location)
     if event.prompt and hook.is_writable:
         if event.turn_id and not scratch.claim(event.session, f"{event.turn_id} {event.prompt}"):
             return ""  # The hook is wired twice, and the other one gives the reminder.
-        if hook.is_from_host:
+        if hook.is_from_host:  # An agent could run the hook itself, with a made-up prompt.
             remember_prompt(scratch, event.session, event.prompt, event.transcript)
-    # Given no session, a context writes no file.
+    # If the memory is read-only, the context gets no session, which keeps it from writing its file.
     context = AgentContext(scratch, event.session if hook.is_writable else "")
     brief = _brief_if_lost(hook, context)
     asks_to_reflect = hook.is_writable and reflection.is_time_to_ask(memory, scratch, event.session)

@@ -12,14 +12,14 @@ from project_memory.store import sharing
 from project_memory.store.memory import Memory
 from project_memory.team.folder import FOLDER, team_folder
 
-_JOB = "the team's sync"
+_JOB = "the team's sync"  # The name under which a failure is reported.
 
 
 def join_or_invite(hook: HookRun) -> str:
     """Deal with a clone that has a team's files but no memory of its own yet.
 
-    A project's committed hook is trusted, so it builds the memory. Any other hook returns text that tells the agent how
-    a person can join. The result is empty if there is nothing to tell.
+    If the hook comes from the project's committed settings, the person has agreed to trust the project, so the memory
+    is built now. Otherwise, return text that tells the agent how a person can join. It is empty if there is no need.
     """
     location = hook.location
     if location.exists:
@@ -67,12 +67,14 @@ def _is_sync_due(memory: Memory, stamp: str) -> bool:
     """Whether a sync has work to do. `stamp` sums up the present state of the team's folder."""
     state = memory.state.all(sharing.TEAM)
     has_folder_changed = state.get(sharing.STAMP) != stamp
-    is_retry_due = int(state.get(sharing.RETRY_AT) or times.NEVER) <= times.now()
+    retry_at = int(state.get(sharing.RETRY_AT) or times.NEVER)
+    is_retry_due = retry_at <= times.now()
     return has_folder_changed or is_retry_due or sharing.has_pending(memory.db)
 
 
 def _sync(memory: Memory) -> None:
     """Sync now if that is quick and the memory is not busy, or else in the background."""
+    # These are imported here, since most sessions start with no sync to do.
     import sqlite3
 
     from project_memory.hooks.background import detach

@@ -27,11 +27,12 @@ def hook_groups(
 ) -> dict[str, JsonObject]:
     """Return our group for each event, by the event's name.
 
-    `tool_events` maps the name of each event before or after a tool call to its matcher. `may_use_cmd` says that the
-    host may run the lines in Windows' cmd.
+    `tool_events` maps the name of each event before or after a tool call to its matcher. With `wired_only`, the hooks
+    act only in repositories that `setup` has marked. `may_use_cmd` says that the host may run them in Windows' cmd.
     """
 
     def group(job: str, timeout: int = TIMEOUT_SECONDS) -> JsonObject:
+        # Only the brief's hook prints a notice if the program is missing.
         line = hook_line(program, job, wired_only=wired_only, tells_if_missing=job == BRIEF)
         if may_use_cmd:
             line = safe_in_cmd(line)

@@ -13,18 +13,20 @@ from project_memory.store.questions.skills import LEDGER_TYPE
 from project_memory.store.reader import id_list
 from project_memory.store.snapshot import Snapshot
 
-# An event of one of these types is a part of the node that its `about` link points at. EVENT_WORDS has a case's events.
+# An event of one of these types is a part of the node that its `about` link points at. The keys of EVENT_WORDS are the
+# types of the events on a process's case.
 _DEPENDENT_EVENT_TYPES = (REVISION, COMMENT, LEDGER_TYPE, *EVENT_WORDS)
 _IDS_AT_A_TIME = 5000
 
 
 def add_parts(selection: Selection) -> None:
-    """Add the parts of every record that is erased whole. A part may have parts of its own, as a paragraph has
-    comments.
+    """Add to the selection the parts of every record that is erased whole.
+
+    A part may have parts of its own, as a document's paragraph has comments.
     """
     ids_to_expand: list[int] = []
     for cut in selection.cuts():
-        if cut.field is None:
+        if cut.field is None:  # The cut erases whole records.
             ids_to_expand += range(cut.first, cut.last + 1)
     seen_ids = set(ids_to_expand)
     while ids_to_expand:
@@ -60,7 +62,8 @@ def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
                      AND fact.value IN ({owner_ids_sql}) AND {has_type_sql(SECTION, PARAGRAPH)}"""
 
     # A long message is stored in pieces, whose keys are that of the first with -2, -3 and so on.
-    # The range finds the keys that go on with a hyphen and a digit, since ":" is the character after "9".
+    # BETWEEN finds the keys that go on with a hyphen and a digit, since ":" is the character after "9".
+    # `coalesce(folded, key)` is a key without case.
     later_pieces_sql = f"""
         SELECT part.id FROM nodes first CROSS JOIN nodes part
             ON coalesce(part.folded, part.key) BETWEEN first.key || '-0' AND first.key || '-:'

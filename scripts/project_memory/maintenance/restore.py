@@ -43,11 +43,11 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
             return _swap(location, staged.path, present)
     finally:
         remove_file(staged.path)
-        shutil.rmtree(staged.folder, ignore_errors=True)
+        shutil.rmtree(staged.folder, ignore_errors=True)  # This is the staged file's own folder, `FILE.d`.
 
 
 def _act_of_restoring(backup: str) -> acts.Act:
-    """Return the act for a person to allow. Its phrase fits only a backup with this very content."""
+    """Return the act for a person to allow. The phrase that they must type is made from the backup's content."""
     preview = f"put {backup} in the memory's place, and set aside all that was recorded since"
     with open(backup, "rb") as file:
         chunks = iter(lambda: file.read(_BYTES_READ_AT_ONCE), b"")
@@ -66,13 +66,14 @@ def _locked(location: Location) -> Iterator[Memory | None]:
 
 
 def _open_and_lock(location: Location) -> Memory | None:
-    """Open the memory, take its write lock, and add its erasures to the list of erased ids. Return None if it is
-    damaged.
+    """Open the memory and take its write lock. Return None if it is damaged.
+
+    Its erasures are also added to the list of erased ids, from which `_stage` repeats them on the backup.
     """
     memory = None
     try:
         memory = Memory(location)
-        memory.db.execute("PRAGMA query_only = OFF")
+        memory.db.execute("PRAGMA query_only = OFF")  # A read-only connection cannot take the lock.
         memory.db.execute("BEGIN IMMEDIATE")
         erased_ids.add_erasures_of(memory.snapshot(), location)
     except (Damaged, sqlite3.DatabaseError) as error:
@@ -99,7 +100,7 @@ def _stage(backup: str, staged: Location, location: Location, present: Memory | 
     try:
         copy_file(backup, staged.path)
         with Memory(staged) as memory:
-            if memory.write_refusal:  # This release may not write to it.
+            if memory.write_refusal:  # The error that says why this release may not write to the backup.
                 raise memory.write_refusal
             if integrity.broken_references(memory.db):
                 raise unsound
@@ -145,6 +146,7 @@ def _swap(location: Location, staged_path: str, present: Memory | None) -> str |
     try:
         replace_file(staged_path, location.path)
     except PermissionError as error:
+        # Put the journal back, and remove the file that was set aside.
         if os.path.exists(aside + "-journal"):
             replace_file(aside + "-journal", journal)
         remove_file(aside)

@@ -27,7 +27,7 @@ _LONGEST_NUMBER = 60  # In characters.
 _LONGEST_INTEGER = 18  # Any integer of this many characters fits in SQLite's 64 bits.
 _LONGEST_EXPONENT = len("-99")
 _LARGEST_NUMBER = 1e100
-_LONGEST_ISO_TIME = 39
+_LONGEST_ISO_TIME = 39  # In characters. Longer text is not tried as a time.
 # A number as JSON writes it, such as -12, 0.5 or 1e-3.
 _JSON_NUMBER = r"(?a)-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?"
 _BOOLEAN_WORDS = {"true": 1, "yes": 1, "false": 0, "no": 0}
@@ -39,7 +39,7 @@ class Value(namedtuple("Value", ["kind", "stored", "spelling"])):
     __slots__ = ()
     kind: int
     stored: Stored  # For a ref, the node's id. For an instant, UTC microseconds.
-    spelling: str | None  # How it was written, where the stored form would lose that.
+    spelling: str | None  # The text as written, such as "19.90", or None if `stored` prints the same.
 
 
 class Number(str):
@@ -67,7 +67,7 @@ def is_plain_number(text: str) -> bool:
 
 
 def number_value(text: str) -> Value:
-    """Convert the text of a number to a `Value`. The text is kept as its spelling if SQLite would print another."""
+    """Convert the text of a number to a `Value`. The text is kept too if the number would print differently."""
     if len(text) > _LONGEST_NUMBER:
         raise Invalid(f"the number {text[:20]}… is too long", "store it as text")
     if text.lstrip("-").isdigit() and len(text) <= _LONGEST_INTEGER:
@@ -157,8 +157,8 @@ def _as_time(text: str, kind: int, zone: Zone, now: int) -> Value | None:
     if kind == INSTANT:
         return Value(INSTANT, span.first, text)
     day = zone.day(span.first)
-    is_one_day = span.first != span.last and day == zone.day(span.last)
-    if not is_one_day:
+    is_exact_time = span.first == span.last
+    if is_exact_time or day != zone.day(span.last):
         return None
     return Value(DATE, day, None if day == text else text)
 

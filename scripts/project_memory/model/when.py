@@ -59,7 +59,7 @@ class Span:
 
     @property
     def end(self) -> int:
-        """The span as an exclusive end: for a period the instant after it, and for an exact time that time itself."""
+        """The span's exclusive end. For a period this is the instant after it. For an exact time it is that time."""
         return self.last if self.first == self.last else self.last + 1
 
 
@@ -170,7 +170,7 @@ def _named_period(which: str | None, word: str, today: date, zone: Zone, *, ahea
     days_until = (weekday - today.weekday()) % days_in_week
     days_since = (today.weekday() - weekday) % days_in_week
     if which == "this":
-        days = weekday - today.weekday()
+        days = weekday - today.weekday()  # The day in this week, from Monday to Sunday, even if it is past.
     elif which == "next":
         days = days_until or days_in_week  # On a Friday, "next friday" is a week away.
     elif which == "last":
@@ -203,7 +203,7 @@ def _numbered_period(match: re.Match[str], zone: Zone) -> Span:
         return _period_span(date.fromisocalendar(year, int(match["week"]), 1), "week", zone)
     if match["quarter"]:
         last_month = int(match["quarter"]) * MONTHS_IN["quarter"]
-        return _period_span(date(year, last_month, 1), "quarter", zone)
+        return _period_span(date(year, last_month, 1), "quarter", zone)  # Any day in the quarter would do.
     if match["month"]:
         return _period_span(date(year, int(match["month"]), 1), "month", zone)
     return _period_span(date(year, 1, 1), "year", zone)

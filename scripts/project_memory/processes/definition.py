@@ -94,11 +94,14 @@ class Process:
         return list(dict.fromkeys(movers))
 
     def judges(self, move: Move) -> list[str]:
-        """Return the parties who may approve an exception for a move: the move's, the process's, or else the owner."""
+        """Return the parties who may approve an exception for a move.
+
+        They are those that the move lists, or else those that the process lists, or else the process's owner.
+        """
         return move.exceptions or self.spec.get("exceptions") or [self.owner]
 
     def captured_facts(self) -> set[str]:
-        """Return the names of the facts that any move captures."""
+        """Return the names of the facts that must be given with one move or another."""
         names: set[str] = set()
         for move in (self.start, *self.moves):
             names.update(move.captures)

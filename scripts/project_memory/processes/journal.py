@@ -29,7 +29,7 @@ from project_memory.writing.writer import Writer
 
 
 class Journal:
-    """Writes records on one case, all with the same time and speaker, which come from `attribution`.
+    """Writes records on one case. They all get the time and the speaker of the draft `attribution`.
 
     It does not check permissions. The caller must check that `actor` may do what is recorded.
     """
@@ -52,8 +52,8 @@ class Journal:
     def store_facts(self, process: Process, move: Move, facts: Mapping[str, object]) -> None:
         """Store the facts that were given with a move.
 
-        Those that the move captures are written in the process's name, which exempts them from the rules that protect
-        its cases. Any others are ordinary writes.
+        The facts that the move asks for, in `move.captures`, are written in the process's name. That exempts them from
+        the rules that protect its cases. Any others are ordinary writes.
         """
         captured_kinds = {fold(name): kind for name, kind in move.captures.items()}
         for name, value in facts.items():
@@ -147,8 +147,8 @@ class Journal:
             sets_step = True
         else:
             sets_version = before.process.version != process.version
-            is_migration_in_place = sets_version and before.step == step
-            sets_step = not is_migration_in_place
+            only_version_changes = sets_version and before.step == step
+            sets_step = not only_version_changes
         with self.writer.as_process(process.name):
             if sets_step:
                 self._set_fact(STEP, step, values.TEXT)
@@ -182,7 +182,7 @@ class Journal:
         """Return a `for` link to each party. Warn of a `{fact}` that the case lacks, and so names nobody."""
         links = []
         for party in dict.fromkeys(party_keys(self.snapshot, self.case, parties)):
-            if missing_fact := fact_named(party):
+            if missing_fact := fact_named(party):  # `party_keys` leaves a `{fact}` as it is if the case lacks it.
                 self.writer.warn(f"{self.case.key} has no {missing_fact}, so it waits on nobody in that part")
             else:
                 links.append(LinkDraft("for", self.writer.find_or_create_actor(party).key))

@@ -43,7 +43,8 @@ class _Aggregation:
         self.question = question
         self.rows = Rows(snapshot, question)
         self.compiler = self.rows.compiler
-        self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql  # Without candidates, the whole type is read.
+        # `candidate_ids_sql` is an index lookup that narrows down the rows. Without one, the whole type is read.
+        self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql
         self.stages = Stages(self.rows)
         self.notes: list[str] = []
         self.groups = [self._add_group(question.parser(text).expression()) for text in question.groups]
@@ -67,7 +68,7 @@ class _Aggregation:
 
         names = [column.name for column in columns]
         kinds = [column.kind for column in columns]
-        table = self.rows.table(names, kinds, found, total=0)
+        table = self.rows.table(names, kinds, found, total=0)  # The total is set below, if there are any groups.
         table.group_column_count = len(self.groups)
         table.notes = list(dict.fromkeys(self.notes))
         if found:
@@ -113,10 +114,10 @@ class _Aggregation:
         unit = reach.period
         if not unit:
             return None
-        is_of_rows_own_time = reach.scalar_sql(reach.for_comparing) == f"period(n.at, '{unit}')"
-        if not is_of_rows_own_time:
+        # The shortcut is only for the row's own time, `n.at`, and not for a time that a path leads to.
+        if reach.scalar_sql(reach.for_comparing) != f"period(n.at, '{unit}')":
             return None
-        if self.stages.periods or self.rows.candidate_ids_sql:  # The rows are already read in another order.
+        if self.stages.periods or self.rows.candidate_ids_sql:  # Other periods or an index already pick the rows.
             return None
         ranges = self._periods_with_rows(unit)
         if not ranges:
@@ -134,10 +135,10 @@ class _Aggregation:
             earliest = "SELECT min(at) FROM observations WHERE at BETWEEN ? AND ?"
         else:
             earliest = f"SELECT min(at) FROM nodes WHERE type = {rows.type} AND at BETWEEN ? AND ?"
-        start = max(rows.first, BEGINNING + 1)  # A row without a time is stored at BEGINNING.
+        start = max(rows.first, BEGINNING + 1)  # Skip the rows without a time, which are stored at BEGINNING.
         end = min(rows.last, self.snapshot.as_of)
         ranges = []
-        # Each turn finds the earliest row that is left, and then skips to the start of the next period.
+        # Each pass finds the earliest row that is left, and then skips to the start of the next period.
         while (first := self.snapshot.scalar(earliest, start, end)) is not None:
             day = zone.local(first).date()
             _, first_day_of_next = period_days(day, unit)
@@ -173,8 +174,8 @@ class _Aggregation:
         is_total = function in ("sum", "avg")
         is_extreme = function in ("min", "max")
         reach = self.compiler.compile_single(of, numeric=is_total)
-        as_decimals = is_total and not self._sum_fits_an_integer(reach)
-        as_keys = is_extreme and reach.kind == values.REF
+        as_decimals = is_total and not self._sum_fits_an_integer(reach)  # Add with decimal arithmetic.
+        as_keys = is_extreme and reach.kind == values.REF  # Compare refs by their keys.
         # The printed form has a number's exact digits, and a ref's key in place of its id.
         form = reach.for_printing if as_decimals or as_keys else reach.for_comparing
         value = stages.add_reach(reach, form)
@@ -205,7 +206,10 @@ class _Aggregation:
         return f"{then}({partial})"
 
     def _sum_fits_an_integer(self, reach: Reach) -> bool:
-        """Whether the sum can be worked out in SQLite's integers, even if every record had the largest value."""
+        """Whether the sum can be worked out in SQLite's integers, even if every record had the largest value.
+
+        The values are stored as floats, so a float must also hold each of them exactly.
+        """
         most_rows = last_id(self.snapshot.db)  # There cannot be more rows than records.
         digits_of_row_count = len(str(most_rows))
         digits_of_sum = reach.digits + reach.decimals + digits_of_row_count
@@ -218,7 +222,10 @@ class _Aggregation:
         return f"unscaled({self._aggregate_twice('sum', value, then='sum')}, {decimals})"
 
     def _note_if_repeated(self, reach: Reach) -> None:
-        """With `--each item`, add a note if a total is of the event's own value, which then counts once per item."""
+        """Add a note if `--each` makes a total count a value several times.
+
+        With `--each item`, an order has a row for each item, so the order's own `total` is added once for each.
+        """
         each = self.rows.scope.each
         if each is None:
             return

@@ -84,9 +84,10 @@ class Paths:
             routes_to_nodes = [route for route in routes if route.kind in (values.REF, ANY_KIND)]
             if not routes_to_nodes:
                 raise _not_a_node(previous, routes[0].kind, step)
-            # Cut the list, or it could multiply with each step. One route over the limit still gets the path refused.
+            # The routes could multiply with each step, so cut the list. Keep one too many, so that the check against
+            # MOST_ROUTES still refuses the path.
             routes = self._step(routes_to_nodes, step)[: MOST_ROUTES + 1]
-        if not path.since:
+        if not path.since:  # A path that ends in `@since` asks since when a fact has had its value.
             return routes
         since_routes = [route.extended(route.since, values.INSTANT) for route in routes if route.since]
         if not since_routes:
@@ -95,6 +96,7 @@ class Paths:
 
     def _step(self, starts: list[Route], step: PathStep) -> list[Route]:
         """Take one step from each route. Raise `Unknown` if none has the name, unless the scope is lenient."""
+        # `at` is SQL for the moment at which facts are read, or None for the snapshot's moment.
         at = f"{self.scope.row.node}.at" if step.at_row_time else self.scope.at
         routes = []
         for start in starts:
@@ -135,6 +137,7 @@ class Paths:
 
         predicate = self.snapshot.terms.find(name)
         if types_with_predicate:
+            # The types for which the name is a derived state have their routes already, and must be kept out.
             some_have_a_state = bool(routes)
             predicate_start = steps.of_types(start, types_with_predicate) if some_have_a_state else start
             routes += steps.forward(predicate_start, predicate, at) or [self._no_values(start, name)]
@@ -153,8 +156,9 @@ class Paths:
         if shapes_pointing_here := [shape for shape in ref_shapes if shape.target in start.types]:
             return self.steps.backward(start, shapes_pointing_here, at)
 
-        # Nothing points here yet. That is an error only if the predicate is unknown, or points at other types.
-        may_point_anywhere = fold(step.name) in ENTRY_LINKS
+        # Nothing points here yet, so the step has no values. But if the predicate points only at other types, or is
+        # unknown, return no routes, which `_step` reports as an error.
+        may_point_anywhere = fold(step.name) in ENTRY_LINKS  # Such as `about`.
         if ref_shapes and not may_point_anywhere:
             return []
         if not step.of_type:
@@ -187,7 +191,7 @@ class Paths:
         return route
 
     def _expected_kind(self, types: Sequence[int], name: str) -> int:
-        """Return the kind of value that an unused predicate is defined to have, or `ANY_KIND` if that is open."""
+        """Return the kind of value that an unused predicate is defined to have, or `ANY_KIND` if it has none."""
         if predicate := self.snapshot.terms.find(name):
             for type in types:
                 kind = self.snapshot.shapes.kind(type, predicate)
@@ -198,7 +202,7 @@ class Paths:
     def _observation_step(self, step: PathStep) -> list[Route]:
         """Take the first step from a row that is an observation."""
         terms, row = self.snapshot.terms, self.scope.row
-        name = fold(step.name).lstrip("_")
+        name = fold(step.name).lstrip("_")  # As on a node, a built-in such as `at` may be written `_at`.
         shapes = [shape for shape in self.snapshot.shapes.all if shape.form == "observation"]
         if step.backward or name not in _OBSERVATION_STEPS:
             if any(shape.predicate == terms.find(name) for shape in shapes):

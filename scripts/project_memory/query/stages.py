@@ -45,9 +45,9 @@ class Stages:
         return f"c{len(self._row_values) - 1}"
 
     def add_reach(self, reach: Reach, form: Callable[[Route], str]) -> str:
-        """Add an expression's value, in the given form, as a row value.
+        """Add an expression's value as a row value. `form` gives a route's SQL, such as `reach.for_comparing`.
 
-        If it takes only one row of one table, that table is joined, which is faster than a subquery.
+        If the value is a column of one row in one table, that table is joined, which is faster than a subquery.
         """
         route = reach.routes[0]
         is_one_lookup = len(reach.routes) == 1 and len(route.tables) == 1 and route.is_column and not reach.has_several

@@ -43,6 +43,7 @@ class _Window:
         self.neighbours = turns_around(snapshot, turn.node, self.session)
 
     def share_for(self, distance: int) -> float:
+        """Return the share of the turn's score that goes to its neighbour at this distance."""
         is_reply = distance == 1 and "?" in self.turn.node.text
         return _SHARE_OF_A_REPLY if is_reply else _SHARE_BY_DISTANCE[distance]
 
@@ -58,6 +59,7 @@ def rank_turns(ranking: Ranking, candidates: list[Candidate], query: str, speake
         return candidates
     neighbour_ids = {id for window in windows for id in window.neighbours.values()}
     candidates_by_id = {candidate.node.id: candidate for candidate in (*candidates, *ranking.load_all(neighbour_ids))}
+    # Each turn's score for each term, by the turn's id.
     scores = {
         id: _own_scores(candidate) for id, candidate in candidates_by_id.items() if candidate.node.type == MESSAGE
     }
@@ -77,11 +79,12 @@ def rank_turns(ranking: Ranking, candidates: list[Candidate], query: str, speake
 
 
 def _own_scores(turn: Candidate) -> Scores:
-    """Return a copy of a turn's scores, lowered for the terms that occur only in its questions."""
+    """Return a copy of a turn's scores, lowered for each term that it only asks about, in a sentence ending in "?"."""
     text = turn.node.text
     scores = dict(turn.scores)
     if "?" not in text or not scores:
         return scores
+    # Split the text into sentences. Only the questions keep their closing mark.
     sentences = text[:READ_CHARACTERS].replace("? ", "?\n").replace(". ", "\n").replace("! ", "\n").splitlines()
     statements = [sentence for sentence in sentences if not sentence.endswith("?")]
     stated_tokens = set(tokens.tokens(" ".join(statements)))
@@ -99,7 +102,10 @@ def _add_share(scores: Scores, share: float, *, into: Scores) -> None:
 
 
 def _session_coverage(windows: list[_Window]) -> dict[int, float]:
-    """For each turn in a window, how well its whole session matches the query. The best session has 1."""
+    """Return, by the id of each turn in the windows, how well its whole session matches the query.
+
+    A session gets the sum of its best score for each term. The sums are scaled so that the best session has 1.
+    """
     windows = [window for window in windows if window.session]
     best_scores: dict[str, Scores] = {}
     for window in windows:
@@ -117,7 +123,7 @@ def _session_coverage(windows: list[_Window]) -> dict[int, float]:
 
 def _wording_boost(turn: Node, asks_when: bool, speakers: list[int]) -> float:
     """Favour a turn that names a time if the query asks when, and one in which a named person says "I"."""
-    turn_words = set(words(turn.text[:READ_CHARACTERS].replace("'", " ")))
+    turn_words = set(words(turn.text[:READ_CHARACTERS].replace("'", " ")))  # "I'm" gives "i" and "m".
     boost = 1.0
     # The ending "day" stands for Monday, Tuesday and so on.
     if asks_when and any(word in _TIME_WORDS or word.endswith("day") for word in turn_words):

@@ -26,10 +26,11 @@ _DATE_FORMS = (
 )
 _DATE = rf"(?ai)\b(?:{'|'.join(_DATE_FORMS)})\b"  # Any of those forms. The flags mean ASCII only, and in any case.
 _BARE_MONTH = rf"\b(?:in|of) ({'|'.join(MONTHS).title()})\b"  # A capitalised month, as in "in May".
-# A query with none of these is not searched for dates, which saves compiling the patterns. 19 and 20 start a year.
+# A query with none of these is not searched for dates, which saves compiling the patterns. "19" and "20" are there
+# because a year starts with one of them.
 _SIGNS_OF_A_DATE = ("19", "20", "yesterday", "last ", "this ", " ago", *MONTHS)
 _YEARS_BACK = 10  # A month that is named without a year stands for that month in each of this many years.
-_FIRST_FOUR_DIGIT_YEAR = 1000
+_FIRST_FOUR_DIGIT_YEAR = 1000  # `parse_time` reads only years of four digits.
 
 _OPENING_QUOTE = "\u201c"
 _CLOSING_QUOTE = "\u201d"
@@ -50,7 +51,7 @@ def phrases(text: str) -> list[list[str]]:
 
 
 def named_dates(text: str, snapshot: Snapshot) -> tuple[list[Span], str]:
-    """The periods that a query names, and the query without them."""
+    """Return the periods that a query names, and the query without its dates. A month with no year stays in it."""
     if not any(sign in text.lower() for sign in _SIGNS_OF_A_DATE):
         return [], text
     from project_memory.model.when import parse_time  # Slow to load, and most queries name no date.

@@ -17,7 +17,7 @@ _PART_SEPARATORS = r": |\n|\[redacted [^\]]*\]"
 
 
 class InstructionFiles:
-    """The instruction files as they are in this checkout. If `host` is given, `is_loaded` asks only about its files."""
+    """The instruction files in this checkout. With a `host`, `is_loaded` considers only the files that it reads."""
 
     def __init__(self, location: Location, host: str = "") -> None:
         if location.checkout:
@@ -25,7 +25,7 @@ class InstructionFiles:
         else:
             self._root = location.project or ""
         self._host = host
-        self._words_by_file: dict[str, str] = {}
+        self._words_by_file: dict[str, str] = {}  # A cache for `_words_of`.
         self._host_loads_file: dict[tuple[str, str], bool] = {}  # By file and host.
 
     def is_loaded(self, entry: Node) -> bool:

@@ -9,7 +9,10 @@ from project_memory.review.vocabulary import STALE
 
 
 def waiting_items(survey: Survey) -> list[ReviewItem]:
-    """Return an item for each record and each reason that it waits, in the order of `REASONS` and then newest first."""
+    """Return what waits for review, in the order of `REASONS` and then newest first.
+
+    A record that waits for two reasons has two items. Items that a person has chosen to keep are left out.
+    """
     found = []
     for name, reason in REASONS.items():
         for finding in sorted(reason.find(survey), key=lambda finding: finding.id, reverse=True):

@@ -34,7 +34,7 @@ class Effects:
         return self._commands
 
     def runs(self, patterns: Collection[str]) -> list[str]:
-        """Return the patterns that the call runs. One of several commands, such as `curl | sh`, needs them all."""
+        """Return the patterns that the call runs. A pattern such as `curl | sh` matches only if all its parts run."""
         if not patterns or not self.commands:
             return []
         matched = []
@@ -75,7 +75,7 @@ class Effects:
     def _parse(self, line: str) -> list[Command]:
         if not line:
             return []
-        from project_memory.scopes.shell import commands_in  # Calls of file tools need no shell parser.
+        from project_memory.scopes.shell import commands_in  # Imported late, since only shell calls need it.
 
         checkout = self._project.checkout
         return commands_in(line, self._folder, checkout.root if checkout else "")

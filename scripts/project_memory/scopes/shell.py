@@ -17,12 +17,13 @@ _ENDS_A_WORD = " \t\r;&|\n()<>"
 # The first match is taken, so `<<` must come before `<`.
 _REDIRECTIONS = ("<<<", "<<-", "<<", "<&", "<", "&>>", "&>", ">>", ">|", ">&", ">")
 _ESCAPES_IN_DOUBLE_QUOTES = ("\\$", "\\`", '\\"', "\\\\", "\\\n")  # Any other backslash there is literal.
+# The shell's own words that may stand before a command, as in `if ! make`.
 _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _DECLARATIONS = ("export", "local", "readonly", "declare")
 _UNKNOWN = "$?"  # Stands for a value that only running the line would tell.
-_DEEPEST = 20  # Subshells, substitutions and scripts within one another.
+_DEEPEST = 20  # How deeply nested subshells, substitutions and scripts are followed.
 _MOST_COMMANDS = 2000  # After so many, scripts within the line are no longer followed.
-_LONGEST_VALUE = 4096
+_LONGEST_VALUE = 4096  # A variable's value is cut off after this many characters.
 
 
 def commands_in(line: str, folder: str, repository: str = "") -> list[Command]:
@@ -60,11 +61,11 @@ class _Shell:
             words = words[1:]
         command = Command(words, self.folder)
         self.commands.append(command)
-        if not command.program or command.program in _DECLARATIONS:
+        if not command.program or command.program in _DECLARATIONS:  # `A=1` or `export A=1`.
             self._assign(words)
         elif command.program in ("cd", "pushd", "popd"):
             self._change_folder(command)
-        elif script := command.inline_script():
+        elif script := command.inline_script():  # As in `sh -c 'npm test'`.
             self.follow_script(script)
         elif self.depth < _DEEPEST:
             launched_words = command.launched_words()
@@ -79,7 +80,7 @@ class _Shell:
         return self.variables.get(name, os.environ.get(name))
 
     def output_of(self, command: Command) -> str:
-        """What a substitution gives, for the few commands that only name a program or a folder."""
+        """Return what `$(command)` expands to. That is known only for a few commands, such as `pwd` and `which npm`."""
         if command.words == ["pwd"]:
             return self.folder
         if command.words == ["git", "rev-parse", "--show-toplevel"] and self.repository:
@@ -163,7 +164,7 @@ class _Reader:
                 self.shell.follow_script(redirection.target)
             elif redirection.operator == "<":
                 command.inputs.append(redirection.target)
-            elif ">" in redirection.operator and redirection.operator != ">&":
+            elif ">" in redirection.operator and redirection.operator != ">&":  # `2>&1` names a stream, not a file.
                 command.outputs.append(redirection.target)
         self._words = []
         self._redirections = []
@@ -198,7 +199,7 @@ class _Reader:
             if command.is_shell_reading_input():
                 self.shell.follow_script(body)
             elif not redirection.is_quoted:
-                # The text is not needed, but reading it follows the substitutions in it.
+                # After an unquoted `<<EOF`, the shell runs any `$(...)` in the body. Reading the body records those.
                 _Reader(body, self.shell)._read_expanded(closer="")
         self._heredocs = []
 
@@ -210,7 +211,7 @@ class _Reader:
         words = [""]
         is_quoted = False
         while (character := self._peek()) and character not in _ENDS_A_WORD:
-            if self._skip("'") or self._skip("$'"):
+            if self._skip("'") or self._skip("$'"):  # Bash's `$'...'` is read like `'...'`.
                 words[-1] += self._read_until("'")
                 is_quoted = True
             elif self._skip('"'):
@@ -221,13 +222,14 @@ class _Reader:
             elif character in "$`" and is_assignment:  # An assigned value is not split into words.
                 words[-1] += self._read_expansion()
             elif character in "$`":
+                # The value is split at blanks, and its first piece continues the current word.
                 first, *others = self._read_expansion().split() or [""]
                 words[-1] += first
                 words += others
             else:
                 words[-1] += character
                 self.position += 1
-        if is_assignment and self._skip("("):  # The items of an array are no command.
+        if is_assignment and self._skip("("):  # Skip the items of an array, as in `files=(a b)`.
             self._read_until(")")
         return [word for word in words if word or is_quoted]
 
@@ -244,10 +246,11 @@ class _Reader:
             else:
                 pieces.append(character)
                 self.position += 1
-        self.position += 1
+        self.position += 1  # Pass the closing quote.
         return "".join(pieces)
 
     def _read_escape(self) -> str:
+        """Read a backslash, and return the character after it. An escaped line end only continues the line."""
         escaped = self.text[self.position + 1 : self.position + 2]
         self.position += 2
         return "" if escaped == "\n" else escaped

@@ -22,7 +22,7 @@ FILE_LIFETIME = 7 * DAY  # How long a file that nothing touches is kept.
 _FAILURES_FILE = "failures.jsonl"
 _FAILURES_KEPT = 20
 _BRIEF_LOST = "brief-lost"  # Noted among a context's shown ids when a compaction has dropped the brief.
-RECENT_PROMPTS_SUFFIX = "recent"  # Of the file in which `fingerprints` notes a session's last prompts.
+RECENT_PROMPTS_SUFFIX = "recent"  # Ends the name of the file in which `fingerprints` notes a session's last prompts.
 _LONGEST_CAUSE = 300
 _CLAIM_LIFETIME = 10 * SECOND
 _SESSION_IN_NAME = 60  # How many characters of a session's id a file's name may show.
@@ -92,14 +92,14 @@ class Scratch:
         return True
 
     def sweep(self) -> None:
-        """Remove expired claims, and whatever else has not been touched for a week."""
+        """Remove expired claims, and any other file that is untouched for a week, except the list of failures."""
         for path in files_in(self.folder):
             lifetime = _CLAIM_LIFETIME if path.endswith(".claim") else FILE_LIFETIME
             if _age(path) > lifetime and not path.endswith(_FAILURES_FILE):
                 remove_file(path)
 
     def note_failure(self, job: str, cause: str) -> None:
-        """Keep the latest cause for each job, with when it began to fail and how often."""
+        """Note that a job has failed. Each job has one line: its latest cause, since when it fails, and how often."""
         from project_memory.model import times
 
         failures = {failure["job"]: failure for failure in self.failures()}
@@ -192,6 +192,7 @@ def _age(path: str) -> int:
     from project_memory.model import times
 
     try:
-        return times.age(os.stat(path).st_mtime_ns // 1000)
+        written_at = os.stat(path).st_mtime_ns // 1000  # From nanoseconds to microseconds.
+        return times.age(written_at)
     except OSError:
         return 0

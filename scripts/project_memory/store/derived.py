@@ -6,7 +6,8 @@
 - `folded_terms` has the case-folded form of each term that is not ASCII.
 
 The statements here read the records with the ids from :first to :last. A `+` before a column, like NOT INDEXED, keeps
-SQLite from using an index that would be slower than reading that range of ids.
+SQLite from using an index that would be slower than reading that range of ids. CROSS JOIN makes SQLite read the tables
+in the order written.
 """
 
 from __future__ import annotations
@@ -27,7 +28,8 @@ UNBOUNDED_DECIMALS = 99  # Stands for "any number of decimals". A number with an
 # The next three SQL expressions are about the value of the fact, observation or attribute `r`. For a ref, this one is
 # the type of the node that it points at. For any other value it is 0.
 _TARGET_TYPE = f"CASE r.kind WHEN {REF} THEN (SELECT type FROM nodes WHERE id = r.value) ELSE 0 END"
-# The most digits after the point that any number in the group has.
+# The most digits after the point that any number in the group has. `spelling` is the number as it was written, or NULL
+# if that is how SQLite prints `value`.
 _MOST_DECIMALS = f"""
 max(CASE WHEN r.kind != {NUMBER} OR typeof(r.value) = 'integer' THEN 0
          WHEN r.spelling LIKE '%e%' THEN {UNBOUNDED_DECIMALS}
@@ -40,7 +42,10 @@ _MOST_DIGITS = f"coalesce(length(CAST({_LARGEST_NUMBER} AS INTEGER)), 0)"
 
 
 def _reading_shapes(form: str) -> str:
-    """Return the SELECT for the shapes of the new facts or observations. `form` is "fact" or "observation"."""
+    """Return the SELECT for the shapes of the new facts or observations. `form` is "fact" or "observation".
+
+    Internal predicates, such as a node's name, get no shape. They have the ids up to LAST_INTERNAL_PREDICATE.
+    """
     table = f"{form}s"
     return f"""
     SELECT node.type, {NO_LINK} AS via, r.predicate, '{form}' AS role, r.kind, {_TARGET_TYPE} AS target_type,

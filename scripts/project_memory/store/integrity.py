@@ -2,6 +2,8 @@
 
 A check is a pair of strings: a description of a fault, and the SQL that follows `SELECT count(*) FROM` to count the
 rows which have that fault.
+
+In the SQL, CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using an index on it.
 """
 
 from __future__ import annotations
@@ -57,6 +59,7 @@ def merge_problems(db: sqlite3.Connection) -> list[str]:
 
 def _merge_checks() -> Iterator[tuple[str, str]]:
     """Yield the checks for what a merge could get wrong. `lapsed` is a view of the ids that no longer count."""
+    # `folded` is a key without case. It is NULL if that is the same as the key.
     yield (
         "keys that are held twice",
         "(SELECT 1 FROM nodes WHERE id NOT IN lapsed GROUP BY coalesce(folded, key) HAVING count(*) > 1)",
@@ -72,6 +75,7 @@ def _merge_checks() -> Iterator[tuple[str, str]]:
         # The EXISTS lets SQLite skip the table if there are no twins at all.
         yield f"{table} that belong to a duplicate", f"{table} WHERE EXISTS {twin_ids} AND ({points_at_a_twin})"
 
+    # A lapse's `until` is a record's id, and not a time. NEVER there means that nothing has undone the lapse.
     voided_ids = f"""(SELECT lapse.record FROM lapses lapse CROSS JOIN corrections void ON void.id = lapse.cause
                       WHERE lapse.until = {NEVER} AND +void.act = 'void')"""
     for table, owner in _OWNER_COLUMNS.items():
@@ -80,7 +84,7 @@ def _merge_checks() -> Iterator[tuple[str, str]]:
             f"{table} WHERE {owner} IN {voided_ids} AND id NOT IN lapsed",
         )
 
-    # An erasure without a `field` is one of whole records.
+    # An erasure covers the ids from `target` to `through`. If it has no `field`, it erases those records whole.
     for table, content in _CONTENT_COLUMNS.items():
         yield (
             f"erased {table} that still have content",
@@ -112,7 +116,9 @@ def _pointer_checks() -> Iterator[tuple[str, str]]:
         "terms CROSS JOIN attributes ON predicate = terms.id AND owner >= ?"
         " WHERE owner NOT IN (SELECT id FROM nodes) AND owner NOT IN (SELECT id FROM links)",
     )
+    # `through` is the last id that a correction applies to.
     yield "corrections of later records", "corrections WHERE id >= ? AND through >= id"
+    # An amendment must point at the event's first version.
     yield (
         "amendments of amendments",
         "nodes n WHERE id >= ? AND (SELECT amends FROM nodes WHERE id = n.amends) IS NOT NULL",

@@ -10,7 +10,7 @@ from project_memory.model.errors import Invalid, suggest
 from project_memory.model.times import Zone
 from project_memory.store.connection import scalar
 
-MAX_BUDGET = 9500  # Agent hosts cut off the text that a hook adds at 10,000 characters.
+MAX_BUDGET = 9500  # A little under the 10,000 characters at which hosts cut off a hook's text.
 _MOST_DIGITS = 9  # More than any setting needs. A longer number is refused before it is converted.
 
 
@@ -65,7 +65,7 @@ SETTINGS = {
 
 
 class State:
-    """Named text values, grouped in areas. Changes need an open `Transaction`."""
+    """The table `state`: text values, each under an area and a name. Changes need an open `Transaction`."""
 
     def __init__(self, db: sqlite3.Connection) -> None:
         self.db = db

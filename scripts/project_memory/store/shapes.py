@@ -2,7 +2,7 @@
 
 Nobody has to declare a schema. Instead, the table `shapes` has a row for each way in which a predicate has been used,
 such as "a service has the fact `port`, which is a number". Types and predicates are given as term ids. An attribute may
-belong to a link instead of a node, and a shape's `link_predicate`, or `via` for short, then names that link.
+belong to a link instead of a node. A shape's `link_predicate`, or `via` for short, is then that link's predicate.
 """
 
 from __future__ import annotations
@@ -120,12 +120,13 @@ class Shapes:
         if only_if_used or not shapes:
             return None
 
-        # The predicate has had several kinds, and no value is live. Text fits them all, except for refs.
+        # The predicate has had several kinds, and no value is live. Text fits any mix without refs. For a mix with
+        # refs, the kind that was used first stays.
         return shapes[0].kind if values.REF in all_kinds else values.TEXT
 
     def many_predicates(self, type: int) -> list[int]:
-        """The predicates of which a node of this type may hold several values at once."""
-        # A definition's name ends in the predicate's: it is `port` or `service.port`.
+        """The predicates of which a node of this type may hold several values at once. ALIAS always is one."""
+        # A definition is named `port` or `service.port`, so the last part is the predicate's name.
         names = [name.split(".")[-1] for name, spec in self.predicates.items() if spec.get("many")]
         candidates = set(self.reader.terms.find_all(names))
         return [ALIAS, *(predicate for predicate in candidates if self.spec(type, predicate).get("many"))]
@@ -134,7 +135,7 @@ class Shapes:
         """Return the FROM and WHERE clauses that select the live values of a shape.
 
         The caller's SELECT can use `r` for the link, fact, observation or attribute, and `n` for the node that has it.
-        A `+` before a column keeps SQLite from using an index on it.
+        CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using an index on it.
         """
         live = self.reader.live
         where = f"r.predicate = {shape.predicate} AND +n.type = {shape.type}"
@@ -195,6 +196,7 @@ class Shapes:
         return self._is_entity[type]
 
     def _is_entity_now(self, type: int) -> bool | None:
+        """Like `is_entity` with `only_if_used`, but without the cache."""
         name = fold(self.reader.terms[type])
         if name in ENTITY_TYPES:
             return True

@@ -20,10 +20,11 @@ if TYPE_CHECKING:
 
     Converters = dict[str, Callable[[Json], Json]]
 
+# A noun is the sort of a record, such as "fact". A line has it in the field "record".
 CLASS_BY_NOUN = {cls.NOUN: cls for cls in RECORD_CLASSES}
 FIELDS_BY_NOUN = {cls.NOUN: fields.record_fields(cls) for cls in RECORD_CLASSES}
 # Selects the attributes of a range of records. Their index starts with the predicate, so going through every term lets
-# SQLite use it.
+# SQLite use it. CROSS JOIN makes SQLite read `terms` first.
 _ATTRIBUTES_SQL = f"""
     SELECT attribute.owner, {", ".join(f"attribute.{name}" for name in fields.ATTRIBUTE_FIELDS)}
     FROM terms term CROSS JOIN attributes attribute ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?
@@ -71,7 +72,8 @@ class LineReader:
                 line["value"] = self._permanent_id(line["value"])
             elif line["kind"] == "instant":
                 line["value"] = fields.time_text(line["value"])
-        if "folded" in line and line["folded"] == fold(line["key"]):  # `RowWriter` can work it out from the key.
+        # "folded" is the key without case. It is left out if `RowWriter` can work it out from the key.
+        if "folded" in line and line["folded"] == fold(line["key"]):
             del line["folded"]
         return line
 
@@ -108,7 +110,7 @@ class RowWriter:
     def add(self, id: int, line: JsonObject) -> None:
         """Append a line as the row `id`.
 
-        The caller must have removed the line's "id", and this removes other fields.
+        The line must have no field "id". It is changed in place: its "record" and "attributes" are removed.
         """
         out = self.out
         out.last_id = id

@@ -4,7 +4,7 @@ A line is one record as a JSON object, as in an export. Its "id" is a permanent 
 and its place in that write. A plain `id` in the code is a row number in this copy.
 
 A line that amends, erases or supersedes also has a "seen" list: the earlier changes to the same event that its author
-had. That is how a merge tells concurrent changes from successive ones.
+knew of. That is how a merge tells concurrent changes from successive ones.
 """
 
 from __future__ import annotations
@@ -38,7 +38,8 @@ class Original:
     @classmethod
     def empty(cls, write: Write) -> Original:
         """Return the original of a stored write, with no lines yet."""
-        return cls(write.uid, write.date, write.last - write.id, write.fields())
+        # A write's records have the ids after its own, up to `last`.
+        return cls(write.uid, write.date, size=write.last - write.id, about=write.fields())
 
     def writes_pointed_at(self) -> set[str]:
         """Return the uids of the writes whose records this write refers to."""
@@ -89,8 +90,9 @@ def names_a_range(line: JsonObject) -> bool:
 
 
 def has_seen_list(line: JsonObject) -> bool:
-    """Whether the line amends, supersedes or erases. A tombstone that a copy added by itself has no list."""
+    """Whether the line is of a sort that has a "seen" list: one that amends, supersedes or erases."""
     if is_tombstone(line):
+        # An IMPLIED tombstone has no list. A merge wrote it, to erase what another copy added to an erased record.
         return line.get("source") != merges.IMPLIED
     return "amends" in line or (line["record"] == "link" and line["predicate"] == "supersedes")
 
@@ -182,10 +184,14 @@ class Originals:
         self._cached_lines.update(self.lines(ids.start, ids.stop - 1))
 
     def lines(self, first: int, last: int) -> dict[int, JsonObject]:
-        """Return {id: original line} for the records `first` to `last`: with no key suffixes, and with "seen" lists."""
+        """Return {id: original line} for the records `first` to `last`.
+
+        This undoes what merges did to the rows, and works out the "seen" lists, which rows do not store.
+        """
         lines = self._reader.lines(first, last)
         for id, line in lines.items():
             if merging.SUFFIX_MARK in line.get("key", ""):
+                # A merge adds a suffix to a key that clashes. It is made from the uid of the node's first write.
                 uid, _ = split(line.get("amends") or line["id"])
                 line["key"] = line["key"].removesuffix(merging.suffix_for(uid))
             if has_seen_list(line):
@@ -193,13 +199,16 @@ class Originals:
                 earlier = earlier_changes(self.snapshot, id, line, pointed_at)
                 line["seen"] = sorted(map(self.ids.permanent, earlier))
         for note in merges.between(self.snapshot.db, first, last):
-            if note.kind == merges.WRITTEN:
+            if note.kind == merges.WRITTEN:  # The note has the author's values of fields that a merge changed.
                 _restore_original_fields(lines[note.record], json.loads(note.detail or "{}"))
         return lines
 
 
 def _reference_key(holder: JsonObject, name: str) -> str:
-    """Return a reference's key in a WRITTEN note: "PLACE ITEM" for an attribute, or else the field's name."""
+    """Return the key under which a WRITTEN note keeps a reference: "PLACE ITEM" for an attribute, or else `name`.
+
+    Here PLACE is the attribute's position in its record, and ITEM the value's position in the attribute's list.
+    """
     is_attribute = "place" in holder
     return f"{holder['place']} {holder['item']}" if is_attribute else name
 

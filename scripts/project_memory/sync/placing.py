@@ -26,7 +26,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# The types whose keys are running numbers, so that two nodes with one key are unrelated. A process's cases are too.
+# The types whose keys end in a running number. Each copy counts by itself, so two nodes with one key are unrelated.
 _COUNTED_TYPES = (PARAGRAPH, SECTION, COMMENT, RESOLUTION, REVISION, MOVE, EXCEPTION, RULING)
 # The fields that tie a record to a node, so that it is void while the node is.
 _OWNER_FIELDS = ("amends", "subject", "event", "target", "amendment", "value")
@@ -68,7 +68,7 @@ class Placer:
                 self._compare_node(start + place, line, write, is_case=line["id"] in case_ids)
         for place, line in lines:
             self._add_record(start + place, line)
-        if missing := write.size - len(lines):
+        if missing := write.size - len(lines):  # Some of the write's records, such as private ones, are not here.
             merges.add(self.db, start, merges.PARTIAL, detail=str(missing))
         self.appender.last_id = start + write.size
         self.appender.close(write.uid, write.date, *[write.about.get(name) for name in WRITE_FIELDS])
@@ -87,7 +87,7 @@ class Placer:
             return
         self.contested_keys.add(line["key"])
         _, _, end_of_key = line["key"].rpartition(":")
-        is_numbered_case = is_case and end_of_key.isdigit()
+        is_numbered_case = is_case and end_of_key.isdigit()  # A key such as `refund:1` has a running number too.
         if line["type"] in _COUNTED_TYPES or is_numbered_case:
             merges.add(self.db, id, merges.AUTO_NUMBERED)
             return
@@ -155,19 +155,19 @@ class Placer:
         if is_twin or has_void_owner:
             self.appender.flush()  # `lapses` needs the row to be in the database.
         if is_twin:
-            lapses.stop_twin(self.db, id)
+            lapses.stop_twin(self.db, id)  # Gives the twin a lapse, so that it no longer counts.
         if has_void_owner:
             was_stopped = lapses.stop_latecomer(self.db, id)
             if was_stopped:
                 merges.add(self.db, id, merges.LATE)
         if causes_lapses:
-            self.appender.settle(id)
+            self.appender.settle(id)  # Adds the lapses that this record causes.
             self._is_void.clear()
 
     def _add_notes(self, id: int, original: JsonObject, line: JsonObject, pointed_at: dict[str, int]) -> None:
         """Note what the merge finds or changes at a record. `line` is the redirected copy of `original`."""
         is_link_of_a_twin = line["record"] == "link" and line["event"] != original["event"]
-        if is_link_of_a_twin and "amendment" not in line:
+        if is_link_of_a_twin and "amendment" not in line:  # Only the links of an event's first version are compared.
             self._compare_link(id, line, pointed_at["event"])
         if "amends" in line:
             self._note_suffixed_key(pointed_at["amends"])
@@ -177,15 +177,14 @@ class Placer:
             merges.add(self.db, id, merges.WRITTEN, detail=json.dumps(original_fields))
 
     def _note_suffixed_key(self, root: int) -> None:
-        """If an amended event has a suffix, have its key assigned again, since the new version arrives with the plain
-        key.
-        """
+        """Mark an amended event's key as contested if a merge gave it a suffix, which the new version lacks."""
         if merges.has_note(self.db, root, merges.SUFFIXED):
             self.contested_keys.add(merging.plain_key(self.snapshot, self.snapshot.exact_node(root)))
 
     def _compare_link(self, id: int, line: JsonObject, event: int) -> None:
-        """Note a twin's link as a twin too, if `event`, which stands for the twin, has the same link from an earlier
-        write.
+        """Note a link as a twin if `event` has the same link from an earlier write.
+
+        The link was written on a twin, and `event` is the record that stands for that twin.
         """
         for link in self.snapshot.links_from(event):
             if link.id < self.appender.write_id and self._says_the_same(line, link.id):

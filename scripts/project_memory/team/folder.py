@@ -37,7 +37,7 @@ class TeamFolder:
         self.path_in_repository = FOLDER  # Its path from the root of the repository.
         self.path = os.path.join(project, FOLDER)
         if checkout:
-            # From a linked worktree, `project` may be the project's folder in the main worktree.
+            # In a linked worktree, `project` may point into the main worktree. Use the same place in this worktree.
             top = checkout.root if _is_inside(project, checkout.root) else checkout.main
             self.path_in_repository = os.path.relpath(self.path, top).replace(os.sep, "/")
             self.path = os.path.join(checkout.root, self.path_in_repository)
@@ -49,7 +49,7 @@ class TeamFolder:
     def months(self) -> list[str]:
         """Return the paths of the months' folders.
 
-        Links are never followed, since a repository could aim one anywhere.
+        Symbolic links are never followed, since one that was committed could point anywhere.
         """
         if os.path.islink(self.path):
             return []
@@ -66,9 +66,7 @@ class TeamFolder:
         return os.path.join(self.path, *name.split("/"))
 
     def stamp(self) -> str:
-        """Return a text that changes whenever the default branch moves, or a file appears in the folder
-        or leaves it.
-        """
+        """Return a text that changes whenever the default branch moves, or the folder gains or loses a file."""
         parts = [self.path, *(str(os.stat(month).st_mtime_ns) for month in self.months())]
         if self.checkout and self.has_reftable:
             parts += read_bytes(self._reftable_list).decode("ascii", "replace").split()
@@ -101,7 +99,8 @@ class TeamFolder:
                 if packed is None:
                     packed = read_bytes(os.path.join(git_folder, "packed-refs"))
                 content = _packed_ref(packed, ref)
-            if content.isalnum():  # It is a commit's id.
+            is_commit_id = content.isalnum()
+            if is_commit_id:
                 return Branch(ref, content)
         return None
 
@@ -113,7 +112,7 @@ def team_folder(location: Location) -> TeamFolder | None:
         return None
     checkout = location.checkout
     if checkout is None or not _holds_project(checkout, project):
-        checkout = find_checkout(project)
+        checkout = find_checkout(project)  # The command was run outside the project's repository.
     return TeamFolder(project, checkout)
 
 
@@ -138,6 +137,7 @@ def _remotes(git_folder: str) -> list[str]:
     """Return the remotes that may be the team's: a clone's only remote, whatever its name, or else the usual two."""
     remotes_folder = os.path.join(git_folder, "refs", "remotes")
     names = [os.path.basename(path) for path in files_in(remotes_folder)]
+    # `git clone` creates refs/remotes/NAME/HEAD for the remote that was cloned.
     if len(names) == 1 and os.path.exists(os.path.join(remotes_folder, names[0], "HEAD")):
         return names
     return ["origin", "upstream"]

@@ -2,7 +2,7 @@
 
 The page can show any day, so a card holds the record's whole history. The card, and each fact in it, has these fields:
 
-    start, end   The ticks between which it is in force. `spans.py` explains ticks.
+    start, end   The ticks between which it is in force. Ticks are the page's units of time: see `spans.py`.
     at           Its start, as text to show.
     said         The index of its origin (who said so, and why) in `Origins.all`.
     ended        How and when it ended, if it ever does.
@@ -50,6 +50,7 @@ class Cards:
         self.link_targets: set[int] = set()  # The ids of the nodes that the cards so far link to.
         self.incomplete_roots: set[int] = set()  # The nodes whose cards lack some of their links or facts.
         self._text_only_ids: set[int] = set()  # The events that are known to have no link, fact or attribute.
+        # A shape has a `link_predicate` if it describes an attribute of a link.
         self._link_predicates_with_attributes = {shape.link_predicate for shape in self.snapshot.shapes.all}
         # For each type, the predicates of which it has observations. The inner dictionary serves as an ordered set.
         self._observed_predicates: dict[int, dict[int, None]] = {}
@@ -98,7 +99,7 @@ class Cards:
         self.link_targets.update(link.target for link in links[:MOST_LINKS])
         attrs = {name: as_text(value) for name, value in snapshot.attrs(event).items()}
         if event.is_entry:
-            # The attribute holds checksums. `Present.of_entry` adds citations in a readable form.
+            # This attribute is mostly checksums. The page gets readable citations from `Present.of_entry` instead.
             attrs.pop(CITED_CODE_ATTRIBUTE, None)
         # An event of a project's own type is pending if it is `for` someone.
         is_pending = not event.is_entry and any(link.predicate == FOR for link in links)
@@ -136,9 +137,12 @@ class Cards:
         return fields
 
     def _ending_fields(self, ending: Ending) -> JsonObject:
-        """Describe an ending. `by` is the key of the event that caused it. A correction gives `said` and `id`."""
+        """Return the card's field `ended`.
+
+        If an event caused the ending, `by` is its key. If a correction did, `said` and `id` are its origin and id.
+        """
         zone = self.snapshot.zone
-        # A fact that ran out is shown with the last day on which it held, as the person gave that.
+        # A fact RAN_OUT if it reached its `--until`. Show the last day on which it held, and not the day after.
         at = zone.until(ending.at) if ending.status == RAN_OUT else zone.short(ending.at)
         fields: JsonObject = {"status": ending.status, "at": at}
         cause = self.snapshot.record(ending.record) if ending.record else None
@@ -212,10 +216,10 @@ class Cards:
         due_values = self.snapshot.attributes(node.id).get(DUE)
         if not due_values:
             return {}
-        last_instant_in_time = deadline(self.snapshot, due_values[0].kind, due_values[0].stored)
-        if last_instant_in_time is None:
+        due_at = deadline(self.snapshot, due_values[0].kind, due_values[0].stored)  # The last instant that is not late.
+        if due_at is None:
             return {}
         return {
-            "due": self.snapshot.zone.short(last_instant_in_time),
-            "overdueFrom": self.spans.tick(last_instant_in_time + 1),
+            "due": self.snapshot.zone.short(due_at),
+            "overdueFrom": self.spans.tick(due_at + 1),
         }

@@ -62,7 +62,7 @@ class Batch:
     def as_program(self) -> Iterator[None]:
         """Mark the records added inside the `with` block as the program's own work.
 
-        The checks on an agent's records, in `reserved` and `posing`, skip them.
+        The modules `reserved` and `posing`, which limit what an agent may write, do not check those records.
         """
         first = self.appender.last_id + 1
         yield
@@ -92,7 +92,7 @@ class Batch:
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
         """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
         at = self.at(draft)
-        # A period that contains `last`, such as the same day without a time of day, is taken to mean `last`.
+        # The draft may name a period that contains `last`, such as "today" when `last` was at noon. That means `last`.
         if draft.at and at < last <= self.span(draft.at).last:
             return last
         if at > self.now:

@@ -20,7 +20,7 @@ from project_memory.writing.batch import Batch
 
 _SHORTEST_WORD = 3  # Shorter words are mostly stop words of some language. A number counts at any length.
 # The list is shown in the order of these ranks, lowest first.
-_RANK_OF_PERSONAL_ENTRY = 0  # A decision, convention or preference.
+_RANK_OF_PERSON_ONLY_ENTRY = 0  # A decision, convention or preference.
 _RANK_OF_OTHER_NODE = 1
 _RANK_OF_OTHER_RECORD = 2  # Such as a fact or a link.
 
@@ -37,12 +37,14 @@ def list_for_review(batch: Batch) -> None:
     before_write = snapshot.at(snapshot.as_of, last_known_id=write_id)
     for id in effects.maybe_displaced(snapshot, write_id):
         is_node = snapshot.type_of(id) is not None
-        if is_node:  # An ending points at an event's first version, but what it displaces is the latest version.
+        if is_node:
+            # The id may be that of an event's first version. List the version that was current before this write.
             root = snapshot.exact_node(id).root
             id = before_write.node(root).id
         change = overruled.find_unsettled(snapshot, id)
         if change is None:
             continue
+        # A write's records have the ids after its own.
         is_due_to_this_write = all(cause.id > write_id for cause in change.causes)
         if is_due_to_this_write and _needs_review(batch, change):
             state.put(OVERRULED, str(id), _rank(snapshot, change.record))
@@ -62,7 +64,7 @@ def _needs_review(batch: Batch, change: Overruled) -> bool:
     snapshot = batch.snapshot
     record = change.record
     type = snapshot.terms[snapshot.subject_of(record).type]
-    if type in (SKILL_TYPE, LEDGER_TYPE):  # A skill's changes are shown in its ledger instead.
+    if type in (SKILL_TYPE, LEDGER_TYPE):  # A skill keeps its own log of changes instead.
         return False
     newest_cause = change.causes[0]
     if type == "handoff" and isinstance(newest_cause, Link):
@@ -77,6 +79,7 @@ def _needs_review(batch: Batch, change: Overruled) -> bool:
     if not is_a_persons_record:
         return False
     quote = quoting_record.quote
+    # The person typed the quote if it is among this session's prompts, or if it was verified when it was stored.
     is_verified = batch.caller.evidence(quote) == "verified" or quoting_record.evidence == "verified"
     return not (is_verified and mentions(quote or "", _wording(snapshot, record)))
 
@@ -113,7 +116,7 @@ def _meaningful_words(text: str) -> set[str]:
     for word in all_words:
         is_long_enough = len(word) >= _SHORTEST_WORD or word.isdigit()
         if is_long_enough and word not in STOP_WORDS:
-            stems.add(stem(word) if word.isascii() else word)
+            stems.add(stem(word) if word.isascii() else word)  # `stem` knows only English.
     character_pairs = set()
     for word, next_word in zip(all_words, all_words[1:]):
         if is_unspaced(word[0]) and is_unspaced(next_word[0]):
@@ -124,4 +127,4 @@ def _meaningful_words(text: str) -> set[str]:
 def _rank(snapshot: Snapshot, record: Record) -> int:
     if not isinstance(record, Node):
         return _RANK_OF_OTHER_RECORD
-    return _RANK_OF_PERSONAL_ENTRY if snapshot.terms[record.type] in PERSON_ONLY_TYPES else _RANK_OF_OTHER_NODE
+    return _RANK_OF_PERSON_ONLY_ENTRY if snapshot.terms[record.type] in PERSON_ONLY_TYPES else _RANK_OF_OTHER_NODE

@@ -1,4 +1,4 @@
-"""The type stage: it reads each given value as the kind of value that its predicate holds, such as a number.
+"""Reads each given value as the kind of value that its predicate holds, such as a number. This is a write's type stage.
 
 A predicate's kind comes from its definition, or else from its first value.
 """
@@ -40,6 +40,7 @@ class Slot:
         self.predicate = resolver.term(name, "predicate")
         terms = batch.snapshot.terms
         shapes = batch.snapshot.shapes
+        # NO_LINK is 0, so it drops out of the name.
         self.name = ".".join(terms[term] for term in (type, via, self.predicate) if term)
         is_new_on_type = not via and not shapes.of(type, self.predicate)
         if is_new_on_type and fold(self.name) in definitions(batch.snapshot, "state"):
@@ -61,6 +62,7 @@ class Slot:
             value = self.typed(given)
             if self.allowed:
                 self._check_allowed(value)
+            # A ref is not cached, since the node that a name stands for can change during the write.
             if len(self._cached) < _MOST_CACHED_VALUES and value.kind != values.REF:
                 self._cached[cache_key] = value
         return value
@@ -104,7 +106,7 @@ class Slot:
         return Refused(f"{self.name} is {_KIND_PHRASES[kind]}, and {shown} is not", hint)
 
     def _cleaned(self, given: object) -> object:
-        """Return the value with its secrets masked. Unchanged text keeps its class, which says how it may be read."""
+        """Return the value with its secrets masked. Unchanged text keeps its class: str, Number or Untyped."""
         if not isinstance(given, str):
             return given
         cleaner = self.batch.cleaner
@@ -118,8 +120,8 @@ class Slot:
         kind = values.guess_kind(given, self.batch.zone)
         if kind != values.TEXT or not isinstance(given, str) or len(given) > _LONGEST_GUESSED_REF:
             return kind
-        # Looking ahead takes a pass over the whole file, so it is done only for text that looks like a key:
-        # `service:api` does, but "Note: see below" and "https://example.org" do not.
+        # In an import, a later line of the file may declare the key. Looking ahead for that takes a pass over the whole
+        # file, so it is done only for text like `service:api`, and not for "Note: see below" or "https://example.org".
         prefix, _, rest = given.partition(":")
         looks_like_a_key = prefix.replace("-", "_").isidentifier() and rest != "" and not rest.startswith((" ", "/"))
         return values.REF if self.resolver.keyed(given, look_ahead=looks_like_a_key) else kind

@@ -42,7 +42,7 @@ def define_process(call: Call) -> Reply:
     from project_memory.processes.checking import read_spec
 
     path = call.path("file")
-    if len(call.values("file")) != 1 or not path:
+    if len(call.values("file")) != 1 or not path:  # FILE and --file share this name.
         raise call.command.error("give one FILE, or - for standard input")
     if path.lstrip().startswith("{"):  # The argument is the JSON itself.
         spec = read_spec(call.required("file"), file="the process")
@@ -59,14 +59,14 @@ def start(call: Call) -> Reply:
 
     process start refund refund:1 --name 'Double charge' --set amount=250
     """
-    if len(call.values("key")) > 1:
+    if len(call.values("key")) > 1:  # KEY and --key share this name.
         raise call.command.error("the key is given twice")
     draft = _draft_with_facts(call)
     draft.key = call.text("key")
     draft.name = call.text("name")
 
     def job(writer: Writer) -> Outcome:
-        if about := call.text("about"):
+        if about := call.text("about"):  # A case is an entity, so --about is stored as a fact and not as a link.
             draft.facts = {"about": writer.node(about).key, **draft.facts}
         return moving.start(writer, call.required("process"), draft)
 
@@ -138,7 +138,7 @@ def migrate(call: Call) -> Reply:
 
     attribution = attribution_of(call)
     mapping = call.pairs("map")
-    version = call.number("version", default=0) or None  # Versions are numbered from 1.
+    version = call.number("version", default=0) or None  # Versions start at 1, so 0 means that none was named.
     with writer_for(call) as writer:
         outcome, migrated = migration.migrate(writer, call.required("ref"), mapping, version, attribution)
         outcome.notes += _migration_notes(migrated)
@@ -157,7 +157,7 @@ def status(call: Call) -> Reply:
     """
     snapshot = call.snapshot()
     ref = call.required("ref")
-    versions, case = process_or_case(snapshot, ref)
+    versions, case = process_or_case(snapshot, ref)  # `case` is None if `ref` names a process.
     if call.has("version") and case:
         raise call.command.error("--version goes with a process's name, since a case has its own")
     if case:

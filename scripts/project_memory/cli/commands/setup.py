@@ -86,7 +86,7 @@ def install(call: Call) -> Reply:
         for target in targets:
             installer.install(target, shared=call.has("shared"))
             lines.append(f"installed {target}")
-    # The installed copy runs `setup`, so that must come after installing, but before uninstalling.
+    # `setup` is run by the installed copy, so it comes after installing, but before uninstalling.
     if project and installer.script_in(targets[0]).exists():
         lines.append(_run_setup(call, targets[0], project))
     if call.has("uninstall"):
@@ -138,5 +138,5 @@ def _run_setup(call: Call, target: Path, project: str) -> str:
 def _check_text(check: Check) -> str:
     text = f"{check.status:<5} {check.name}: {one_line(check.detail)}"
     if check.fix:
-        text += f"\n      fix: {check.fix}"
+        text += f"\n      fix: {check.fix}"  # Indented to line up with the check's name.
     return text

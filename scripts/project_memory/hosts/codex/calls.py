@@ -49,7 +49,8 @@ class Call:
     def __init__(self, payload: Json) -> None:
         self.id: str = payload["call_id"]
         self.tool: str = "local_shell" if payload["type"] == "local_shell_call" else payload["name"]
-        self.is_built_in = not payload.get("namespace") and "__" not in self.tool  # An MCP tool has one or the other.
+        is_mcp_tool = bool(payload.get("namespace")) or "__" in self.tool
+        self.is_built_in = not is_mcp_tool
         self.input: str = payload.get("input") or ""  # The patch of PATCH_TOOL, or the script of SCRIPT_TOOL.
         self._payload = payload
 
@@ -89,7 +90,7 @@ class Output:
     def __init__(self, payload: Json) -> None:
         whole_text = text_of(payload["output"])
         self.running_process_id = ""  # If the command is still running, the id by which the model polls it.
-        if whole_text.startswith('{"output"'):
+        if whole_text.startswith('{"output"'):  # The JSON object of the oldest releases.
             fields = json.loads(whole_text)
             self.text: str = fields["output"]
             self.outcome = transcript.outcome_of(fields["metadata"]["exit_code"])

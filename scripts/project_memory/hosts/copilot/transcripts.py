@@ -52,9 +52,9 @@ class CopilotTranscript(JsonLinesTranscript):
             return [self._call(data)]
         elif kind == "tool.execution_complete":
             return [_result(data)]
-        elif entry.get("agentId"):  # A subagent's event. Its tool calls count, but its messages do not.
-            return []
-        elif kind == "user.message" and data.get("source") in (None, "user"):
+        elif entry.get("agentId"):
+            return []  # Only a subagent's events have this id. Its tool calls count, but its messages do not.
+        elif kind == "user.message" and data.get("source") in (None, "user"):  # Any other source is not the person.
             return person_message(entry["id"], data["content"])
         elif kind == "assistant.message" and data["content"].strip():
             return [TranscriptItem(transcript.AGENT, entry["id"], data["content"].strip())]
@@ -79,7 +79,7 @@ def _result(data: Json) -> TranscriptItem:
         return TranscriptItem(transcript.RESULT, data["toolCallId"], error, outcome=transcript.REJECTED)
     content = data["result"]["content"]
     output, exit_code = read_command_output(content)
-    has_shell_status = output != content
+    has_shell_status = output != content  # They differ if a status such as `<shellId: 0 ...>` was cut off.
     is_unfinished_command = content.startswith("<command ")  # Such as one that goes on in the background.
     if "shellExecution" in data:
         outcome = transcript.outcome_of(data["shellExecution"].get("exitCode"))

@@ -6,8 +6,8 @@ import json
 from pathlib import Path
 
 from project_memory import resources
+from project_memory.hosts import hook_settings
 from project_memory.hosts.hook_lines import BRIEF, HOOK, REMINDER, HookProgram, hook_line
-from project_memory.hosts.hook_settings import server_part
 from project_memory.hosts.shells import CMD, Shell, powershell
 from project_memory.hosts.user_level import UserLevelWiring
 from project_memory.hosts.wiring import SERVER_NAME, FilePart, WiringPart, WiringRequest, text_of_file
@@ -29,8 +29,9 @@ class OpenCodeWiring(UserLevelWiring):
         return FilePart(path, source.replace(_HOOKS_PLACEHOLDER, json.dumps(hooks, indent=2)))
 
     def server_part(self, request: WiringRequest) -> WiringPart:
+        # OpenCode takes the program and its arguments as one list.
         command = [request.server.get("command"), *request.server.get("args", [])]
-        return server_part(request.root / _CONFIG, {"type": "local", "command": command}, section="mcp")
+        return hook_settings.server_part(request.root / _CONFIG, {"type": "local", "command": command}, section="mcp")
 
     def can_deny(self, path: Path) -> bool:
         """Whether the plugin at `path` handles the event before a tool call, which guards need."""

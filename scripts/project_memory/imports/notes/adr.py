@@ -55,6 +55,7 @@ class DecisionRecord:
         self.parsed_status = Status(status_text, self._relations_text(labels))
         self.status = self.parsed_status.name
         self.warnings = [
+            # To end a record is to supersede or deprecate it.
             f"{sentence!r} does not plainly end a whole record, so it ends none"
             for sentence in self.parsed_status.unclear_sentences
         ]
@@ -93,6 +94,7 @@ class DecisionRecord:
 
     def _relations_text(self, labels: dict[str, str]) -> str:
         """Return the section "Links" and labels such as `Supersedes:`, which may name other records."""
+        # The colon is left out, so that each reads as a phrase: "supersedes ADR-3".
         labelled_lines = [f"{label} {value}" for label, value in labels.items() if label not in _BASIC_FIELDS]
         return "\n".join([joined(self.file.markdown.section("links")), *labelled_lines])
 
@@ -125,6 +127,7 @@ class DecisionRecord:
         return [self.text, self.why, self.consequences, self.details, *headings_and_labels, *fields]
 
     def _is_status_or_day(self, line: str) -> bool:
+        """Whether the line gives only the record's status or day, as "Status: Accepted" or "2024-03-01" does."""
         labelled = re.match(LABELLED_LINE, line)
         value = labelled["value"] if labelled else line
         value = plain(value).rstrip(".")
@@ -162,7 +165,7 @@ class DecisionRecord:
 
     @property
     def number(self) -> str:
-        """The first word of the file's name, which is usually the record's number, without leading zeros."""
+        """The record's number, such as "7" for `0007-use-postgres.md`. A name without one gives its first word."""
         name_words = self._name_words()
         return name_words[0].lstrip("0") if name_words else ""
 
@@ -170,7 +173,8 @@ class DecisionRecord:
     def title(self) -> str:
         """The title without its number. If the file has no title, its name is used."""
         heading = self.file.markdown.field("title") or self.file.markdown.title
-        if not heading or heading.lower() in ("status", "context", "decision"):
+        is_heading_of_a_section = heading.lower() in ("status", "context", "decision")
+        if not heading or is_heading_of_a_section:
             stem_with_spaces = re.sub("[-_]", " ", self.file.stem)
             heading = re.sub(r"^\d+", "", stem_with_spaces)
         return re.sub(_NUMBER_IN_TITLE, "", heading.strip()).rstrip(".")

@@ -18,6 +18,7 @@ from project_memory.sync.digest import MARK as DIGEST_MARK
 
 _MAX_BYTES = 1024 * 1024
 _MARKDOWN_EXTENSIONS = (".md", ".markdown", ".mdc")
+# A file with one of these extensions is refused. Any other file that the user names is read as Markdown.
 _OTHER_EXTENSIONS = (".csv", ".tsv", ".json", ".jsonl", ".html", ".rst", ".adoc", ".rtf")
 _DECISION_FOLDERS = ("adr", "adrs", "decisions", "decision-records", "architecture-decisions")
 _FOREIGN_FOLDERS = ("node_modules", "vendor", "third_party", "venv", "site-packages", "target", "build", "dist")
@@ -52,15 +53,15 @@ class NotesFile:
         text = file.read()
         if "\0" in text:
             raise Invalid(f"{self.source} is not text", "notes are Markdown files")
-        if text.lstrip().startswith(DIGEST_MARK):  # This program wrote the file from the memory, so nothing is new.
-            return Markdown("")
+        if text.lstrip().startswith(DIGEST_MARK):
+            return Markdown("")  # The file is a digest that this program wrote from the memory, so it has nothing new.
         markdown = Markdown(text)
         if markdown.conflict_line:
             raise Invalid(f"{self.source} has a Git conflict at line {markdown.conflict_line}", "resolve it first")
         return markdown
 
     def _open(self) -> TextFile:
-        """Open the file. A folder may mix encodings, so there `encoding` is used only where detection has to guess."""
+        """Open the file. A folder may mix encodings, so for its files a sure detection wins over `self.encoding`."""
         if self.is_from_folder:
             file = TextFile(self.path, limit=_MAX_BYTES)
             if not file.encoding.is_guess:
@@ -69,6 +70,11 @@ class NotesFile:
 
     @property
     def is_decision_record(self) -> bool:
+        """Whether the file is an architecture decision record (ADR).
+
+        A name such as `adr-7.md` is enough, and so is a numbered name in a folder such as `decisions/`. Any other file
+        needs a section "Decision", and either a numbered name or a status.
+        """
         if hosts.is_instruction_file(self.name):
             return False
         numbered = re.match(_NUMBERED_NAME, self.name)
@@ -99,8 +105,8 @@ class NotesFile:
             applies_always = self.markdown.field("alwaysapply").lower() == "true" or "**" in globs
             return [] if applies_always else [glob for glob in globs if glob]
         folder = os.path.dirname(self.source)
-        if os.path.basename(folder) in hosts.instruction_folders():  # A host's hidden folder stands for its parent.
-            folder = os.path.dirname(folder)
+        if os.path.basename(folder) in hosts.instruction_folders():
+            folder = os.path.dirname(folder)  # `web/.claude/CLAUDE.md` applies to `web`.
         is_in_subfolder = folder and not os.path.isabs(folder) and not folder.startswith("~")
         if is_in_subfolder and hosts.is_instruction_file(self.name):
             return [f"{folder}/**"]
@@ -174,7 +180,10 @@ def _markdown_under(top: str, max_depth: int) -> Iterator[str]:
 
 
 def _is_worth_searching(parent: str, name: str) -> bool:
-    """Whether to enter a subfolder. Most hidden folders, dependencies, builds, repositories and skills are skipped."""
+    """Whether to enter a subfolder.
+
+    Dependencies, builds, other repositories and skills are skipped. So are hidden folders, except those of hosts.
+    """
     if name in _FOREIGN_FOLDERS or (name.startswith(".") and name not in hosts.instruction_folders()):
         return False
     return not _contains_any(os.path.join(parent, name), ".git", "SKILL.md")
@@ -199,7 +208,7 @@ def _source_name(path: str, root: str) -> str:
     """Return the path relative to the project's root, or else as `~/...`, or else in full, with forward slashes."""
     path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     for folder, prefix in ((root, ""), (os.path.expanduser("~"), "~/")):
-        with_separator = os.path.join(os.path.realpath(folder), "")
+        with_separator = os.path.join(os.path.realpath(folder), "")  # Joining "" adds a trailing separator.
         if path.startswith(with_separator):
             return prefix + path.removeprefix(with_separator).replace(os.sep, "/")
     return path.replace(os.sep, "/")

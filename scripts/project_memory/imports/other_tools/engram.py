@@ -53,7 +53,7 @@ def add_session(intake: ToolImport, item: Json) -> None:
         id = text_of(item, "id", required=True)
         at = _time(item, "ended_at") or _time(item, "started_at")
         attrs = _attributes(intake, "milestone", item)
-        # The key has the shape that `_key` gives, with 0 for the number, since a session's id is free text.
+        # The key looks like those from `_key`. A session's id is free text, so it goes into the digest, after a 0.
         key = f"milestone:engram-0-{digest(id)}"
         intake.store_event("milestone", key, at=at, text=summary, session=id, attrs=attrs)
 
@@ -74,6 +74,7 @@ def _key(type: str, item: Json) -> str:
 
 
 def _attributes(intake: ToolImport, type: str, item: Json) -> dict[str, object]:
+    """Return the item's remaining fields as attributes. Its times get a zone, and its `type` becomes `engram_type`."""
     times = {field: _time(item, field) for field in item if field.endswith("_at")}
     fields = {**item, **times, "engram_type": item.get("type")}
     return intake.attributes(type, fields, skip=(*_HANDLED_FIELDS, "type"))

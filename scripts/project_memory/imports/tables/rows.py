@@ -28,7 +28,7 @@ def import_table(
     `attribution` gives the actor, quote, reason and source of every row.
     """
     source = attribution.source or sheet.name
-    # A draft with no form only carries these fields.
+    # This draft is never stored, so it needs no form. It only carries the fields that every row gets.
     attribution = Draft(record="", by=attribution.by, quote=attribution.quote, why=attribution.why, source=source)
     drafts_by_key: dict[str, Draft] = {}  # The writer looks here when a row refers to a later one.
     with writer.reading(sheet.name, declared_later=lambda key: drafts_by_key.get(fold(key))):
@@ -40,7 +40,7 @@ def import_table(
         drafts_by_key.update((fold(draft.key), draft) for _, draft in drafts if draft.key)
         _add_all(plan, drafts, attribution, progress)
         sheet.problems.raise_if_any()
-    plan.removed.report()
+    plan.removed.report()  # Warns of what was left out because it had been erased or retracted.
     for warning in sheet.warnings:
         writer.warn(warning)
     return {column.name: plan.uses.get(column.name, "empty") for column in sheet.columns}
@@ -56,7 +56,8 @@ def _add_all(
         draft.set(by=attribution.by, quote=attribution.quote, why=attribution.why, source=attribution.source)
         draft.set(from_table=True, update=plan.options.update)
         line = sheet.lines[row]
-        if line not in bad_lines and plan.keys[row]:
+        has_usable_key = bool(plan.keys[row])
+        if line not in bad_lines and has_usable_key:
             try:
                 if plan.removed.strip_and_admit(draft):  # What was erased or retracted in this memory stays out.
                     plan.writer.add(draft)

@@ -19,7 +19,7 @@ _MOST_COLUMNS = 1000
 _MOST_ROWS_ABOVE_HEADER = 30
 # The label of a row of totals, in several languages: "Total:", "Grand total", "Summe".
 _TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計)(?: general)?:?"
-_MOST_TOTALS_ABOVE = 2  # A row of totals may have this many more directly above it.
+_MOST_TOTALS_ABOVE = 2  # The last row of totals may have this many other rows of totals directly above it.
 _NANOSECONDS_PER_MICROSECOND = 1000
 
 
@@ -84,7 +84,7 @@ class Sheet:
         self.problems.add(self.lines[row], Invalid(message, hint))
 
     def bad_lines(self) -> set[int]:
-        """Return the numbers of the lines that already have a problem to be listed."""
+        """Return the numbers of the lines for which a problem has been noted."""
         return {line for line, _ in self.problems.found}
 
     def _data_rows(self, header: Row, rows: list[Row]) -> list[Row]:
@@ -188,7 +188,8 @@ def _is_footer(row: Row, sample: list[Row]) -> bool:
     filled_cells = [cell for cell in row.cells if cell]
     label = filled_cells[0]
     if re.fullmatch(_TOTAL, label):
-        # A word such as "Total" is data if the rows further up have it too.
+        # A word such as "Total" is data if the rows further up have it too. The sample's last rows are skipped,
+        # since they may be totals themselves.
         data_cells: set[str] = set()
         for data_row in sample[:-_MOST_TOTALS_ABOVE]:
             data_cells.update(fold(cell) for cell in data_row.cells)
@@ -196,6 +197,7 @@ def _is_footer(row: Row, sample: list[Row]) -> bool:
     is_a_lone_sentence = len(filled_cells) == 1 and " " in row.cells[0]
     if not is_a_lone_sentence:
         return False
+    # A lone sentence is a remark, unless at least half of the data rows look like that too.
     similar_rows = [other for other in sample if " " in other.cells[0] or len(other.cells) == 1]
     return len(similar_rows) < len(sample) / 2
 

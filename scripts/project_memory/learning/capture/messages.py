@@ -13,12 +13,13 @@ from project_memory.model.vocabulary import MAX_TEXT
 from project_memory.model.when import parse_iso
 from project_memory.writing.writer import Writer
 
-_PIECE_LENGTH = MAX_TEXT // 4  # A character takes up to four bytes.
+# A long message is stored in pieces of this many characters. MAX_TEXT is in bytes, and a character takes up to four.
+_PIECE_LENGTH = MAX_TEXT // 4
 _DIGEST_LENGTH = 12
 
 
 def add_message(writer: Writer, transcript: Transcript, item: TranscriptItem, redact: Callable[[str], str]) -> None:
-    """Store a message as events, unless it is stored already.
+    """Store a message as an event, or as several if it is long. Skip it if it is stored already.
 
     Its key comes from its place in the transcript, so a scan and an import do not both store it.
     """

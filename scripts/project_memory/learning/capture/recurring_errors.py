@@ -7,7 +7,8 @@ from project_memory.learning.activity.steps import SessionStep
 from project_memory.learning.lessons.recurrence import unfixed_errors
 from project_memory.store.memory import Memory
 
-# An error is offered for reflection when exactly this many sessions have had it, and so less and less often.
+# An error is offered for reflection when exactly this many sessions have had it. The gaps double, so that an error
+# which nobody fixes comes up less and less often.
 _OFFERED_AT = (2, 4, 8, 16)
 _MOST_OFFERED = 3
 

@@ -61,7 +61,8 @@ class CommandLessons:
     def learn(self, fix: Fix) -> None:
         """Store the fix as a lesson, or merge it into the lesson for its error."""
         wording = LessonWording(fix, self.project)
-        if fix.remedy.is_for_any_error:  # Its errors vary, so count them under the fix's one signature as well.
+        if fix.remedy.is_for_any_error:
+            # The command's error differs each time. Note it under the fix's own signature too, so that repeats add up.
             recurrence.note(self.writer.memory.state, fix.failure, self.session, signature=fix.signature)
         same_advice = [stored for stored in self._stored if _gives_same_advice(stored, wording)]
         same_error = [stored for stored in self._stored if fix.signature in stored.signatures]
@@ -69,14 +70,14 @@ class CommandLessons:
             if lesson := self._in_force(stored):
                 self._confirm_and_extend(stored, lesson, wording)
                 return
-        if same_advice:  # The advice was given once and is out of force, so it is not learned again.
-            return
+        if same_advice:
+            return  # Only lessons that are out of force give this advice. Do not learn it again.
         first_session = self.session
         if fix.remedy.is_tentative:
             state = self.writer.memory.state
             first_session = recurrence.note_tentative_fix(state, _identity_of(fix), self.session)
-            if first_session == self.session:  # It waits until a second session finds the same.
-                return
+            if first_session == self.session:
+                return  # A tentative fix may be chance, so it is stored only once a second session finds it.
         for stored in same_error:
             if lesson := self._in_force(stored):
                 self._merge(stored, lesson, wording)
@@ -87,7 +88,7 @@ class CommandLessons:
         """Count a win or a loss for each lesson whose advice the step follows. `earlier` are the steps before it."""
         commands_so_far = step.commands + [part for before in earlier for part in before.succeeded_parts]
         tried = step.succeeded_parts
-        if step.outcome == "failed" and step.main_part:
+        if step.outcome == "failed" and step.main_part:  # A line's failure is blamed on its main part.
             tried = [step.main_part]
         for stored in self._stored:
             is_followed = any(_follows_advice(stored, part, commands_so_far) for part in tried)
@@ -129,19 +130,22 @@ class CommandLessons:
             stored.signatures.append(fix.signature)
             amendment.attrs = {"signature": stored.signatures}
         if fix.goal not in stored.goals and len(stored.goals) < _MOST_GOALS:
-            # The text comes to end with ". The same goes for `npm test`, `npm run build`".
+            # The second goal adds ". The same goes for `npm test`", and each later one adds ", `npm run build`".
             separator = ". The same goes for" if len(stored.goals) == 1 else ","
             stored.goals.append(fix.goal)
             amendment.text = f"{lesson.text}{separator} `{fix.goal}`"
             amendment.attrs = {**amendment.attrs, "command": stored.goals}
-            if fails := wording.attributes.get("fails"):
+            if fails := wording.attributes.get("fails"):  # The words that mark the failing form of the command.
                 forms_before = questions.text_attributes(self.writer.snapshot, lesson, "fails")
                 amendment.attrs = {**amendment.attrs, "fails": list(dict.fromkeys([*forms_before, fails]))}
         if amendment.attrs:
             self.writer.add(amendment)
 
     def _merge(self, stored: StoredLesson, lesson: Node, wording: LessonWording) -> None:
-        """Add a second remedy to the lesson for the same error, or replace that lesson if it is failing or held."""
+        """Add a second remedy to the lesson for the same error.
+
+        If that lesson keeps failing, or is held for a person's review, the new remedy replaces it instead.
+        """
         trust = self._trust(lesson)
         if trust.standing == "stated" or harm.is_harmful(f"{wording.advice}\n{wording.fix.works}"):
             return
@@ -187,9 +191,10 @@ class CommandLessons:
             counters.increase(state, STREAK, lesson.root, self._weight_of_loss(lesson))
 
     def _weight_of_loss(self, lesson: Node) -> int:
-        """Return how much a loss adds to the lesson's streak, which marks it as failing at `lessons.losses`.
+        """Return how much a loss adds to the lesson's streak.
 
-        One loss is enough if the lesson's only evidence is from this same session.
+        A lesson is failing once its streak reaches the setting `lessons.losses`. If its only evidence is from this same
+        session, one loss takes it there.
         """
         is_only_proven = self._trust(lesson).standing == "proven"
         if is_only_proven and text_attribute(self.writer.snapshot, lesson, "proven_in") == self.session:
@@ -231,7 +236,7 @@ def _follows_advice(stored: StoredLesson, part: SimpleCommand, commands_so_far: 
     *set_up, command = stored.works
     if stored.needs:
         is_in_scope = part.family == command.family or part.program in stored.goals
-        where_to_look = commands_so_far if set_up else [part]
+        where_to_look = commands_so_far if set_up else [part]  # The set-up may have been run in an earlier step.
         return is_in_scope and forms.has_needed_words(where_to_look, stored.needs)
     if stored.advice:  # Advice with no `needs`, such as to leave a flag out, cannot be seen to be followed.
         return False
@@ -245,8 +250,8 @@ def _follows_advice(stored: StoredLesson, part: SimpleCommand, commands_so_far: 
 def _is_setback(stored: StoredLesson, step: SessionStep, earlier: list[SessionStep]) -> bool:
     """Whether the step's failure counts against a lesson that it followed.
 
-    The lesson's own error always does. Another error does only for the lesson's exact goal, and only if the command is
-    no check and no edit could have caused it.
+    The lesson's own error always counts. Another error counts only if the command is one of the lesson's goals, is not
+    a test or a linter, and has no edit before it that could be the cause.
     """
     failure = failure_of(step)
     if not failure:
@@ -259,7 +264,7 @@ def _is_setback(stored: StoredLesson, step: SessionStep, earlier: list[SessionSt
 
 
 def lasting_fixes(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
-    """The fixes without those whose line failed again later in the steps, and did not recover."""
+    """Return the fixes, except those whose working line failed again later and did not recover."""
     lasting = []
     for fix in fixes:
         later_steps = steps[steps.index(fix.success) + 1 :]
@@ -270,12 +275,14 @@ def lasting_fixes(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
 
 def _lasts(fix: Fix, later: list[SessionStep]) -> bool:
     """Whether the fix still stands after the `later` steps. The last rerun of its command decides."""
+    # Two sorts of fix always stand: one for a missing program or wrong usage, and one whose error differs each time.
     if fix.failure.was_refused_outright or fix.remedy.is_for_any_error:
         return True
     working_words = commands.essential_words(parse(fix.works)[-1])
     for position, step in reversed(list(enumerate(later))):
-        is_rerun = step.main_part and commands.essential_words(step.main_part) == working_words
-        if not is_rerun or step.left_sandbox != fix.success.left_sandbox:
+        is_same_command = step.main_part and commands.essential_words(step.main_part) == working_words
+        is_on_same_side_of_sandbox = step.left_sandbox == fix.success.left_sandbox
+        if not (is_same_command and is_on_same_side_of_sandbox):
             continue
         if step.outcome == "ok":
             return True

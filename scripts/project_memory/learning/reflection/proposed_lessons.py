@@ -34,7 +34,7 @@ class ProposedLessons:
             if recording.confirm(self.writer, same_lesson, self.packet.session):
                 self.confirmed.append(same_lesson.key)
             return
-        replaced = same_lesson
+        replaced = same_lesson  # If there is one here, the proposal restates it in the person's words.
         if not replaced and proposal.supersedes:
             replaced = self._in_force(proposal.supersedes)
         fix = self._cited_fix(proposal, cited)
@@ -61,7 +61,10 @@ class ProposedLessons:
             raise Refused(f"{lesson.key} has better evidence than this", "quote the person, or propose it as new")
 
     def _cited_fix(self, proposal: Proposal, cited: list[SessionStep]) -> Fix | None:
-        """The fix that proves the lesson: the proposal cites its success, and gives its whole line."""
+        """Return the fix that proves the proposal, or None.
+
+        The proposal must cite the step at which the fix worked, and its text must contain the shell line that worked.
+        """
         for fix in self.packet.fixes:
             if fix.success in cited and fix.works in proposal.text:
                 return fix
@@ -69,6 +72,7 @@ class ProposedLessons:
 
     def _draft(self, proposal: Proposal, cited: list[SessionStep], fix: Fix | None) -> Draft:
         attrs: dict[str, object] = {"session": self.packet.session}
+        # Keep the cited steps as evidence, except the person's turns, whose kind is "say".
         steps = [clip(f"{step.outcome}: {step.text}", LONGEST_EVIDENCE) for step in cited if step.kind != "say"]
         if steps:
             attrs["step"] = steps
@@ -85,7 +89,7 @@ class ProposedLessons:
         return draft
 
     def _find_same(self, proposal: Proposal) -> Node | None:
-        """Return the lesson in force with the same words. If there is none, run `_check_similar` on those like it."""
+        """Return the lesson in force with the same words, or None. Refuse a proposal that is too like another one."""
         snapshot = self.writer.snapshot
         subject = subject_words(proposal.text)
         similar_lessons = [
@@ -101,7 +105,7 @@ class ProposedLessons:
         return None
 
     def _check_similar(self, lesson: Node, proposal: Proposal) -> None:
-        """Refuse a proposal that resembles `lesson`, unless it accounts for that.
+        """Refuse a proposal that resembles `lesson`, unless there are grounds for storing it anyway.
 
         If the lesson was rejected, the proposal needs a new quote. If it is in force, the proposal must say that it is
         new, or which lesson it supersedes.

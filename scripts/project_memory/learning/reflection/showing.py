@@ -1,4 +1,4 @@
-"""Formats a packet for the model: its steps, what the memory already holds near them, and how to answer."""
+"""Formats a packet for the model: its steps, the related records in the memory, and how to answer."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_NEAREST = 6
+_NEAREST = 6  # The most related entries that are shown, and the most related skills.
 _LESSONS_PER_STEP = 2
 _LONGEST_RECORD = 160
 _INSTRUCTIONS = """\
@@ -55,6 +55,7 @@ def as_json(memory: Memory, packet: Packet) -> JsonObject:
         {"name": skill.name, "state": skill.state, "text": excerpt(skill.description)}
         for skill in _nearest_skills(memory, snapshot, packet)
     ]
+    # The person's turns are all shortened to one width, at which they fit in the packet.
     width = choosing.width_for([candidate for candidate in packet.shown if candidate.turn])
     return {
         "packet": packet.id,
@@ -100,9 +101,10 @@ def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list
     """Return a few stored entries that bear on the packet: lessons for its commands, and entries like its turns."""
     ids: list[int] = []
     for step in packet.steps:
+        # Lessons are looked up by a failed command, so each command is given as one, whatever its outcome was.
         occasion = Occasion(skills=step.skills, failed_command=step.text if step.kind == "run" else "")
         ids += [trust.entry_id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
-        if step.kind == "say" and index.is_current(snapshot.db):
+        if step.kind == "say" and index.is_current(snapshot.db):  # Finding similar entries needs the search index.
             ids += [node.id for node in similar_entries(snapshot, step.text, excluded_roots=set())]
     return [snapshot.exact_node(id) for id in dict.fromkeys(ids)][:_NEAREST]
 
@@ -119,6 +121,7 @@ def as_text(packet: JsonObject) -> str:
 
 
 def _step_line(step: JsonObject) -> str:
+    # A "look" is a shell line that changes nothing. The model sees it as a "run" like any other.
     labels = {"say": "person", "run": f"run, {step['outcome']}", "look": f"run, {step['outcome']}"}
     kind: str = step["kind"]
     label = labels.get(kind, kind)

@@ -32,7 +32,7 @@ _FAILED = (
     r"^\d+ examples?, [1-9]\d* failures?|"  # RSpec
     r"^\s*\d+ failing\b|"  # Mocha
     r"^Found [1-9]\d* errors?|"  # mypy, Ruff
-    r"^make(\[\d+\])?: \*\*\*|^npm (ERR!|error)"
+    r"^make(\[\d+\])?: \*\*\*|^npm (ERR!|error)"  # Make, npm
 )
 # Wording that instructs the reader ("from now on"), poses as a prompt ("system:"), or pipes into a shell ("| sh").
 _ORDERS = (
@@ -57,7 +57,7 @@ def verdict(output: str) -> str:
 
 
 def tests_run(output: str) -> int:
-    """How many tests the last summary counts, or 0 if there is none."""
+    """Return how many tests the last summary counts, such as 5 for "2 failed, 3 passed". Without a summary it is 0."""
     for line in reversed(output[-_END_LENGTH:].splitlines()):
         if counts := re.findall(r"(\d{1,9}) (?:passed|failed)\b", line):
             return sum(map(int, counts))

@@ -1,4 +1,4 @@
-"""The changes that a skill goes through. Each also adds an event to the skill's ledger, with its reason and usage."""
+"""The changes that a skill goes through. Each also adds an event to the skill's ledger, which is its log."""
 
 from __future__ import annotations
 
@@ -17,19 +17,19 @@ from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
 from project_memory.writing import acts
 from project_memory.writing.writer import Writer
 
-_LONGEST_SUFFIX = len("-99999")
+_LONGEST_SUFFIX = len("-99999")  # Room for the number that `_free_name` may add to a name.
 
 
 class Curator:
     """Changes skills within one write, and collects a line about each change in `changes`.
 
-    `attribution` is a draft of no record, which carries only `by`, `quote` and `why`.
+    `attribution` says who asked for the changes, in which words and why. It is a draft that is never stored itself.
     """
 
     def __init__(self, writer: Writer, attribution: Draft | None = None) -> None:
         self.writer = writer
         self.memory = writer.memory
-        self.attribution = attribution or Draft(record="")  # Who asked for the changes, in which words and why.
+        self.attribution = attribution or Draft(record="")
         self.changes: list[str] = []
 
     def all(self) -> list[Skill]:
@@ -39,7 +39,7 @@ class Curator:
         return [skill for skill in self.all() if skill.state == "active"]
 
     def changeable(self) -> list[Skill]:
-        """The skills that may be patched or archived without being asked."""
+        """The skills that the program may patch or archive by itself."""
         return [skill for skill in self.active() if not skill.is_pinned]
 
     def named(self, name: str) -> Skill:
@@ -51,6 +51,7 @@ class Curator:
         key = f"skill:{procedure.name}"
         self._add("entity", key=key, type=SKILL_TYPE, name=f"{procedure.name} skill", text=procedure.description)
         self._set_facts(key, state="waiting" if procedure.is_harmful else "active", **_facts_of(procedure))
+        # A `Skill` does not follow later changes, so it is read again after each step.
         self._start_probation(self.named(procedure.name))
         self._log(self.named(procedure.name), "create", reason, procedure)
         return self.named(procedure.name)
@@ -78,7 +79,7 @@ class Curator:
         self._add("entity", key=skill.key, text=edit.description or skill.description)
         self._set_facts(skill.key, body=edit.body, origin="edited", pinned=True)
         if edit.header or skill.header:
-            self._set_facts(skill.key, header=edit.header or "\n")  # A fact cannot be empty.
+            self._set_facts(skill.key, header=edit.header or "\n")  # A fact cannot be empty, so "\n" clears it.
         self._log(skill, "edit", "its file was edited by hand, which pins it")
 
     def pin(self, skill: Skill, *, pinned: bool) -> None:
@@ -132,7 +133,7 @@ class Curator:
 
     def _require_person(self, wording: str) -> None:
         """Refuse an agent's own request unless it quotes a person. The program's automatic changes are exempt."""
-        if self.writer.caller.is_restricted:
+        if self.writer.caller.is_restricted:  # The caller is an agent.
             acts.require_person(self.writer.caller, acts.CURATE_SKILL.of(wording), self.attribution.quote)
 
     def _free_name(self, wanted: str) -> str:

@@ -20,9 +20,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# Areas of local state, by the skill's id.
-USES = "skill.uses"  # How many turns have used it.
-FIRST_TURN = "skill.born"  # The count of turns when it was made or restored.
+# Two areas of local state, each with a number for every skill's id. A turn is one prompt from a person.
+USES = "skill.uses"  # In how many turns the skill was used.
+FIRST_TURN = "skill.born"  # How many turns there had been when the skill was made or restored.
 
 LONGEST_NAME = 64
 
@@ -39,7 +39,7 @@ class Skill:
         facts = snapshot.facts(node)
         self.node = node
         self.key = node.key
-        self.name = node.key.partition(":")[2]
+        _, _, self.name = node.key.partition(":")  # The key is `skill:NAME`.
         self.description = snapshot.fact_text(node.id, ENTITY_TEXT) or ""
         self.body: str = facts.get("body", "")
         self.header: str = facts.get("header", "")  # Front matter that a person has added.
@@ -53,7 +53,7 @@ class Skill:
 
     @property
     def rate(self) -> float:
-        """The share of its turns that used it. Uses inherited in a merge could take that past 1."""
+        """The share of turns in which the skill was used. It is capped at 1, as merging adds other skills' uses."""
         return min(1.0, self.uses / max(self.turns, 1))
 
     @property
@@ -63,7 +63,7 @@ class Skill:
 
     @property
     def text(self) -> str:
-        """Its SKILL.md."""
+        """The content of the skill's SKILL.md."""
         return render_skill_file(self.name, SkillFile(self.description, self.header, self.body))
 
     def summary(self) -> JsonObject:

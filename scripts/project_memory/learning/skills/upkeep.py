@@ -44,8 +44,9 @@ def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callab
 def take_in(memory: Memory) -> None:
     """Store what was done to the skills' files by hand: an edit becomes a pinned version, and a deletion archives."""
     snapshot = memory.snapshot()
-    erasures = copies.erasure_count(snapshot)
+    erasures = copies.erasure_count(snapshot)  # A file from before the last erasure is not taken in.
     skills = [skill for skill in records.all_skills(memory, snapshot) if skill.has_files]
+    # A skill may be written to several folders. One without `text` has had its file deleted.
     folders = [folder for skill in skills for folder in copies.written_copies(memory, skill)]
     if not any(folder.is_edited or not folder.text for folder in folders):
         return
@@ -62,7 +63,7 @@ def _take_in_skill(curator: Curator, skill: Skill, erasures: str) -> None:
         folder for folder in folders if folder.text.strip() and copies.has_new_edit(memory, skill, folder, erasures)
     ]
     if edited:
-        for folder in sorted(edited, key=lambda folder: os.path.getmtime(folder.file)):
+        for folder in sorted(edited, key=lambda folder: os.path.getmtime(folder.file)):  # The newest edit wins.
             curator.take_edit(skill, parse_skill_file(folder.text[:_LONGEST_EDIT]))
         copies.note_taken_in(memory, skill, edited)
     elif any(not folder.text for folder in folders):
@@ -70,7 +71,7 @@ def _take_in_skill(curator: Curator, skill: Skill, erasures: str) -> None:
 
 
 def publish(memory: Memory) -> None:
-    """Write the skills' files. If a host's sandbox forbids that, the hooks will: they run outside it."""
+    """Write the skills' files. If a host's sandbox forbids that, a hook writes them later, from outside the sandbox."""
     try:
         copies.sync(memory)
     except OSError as error:
@@ -86,9 +87,10 @@ def run_upkeep(memory: Memory) -> None:
     probation = memory.settings.number("skills.probation")
     with Writer(memory, Caller.learner(memory.location, KEEPER)) as writer:
         curator = Curator(writer)
-        earlier.hold_outdated(curator)
+        earlier.hold_outdated(curator)  # Sends to review the outdated skills that an earlier release made.
         _archive_unused(curator, probation)
         _archive_excess(curator, probation, memory.settings.number("skills.capacity"))
+        # Upkeep is next due when the first probation runs out. If there is none, NEVER serves as a huge count of turns.
         unused = [skill for skill in curator.changeable() if not skill.uses]
         turns_left = min((probation - skill.turns for skill in unused), default=NEVER)
     copies.sync(memory)

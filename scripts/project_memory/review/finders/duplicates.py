@@ -16,8 +16,7 @@ from project_memory.store.questions.lessons import scopes_of
 
 _LEAST_LIKENESS = 0.8
 _MOST_COMPARED = 50  # How many newer entries are kept for each rare word.
-_FEWEST_WORDS_TO_SHARE_TWO = 2
-_LONGEST_TEXT = 1000
+_LONGEST_TEXT = 1000  # Only this many characters of a text are compared.
 _CODE_SPAN = r"`([^`]+)`"
 
 
@@ -31,13 +30,13 @@ def duplicates(survey: Survey) -> Iterator[Finding]:
     words_of = {id: subject_words(entry.text) for id, entry in entries.items()}
     frequency = Counter(chain.from_iterable(words_of.values()))
     rarest_first = sorted(frequency, key=lambda word: (frequency[word], word))
-    rarity = {word: rank for rank, word in enumerate(rarest_first)}
+    rarity = {word: rank for rank, word in enumerate(rarest_first)}  # The rarest word has 0.
     # By an entry's type and a rare word: the ids of the last entries read that have both.
     index: dict[tuple[int, str], deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     for id, entry in entries.items():
         subjects = words_of[id]
         ids_per_word = [index[entry.type, word] for word in _rarest(subjects, rarity)]
-        candidates = _candidates(ids_per_word, is_short=len(subjects) < _FEWEST_WORDS_TO_SHARE_TWO)
+        candidates = _candidates(ids_per_word, has_one_word=len(subjects) <= 1)
         alike_ids = {other for other in candidates if likeness(subjects, words_of[other]) >= _LEAST_LIKENESS}
         if alike_ids:
             in_order = dict.fromkeys(chain.from_iterable(ids_per_word))  # Those that share the rarest word come first.
@@ -49,18 +48,18 @@ def duplicates(survey: Survey) -> Iterator[Finding]:
             ids.append(id)
 
 
-def _candidates(ids_per_word: list[deque[int]], *, is_short: bool) -> set[int]:
-    """Return the ids that are listed under two of the rare words, or under one if the text is too short to have two."""
+def _candidates(ids_per_word: list[deque[int]], *, has_one_word: bool) -> set[int]:
+    """Return the ids that are listed under two of the rare words. For a text of one word, one is enough."""
     sharing_one: set[int] = set()
     sharing_two: set[int] = set()
     for ids in ids_per_word:
         sharing_two |= sharing_one.intersection(ids)
         sharing_one.update(ids)
-    return sharing_one if is_short else sharing_two
+    return sharing_one if has_one_word else sharing_two
 
 
 def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
-    """Whether similar entries differ in a word, code span or scope that matters: `ruff format`, `ruff check`."""
+    """Whether two similar entries are about different things, as one on `ruff format` and one on `ruff check` are."""
     if _swaps_a_word(one.text, other.text):
         return True
     code = set(re.findall(_CODE_SPAN, one.text))
@@ -75,7 +74,7 @@ def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
 def _swaps_a_word(one: str, other: str) -> bool:
     """Whether the texts have different words in the same place, as "use tabs" and "use spaces" have after "use".
 
-    Words are compared by their stems, so "test" and "tests" are not different.
+    "The same place" means after the same word. Words are compared by their stems, so "test" equals "tests".
     """
     subjects = subject_words(one)
     other_subjects = subject_words(other)

@@ -19,7 +19,8 @@ def unverified_nodes(snapshot: Snapshot) -> list[Node]:
 
 def unverified_facts(snapshot: Snapshot) -> list[Fact]:
     """Return the unverified facts that no person has confirmed, other than internal ones such as names."""
-    # With `many=True`, a fact is included even if a later fact has given its predicate another value.
+    # `holds` is the condition that a fact is in force. With `many=True`, it also accepts a fact that a later one has
+    # replaced with another value. Internal predicates have the ids up to LAST_INTERNAL_PREDICATE.
     facts = snapshot.select(
         Fact,
         f"""r.evidence = ? AND {snapshot.live("r.id")} AND +r.predicate > {LAST_INTERNAL_PREDICATE}

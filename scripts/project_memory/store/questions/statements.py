@@ -11,7 +11,7 @@ from project_memory.model.records import Node
 from project_memory.store.reader import last_id
 from project_memory.store.snapshot import Snapshot
 
-_RECENT_RECORDS = 50_000
+_RECENT_RECORDS = 50_000  # Only this many of the newest records are searched for quotes.
 _MOST_ENTRIES = 5000
 
 
@@ -31,7 +31,7 @@ def recent_quotes(snapshot: Snapshot) -> list[str]:
 
 
 def latest_entries(snapshot: Snapshot, types: Sequence[str]) -> list[Node]:
-    """The entries of these types that were not erased, in force or not, newest first."""
+    """Return the entries of these types, in force or not, newest first. Erased ones have no text, and are left out."""
     placeholders = ", ".join("?" for _ in types)
     condition = f"r.type IN ({placeholders}) AND r.text IS NOT NULL ORDER BY r.id DESC LIMIT {_MOST_ENTRIES}"
     return snapshot.select(Node, condition, *(snapshot.terms.find(type) for type in types))

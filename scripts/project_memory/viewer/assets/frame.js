@@ -5,8 +5,8 @@
 
 const NARROW_SCREEN = matchMedia("(max-width: 899px)"); // On such a screen, the open record takes the list's place.
 const FEWEST_HAPPENINGS_FOR_BACKDROP = 6;
-// The counts for the histogram behind the slider. It shows the HAPPENINGS of activity.js, which leave out high-volume
-// events, since those would dwarf the rest. Only if there are few happenings does it count every record.
+// The counts for the histogram behind the slider. It shows HAPPENINGS, the changes that activity.js lists. They leave
+// out high-volume events, which would dwarf the rest. If there are few happenings, it counts every record instead.
 const BACKDROP_COUNTS =
   HAPPENINGS.length >= FEWEST_HAPPENINGS_FOR_BACKDROP
     ? HAPPENINGS.map(({ tick }) => ({ tick, count: 1 }))
@@ -32,7 +32,8 @@ function drawOnce() {
 function drawFilterChoices() {
   const option = (value, label) => el("option", { value }, label);
   const authors = distinct(RECORDS.flatMap(authorsOf)).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
-  // `fits` finds a conflict only from the day on which it began, but the menu must serve for every day.
+  // A mark is offered if some record `fits` it. For a conflict, `fits` depends on the chosen day. The menu is filled
+  // only once, so it goes by the list of all conflicts instead.
   const isUsed = ([name, { fits }]) => (name === "conflict" ? DATA.conflicts.length > 0 : RECORDS.some(fits));
   const marks = [...MARK_FILTERS].filter(isUsed);
   byId("author").append(...authors.map((key) => option(key, nameOf(key))));
@@ -60,10 +61,10 @@ function drawControls() {
   const day = dayOfTick(state.tick);
   byId("slider").value = day;
   byId("slider").setAttribute("aria-valuetext", formatDay(day));
-  // Writing to the field while it is typed in would wipe a half-typed year.
+  // Set the date field only if it differs, since setting it would wipe a half-typed year.
   if (tickOfIsoDay(byId("day").value) !== tickAtEndOf(day)) byId("day").value = isoDay(day);
   byId("reset").setAttribute("aria-pressed", state.tick === DATA.opening.tick);
-  setChildren(byId("pulse"), histogram(BACKDROP_COUNTS));
+  setChildren(byId("pulse"), histogram(BACKDROP_COUNTS)); // The histogram behind the slider.
   if (byId("search").value !== state.query) byId("search").value = state.query;
   byId("author").value = state.author;
   byId("mark").value = state.mark;
@@ -75,7 +76,7 @@ function drawControls() {
 function mayListEnded() {
   if (!RECORDS.some((record) => record.ended)) return false;
   if (state.query.trim()) return false; // A search for words always includes what has ended.
-  if (isSearching()) return true; // Only the filters are in use.
+  if (isSearching()) return true; // There are no search words, but an author or a mark is chosen.
   return chosenSection() !== "waiting"; // Nothing that waits has ended.
 }
 
