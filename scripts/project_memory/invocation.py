@@ -1,4 +1,4 @@
-"""The exact command that runs this program, as briefs, hints and allow rules spell it."""
+"""Works out the exact command that runs this program, for briefs, hints and the hosts' permission rules."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ MANIFEST = ".installed.json"  # A file in an installed skill. It lists the skill
 
 
 def script() -> str:
-    """Return the path to give Python to run this program: the zip, `memory.py`, or in a wheel the package's folder."""
+    """Return the path that Python must be given to run this program.
+
+    That is the zip file of a one-file build, or else `memory.py`. A wheel has neither, so it is the package's folder.
+    """
     if resources.one_file:
         return resources.one_file
     launcher = os.path.join(os.path.dirname(resources.PACKAGE), "memory.py")
@@ -45,6 +48,6 @@ def shell_path(path: str) -> str:
         needs_quotes = shell_word(path) != path
         return f'"{path}"' if needs_quotes else path
     home = os.path.expanduser("~").rstrip(os.sep) + os.sep
-    if path.startswith(home) and home != os.sep:
+    if path.startswith(home) and home != os.sep:  # If the home folder is /, every path would start with it.
         return "~/" + shell_word(path.removeprefix(home))
     return shell_word(path)

@@ -1,4 +1,8 @@
-"""Where work stopped: the recent handoffs, and what is known of a session that left none."""
+"""Where work stopped: the recent handoffs, and what is known of a session that left none.
+
+A handoff is an entry in which a session tells the next one where it stopped. Handoffs are grouped by "line of work",
+which is the branch, or the worktree if that is on no branch.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +16,7 @@ from project_memory.sessions.scratch import Scratch
 from project_memory.store.questions.handoffs import handoffs_of
 from project_memory.store.snapshot import Snapshot
 
-_OLDEST_HANDOFF_SHOWN = 14 * DAY  # An older handoff is only named in the index.
+_OLDEST_HANDOFF_SHOWN = 14 * DAY  # An older handoff is only named, in the brief's index.
 _MOST_HANDOFFS = 3  # A branch can have several in force, since parallel sessions leave one each.
 _MOST_FILES = 8
 
@@ -37,7 +41,7 @@ def age(snapshot: Snapshot, at: int) -> str:
 def work_without_a_handoff(source: Source) -> str | None:
     """A line on the last session that edited files and then stopped with no handoff."""
     snapshot = source.snapshot
-    if snapshot.is_dated:
+    if snapshot.is_dated:  # With --as-of or --known-at the brief is about another time, but the edits are current.
         return None
     for work in stopped_work(Scratch(source.memory.location)):
         if files := _files_not_handed_off(snapshot, work):
@@ -46,14 +50,15 @@ def work_without_a_handoff(source: Source) -> str | None:
             if len(files) > _MOST_FILES:
                 listed += f" and {len(files) - _MOST_FILES} more"
             when = age(snapshot, work.stopped_at or 0)
-            return inert(f"- A session{where} stopped {when} with no handoff, after editing: {listed}")
+            line = f"- A session{where} stopped {when} with no handoff, after editing: {listed}"
+            return inert(line)  # Escapes any tags in the names of the files and the branch.
     return None
 
 
 def _files_not_handed_off(snapshot: Snapshot, work: Work) -> list[str]:
-    """The files that a session edited after the last handoff that could describe its work, the last edited first.
+    """The files that a session edited and that no handoff covers, the last edited first.
 
-    A handoff that another session wrote while this one was still running says nothing about this one's edits.
+    A handoff covers the edits that were made before it, unless another session wrote it while this one still ran.
     """
     covered_until = 0
     for handoff in handoffs_of(snapshot, work.line_of_work, limit=_MOST_HANDOFFS):

@@ -1,4 +1,8 @@
-"""Words the lessons and other entries that apply to what the agent has just done, such as a command that failed."""
+"""Writes the text of the lessons and other entries that apply to what the agent has just done.
+
+An `Occasion` describes what was done, such as a command that failed. An `Injection` collects lines for the agent, up to
+a budget of bytes. The `Sources` are the project's memory and the personal one.
+"""
 
 from __future__ import annotations
 
@@ -40,11 +44,12 @@ def add_scoped(injection: Injection, sources: Sources, occasion: Occasion) -> No
     left_out = 0
     for source in sources.all:
         snapshot = source.snapshot
-        ranked = lessons_for(source.memory, snapshot, occasion)
+        ranked = lessons_for(source.memory, snapshot, occasion)  # A `Trust` for each entry, the most trusted first.
         nodes = {node.id: node for node in snapshot.exact_nodes(trust.entry_id for trust in ranked)}
         not_yet_shown = [trust for trust in ranked if injection.is_new(source, nodes[trust.entry_id])]
-        best = standing.with_newest(not_yet_shown, _MOST_RECORDS)
+        best = standing.with_newest(not_yet_shown, _MOST_RECORDS)  # The newest is included, whatever its rank.
         left_out += len(not_yet_shown) - len(best)
+        # If there are several records, some may not fit, so keep room for the line that counts those.
         room_for_last_line = len(_MORE_LESSONS) if len(not_yet_shown) > 1 else 0
         for trust in best:
             node = nodes[trust.entry_id]

@@ -11,18 +11,21 @@ from project_memory.review.tally import Tally
 def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
     """The line, or no line if nothing waits.
 
-    The count starts from the `tally` that the last run of `review` left, and is corrected for the entries that the
-    brief has read. In a large memory that has changed since that run, it is only an estimate.
+    `tally` has the ids that waited when they were last counted: `stale` for stale entries, and `others` for the rest.
+    If a small memory has changed since then, they are counted again. If a large memory has, the count is only an
+    estimate: the old tally, corrected for the entries that the brief has read into `inventory`.
     """
     if not tally.is_current and tally.is_quick_to_renew:
         tally.renew(inventory.snapshot)
 
-    entries_read = inventory.of(*inventory.entries)
+    entry_types = list(inventory.entries)
+    entries_read = inventory.of(*entry_types)
     # Code can change without any write to the memory, so the entries that were read are judged afresh for staleness.
     waiting_ids = tally.stale - {entry.id for entry in entries_read}
     waiting_ids |= {entry.id for entry in entries_read if _is_stale(inventory, entry)}
     waiting_ids |= tally.others
     if not tally.is_current:
+        # A lesson that is not offered to agents is unproven, held back or failing, and so waits for a person.
         waiting_ids |= {id for id, trust in inventory.trusts.items() if not trust.is_offered}
         waiting_ids |= {entry.id for entry in entries_read if _is_still_unverified(inventory, entry)}
     if not waiting_ids:
@@ -32,11 +35,12 @@ def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
 
 
 def _is_stale(inventory: Inventory, entry: Node) -> bool:
-    """Whether the code that the entry cites has changed. An entry of an unmerged branch is about other code."""
+    """Whether the code that the entry cites has changed or is gone."""
     source = inventory.source
-    return bool(source.checker.report(entry).doubts) and not source.branches.unmerged_branch_of(
-        inventory.snapshot, entry
-    )
+    if not source.checker.report(entry).doubts:
+        return False
+    # An entry from an unmerged branch cites that branch's code, so a difference in this checkout proves nothing.
+    return not source.branches.unmerged_branch_of(inventory.snapshot, entry)
 
 
 def _is_still_unverified(inventory: Inventory, entry: Node) -> bool:

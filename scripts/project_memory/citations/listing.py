@@ -81,16 +81,17 @@ def _rules_from_above(tree: Tree) -> tuple[list[_IgnoreRule], str]:
     rules = _rules_in(os.path.join(tree.checkout.common_dir, "info", "exclude"), folder="")
     folder = ""
     for name in os.path.relpath(tree.root, tree.checkout.root).split(os.sep):
-        if name != ".":
+        if name != ".":  # `relpath` gives "." if the project is at the top of the checkout.
             rules += _rules_in(os.path.join(tree.checkout.root, folder, ".gitignore"), folder)
             folder += f"{name}/"
     return rules, folder
 
 
 def files_of(tree: Tree) -> Iterator[tuple[str, os.stat_result]]:
-    """Yield each ordinary file's path and status, the shallowest first. Links and nested checkouts are not followed."""
+    """Yield each ordinary file's path and `stat`, the shallowest first. Symlinks and nested checkouts are skipped."""
     outer_rules, project_prefix = _rules_from_above(tree)
-    queue = deque([("", outer_rules)])  # Folders to list, each with the rules that it inherits. "" is the project's.
+    # The folders still to list, each with the rules that it inherits. "" stands for the project's own folder.
+    queue = deque([("", outer_rules)])
     while queue:
         folder, rules = queue.popleft()
         try:

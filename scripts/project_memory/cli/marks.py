@@ -24,13 +24,17 @@ if TYPE_CHECKING:
 
 
 def add_marks(memory: Memory, snapshot: Snapshot, records: Iterable[JsonObject]) -> None:
-    """Add `marks` to these JSON records in place, and `citations` to the entries. Each needs an `id` and a `type`."""
+    """Add the field `marks` to these JSON records in place, and `citations` to those that are entries.
+
+    Each record must have an `id` and a `type`.
+    """
     checker = Checker(memory, snapshot)
     branches = Branches(memory).catch_up()
     conflicts_by_root = details_by_node(snapshot)
     for record in records:
         is_entry = record["type"] in ENTRY_TYPES
-        if not is_entry and not conflicts_by_root:  # No mark could apply, so save the look-up.
+        # A record that is no entry can only be marked for a conflict. If there are none, skip the look-up.
+        if not is_entry and not conflicts_by_root:
             continue
         node = refs.find(snapshot, record["id"])
         if not isinstance(node, Node):

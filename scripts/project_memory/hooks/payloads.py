@@ -18,7 +18,7 @@ _LARGEST_PAYLOAD = 32 * 1024 * 1024
 
 def read_payload() -> Payload:
     """Read standard input until it parses as JSON. Waiting for its end would hang if a host left the pipe open."""
-    if os.isatty(_STDIN):
+    if os.isatty(_STDIN):  # The command was typed at a terminal, so no payload is coming.
         return Payload({})
     received = bytearray()
     is_under_powershell = "PSModulePath" in os.environ
@@ -29,7 +29,7 @@ def read_payload() -> Payload:
         if not chunk:
             break
         received += chunk
-        if chunk.rstrip().endswith(b"}"):
+        if chunk.rstrip().endswith(b"}"):  # The object may be complete now.
             try:
                 return parse_payload(bytes(received))
             except Invalid:  # That brace was not the last one.

@@ -1,6 +1,7 @@
-"""Gives the entries that apply to a skill that was used, a file that was read or edited, a command, or its error.
+"""After a tool call, gives the agent the entries that apply to the call's skill, files, command or error.
 
-No entry applies to most calls. The cached scopes show that, so the memory need not be opened for them.
+For most calls no entry applies. The cached scopes are enough to tell that, so the memory is then not opened. To keep
+those calls fast, some modules are imported only where they are needed.
 """
 
 from __future__ import annotations
@@ -15,6 +16,7 @@ from project_memory.sessions.scratch import AgentContext, Scratch, shown_id
 
 
 def give_lessons(hook: HookRun) -> str:
+    """Return the text to add to the tool's result, or "". Also note any edits, for the brief of the next session."""
     event = hook.event
     call = event.call
     if call is None:
@@ -52,14 +54,18 @@ def give_lessons(hook: HookRun) -> str:
     with Sources(memory, memory.snapshot(), event.host) as sources:
         text, added_ids = lessons_text(sources, occasion, shown_ids)
     if text and hook.is_writable:
+        # If the hook is wired twice, two processes run for the call. Only the first to claim it gives the lessons.
         if event.call_id and not scratch.claim(event.session, f"{event.call_id} {added_ids}"):
-            return ""  # The hook is wired twice, and the other one gives the lessons.
+            return ""
         context.add(added_ids)
     return text
 
 
 def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]], shown_ids: set[str]) -> set[str]:
-    """The globs or commands that have an entry which this context has not been shown. Each maps to its entries' ids."""
+    """The globs or commands that have an entry which this context has not been shown.
+
+    `project` and `personal` map each glob or command to the ids of its entries in that memory.
+    """
     values = set()
     for value, ids in project.items():
         if any(shown_id(id) not in shown_ids for id in ids):
@@ -71,7 +77,7 @@ def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]]
 
 
 def _signatures_with_lessons(event: Event, call: ToolCall, known_signatures: list[str]) -> list[str]:
-    """Those of the known errors that the call's output shows.
+    """Return the `known_signatures` whose errors appear in the call's output.
 
     The output of a command that succeeded is read too, since a pipe or a zero exit status may hide a failure.
     """

@@ -1,8 +1,10 @@
-"""The base class for wiring a host that has no settings file for one person in one project.
+"""The base class for wiring a host that has no private, uncommitted settings file in a project.
 
 Such a host has two places for hooks. With `setup --shared` they go in a file of the project, to be committed. Otherwise
-they go in the user's own settings, and act only in the repositories that `setup` has marked. Hooks there put no path of
-this machine in the project, need no approval per project, and work from subfolders and linked worktrees.
+they go in the user's own settings, and act only in the repositories that `setup` has marked.
+
+Hooks in the user's settings have advantages. They put no path of this machine in the project, need no approval per
+project, and work from subfolders and linked worktrees.
 """
 
 from __future__ import annotations
@@ -29,6 +31,7 @@ class UserLevelWiring(Wiring):
         """The MCP server, in a file of the project."""
 
     def parts(self, request: WiringRequest) -> list[WiringPart]:
+        """Return the parts to add. For `--remove`, also return those that an earlier `setup` may have added."""
         project_file, user_file = self.hook_files(request.root)
         parts = []
         if request.remove or not request.touch_user_hooks:

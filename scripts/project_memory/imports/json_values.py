@@ -26,7 +26,7 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Json]]:
     lines = file.lines()
     is_first = True
     for number, line in enumerate(lines, 1):
-        text = line.strip(_PADDING).removesuffix(",")
+        text = line.strip(_PADDING).removesuffix(",")  # A line that was copied from an array may end in a comma.
         if not text or text.startswith("```"):  # Pasted JSON may have a Markdown code fence around it.
             continue
         if is_first and _is_spread(text, file):
@@ -45,9 +45,11 @@ def _is_spread(first_line: str, file: TextFile) -> bool:
         return True
     if not first_line.startswith("{") or first_line.rstrip(",").endswith("}"):
         return False
-    # The first object is unfinished. If another starts on the next line, it is only a broken line of JSON Lines.
-    filled_lines = list(islice((line for line in file.for_another_pass().lines() if line.strip()), 2))
-    return len(filled_lines) == 2 and not filled_lines[1].startswith("{")
+    # The first line opens an object and does not close it. If the second line opens another, the file is JSON Lines
+    # with a broken first line. Otherwise the object goes on there.
+    non_blank_lines = (line for line in file.for_another_pass().lines() if line.strip())
+    first_two = list(islice(non_blank_lines, 2))
+    return len(first_two) == 2 and not first_two[1].startswith("{")
 
 
 class _SpreadValues:
@@ -114,7 +116,7 @@ class _SpreadValues:
         for line in self.later_lines:
             new_lines.append(line.rstrip("\r\n") + "\n")
             new_characters += len(line)
-            if new_characters > 2 * MAX_LINE:
+            if new_characters > 2 * MAX_LINE:  # Read more than one value needs, so that refills are rare.
                 break
         if new_lines:
             self.buffer = self.buffer[self.position :] + "".join(new_lines)

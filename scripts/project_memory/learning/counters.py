@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from project_memory.store.settings import State
 
-LEARNING = "learning"  # The area of local state for what belongs to no one lesson, skill or transcript.
+LEARNING = "learning"  # The area for general values, which are not about a particular lesson, skill or transcript.
 
 
 def read(state: State, area: str, name: str | int) -> int:
@@ -16,7 +16,7 @@ def increase(state: State, area: str, name: str | int, amount: int = 1) -> None:
 
 
 def turns(state: State) -> int:
-    """How many turns people have taken, in all sessions that were scanned while they ran."""
+    """How many messages people have sent to agents. Transcripts that were only scanned afterwards do not count."""
     return read(state, LEARNING, "turns")
 
 

@@ -1,4 +1,4 @@
-"""Tells the user's own files in the memory's folders from the program's, and finds those that hold some content."""
+"""Sorts the files in the memory's folders into the program's and the user's, and searches files for erased text."""
 
 from __future__ import annotations
 
@@ -14,17 +14,18 @@ from project_memory.store import removed
 from project_memory.store.location import Location
 
 _NAME_OF_A_COPY = (
-    r"-\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"  # A backup, such as x-20260615T120000Z-3fa9.sqlite, even with more added.
+    r"-\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"  # A backup, such as x-20260615T120000Z-3fa9.sqlite. More may follow, like .gz.
     r"|\.sqlite-journal$"  # The journal of a memory.
     r"|\.partial(-journal)?$"  # A file that was left half written.
 )
-_MARKS_OF_COPIES = (b'{"format": "project-memory"', b'content="project-memory view"')  # An export, and the viewer.
+# An export has the first of these near its start, and the viewer's page has the second.
+_MARKS_OF_COPIES = (b'{"format": "project-memory"', b'content="project-memory view"')
 _BYTES_THAT_NAME_A_FORMAT = 256
-_APPLICATION_ID_AT = 68  # In the header of an SQLite file.
+_APPLICATION_ID_AT = 68  # Where an SQLite file's header has the id of its application. A memory's is "PMEM".
 
 
 class FilesInReach:
-    """The paths of the files in the memory's folders, by whose they are.
+    """The paths of the files in the memory's folders, in two lists.
 
     `program_files` are backups, scratch files and other copies. `user_files` are all the rest.
     """
@@ -32,7 +33,8 @@ class FilesInReach:
     def __init__(self, location: Location) -> None:
         self.program_files: list[str] = []
         self.user_files: list[str] = []
-        digest_files = removed.paths(location)  # They list what imports must leave out, and so outlive an erasure.
+        # The files of digests go in neither list. They tell imports what was erased, so they must outlive an erasure.
+        digest_files = removed.paths(location)
         for path in copies.within_reach(location):
             if copies.is_scratch(location, path) or _is_a_copy(path):
                 self.program_files.append(path)

@@ -20,8 +20,8 @@ from project_memory.writing.erasure import Cut, cuts_from, is_generated
 # The tables of the records that belong to a node, each with the column that names the node.
 PARTS_OF_A_NODE = {"facts": "subject", "observations": "subject", "links": "event"}
 
-# The field `_WHOLE` means that the whole record is erased. "~" sorts after every real field, so a key that must
-# leave no trace is erased first. Otherwise erasing the record would store a digest of that key.
+# In the column `field`, this means that the whole record is erased. "~" is chosen because it sorts last. Erasing a
+# whole record keeps a digest of its key, so a key that must leave no trace has to be erased before that.
 _WHOLE = "~"
 _WHOLE_IDS = f"SELECT id FROM selected WHERE field = '{_WHOLE}'"
 _MOST_RECORDS_READ_FOR_WORDS = 5000
@@ -51,7 +51,7 @@ class Selection:
         if project is None:
             return set()
         ids = {project.id}
-        ownerships = self.db.execute(
+        ownerships = self.db.execute(  # The project's facts that refer to another node, as `owner` does.
             "SELECT id, value FROM facts WHERE subject = ? AND kind = ? AND value IS NOT NULL", (project.id, values.REF)
         )
         for fact, owner in ownerships:
@@ -94,6 +94,7 @@ class Selection:
         self.leave_out_erased()
 
     def leave_out_erased(self) -> None:
+        """Deselect what is erased already. A tombstone covers the ids from its `target` to its `through`."""
         tombstones = self.db.execute("SELECT target, through, field FROM corrections WHERE act = 'erase'").fetchall()
         for first, last, field in tombstones:
             self.db.execute(
@@ -114,8 +115,9 @@ class Selection:
         )
 
     def _add_later_versions(self) -> None:
-        """Select the later versions of each selected event. Select their keys too, if the first version's key is
-        selected or was generated from its text.
+        """Select the later versions of each selected event.
+
+        Select their keys too, if the first version's key is selected or was generated from its text.
         """
         self.add(
             f"SELECT id FROM nodes INDEXED BY nodes_by_amends WHERE amends IS NOT NULL AND amends IN ({_WHOLE_IDS})"
@@ -161,9 +163,7 @@ class Selection:
         return int(self.snapshot.scalar("SELECT count(DISTINCT id) FROM selected"))
 
     def first_records(self, limit: int) -> list[SelectedRecord]:
-        """Return a few records to show: entities and events first, then other records that are not just
-        parts of those.
-        """
+        """Return a few records to show, entities and events first. The facts and links of those are left out."""
         rows = self.db.execute(
             f"""WITH of_nodes AS (
                     SELECT id, field FROM selected WHERE id IN (SELECT id FROM nodes) LIMIT :limit
@@ -188,9 +188,7 @@ class Selection:
         return records
 
     def words(self) -> set[str]:
-        """Return the words in the first few thousand selected records, so that they can be masked in the erasure's
-        reason.
-        """
+        """Return the words of the first few thousand selected records, to be masked in the erasure's reason."""
         limit = f"LIMIT {_MOST_RECORDS_READ_FOR_WORDS}"
         ids_sql = f"SELECT id FROM selected WHERE field IN ('{_WHOLE}', 'text', 'key', 'why', 'quote') {limit}"
         key_without_type = "substr(key, instr(key, ':'))"  # For decision:rounding, ":rounding".

@@ -116,7 +116,7 @@ def _query(arguments: JsonObject) -> Invocation:
 def _learn(arguments: JsonObject) -> Invocation:
     action = arguments.pop("action")
     proposals = arguments.pop("proposals", [])
-    if action == "commit":
+    if action == "commit":  # After `--`, the JSON cannot be taken for a flag.
         return Invocation(["learn", "commit", "--", dumps({"proposals": proposals})])
     return with_flags("review" if action == "review" else "learn prepare", arguments)
 

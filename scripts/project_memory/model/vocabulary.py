@@ -9,7 +9,8 @@ PERSON_ONLY_TYPES = ("decision", "convention", "preference")  # The entries that
 EVENT_TYPES = (*ENTRY_TYPES, "message")
 ENTITY_TYPES = ("person", "agent", "memory", "definition")
 
-# The names of predicates and types are stored in the table `terms`. The first migration gives these their fixed ids.
+# The names of predicates and types are stored in the table `terms`. The numbers below are the ids of the built-in
+# ones, which the first migration fixes.
 
 # The internal predicates. Their facts hold a node's own details, and are not listed among its other facts.
 NAME = 1
@@ -36,11 +37,17 @@ MEMORY = 34
 DEFINITION = 35
 
 # The kinds of evidence that a record can rest on. The database stores an index into this tuple.
+#   direct      No agent was involved.
+#   verified    The record's quote was found in what the person typed.
+#   unverified  The quote was not found there.
+#   observed    The record is the agent's own, and has no quote.
+#   imported    The record came from a file.
 EVIDENCE = ("direct", "verified", "unverified", "observed", "imported")
 # The kinds that show a person behind the record: they wrote it, or typed the words that it quotes.
 BY_A_PERSON = ("direct", "verified")
 
-# When an agent amends an entry but not its text, the entry keeps its quote. The new quote goes on a link of this name.
+# When an agent amends an entry without changing its text, the entry keeps its original quote. The quote that asked for
+# the amendment is stored on a link of this name.
 AMENDED_BY = "amended_by"
 # A quote such as "yes" says little by itself, so this attribute holds the agent's message that it answered.
 IN_REPLY_TO = "in_reply_to"

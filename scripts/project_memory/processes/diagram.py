@@ -1,4 +1,4 @@
-"""A process as a Mermaid flowchart."""
+"""Draws a process as a Mermaid flowchart, with a box for each step and an arrow for each move between steps."""
 
 from __future__ import annotations
 
@@ -19,7 +19,8 @@ def mermaid(process: Process, current: str | None = None) -> str:
         # In Mermaid, ([...]) is a box with round ends, and [...] is a rectangle.
         box = f"([{label}])" if process.is_final(name) else f"[{label}]"
         lines.append(ids[name] + box)
-    lines.append(f"begin --> {ids[process.start.to]}")
+    first_step = process.start.to
+    lines.append(f"begin --> {ids[first_step]}")
     for move in process.moves:
         for source in move.sources:
             lines.append(f"{ids[source]} -->|{_move_label(move)}| {ids[move.to]}")

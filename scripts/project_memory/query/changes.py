@@ -41,7 +41,8 @@ def find_session(snapshot: Snapshot, name: str) -> str:
     sessions = [str(session) for (session,) in rows]
     if not sessions:
         raise Unknown(f"no write came from the session {name!r}", "use --session last, or --since")
-    if prefix and len(sessions) > 1 and prefix not in sessions:
+    is_exact_match = prefix in sessions
+    if prefix and len(sessions) > 1 and not is_exact_match:
         raise Ambiguous(
             f"{name!r} could be the session {join_with_or(sessions[:_MOST_SUGGESTED])}", "give more of its id"
         )
@@ -61,7 +62,7 @@ def changes(
     listed_types = types or [type for type in snapshot.shapes.types() if type not in counted_types]
 
     sources = [_nodes(snapshot, listed_types), _facts(snapshot, listed_types), _corrections(snapshot, types)]
-    if written_with:
+    if written_with:  # For a session or a branch, the minor records that it wrote are listed too.
         sources += [_links_added_later(snapshot), _observations(snapshot, listed_types)]
     records = []
     total = 0
@@ -83,7 +84,9 @@ class _Selection:
         self._db = snapshot.db
         self._written_with = written_with
         self._first, self._last = period
-        if not written_with:  # Leave out the future, and records without a time, which are stored at BEGINNING.
+        # For a session or a branch, records of any time count. Otherwise leave out those in the future, and those
+        # without a time, which are stored at BEGINNING.
+        if not written_with:
             self._first = max(self._first, BEGINNING + 1)
             self._last = min(self._last, snapshot.as_of)
         self._write_conditions = self._conditions_on_the_write() if written_with else []
@@ -111,7 +114,7 @@ class _Selection:
     def _conditions_on_the_write(self) -> list[str]:
         """Return SQL conditions that the record `r` belongs to a write with the wanted session or branch."""
         is_wanted = " AND ".join(f"{field} = :{field}" for field in self._written_with)
-        # The records of a write have the ids from its `id` to its `last`.
+        # The records of a write have the ids above its own `id`, up to its `last`.
         [(first_id, last_id)] = self._db.execute(
             f"SELECT coalesce(min(id), 0), coalesce(max(last), 0) FROM writes WHERE {is_wanted}", self._written_with
         )
@@ -142,8 +145,8 @@ def _corrections(snapshot: Snapshot, types: Sequence[int]) -> _Source:
 
 def _links_added_later(snapshot: Snapshot) -> _Source:
     """Return the source for links that were added to an event of an earlier write."""
-    first_id_of_write = _of_its_write("id")
-    return _Source(Link, _date_of_its_write(), f"{snapshot.live('r.id')} AND r.event < {first_id_of_write}")
+    write_id = _of_its_write("id")  # Every record of an earlier write has a lower id than this.
+    return _Source(Link, _date_of_its_write(), f"{snapshot.live('r.id')} AND r.event < {write_id}")
 
 
 def _observations(snapshot: Snapshot, types: Sequence[int]) -> _Source:
@@ -155,14 +158,16 @@ def _has_type(node: str, types: Sequence[int]) -> str:
 
 
 def _date_of_its_write() -> str:
-    """Return SQL for when the record `r` was written. A write's `dated_at`, if it has one, overrules `recorded_at`."""
+    """Return SQL for when the record `r` was written.
+
+    `recorded_at` never goes back, so it is wrong after a write that was dated far ahead. `dated_at` then has the time.
+    """
     return _of_its_write("coalesce(dated_at, recorded_at)")
 
 
 def _of_its_write(expression: str) -> str:
     """Return SQL for an expression over the columns of the write that stored the record `r`.
 
-    A write's id is that of its first record, so the record's write is the last one whose id is not greater than its
-    own.
+    A write takes the id just before those of its records. So the write of `r` is the last one before `r.id`.
     """
     return f"(SELECT {expression} FROM writes WHERE id <= r.id ORDER BY id DESC LIMIT 1)"

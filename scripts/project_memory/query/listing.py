@@ -1,4 +1,8 @@
-"""Answers `list`: chooses the columns and the order, and reads one page of rows."""
+"""Answers `list`: chooses the columns and the order, and reads one page of rows.
+
+In the SQL, `n` is the row's node or observation. A `Reach` is a compiled expression, such as a column. If it has
+several values for a row, its `table_sql` gives them as a table with the column `v`.
+"""
 
 from __future__ import annotations
 
@@ -50,7 +54,7 @@ def _narrow_to_page(rows: Rows, order_by: str, page: Page) -> str:
     The page's ids are found first, by a query of their own, so that columns are worked out only for its rows.
     """
     source = f"{rows.from_where()} {order_by} {page.sql}"
-    if rows.are_observations or not page.limit:
+    if rows.are_observations or not page.limit:  # Only nodes can be narrowed by id, and a limit of 0 means all rows.
         return source
     # With --each, one node makes several rows, of which some may be on other pages. `identity` tells them apart.
     node_id_sql = rows.scope.row.value
@@ -58,7 +62,7 @@ def _narrow_to_page(rows: Rows, order_by: str, page: Page) -> str:
     node_ids = {node_id for node_id, _identity in page_rows}
     identities = [identity for _node_id, identity in page_rows]
     rows.candidate_ids_sql = f"SELECT id FROM nodes WHERE id IN ({id_list(node_ids)})"
-    # The + keeps SQLite from using an index for the identities, so that it starts from the candidates.
+    # The unary + keeps SQLite from using an index for the identities, so that it starts from the page's nodes.
     return f"{rows.from_where()} AND +{rows.identity} IN ({id_list(identities)}) {order_by}"
 
 
@@ -85,7 +89,7 @@ def _order_by(rows: Rows, question: Question) -> str:
         terms.append("n.at DESC")
     if not rows.are_observations:
         terms.append("n.key")
-    terms.append(rows.identity)
+    terms.append(rows.identity)  # Breaks any remaining ties, so that pages never overlap.
     return f"ORDER BY {', '.join(terms)}"
 
 
@@ -106,7 +110,8 @@ def _default_columns(rows: Rows) -> list[str]:
         return ["subject", "predicate", "value", "at", "by"]
     built_ins = _default_built_ins(rows)
     predicates = [name for name in _used_predicates(rows) if name != CITED_CODE_ATTRIBUTE]
-    if is_entry_type(rows.type):  # Where a predicate has taken a built-in's name, `_name` still means the built-in.
+    if is_entry_type(rows.type):
+        # A predicate may have a built-in's name, such as `status`. The built-in is then written `_status`.
         predicate_names = {fold(predicate) for predicate in predicates}
         built_ins = [f"_{name}" if name in predicate_names else name for name in built_ins]
     states = rows.scope.states.of(rows.type)
@@ -119,7 +124,8 @@ def _default_built_ins(rows: Rows) -> list[str]:
         return ["key", "name"]
     if is_entry_type(rows.type):
         unverified = EVIDENCE.index("unverified")
-        if snapshot.scalar("SELECT 1 FROM nodes WHERE type = ? AND evidence = ?", rows.type, unverified):
+        has_unverified = snapshot.scalar("SELECT 1 FROM nodes WHERE type = ? AND evidence = ?", rows.type, unverified)
+        if has_unverified:
             return ["key", "at", "by", "status", "evidence", "text"]
         return ["key", "at", "by", "status", "text"]
     sample = f"SELECT text FROM nodes WHERE type = ? LIMIT {_TEXT_SAMPLE}"
@@ -136,8 +142,9 @@ def _used_predicates(rows: Rows) -> list[str]:
     for shape in snapshot.shapes.all:
         if shape.type != rows.type or shape.form == "observation":
             continue
+        # A shape has a `link_predicate` only if it is an attribute of a link.
         is_of_another_link = shape.link_predicate and shape.link_predicate != each_link
-        # With --known-at, the shape's first use may lie ahead.
+        # With --known-at, the predicate may first have been used after that time.
         is_recorded_yet = shape.first_record_id <= snapshot.last_known_id
         if is_recorded_yet and not is_of_another_link:
             names.append(snapshot.terms[shape.predicate])

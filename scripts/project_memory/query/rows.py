@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 _NO_TYPE = 0  # Observations have no type of their own.
 _MOST_CANDIDATES = 4000  # An index lookup that finds this many rows is no faster than reading the whole type.
-# Words in SQLite's message for a statement that exceeds one of its limits. The error code is that of any faulty one.
+# SQLite has no error code of its own for a statement that exceeds a limit, so these words in the message identify it.
 _SQLITE_LIMIT_WORDS = ("too many", "too large", "too complex", "stack overflow", "at most", "recursion")
 
 
@@ -36,7 +36,9 @@ class Rows:
     """The rows that pass a question's `--where`, `--since` and `--until`.
 
     In the SQL, the row is `n`: a node of the question's type, or an observation. A unary `+` before a column keeps
-    SQLite from using an index on it. With `is_lenient`, an unknown name is a missing value and not an error.
+    SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+
+    With `is_lenient`, an unknown name is a missing value and not an error.
     """
 
     def __init__(self, snapshot: Snapshot, question: Question, *, is_lenient: bool = False) -> None:
@@ -93,7 +95,7 @@ class Rows:
             conditions.append(f"n.at BETWEEN {max(self.first, BEGINNING + 1)} AND {self.last}")
         if periods:
             table = f"{periods} CROSS JOIN {table}"
-            # The index must be searched by the period's range, so a + hides the other limits on n.at from it.
+            # SQLite must search the index on `n.at` by the period's range. A + keeps it from using another range.
             other_conditions = [
                 f"+{condition}" if condition.startswith("n.at") else condition for condition in conditions
             ]
@@ -135,7 +137,7 @@ class Rows:
             return None
         if isinstance(raw, bytes):  # Several values, from the SQL function `gather`.
             return [self._cell(item, kind) for item in json.loads(raw)]
-        if kind == ANY_KIND:  # `Reach.for_printing` has put the kind's digit first.
+        if kind == ANY_KIND:  # The column mixes kinds, so each value comes as text that starts with its kind's digit.
             kind, raw = int(raw[0]), raw[1:]
         if kind == values.NUMBER:
             return values.Number(raw)
@@ -150,7 +152,8 @@ class Rows:
         row = Route("n.id" if self.is_entity else root_of("n"), values.REF)
         row.node = "n"
         row.types = [] if self.are_observations else [self.type]
-        # This route has no steps to reverse: the SQL for some nodes' ids is already the SQL for the rows' ids.
+        # `find_rows_sql` turns SQL for values at a route's end into SQL for the rows that reach them. This route ends
+        # at the row itself, so there is nothing to change.
         row.find_rows_sql = lambda ids_sql: ids_sql
         return row
 
@@ -177,7 +180,8 @@ class Rows:
 
     def _add_conditions(self, question: Question) -> None:
         parsed_conditions = question.conditions(question.where)
-        # An observation's `value` has the kind of the predicates that are asked for, so note those before compiling.
+        # For observations, a condition such as `predicate = latency_ms` decides the kind of `value`. So note the
+        # predicates before any condition is compiled.
         for condition in parsed_conditions:
             if condition.subject.text == "predicate" and condition.operator in ("=", "in"):
                 self.scope.observed_predicates = [self.snapshot.terms.find(name.value) for name in condition.values]
@@ -186,7 +190,7 @@ class Rows:
     def _best_index_lookup(self) -> str | None:
         """Return the SELECT of candidate ids that finds the fewest, or None if reading the whole type is as fast.
 
-        The comparer has noted one such SELECT for each condition that an index serves. The choice affects only speed.
+        Compiling the conditions has left one such SELECT for each that can use an index. The choice affects only speed.
         """
         lookups = self.compiler.comparer.index_lookups
         if not lookups or self.are_observations:
@@ -224,7 +228,7 @@ def _period(snapshot: Snapshot, question: Question) -> tuple[int, int]:
 def _several_values(reach: Reach, row_key: str) -> Refused:
     """Return the error for a row that has several values where one is needed."""
     first_step = reach.text.replace(":", " ").replace(".", " ").split()[0]  # `job` for `job.stage`.
-    if first_step.startswith("^"):
+    if first_step.startswith("^"):  # A step such as `^service` follows links backwards, which --each cannot do.
         advice = "ask about the type that points here"
     else:
         advice = f"add --each {first_step} for a row each"

@@ -1,7 +1,10 @@
 """Writes the join for one step of a path: to a link, attribute or fact, or backwards to the nodes that point here.
 
 A `Shape` is one way in which a type has stored a predicate. The shapes decide which table a step must join. In the SQL,
-a unary `+` before a column keeps SQLite from using an index on it.
+a unary `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+
+A route's `find_rows_sql` is only for speed. Given SQL for some values, it returns a SELECT that uses an index to find
+the rows whose route ends at one of them.
 """
 
 from __future__ import annotations
@@ -19,9 +22,11 @@ from project_memory.store.reader import id_list
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot
 
-# Types that store a predicate in the same way share one route, so these are the keys by which shapes are grouped.
-# `form` and `kind` are as in `Shape`, and `via` is the shape's `link_predicate`.
-# `many` says that the predicate is defined to hold several values at once.
+# A "way" is how a type stores a predicate. Types that store it in the same way share one route.
+#   form  "link", "attribute" or "fact"
+#   kind  the kind of value, such as text or number
+#   via   for an attribute of a link, that link's predicate
+#   many  whether the predicate is defined to hold several values at once
 _ForwardWay = namedtuple("_ForwardWay", "form kind many")
 _BackwardWay = namedtuple("_BackwardWay", "form via is_entity many")
 
@@ -193,7 +198,7 @@ class Steps:
         route.join(f"attributes {attribute}", f"{attribute}.predicate = {predicate} AND {attribute}.owner = {owner}")
         if any(shape.several for shape in shapes):
             route.has_several = True
-        else:  # With its whole primary key given, SQLite knows that there is one row.
+        else:  # `item = 0` completes the primary key, which tells SQLite that there is at most one row.
             route.conditions.append(f"{attribute}.item = 0")
         self.read_value(route, attribute, shapes)
         # An attribute has no id, so one number is made of its owner's id and its place in the list.
@@ -239,15 +244,16 @@ class Steps:
 
         is_counted = snapshot.is_counted(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
         route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {is_counted}")
-        if at and not way.is_entity:  # With `@then`, only the events that had happened by then count.
+        if at and not way.is_entity:  # When the path is read at another moment, later events do not count.
             route.conditions.append(f"{node}.at <= {at}")
         return route
 
     def _since(self, fact: str, *, many: bool) -> str:
-        """Return SQL for when the fact's value began to hold without a break. Stating it again does not restart it.
+        """Return SQL for the time since which the fact's value has held without a break.
 
-        That is the time of `run_start`: the latest fact with this value that did not follow on from an equal one.
-        The result is NULL if that fact has no time.
+        If a port was set to 80 in May, and to 80 again in June, that is May. In the SQL, the fact from May is
+        `run_start`: the latest with this value that did not directly follow an equal one. If it has no time, the result
+        is NULL.
         """
         snapshot = self.snapshot
         just_before = "run_start.at - 1"

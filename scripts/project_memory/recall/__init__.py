@@ -8,6 +8,6 @@ A search passes through these modules, in this order:
     ranking    reads the most promising of those nodes, and scores each as a `Candidate`
     hits       replaces superseded candidates with their successors, and keeps the best as `Hit`s
 
-`search` runs these steps for the command `recall`. `offers` runs them for the reminder beside a prompt, and `similar`
-for the receipt of a new entry.
+Three modules run these steps. `search` does so for the command `recall`, `offers` to find the records that bear on a
+prompt, and `similar` to find the entries that resemble a new one.
 """

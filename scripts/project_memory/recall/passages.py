@@ -1,4 +1,4 @@
-"""Describes a hit, with the part of it that matched."""
+"""Describes a search hit, with the passages of its text that matched the query."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ def hit_as_json(snapshot: Snapshot, hit: Hit, query_tokens: set[str]) -> JsonObj
     node = hit.node
     result = summary(snapshot, node, hit.status)
     headline = passage(result["text"], query_tokens, _HEADLINE_WIDTH)
-    if node.is_entity:
+    if node.is_entity:  # An entity is shown by its name, and its own text becomes the `description`.
         result["description"] = result["text"]
         result["text"] = result["name"] or result["text"]
         parts = [clip(result["name"], _FIELD_WIDTH), headline, _first_facts(snapshot, node)]
@@ -71,7 +71,7 @@ def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
     """The name and text of each searchable field that is not printed anyway."""
     node = hit.node
     yield "quote", node.quote or ""
-    yield "why", (node.why or "")[_WHY_WIDTH:]
+    yield "why", (node.why or "")[_WHY_WIDTH:]  # The start of the reason is always printed.
     for predicate, items in snapshot.attributes(node.id).items():
         name = snapshot.terms[predicate]
         if name not in UNSEARCHED_ATTRIBUTES:

@@ -21,7 +21,16 @@ class Reason(namedtuple("Reason", ["find", "accept", "reject"])):
     reject: Callable[[Ruling], None]
 
 
-# The most pressing comes first.
+# The most pressing comes first. A record waits if it is:
+#   conflict    in conflict with a change from another copy
+#   held        a lesson or skill that is kept from agents until a person accepts it
+#   failing     a lesson that was followed in vain several times in a row
+#   branch      from a branch that was abandoned
+#   unverified  lacking the person's verified words
+#   unproven    a lesson that has not been seen to work
+#   deleted     a note that is no longer in the file from which it was imported
+#   duplicate   much the same as another entry
+#   stale       about code that has changed or is gone
 REASONS = {
     "conflict": Reason(conflicts.in_conflict, accept=conflicts.keep, reject=conflicts.give_way),
     "held": Reason(learned.held, accept=rulings.release_held, reject=rulings.discard_held),

@@ -21,9 +21,9 @@ if TYPE_CHECKING:
 
 _FILE = "scopes.json"
 _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
-_HEADER_SIZE = 28  # SQLite's header up to the end of the counter that each commit raises.
+_HEADER_SIZE = 28  # This many bytes of SQLite's header include the counter that each commit raises.
 _JOURNAL_MODE = slice(18, 19)  # The byte of the header that says whether the database has a write-ahead log.
-_WRITE_AHEAD = b"\x02"  # In this mode a commit need not touch the file. It is set only by other programs.
+_WRITE_AHEAD = b"\x02"  # With such a log, a commit need not change the file. Only another program would turn it on.
 
 
 class Scopes:
@@ -34,14 +34,15 @@ class Scopes:
         self.commands: dict[str, list[int]] = {}  # Without lessons, which come up only when a command fails.
         self.guarded_paths: dict[str, list[int]] = {}
         self.guarded_commands: dict[str, list[int]] = {}
-        self.signatures: list[str] = []  # Those of the errors that have a lesson.
+        self.signatures: list[str] = []  # The signatures of the errors that have a lesson.
         self.failing_forms: list[JsonObject] = []  # The command lines that the setting `guard.lessons` stops.
 
 
 def scopes_in(location: Location, open_memory: Callable[[], Memory]) -> Scopes:
     """Return a memory's scopes. `open_memory` is called only if the cache is missing or out of date."""
     scratch = Scratch(location)
-    stamp = _stamp(location.path)  # Taken first, so that a write in between makes the cache look old and not new.
+    # Take the stamp before reading the scopes. If a write comes in between, the cache then counts as out of date.
+    stamp = _stamp(location.path)
     scopes = Scopes()
     cached = _parsed(scratch.read(_FILE))
     is_current = bool(stamp) and cached.get("stamp") == stamp
@@ -64,7 +65,7 @@ def personal_scopes(project: Location) -> Scopes:
     location = personal_location()
     if not location.exists or location.path == project.path:
         return Scopes()
-    opened: list[Memory] = []
+    opened: list[Memory] = []  # Holds the memory if `open_memory` gets called, so that it can be closed below.
 
     def open_memory() -> Memory:
         from project_memory.store.memory import Memory
@@ -74,7 +75,9 @@ def personal_scopes(project: Location) -> Scopes:
 
     try:
         return scopes_in(location, open_memory)
-    except Exception:  # To name SQLite's errors would mean importing it. The brief reports an unreadable memory.
+    except Exception:
+        # Catching only SQLite's errors would need `sqlite3`, which is slow to import. The error can be dropped here,
+        # because the brief reports an unreadable memory.
         return Scopes()
     finally:
         for memory in opened:

@@ -25,17 +25,20 @@ def fill(scopes: Scopes, memory: Memory) -> None:
             continue
         if scope.name == "path":
             scopes.paths.setdefault(scope.value, []).append(scope.entry)
-        elif not scope.is_of_lesson:
+        elif not scope.is_of_lesson:  # The scope is a command. A lesson's is left out, as it comes up only on failure.
             scopes.commands.setdefault(scope.value, []).append(scope.entry)
         if scope.is_guarded:
             guarded = scopes.guarded_paths if scope.name == "path" else scopes.guarded_commands
             guarded.setdefault(scope.value, []).append(scope.entry)
-    if memory.settings.flag("guard.lessons"):
+    if memory.settings.flag("guard.lessons"):  # This setting stops the commands that a lesson knows will fail.
         scopes.failing_forms = _failing_forms(memory, snapshot, list(ids_with_signature))
 
 
 def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) -> list[JsonObject]:
-    """Return the command forms that trusted lessons know to fail, as `forms.has_failing_form` takes them.
+    """Return the forms of command that trusted lessons know to fail.
+
+    In each, `fails` is the failing command, such as "npm test". `needs` has the words that fix it, such as "CI=1", and
+    `host` is the machine on which it fails, or "" for this one.
 
     Only usage and environment errors count, since they recur whatever the state of the code. To stop a command for any
     other error would mostly be a false alarm.
@@ -45,7 +48,9 @@ def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) ->
     forms = []
     for trust in standing.ranked_trusts(memory, snapshot, lesson_ids):
         lesson = snapshot.exact_node(trust.entry_id)
-        if trust.standing not in ("confirmed", "stated") or trust.is_held or trust.is_failing:
+        is_established = trust.standing in ("confirmed", "stated")  # By a second session, or by a person.
+        # A held lesson waits for a person's approval. A failing one has been followed in vain several times in a row.
+        if not is_established or trust.is_held or trust.is_failing:
             continue
         if text_attribute(snapshot, lesson, "in_sandbox"):
             continue  # The fix is to run the same line outside the sandbox, so stopping the line would stop the fix.

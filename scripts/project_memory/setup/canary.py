@@ -1,4 +1,7 @@
-"""`doctor --canary`: tests the promises about privacy, by running the real program on a throw-away memory."""
+"""`doctor --canary`: runs the real program on a throw-away memory, to test what it promises.
+
+That is: secrets are masked, the brief keeps to its budget, erased text is gone, and the hooks can be switched off.
+"""
 
 from __future__ import annotations
 
@@ -81,7 +84,7 @@ def _check_secret(sandbox: Sandbox) -> Check:
     leaks = sandbox.files_holding(random_part)
     if random_part in sandbox.injected_text("deploy with a token"):
         leaks.append("the injected text")
-    was_masked = sandbox.run("export").count("[redacted ") >= len(ways)
+    was_masked = sandbox.run("export").count("[redacted ") >= len(ways)  # Each way should have left a mark.
     detail = f"planted through {', '.join(ways)}, a prompt; {_found_in(leaks)}"
     return _verdict("secret", was_masked and not leaks, detail)
 
@@ -121,7 +124,7 @@ def _plant_secret(sandbox: Sandbox, secret: str) -> list[str]:
 def _check_budget(sandbox: Sandbox) -> Check:
     """Check that the brief keeps to its budget when the memory holds far more than fits."""
     sandbox.run("config", "brief.budget", str(_BRIEF_BUDGET))
-    long_text = "ä" * 300  # Two bytes a letter, so that counting letters would break the budget.
+    long_text = "ä" * 300  # Each letter takes two bytes, so a brief that counted letters would fail this check.
     rules = [json.dumps({"record": "convention", "text": f"Rule {number}: {long_text}"}) for number in range(50)]
     sandbox.run("record", "--file", "-", piped="\n".join(rules))
     brief_bytes = size(sandbox.run("brief"))

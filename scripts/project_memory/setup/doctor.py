@@ -67,6 +67,7 @@ def _check_memory(location: Location, open_memory: Callable[[], Memory]) -> Iter
         return
     size = f"{counted(write_count, 'write')}, {os.path.getsize(location.path):,} bytes"
     file_format = migrations.file_format(memory.db)
+    # `location.reason` says why this file was chosen as the memory.
     yield Check("memory", "ok", f"{location.path} ({location.reason}); format {file_format}, {size}")
     yield from _warnings_about(memory, location)
     yield from _check_brief(memory)
@@ -87,7 +88,8 @@ def _warnings_about(memory: Memory, location: Location) -> Iterator[Check]:
     if not memory.is_sharing and has_team_folder(location):
         problem = "sharing is off, so nothing is published, and the team's records and erasures do not arrive"
         yield Check("sharing", "warn", problem, "to take part: sync")
-    for name, warning in memory.state.all("doctor").items():  # Background work leaves its warnings there.
+    # Background work leaves its warnings in the area "doctor" of local state.
+    for name, warning in memory.state.all("doctor").items():
         yield Check(name, "warn", warning)
 
 
@@ -126,7 +128,8 @@ def _check_conflicted_copies(location: Location) -> Iterator[Check]:
     """Warn of the copies that a file sync service makes after a conflict, such as `memory (conflicted copy).sqlite`."""
     memory_file = Path(location.path)
     pattern = f"{memory_file.stem}?*{memory_file.suffix}"  # The file's name, with something added before the suffix.
-    if not location.project:  # A file named by --db or MEMORY_DB may have other memories beside it.
+    # A file named by --db or MEMORY_DB may have other memories beside it, so there the name must say "conflict".
+    if not location.project:
         pattern = f"{glob.escape(memory_file.stem)}*[cC]onflict*"
     for copy in sorted(memory_file.parent.glob(pattern)):
         detail = f"{copy} looks like a conflicted copy, and what was recorded in it is not in the memory"

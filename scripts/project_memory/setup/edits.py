@@ -60,7 +60,9 @@ def _change_text(content: bytes, change: Callable[[str], str]) -> bytes:
     If every line ends in CRLF, `change` is given the text with LF instead.
     """
     text, encoding = decode(content, errors=_KEEP_BAD_BYTES)
-    if encoding.is_guess:  # Hosts read UTF-8, so our part is written in it. The file's other bytes stay as they are.
+    if encoding.is_guess:
+        # The file's encoding is not known for sure. Hosts read UTF-8, so write our part in that. `_KEEP_BAD_BYTES`
+        # leaves the rest of the file as it is.
         text, encoding = decode(content, "utf-8", errors=_KEEP_BAD_BYTES)
     is_all_crlf = "\r\n" in text and text.count("\r\n") == text.count("\n")
     line_end = "\r\n" if is_all_crlf else "\n"
@@ -111,7 +113,8 @@ def _change_json(text: str, change: Callable[[JsonObject], None]) -> str:
         change(data)
     except (AttributeError, TypeError):
         raise Invalid("does not have the shape that the host expects") from None
-    if data == _parse_json(text):
+    original_data = _parse_json(text)  # Parsed again, since `change` has altered `data` in place.
+    if data == original_data:
         return text
     # Find the white space before the first line that starts with a quoted key.
     first_indent = re.search(r'\n(?P<indent>[ \t]+)"', text)

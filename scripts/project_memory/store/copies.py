@@ -1,4 +1,4 @@
-"""Verified copies of a memory's file, which never overwrite anything."""
+"""Copies a memory's file, and checks the copy. An existing file is never overwritten."""
 
 from __future__ import annotations
 
@@ -48,6 +48,7 @@ def copy_pages(source: str, empty_file: str, progress: Callable[[int, int], None
     original = connect(source)
     copy = connect(empty_file)
     try:
+        # A copy that is interrupted is of no use anyway, so it needs no protection against crashes.
         copy.execute("PRAGMA journal_mode = OFF")
         copy.execute("PRAGMA synchronous = OFF")
         # Hold a shared lock, which the first read of a transaction takes. Without it, the backup would start over

@@ -29,6 +29,7 @@ def definitions(reader: RecordReader, kind: str) -> dict[str, JsonObject]:
     """Return the definitions of one kind that are in force, by folded name. Each has its real name under "name"."""
     prefix = definition_key(kind, name="")
     latest_spec_id = reader.latest_fact("node.id", str(SPEC))
+    # CROSS JOIN makes SQLite read `nodes` first. `folded` is the case-folded key, or NULL if that equals `key`.
     rows = reader.db.execute(
         f"""SELECT node.key, spec.value FROM nodes node CROSS JOIN facts spec ON spec.id = {latest_spec_id}
             WHERE coalesce(node.folded, node.key) BETWEEN ? AND ?

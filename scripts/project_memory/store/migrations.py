@@ -40,7 +40,8 @@ def migrate(db: sqlite3.Connection, back_up: Callable[[], str] | None = None) ->
         if file_format(db) >= number:
             continue
         with Transaction(db):
-            if file_format(db) >= number:  # Another process did it while this one waited.
+            # Check again, since another process may have migrated the file while this one waited for the lock.
+            if file_format(db) >= number:
                 continue
             backup = None
             if back_up and not is_additive(name):
@@ -59,7 +60,7 @@ def _run(db: sqlite3.Connection, name: str) -> None:
         for statement in _statements(resources.read("migrations", name).decode()):
             db.execute(statement)
     except sqlite3.Error as error:
-        if is_read_only(error):
+        if is_read_only(error):  # The file cannot be written, which is no fault of the migration.
             raise
         raise Failure(
             f"the upgrade {name} failed ({error}), and the memory is as it was before it",
@@ -72,7 +73,7 @@ def _statements(script: str) -> Iterator[str]:
     statement = ""
     for piece in script.split(";"):
         statement += piece + ";"
-        if sqlite3.complete_statement(statement):  # Not yet if the semicolon is inside a string or a trigger.
+        if sqlite3.complete_statement(statement):  # False if the semicolon is inside a string or a trigger.
             yield statement
             statement = ""
     if statement:  # The script's end is not a whole statement. SQLite will say what is wrong with it.

@@ -1,7 +1,9 @@
 """Reads records by id and by key, and says which of them are in force.
 
 The SQL conditions, such as `self.live(...)`, are inherited from `InForce`. In them, `r` is the table that `select`
-reads, and a `+` before a column keeps SQLite from using an index on it.
+reads, a `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+
+A write takes an id of its own. Its records have the ids that follow, up to the one in its column `last`.
 """
 
 from __future__ import annotations
@@ -74,7 +76,10 @@ def id_list(ids: Iterable[int]) -> str:
 
 
 class RecordReader(InForce):
-    """Reads records from one point of view. `Snapshot` extends it with what needs definitions and shapes."""
+    """Reads the records as they were at the time `as_of`, ignoring any that came after the id `last_known_id`.
+
+    `Snapshot` extends this class with the methods that need definitions and shapes.
+    """
 
     def __init__(self, db: sqlite3.Connection, as_of: int, last_known_id: int) -> None:
         super().__init__(as_of, last_known_id)
@@ -104,7 +109,7 @@ class RecordReader(InForce):
         return self.select(Node, f"r.id = {self.latest_version_id('?1')}", root)[0]
 
     def exact_node(self, id: int) -> Node:
-        """The entity or the version of an event that has this id, whether or not it counts."""
+        """The entity or the version of an event that has this id, whether or not it is live."""
         return self.select(Node, "r.id = ?", id)[0]
 
     def exact_nodes(self, ids: Iterable[int]) -> list[Node]:
@@ -122,6 +127,7 @@ class RecordReader(InForce):
 
     def was_key_used(self, key: str) -> bool:
         """Whether a node ever had this key, even one that no longer counts."""
+        # The column `folded` has the case-folded key, or NULL if that is the same as `key`.
         return bool(self.scalar("SELECT 1 FROM nodes WHERE coalesce(folded, key) = ?", fold(key)))
 
     def write_count(self) -> int:
@@ -132,9 +138,7 @@ class RecordReader(InForce):
         return int(self.scalar("SELECT count(*) FROM corrections WHERE act = 'erase' AND +id > ?", after))
 
     def subject_of(self, record: Record) -> Node:
-        """Return the entity or event that a record is, or is about. For a correction, go by the record that it
-        corrects.
-        """
+        """Return the entity or event that a record is, or is about. A correction has the subject of its target."""
         if isinstance(record, Correction):
             target = self.record(record.target)
             if target is None:
@@ -200,12 +204,13 @@ class RecordReader(InForce):
         return "superseded" if was_amended else "voided"
 
     def is_erased(self, record: Record) -> bool:
+        # A lapse's `since` is the record id from which it applies. Only an erasure gives it the value ERASED_SINCE.
         return bool(self.scalar("SELECT 1 FROM lapses WHERE record = ? AND since = ?", record.id, ERASED_SINCE))
 
     def evidence(self, record: Record) -> str:
         """Return the kind of evidence that a record has now.
 
-        A record that no person was behind takes on the evidence of its confirmation, if it has one.
+        If a record did not come from a person but has been confirmed since, this is the confirmation's evidence.
         """
         if record.evidence in BY_A_PERSON:
             return record.evidence
@@ -223,6 +228,7 @@ class RecordReader(InForce):
 
         Unverified means that the quote was not found in what the person typed, and nobody has confirmed the change.
         """
+        # A change that is part of an amendment has `amendment` set, and is not listed by itself.
         is_unverified = f"+r.evidence = {EVIDENCE.index('unverified')} AND r.amendment IS NULL AND {self.live('r.id')}"
         ending_links = self.select(Link, f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND {is_unverified}")
         # A link has a quote of its own only if it was added later. Otherwise the quote is on its entry.
@@ -262,6 +268,7 @@ class RecordReader(InForce):
     def attributes(self, owner: int) -> dict[int, list[Value]]:
         """The values of a link's or a version's attributes, by predicate, in the order written."""
         # Joining from `terms` lets SQLite use the primary key of `attributes`, which starts with the predicate.
+        # `place` is the attribute's position in the record, and `item` is a value's position in the attribute.
         rows = self.db.execute(
             "SELECT predicate, kind, value, spelling FROM terms CROSS JOIN attributes"
             " ON predicate = terms.id AND owner = ? ORDER BY place, item",
@@ -273,7 +280,7 @@ class RecordReader(InForce):
         return found
 
     def links_from(self, event: int, predicate: int | None = None) -> list[Link]:
-        """An event's links that count, in the order of recording."""
+        """An event's live links, in the order of recording."""
         where = f"r.event = ? AND {self.live('r.id')}"
         if predicate is not None:
             where += f" AND r.predicate = {predicate}"
@@ -281,12 +288,12 @@ class RecordReader(InForce):
 
     def events_linking(self, target: int, predicate: int | None = None, limit: int = NO_LIMIT) -> list[Node]:
         """The events that have happened and point at a node, last recorded first."""
-        # The index on links starts with the predicate, so "any predicate" is asked as "each of them".
+        # The index on links starts with the predicate. If none is given, listing them all lets SQLite still use it.
         predicates = "SELECT id FROM terms" if predicate is None else str(predicate)
         event_ids = (
             f"SELECT {self.latest_version_id('link.event')} FROM links link"
             f" WHERE link.predicate IN ({predicates}) AND link.target = ? AND {self.live('link.id')}"
         )
-        # The + lands on the condition's first column, so that SQLite looks the events up by id.
+        # `is_counted` starts with `r.at`. The + keeps SQLite off an index on that, so it looks the events up by id.
         where = f"r.id IN ({event_ids}) AND +{self.is_counted('r', is_entity=False)}"
         return self.select(Node, f"{where} ORDER BY r.id DESC LIMIT ?", target, limit)

@@ -15,9 +15,9 @@ from io import BytesIO
 from project_memory.files import read_bytes
 
 _VERSION_1 = b"REFT\x01"  # How a table of version 1 starts.
-_HEADER_SIZE = 24  # In version 2, the name of the hash function follows these bytes.
+_HEADER_SIZE = 24  # In bytes. In version 2, the name of the hash function follows the header.
 _HASH_NAME_SIZE = 4
-_ID_SIZES = {b"sha1": 20, b"s256": 32}
+_ID_SIZES = {b"sha1": 20, b"s256": 32}  # The bytes in a commit's id, by the name of the hash function.
 
 # A block has a type, a length, the records, a list of restart points, and the count of those. Restart points are
 # offsets for a binary search, and are not used here. The sizes are in bytes.
@@ -27,10 +27,11 @@ _BLOCK_LENGTH_SIZE = 3
 _RESTART_POINT_SIZE = 3
 _RESTART_COUNT_SIZE = 2
 
-# The kinds of value that a record can have. The kind is packed into the low three bits of a number.
+# The kinds of value that a record can have. A record packs two things into one number: suffix_length * 8 + kind.
 _DELETED, _ONE_ID, _TAG_AND_ITS_TARGET, _SYMBOLIC = range(4)
-_KIND_RANGE = 2**3
+_KIND_RANGE = 8
 
+# The two parts of each byte of a variable-length integer.
 _MORE_BYTES_FLAG = 0x80
 _VALUE_BITS_MASK = 0x7F
 

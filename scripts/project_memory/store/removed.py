@@ -25,6 +25,7 @@ def _digest(*parts: object) -> str:
     """Hash the parts, ignoring differences of case and white space."""
     single_spaced = [" ".join(str(part).split()) for part in parts]
     folded = [fold(part) for part in single_spaced]
+    # `ascii` gives the list's repr, which keeps the parts apart and can always be encoded.
     return sha256(ascii(folded).encode()).hexdigest()[:_DIGEST_LENGTH]
 
 
@@ -42,7 +43,7 @@ def of_entry(text: str) -> str:
 
 
 def of_note(wording: str) -> str:
-    """Return the digest for an imported note. `wording` is the hash of the note's text that ends its key."""
+    """Return the digest for an imported note. Such a note's key ends in a hash of its text, which is `wording`."""
     return _digest("note", wording)
 
 
@@ -79,6 +80,7 @@ def of_removed_value(key: str, name: str, value: object, at: int | None) -> set[
 
 
 def paths(location: Location) -> list[str]:
+    """Return the paths of the file's copies. One is beside the memory, and one may be with the automatic backups."""
     return location.lasting_paths(FILE_NAME)
 
 

@@ -2,7 +2,9 @@
 
 A copy is its set of writes, stored in the order of their dates and uids. A write that arrives with an earlier date
 than the last one displaces those after it: they are read out, removed, and stored again with it. So copies that have
-the same writes have the same rows, and a merge costs what it displaces.
+the same writes have the same rows. The time that a merge takes depends on how many writes it displaces.
+
+An `Original` is a write as its author made it. Its `lines` are its records as JSON, by their places in the write.
 """
 
 from __future__ import annotations
@@ -32,7 +34,8 @@ def first_displaced(snapshot: Snapshot, arrived: Sequence[Original]) -> int:
     if first_later_id := merging.first_write_since(snapshot.db, min(write.date for write in arrived)):
         candidate_ids.append(first_later_id)
     for write in arrived:
-        if stored := merging.write_with_uid(snapshot.db, write.uid):  # This copy has other records of the same write.
+        # This copy may already have a part of the write, which must then be stored again with the rest.
+        if stored := merging.write_with_uid(snapshot.db, write.uid):
             candidate_ids.append(stored.id)
     return min(candidate_ids)
 
@@ -67,7 +70,10 @@ def settle_erased(snapshot: Snapshot) -> None:
 
 
 def settle_own(snapshot: Snapshot, nodes: Iterable[Node]) -> None:
-    """Apply the merge's rules to nodes that this copy has just published, as every other copy will."""
+    """Store again the newly published nodes whose key another node was given too.
+
+    This applies the merge's rules for keys in this copy, as every other copy will when it takes the nodes in.
+    """
     contested_ids = []
     for node in nodes:
         nodes_with_key = merging.nodes_given_key(snapshot, merging.plain_key(snapshot, node))
@@ -89,7 +95,7 @@ def _is_touched_by_erasure(snapshot: Snapshot, arrived: Sequence[Original]) -> b
     ids = Ids(snapshot)
     for write in arrived:
         for line in write.lines.values():
-            id = ids.local(line["id"])
+            id = ids.local(line["id"])  # Lines have permanent ids. `local` gives the id in this copy.
             owner_ids = [ids.local(line[name]) for name in ("amends", "subject", "event") if name in line]
             if line["record"] == "correction":
                 owner_ids.append(ids.local(line["target"]))
@@ -114,9 +120,10 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
     stored = merging.writes_from(db, first)
     writes = _in_order(Originals(snapshot).of_writes(stored), arrived)
     twins_before = _twin_events(snapshot, first)
-    routine_types_before = index.low_tier_types(snapshot)
+    low_tier_types_before = index.low_tier_types(snapshot)  # Messages and high-volume types.
     voids_or_erases = any(_voids_or_erases(write) for write in writes)
-    # A void or an erasure may free a key, and so may whatever has the writes stored again when none has arrived.
+    # If a key has become free, a node with a suffix may get it, so all suffixes are worked out again. A void or an
+    # erasure can free a key. So can `settle_erased` and `settle_own`, which call this with nothing in `arrived`.
     may_free_keys = voids_or_erases or not arrived
     keys_to_assign = suffixes.take_suffixed_keys(snapshot) if may_free_keys else set()
 
@@ -133,7 +140,7 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
         snapshot.forget_shapes()
         add_defined_terms(snapshot, placer.appender.add_term)
         # A type that became or ceased to be high-volume has its nodes in the wrong tier of the search index.
-        retiered_types = routine_types_before.symmetric_difference(index.low_tier_types(snapshot))
+        retiered_types = low_tier_types_before.symmetric_difference(index.low_tier_types(snapshot))
         needs_new_index = any(snapshot.has_had_nodes(type) for type in retiered_types)
         derive_from(snapshot, first, new_index=needs_new_index)
         if voids_or_erases:
@@ -142,8 +149,8 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
 
     twins_after = _twin_events(snapshot, first, among={write.uid for write in stored})
     if twins_after != twins_before:
-        # A twin's links belong to the event that stands for it, so links have moved. The shapes cannot be
-        # adjusted for that.
+        # A twin's links are stored under the event that it duplicates, so a change of twins moves links. The derived
+        # tables cannot be updated for such a move, and have to be built anew.
         derived.rebuild(db)
         snapshot.forget_shapes()
     new_id_by_uid = {write.uid: write.id for write in merging.writes_from(db, first)}
@@ -156,7 +163,7 @@ def _voids_or_erases(write: Original) -> bool:
 
 
 def _twin_events(snapshot: Snapshot, first: int, among: set[str] | None = None) -> set[tuple[str, str]]:
-    """Return the permanent ids of each twin event from the id `first` on, and of the event that stands for it.
+    """Return a pair of permanent ids for each twin event from the id `first` on: the twin's, and its earlier event's.
 
     With `among`, only the twins in the writes with those uids are returned.
     """
@@ -175,7 +182,8 @@ def _twin_events(snapshot: Snapshot, first: int, among: set[str] | None = None) 
 def _in_order(stored: Sequence[Original], arrived: Sequence[Original]) -> list[Original]:
     """Unite the parts of each write, and sort the writes by date and uid.
 
-    A wrong clock can date a write before one that it points at. Such a write is sorted just after that one.
+    With a wrong clock, a write can have an earlier date than a write that it points at. It is then sorted just after
+    the write that it points at.
     """
     writes = {write.uid: write for write in stored}
     for write in arrived:

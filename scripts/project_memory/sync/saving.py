@@ -1,4 +1,7 @@
-"""Saves an export or a digest, and logs where it went, so that `erase` can warn of that copy."""
+"""Saves an export or a digest, and logs where it went, so that `erase` can warn of that copy.
+
+An export is the whole history as JSON Lines. A digest is a Markdown page of what is in force.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from project_memory.store.copies import NewFile
 from project_memory.store.memory import Memory
 from project_memory.sync.export import Export
 
-_LINES_SEARCHED_FOR_MARK = 3
+_LINES_SEARCHED_FOR_MARKER = 3
 
 
 def save_history(memory: Memory, path: str, progress: Callable[[int, int], None] | None = None) -> None:
@@ -27,10 +30,13 @@ def stream_history(memory: Memory, output: BinaryIO, progress: Callable[[int, in
 
 
 def save_digest(memory: Memory, path: str, digest: str) -> None:
-    """Write a digest to a new file, or over an earlier digest, which is recognised by the mark on its first line."""
+    """Write a digest to a new file, or over an earlier digest. Any other existing file is refused.
+
+    Every digest starts with the same marker line. A file counts as a digest if that is among its first few lines.
+    """
     content = digest.encode()
-    mark = content.splitlines()[0]
-    is_earlier_digest = os.path.isfile(path) and mark in read_bytes(path).splitlines()[:_LINES_SEARCHED_FOR_MARK]
+    marker = content.splitlines()[0]
+    is_earlier_digest = os.path.isfile(path) and marker in read_bytes(path).splitlines()[:_LINES_SEARCHED_FOR_MARKER]
     if is_earlier_digest:
         write_private(path, content)
     else:

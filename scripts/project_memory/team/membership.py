@@ -28,7 +28,7 @@ from project_memory.writing.writer import Writer
 
 @dataclass
 class Shared:
-    """What `share` published, or would."""
+    """What `share` published, or would publish in a dry run."""
 
     records: int = 0
     # The entities and events that are published, or gain a published part.
@@ -39,7 +39,9 @@ class Shared:
 
 
 def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bool) -> Shared:
-    """Turn sharing on, and publish the records whose refs are `named`, or with `everything` all of a shared kind.
+    """Turn sharing on, and publish the records whose refs are `named`.
+
+    With `everything`, also publish all the records that are not of a private kind.
 
     The caller must have checked that a person asked for this.
     """
@@ -47,6 +49,7 @@ def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bo
     with memory.transaction() as transaction:
         transaction.keep = not dry_run
         snapshot = memory.snapshot()
+        # `choice` collects the records to publish. With `brings_along`, it adds the records that those refer to.
         choice = Choice(snapshot, brings_along=True)
         ids = [refs.resolve(snapshot, ref).id for ref in named]
         choice.add_project()
@@ -60,8 +63,9 @@ def share(memory: Memory, named: Sequence[str], *, everything: bool, dry_run: bo
         _turn_on(memory)
         publisher = Publisher(memory, repository, choice)
         publisher.publish()
+        # A requested record may have been published before, on another branch. If its file is not here, write it again.
         publisher.supply(_requested_permanent_ids(choice, ids, everything=everything))
-        publisher.settle()
+        publisher.settle()  # Resolves any clash between the published keys and those of teammates.
         result.files = publisher.written
     return result
 
@@ -77,6 +81,7 @@ def _add_named(choice: Choice, ref: str, id: int) -> None:
         choice.add_named(id)  # Try again the later versions, which were held back while this one was private.
     root = record.root if isinstance(record, Node) else id
     if not choice.is_published(root):
+        # A blocker is a private record on which this one depends.
         blocker = snapshot.record(choice.blockers[root]) if root in choice.blockers else None
         if blocker is None:
             raise Refused(f"{ref} cannot be shared on its own, so nothing was")
@@ -85,9 +90,7 @@ def _add_named(choice: Choice, ref: str, id: int) -> None:
 
 
 def _requested_permanent_ids(choice: Choice, ids: list[int], *, everything: bool) -> list[str]:
-    """Return the ids of the records that `share` was asked for, so that those this branch lacks can be
-    written again.
-    """
+    """Return the permanent ids of the records that `share` was asked for, with their versions, facts and links."""
     db = choice.snapshot.db
     permanent_ids = []
     if everything:
@@ -114,20 +117,21 @@ def _summary(choice: Choice) -> Shared:
             nodes[subject.root] = subject
     result = Shared(records=len(choice.chosen_ids), nodes=list(nodes.values()), warnings=syncing.held_warnings(choice))
     for id, type in merging.roots_and_types(snapshot):
-        if not choice.stand_in(id, before=snapshot.last_known_id):
+        published_self_or_twin = choice.stand_in(id, before=snapshot.last_known_id)
+        if not published_self_or_twin:
             result.private[snapshot.terms[type]] += 1
     return result
 
 
 def _turn_on(memory: Memory) -> None:
-    syncing.pin_me_setting(memory)
+    syncing.pin_me_setting(memory)  # Notes who uses this copy, since a merge may give the memory another owner.
     memory.state.put("setting", "sharing", "true")
     memory.state.put(sharing.TEAM, sharing.HAS_MERGED, "true")
-    memory.settings.overrides["sharing"] = "true"
+    memory.settings.overrides["sharing"] = "true"  # The settings were loaded before this change, so update them too.
 
 
 def start_unattended(location: Location) -> None:
-    """Make an empty memory that shares and that no person has joined. Its first sync fills it."""
+    """Make an empty memory with sharing on, in a clone where no person has joined yet. Its first sync fills it."""
     try:
         with NewMemory(location) as memory, memory.transaction():
             memory.state.put(sharing.TEAM, sharing.UNATTENDED, "true")
@@ -185,9 +189,7 @@ def _set_me(memory: Memory, caller: Caller, person: Draft, project: Draft) -> Re
 
 
 def _draft_for_person(snapshot: Snapshot, person: Draft) -> Draft:
-    """Return the draft to store. For a known person it has only the key, so that they keep the name that the team
-    knows.
-    """
+    """Return the draft to store. For a person whom the team knows it has only the key, so that their name stays."""
     known_person = snapshot.node_with_key(person.key or "")
     if known_person is None:
         return person

@@ -1,4 +1,4 @@
-"""Finds out which records belong to an imported document, since the page offers other commands for those."""
+"""Finds out which records belong to an imported document. The viewer suggests different commands for those."""
 
 from __future__ import annotations
 
@@ -37,6 +37,6 @@ class DocumentParts:
             return False
         try:
             locate(self._snapshot, node.key)
-        except Failure:  # It is in no document. A project may use these type names for records of its own.
+        except Failure:  # The node is in no document. A project may use these type names for records of its own.
             return False
         return True

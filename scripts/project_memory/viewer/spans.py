@@ -53,10 +53,11 @@ class Spans:
         if day == self._opening_day and instant <= self.snapshot.as_of:
             return self.snapshot.as_of
         end_of_day = self.snapshot.zone.midnight(day + timedelta(days=1)) - 1
-        return max(instant, end_of_day)  # Where clocks go back over midnight, a day recurs after its first end.
+        # If clocks are put back across midnight, the day's last hour repeats, so `instant` can be after `end_of_day`.
+        return max(instant, end_of_day)
 
     def start_of(self, record: Record) -> int:
-        """The tick from which a record applies. An amendment, or a record with no time, applies from its recording."""
+        """The tick from which a record applies. For an amendment or a record with no time, that of its write."""
         is_amendment = isinstance(record, Node) and record.id != record.root
         if isinstance(record, (Node, Reading, Correction)) and record.at is not None and not is_amendment:
             return self.tick(record.at)
@@ -72,7 +73,7 @@ class Spans:
         next_in_series: dict[object, Fact] = {}
         for fact in sorted(facts, key=lambda fact: (fact.at, fact.id), reverse=True):
             series: object = fact.predicate
-            if fact.predicate in many_valued and fact.value:
+            if fact.predicate in many_valued and fact.value:  # An erased fact has no value.
                 series = (fact.predicate, comparable_value(fact.value))
             endings = []
             if fact.id in self.endings:

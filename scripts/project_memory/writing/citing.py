@@ -1,4 +1,4 @@
-"""What a write takes from the working tree: an entry's citations, and which of the paths that it names exist."""
+"""Reads the working tree during a write: the lines that an entry cites, and whether the paths that it names exist."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ class Citing:
         self._resolver = resolver
 
     def read_citations(self, type: int, draft: Draft) -> dict[int, list[Value]]:
-        """Return the attribute that holds a draft's citations, by its predicate, or nothing if it has no `--cite`.
+        """Return a draft's citations as an attribute, `{predicate: values}`, or `{}` if the draft has no `--cite`.
 
         `--cite ''` gives an attribute without values, which removes the old citations. This also notes in local state
         which of the paths that the entry names exist now, so that the entry can be called stale once one is gone.
@@ -54,6 +54,7 @@ class Citing:
             raise Invalid(f"an entry can have at most {_MOST_CITATIONS} citations", "use --path for many files")
         citations = [self._citer.cite(place) for place in places if place]
         for citation in citations:
+            # The cleaner masks secrets and replaces invalid Unicode. A path that it changes would name no file.
             if self._batch.cleaner.text(citation.path) != citation.path:
                 raise Invalid("a cited file's name looks like a secret or is not Unicode", "rename the file")
         distinct_texts = dict.fromkeys(str(citation) for citation in citations)

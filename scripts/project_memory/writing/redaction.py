@@ -12,7 +12,8 @@ from project_memory.writing import secret_patterns
 from project_memory.writing.secret_patterns import Place, Section, is_literal, looks_random
 
 _MOST_CACHED_WORDS = 100_000
-_LONG_VALUE = 16  # Under a secret's name, one word of this length is masked even if it does not look random.
+# If a predicate's name suggests a secret, a one-word value of this length is masked even if it does not look random.
+_LONG_VALUE = 16
 
 
 class Redactor:
@@ -42,7 +43,7 @@ class Redactor:
 
     def redact_value_of(self, name: str, value: str) -> str:
         """Mask the value of a predicate whose name suggests a secret, such as `db_password`, if it could be one."""
-        if not is_literal(value):
+        if not is_literal(value):  # A variable or a placeholder, such as $TOKEN, is no secret.
             return value
         is_password = "pass" in name.lower()
         looks_like_a_token = " " not in value and (looks_random(value) or len(value) >= _LONG_VALUE)
@@ -51,8 +52,9 @@ class Redactor:
     def _cues_in(self, text: str) -> set[str] | None:
         """Return the cues that occur in a text. The result is None or empty if there are none."""
         lower = text.lower()
-        # A large file repeats its words, so the words that hold no cue are cached. That is safe because no cue contains
-        # a space. No cue ends in a digit either, so final digits are dropped, and order:1 and order:2 share an entry.
+        # A large file repeats its words, so the words that hold no cue are cached. No cue contains a space, so a text
+        # made only of those words has no cue. No cue ends in a digit, so the text's final digits can be dropped, which
+        # lets order:1 and order:2 share one place in the cache.
         words = lower.rstrip("0123456789").split()
         if self._words_without_cues.issuperset(words):
             return None
@@ -102,7 +104,7 @@ class Redactor:
 
 
 def _without_punctuation(written: str) -> str:
-    """Return a value without its quotes, or if it is not quoted, without the comma or bracket that follows it."""
+    """Return a value without the quotes around it, or without a comma or bracket after it."""
     if written.endswith(('"', "'")):
         return written.strip("\\\"'")  # Backslashes too, since the quotes may be escaped, as inside a JSON string.
     return written.lstrip("\"'").rstrip(",)}")

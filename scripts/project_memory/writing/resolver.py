@@ -1,4 +1,8 @@
-"""The resolve stage: it turns refs into nodes and names into terms, and knows which keys are taken."""
+"""The resolve stage: it turns refs into nodes and names into terms, and knows which keys are taken.
+
+A ref is the text by which a draft refers to a node: a key, a name or an id. A node is "buffered" if this write has
+added it, but has not yet inserted its row.
+"""
 
 from __future__ import annotations
 
@@ -17,9 +21,10 @@ from project_memory.writing.batch import Batch
 from project_memory.writing.origin import Origin
 
 _MOST_CACHED_NODES = 100_000
-_MISSES_WITH_SUGGESTIONS = 10  # Looking for near names is too slow to do for every line of a file.
+# Only this many unknown refs get suggestions, since finding near names is too slow to do for every line of a file.
+_MISSES_WITH_SUGGESTIONS = 10
 _LAST_COUNTED_SUFFIX = 9  # `free_key` tries the suffixes from -2 to this one in turn.
-# The placeholder in a reserved node, whose row is never stored.
+# Stands in for the origin of a node whose id is reserved before its own line is read. It is never stored.
 _NO_ORIGIN_YET = Origin(actor=0, evidence="direct", why=None, quote=None, source=None)
 
 
@@ -35,7 +40,7 @@ def type_name(draft: Draft) -> str:
     """
     if draft.record in ENTRY_TYPES:
         return draft.record
-    if draft.type:
+    if draft.type:  # An entry type is put in lower case: `Decision` gives `decision`.
         return fold(draft.type) if fold(draft.type) in ENTRY_TYPES else draft.type
     if draft.record != "entity":
         return ""
@@ -64,6 +69,7 @@ class Resolver:
         self._unknown_ref_count = 0
 
     def forget(self) -> None:
+        """Empty the caches, since a correction or an amendment may have changed what a ref names."""
         self._nodes_by_ref.clear()
         self._actors_by_ref.clear()
         self._type_ids.clear()
@@ -83,9 +89,9 @@ class Resolver:
         """Return a type's id. A type is for entities or for events, never both."""
         if (name, is_entity) not in self._type_ids:
             type = self.term(name, "type")
-            self.batch.snapshot.shapes.forget_types()  # The cached answer may be older than this write's records.
-            # None if the type is unused.
-            is_entity_so_far = self.batch.read().shapes.is_entity(type, only_if_used=True)
+            # `shapes` caches which types are for entities, and this write's records may have changed that.
+            self.batch.snapshot.shapes.forget_types()
+            is_entity_so_far = self.batch.read().shapes.is_entity(type, only_if_used=True)  # None if it is unused.
             if is_entity_so_far is not None and is_entity_so_far != is_entity:
                 actual = "entity" if is_entity_so_far else "event"
                 wanted = "entity" if is_entity else "event"
@@ -101,7 +107,7 @@ class Resolver:
         buffered = batch.appender.buffered_nodes.get(fold(key))
         if buffered:
             return buffered
-        if not batch.snapshot.was_key_used(key):  # Much cheaper than `node_with_key`, and most keys are new.
+        if not batch.snapshot.was_key_used(key):  # Most keys are new, and this is much cheaper than the look-up below.
             return None
         return batch.snapshot.node_with_key(key)
 
@@ -206,7 +212,8 @@ class Resolver:
                 if self._is_free(key, never_used):
                     return key
             self._bases_without_free_suffix.add(base)
-        # Start from the newest record's id, which is probably unused, so as not to try thousands of taken numbers.
+        # Counting on from 10 could mean trying thousands of taken numbers. One above the newest record's id is probably
+        # free, and adding _LAST_COUNTED_SUFFIX keeps it clear of those just tried.
         first = self.batch.appender.last_id + _LAST_COUNTED_SUFFIX + 1
         return self.numbered_key(f"{base}-", first, never_used=never_used)
 

@@ -24,7 +24,8 @@ def config(call: Call) -> Reply:
         return _all_settings(settings)
     if call.has("value") or call.has("unset"):
         change_setting(call.memory, call.caller, name, call.text("value"), quote=call.text("quote"))
-    if name == "me" and not settings.text(name):  # The setting is empty, so show whom this copy takes to be its user.
+    # The setting `me` names the person who uses this copy. If it is empty, show the default, usually the owner.
+    if name == "me" and not settings.text(name):
         snapshot = call.memory.snapshot()
         person_id = snapshot.me()
         key = snapshot.key(person_id) if person_id else ""

@@ -1,6 +1,7 @@
 """The commands that hosts run as hooks. When run as hooks, they always exit with 0.
 
-A hook must start fast, so whatever only a person's use of these commands needs is imported inside the functions.
+A person can also run them by hand. The modules for that are imported inside the functions, since a hook must start
+fast.
 """
 
 from __future__ import annotations
@@ -47,6 +48,7 @@ def brief(call: Call) -> Reply:
 
     # `brief_of` calls `open_memory` itself, so that it can describe a missing or damaged memory instead of failing.
     briefing = brief_of(call.location, open_memory)
+    # Note which handoffs this session has seen, so that its own handoff can replace them.
     note_shown(Scratch(call.location), hosts.current_session(), briefing.handoff_ids)
     has_failed = briefing.state in ("busy", "unreadable")
     return Reply(briefing.data, briefing.text, exit_code=1 if has_failed else 0)

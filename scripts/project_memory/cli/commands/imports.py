@@ -30,7 +30,7 @@ _TABLE_FLAGS = (
     "[--create-missing] [--each C] [--update] [--column-type C=KIND]... [--decimal point|comma] "
     "[--date-order dmy|mdy] [--delimiter D] [--header-line N]"
 )
-# The flags that go with only some forms of table.
+# The flags that go with only some values of --as, each with those values.
 _FORMS_FOR_FLAG = {"each": ["events"], "name-column": ["entities"], "text-column": ["entities", "events"]}
 _DECIMAL_SIGNS = {".": "point", ",": "comma"}  # --decimal takes the sign itself as well as its name.
 
@@ -70,17 +70,17 @@ def _import_notes(call: Call, path: str) -> Reply:
     from project_memory.imports.notes.importing import record_notes
 
     attribution = attribution_of(call)
-    is_agents_preview = call.has("dry-run") and bool(call.caller.agent) and not attribution.quote
-    if is_agents_preview:
+    is_preview_by_agent = call.has("dry-run") and bool(call.caller.agent) and not attribution.quote
+    if is_preview_by_agent:
         # The agent shows this preview in order to ask for the person's consent, so it can have no quote yet.
         # Make the dry run as if the person had run it, since the agent would be refused.
-        person = Caller(call.location)
+        person = Caller(call.location)  # A caller that names no agent is a person.
         writer = Writer(call.memory, person, dry_run=True)
     else:
         writer = writer_for(call)
     with writer:
         lines = record_notes(writer, path, attribution, encoding=call.text("encoding"))
-        if is_agents_preview:
+        if is_preview_by_agent:
             writer.warn("to import decisions, conventions or preferences, you will need the person's words in --quote")
     return bulk_reply(call, writer, lines, items=lines)
 
@@ -100,7 +100,7 @@ def _import_table(call: Call, path: str, form: str) -> Reply:
 
     file = open_text(call, path, limit=MAX_SHEET_BYTES)
     options = _table_options(call, form)
-    header_line = call.number("header-line", default=0) or None  # Lines are numbered from 1.
+    header_line = call.number("header-line", default=0) or None  # With None, `Sheet` finds the header by itself.
     sheet = Sheet(file, delimiter=call.text("delimiter"), header_line=header_line)
     attribution = attribution_of(call)
     with writer_for(call) as writer:

@@ -32,7 +32,8 @@ def init(call: Call) -> Reply:
     )
     project_name = call.text("project") or os.path.basename(location.project or os.getcwd())
     project = Draft("entity", name=project_name, text=call.text("purpose"))
-    if is_unaccepted(location) and not call.has("dry-run"):
+    came_with_the_repository = is_unaccepted(location)
+    if came_with_the_repository and not call.has("dry-run"):
         return _accept_committed_memory(call, owner, project)
     folder = team_folder(location)
     if folder and folder.exists:
@@ -48,6 +49,7 @@ def _accept_committed_memory(call: Call, person: Draft, project: Draft) -> Reply
     from project_memory.team.membership import accept_arrived  # Imported here, since few runs need it.
 
     checked_key_of_person(person)  # Raises if the key is not valid for a person.
+    # If an agent is refused here, it is given `command_for_person` to pass on, so that the person can run it.
     acts.require_person(call.caller, acts.JOIN, person.quote, command_for_person(call))
     receipt = accept_arrived(call.caller, person, project)
     reply = receipt_reply(call, receipt, warnings=[], verb="")  # Only its JSON is kept. The text is replaced below.

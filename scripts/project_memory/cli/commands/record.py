@@ -51,7 +51,8 @@ def _refuse_fields_beside_file(call: Call) -> None:
     """Refuse any argument beside --file that describes a single record, such as TEXT or --key."""
     allowed_flags = Grammar(f"[--file FILE] {WRITES} {GLOBAL}").flags
     for name, _ in call.given:
-        if name not in allowed_flags or name == "fields":  # WRITES has --fields, but that too gives a single record.
+        # --fields is among the flags of WRITES, but it describes a single record, so it is refused too.
+        if name not in allowed_flags or name == "fields":
             raise call.command.error(f"--file takes no {name}: its lines have their own fields")
 
 

@@ -45,6 +45,10 @@ class Claude(hook_format.HookFormatHost):
         return super().is_running_agent() and (is_in_a_session or not has_terminal())
 
     def loads_as_instructions(self, file: str, root: str) -> bool:
+        """Whether Claude Code loads this file by itself.
+
+        It loads an AGENTS.md only if the folder has none of its own instruction files, or one of those imports it.
+        """
         if os.path.basename(file) != "AGENTS.md":
             return super().loads_as_instructions(file, root)
         from project_memory.hosts.claude.instructions import reads_agents_file
@@ -67,7 +71,7 @@ class Claude(hook_format.HookFormatHost):
         event.turn_id = payload.text("prompt_id")
         if event.native_name == _TOOL_FAILED:
             event.kind = events.AFTER_TOOL
-            event.has_failed = not payload.fields.get("is_interrupt")
+            event.has_failed = not payload.fields.get("is_interrupt")  # A call that was interrupted has not failed.
         return event
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:

@@ -20,6 +20,7 @@ from project_memory.hosts.wiring import (
 )
 from project_memory.model.jsonio import dumps
 
+# The events around a tool call, each with a pattern for the tools for which the hook is run.
 _TOOL_EVENTS = {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash|apply_patch"}
 _PROJECT_CONFIG = ".codex/config.toml"
 # _HOOKS_FEATURE matches the switch for hooks in a config.toml. That is either a line `hooks = false` in the table
@@ -29,7 +30,11 @@ _HOOKS_FEATURE = rf"(?m)^(?:{_UP_TO_A_LINE_IN_FEATURES}|features\.)(?:codex_)?ho
 
 
 class CodexWiring(UserLevelWiring):
-    """Unshared hooks go in the user's folder, since Codex runs no untracked project hooks in a linked worktree."""
+    """Wires Codex.
+
+    Without `setup --shared`, the hooks go in the user's folder. In the project they would be untracked, and Codex would
+    not run them in a linked worktree.
+    """
 
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     local_mcp_files = (f"**/{_PROJECT_CONFIG}",)
@@ -47,7 +52,7 @@ class CodexWiring(UserLevelWiring):
         return LinesPart(request.root / _PROJECT_CONFIG, [header, *settings], clashes_with=header)
 
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
-        override = root / "AGENTS.override.md"  # Codex reads it instead of AGENTS.md.
+        override = root / "AGENTS.override.md"  # If this file exists, Codex reads it instead of AGENTS.md.
         return override if override.exists() else root / "AGENTS.md"
 
     def advice(self, memory_folder: str) -> list[str]:
@@ -57,9 +62,10 @@ class CodexWiring(UserLevelWiring):
         ]
 
     def switched_off(self, root: Path) -> HostWarning | None:
+        """Warn if Codex's settings turn hooks off. The project's file overrides the user's, so it is read first."""
         for path in (root / _PROJECT_CONFIG, Path(self.host.home(), "config.toml")):
             if setting := re.search(_HOOKS_FEATURE, text_of_file(path)):
-                if setting["value"] == "true":  # The project's file overrides the user's.
+                if setting["value"] == "true":
                     return None
                 return HostWarning("switch", f"{path} turns off all of Codex's hooks", "remove hooks = false there")
         return None

@@ -54,11 +54,12 @@ class Cursor(Host):
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)
         event.kind = _KINDS.get(event.native_name, event.kind)
-        # A user-level hook runs in Cursor's own folder, so the process's folder is no use as a fallback.
+        # Fall back on the workspace, and not on the current folder: a user-level hook runs in Cursor's own folder.
         event.folder = event.folder or _workspace(payload)
         event.session = payload.text("conversation_id")
-        event.start_id = event.session  # A conversation starts only once.
+        event.start_id = event.session  # A conversation starts only once, so its id also identifies that start.
         event.turn_id = payload.text("generation_id")
+        # A compaction drops the brief from the agent's context, and no new `sessionStart` follows it.
         event.needs_brief_again = event.kind == events.COMPACTION
         if event.native_name == _TOOL_FAILED:
             was_stopped = payload.fields.get("is_interrupt") or payload.text("failure_type") == "permission_denied"
@@ -73,7 +74,7 @@ class Cursor(Host):
     def reply(self, event: Event, context: str) -> str:
         reply: JsonObject = {"additional_context": context}
         if event.kind == events.PROMPT:
-            reply["continue"] = True
+            reply["continue"] = True  # Lets the prompt go through.
         return json.dumps(reply, ensure_ascii=False)
 
     def denial(self, event: Event, reason: str) -> str:
@@ -111,7 +112,7 @@ def _workspace(payload: Payload) -> str:
 
 
 def _command_result(payload: Payload) -> Payload:
-    """Parse a shell command's result, which `tool_output` holds as JSON text. It is empty if that is no object."""
+    """Parse a shell command's result, a JSON object in `tool_output`. Any other text gives an empty payload."""
     try:
         result = json.loads(payload.text("tool_output"))
     except (ValueError, RecursionError):

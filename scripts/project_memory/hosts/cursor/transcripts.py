@@ -30,7 +30,8 @@ class CursorTranscripts(Transcripts):
 
     def open(self, path: str, position: int) -> CursorTranscript | None:
         cursor_transcript = CursorTranscript(path, position, self.host)
-        if not cursor_transcript.identify():
+        is_in_cursor_format = cursor_transcript.identify()
+        if not is_in_cursor_format:
             return None
         cursor_transcript.session = os.path.basename(path).removesuffix(".jsonl")
         # PROJECT is the only clue to the session's folder, so search the disk for a folder that would get that name.
@@ -63,13 +64,14 @@ class CursorTranscript(JsonLinesTranscript):
         self._is_subagent = os.path.basename(os.path.dirname(path)) == "subagents"
 
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
+        """Return the items in one line of the transcript, or None if the line is of an unknown kind."""
         if entry.get("type") == "turn_ended":
             return []
         content = entry["message"]["content"]
         line_id = str(self._offset)  # Cursor gives no ids, so the line's position in the file serves as one.
         if entry["role"] == "user":
             query = re.search(_QUERY, text_of(content))
-            if not query or self._is_subagent:
+            if not query or self._is_subagent:  # A subagent's "user" is the main agent, and not a person.
                 return []
             return person_message(line_id, query["typed"])
         if entry["role"] != "assistant":
@@ -101,7 +103,8 @@ def _folders_named(project_name: str, *, parent: str) -> list[str]:
             folders.append(path)
             continue
         may_be_an_ancestor = project_name.startswith(f"{name}-")
-        # A folder such as `_` adds nothing to its parent's name. Skipping it ensures that the search ends.
+        # /work/_ gets the same name as /work. Such a folder is skipped, so that the name grows at every level and the
+        # search must end.
         if may_be_an_ancestor and name != _project_name(parent):
             folders += _folders_named(project_name, parent=path)
     return folders

@@ -42,6 +42,7 @@ export const ProjectMemory = async ({ client, directory }) => {
   }
 
   // Tells project-memory that the session starts, and keeps the brief that it returns. `source` says why it starts.
+  // `startId` identifies this start, so that it gets only one brief even if the plugin is installed twice.
   function loadBrief(session, source, startId) {
     const event = session.isSubagent ? "SubagentStart" : "SessionStart";
     session.brief = runHook(HOOKS.brief, event, session, { source, start_id: String(startId) }).context;
@@ -84,10 +85,12 @@ export const ProjectMemory = async ({ client, directory }) => {
       if (text) parts.push({ id, sessionID, messageID: message.id, type: "text", text, synthetic: true });
     }),
 
+    // Tells the commands that the agent runs which session they belong to.
     "shell.env": neverFailing(({ sessionID }, { env }) => {
       if (sessionID) env.OPENCODE_SESSION_ID = sessionID;
     }),
 
+    // Stops a call that a guard forbids. That takes an exception, so this handler is not wrapped in `neverFailing`.
     "tool.execute.before": async (input, output) => {
       const denial = await denialOf(input, output);
       if (denial) throw new Error(denial); // The call fails with this text, and the run goes on.
@@ -102,6 +105,7 @@ export const ProjectMemory = async ({ client, directory }) => {
       if (lessons) result.output += `\n\n<project-memory>\n${lessons}\n</project-memory>`;
     }),
 
+    // Reports the end of a turn, and loads the brief again after a compaction.
     event: neverFailing(({ event }) => {
       const { sessionID } = event.properties;
       if (event.type === "session.created") createdSessionIds.add(sessionID);

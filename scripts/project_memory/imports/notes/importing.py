@@ -30,7 +30,8 @@ def record_notes(writer: Writer, path: str, attribution: Draft, *, encoding: str
             writer.warn(warning)
     intake = Intake(writer, attribution)
     was_imported_before = any(intake.entries_from(file) for file in files)
-    if not (records or any(notes_by_file.values()) or was_imported_before):
+    has_notes = bool(records) or any(notes_by_file.values())
+    if not has_notes and not was_imported_before:  # A file that was emptied since its last import is no error.
         raise Invalid(
             f"found no notes in {path}",
             "name a Markdown file of instructions or notes, or a folder of notes or decisions",
@@ -51,8 +52,9 @@ def find_notes(root: str) -> list[str]:
         file = NotesFile(path, root)
         is_loaded_by_a_host = any(host.loads_as_instructions(file.source, root) for host in hosts.all_hosts())
         if not is_loaded_by_a_host and _holds_notes(file):
+            # Decision records (ADRs) have a file each, so their folder is named instead.
             found.append(os.path.dirname(file.source) if file.is_decision_record else file.source)
-    for folder in auto_memory_folders(root):
+    for folder in auto_memory_folders(root):  # Where a host such as Claude Code keeps the agent's own notes.
         if os.path.isdir(folder) and any(_holds_notes(file) for file in files_at(folder, root)):
             found.append(folder)
     return list(dict.fromkeys(found))
@@ -68,7 +70,10 @@ def _holds_notes(file: NotesFile) -> bool:
 
 
 def _project_root(location: Location) -> str:
-    """Return the folder to which files' names are relative: in a worktree its own root, so names match everywhere."""
+    """Return the folder to which the files' names are relative.
+
+    In Git this is the root of the current worktree, so that a file has the same name in every worktree.
+    """
     if location.checkout:
         return location.checkout.root
     return location.project or os.getcwd()

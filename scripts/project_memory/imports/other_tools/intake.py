@@ -37,14 +37,16 @@ class ToolImport:
 
     def write(self, form: str, **fields: object) -> None:
         """Store a record of this form, unless the same record was erased or retracted in this memory."""
+        # With `from_notes`, the writer treats the draft as it does one from an imported file of notes.
         draft = self.attribution.with_same_speaker(form, source=self.source, from_notes=True, **fields)
         if self.removed.strip_and_admit(draft):
             self.writer.add(draft)
 
     def store_event(self, type: str, key: str, *, at: str | None, **fields: object) -> Node | None:
         """Store an event, or amend the one with this key, and return it. Return None if it was voided or erased."""
-        if self.writer.node_with_key(key) is None and self.writer.has_used_key(key):
-            self.writer.repeated += 1
+        was_voided_or_erased = self.writer.node_with_key(key) is None and self.writer.has_used_key(key)
+        if was_voided_or_erased:
+            self.writer.repeated += 1  # The report counts it among the records that were there already.
             return None
         self.write("event", type=type, key=key, at=at or UNDATED, update=True, **fields)
         return self.writer.node_with_key(key)
@@ -62,7 +64,8 @@ class ToolImport:
             name = snake_case(field)
             if name in ENTRY_ATTRIBUTES:  # These names are taken: they control how an entry is shown.
                 name = f"their_{name}"
-            if isinstance(value, (bool, Number)) or name.endswith("_at"):
+            is_time = name.endswith("_at")
+            if isinstance(value, (bool, Number)) or is_time:
                 attributes[name] = value
                 continue
             self.writer.ensure_kind(type, name, values.TEXT)

@@ -43,8 +43,9 @@ def choose_delimiter(file: TextFile, named: str | None) -> str:
 def _evenness(lines: list[str], delimiter: str) -> tuple[float, float, int]:
     """Score how well a delimiter fits the lines. Higher is better, and earlier parts of the score count for more.
 
-    The share of split rows comes first, because under a wrong delimiter a quoted cell of several lines falls apart
-    into rows, many of which are not split at all.
+    The parts are the share of rows with more than one cell, the share with the commonest number of cells, and that
+    number. The first matters most, because a wrong delimiter breaks a quoted cell of several lines into rows of one
+    cell each.
     """
     worst_score = (0, 0, 0)
     try:
@@ -67,7 +68,8 @@ def read_rows(file: TextFile, delimiter: str, problems: Problems) -> Iterator[Ro
     line = 1
     try:
         for raw_cells in reader.csv:
-            if reader.is_out_of_lines:  # The reader was still inside a quoted cell when the file ended.
+            # To finish a row, `csv` asks for a line beyond the last only if a quoted cell is still open.
+            if reader.is_out_of_lines:
                 problems.add(line, Invalid("a quoted cell is never closed", "add the missing quote mark"))
             cells = [_cleaned(cell) for cell in raw_cells]
             while cells and not cells[-1]:
@@ -80,7 +82,7 @@ def read_rows(file: TextFile, delimiter: str, problems: Problems) -> Iterator[Ro
 
 
 class _Reader:
-    """Wraps a `csv.reader`, to replace NUL characters, which it may refuse, and to notice when its input ends."""
+    """Wraps a `csv.reader`, to notice when its input ends. NUL characters become spaces, as `csv` may refuse them."""
 
     def __init__(self, lines: Iterable[str], delimiter: str) -> None:
         csv.field_size_limit(MAX_LINE)

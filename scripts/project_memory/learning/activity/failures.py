@@ -1,4 +1,8 @@
-"""Works out which command of a step caused its error, and whether a later step is free of that error."""
+"""Works out which command of a step caused its error, and whether a later step is free of that error.
+
+A step here is one shell line that an agent ran, which may have several commands. A command "looks" if it only reads, as
+`ls` does. An error's kind is USAGE, ENVIRONMENT or OTHER.
+"""
 
 from __future__ import annotations
 
@@ -39,7 +43,9 @@ class Failure:
         Such an error does not depend on the command's target, or on the state of the code.
         """
         if self.error.is_missing_program:
-            return self.error.named_program in (word.rpartition("/")[2] for word in self.command.words)
+            # The missing program must be in the command itself, and not one that a script tried to run.
+            base_names = [word.rpartition("/")[2] for word in self.command.words]
+            return self.error.named_program in base_names
         return self.error.kind == errors.USAGE
 
     def error_mentions(self, word: str) -> bool:
@@ -63,7 +69,11 @@ def failure_of(step: SessionStep) -> Failure | None:
 
 
 def _command_to_blame(step: SessionStep, error: ErrorLine) -> SimpleCommand | None:
-    """Return the command whose program the error names, or else one whose words it has, or else the last that acts."""
+    """Return the command that most likely caused the error.
+
+    First choice is the command whose program the error names. Next is one whose words the error mentions. Failing
+    that, it is the last command that does real work.
+    """
     candidates = [command for command in step.commands if command.program and not commands.changes_shell_state(command)]
     for command in candidates:
         is_named = error.named_program == command.program or error.named_program in command.prefix_words
@@ -117,9 +127,10 @@ def has_word(text: str, word: str) -> bool:
 
 def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
     """Whether the step shows that `command`, which is one of its commands, ran without the failure's error."""
-    if step.outcome == "rejected" or failure.recurs_in(step) or command.next_operator == "&":
+    ran_in_background = command.next_operator == "&"
+    if step.outcome == "rejected" or failure.recurs_in(step) or ran_in_background:
         return False
-    if step.outcome == "failed" or step.error_lines:
+    if step.outcome == "failed" or step.error_lines:  # The old error is gone, but something else went wrong.
         if any(error.kind == errors.USAGE for error in step.error_lines):
             return False
         if failure.error.is_missing_program and failure.was_refused_outright:
@@ -130,19 +141,22 @@ def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> boo
     if not step.exited_with_zero:
         return False
     if command in covered_by_status(step.commands, has_pipefail="pipefail" in step.text):
-        return True
+        return True  # Had the command failed, the line would not have exited with zero.
+    # The exit status says nothing of the command, as in `pytest | tail`. But `outcome` also goes by a test runner's
+    # summary, so it shows whether the line's main command worked.
     if step.outcome == "ok" and step.main_part and step.main_part.goal == command.goal:
-        return True  # A test runner's summary said so.
+        return True
     return _would_have_shown_error(failure, step, command)
 
 
 def _would_have_shown_error(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
     """Whether the error would be in the step's output if it had recurred. This decides when a pipe hides the status."""
-    is_redirected = ">" in command.text.replace("2>&1", "")
+    is_redirected = ">" in command.text.replace("2>&1", "")  # `2>&1` hides no output.
     if is_redirected or not failure.error.message:
         return False
     if failure.was_refused_outright:
         return step.has_output
+    # If the error got through the same filters when the status was hidden before, it would have got through again.
     has_same_filters = _piped_through(step, command) == _piped_through(failure.step, failure.command)
     return failure.step.exited_with_zero and has_same_filters
 

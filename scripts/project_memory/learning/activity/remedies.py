@@ -2,6 +2,11 @@
 
 `remedy_for` chooses among the rules below. Each rule recognises one kind of change, and returns None if it does not
 apply. Throughout, `failed` and `worked` are the two commands, and `step` is the step that holds `worked`.
+
+In the command `CI=1 npx pnpm run build --fast`, the `prefix_words` are `CI=1 npx`, and `argv` is the rest. The `goal`
+is `pnpm run build`, and the `arguments` are `--fast`. A "target" is an argument that is no flag. A command's effect is
+"looks" if it only reads, and "acts" if it does real work. A failure `was_refused_outright` if the program was missing
+or its usage was wrong.
 """
 
 from __future__ import annotations
@@ -40,13 +45,14 @@ class Remedy:
     scope: str = ""  # The commands that it applies to. By default, those with the failed command's goal.
     subject: str = ""  # The X of the lesson's sentence. By default, the scope.
     is_for_any_error: bool = False  # The command's errors differ each time, so the lesson quotes none.
-    is_tentative: bool = False  # It may be chance, or obvious from the error, so a second session must find it too.
+    # The fix may be chance, or obvious from the error. It then counts only once a second session has found it too.
+    is_tentative: bool = False
 
 
 def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """Return the change that made `worked` succeed, or None if it does another job or differs in nothing that lasts."""
+    """Return the change that made `worked` succeed. Return None if it does another job, or has no reusable change."""
     failed = failure.command
-    if worked.host != failed.host:
+    if worked.host != failed.host:  # They ran on different machines.
         return None
     if failure.error.is_missing_program and failure.was_refused_outright:
         return _found_program(failure, step, worked) or _other_program(failure, step, worked)
@@ -56,13 +62,16 @@ def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Re
         return Remedy("ask to run it outside the sandbox", topic=SANDBOX, fails=failed.goal.split())
     if failure.error.kind == errors.USAGE and (remedy := _corrected_usage(failure, worked)):
         return remedy
-    if failure.was_read_only and failure.error.kind == errors.OTHER:
+    if failure.was_read_only and failure.error.kind == errors.OTHER:  # Such as `cat` of a missing file.
         return None
     return _other_address(failure, worked) or _same_job_differently(failure, step, worked)
 
 
 def _found_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """Recognise that a missing program was done without, or reached another way. The remedy is for all its commands."""
+    """Recognise that a missing program was left out, or started in another way.
+
+    The remedy applies to every use of that program, whatever the subcommand.
+    """
     missing = failure.error.named_program
     failed = failure.command
     if remedy := _missing_wrapper_dropped(missing, failed, worked):
@@ -97,14 +106,14 @@ def _missing_wrapper_dropped(missing: str, failed: SimpleCommand, worked: Simple
 
 
 def _invocation_of(missing: str, failed: SimpleCommand, worked: SimpleCommand) -> list[str]:
-    """Return the first words of `worked`, as far as they start the program that was missing, or [] if they do not."""
+    """Return the words with which `worked` starts the missing program, such as `uv run pytest`, or else []."""
     base_names = [word.rpartition("/")[2] for word in worked.words]
     has_same_last_argument = worked.arguments[-1:] == failed.arguments[-1:]
     if missing in base_names and (worked.program == failed.program or has_same_last_argument):
         return worked.words[: base_names.index(missing) + 1]
     if missing == "-".join(worked.argv[:2]):  # It has become a subcommand, as `docker-compose` has.
         return [*worked.prefix_words, *worked.argv[:2]]
-    if worked.program == failed.program and worked.argv:  # Another name for it, as `python3` is.
+    if worked.program == failed.program and worked.argv:  # It has another name, such as `python3` for `python`.
         return [*worked.prefix_words, worked.argv[0]]
     return []
 
@@ -117,7 +126,8 @@ def put_on_path(missing: str, words: list[str]) -> Remedy | None:
         folders = word.removeprefix("PATH=").split(":")
         added = [folder for folder in folders if not re.fullmatch(_USUAL_PATH, folder)]
         if added:
-            named_after_program = [folder for folder in added if missing in folder.split("/")]  # /usr/local/go/bin
+            # Prefer a folder that is named after the program, such as /usr/local/go/bin for `go`.
+            named_after_program = [folder for folder in added if missing in folder.split("/")]
             advice = f"put `{':'.join(named_after_program or added)}` on PATH"
             return Remedy(advice, topic="not on path", fails=[missing], needs=[word], scope=missing)
     return None
@@ -143,7 +153,8 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
     """Recognise that another program or subcommand did the same job."""
     failed = failure.command
     if not failure.was_refused_outright:
-        # The failed command did run, so only another subcommand of its program can replace it, and only for real work.
+        # The failed command did run. Only another subcommand of the same program can then replace it, and both must do
+        # real work. A check, such as a test run, is never replaced.
         if worked.program != failed.program or commands.effect_of(worked) != "acts":
             return None
         if failure.was_read_only or commands.is_check(failed):
@@ -168,7 +179,11 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
 
 
 def _does_the_same_job(failure: Failure, step: SessionStep, worked: SimpleCommand) -> bool:
-    """Whether `worked` has a name like the subcommand that was refused, or the same piped input or last target."""
+    """Whether `worked` does what the failed command was meant to do.
+
+    If a subcommand was refused, `worked` must share a word with it. Otherwise `worked` must have the same piped input,
+    or the failed command's last target.
+    """
     failed = failure.command
     if worked.program == failed.program and failure.was_refused_outright and failed.subcommand:
         subcommand = failed.subcommand[-1]
@@ -217,7 +232,9 @@ def _refused_target_dropped(failure: Failure, worked: SimpleCommand) -> Remedy |
         fails = [*failed.goal.split(), refused]
         if not added or refused.endswith("/"):  # Nothing took its place, or a whole folder was refused.
             return Remedy(f"leave out `{refused}`", topic=f"without {refused}", fails=fails)
-        if len(refused_targets) == len(added) == 1 and "/" not in refused:
+        is_one_for_one = len(refused_targets) == len(added) == 1
+        is_a_path = "/" in refused
+        if is_one_for_one and not is_a_path:
             return Remedy(f"use `{added[0]}` in place of `{refused}`", topic=f"use {added[0]}", fails=fails)
     elif dropped and not added:
         count = len(differences.targets_of(worked))
@@ -248,14 +265,16 @@ def _other_address(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     failed = failure.command
     urls = [word for word in worked.arguments if re.match(r"\w+://", word) and word not in failed.arguments]
     dropped = [word for word in differences.targets_of(failed) if word not in worked.arguments]
-    if failure.error.kind != errors.ENVIRONMENT or not urls or not dropped or "://" in dropped[0]:
+    if failure.error.kind != errors.ENVIRONMENT or not urls or not dropped:
         return None
-    before_url = worked.arguments[: worked.arguments.index(urls[0])]
-    line = line_from([*failed.goal.split(), *(word for word in before_url if word in failed.arguments), urls[0]])
-    scheme = urls[0].partition(":")[0]
-    return Remedy(
-        f"use `{line}` in place of `{dropped[0]}`", topic=f"over {scheme}", fails=[*failed.goal.split(), dropped[0]]
-    )
+    remote, url = dropped[0], urls[0]
+    if "://" in remote:  # The failed command had a URL too, and not a name.
+        return None
+    before_url = worked.arguments[: worked.arguments.index(url)]
+    kept_arguments = [word for word in before_url if word in failed.arguments]
+    line = line_from([*failed.goal.split(), *kept_arguments, url])
+    scheme = url.partition(":")[0]
+    return Remedy(f"use `{line}` in place of `{remote}`", topic=f"over {scheme}", fails=[*failed.goal.split(), remote])
 
 
 def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
@@ -273,7 +292,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, set_up_words)):
         return remedy
 
-    # If new set-up explains the fix, and the command did no less than before, its options do not matter.
+    # If the new set-up explains the fix, and `worked` covers all the targets of `failed`, its options do not matter.
     is_fixed_by_set_up = bool(set_up_words) and failure.error.kind == errors.ENVIRONMENT
     if is_fixed_by_set_up and differences.does_at_least_as_much(worked, failed):
         options = []
@@ -290,6 +309,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     program_path = worked.argv[0]
     if program_path not in new_in_invocation and program_path.count("/") > 1:
         advised_words[-1] = worked.program  # A long path that both commands used is no part of the fix.
+    # Set-up that an interpreter needs, such as PYTHONPATH=src for `python`, applies whichever script it runs.
     is_for_any_script = is_fixed_by_set_up and failed.is_interpreted and not options
     if not is_for_any_script:
         advised_words += differences.subcommand_as_written(worked)
@@ -324,18 +344,23 @@ def _are_options_a_fix(failure: Failure, worked: SimpleCommand, options: list[st
     if len(options) > _MOST_ADDED_WORDS or any(_is_one_off_value(word) for word in options):
         return False
     flag_names = {flag.partition("=")[0] for flag in differences.flags_of(worked)}
-    removed_flags = differences.added_flags(before=worked, after=failure.command)  # Compared backwards.
+    # With the two commands swapped, the "added" flags are those that were removed.
+    removed_flags = differences.added_flags(before=worked, after=failure.command)
     has_lost_a_flag = any(flag.partition("=")[0] not in flag_names for flag in removed_flags)
     return not (has_lost_a_flag and failure.error.kind == errors.OTHER)
 
 
 def is_other_job(failure: Failure, worked: SimpleCommand) -> bool:
+    """Whether `worked` ran other or fewer tests than the failed command, or left out one of its targets."""
     failed = failure.command
     return commands.is_narrower(worked, failed) or commands.is_other_job(worked, failed, failure.error.line)
 
 
 def _without_unrelated_variables(failure: Failure, words: list[str]) -> list[str]:
-    """If the name of some variable among the words shares a word with the error, drop the other variables."""
+    """Drop the `NAME=value` words that are unrelated to the error, provided that at least one is related.
+
+    A variable is related if its name shares a word with the error, as DATABASE_URL does with "no database".
+    """
     error_words = set(re.findall(_PLAIN_WORD, failure.error.message.lower()))
     related = []
     for word in words:
@@ -350,7 +375,8 @@ def _without_unrelated_variables(failure: Failure, words: list[str]) -> list[str
 def _without_options(failure: Failure, worked: SimpleCommand) -> Remedy | None:
     """Recognise that the command worked once an option was left out."""
     failed = failure.command
-    removed = differences.added_options(before=worked, after=failed)  # Compared backwards.
+    # With the two commands swapped, the "added" options are those that were removed.
+    removed = differences.added_options(before=worked, after=failed)
     if not removed or len(removed) > _MOST_REMOVED_WORDS or any(_is_one_off_value(word) for word in removed):
         return None
     advice = f"leave out `{line_from(removed)}`"
@@ -367,8 +393,10 @@ def _words_of(parts: list[SimpleCommand]) -> list[str]:
 
 
 def _line_after(state_changes: list[SimpleCommand], command_text: str) -> str:
+    """Return a shell line that makes the changes and then runs the command, such as `cd web && npm test`."""
     return " && ".join([*(change.text for change in state_changes), command_text])
 
 
 def _is_one_off_value(word: str) -> bool:
+    """Whether the word is unlikely to be used again: a temporary path, a generated name, or free text."""
     return is_one_off(word) or " " in word or len(word) > _LONGEST_WORD

@@ -1,8 +1,8 @@
 """Finds the records that claim a person's authority without verified words of theirs.
 
-These are the records whose quote was not found in what the person typed, and the changes with which an agent took
-another record out of force without the person's clear word. Such a change is an item of its own, since the entry that
-came with it may be listed for another reason.
+There are two sorts. One is a record whose quote was not found in what the person typed. The other is a change, such as
+a `supersedes` link, by which an agent ended a record without the person's clear consent. The change is listed apart
+from the entry that it came with, since that entry may be listed for another reason.
 """
 
 from __future__ import annotations
@@ -23,7 +23,8 @@ _MOST_NAMED = 3
 
 def unverified(survey: Survey) -> Iterator[Finding]:
     snapshot = survey.snapshot
-    ended_by: dict[int, list[Record]] = {}  # The records that are out of force, by the id of their newest cause.
+    # Maps the id of a change to the records that it ended without consent. A record goes under the newest such change.
+    ended_by: dict[int, list[Record]] = {}
     for record, causes in unsettled(snapshot):
         newest_cause = causes[0]
         ended_by.setdefault(newest_cause.id, []).append(record)
@@ -42,7 +43,7 @@ def unverified(survey: Survey) -> Iterator[Finding]:
 
     unverified_changes = snapshot.unverified_changes()  # Corrections and links whose quote was not found.
     change_ids = {change.id for change in unverified_changes}.union(ended_by)
-    for id in change_ids - fact_ids:
+    for id in change_ids - fact_ids:  # A fact can end a record too, but those facts were listed above.
         change = snapshot.record(id)
         assert change is not None
         history_line = story_line(snapshot, change, snapshot.now)

@@ -3,7 +3,9 @@
 Conflicts are not stored. They are worked out from the records and the merge's notes on them, so they are the same in
 every copy, and any write that removes a conflict's cause settles it.
 
-In the SQL, `r` is the table that `select` reads.
+A merge's note is about a `record`, and may name the `other` record with which that one clashed.
+
+In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
 """
 
 from __future__ import annotations
@@ -55,6 +57,7 @@ def conflicts(snapshot: Snapshot) -> list[Conflict]:
     ]
     if not candidates:
         return []
+    # A person's choice to keep a record is stored as a confirmation that has KEPT_IN_CONFLICT in its `field`.
     where = f"r.act = 'confirm' AND r.field = ? AND {snapshot.live('r.id')}"
     confirmations = snapshot.select(Correction, where, merges.KEPT_IN_CONFLICT)
     return [conflict for conflict in candidates if not _is_settled(conflict, confirmations)]
@@ -84,7 +87,10 @@ def _node_in_force(snapshot: Snapshot, root: int) -> Node | None:
 
 
 def _key_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
-    """Yield a conflict for each two nodes in force that were given the same key. The merge suffixed one's key."""
+    """Yield a conflict for each two nodes in force that were given the same key.
+
+    The merge let one of them hold the key, and added a suffix to the key of the other.
+    """
     # Keys that were numbered automatically, such as those of comments, coincide by chance and are no conflict.
     auto_numbered_ids = {note.record for note in merges.of_kind(snapshot.db, merges.AUTO_NUMBERED)}
     for note in merges.of_kind(snapshot.db, merges.SUFFIXED):
@@ -128,8 +134,9 @@ def _supersession_conflicts(snapshot: Snapshot, earlier: Link, later: Link) -> I
 
 def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Conflict]:
     """Yield a conflict if the amendment `shown` hides a different amendment that its author had not seen."""
-    # There is no conflict if `hidden` was also voided, or was amended by someone who had seen it. That shows as a
-    # lapse whose cause has no CONCURRENT note about `hidden`.
+    # Each record that voids or amends `hidden` is the `cause` of a lapse. If its author had not seen `hidden`, it has a
+    # CONCURRENT note. So a cause without that note replaced `hidden` knowingly, which leaves no conflict.
+    # A lapse's `since` and `until` are record ids, not times.
     was_knowingly_replaced = snapshot.scalar(
         f"""SELECT 1 FROM lapses lapse
             WHERE lapse.record = ?1 AND lapse.since <= ?2 AND lapse.until > ?2 AND NOT EXISTS (
@@ -156,20 +163,20 @@ def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Itera
 def _predicate_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
     """Yield a conflict for each predicate that has live values of several kinds, such as numbers and text.
 
-    Within one copy, that happens only when `define predicate` has given the predicate another kind, which is no
-    conflict. No definition can reconcile refs with other values.
+    If `define predicate` has set the predicate's kind, there is no conflict, since all values are read as that kind.
+    The exception is a mix of refs and other values, which is a conflict even then.
     """
     shapes = snapshot.shapes
     distinct_uses = dict.fromkeys((shape.type, shape.link_predicate, shape.predicate) for shape in shapes.all)
-    for type, via, predicate in distinct_uses:
-        predicate_shapes = shapes.of(type, predicate, via)
+    for type, link_predicate, predicate in distinct_uses:  # `link_predicate` is set only for an attribute of a link.
+        predicate_shapes = shapes.of(type, predicate, link_predicate)
         if len({shape.kind for shape in predicate_shapes}) == 1:
             continue
         first_id_by_kind: dict[int, int] = {}
         for shape in predicate_shapes:
             if id := _first_use(snapshot, shape):
                 first_id_by_kind[shape.kind] = min(id, first_id_by_kind.get(shape.kind, id))
-        defined_kind = shapes.spec(type, predicate, via).get("type")
+        defined_kind = shapes.spec(type, predicate, link_predicate).get("type")  # A spec calls the kind "type".
         is_reconciled = defined_kind and values.REF not in first_id_by_kind
         if len(first_id_by_kind) > 1 and not is_reconciled:
             name = f"{snapshot.terms[type]}.{snapshot.terms[predicate]}"

@@ -3,7 +3,7 @@
 A case is an entity that moves through a process's steps. In the SQL, ?1 is the id of the write in progress, whose
 records have the ids above it.
 
-A `+` before a column keeps SQLite from using an index on it.
+A `+` before a column keeps SQLite from using an index on it. A lapse's `cause` and `since` are record ids, not times.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ STEP = "step"  # The predicate of a case's current step. An entity that has such
 
 # The ids of the records that the write has closed or retired.
 _ENDED_IDS = "SELECT target FROM corrections WHERE id > ?1 AND +act IN ('close', 'retire')"
-# The ids of the records that the write has voided, retracted or amended. Erased ones are left out.
+# The ids of the records that the write has voided, retracted or amended. The test of `since` leaves out erased ones.
 _UNDONE_IDS = f"SELECT record FROM lapses WHERE cause > ?1 AND since > {ERASED_SINCE}"
 
 
@@ -34,7 +34,7 @@ def has_cases(snapshot: Snapshot, type: str) -> bool:
 
 
 def case_ended_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str | None:
-    """Return the key of a case of these types that the newest write, whose id is `write`, has retired."""
+    """Return the key of a case of these types that the write in progress has retired. `write` is that write's id."""
     type_ids = id_list(snapshot.terms.find(type) for type in types)
     key: str | None = snapshot.scalar(
         f"""SELECT node.key FROM nodes node
@@ -47,7 +47,11 @@ def case_ended_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str |
 
 
 def event_touched_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str | None:
-    """Return the key of an event of these types that the newest write has made, amended, ended, voided or relinked."""
+    """Return the key of an event of these types that the write in progress has touched, or None.
+
+    The subqueries find, in order, the events that it made or amended, closed, voided, added a link to, removed a link
+    from, and superseded or resolved.
+    """
     type_ids = id_list(snapshot.terms.find(type) for type in types)
     key: str | None = snapshot.scalar(
         f"""SELECT key FROM nodes WHERE +type IN ({type_ids}) AND id IN (

@@ -1,6 +1,7 @@
 """What earlier imports of notes left in the memory.
 
-In the SQL, `r` is the table that `select` reads.
+In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. A lapse's `until` is the id
+of the record that ended it, or NEVER if it still applies. A record's `source` names the file that it came from.
 """
 
 from __future__ import annotations
@@ -32,7 +33,7 @@ def entries_from_files(snapshot: Snapshot) -> list[Node]:
 def last_given_key(snapshot: Snapshot, key: str) -> Node | None:
     """The last node that was given this key, even if it is voided or erased, unless its whole write was voided."""
     where = f"coalesce(r.folded, r.key) IN (?, ?) AND r.amends IS NULL AND {_WRITE_NOT_VOIDED} ORDER BY r.id DESC"
-    found = snapshot.select(Node, where, fold(key), erased_key_digest(key))
+    found = snapshot.select(Node, where, fold(key), erased_key_digest(key))  # Erasing replaces a key with its digest.
     return found[0] if found else None
 
 

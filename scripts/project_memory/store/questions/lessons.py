@@ -3,7 +3,8 @@
 A lesson that was learned from a session has attributes such as `works`, the shell line that worked, and `signature`,
 which identifies the error that it fixes. In the SQL, `entry` is the lesson or other entry in question.
 
-`r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+`r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes
+the order of a join.
 """
 
 from __future__ import annotations
@@ -17,13 +18,14 @@ from project_memory.store.inforce import root_of
 from project_memory.store.reader import id_list
 from project_memory.store.snapshot import Snapshot
 
-# Areas of local state. Each holds a count for a lesson, under the id of its first version.
+# Local state is the table `state`, whose rows are (area, name, value). In these four areas, the name is the id of a
+# lesson's first version, and the value is a count.
 WINS = "lesson.wins"  # How often following the lesson has worked.
 LOSSES = "lesson.losses"  # How often following it has failed.
 STREAK = "lesson.streak"  # The losses since the last win.
 RECURRENCES = "lesson.recurrences"  # In how many sessions the lesson's error has appeared, if in more than one.
 
-# An area of local state for the lessons that an earlier release learned, under the id of a version. The value is "1"
+# The area for the lessons that an earlier release learned. The name is the id of a lesson's version. The value is "1"
 # if this release's rules would refuse the lesson, and "0" if they would accept it.
 OUTDATED = "lesson.outdated"
 
@@ -71,7 +73,7 @@ def track_records(snapshot: Snapshot, ids: list[int]) -> list[TrackRecord]:
 
 
 def newest_stated_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
-    """Return the ids of the newest lessons for the brief that a person is behind."""
+    """Return the ids of the newest lessons that a person stated or confirmed, among those that suit the brief."""
     rows = snapshot.db.execute(
         f"""SELECT entry.id FROM nodes entry
         WHERE {snapshot.backed_by_a_person("entry")} AND {_is_for_the_brief(snapshot)}
@@ -89,7 +91,7 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
     """
     proven_in = snapshot.terms.find("proven_in")
     confirmed_in = snapshot.terms.find("confirmed_in")
-    if not proven_in and not confirmed_in:
+    if not proven_in and not confirmed_in:  # No lesson has ever been proven or confirmed.
         return []
     rows = snapshot.db.execute(
         f"""WITH proven AS (SELECT owner FROM attributes WHERE predicate = :proven_in ORDER BY owner DESC LIMIT :limit),
@@ -109,7 +111,7 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
         {"proven_in": proven_in, "confirmed_in": confirmed_in, "wins": WINS, "limit": limit},
     )
     ids = [id for (id,) in rows if id is not None]
-    # The + lands on the condition's first column, so that SQLite looks up these ids instead of reading every lesson.
+    # `_is_for_the_brief` starts with `entry.type`. The + keeps SQLite off the index on that, so it looks up the ids.
     rows = snapshot.db.execute(
         f"SELECT entry.id FROM nodes entry WHERE entry.id IN ({id_list(ids)}) AND +{_is_for_the_brief(snapshot)}"
     )
@@ -177,7 +179,7 @@ def _lessons_with(snapshot: Snapshot, attribute: str) -> list[tuple[int, str]]:
 
 
 def every_lesson(snapshot: Snapshot) -> list[Node]:
-    """Every version of every lesson that was not erased, in force or not, newest first."""
+    """Every version of every lesson, in force or not, newest first. Erased ones have no text, and are left out."""
     return snapshot.select(Node, "r.type = ? AND r.text IS NOT NULL ORDER BY r.id DESC", snapshot.terms.find("lesson"))
 
 

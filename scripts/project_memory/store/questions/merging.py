@@ -1,9 +1,11 @@
-"""What a merge of two copies asks about the rows that are stored so far.
+"""The questions that a merge of two copies asks about the rows that are stored so far.
 
 When two copies have given the same key to different nodes, the later node's key gets a suffix from its write's uid:
 `decision:db` becomes `decision:db--8msq7z`.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN fixes the order of a join. A lapse's `since` and `until` are record ids, not times. An erasure covers the ids
+from its `target` to its `through`.
 """
 
 from __future__ import annotations
@@ -45,8 +47,9 @@ def nodes_given_key(reader: RecordReader, key: str) -> list[Node]:
     Twins, which duplicate an earlier record, are left out.
     """
     folded_key = fold(key)
-    stored_key = "coalesce(r.folded, r.key)"
-    # One range of the index holds the key itself and its suffixed forms. The second test drops the keys between them.
+    stored_key = "coalesce(r.folded, r.key)"  # `folded` is NULL if folding leaves the key as it is.
+    # For the key `db`, BETWEEN reads the index from `db` to `db-.`, which includes `db--8msq7z`. The test in brackets
+    # then drops other keys in that range, such as `db+cache`.
     candidates = reader.select(
         Node,
         f"""{stored_key} BETWEEN ?1 AND ?2 AND ({stored_key} = ?1 OR {stored_key} > ?3)
@@ -83,9 +86,9 @@ def is_void(db: sqlite3.Connection, id: int) -> bool:
 
 
 def earlier_amendments_and_erasures(db: sqlite3.Connection, root: int, before: int) -> list[int]:
-    """Return the ids below `before` of an event's amendments, and of the erasures of any of its versions.
+    """Return the ids of an event's amendments, and of the erasures of any of its versions.
 
-    The erasures that a merge has added by itself are left out.
+    Only ids below `before` are returned. The erasures that a merge has added by itself are left out.
     """
     rows = db.execute(
         """SELECT id FROM nodes WHERE amends = :root AND id < :before
@@ -99,7 +102,10 @@ def earlier_amendments_and_erasures(db: sqlite3.Connection, root: int, before: i
 
 
 def earlier_amendments_within(db: sqlite3.Connection, first: int, last: int, before: int) -> list[int]:
-    """Return the ids below `before` of the amendments of every event that has a version from `first` to `last`."""
+    """Return the ids of the amendments of every event that has a version with an id from `first` to `last`.
+
+    Only ids below `before` are returned.
+    """
     rows = db.execute(
         """SELECT id FROM nodes WHERE id < ?3 AND amends IN (
                SELECT coalesce(amends, id) FROM nodes WHERE id BETWEEN ?1 AND ?2) ORDER BY id""",
@@ -176,7 +182,7 @@ def is_first_node_an_entity(db: sqlite3.Connection, type: int) -> bool | None:
 
 
 def keys_brought_back(reader: RecordReader, first: int) -> set[str]:
-    """The keys of the nodes whose void was taken back by a record from the id `first` on."""
+    """The keys of the voided nodes that were brought back by a record with the id `first` or higher."""
     # A lapse's `until` is the id of the record that ended it, or NEVER.
     revived = f"SELECT record FROM lapses WHERE until >= ? AND until < {NEVER}"
     return {plain_key(reader, node) for node in reader.select(Node, f"r.id IN ({revived})", first)}

@@ -1,4 +1,8 @@
-"""Questions about processes and their cases. A case is an entity that moves through a process's steps."""
+"""Questions about processes and their cases. A case is an entity that moves through a process's steps.
+
+In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. An erased fact's `value` is
+NULL.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +18,6 @@ CasePosition = namedtuple("CasePosition", ["id", "step", "version"])
 
 def definitions_under(snapshot: Snapshot, key_prefix: str) -> list[Node]:
     """Return the definitions whose keys start with this prefix, including retired ones."""
-    # `select` calls its table `r`.
     where = f"r.type = {DEFINITION} AND r.key LIKE ? AND {snapshot.live('r.id')}"
     return snapshot.select(Node, where, f"{key_prefix}%")
 

@@ -3,7 +3,7 @@
 // A day is a count of days since 1970. A tick is the page's unit of time, which spans.py defines: day N ends at tick
 // 2N + 1. Tick 2N is used only on the day on which the page opens, for that very moment.
 
-const DATA = JSON.parse(byId("data").textContent); // What contents.py has made.
+const DATA = JSON.parse(byId("data").textContent); // contents.py builds this data.
 const ALWAYS = -1e7; // The start of a record whose start is unknown.
 const ENDLESS = 1e7; // The end of a record that never ends.
 const DAY_MS = 86_400_000;
@@ -27,6 +27,7 @@ function sliderRange() {
   const recordsAndFacts = DATA.records.flatMap((record) => [record, ...(record.facts ?? [])]);
   const ticks = [
     ...recordsAndFacts.flatMap(({ start, end }) => [start, end]),
+    // The page may lack some records of a large type, but `added` has the ticks at which any of them begin.
     ...DATA.types.flatMap((type) => type.added.map(({ tick }) => tick)),
   ];
   const days = distinct(ticks)
@@ -34,7 +35,7 @@ function sliderRange() {
     .map(dayOfTick);
   const openingDay = dayOfTick(DATA.opening.tick);
   const first = Math.min(openingDay, ...days) - 1;
-  // The future gets about as much room as the past, so that a far-off expiry does not squeeze the past into a corner.
+  // The slider reaches only about as far ahead as back, so that a far-off expiry leaves enough room for the past.
   // The date field can still reach any later day.
   const horizon = openingDay + Math.max(FEWEST_DAYS_AHEAD, openingDay - first);
   return { first, last: Math.max(openingDay, ...days.filter((day) => day <= horizon)) };

@@ -48,6 +48,7 @@ function onKeyInSearch({ key, isComposing }) {
 
 /** Handles a key anywhere else, and returns whether it used the key. */
 function onKeyInPage({ key, target }) {
+  // `isNewPage` gives a change an entry in the browser's history. `state.tick` is the time that the page shows.
   const controlNeedsArrows = target.matches("select, #slider");
   if (key === "Escape" && state.openKey) requestChange({ openKey: null }, { isNewPage: true });
   else if (key === "Escape" && isSearching()) requestChange(changesToShowSection(state.section), { isNewPage: true });

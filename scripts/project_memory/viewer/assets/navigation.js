@@ -46,7 +46,7 @@ function writeAddressSoon() {
 
 /** Changes some fields of `state`, and redraws. With `isNewPage`, the browser's Back undoes the change. */
 function applyChange({ changes, isNewPage }) {
-  if (isNewPage) writeAddress(); // Brings the entry to which Back will return up to date.
+  if (isNewPage) writeAddress(); // Saves the present state in the history first, so that Back returns to it.
   const previousOpenKey = state.openKey;
   const needsScrolling = "place" in changes || "openKey" in changes; // Opening or closing a record moves the rows.
   Object.assign(state, { place: currentPlace() }, changes);
@@ -82,6 +82,7 @@ function moveFocus(previousOpenKey) {
 /** Changes the query or a filter. Back undoes a new search or filter, but not each further keystroke. */
 function changeSearch(changes) {
   const continuesTyping = "query" in changes && state.query !== "";
-  const openKey = NARROW_SCREEN.matches ? null : state.openKey; // On a narrow screen it would hide the results.
+  // On a narrow screen an open record would hide the results, so it is closed.
+  const openKey = NARROW_SCREEN.matches ? null : state.openKey;
   applyChange({ changes: withListReset({ ...changes, openKey }), isNewPage: !continuesTyping });
 }

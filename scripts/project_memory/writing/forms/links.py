@@ -36,7 +36,8 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
     equal_links = [
         stored for stored in links_to_target if as_new_link(stages, event, stored).identity() == link.identity()
     ]
-    # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+    # A table may repeat a row, and each repeat makes a link. `occurrence` is 2 for the second such row, and so on.
+    # For any other draft it is 1.
     if len(equal_links) >= draft.occurrence:
         return Outcome(event.key, equal_links[0].id, created=False)
     if draft.from_table:
@@ -63,7 +64,7 @@ def _check_changed_row(batch: Batch, event: Node, link: NewLink, draft: Draft, o
 
 
 def act_of_adding(batch: Batch, event: Node, links: list[NewLink]) -> Act | None:
-    """Return the act that giving these links to a stored event amounts to, if only a person can do it."""
+    """Return the act of adding these links to a stored event, or None if that needs no person."""
     if links and belongs_to_a_person(batch.read(), event):
         return acts.CHANGE_FACTS.of(event.key)
     return act_of_links(batch, links)
@@ -99,7 +100,7 @@ def store(
 
 
 def check_can_end(snapshot: Snapshot, event: Node, predicate: int, target: Node) -> None:
-    """Refuse to let an event end a later one, or one that in turn ends it."""
+    """Refuse to let `event` end `target` if `target` is later, or if the two would end each other in a circle."""
     zone = snapshot.zone
     if event.at < target.at:
         raise Refused(

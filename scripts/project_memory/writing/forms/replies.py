@@ -1,4 +1,4 @@
-"""Keeps with an entry what the person was answering, when their words are as short as "b" or "yes"."""
+"""Stores the agent's question with an entry whose quote is only a short answer, such as "yes" or "b"."""
 
 from __future__ import annotations
 
@@ -18,9 +18,10 @@ def in_reply_to_attribute(stages: Stages, origin: Origin) -> Attributes:
     """Return the attribute `in_reply_to` for an agent's entry with a short, verified quote, or else no attributes."""
     caller = stages.batch.caller
     quote = origin.quote or ""
-    if not caller.is_restricted or origin.evidence != "verified":
+    is_from_an_agent = caller.is_restricted
+    if not is_from_an_agent or origin.evidence != "verified":
         return {}
-    is_short_quote = len(words(quote)) < WORDS_IN_A_RUN
+    is_short_quote = len(words(quote)) < WORDS_IN_A_RUN  # The same limit as when quotes are verified.
     if not is_short_quote:
         return {}
     question = what_was_answered(Scratch(caller.location), caller.session, quote)
@@ -28,7 +29,7 @@ def in_reply_to_attribute(stages: Stages, origin: Origin) -> Attributes:
         if not origin.why and len(words(quote)) == 1:
             stages.batch.warn("one word says little alone; give the question in --why, unless --resolves names it")
         return {}
-    redactor = stages.cleaner.redactor
+    redactor = stages.cleaner.redactor  # None if redaction is turned off.
     question = valid_unicode(question)
     question = one_line(redactor.redact(question) if redactor else question)
     if len(question) > _KEPT_LENGTH:
