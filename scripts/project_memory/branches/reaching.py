@@ -12,7 +12,7 @@ from functools import cached_property
 
 from project_memory.citations.git import git_output
 
-_TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. The next command asks again what is left unanswered.
+_TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. What is unanswered by then waits for the next command.
 _MOST_COMMITS = 5000
 _MOST_FILES = 200  # If a branch changed more files, `git log` is not limited to their paths.
 # A deleted branch counts as merged if the default branch has this share of its changes. Some may be missing, because
@@ -52,7 +52,7 @@ class History:
     def has_reached(self, tips: list[str], *, is_deleted: bool) -> bool:
         """Whether the default branch has the commits of a branch, or the same changes.
 
-        It is enough for one of the branch's tips to be there, unless that tip is merely behind another.
+        It is enough for one of the branch's tips to be there. A tip that is an ancestor of another does not count.
         """
         required_share = _SHARE_FOR_A_DELETED_BRANCH if is_deleted else 1.0
         for tip in self.newest_tips(tips):
@@ -78,7 +78,7 @@ class History:
 
     @cached_property
     def merged_names(self) -> set[str]:
-        """The names of the branches that merge commits mention: the only trace of a branch that was never fetched."""
+        """The branch names in the subjects of merge commits. A branch that was never fetched leaves no other trace."""
         options = ("--merges", "--format=%s", "--no-show-signature", f"--max-count={_MOST_COMMITS}")
         subjects = self._git("log", *options, *self._default_tips, "--").decode("utf-8", "replace").splitlines()
         names: set[str] = set()
@@ -92,8 +92,9 @@ class History:
 
         This recognises a rebase or a squash, which keep a branch's changes but not its commit ids.
         """
-        unreached = self._git_words("rev-list", "--boundary", "--topo-order", tip, "--not", *self._default_tips, "--")
-        has_common_ancestor = any(commit.startswith("-") for commit in unreached)  # --boundary marks one with "-".
+        # List the branch's own commits. --boundary adds the shared commits that they start from, marked with "-".
+        commits = self._git_words("rev-list", "--boundary", "--topo-order", tip, "--not", *self._default_tips, "--")
+        has_common_ancestor = any(commit.startswith("-") for commit in commits)
         if not has_common_ancestor:
             return False
         [base] = self._git_words("merge-base", tip, *self._default_tips)
@@ -102,6 +103,7 @@ class History:
             return False
         file_list = self._git("diff", "--name-only", "--no-renames", "-z", base, tip, "--")
         files = [file for file in file_list.split(b"\0") if file]
+        # ":(literal)" keeps Git from reading a file's name as a glob.
         paths = [b":(literal)" + file for file in files] if len(files) <= _MOST_FILES else []
         options = ("--format=", "--no-show-signature", "--full-history", f"--max-count={_MOST_COMMITS}")
         commits_not_on_branch = (*self._default_tips, f"^{tip}")

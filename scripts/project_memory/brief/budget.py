@@ -7,9 +7,9 @@ from project_memory.brief.sections import Line, Sections
 from project_memory.model.records import Node
 from project_memory.model.text import size
 
-_MOST_ENTRIES_ALWAYS_NAMED = 250  # Up to this many entries, no line in full may cost another entry its name.
-_SHARE_IN_FULL = 0.35  # The part of the room that is kept for lines in full, if the index cannot name every entry.
-_NEWEST_IN_FULL = 3  # How many of the first `wanted` lines get some of that share.
+_MOST_ENTRIES_IN_SMALL_INDEX = 250
+_SHARE_FOR_SECTIONS = 0.35  # The part of the room that a large index must leave for the sections.
+_NEWEST_DECISIONS = 3  # `Sections.wanted` starts with the newest decisions. This many get room before a large index.
 _SHORTEST_LINE = 30  # Bytes. No line fits in less.
 _MOST_MISFITS = 8  # Lines are clipped to similar sizes, so once this many have not fitted, the rest are not tried.
 
@@ -17,15 +17,19 @@ _MOST_MISFITS = 8  # Lines are clipped to similar sizes, so once this many have 
 def fill(sections: Sections, index: Index, room: int) -> list[Line]:
     """Put into the sections the lines that fit in `room` bytes, shorten the index if need be, and return those lines.
 
-    If the index can name every entry, it gets its room first. If it cannot, a share is set aside for lines in full.
+    A small index keeps all its names, and the sections get the room that is left. If the index is large, the sections
+    get a fixed share first, and the index is shortened to fit the rest. Essential lines come before wanted ones.
     """
     filler = _Filler(index)
     room -= sum(size_of_lines(section.rendered()) for section in sections.all)
-    if sum(index.totals.values()) > _MOST_ENTRIES_ALWAYS_NAMED or index.size > room:
-        share = int(room * _SHARE_IN_FULL)
-        # The essential lines start with two thirds of the share, so that they cannot crowd out the newest decisions.
+    is_index_large = sum(index.totals.values()) > _MOST_ENTRIES_IN_SMALL_INDEX or index.size > room
+    if is_index_large:
+        share = int(room * _SHARE_FOR_SECTIONS)
+        # At first the essential lines get only two thirds of the share, so that some is left for the newest decisions.
         filler.take(sections.essential, room=share * 2 // 3)
-        filler.take([*sections.wanted[:_NEWEST_IN_FULL], *sections.essential], room=share - filler.bytes_used)
+        # The rest of the share goes to those decisions, and then to the essential lines that did not fit above.
+        newest_decisions = sections.wanted[:_NEWEST_DECISIONS]
+        filler.take([*newest_decisions, *sections.essential], room=share - filler.bytes_used)
         room -= filler.bytes_used
         index.fit(room)
     filler.take([*sections.essential, *sections.wanted], room=room - index.size, credit_names=True)
@@ -49,7 +53,8 @@ class _Filler:
     def take(self, lines: list[Line], *, room: int, credit_names: bool = False) -> None:
         """Take lines in order until `room` bytes are used, and pass over those that do not fit.
 
-        With `credit_names`, a line's cost is reduced by the bytes that its entry's name no longer takes in the index.
+        Taking a line removes its entry's name from the index. With `credit_names`, the bytes that this frees are
+        subtracted from the line's cost.
         """
         limit = self.bytes_used + room
         misfits = 0
@@ -96,5 +101,5 @@ class _Filler:
             self._shown_ids.add(line.source.shown_id(line.node))
         if entry := self._indexed_entry(line):
             self.index.take_out(entry)
-        elif line.section.unlisted_count:
+        elif line.section.unlisted_count:  # The number in the section's closing line, "(N more: ...)".
             line.section.unlisted_count -= 1

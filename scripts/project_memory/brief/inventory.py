@@ -1,4 +1,7 @@
-"""Reads the entries in force that a brief chooses from. Of a large memory it reads only the newest of each type."""
+"""Reads the entries in force that a brief chooses from. Of a large memory it reads only the newest of each type.
+
+The "index" is the part of the brief that only names entries.
+"""
 
 from __future__ import annotations
 
@@ -21,24 +24,25 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-# One entry is read for every so many bytes of the brief's budget. That is as many as a large memory's index can name,
-# since it has two thirds of the budget and few names take under 12 bytes.
+# One entry is read for each 18 bytes of the brief's budget. The index could not name more: in a large memory it gets
+# two thirds of those 18 bytes, and few names take under 12.
 _BUDGET_PER_ENTRY = 18
 _MOST_LOOKED_UP = 40
 _BRANCH_WIDTH = 60
 
 
 class Inventory:
-    """`entries` has the entries that were read, by type and newest first. `counts` has how many each type has in all.
+    """The entries that one brief can choose from.
 
-    Both leave out what the agent must not be given: what it has already, and lessons that are held for review.
+    `entries` has those that were read, by type and newest first. `counts` has how many each type has in all. Both leave
+    out what the agent already knows, and the lessons that are held for review.
     """
 
     def __init__(self, source: Source, budget: int) -> None:
         snapshot = source.snapshot
         self.source = source
         self.snapshot = snapshot
-        # These two cover every type of event, and not only entries. They go by the type's id.
+        # `event_types` and `event_counts` cover every type of event, not only entries, and name each type by its id.
         self.event_types = questions.event_types_in_use(snapshot)
         self.event_counts = questions.counts_in_force(snapshot, self.event_types)
         self.counts: dict[str, int] = {}
@@ -47,13 +51,15 @@ class Inventory:
                 self.counts[type] = count
 
         most_read = budget // _BUDGET_PER_ENTRY
+        # The most looked-up entries are needed only if the index may have to leave some entries out. With long names,
+        # it can be full well before `most_read` entries.
         index_may_overflow = sum(self.counts.values()) > most_read // 2
         self.looked_up = self._most_looked_up() if index_may_overflow else []
         pinned = questions.pinned_in_force(snapshot)
         candidates = [*self._newest(most_read), *pinned, *self.looked_up]
         entries_by_id = {entry.id: entry for entry in candidates if entry.is_entry}
 
-        source.checker.read_ahead(list(entries_by_id))
+        source.checker.read_ahead(list(entries_by_id))  # Loads the entries' citations in bulk, for `index_marks`.
         lesson_ids = [id for id, entry in entries_by_id.items() if snapshot.terms[entry.type] == "lesson"]
         self.trusts = {trust.entry_id: trust for trust in standing.ranked_trusts(source.memory, snapshot, lesson_ids)}
 
@@ -80,7 +86,7 @@ class Inventory:
         """The marks that stand before an entry's name in the index: who said it, and any reason to doubt it."""
         marks = [*self.source.items.origin_marks(entry), *self.source.marks(entry)]
         trust = self.trusts.get(entry.id)
-        if trust and not trust.is_offered:
+        if trust and not trust.is_offered:  # The lesson is unproven or failing.
             marks += trust.marks
         if self.snapshot.terms[entry.type] == "handoff":
             branch = text_attribute(self.snapshot, entry, "branch")

@@ -43,7 +43,7 @@ class Items:
         return self._line(self.snapshot.key(fact.subject), fact.at, self.origin_marks(fact), text)
 
     def origin_marks(self, record: Record) -> list[str]:
-        """Who said so and on what evidence. The usual case, the person here in their own words, needs no mark."""
+        """Return marks for who said so and on what evidence. What this copy's own person surely said gets none."""
         marks = []
         if record.actor != self.me:
             marks.append(shown_key(clip(self.snapshot.key(record.actor), _KEY_WIDTH)))
@@ -74,7 +74,7 @@ class Items:
         return node.text or self._attributes_and_links(node)
 
     def _attributes_and_links(self, event: Node) -> str:
-        """What stands for the text of an event that has none."""
+        """Return the first few attributes and links as "name = value; ...", for an event that has no text."""
         snapshot = self.snapshot
         attributes = list(snapshot.attributes(event.id).items())[:_MOST_ATTRIBUTES]
         pairs = [(predicate, str(snapshot.json_value(values[0]))) for predicate, values in attributes]

@@ -39,6 +39,7 @@ class Citer:
             file = self._read_file(argument)
             citation = file.cite(first=1, last=max(file.length, 1))
             citation.is_whole_file = True
+        # Count the copies that other files have now, so that an old copy is not later mistaken for a move of the code.
         if self._search is None:
             self._search = Search(self._tree, _SEARCH_LIMITS)
         copies_elsewhere = [copy for copy in self._search.copies(citation) if copy.path != citation.path]
@@ -85,6 +86,6 @@ def _cite_lines(file: SourceFile, first: int, last: int) -> Citation:
     if last > file.length:
         raise Invalid(f"{refusal}: the file has {counted(file.length, 'line')}")
     citation = file.cite(first, last)
-    if not citation.count:
+    if not citation.count:  # It counts only the lines that are not blank.
         raise Invalid(f"{refusal}: there is only blank space there", "check the line numbers")
     return citation

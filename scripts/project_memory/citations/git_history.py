@@ -1,4 +1,7 @@
-"""Asks Git which paths were renamed or deleted, to fill the cache that renames.py describes."""
+"""Asks Git which paths were renamed or deleted, to fill the cache that renames.py reads.
+
+Each line of the cache is a move: the old path, a tab and the new path.
+"""
 
 from __future__ import annotations
 
@@ -29,7 +32,7 @@ def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
 
     If `since` is not a commit that Git knows, the moves of all recent history are added.
     """
-    looks_like_a_commit = since.isalnum()
+    looks_like_a_commit = since.isalnum()  # It is not empty, and Git cannot take it for an option.
     moves = _moves_since(tree, since) if looks_like_a_commit else None
     if moves is None:
         moves = _logged_moves(tree, "HEAD") or []
@@ -81,7 +84,11 @@ def _ask_git_for_moves(tree: Tree, command: str, *arguments: str) -> list[Move] 
 
 
 def _parse_moves(output: bytes) -> list[Move]:
-    """Parse a run of "D, path" and "R100, old path, new path", in which a zero byte ends each field."""
+    """Parse Git's list of moves, in which a zero byte ends each field.
+
+    A deletion has the fields "D" and a path. A rename has a status such as "R100", the old path and the new one.
+    """
+    # The last field is empty, unless a timeout cut the output short.
     *whole_fields, _unfinished_field = os.fsdecode(output).split("\0")
     fields = iter(whole_fields)
     moves = []
@@ -104,7 +111,7 @@ def _folder_moves(tree: Tree, moves: list[Move]) -> list[Move]:
         if not new:
             continue
         for folder in folders_of(old):
-            if new.startswith(folder):
+            if new.startswith(folder):  # The file stayed inside this folder.
                 continue
             files_moved_out[folder] += 1
             path_in_folder = old.removeprefix(folder)

@@ -1,8 +1,9 @@
 """Reads a usage line as a grammar, and parses a command's arguments by that grammar.
 
 In a usage line, `NAME` is a positional argument, `--name` a switch and `--name VALUE` a flag with a value. Square
-brackets make one optional, and `...` lets it repeat. ` -- NAME` at the end takes another command. An example is `share
-[REF...] [--all] [--quote WORDS]`.
+brackets make one optional, and `...` lets it repeat. ` -- NAME` at the end takes another command. For example:
+
+    share [REF...] [--all] [--quote WORDS]
 
 This module stands in for argparse, which is too slow to import in a hook.
 """
@@ -13,7 +14,7 @@ from collections.abc import Sequence
 
 from project_memory.model.errors import BadUsage
 
-GLOBAL = "[--db PATH] [--tz ZONE] [--format FORMAT] [--json] [--help]"
+GLOBAL = "[--db PATH] [--tz ZONE] [--format FORMAT] [--json] [--help]"  # The flags that every command takes.
 TEXT_FIELDS = ("text", "why", "quote")  # The arguments that `--fields` may give on standard input instead.
 # How many characters of a wrong flag or word an error message repeats.
 _QUOTED_FLAG_LENGTH = 40
@@ -106,8 +107,7 @@ class Syntax:
     def parse(self, words: Sequence[str]) -> Arguments:
         """Parse the words that follow the command's name.
 
-        Mistakes are collected instead of raised, because a later `--json` or `--format hook` decides how to report
-        them.
+        Mistakes are collected and not raised, because a later `--json` or `--format hook` decides how to report them.
         """
         grammar = self.grammar()
         arguments = Arguments()

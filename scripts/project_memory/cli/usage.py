@@ -96,7 +96,8 @@ class CommandLine:
             command = _find_command(first_words)
         except Exception as error:  # Even a module that fails to load must not fail a hook.
             self._command_or_error = error
-            # Parse the line as if any words were allowed, to find its global flags. Those words stand in for a name.
+            # Parse the line by a usage that allows any words, to find global flags such as --json. The words that are
+            # not flags are then taken as the command's name.
             self.arguments = Syntax("[WORDS...]").parse(argv)
             self._name_words = self.arguments.values("words")
         else:
@@ -137,7 +138,7 @@ class CommandLine:
     def is_hook(self) -> bool:
         """Whether a host is running this line as a hook, which must exit with 0 even if it fails."""
         names_a_hook = bool(self._name_words) and self._name_words[0] in _HOOK_COMMANDS
-        if self.arguments.has("explain"):  # A person is asking, and wants to hear of any failure.
+        if self.arguments.has("explain"):  # Only a person passes --explain, and they want to hear of any failure.
             return False
         return names_a_hook or self.arguments.first("format") == "hook"
 

@@ -24,7 +24,7 @@ def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[Json
     A block that was both edited and moved is one change, of the kind "edited", with `moved` set.
     """
     old_indexes = {block.id: index for index, block in enumerate(old)}
-    # The old index, by new index.
+    # For each block that is in both versions, its index in `old` by its index in `new`.
     pairs = {index: old_indexes[block.id] for index, block in enumerate(new) if block.id in old_indexes}
     unmoved = in_order(pairs)
     removals = _removals(old, pairs, unmoved)
@@ -96,6 +96,6 @@ def before_last_revision(snapshot: Snapshot, document: Node) -> Snapshot:
         return snapshot.at(BEGINNING)
     if earlier[-1].at == last.at:
         # The two revisions share a time, so only the order of their writes tells them apart.
-        last_id_before_its_write = snapshot.write_of(last.root).id - 1
+        last_id_before_its_write = snapshot.write_of(last.root).id - 1  # A write's id is just below its records'.
         return snapshot.at(last.at, last_known_id=last_id_before_its_write)
     return snapshot.at(last.at - 1)  # One microsecond earlier.

@@ -23,7 +23,7 @@ _FEWEST_WORDS_FOR_SPLIT_OR_MERGE = 4  # Fewer words in common may be chance.
 _Content = namedtuple("_Content", ["type", "text"])
 # The space between two paired blocks that have not moved, with the indexes of its unpaired new and old blocks.
 _Gap = namedtuple("_Gap", ["added", "removed"])
-# A possible pair. The fields are in the order that sorts the best first.
+# A possible pair. Sorting puts the best first: the most alike, then those that have not moved, and then the nearest.
 _Proposal = namedtuple("_Proposal", ["negated_likeness", "has_moved", "distance", "new", "old"])
 
 
@@ -44,7 +44,8 @@ def in_order(pairs: dict[int, int]) -> set[int]:
     `pairs` maps new indexes to old ones. This is the longest increasing subsequence of the old indexes, found by
     patience sorting.
     """
-    # Item n is about the subsequences of n + 1 blocks: the lowest old index that ends one, and its new index.
+    # `old_ends[n]` is the lowest old index at which a subsequence of n + 1 blocks ends. `new_ends[n]` is the new index
+    # of the same block.
     old_ends: list[int] = []
     new_ends: list[int] = []
     predecessors: dict[int, int | None] = {}  # For each new index, the one before it in its subsequence.
@@ -57,6 +58,7 @@ def in_order(pairs: dict[int, int]) -> set[int]:
         else:
             old_ends[length] = old
             new_ends[length] = new
+    # Walk back from the end of the longest subsequence.
     unmoved = set()
     current = new_ends[-1] if new_ends else None
     while current is not None:
@@ -92,8 +94,8 @@ class _Pairing:
     def _walk_both_texts(self, new_indexes: Iterable[int], *, old: int, direction: int) -> None:
         """Step through both texts side by side, from the index `old`, and pair the equal blocks that meet.
 
-        `direction` is 1 for forwards and -1 for backwards. At each paired block, the walk in the old text jumps to its
-        partner.
+        `direction` is 1 for forwards and -1 for backwards. After a paired new block, the walk in the old text goes on
+        from that block's partner.
         """
         new_contents = set(self.new_blocks)
         for new in new_indexes:
@@ -189,8 +191,7 @@ def _phrases(block_words: list[str]) -> list[str]:
 def _likeness(one: Counter[str], other: Counter[str], threshold: float) -> float:
     """Return the share of their words that two blocks have in common, given each one's word counts.
 
-    Return 0 if that is below `threshold`, unless one block is mostly contained in the other, as after a split or a
-    merge.
+    Return 0 if the share is below `threshold`, unless one block is mostly inside the other, as after a split or merge.
     """
     smaller, larger = sorted((one, other), key=len)  # It is faster to loop over the smaller.
     shared = sum(min(count, larger[word]) for word, count in smaller.items())

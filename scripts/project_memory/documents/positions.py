@@ -12,7 +12,7 @@ from project_memory.model.values import Number
 
 _DECIMALS = 6
 UNITS_PER_POSITION = 10**_DECIMALS
-_ROOMY_STEP = 1000  # Blocks that have to be renumbered are set at least this far apart, so that it is rarely needed.
+_ROOMY_STEP = 1000  # Renumbered blocks are set at least this far apart, to leave room for later insertions.
 
 
 def fill_in(kept_positions: Sequence[int | None]) -> list[int]:
@@ -29,7 +29,7 @@ def fill_in(kept_positions: Sequence[int | None]) -> list[int]:
             positions.append(position)
             continue
         count, step = _find_room(kept_positions, index, previous)
-        base = _round_down(previous, step)
+        base = _round_down(previous, step)  # Multiples of the step have few digits.
         positions += [base + step * number for number in range(1, count + 1)]
     return positions
 
@@ -48,7 +48,7 @@ def _find_room(kept_positions: Sequence[int | None], first: int, previous: int) 
         count = index - first
         step = (next_kept_position - previous) // (count + 1)
         if step >= smallest_step:
-            # For a step of 333_333 this is 100_000, which rounds it to 300_000.
+            # A step of 333_333 has the unit 100_000, and is rounded down to 300_000.
             leading_digit_unit = 10 ** (len(str(step)) - 1)
             return count, min(UNITS_PER_POSITION, _round_down(step, leading_digit_unit))
         smallest_step = _ROOMY_STEP  # No room before this block, so it is renumbered too.

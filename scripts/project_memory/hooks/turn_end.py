@@ -29,7 +29,7 @@ def start_background_work(hook: HookRun) -> None:
         return
     if hook.event.kind == events.TURN_END:
         _update_branch_labels(hook)
-    else:
+    else:  # The session is ending, or its context is being compacted.
         from project_memory.hooks.stopping import note_stopped_work
 
         note_stopped_work(hook)
@@ -48,14 +48,15 @@ def start_background_work(hook: HookRun) -> None:
     from project_memory.store.sharing import has_pending
 
     scratch = Scratch(hook.location)
-    has_new_lines = size > 0 and not last_state.startswith(transcript_state)
+    has_transcript_changed = not last_state.startswith(transcript_state)
+    has_new_lines = size > 0 and has_transcript_changed
     memory = _open_unless_busy(hook)
     if memory is None:
         if has_new_lines:
             agenda.note_unread(scratch, transcript)  # The next turn or session will scan it.
         return
     if has_new_lines and memory.settings.flag("capture"):
-        agenda.note_unread(scratch, transcript)
+        agenda.note_unread(scratch, transcript)  # If the scan below is killed, a later one will find the note.
         detach(hook.location, ["learn", "scan", "--automatic", "--transcript", transcript])
     if memory.is_sharing and has_pending(memory.db):
         detach(hook.location, ["sync", "--automatic"])
@@ -67,7 +68,7 @@ def start_background_work(hook: HookRun) -> None:
 def _update_branch_labels(hook: HookRun) -> None:
     """After a commit or a switch of branch, find out again which branches are merged.
 
-    The prompt hook shows labels such as "from unmerged branch X", but may not start Git to bring them up to date.
+    The prompt hook shows labels such as "from unmerged branch X". It must not start Git, so they are updated here.
     """
     checkout = hook.location.checkout
     if checkout is None:

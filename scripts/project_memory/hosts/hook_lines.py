@@ -28,9 +28,10 @@ WITHOUT_SITE_PACKAGES = "-S"  # Python's flag to skip site packages, which can d
 POSIX_ENDING = "|| true"
 PORTABLE_ENDING = "; exit 0"
 _ENDING_FOR_CMD = "# || exit 0"  # cmd obeys the `|| exit 0`. To sh and PowerShell, the # starts a comment.
-# What a session is told if the program is not where it was wired, as under another home. It needs no quoting.
+# Tells the session if the program is no longer at the path in the line. The message has nothing that needs quoting.
 _IF_MISSING = "|| echo Project memory did not start. It may have moved. Ask the person to run its setup again."
 
+# An ending comes before any shorter one that it ends with, so that `without_ending` removes all of it.
 _ENDINGS = (f"{_IF_MISSING} {POSIX_ENDING}", POSIX_ENDING, f"{PORTABLE_ENDING} {_ENDING_FOR_CMD}", PORTABLE_ENDING)
 # Matches the end of one of our lines once its ending is removed, such as `memory.py hook --wired-only`.
 _OUR_JOB = rf"{PROGRAM_PATTERN} (?:{BRIEF}|{REMINDER}|{HOOK})(?: {WIRED_ONLY})?$"
@@ -90,7 +91,7 @@ def is_our_line(line: str) -> bool:
 def portable_path(path: str) -> str:
     """Quote an absolute path with forward slashes as one word for every shell: C:/"Program Files"/Python/python.exe.
 
-    Each part is quoted by itself, because PowerShell takes a word that starts with a quote for text, not for a program.
+    Each part is quoted by itself, because PowerShell does not run a word that starts with a quote, but prints it.
     """
     return "/".join(name if re.fullmatch(_PLAIN_NAME, name) else _quoted(name) for name in path.split("/"))
 

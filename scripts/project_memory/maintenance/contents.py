@@ -2,6 +2,8 @@
 
 `digests` gives the hashes by which a later import recognises that content and leaves it out. `texts` gives the texts to
 search for in other files.
+
+A `Cut` is a range of records. Its `field` names what is erased from them, or is None if they are erased whole.
 """
 
 from __future__ import annotations
@@ -61,7 +63,7 @@ class Content:
     def attributes_chosen_alone(self) -> Iterator[_Attribute]:
         """Yield the attributes that are erased one by one.
 
-        Such a cut's field is like "attr:3", for the one at place 3.
+        Such a cut has a field like "attr:3", which means the record's attribute at place 3.
         """
         for cut in self._cuts:
             field, _, place = (cut.field or "").partition(":")
@@ -70,7 +72,7 @@ class Content:
 
     def _attributes(self, cut: Cut, place: int | None) -> Iterator[_Attribute]:
         """Yield the attribute at `place` of each record in the cut, or all their attributes if `place` is None."""
-        # Naming every predicate lets SQLite use the table's key, which starts with the predicate.
+        # The test of `predicate` is always true. It lets SQLite use the table's key, which starts with the predicate.
         rows = self.snapshot.db.execute(
             """SELECT owner, predicate, kind, value, spelling FROM attributes
                WHERE predicate IN (SELECT id FROM terms) AND owner BETWEEN ? AND ? AND place = coalesce(?, place)""",
@@ -89,12 +91,13 @@ def digests(content: Content) -> Iterator[str]:
     snapshot = content.snapshot
     for node in content.records(Node):
         yield from _digests_of_node(snapshot, node)
-    for node in content.records(Node, "text"):
+    for node in content.records(Node, field="text"):
         if node.source:
             yield removed.of_entry(node.text)
             yield from removed.of_removed_value(node.key, "_text", node.text, at=None)
     for fact in content.records(Fact):
         yield from _digests_of_description(content, fact)
+    # A value or link needs a digest only if its node stays. A node that is erased whole was dealt with above.
     for cls in (Fact, Observation):
         readings: Iterator[Reading] = content.records(cls)
         for reading in readings:
@@ -164,9 +167,7 @@ def texts(content: Content) -> set[str]:
 
 
 def _searchable_text(value: Value | None) -> str | None:
-    """Return a text or number as it was written. Return None for other kinds, such as dates, which say too little
-    alone.
-    """
+    """Return a text or number as it was written, or None for a kind such as a date, which says too little alone."""
     if value is None or value.kind not in (values.TEXT, values.NUMBER):
         return None
     return values.spelled(*value)

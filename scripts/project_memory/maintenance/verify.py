@@ -33,7 +33,8 @@ def verify(memory: Memory, progress: Callable[[int, int], None] | None = None) -
         problems = {"integrity": [text for (text,) in rows if text != "ok"]}
         if not problems["integrity"]:
             problems["references"] = integrity.broken_references(db)
-            if not memory.write_refusal:  # Otherwise the file is a newer release's, whose schema this one cannot judge.
+            # A memory refuses writes if its format is not this release's. Its schema cannot then be judged.
+            if not memory.write_refusal:
                 problems.update(_repairable_problems(checked, progress))
                 if checked.snapshot().has_merged and not problems["schema"]:
                     problems["merge"] = integrity.merge_problems(db)
@@ -80,8 +81,9 @@ def _tables_differ(db: sqlite3.Connection, one: str, other: str) -> bool:
 def _comparable_rows_sql(schema: str, table: str) -> str:
     """Return SQL for the rows of a derived table that must be equal in its stored and its rebuilt form.
 
-    For most tables that is every row. In `lapses`, a replaced version may name any later amendment as its cause. So
-    where the cause is a node, only whether the record has lapsed for good is compared.
+    For most tables that is every row. In `lapses`, a replaced version may name any later amendment as its cause, so the
+    two forms may differ there. The first SELECT therefore leaves out the lapses that amendments caused. The second adds
+    each record that is still lapsed, with 0 in place of `cause` and `since`. (`since` and `until` are ids, not times.)
     """
     if table != "lapses":
         return f"{schema}.{table}"
@@ -91,8 +93,9 @@ def _comparable_rows_sql(schema: str, table: str) -> str:
 
 
 def _derived_problems(db: sqlite3.Connection) -> list[str]:
-    """Rebuild the derived tables as temporary ones, which hide the stored ones of the same names, and
-    compare the two.
+    """Rebuild the derived tables as temporary ones, and compare those with the stored ones.
+
+    A temporary table hides a stored one of the same name, so `derived.rebuild` changes nothing that is stored.
     """
     for table in derived.TABLES:
         schema = db.execute("SELECT sql FROM main.sqlite_master WHERE tbl_name = ? AND sql IS NOT NULL", (table,))

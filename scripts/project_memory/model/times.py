@@ -37,7 +37,7 @@ def is_instant(value: object) -> bool:
 def age(instant: int) -> int:
     """Return the microseconds since `instant`, for deciding whether a cached value has expired.
 
-    An instant in the future comes from a wrong clock. Its distance counts as age too, so that the value still expires.
+    An instant in the future comes from a wrong clock. The time until it counts as its age, so that the value expires.
     """
     return abs(now() - instant)
 
@@ -144,7 +144,8 @@ def _named_zone(name: str) -> tzinfo:
 
 def fixed_offset(text: str) -> tzinfo:
     """Read an offset such as +02, +0200 or -02:00. Raises ValueError for anything else."""
-    hours, colon, minutes = text[1:].partition(":")
+    without_sign = text[1:]
+    hours, colon, minutes = without_sign.partition(":")
     if not colon and len(hours) == len("HHMM"):
         minutes = hours[2:]
         hours = hours[:2]

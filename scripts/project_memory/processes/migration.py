@@ -1,4 +1,4 @@
-"""Brings running cases onto another version of their process."""
+"""Moves cases onto another version of their process. A case is one run of a process, and is at one of its steps."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ def migrate(
     `attribution` says who migrates, why and when. Return the write's outcome, and a report on each migrated case.
     """
     snapshot = writer.snapshot
-    versions, named_case = process_or_case(snapshot, ref)
+    versions, named_case = process_or_case(snapshot, ref)  # `named_case` is None if `ref` names a process.
     versions.require_owner(writer, attribution, act="migrate a case")
     if version:
         target = versions.numbered(version)

@@ -1,4 +1,7 @@
-"""The steps that every row has without their being recorded as predicates, such as `key`, `at` and `status`."""
+"""Compiles the built-ins: the names that a path can use on any row, such as `key`, `at` and `status`.
+
+A `Route` is a chain of joins. Its `value` is SQL for the value that it reaches, which for a node is the node's id.
+"""
 
 from __future__ import annotations
 
@@ -30,7 +33,7 @@ def built_in(steps: Steps, start: Route, name: str, at: str | None) -> list[Rout
     if name == "status":
         route = start.extended(snapshot.status(start.value), values.TEXT)
         route.choices = _STATUSES
-        route.identity = start.value
+        route.identity = start.value  # The node's id, which tells the equal statuses of two nodes apart.
         return [route]
     return [record_column(snapshot, steps.with_node(start), name)]
 
@@ -49,11 +52,11 @@ def _text(steps: Steps, start: Route, at: str | None) -> list[Route]:
 
 def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
     """Read a built-in from the node or observation that `start` has joined."""
-    record = start.node
+    record = start.node  # Its alias in the SQL.
     shapes = snapshot.shapes
     if name == "at":
         route = start.extended(f"{record}.at", values.INSTANT)
-        if any(shapes.is_entity(type) for type in start.types):  # An entity need not have a time.
+        if any(shapes.is_entity(type) for type in start.types):  # An entity with no time is stored with BEGINNING.
             route.value = f"nullif({record}.at, {BEGINNING})"
     elif name == "by":
         route = start.extended(f"{record}.actor", values.REF)
@@ -67,12 +70,12 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
     elif name == "key":
         route = start.extended(f"{record}.key", values.TEXT)
         route.folded = f"coalesce({record}.folded, {record}.key)"  # `folded` is NULL if it would equal the key.
-        # `index_lookup` adds its condition with AND, so the WHERE needs a first one.
+        # Let a condition on the key find its rows by index. The WHERE is there for `index_lookup` to add "AND ..." to.
         all_nodes = f"SELECT {root_of('keyed')} FROM nodes keyed WHERE {SQL_TRUE}"
         route.find_rows_sql = index_lookup(start, all_nodes, value_column="coalesce(keyed.folded, keyed.key)")
     else:
         route = start.extended(f"{record}.{name}", values.TEXT)
-    route.identity = f"{record}.id"
+    route.identity = f"{record}.id"  # It tells the equal values of two records apart.
     return route
 
 

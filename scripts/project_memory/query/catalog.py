@@ -84,10 +84,10 @@ def _states_of(type_name: str, states: dict[str, JsonObject]) -> list[JsonObject
 
 
 def _predicates(snapshot: Snapshot, type: int) -> list[JsonObject]:
-    """Describe a type's predicates. A ref has a shape for each type that it points at, and those are merged."""
+    """Describe a type's predicates. One that points at several types has a shape for each, but gets one description."""
     descriptions: dict[tuple[int, int, str], JsonObject] = {}
     for shape in snapshot.shapes.all:
-        # With --known-at, the shape's first use may lie ahead.
+        # With --known-at, leave out a shape that was first used after that moment.
         is_recorded_yet = shape.first_record_id <= snapshot.last_known_id
         if shape.type == type and is_recorded_yet and snapshot.shapes.is_used(shape):
             use = (shape.link_predicate, shape.predicate, shape.form)
@@ -103,11 +103,12 @@ def _predicate(snapshot: Snapshot, shape: Shape) -> JsonObject:
     kind = snapshot.shapes.kind(shape.type, shape.predicate, shape.link_predicate)
     return {
         "name": snapshot.terms[shape.predicate],
-        "role": shape.form,
+        "role": shape.form,  # Such as "attribute", "fact" or "link".
+        # For an attribute of a link, the name of that link.
         "link": snapshot.terms[shape.link_predicate] if shape.link_predicate else None,
         "type": values.KINDS[shape.kind if kind is None else kind],
         "unit": spec.get("unit"),
-        "many": bool(spec.get("many")) or shape.several,
+        "many": bool(spec.get("many")) or shape.several,  # It is defined to hold several values, or has held several.
         "to": [],  # The types that it points at, which the caller adds.
         "allowed": spec.get("allowed", []),
         "common": _common_values(snapshot, shape) if kind == values.TEXT else [],

@@ -1,4 +1,7 @@
-"""Describes one record as JSON: in full for `show`, or as a summary for lists of records."""
+"""Describes one record as JSON: in full for `show`, or as a summary for lists of records.
+
+In the SQL, `r` is the table that `snapshot.select` reads.
+"""
 
 from __future__ import annotations
 
@@ -47,7 +50,7 @@ def summary(snapshot: Snapshot, node: Node, status: str | None = None) -> JsonOb
 
 def show(snapshot: Snapshot, record: Record) -> JsonObject:
     """Describe a record in full, with the write that stored it, and any erasure."""
-    if isinstance(record, Node) and snapshot.is_dated:
+    if isinstance(record, Node) and snapshot.is_dated:  # The user gave --as-of or --known-at.
         _refuse_if_not_begun(snapshot, record)
     description = _describe_node(snapshot, record) if isinstance(record, Node) else _describe_other(snapshot, record)
     write = snapshot.write_of(record.id)
@@ -109,7 +112,7 @@ def _describe_ending(snapshot: Snapshot, cause_id: int, at: int) -> JsonObject:
 def _facts_added_by_agents(snapshot: Snapshot, node: Node, facts: list[Fact]) -> dict[str, str]:
     """Return the agent's key, by predicate, for each fact that an agent added to someone else's node without a quote.
 
-    The node's name and text are facts too, and are checked besides `facts`.
+    Such a fact has the evidence "observed". The node's name and text are facts too, and are checked besides `facts`.
     """
     name_and_text = [snapshot.fact(node.id, NAME), snapshot.fact(node.id, ENTITY_TEXT)]
     agents = {}
@@ -129,7 +132,7 @@ def _units(snapshot: Snapshot, node: Node) -> dict[str, str]:
 
 
 def _describe_link(snapshot: Snapshot, link: Link) -> JsonObject:
-    """Describe a link. A link `resolves` also gets its target's text, so that a short answer can be understood."""
+    """Describe a link. For `resolves`, add the target's text, since an answer such as "yes" needs its question."""
     description = {
         "predicate": snapshot.terms[link.predicate],
         "to": snapshot.key(link.target),
@@ -155,7 +158,7 @@ def _states(snapshot: Snapshot, node: Node) -> JsonObject:
             names.append(state_name)
     if not names:
         return {}
-    # The brief imports this module, and must not pay for loading the path compiler.
+    # Imported here because they are slow to load, and the brief uses this module.
     from project_memory.query.listing import list_rows
     from project_memory.query.question import Question
 
@@ -191,8 +194,8 @@ def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
 
 def _subjects_pointing_at(snapshot: Snapshot, node: Node, predicate: int) -> list[Node]:
     """Return the nodes that have a fact in force whose value is `node`."""
-    # Whether a later fact replaces an earlier one depends on the subject's type, which is not known yet. So the query
-    # uses the looser test, `many=True`, and the loop drops the facts that were replaced.
+    # A predicate may hold many values for one type of subject and only one for another. The query covers all types, so
+    # it uses the looser test, `many=True`. The loop then tests each fact again by the rule for its subject's type.
     where = f"r.predicate = ? AND r.value = ? AND r.kind = {values.REF} AND {snapshot.holds('r', many=True)} LIMIT ?"
     subjects = []
     for fact in snapshot.select(Fact, where, predicate, node.root, _MOST_FACTS_READ):

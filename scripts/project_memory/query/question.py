@@ -33,7 +33,7 @@ class Question:
         self.measures: Sequence[Sequence[str]] = fields.get("measures", ())  # Pairs of a function and a path.
         self.having: Sequence[str] = fields.get("having", ())
         self.sort: Sequence[str] = fields.get("sort", ())
-        self.each: str | None = fields.get("each")  # The link of which `--each` makes one row per target.
+        self.each: str | None = fields.get("each")  # A link's name. The table gets a row for each such link.
         self.since: str | None = fields.get("since")
         self.until: str | None = fields.get("until")
         self.limit: str | None = fields.get("limit")

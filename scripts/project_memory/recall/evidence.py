@@ -2,6 +2,9 @@
 
 Each shared word or phrase adds to a score. The unit is a rare word: one that no other record has adds about 1. A cue is
 one of the words or phrases in an entry's attribute `keywords`.
+
+The "request" is the prompt without any pasted code or logs. Each of its terms has a weight, which is 1 for a word that
+says much about the subject. The weight is lower for an everyday word, and for a part of an identifier.
 """
 
 from __future__ import annotations
@@ -13,13 +16,13 @@ from project_memory.recall.ranking import Candidate
 from project_memory.recall.requests import EVERYDAY_WEIGHT, SHORT_WORD_LENGTH, Request
 from project_memory.recall.terms import Lexicon, Term
 
-_READ_CHARACTERS = 1200
+_READ_CHARACTERS = 1200  # Only the start of each text is compared.
 
 # What a word counts for, by the first of these places in which the record has it.
 _WORTH_BY_PLACE = {
     "key": 1.25,
     "text": 1.0,
-    "cues": 0.7,  # Cues are many and loose, so at full worth they double the false offers.
+    "cues": 0.7,  # Cues are many and vague. A worth of 1 would show twice as many irrelevant records.
     "quote": 0.5,  # A quote is speech, and mostly filler in whatever language it is.
     "details": 1.15,  # A scope, a fact, or the name of what the record is about.
 }
@@ -67,10 +70,13 @@ class Evidence:
             "quote": set(tokens.tokens((self.node.quote or "")[:_READ_CHARACTERS])),
         }
         cues = _stems_of_each_cue(self.keywords)
-        fits = self.candidate.fits
+        fits = self.candidate.fits  # For each term that the record has, 1 if it has that very word, and else less.
         for term, fit in fits.items():
-            if term.weight < 1 and any(term.word in other.word for other in fits if other is not term):
-                continue  # The term is a part of an identifier that is counted whole, as "parse" is of "parseHeader".
+            # Skip a low-weight term that is inside another matched term, so that "parseHeader" does not count again as
+            # "parse".
+            has_low_weight = term.weight < 1
+            if has_low_weight and any(term.word in other.word for other in fits if other is not term):
+                continue
             place = _place_of(term, tokens_by_place)
             rarity = self.lexicon.scaled_rarity(self.lexicon.count_of(term))
             worth = _WORTH_BY_PLACE[place]
@@ -80,7 +86,7 @@ class Evidence:
             self.parts[f"{term.word} ({place})"] = term.weight * fit**2 * rarity * worth
 
             is_full_match = term.weight == 1 and fit == 1
-            is_a_cue_by_itself = [term.token] in cues
+            is_a_cue_by_itself = [term.token] in cues  # Each cue is a list of stems.
             if is_full_match and (place in ("key", "details") or is_a_cue_by_itself):
                 self.is_named = True
         if len(fits) > 1:
@@ -113,7 +119,7 @@ class Evidence:
         record_words = tokens.words_and_parts(" ".join(text[:_READ_CHARACTERS] for text in texts))
         shared_runs = _runs(tokens.words_and_parts(pasted), _SHORTEST_RUN) & _runs(record_words, _SHORTEST_RUN)
         quoted_words = {word for run in shared_runs for word in run} - STOP_WORDS
-        if len(quoted_words) < _SHORTEST_RUN:
+        if len(quoted_words) < _SHORTEST_RUN:  # The runs were mostly stop words, such as "the".
             return
         self.is_quoted = True
         self.parts["quotes what was pasted"] = _QUOTED_PASTE_BONUS

@@ -4,6 +4,8 @@ It has a tier for each sort of record, so that no amount of routine events can c
 table `search_TIER`, whose rowids are the ids of records. The table `search_words` counts how many records of each tier
 hold each token.
 
+In the SQL, CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using an index on it.
+
 The index holds every version ever written, and readers filter by time.
 """
 
@@ -42,12 +44,12 @@ def is_current(db: sqlite3.Connection) -> bool:
 
 
 def ensure_current(memory: Memory) -> None:
-    """Rebuild an outdated index. Where the file cannot be written, build one that lasts as long as this process."""
+    """Rebuild an outdated index. If the file cannot be written, build one that lasts as long as this process."""
     if is_current(memory.db):
         return
     try:
         with memory.transaction():
-            if not is_current(memory.db):
+            if not is_current(memory.db):  # Another process may have rebuilt it while this one waited for the lock.
                 rebuild(memory.snapshot())
         return
     except sqlite3.OperationalError as error:
@@ -55,7 +57,7 @@ def ensure_current(memory: Memory) -> None:
             raise
     except ReadOnly:
         pass
-    _build_temporary(memory)
+    _build_temporary(memory)  # The file is read-only, or another process is writing to it.
 
 
 def _build_temporary(memory: Memory) -> None:
@@ -64,7 +66,7 @@ def _build_temporary(memory: Memory) -> None:
     memory.db.execute("PRAGMA query_only = OFF")
     create(memory.db, "temp")
     add(memory.snapshot(), first=0, last=last_id(memory.db))
-    memory.db.execute("COMMIT")
+    memory.db.execute("COMMIT")  # Ends the transaction that `snapshot` began. A rollback would undo the rows.
     memory.db.execute("PRAGMA query_only = ON")
 
 
@@ -96,6 +98,7 @@ def tier_of(type: int, *, is_entity: bool, routine: set[int]) -> str:
 
 
 def low_tier_types(snapshot: Snapshot) -> set[int]:
+    """Return the types whose events go in the tier `routine`."""
     return {MESSAGE, *high_volume_types(snapshot)}
 
 
@@ -130,7 +133,7 @@ def remove(snapshot: Snapshot, first: int, last: int) -> None:
             if not row_tokens:
                 continue
             if tier in ("events", "routine"):
-                # A type may have become high-volume, or ceased to be, since the record was added. Look where it is.
+                # The type may have become high-volume, or ceased to be, since `add`. So check which tier has the row.
                 tier = "events" if writers["events"].has(id, row_tokens[0]) else "routine"
             writers[tier].remove(id, row_tokens)
     for writer in writers.values():
@@ -205,7 +208,7 @@ def _node_and_link_texts(
 def _attribute_texts(snapshot: Snapshot, first: int, last: int) -> dict[int, str]:
     """Return the searchable text attributes of each node or link in a range of ids, joined, by its id."""
     texts: dict[int, str] = {}
-    # CROSS JOIN and the unary + make SQLite read the range of owners of each predicate by the primary key.
+    # The primary key of `attributes` starts with the predicate. The join from `terms` lets SQLite use that key.
     for owner, text in snapshot.db.execute(
         "SELECT attribute.owner, attribute.value FROM terms term CROSS JOIN attributes attribute"
         " ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?"
@@ -224,15 +227,15 @@ def _fact_texts(snapshot: Snapshot, first: int, last: int) -> Iterator[tuple[int
         f" WHERE fact.id BETWEEN ? AND ? AND fact.value IS NOT NULL AND +subject.type != {DEFINITION}",
         (first, last),
     ):
-        is_internal = predicate <= LAST_INTERNAL_PREDICATE
+        is_internal = predicate <= LAST_INTERNAL_PREDICATE  # Such as `_name`. Those predicates have the lowest ids.
         name = "" if is_internal else snapshot.terms[predicate]
         text = "" if kind in (values.REF, values.INSTANT) else values.spelled(kind, value, spelling)
         yield id, f"{name} {text}\n{why or ''}\n{quote or ''}"
 
 
 def _words_only_in_key(key: str, text: str) -> str:
-    """Return the words of a key that the text lacks. Most keys are made from the text, and would count it twice."""
-    if key.startswith("erased:"):
+    """Return the words of a key that the text lacks. Most keys are made from the text, and no word may count twice."""
+    if key.startswith("erased:"):  # The placeholder for a key that was erased.
         return ""
     in_text = set(tokens.plain_words(text[:_CHARACTERS_COMPARED_WITH_KEY]))
     _, _, name = key.partition(":")

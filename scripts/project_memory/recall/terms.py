@@ -2,6 +2,9 @@
 
 `query_terms` makes a `Term` of each word. `correct_typos` respells those that no record holds. `weigh` then looks them
 up in the `Lexicon`, and adds the similar tokens that will also count as matches.
+
+A token is a word as the index holds it, which is usually its stem. A filler is a word that says nothing about the
+subject, such as "please". A token's relatives are longer or shorter tokens with the same start.
 """
 
 from __future__ import annotations
@@ -18,7 +21,7 @@ from project_memory.store.snapshot import Snapshot
 
 MOST_TERMS = 40
 USUAL_SIZE = 100  # `scaled_rarity` treats a memory with fewer records as if it had this many.
-# A word is a filler, whatever its language, if it is in more than this share of the records and more than this many.
+# In any language, a word counts as a filler if the records that hold it exceed both this share and this number.
 _SHARE_OF_A_FILLER = 0.2
 _RECORDS_OF_A_FILLER = 3
 
@@ -31,12 +34,12 @@ _LONE_CHARACTER_WEIGHT = 0.3  # In a script without spaces, where pairs of chara
 _RELATIVE_FIT = 0.5  # A longer or shorter token with the same start.
 _INFLECTED_FIT = 0.95  # Another form of a Korean, Russian or Turkish word.
 
-_SHORTEST_RELATIVE = 5
+_SHORTEST_RELATIVE = 5  # Letters.
 _MOST_LETTERS_DROPPED = 4  # From a token, to give a shorter relative.
 _MOST_LETTERS_ADDED = 5  # To a token, to give a longer relative.
 _MOST_LONGER_RELATIVES = 6
 _MOST_INFLECTIONS = 60  # Tokens that are tried for one stem.
-_MOST_PARAMETERS = 900  # In one statement.
+_MOST_PARAMETERS = 900  # In one SQL statement.
 
 _MOST_TYPOS = 3
 _SHORTEST_TYPO = 5
@@ -44,6 +47,7 @@ _LONGEST_TYPO = 30
 _SHORTEST_TO_DROP_OR_REPLACE = 6  # In a shorter word, letters are only swapped or inserted.
 _SHORTEST_TO_CHANGE_FIRST_LETTER = 7
 
+# A prefix followed by one of these two is the upper bound in a search for the tokens with that prefix.
 _LAST_CHARACTER = "\U0010ffff"  # The last in Unicode.
 _AFTER_Z = "{"  # The character that follows z.
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -116,7 +120,10 @@ class Lexicon:
         return log(1 + (max(self.records, count) - count + 0.5) / (count + 0.5))
 
     def scaled_rarity(self, count: int) -> float:
-        """Return a rarity that means the same in a memory of any size: 1 if `count` is 1, down to near 0 for all."""
+        """Return the rarity of a token that `count` records hold, on a scale that suits a memory of any size.
+
+        The result is 1 if one record holds the token, and falls towards 0 as more do. It is halved for a filler.
+        """
         records = max(self.records, USUAL_SIZE)
         rarity = log(1 + records / max(count, 1)) / log(1 + records)
         is_a_filler = count > max(_RECORDS_OF_A_FILLER, self.records * _SHARE_OF_A_FILLER)
@@ -137,13 +144,13 @@ class Lexicon:
         """Tokens that share a stem with this word."""
         stems = grammar.stems(word)
         prefix = min(stems, key=len)
-        if prefix.isascii():
-            prefix = prefix[:-1]  # A Turkish stem's last letter may change.
+        if prefix.isascii():  # Of the languages that have a `Grammar`, only Turkish uses Latin letters.
+            prefix = prefix[:-1]  # A Turkish stem's last letter may change before a suffix.
         with_prefix = self._load_where(
             "word >= ? AND word < ? LIMIT ?", (prefix, prefix + _LAST_CHARACTER, _MOST_INFLECTIONS)
         )
         inflected = [token for token in with_prefix if stems & grammar.stems(token)]
-        # The stems may be words themselves, which the index holds as the English stemmer left them.
+        # A stem may be a word by itself. The index puts every word through the English `stem`, so do the same here.
         stem_tokens = [stem(form) for form in stems]
         self.load(stem_tokens)
         return inflected + [token for token in stem_tokens if self.count(token)]
@@ -169,6 +176,7 @@ def _word_weights(text: str) -> dict[str, float]:
     weights: dict[str, float] = {}
     for chunk in text.split():
         words, other_forms = tokens.split(chunk)
+        # In a script without spaces, such as Chinese, each pair of adjacent characters is weighted as a full word.
         bigrams = [form for form in other_forms if is_unspaced(form[0])]
         for form in other_forms:
             weights.setdefault(form, 1.0 if form in bigrams else _OTHER_FORM_WEIGHT)
@@ -228,7 +236,8 @@ def _may_be_a_typo(term: Term) -> bool:
 def _likeliest_correction(typo: str, lexicon: Lexicon) -> str | None:
     """The commonest word a keystroke away, preferring those with the same first letter."""
     longest_first = sorted(_one_keystroke_from(typo), key=len, reverse=True)
-    shortest_spelling = {stem(word): word for word in longest_first}  # Of words with one stem, the last is kept.
+    # Where words share a stem, the shorter one comes later and overwrites the longer.
+    shortest_spelling = {stem(word): word for word in longest_first}
     lexicon.load(shortest_spelling)
     indexed = [token for token, word in shortest_spelling.items() if lexicon.count(token) and word not in STOP_WORDS]
     if not indexed:

@@ -25,7 +25,7 @@ def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool)
     """
     survey = Survey(writer.memory, writer.snapshot)
     waiting = waiting_items(survey)
-    # Keys are compared in folded form, without case. An item that waits for several reasons has the most pressing.
+    # Keys are compared without case. A record may wait for several reasons. The most pressing comes first, and is kept.
     items_by_key: dict[str, ReviewItem] = {}
     for waiting_item in waiting:
         items_by_key.setdefault(fold(waiting_item.key), waiting_item)
@@ -36,7 +36,7 @@ def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool)
         are_own_stale_entries = all(
             key in stale_by_key and _is_agents_own(writer, stale_by_key[key]) for key in refs_by_key
         )
-        if are_own_stale_entries and not attribution.quote:
+        if are_own_stale_entries and not attribution.quote:  # With a quote, it is the person who accepts.
             items_by_key = stale_by_key  # Settle only the staleness. Any other reason still waits for a person.
         else:
             command = " ".join(["review accept", *map(shell_word, refs)])

@@ -14,7 +14,7 @@ _LAUNCHERS = {
     "xargs": ("-I", "-n", "-P", "-L", "-d", "-a"), "watch": ("-n",), "stdbuf": ("-i", "-o", "-e"), "doas": ("-u",),
     "setsid": (), "ionice": ("-c", "-n"), "caffeinate": (), "builtin": (),
 }  # fmt: skip
-# The value of one of these flags is neither a subcommand nor a flag, whatever it says.
+# Flags whose value is the next word. That word must not be taken for a subcommand or a flag.
 _FLAGS_WITH_TEXT = ("--message", "--loglevel", "--registry", "--workspace", "--git-dir", "--work-tree", "--kubeconfig")
 _GIT_MESSAGE_FLAGS = ("-m", "-am")
 # Other spellings of a subcommand or a flag, by program or by program and subcommand.
@@ -45,15 +45,16 @@ class Command:
     def __init__(self, words: list[str], folder: str) -> None:
         self.words = words
         self.folder = folder
-        self.inputs: list[str] = []  # The files that its streams are redirected from and to.
-        self.outputs: list[str] = []
+        # The caller fills in the redirections.
+        self.inputs: list[str] = []  # As in `< file`.
+        self.outputs: list[str] = []  # As in `> file`.
 
         parsed = SimpleCommand(text="", words=_without_flag_texts(words), next_operator="", is_piped_into=False)
         self.program = parsed.program
         self.argv = parsed.argv
         self.wrappers = [os.path.basename(word) for word in parsed.prefix_words]
         self.script = parsed.subcommand[0] if parsed.is_interpreted and parsed.subcommand else ""
-        self._goal = parsed.goal
+        self._goal = parsed.goal  # The program and subcommand, such as "git push".
         spellings = _SPELLINGS.get(parsed.goal) or _SPELLINGS.get(parsed.program, {})
         self.subcommand = [spellings.get(word, word) for word in parsed.subcommand]
         flags_as_written = [flag for word in parsed.arguments for flag in _flags_in(word)]
@@ -91,8 +92,10 @@ class Command:
         if self.program == "find" and "-exec" in self.argv:
             return self.argv[self.argv.index("-exec") + 1 :]
         if self.program in _LAUNCHERS:
+            flags_with_value = _LAUNCHERS[self.program]
+            # The command starts at the first argument that is neither a flag nor a flag's value.
             for place, (previous, word) in enumerate(with_previous(self.argv[1:]), start=1):
-                if not word.startswith("-") and previous not in _LAUNCHERS[self.program]:
+                if not word.startswith("-") and previous not in flags_with_value:
                     return self.argv[place:]
         return []
 
@@ -149,7 +152,7 @@ def _without_flag_texts(words: list[str]) -> list[str]:
 
 def _flags_in(word: str) -> list[str]:
     """Return the flags in a word: `-rf` gives -r and -f, and `--tag=next` gives itself and --tag."""
-    if not word.startswith("-") or " " in word:
+    if not word.startswith("-") or " " in word:  # A word with a space is quoted text, such as '- fix a typo'.
         return []
     name = word.partition("=")[0]
     if word.startswith("--"):

@@ -29,6 +29,7 @@ def globs_naming(paths: Collection[str], globs: Collection[str], project: Locati
     if former_paths:
         from project_memory.citations.named import part_before_wildcard
 
+        # A glob follows a rename only if the file or folder that it names no longer exists.
         unmatched = [glob for glob in globs if glob not in matching]
         globs_of_missing_paths = [glob for glob in unmatched if not tree.has(part_before_wildcard(glob))]
         matching += [glob for glob in globs_of_missing_paths if _names_any(glob.removeprefix("./"), former_paths)]
@@ -68,12 +69,13 @@ def _plain_start(glob: str) -> str:
 
 
 def _names_any(glob: str, spellings: Collection[str]) -> bool:
-    """Whether the glob matches any spelling of a path, or a folder above it. `**/` may also match nothing."""
+    """Whether the glob matches any of these spellings of a path, or a folder that the path is in."""
     folder = glob.rstrip("/")
     start = _plain_start(folder)
     for spelling in spellings:
         if not spelling.startswith(start):
             continue
+        # Try the glob as it is, with `**/` standing for no folder at all, and as a folder with something inside.
         forms = (glob, glob.replace("**/", ""), f"{folder}/*")
         if spelling.startswith(f"{folder}/") or any(glob_matches(form, spelling) for form in forms):
             return True
@@ -83,7 +85,8 @@ def _names_any(glob: str, spellings: Collection[str]) -> bool:
 def _spellings(path: str, location: Location, tree_root: str) -> list[str]:
     """The ways in which a glob may name a file: absolutely, from the project's root, or by its name alone.
 
-    A link goes by its own path and by its target's. A folder ends with a slash, so that `gen/**` names `gen` itself.
+    A symbolic link goes by its own path and by its target's. A folder's path is given a final slash, so that `gen/**`
+    names `gen` itself.
     """
     folder, name = os.path.split(path)
     absolute_paths = {os.path.realpath(path), os.path.join(os.path.realpath(folder), name)}

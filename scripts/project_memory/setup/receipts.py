@@ -1,4 +1,6 @@
-"""Applies edits to files, and keeps a receipt for each file so that removing our part restores its exact bytes.
+"""Applies edits to files, and keeps a receipt for each file so that an edit can be undone to the exact byte.
+
+"Our part" of a file is what `setup` adds to it, such as the hooks in a host's settings.
 
 The receipts are one JSON file in the user's data folder. Under "files", each path has the file's content in
 hexadecimal: "before" our part was added (null if there was no file), and "after". Under "HOST_projects" are the
@@ -99,7 +101,8 @@ class Receipts:
         if receipt.get("after") == current.hex():  # Nobody has changed the file since we did.
             return None if before_hex is None else bytes.fromhex(before_hex)
         stripped = edit.stripped(current)
-        held_only_our_part = stripped != current and stripped.strip() in (b"", b"{}")
+        is_left_empty = stripped.strip() in (b"", b"{}")  # An empty text file, or an empty JSON object.
+        held_only_our_part = stripped != current and is_left_empty
         was_created_by_setup = held_only_our_part and before_hex is None
         return None if was_created_by_setup else stripped
 

@@ -19,8 +19,8 @@ _UNIX = 3  # The code for Unix in a zip's field "made on which system".
 def one_file_build() -> bytes:
     """Return the program as a zip that Python can run.
 
-    The zip holds the two start-up modules from `cli/one_file/`, and the whole package as an inner zip. The digest of
-    the package is written into `__main__.py`, which names its unpacked copy after it.
+    The zip holds the two start-up modules from `cli/one_file/`, and the whole package as an inner zip. The package's
+    digest is written into `__main__.py`, which uses it to name the folder that the package is unpacked into.
     """
     files = package_files()
     program = _zipped({f"project_memory/{name}": content for name, content in files.items()}, zipfile.ZIP_STORED)

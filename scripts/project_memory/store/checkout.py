@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from project_memory.files import files_in, read_bytes, write_private
 
 _BRANCH_PREFIX = "refs/heads/"
-# The placeholder that the file HEAD holds in a repository which keeps its refs in reftables.
+# The placeholder that the file HEAD holds in a repository which keeps its refs in Git's binary "reftable" format.
 _REFTABLE_HEAD = "ref: refs/heads/.invalid"
 # A file of our own in the Git folder. See `Checkout.note_main_checkout`.
 _MAIN_CHECKOUT_NOTE = os.path.join("project-memory", "main-checkout")
@@ -68,6 +68,7 @@ class Checkout:
             head = reftable.head(self.git_dir)
         if head.startswith("ref: "):
             return _branch_named(head.removeprefix("ref: "))
+        # HEAD is detached. A rebase or a bisection keeps the name of the branch that it started on.
         for folder in ("rebase-merge", "rebase-apply"):
             if ref := _first_line(os.path.join(self.git_dir, folder, "head-name")):
                 return _branch_named(ref)
@@ -141,7 +142,8 @@ def checkout_in_variables() -> Checkout | None:
     if not os.path.isfile(os.path.join(git_dir, "HEAD")):
         return None
     root = os.environ.get("GIT_WORK_TREE") or _configured_work_tree(git_dir)
-    # Git sets only GIT_DIR when it runs one of its hooks. The `.git` above the current folder then marks the real root.
+    # When Git runs one of its own hooks, it sets GIT_DIR alone, and the current folder may be below the real root. So
+    # ignore the variable if there is a `.git` in or above the current folder.
     if not root and _is_below_a_dot_git(os.getcwd()):
         return None
     return Checkout(os.path.realpath(root or os.getcwd()), git_dir)
@@ -208,8 +210,8 @@ def _git_config(git_dir: str, wanted: str) -> str:
 def _tracks_files_in(checkout: Checkout, folder: str) -> bool:
     """Whether Git's index lists a file under `folder`.
 
-    The index is not parsed, but searched for the folder's path. A match is the start of a file's name if the length
-    that is stored before it equals the distance to the zero byte that ends the name.
+    The index is not parsed, but searched for the folder's path. A match could be in the middle of a longer name. Each
+    name has its length before it and a zero byte after it, so a match starts a name only if those two agree.
     """
     index = read_bytes(os.path.join(checkout.git_dir, "index"))
     relative_path = os.path.relpath(folder, checkout.root).replace(os.sep, "/")

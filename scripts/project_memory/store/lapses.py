@@ -8,7 +8,8 @@ because of `cause`, from `since` up to `until`. Those two are positions in the h
 `until` is NEVER while the lapse lasts. The table `tallies`, which counts the live nodes, is kept in step.
 
 In the SQL, :target and :through are the first and last id that a correction names. A `+` before a column keeps SQLite
-from using an index on it. A join from `terms` lets it use an index that starts with the predicate.
+from using an index on it. CROSS JOIN fixes the order of a join. A join from `terms`, which lists every predicate, lets
+SQLite use an index that starts with the predicate.
 """
 
 from __future__ import annotations
@@ -47,14 +48,15 @@ UNION ALL SELECT facts.id FROM terms CROSS JOIN facts
 UNION ALL SELECT id FROM observations WHERE subject BETWEEN :target AND :through
 """
 # A template for the condition that the record `record_id` has been taken back: it is voided or retracted, or is a twin.
-# Two kinds of lapse are ignored: one from an erasure, and one whose cause is another node, which is a later amendment.
+# The test of `since` ignores erasures, whose lapses all start at ERASED_SINCE. The NOT EXISTS ignores a lapse whose
+# cause is another node, since that is only a later amendment.
 _IS_TAKEN_BACK = f"""
 EXISTS (SELECT 1 FROM lapses lapse
         WHERE lapse.record = {{record_id}} AND lapse.since > {ERASED_SINCE} AND lapse.until = {NEVER}
           AND NOT EXISTS (SELECT 1 FROM nodes WHERE id = lapse.cause AND id != lapse.record))
 """
-# The ids of the versions that the amendment :cause replaces. They go back as far as `previous`, the last earlier
-# amendment that is not taken back, or else to the first version. `previous` has already replaced all before it.
+# The ids of the versions that the amendment :cause replaces. `previous` is the last earlier amendment that is not taken
+# back. The versions start with `previous`, which has replaced the older ones itself, or else with the first version.
 _AMENDED = f"""
 WITH event (root) AS (SELECT amends FROM nodes WHERE id = :cause),
      previous (id) AS (SELECT version.id FROM nodes version
@@ -66,7 +68,7 @@ UNION ALL SELECT id FROM nodes
           WHERE amends = (SELECT root FROM event) AND id >= coalesce((SELECT id FROM previous), 0) AND id < :cause
 """
 # The id of the next amendment of the same event after the amendment ?1, skipping any that is taken back. Rows after the
-# position ?2 are ignored: when `settle_range` replays the history, they are stored but have not had their turn.
+# position ?2 are ignored, because when `settle_range` replays the history, they are stored but not yet settled.
 _NEXT_AMENDMENT = f"""
 SELECT version.id FROM nodes version
 WHERE version.amends = (SELECT amends FROM nodes WHERE id = ?1) AND version.id > ?1 AND version.id <= ?2
@@ -95,6 +97,7 @@ WHERE lapse.cause = :cause AND :position IN (lapse.since, lapse.until)
        OR EXISTS (SELECT 1 FROM nodes WHERE id = lapse.record AND amends IS NOT NULL))
 """
 # Adds :change, which is 1 or -1, to the tallies for each node that has lapsed because of :cause and nothing else.
+# The shift turns a node's time into the number of its period, which is about six days long.
 _CHANGE_TALLIES = f"""
 INSERT INTO tallies (type, period, count, first, last)
 SELECT node.type, node.at >> {PERIOD_BITS} AS period, count(*) * :change, min(node.id), max(node.id)
@@ -166,7 +169,7 @@ def settle_range(db: sqlite3.Connection, first: int, last: int) -> None:
     causes = {cause for (cause,) in db.execute(_CAUSES, {"first": first, "last": last})}
     notes = merges.between(db, first, last)
     twins = {note.record for note in notes if note.kind == merges.TWIN}
-    latecomers = {note.record for note in notes if note.kind == merges.LATE}
+    latecomers = {note.record for note in notes if note.kind == merges.LATE}  # See `stop_latecomer`.
     for id in sorted(causes | twins | latecomers):
         if id in twins:
             stop_twin(db, id)
@@ -221,7 +224,7 @@ def _apply(db: sqlite3.Connection, cause: int, position: int) -> None:
         parameters.update(target=target, through=through)
         if act == "erase":
             stopped_ids_sql = _ERASED
-            parameters["since"] = ERASED_SINCE
+            parameters["since"] = ERASED_SINCE  # Below every id, so that a read of the past obeys the erasure too.
         else:
             stopped_ids_sql = _VOIDED
     db.execute(

@@ -1,4 +1,7 @@
-"""Writes the whole history as JSON Lines, in the format that fields.py describes."""
+"""Writes the whole history as JSON Lines, in the format that fields.py describes.
+
+Writes and records share one sequence of ids, in which each write comes just before its records.
+"""
 
 from __future__ import annotations
 
@@ -44,6 +47,7 @@ class Export:
         self.writes = writes_through(self.db, self.last_id)
         self.write_ids = [write.id for write in self.writes]
         self._reader = LineReader(self.db, self._permanent_id)
+        # What merges have noted about records and writes, such as that a record is a twin.
         self._merge_notes = merges.between(self.db, first=0, last=self.last_id)
         # For each write that this copy has only in part, how many of its records are absent.
         self._absent_counts = {
@@ -77,7 +81,7 @@ class Export:
         return [lines[id] for id in sorted(lines)]
 
     def _check_rows_have_not_moved(self) -> None:
-        """Refuse to go on if a merge has renumbered the rows, which shows in the last write's id."""
+        """Refuse to go on if a merge has renumbered the rows. The last write would then have another id."""
         if not self.writes:
             return
         last_write = self.writes[-1]

@@ -1,6 +1,6 @@
-"""Tells a `.memory/` that came with a clone from one that was made here. The first is not trusted until accepted.
+"""Finds out whether `.memory/` came with a clone. Such a memory is not trusted until a person accepts it.
 
-The verdict is kept in a small file in Git's folder, so that hooks seldom need to start Git.
+A verdict, either "accepted" or made here, is kept in a small file in Git's folder, so that hooks seldom start Git.
 """
 
 from __future__ import annotations
@@ -33,24 +33,28 @@ def is_unaccepted(location: Location) -> bool:
         return True
     was_costly_to_find_out = may_be_tracked or len(index) > _LARGEST_INDEX_READ_EACH_TIME
     if was_costly_to_find_out:
-        try:
-            _keep_verdict(location, checkout, made_here_verdict)
-        except OSError:  # A sandbox may keep Git's folder read-only.
-            return False
+        _try_to_keep_verdict(location, checkout, made_here_verdict)
     return False
+
+
+def _try_to_keep_verdict(location: Location, checkout: Checkout, verdict: str) -> None:
+    try:
+        _keep_verdict(location, checkout, verdict)
+    except OSError:  # A sandbox may keep Git's folder read-only. The next call then works the verdict out again.
+        return
 
 
 def _may_list_memory(index: bytes) -> bool:
     """Whether Git's index names the memory's folder, or has a form in which searching its bytes cannot tell."""
     if _SPLIT_INDEX in index or index.startswith(_COMPRESSED_INDEX):
         return True
-    lowered = index.lower()
-    # A zero byte ends each path.
+    lowered = index.lower()  # Some file systems ignore case.
+    # Look for a path inside the folder, or for a path that ends with the folder's name. A zero byte ends each path.
     return f"{MEMORY_FOLDER}/".encode() in lowered or f"{MEMORY_FOLDER}\0".encode() in lowered
 
 
 def how_to_accept() -> str:
-    from project_memory import invocation  # Most hooks do not need it.
+    from project_memory import invocation  # Imported here because most hooks do not need it.
 
     return (
         f"# Project memory\nThe memory in {MEMORY_FOLDER}/ came with this repository, so it has not been read. "
@@ -65,7 +69,7 @@ def accept(location: Location) -> None:
 
 
 def _is_tracked(project: str) -> bool:
-    from project_memory.team.repository import run_git  # It loads `subprocess`, which is slow.
+    from project_memory.team.repository import run_git  # Imported here because it loads `subprocess`, which is slow.
 
     if os.path.basename(project).endswith(".git") or not os.path.isdir(project):  # A bare repository has no index.
         return False
@@ -75,6 +79,7 @@ def _is_tracked(project: str) -> bool:
 
 def _verdict_path(location: Location, checkout: Checkout) -> str:
     """Return the path of the verdict's file. It is in Git's own folder, so that a repository cannot bring one along."""
+    # One repository can hold several projects. The one in `apps/web` gets the name "apps%web".
     project_name = os.path.relpath(location.project or checkout.main, checkout.main).replace(os.sep, "%")
     return os.path.join(checkout.common_dir, "project-memory", f"origin-of-{project_name}.txt")
 

@@ -32,7 +32,7 @@ def check_definition(key: str, spec: JsonObject) -> None:
     try:
         has_valid_key = key.startswith(PREFIX) and all(is_name(part) for part in name.split("."))
         is_sound = has_valid_key and _is_sound(kind, name, spec)
-    except (KeyError, TypeError, ValueError, AttributeError):
+    except (KeyError, TypeError, ValueError, AttributeError):  # A field is missing, or has the wrong shape.
         is_sound = False
     if not is_sound:
         raise Invalid(f"its definition of {key[:_LONGEST_SHOWN_KEY]} is not sound")
@@ -51,7 +51,7 @@ def _is_sound(kind: str, name: str, spec: JsonObject) -> bool:
         return isinstance(spec["type"], str)
     if kind == "state":
         names_a_type = "." in name  # A state is named TYPE.NAME.
-        return names_a_type and all(_are_texts([label, conditions]) for label, conditions in spec["when"])
+        return names_a_type and all(_are_texts([label, condition]) for label, condition in spec["when"])
     if kind == "recipe":
         has_known_kinds = all(parameter["type"] in values.KINDS for parameter in spec["parameters"].values())
         return has_known_kinds and isinstance(spec["question"], dict)

@@ -1,8 +1,11 @@
 """Chooses the records to publish.
 
-A record is published only if everything that it points at, its needs, is published too. So choosing a record tries to
-choose its needs, recursively. A node's parts are its later versions, its facts and its links. To bring a node is to
+A record's "needs" are the records that it points at. It is published only if they are, so choosing a record tries to
+choose its needs, recursively. A node's "parts" are its later versions, its facts and its links. To "bring" a node is to
 choose it for the sake of something else, although it is not in the writes that are being published.
+
+A record's "line" is the JSON object that stands for it in a team file. Lines refer to records by permanent ids, which
+`Choice.ids` converts to this copy's own ids.
 """
 
 from __future__ import annotations
@@ -30,7 +33,7 @@ SESSION_PREDICATES = ("session", "proven_in", "confirmed_in")  # Their values ar
 class Choice:
     """The records that one command is to publish. The `add_` methods fill `chosen_ids`.
 
-    `blockers` maps each record that would be published, but for a private need, to that need.
+    If a record cannot be published because one of its needs is private, `blockers` maps the record to that need.
 
     With `brings_along`, a record brings any unshared records of a shared kind that it needs. Without it, only an actor,
     the project or an accepted lesson is brought, so nothing from before sharing began is published unasked.
@@ -85,14 +88,13 @@ class Choice:
         self._add_parts()
 
     def add_named(self, id: int) -> None:
-        """Choose a record of any kind, and of a node also its versions, facts and links."""
+        """Choose a record that `share` names, even if it is of a private kind. For a node, choose its parts too."""
         record = self.snapshot.record(id)
         id = record.root if isinstance(record, Node) else id
         write = self.ids.write_of(id)
         self._ids_allowed_despite_kind.add(id)
         if isinstance(record, Node):
-            # Only the parts from the node's own write are allowed. One that was added later with --private
-            # stays private.
+            # Only the parts from the node's own write are allowed. A part added later with --private stays private.
             self._ids_allowed_despite_kind.update(
                 part for part in merging.parts_of(self.snapshot.db, id) if part <= write.last
             )
@@ -130,7 +132,7 @@ class Choice:
         if self.ids.write_of(id).uid in self._private_writes or line["record"] == "observation":
             return True
         if line["record"] != "node" or "amends" in line:
-            return False
+            return False  # A part or a correction is judged through its needs.
         if self.snapshot.terms.find(line["type"]) in self._private_types:
             return True
         return line["type"] == "lesson" and not self._is_backed_by_a_person(id)
@@ -155,7 +157,7 @@ class Choice:
             return False
         line = self._line(id)
         if fold(line.get("predicate", "")) in SESSION_PREDICATES and line.get("kind") == "text":
-            return False
+            return False  # The value is the id of a session, which stays on this machine.
         if id not in self._ids_allowed_despite_kind and self.is_private_kind(id):
             return False
         if originals.names_a_range(line) and not self._covers_something_published(line):
@@ -174,12 +176,14 @@ class Choice:
         return blocker is None
 
     def _covers_something_published(self, line: JsonObject) -> bool:
+        """Whether any record in a correction's range, from "target" to "through", is shared or chosen."""
         first = self.ids.local(line["target"])
         last = self.ids.local(line["through"])
         write = self.ids.write_of(first)
         if first == last == write.id:  # The line erases a field of the write itself, which concerns all of its records.
             last = write.last
-        is_shared = any(first <= write.id + place <= last for place in self.shared.places(write.uid))
+        shared_ids = (write.id + place for place in self.shared.places(write.uid))
+        is_shared = any(first <= id <= last for id in shared_ids)
         return is_shared or not self.chosen_ids.isdisjoint(range(first, last + 1))
 
     def _needs(self, line: JsonObject) -> list[int]:
@@ -187,9 +191,12 @@ class Choice:
 
         The actor comes last, so that no actor is published for a record that then stays private.
         """
+        # The two ends of a range are not needs, since a range may include private records.
         skipped = ("actor", "target", "through") if originals.names_a_range(line) else ("actor",)
         needs = [self.ids.local(holder[name]) for holder, name in originals.references(line) if name not in skipped]
-        if "amends" in line:  # An amendment repeats what the versions before it said, so it would give them away.
+        # An amendment repeats what earlier amendments said, so it needs them too, or it would give private ones away.
+        # "seen" lists the earlier changes to the same event.
+        if "amends" in line:
             for permanent_id in line["seen"]:
                 seen_id = self.ids.find(permanent_id)
                 if seen_id is None:
@@ -222,7 +229,7 @@ class Choice:
     def _is_always_shared(self, id: int, *, is_actor: bool) -> bool:
         """Whether a node is brought whenever it is needed: the project, its owner, this copy's person, and most actors.
 
-        An actor that was recorded as private is not, unless it was made only to be credited and is not a person.
+        An actor that was recorded as private is not brought. The exception is an agent that its own write created.
         """
         type = self.snapshot.type_of(id)
         if type == MEMORY or id in (self.snapshot.owner(), self.snapshot.me()):
@@ -234,10 +241,7 @@ class Choice:
         return is_actor and not self.is_private_kind(id)
 
     def _bring(self, id: int, *, with_parts: bool = True) -> bool:
-        """Choose a node whatever its kind, with the name that it was first given.
-
-        Return whether the node is published.
-        """
+        """Choose a node whatever its kind, and the fact that first named it. Return whether the node is published."""
         self._ids_allowed_despite_kind.add(id)
         if not self._choose(id):
             return False
@@ -270,6 +274,7 @@ class Choice:
         return [link.id for link in links if link.predicate in (SUPERSEDES, RESOLVES) or self.is_published(link.event)]
 
     def _add_corrections(self) -> None:
+        """Choose the corrections of the chosen records."""
         first_chosen_id = min(self.chosen_ids, default=0)
         for correction in self.snapshot.select(Correction, "r.id > ? ORDER BY r.id", first_chosen_id):
             corrected_ids = range(correction.target, correction.through + 1)

@@ -45,7 +45,8 @@ def page_contents(memory: Memory, snapshot: Snapshot) -> JsonObject:
         memory.release()  # Ends the read transaction.
         fixed_snapshot = snapshot.at(snapshot.as_of, min(requested_last_id, newest_id))
         data = _Contents(memory, fixed_snapshot).data()
-        if not snapshot.erasure_count(after=newest_id):
+        was_erased_meanwhile = snapshot.erasure_count(after=newest_id) > 0
+        if not was_erased_meanwhile:
             return data
         snapshot = memory.snapshot(snapshot.as_of)
 
@@ -71,7 +72,7 @@ class _Contents:
         types = [type for type in snapshot.shapes.types() if type not in (MEMORY, DEFINITION)]
         event_types = [type for type in types if not snapshot.shapes.is_entity(type)]
         entity_types = [type for type in types if snapshot.shapes.is_entity(type)]
-        # Events come first, since the entities that they link to are the ones most worth holding.
+        # Events are added first, because `_choose_entities` prefers the entities that those events link to.
         summaries = {type: self._add_type(type) for type in event_types + entity_types}
         for type, summary in summaries.items():
             self._note_mentions_left_out(type, holds_every_node=summary["held"] == summary["total"])
@@ -165,10 +166,11 @@ class _Contents:
         return sorted(events, key=lambda event: (event.at, event.root))
 
     def _note_mentions_left_out(self, type: int, *, holds_every_node: bool) -> None:
-        """Add this type's name to `mentionedBeyond` on each card whose list "Mentioned by" is incomplete for the type.
+        """Mark each card that a node of this type points at, through a link or a fact that the page lacks.
 
-        That list is incomplete if a node of this type points at the card, in a link or a fact that the page lacks.
+        The type's name is added to the card's `mentionedBeyond`, to show that its list "Mentioned by" is incomplete.
         """
+        # The nodes whose cards have all their links and facts.
         complete_roots = {node.root for node in self.held_nodes[type]} - self.card_maker.incomplete_roots
         if holds_every_node and len(complete_roots) == len(self.held_nodes[type]):
             return

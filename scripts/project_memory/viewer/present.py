@@ -48,8 +48,9 @@ class Present:
             gone = [f"{path} is gone" for path in report.gone_paths]
             renamed = [f"{old} is now {new}" for old, new in report.renamed_paths.items()]
             fields["pathNotes"] = gone + renamed
-        # Most entries were never amended and are merged. Seeing that from `write` saves a query for each.
-        if entry.id == entry.root and self._branches.fate_of(write) == MERGED:
+        # A shortcut that saves a query: an entry that was never amended is merged if its one write is.
+        was_never_amended = entry.id == entry.root
+        if was_never_amended and self._branches.fate_of(write) == MERGED:
             return fields
         if unmerged_branch := self._branches.unmerged_branch_of(self._snapshot, entry):
             fields["branch"] = unmerged_branch.label

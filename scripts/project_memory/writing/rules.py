@@ -1,4 +1,4 @@
-"""The second half of the authorise stage: whom the memory's stored rules allow to change a fact."""
+"""Checks who may change a fact, by the rules that `define rule` and processes have stored in the memory."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ class Rule:
     def __init__(self, spec: JsonObject) -> None:
         self.name: str = spec["name"]
         self.type: str = spec["type"]
-        # If empty, the rule covers all predicates.
+        # The predicates that the rule covers. An empty list means all of them.
         self.predicates = [fold(name) for name in spec.get("predicates") or ()]
         # The actors and roles who may change them.
         self.permitted: list[str] = [*spec.get("actors", ()), *spec.get("roles", ())]
@@ -62,7 +62,7 @@ class Rules:
     def check_change(self, subject: Node, predicate: int, origin: Origin, at: int) -> None:
         """Refuse to add or close a fact, with effect from `at`, if a rule forbids that to the actor.
 
-        What counts is the roles that the actor held at `at`, or holds now if `at` is unknown or in the future.
+        The actor is judged by their roles at `at`, or by their present roles if `at` is unknown or in the future.
         """
         if self.all:
             now = self.batch.now
@@ -101,8 +101,8 @@ class Rules:
     def _check_definition(self, rule: Rule, definition: Node, origin: Origin, *, is_undoing: bool) -> None:
         """If `definition` is the rule itself or the rule's process, refuse an actor who may not change it.
 
-        A process and its rules may be changed by the process's owner, and while it has cases, only by publishing a new
-        version. Any other rule may be changed by whoever made it, and by the memory's owner.
+        Only a process's owner may change the process or its rules. Once it has cases, they may do so only by publishing
+        a new version. Any other rule may be changed by whoever made it, and by the memory's owner.
         """
         key = fold(definition.key)
         is_the_rule = key == fold(definition_key("rule", rule.name))

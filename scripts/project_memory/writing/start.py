@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from project_memory.files import remove_file
 from project_memory.model.drafts import Draft
 from project_memory.model.errors import Invalid, Refused
 from project_memory.model.text import fold, shell_word
@@ -41,7 +42,7 @@ class NewMemory:
         else:
             self.location.make_folder()
             self._file = NewFile(self.location.path)
-        temporary_path = self._file.__enter__()
+        temporary_path = self._file.__enter__()  # Creates an empty file under a temporary name.
         try:
             db = connect(temporary_path)
             migrations.migrate(db)
@@ -49,17 +50,18 @@ class NewMemory:
             self._memory = Memory(Location(temporary_path, self.location.reason, self.location.checkout))
             with self._memory.transaction():
                 index.rebuild(self._memory.snapshot())
-        except BaseException as error:
-            self._file.__exit__(error)
+        except BaseException:
+            remove_file(temporary_path)
             raise
         return self._memory
 
-    def __exit__(self, error: object, *_: object) -> None:
+    def __exit__(self, *exception: object) -> None:
         self._memory.db.close()
-        discard = bool(error) or self.dry_run
-        self._file.__exit__(discard)  # `NewFile` takes any true value as an error, and removes the file.
         if self.dry_run:
-            os.rmdir(os.path.dirname(self._file.path))
+            remove_file(self._file.partial)
+            os.rmdir(os.path.dirname(self._file.partial))
+        else:
+            self._file.__exit__(*exception)  # Gives the file its real name, or after an exception removes it.
 
 
 def start(caller: Caller, owner: Draft, project: Draft, *, dry_run: bool = False) -> tuple[Receipt, list[str]]:

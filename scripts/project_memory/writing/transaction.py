@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from project_memory.model.keys import new_write_id
 from project_memory.store import sharing
@@ -39,31 +40,23 @@ class WriteTransaction:
         memory.release()  # Ends any open read transaction.
         cached_pages = _CACHED_PAGES_WHEN_SPILLING if self._may_spill_to_disk else _CACHED_PAGES
         memory.db.execute(f"PRAGMA cache_spill = {cached_pages}")
-        # SQLite also takes the lowest byte of that number as on or off, and 65,536 would mean off.
+        # SQLite also reads that number's lowest byte as on or off. For 65,536 the byte is 0, so turn spilling back on.
         memory.db.execute("PRAGMA cache_spill = ON")
         memory.db.execute(f"PRAGMA temp_store = {'FILE' if self._may_spill_to_disk else 'MEMORY'}")
-        # The transaction outlives this method, so it is entered here and left in `end`, without a `with`.
-        self._transaction = memory.transaction().__enter__()
-        try:
+        with ExitStack() as stack:
+            self._transaction = stack.enter_context(memory.transaction())
             self._stages = Stages(Batch(memory, self._caller))
-        except BaseException as error:
-            self._transaction.__exit__(error)
-            raise
+            self._exit_stack = stack.pop_all()  # Keeps the transaction open until `end`.
         return self._stages
 
     def end(self, error: object, progress: Callable[[int, int], None] | None) -> None:
         """Commit, unless there was an error, the write is refused, or it is a dry run."""
-        self._transaction.keep = not self._dry_run  # Whether to commit, if no error occurs.
-        try:
+        self._transaction.keep = not error and not self._dry_run
+        with self._exit_stack:  # Leaving this block commits if `keep` is set and nothing raises, or else rolls back.
             if not error:
                 self._check_whole_write()
                 if not self._dry_run:
                     self._finish(progress)
-        except BaseException as failure:
-            error = failure
-            raise
-        finally:
-            self._transaction.__exit__(error)
 
     def _check_whole_write(self) -> None:
         """Run the checks that look at all the rows of the write, whichever forms of draft added them."""
@@ -71,15 +64,15 @@ class WriteTransaction:
         batch = self._stages.batch
         if self.erases or batch.appender.is_empty:
             return
-        reserved.check_write(batch)
-        posing.check_write(batch)
+        reserved.check_write(batch)  # An agent may not write the program's own state.
+        posing.check_write(batch)  # Nor may it use a key or a name that poses as something else.
         overruling.list_for_review(batch)
 
     def _finish(self, progress: Callable[[int, int], None] | None) -> None:
         """Store the write's own row, and update what is derived from the records."""
         batch = self._stages.batch
         appender = batch.appender
-        write_id = appender.write_id
+        write_id = appender.write_id  # Read now, because `appender.close` moves it on to the next write.
         if appender.is_empty:
             return
         self._mark_for_sharing()
@@ -90,7 +83,7 @@ class WriteTransaction:
             erasure.blank(batch.snapshot, tombstones, progress)
             return
         caller = self._caller
-        clean = batch.cleaner.optional
+        clean = batch.cleaner.optional  # Redacts a text, and lets None through.
         appender.close(self.uid, batch.now, clean(caller.agent), clean(caller.session), clean(caller.location.branch))
         derive_from(batch.snapshot, write_id, progress, new_index=batch.needs_new_index)
 

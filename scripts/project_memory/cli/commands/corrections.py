@@ -24,7 +24,7 @@ def close(call: Call) -> Reply:
     second_word = call.text("predicate") or ""
     if ":" in second_word:  # It is a second key, and not a predicate.
         return _close_several(call)
-    if call.has("key"):
+    if call.has("key"):  # There are four or more words, which is too many for REF PREDICATE VALUE.
         raise call.command.error("to close several entries, give their keys, each with its colon")
     return write_form(call, "close", verb="closed")
 
@@ -110,7 +110,7 @@ def _void_branch(call: Call) -> Reply:
     from project_memory.branches.labels import Branches
     from project_memory.maintenance.branches import void_branch
 
-    branches = Branches(call.memory).catch_up()
+    branches = Branches(call.memory).catch_up()  # Asks Git which branches have been merged by now.
     with writer_for(call) as writer:
         keys = void_branch(writer, branches, call.required("branch"), attribution_of(call))
     return bulk_reply(call, writer, [f"took back what the branch did to {key}" for key in keys], keys=keys)

@@ -65,7 +65,8 @@ def define_state(call: Call) -> Reply:
 
     def define(writer: Writer) -> Outcome:
         outcome = writer.define("state", f"{type}.{name}", spec, attribution)
-        for unknown_name in saved.check_state(writer.snapshot, type, name):
+        unknown_names = saved.check_state(writer.snapshot, type, name)  # It raises if a condition is faulty.
+        for unknown_name in unknown_names:
             writer.warn(f"nothing uses {unknown_name} yet; check its spelling")
         return outcome
 

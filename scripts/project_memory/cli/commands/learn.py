@@ -35,7 +35,7 @@ def _check_may_be_learned_from(call: Call, path: str | None) -> None:
     Lessons from a transcript count as proven, and its user turns count as the person's words. An agent that could write
     a transcript of its own could forge both.
     """
-    is_from_a_hook = call.has("automatic") and not hosts.is_agents_shell()
+    is_from_a_hook = call.has("automatic") and not hosts.is_agents_shell()  # An agent could pass --automatic too.
     if path and not is_from_a_hook and not hosts.is_hosts_own_transcript(path):
         acts.require_person(call.caller, acts.NAME_TRANSCRIPT, quote=None, command=command_for_person(call))
 
@@ -102,11 +102,11 @@ def learn_commit(call: Call) -> Reply:
 
         learn commit '{"proposals": []}'
     """
-    text = call.text("proposals") or "-"
+    text = call.text("proposals") or "-"  # "-" means standard input.
     path = call.path("file")
     if path and path != "-":
         text = open_text(call, path, limit=MAX_LINE).read()
-    elif text == "-" and not call.agent:  # Over MCP, the proposals always come as the argument.
+    elif text == "-" and not call.agent:  # `agent` is set only over MCP, where standard input carries the protocol.
         text = piped_text(call, call.read_stdin(MAX_TEXT))
     verdict = in_session.commit_answer(call.memory, text, dry_run=call.has("dry-run"))
     lines = _lines_on_findings(verdict) or ["nothing new was learned"]

@@ -33,8 +33,8 @@ def question_fields(call: Call) -> JsonObject:
 
 def _answer_question(call: Call) -> Reply:
     """Run `list` or `aggregate`."""
-    # `Question` takes these four flags as text. They are parsed here only to refuse a bad value, and so that the reply
-    # shows how the times were understood.
+    # `Question` takes --limit, --offset, --since and --until as text. They are parsed here only to refuse a bad value,
+    # and so that the reply shows how the times were understood.
     call.number("limit", default=0)
     call.number("offset", default=0)
     snapshot = call.snapshot()
@@ -44,6 +44,7 @@ def _answer_question(call: Call) -> Reply:
     if call.required("type") in ENTRY_TYPES and "key" in table.columns:
         from project_memory.cli.marks import notes_on_marks
 
+        # Add a note under the table for each listed entry that has a mark, such as being stale or in conflict.
         key_column = table.columns.index("key")
         table.notes += notes_on_marks(call.memory, snapshot, [str(row[key_column]) for row in table.rows])
     return table_reply(call, table)

@@ -11,7 +11,7 @@ from project_memory.learning.skills import copies, files, records, upkeep
 from project_memory.learning.skills.curation import Curator
 from project_memory.model.text import clip, counted, one_line
 
-# How many characters of each are shown.
+# How many characters are shown of a skill's description, and of each piece of evidence in its ledger.
 _DESCRIPTION_LENGTH = 160
 _EVIDENCE_LENGTH = 200
 
@@ -46,9 +46,9 @@ def skill_show(call: Call) -> Reply:
         skill show build-test-deploy
     """
     skill = records.named(call.memory, call.snapshot(), call.required("name"))
-    # A skill may have a copy in each host's folder. One that has no text is no longer on disk.
+    # A skill may have a copy in each host's folder. A copy's `text` is empty if its file has been deleted.
     paths = [folder.file for folder in copies.written_copies(call.memory, skill) if folder.text]
-    lines = [one_line(line) for line in skill.text.split("\n")]
+    lines = [one_line(line) for line in skill.text.split("\n")]  # `one_line` also removes control characters.
     return Reply({**skill.summary(), "text": skill.text, "files": paths}, "\n".join(lines))
 
 
@@ -139,7 +139,7 @@ def skill_clean(call: Call) -> Reply:
 
         skill clean
     """
-    paths = [folder.file for folder in files.generated(call.location)]
+    paths = [folder.file for folder in files.generated(call.location)]  # Listed now, before they are removed.
 
     def clean(curator: Curator) -> None:
         for skill in curator.all():

@@ -19,11 +19,13 @@ _CHANGING_TOOLS = "Bash|Edit|Write|apply_patch"  # The tools that can change som
 
 
 class CopilotWiring(UserLevelWiring):
-    local_mcp_files = (f"**/{_MCP_CONFIG}",)
-    project_hooks = f".github/hooks/{SERVER_NAME}.json"
-    user_hooks = f"hooks/{SERVER_NAME}.json"
+    local_mcp_files = (f"**/{_MCP_CONFIG}",)  # The files in which `setup --mcp` puts this machine's paths.
+    project_hooks = f".github/hooks/{SERVER_NAME}.json"  # In the project.
+    user_hooks = f"hooks/{SERVER_NAME}.json"  # In Copilot's folder for the user.
 
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
+        """Return the file of hooks. With `wired_only`, they act only in repositories that `setup` has marked."""
+
         def handler(job: str) -> JsonObject:
             line = hook_line(program, job, wired_only=wired_only)
             return {"type": "command", "command": line, "timeoutSec": TIMEOUT_SECONDS}

@@ -15,6 +15,7 @@ LABELLED_LINE = (
     r"(?P<value>.*?)[ |]*$"
 )
 _TABLE_RULE = r"[\s|:-]+"  # The line under a table's header: `|---|:--|`.
+# A digit, as in a date, or a status. The `$` keeps the label "Superseded by" from matching.
 _DATE_OR_STATUS = r"(?i)\d|accepted|proposed|super[sc]eded$|deprecated|rejected"
 
 
@@ -38,7 +39,8 @@ def _from_lines(block: MarkdownBlock) -> dict[str, str]:
 def _from_columns(block: MarkdownBlock) -> dict[str, str]:
     """Return the values of a table whose header holds labels, such as `| Date | Status |`. Return {} for other blocks.
 
-    Several rows are the record's history. The date is then that of the first row, and other labels get a line a row.
+    A table with several rows tells the record's history. The date is then taken from the first row. Any other label
+    gets the values of all the rows, one on each line.
     """
     if block.kind != "table":
         return {}
@@ -49,7 +51,9 @@ def _from_columns(block: MarkdownBlock) -> dict[str, str]:
     header = [plain(cell).rstrip(":").lower() for cell in header_cells]
     column_by_label = {name: index for index, name in enumerate(header) if re.fullmatch(_LABEL, name)}
 
-    # In `| Status | Accepted |` over `| Date | ... |`, the labels run down the first column. `_from_lines` reads that.
+    # A table of two columns may have its labels down the first column instead. `_from_lines` reads those:
+    #     | Status | Accepted   |
+    #     | Date   | 2024-03-01 |
     only_first_cell_is_a_label = list(column_by_label.values()) == [0]
     if len(header) == 2 and only_first_cell_is_a_label and not _has_values_in_first_column(rows):
         return {}

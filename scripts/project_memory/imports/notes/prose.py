@@ -15,7 +15,7 @@ from project_memory.imports.notes.markdown import MarkdownBlock, joined, plain
 from project_memory.model.text import words
 
 _RULE_HEADING = r"(?i)\b(conventions?|rules?|style|guidelines?|standards?|polic(y|ies)|principles|don'?ts|practices)\b"
-# A heading that turns what stands under it into its opposite.
+# A heading such as "Never" or "Anti-patterns", under which the items say what not to do.
 _NEGATING_HEADING = (
     r"(?i)\b(never|not|no|don['’]?ts?|avoid\w*|forbidden|banned|prohibited|disallowed|bad|wrong|incorrect|deprecated"
     r"|anti-?patterns?|mistakes|pitfalls)\b|[❌🚫⛔]"
@@ -100,7 +100,7 @@ class _Passage:
 
 
 def notes_in(file: NotesFile) -> list[Note]:
-    if file.is_auto_memory:
+    if file.is_auto_memory:  # A host wrote the file to keep one memory of its own, so it gives one note.
         note = _auto_memory_note(file)
         return [note] if words(note.body) else []
     blocks = [_unnumbered_if_a_rule(block) for block in file.markdown.blocks]
@@ -161,14 +161,16 @@ def _type_of(passage: _Passage, headings: list[str], file: NotesFile) -> str:
         if box["tick"] != " ":
             return "milestone"
         # Among instructions, an empty box is part of a checklist that is gone through every time, and not a task.
-        is_checklist = hosts.is_instruction_file(file.name) or file.scope
-        return "note" if is_checklist else "action"
+        # A file with a `scope` holds the instructions for certain paths.
+        holds_instructions = hosts.is_instruction_file(file.name) or file.scope
+        return "note" if holds_instructions else "action"
     heading_has_rule_word = any(re.search(_RULE_WORD, heading) for heading in headings)
     is_rule = _is_under_rules(headings) or _is_worded_as_a_rule(f"{passage.lead_in} {passage.body}".strip())
     return "convention" if heading_has_rule_word or is_rule else "note"
 
 
 def _is_file_title(heading: str, file: NotesFile) -> bool:
+    """Whether the heading only names the file, or an instruction file such as AGENTS.md."""
     return heading.lower() in (file.name.lower(), file.stem.lower()) or hosts.is_instruction_file(heading)
 
 

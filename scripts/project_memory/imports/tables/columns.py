@@ -3,7 +3,7 @@
 The plain spelling is the one that the writer takes, such as `1234.5`, `2026-03-04` or `true`. A "convention" is one way
 to read an ambiguous cell: a decimal point or a decimal comma for numbers, and day first or month first for dates. Each
 column is read under every convention, and the one that reads the most cells wins. If two tie but give different values,
-the other columns or a custom may settle it. Otherwise the import is refused, since a guess could be wrong.
+the other columns or common usage may settle it. Otherwise the import is refused, since a guess could be wrong.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from project_memory.model import values
 from project_memory.model.errors import Invalid
 from project_memory.model.text import clip
 
-# Cells that stand for no value. A column of text has only the second list, since there a "-" or "none" may be meant.
+# Cells that stand for no value. In a column of text only _MISSING_IN_TEXT do, since "-" or "none" may be real text.
 _MISSING = ("n/a", "#n/a", "na", "null", "none", "nan", "nil", "\\n", "-", "--", "–", "—", "?", ".")
 _MISSING_IN_TEXT = ("#N/A", "NULL", "\\N")
 _BOOLEANS = {"true": "true", "false": "false", "yes": "true", "no": "false"}
@@ -26,7 +26,7 @@ _SHORT_BOOLEANS = {"y": "true", "n": "false", "1": "true", "0": "false"}  # Only
 _IDENTIFIER = r"(?:^|_)(?:id|code|sku|zip|postcode|phone|fax|mobile|isbn|ean|version|release)(?:_number)?$"
 _ISO_DAY = r"(?a)(?:19|20)\d\d-[01]\d-[0-3]\d(?:$|[T ])"  # 2026-03-04, perhaps with a time after it.
 _DOTTED_DATE = r"\d+\.\s?\d+\."  # The start of 04.03.2026.
-# A column is taken for dates or numbers if this share of its cells are, so that the rest are reported as mistakes.
+# A column holds dates or numbers if at least this share of its cells do. The other cells are reported as mistakes.
 _LEAST_SHARE_OF_DATES = 0.5
 _LEAST_SHARE_OF_DECIMALS = 0.5
 _LEAST_SHARE_OF_INTEGERS = 0.8
@@ -167,7 +167,7 @@ class ColumnReader:
     def _plain_by_cell(self, notation: _Notation, column: Column) -> dict[str, str]:
         """Return the plain spelling of each readable cell, or raise if no convention can be chosen.
 
-        The column's own cells choose the convention if they can. Failing that the other columns do, and then custom.
+        The convention is chosen by the column's own cells, or else by the other columns, or else by common usage.
         """
         readings = notation.readings(column)
         ambiguous_cell = readings.ambiguous_cell()
@@ -187,7 +187,7 @@ class ColumnReader:
         )
 
     def _conventions_of_clear_columns(self, notation: _Notation) -> set[str]:
-        """Return the conventions of the columns that only one convention can read in full."""
+        """Return the convention of each clear column: one that a single convention, and no other, reads in full."""
         conventions = set()
         for column in self.sheet.columns:
             if not _is_identifier(column):
@@ -197,7 +197,7 @@ class ColumnReader:
         return conventions
 
     def _usual_conventions(self, notation: _Notation, column: Column, ambiguous_cell: str) -> set[str]:
-        """Return the convention that custom suggests, in a set, or an empty set if there is none.
+        """Return the convention that common usage suggests, in a set, or an empty set if there is none.
 
         A file with commas between its cells has decimal points, and a date with dots has its day first. Reading "1,234"
         as thousands is risky enough to add a warning to the sheet.

@@ -21,8 +21,8 @@ from project_memory.model.text import clip, valid_unicode
 from project_memory.writing.redaction import Redactor
 
 _LONGEST_COMMAND = 2000  # A longer one is a script, which is no use as advice.
-_LONGEST_TURN = 20_000
-_LONGEST_EXCERPT = 3000
+_LONGEST_TURN = 20_000  # Characters of one message from the person.
+_LONGEST_EXCERPT = 3000  # Characters of a command's output.
 _MOST_PENDING_CALLS = 50
 
 
@@ -51,7 +51,7 @@ class SessionStep:
     skills: list[str] = field(default_factory=list)  # The names of the skills that it used.
     commands: list[SimpleCommand] = field(default_factory=list)  # All parts, with an `ssh` replaced by what it runs.
     error_lines: list[ErrorLine] = field(default_factory=list)  # The most informative first.
-    output_excerpt: str = ""  # The start of the output, kept only if it has errors.
+    output_excerpt: str = ""  # A shortened copy of the output, kept only if the output has errors.
     has_output: bool = False
     exited_with_zero: bool = False  # Unlike `outcome`, it is true of `pytest | tail` even when tests fail.
     left_sandbox: bool = False  # Whether it ran outside the host's sandbox.
@@ -127,7 +127,10 @@ class StepReader:
     def _shell_step(
         self, call: ToolCall, result: TranscriptItem, offsets: tuple[int, ...], skills: list[str]
     ) -> SessionStep | None:
-        """Return the step for a shell line, or None if the line runs this program or is an unwanted look."""
+        """Return the step for a shell line.
+
+        Return None if the line runs project-memory itself, or if it only looks and `with_looks` is off.
+        """
         line = self._redacted(call.command).strip()
         if len(line) > _LONGEST_COMMAND:  # A script may have changed anything, so it counts as an edit.
             return SessionStep("edit", "(a long script)", offsets, result.outcome)
@@ -151,8 +154,11 @@ class StepReader:
         step.tests_run = outputs.tests_run(output)
         step.has_output = bool(output.strip())
         has_failed = step.outcome == "failed"
-        has_errors = has_failed
-        if step.outcome not in ("failed", "rejected"):
+        if has_failed:
+            has_errors = True
+        elif step.outcome == "rejected":  # The command never ran.
+            has_errors = False
+        else:
             has_errors = bool(errors.error_lines(output, has_failed=False))
         if not has_errors and not self.verbose:
             return
@@ -173,9 +179,11 @@ def _errors_of_the_step(step: SessionStep, error_lines: list[ErrorLine]) -> list
     in a log or a source file.
     """
     if step.acting_parts and step.outcome == "ok":
+        # Keep only the errors about the command's usage or its environment.
         return [error for error in error_lines if error.kind != errors.OTHER]
     if step.acting_parts or not step.exited_with_zero:
         return error_lines
+    # The step only looked, and exited with zero. Keep only the errors that its own programs or the shell reported.
     programs = {command.program for command in step.commands}
     return [error for error in error_lines if error.named_program in programs or error.is_from_the_shell]
 
@@ -194,8 +202,9 @@ def _settle_outcome(step: SessionStep, all_parts: list[SimpleCommand], output: s
     covered = covered_by_status(all_parts, has_pipefail="pipefail" in step.text)
     main_part = step.main_part or step.acting_parts[-1]
     if step.outcome in ("ok", "failed") and main_part not in covered:
-        step.outcome = "unknown" if main_part.next_operator == "&" else outputs.verdict(output)
-        covered = [main_part]
+        runs_in_background = main_part.next_operator == "&"
+        step.outcome = "unknown" if runs_in_background else outputs.verdict(output)
+        covered = [main_part]  # The new outcome is about the main part alone.
     if step.outcome == "ok":
         step.succeeded_parts = [part for part in step.acting_parts if part in covered]
 
@@ -231,9 +240,10 @@ def _acting_parts(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
             continue
         part.text = " | ".join(stage.text for stage in pipeline)
         part.words = [word for stage in pipeline for word in stage.words]
+        # `part` now stands for the whole pipeline so far, so it replaces the earlier stages in both lists.
         acting = [earlier for earlier in acting if earlier not in pipeline]
         acting.append(part)
-        pipeline = [part]  # It now stands for all the stages so far.
+        pipeline = [part]
     return acting
 
 

@@ -1,4 +1,4 @@
-"""Takes the messages out of a stretch of transcript that is being scanned."""
+"""Collects the messages in the part of a transcript that is being scanned. A "turn" is a message from the person."""
 
 from __future__ import annotations
 

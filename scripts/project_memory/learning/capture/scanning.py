@@ -1,6 +1,8 @@
 """Reads the new part of a transcript, and stores the lessons and skills that it shows.
 
-The transcript's bookmark moves in the same write, so nothing is counted twice if a scan is killed.
+A bookmark says how far a transcript has been read. It moves in the write that stores the findings, so nothing is
+counted twice if a scan is killed. It also lists the steps that are "carried over": those that the next scan must read
+again, such as a failure that has not been fixed yet.
 """
 
 from __future__ import annotations
@@ -31,7 +33,7 @@ from project_memory.writing.redaction import Redactor
 from project_memory.writing.writer import Writer
 
 _STEPS_PER_WRITE = 1000
-_LOCK_TIMEOUT = 600.0
+_LOCK_TIMEOUT = 600.0  # Seconds.
 _NANOSECONDS_PER_MICROSECOND = 1000
 
 
@@ -69,19 +71,19 @@ def scan_all(memory: Memory, caller: Caller, paths: list[str], *, is_past: bool 
     report = Report()
     memory.release()  # End any open read, which would block other writers while this waits.
     with bookmarks.exclusive(memory.location, "scan", wait=_LOCK_TIMEOUT):
-        upkeep.take_in(memory)
+        upkeep.take_in(memory)  # Stores any changes that were made to the skills' files by hand.
         for path in paths:
             report.transcripts += 1
             memory.release()
             has_more = True
             while has_more:
                 has_more = Scan(memory, caller, path, report, is_past=is_past).run()
-        upkeep.publish(memory)
+        upkeep.publish(memory)  # Writes the skills' files.
     return report
 
 
 class Scan:
-    """Scans up to `_STEPS_PER_WRITE` steps of a transcript. They are read with no lock on the memory, and then stored.
+    """Reads up to `_STEPS_PER_WRITE` steps of a transcript with no lock on the memory, and stores what they show.
 
     In the methods, `new` are those steps, and `earlier` are the steps that the last scan carried over.
     """
@@ -133,7 +135,7 @@ class Scan:
     def _update_lessons(
         self, writer: Writer, fixes: list[Fix], earlier: list[SessionStep], new: list[SessionStep]
     ) -> None:
-        old_release_lessons.note_verdicts(self.memory, writer.snapshot)
+        old_release_lessons.note_verdicts(self.memory, writer.snapshot)  # Notes which lessons of 1.0.0 are outdated.
         for failure in self.episodes.failures:
             recurrence.note(self.memory.state, failure, self.session)
         lessons = CommandLessons(writer, self.session, self.transcript.cwd)
@@ -142,7 +144,7 @@ class Scan:
             for fix in fixes:
                 if fix.success is step:
                     lessons.learn(fix)
-            lessons.score(step, steps_so_far[-WINDOW:])
+            lessons.score(step, steps_so_far[-WINDOW:])  # Counts a win or a loss for each lesson that the step follows.
             steps_so_far.append(step)
         if self.episodes.failures or fixes:
             lessons.count_recurrences()
@@ -158,7 +160,7 @@ class Scan:
         for fix in fixes:
             for skill in curator.changeable():
                 curator.replace_step(skill, failed=fix.false_starts[0], worked=fix.works, session=self.session)
-        old_release_skills.hold_outdated(curator)
+        old_release_skills.hold_outdated(curator)  # Sends to review the skills that today's rules would not make.
         procedures.learn_procedures(curator, self.session, earlier, new)
         self.report.skills += curator.changes
 
@@ -184,12 +186,15 @@ class Scan:
         self.report.bytes += self.transcript.position - bookmark.position
         bookmark.position = self.transcript.position
         bookmark.carried = self._offsets_to_carry(steps)
-        # A reflection may have been committed while this stretch was being read.
+        # Another process may have reflected on the transcript meanwhile, so take `reflected` from the stored bookmark.
         bookmark.reflected = bookmarks.bookmark_for(self.memory, bookmark.path).reflected
         bookmark.save(self.memory)
 
     def _offsets_to_carry(self, steps: list[SessionStep]) -> list[int]:
-        """The lines that the next scan needs: open episodes, a procedure's possible start, and calls with no result."""
+        """Return the offsets of the transcript's lines that the next scan must read again.
+
+        Those are the steps of open episodes, the last steps that may begin a procedure, and the calls with no result.
+        """
         successes_and_edits = [step for step in steps[-WINDOW:] if step.succeeded_parts or step.changes_files]
         needed = self.episodes.unfinished() + successes_and_edits[-procedures.MOST_STEPS :]
         offsets = {offset for step in needed for offset in step.offsets}
@@ -197,7 +202,7 @@ class Scan:
         return sorted(offsets)
 
     def _note_material(self, last_turn_offset: int | None) -> None:
-        """Put the transcript on the agenda for reflection, if it has a new turn or recurring error that is worth it."""
+        """Queue the transcript for reflection, if it has a notable turn or a recurring error not yet reflected on."""
         failed_steps = recurring_failures(self.memory, self.session, self.episodes.failures)
         offsets = [step.offsets[-1] for step in failed_steps]
         if last_turn_offset is not None:
@@ -207,6 +212,7 @@ class Scan:
             agenda.note_material(self.memory, self.bookmark.key, offset=max(offsets), written_at=written_at)
 
     def _note_unknown_lines(self) -> None:
+        """Note which lines and tool calls could not be read, which may mean that a host has changed its format."""
         transcript = self.transcript
         unknown_lines.note_calls(
             self.memory.state, self.session, made=transcript.calls_made, read=transcript.calls_understood

@@ -7,7 +7,7 @@ from functools import lru_cache
 from project_memory.model.text import words
 from project_memory.recall.english import STOP_WORDS, stem
 
-NEAR_LIKENESS = 0.6  # From this likeness on, two lessons may well say the same.
+NEAR_LIKENESS = 0.6  # Two lessons that are at least this alike probably say the same thing.
 _LONGEST_TEXT = 1000
 _cached_stem = lru_cache(maxsize=100_000)(stem)
 

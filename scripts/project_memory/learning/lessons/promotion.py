@@ -33,7 +33,7 @@ def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_
     acts.require_person(caller, acts.PROMOTE, quote, f"promote {shell_word(node.key)}")
     attrs = {name: value for name, value in snapshot.attrs(node).items() if name in _COPIED_ATTRIBUTES}
     copy = Draft(type, key=node.key, text=node.text, why=node.why, attrs=attrs)
-    owner_id = snapshot.owner() or 0
+    owner_id = snapshot.owner() or 0  # Every memory has an owner; `or 0` is for the type checker.
     owner = Draft("entity", key=snapshot.key(owner_id), name=snapshot.name(owner_id))
     memory.release()  # End the read of the project's memory.
 

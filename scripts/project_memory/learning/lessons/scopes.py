@@ -10,12 +10,12 @@ from project_memory.store.memory import Memory
 from project_memory.store.questions import lessons as questions
 from project_memory.store.snapshot import Snapshot
 
-# Hooks run this, so the work is bounded whatever the agent did.
-_MOST_PER_SCOPE = 60
+# Hooks use this module, so these limits keep it fast whatever the agent did.
+_MOST_PER_SCOPE = 60  # Entries.
 _MOST_SKILLS = 20
-_LONGEST_LINE = 2000
-_MOST_PARTS = 12
-_MOST_WORDS = 6
+_LONGEST_LINE = 2000  # Characters of a shell line.
+_MOST_PARTS = 12  # Commands in a shell line.
+_MOST_WORDS = 6  # Leading words of a command.
 
 
 class Occasion:
@@ -24,7 +24,7 @@ class Occasion:
     skills          the names of the skills that it used
     globs           the entries' `--path` values that its call matched
     commands_run    the entries' `--command` values that its call matched
-    signatures      those of the errors in the output, whether or not the command failed
+    signatures      the signatures of the errors in the output, whether or not the command failed
     failed_command  its shell line, if that failed
     failure_output  what the failed command printed
     """
@@ -48,7 +48,7 @@ class Occasion:
 
 
 def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[Trust]:
-    """Return the trust of each entry whose scope fits the occasion, best first. Those held for review are left out."""
+    """Return a `Trust` for each entry whose scope fits the occasion, best first, unless it is held for review."""
     ids = questions.scoped_to_names(snapshot, "skill", _skill_names(snapshot, occasion.skills), _MOST_PER_SCOPE)
     ids += questions.scoped_to_names(snapshot, "signature", list(occasion.signatures), _MOST_PER_SCOPE)
     ids += _for_failed_command(snapshot, occasion)
@@ -62,11 +62,12 @@ def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[
 def _for_failed_command(snapshot: Snapshot, occasion: Occasion) -> list[int]:
     """The ids of the entries whose `--command` matches the command that failed.
 
-    If the output says what went wrong, lessons for one particular error are left out. Their signature finds them.
+    If the output names an error, the lessons that are for one particular error are left out. `lessons_for` has already
+    found those that fit, by the error's signature.
     """
     ids = questions.scoped_to_names(snapshot, "command", _command_names(occasion.failed_command), _MOST_PER_SCOPE)
     for_any_error = [id for id in ids if not _is_for_one_error(snapshot, id)]
-    if for_any_error == ids:
+    if for_any_error == ids:  # There is nothing to leave out, so the output need not be read.
         return ids
     from project_memory.learning.shell import errors
 
@@ -107,6 +108,7 @@ def _command_names(line: str) -> list[str]:
     for part in parse(line[:_LONGEST_LINE])[:_MOST_PARTS]:
         names.update([part.text, part.family])
         goal_first = [*part.goal.split(), *part.arguments]
+        # The words as written, then without wrappers, and then with the subcommand straight after the program.
         for words in (part.words, part.argv, goal_first):
             names.update(" ".join(words[:length]) for length in range(1, _MOST_WORDS + 1))
     return sorted(names)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections import namedtuple
 
-_OPERATORS = ("&&", "||", "|&", "|", ";", "&", "\n")  # Each comes before any that it starts with.
+_OPERATORS = ("&&", "||", "|&", "|", ";", "&", "\n")  # Longer ones first, so that `&&` is not read as `&`.
 _BETWEEN_WORDS = " \t\r()"  # The brackets of a subshell are passed over like spaces.
 _ENDS_A_WORD = " \t\r\n;&|)"
 _QUOTES = "\"'`"
 _CONTINUATION = "\\\n"
-_MASK = "[redacted "  # How the mask over a secret starts.
+_MASK = "[redacted "  # The start of the text that redaction puts in place of a secret.
 
 # One command as it was written, its words without their quotes, and the operator after it. A newline is given as `;`.
 Segment = namedtuple("Segment", ["text", "words", "operator"])
@@ -56,6 +56,7 @@ def without_redirections(words: list[str]) -> tuple[list[str], list[str]]:
             plain_words.append(word)
             continue
         target = redirection.lstrip("<>") or next(remaining, "")  # In `> file` it is the next word.
+        # A target that starts with "&" is another stream, as in `2>&1`.
         is_scratch = target.startswith(("&", "/dev/", "/tmp/")) or target.endswith(".log")
         if redirection.startswith(">") and not is_scratch:
             files_written.append(target)
@@ -68,7 +69,7 @@ def is_assignment(word: str) -> bool:
 
 
 def with_previous(words: list[str]) -> list[tuple[str, str]]:
-    """Pair each word with the one before it, as (previous, word). The first has an empty one."""
+    """Pair each word with the one before it, as (previous, word). The first word's previous is empty."""
     return list(zip(["", *words], words))
 
 
@@ -104,7 +105,7 @@ def _read_word(line: str, position: int) -> tuple[str, int]:
             word += substitution
             position += len(substitution)
             continue
-        if character == "\\" and open_quote != "'":
+        if character == "\\" and open_quote != "'":  # Take the next character as it is, if there is one.
             position += 1
             word += line[position : position + 1]
         elif character == open_quote:
@@ -138,7 +139,8 @@ def _heredoc_substitution_at(line: str, position: int) -> str:
     if not line.startswith("$(cat <<", position):
         return ""
     first_line = line[position:].partition("\n")[0]
-    delimiter = first_line.partition("<<")[2].strip("-'\" ")
+    _, _, after_operator = first_line.partition("<<")
+    delimiter = after_operator.strip("-'\" ")  # END, from `<<END`, `<<-END` or `<< 'END'`.
     body_end = line.find(f"\n{delimiter}\n", position)
     if body_end < 0:
         return ""
@@ -147,8 +149,9 @@ def _heredoc_substitution_at(line: str, position: int) -> str:
 
 
 def _ends_a_word(line: str, position: int) -> bool:
-    if line[position] == "&":  # It is part of a redirection in `2>&1` and `&>file`.
-        return line[position - 1] not in "<>" and not line.startswith("&>", position)
+    if line[position] == "&":
+        is_in_redirection = line[position - 1] in "<>" or line.startswith("&>", position)  # `2>&1` or `&>file`
+        return not is_in_redirection
     return line[position] in _ENDS_A_WORD
 
 
@@ -161,6 +164,7 @@ def _end_of_heredoc(line: str, newline: int, words: list[str]) -> int:
         if word.startswith("<<") and not word.startswith("<<<"):
             delimiter = word.lstrip("<-") or following  # `<<END` or `<< END`
             closing_line = f"\n{delimiter}"
+            # The closing line may be the last one, with no line break of its own.
             found = (line + "\n").find(closing_line + "\n", newline)
             return len(line) if found < 0 else found + len(closing_line)
     return newline

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from project_memory.learning.skills.records import all_skills
 from project_memory.review.findings import Finding, Survey
 
+# The two reasons for which a skill or a lesson is held.
 _HARMFUL = "it destroys something or runs a download"
 _OUTDATED = "earlier rules made it, and today's would not"
 
@@ -14,9 +15,10 @@ _OUTDATED = "earlier rules made it, and today's would not"
 def held_skills(survey: Survey) -> Iterator[Finding]:
     for skill in all_skills(survey.memory, survey.snapshot):
         if skill.state == "waiting":
-            from project_memory.learning.skills import earlier  # It loads the writer, and the brief runs this.
+            # Imported here because it is slow to load, and the brief uses this module.
+            from project_memory.learning.skills.earlier import is_outdated
 
-            cause = _OUTDATED if earlier.is_outdated(skill) else _HARMFUL
+            cause = _OUTDATED if is_outdated(skill) else _HARMFUL
             yield Finding(skill.node.id, skill.key, skill.description, f"{cause}; see: skill show {skill.name}")
 
 

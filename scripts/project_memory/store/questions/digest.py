@@ -1,4 +1,4 @@
-"""What the Markdown digest lists.
+"""Questions for the digest, which is the export of a memory as Markdown.
 
 In the SQL, `r` is the table that `select` reads.
 """

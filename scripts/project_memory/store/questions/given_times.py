@@ -1,6 +1,6 @@
 """Finds the times in a write that were given explicitly, as with `--at`, and not taken from the write's own date.
 
-`redate` asks for them: a time such as "yesterday" is wrong too if the clock was wrong.
+`redate` asks for them, because if the clock was wrong, a time that was given as "yesterday" is wrong too.
 """
 
 from __future__ import annotations

@@ -31,7 +31,7 @@ def handoffs_of(
     is_candidate = f"r.type = {type}" if ids is None else f"r.id IN ({id_list(ids)}) AND +r.type = {type}"
     if since is not None:
         is_candidate += f" AND r.at >= {since}"
-    # A handoff's line of work is kept in its attribute `branch`. IS, unlike =, also matches None to a missing one.
+    # A handoff's line of work is kept in its attribute `branch`. With IS, None matches a handoff that has none.
     branch = f"(SELECT value FROM attributes WHERE predicate = {snapshot.terms.find('branch')} AND owner = r.id)"
     return snapshot.select(
         Node,
@@ -42,10 +42,7 @@ def handoffs_of(
 
 
 def handoffs_since(snapshot: Snapshot, at: int, id: int) -> list[int]:
-    """Return the ids of the handoffs that are new since an earlier look, made at the time `at` and the record `id`.
-
-    They are those whose time has come since then, and those that were recorded since then.
-    """
+    """Return the ids of the handoffs that have begun after the time `at`, or were recorded after the record `id`."""
     rows = snapshot.db.execute(
         """SELECT id FROM nodes WHERE type = :type AND at > :at AND at <= :now
            UNION SELECT id FROM nodes WHERE id > :id AND +type = :type""",

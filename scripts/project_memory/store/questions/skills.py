@@ -1,6 +1,6 @@
 """Questions about generated skills.
 
-In the SQL, `r` is the table that `select` reads.
+In the SQL, `r` is the table that `select` reads, and CROSS JOIN makes SQLite join the tables in the order written.
 """
 
 from __future__ import annotations
@@ -40,6 +40,6 @@ def skill_entities(snapshot: Snapshot) -> list[Node]:
 
 
 def were_goals_ever_stored(snapshot: Snapshot, goals: str) -> bool:
-    """Whether any skill, even one that was voided since, has had this value for its fact `goals`."""
+    """Whether any skill, even a voided one, has had these `goals`: commands such as `git push`, one on each line."""
     sql = "SELECT 1 FROM facts WHERE predicate = ? AND value = ?"
     return bool(snapshot.scalar(sql, snapshot.terms.find("goals"), goals))

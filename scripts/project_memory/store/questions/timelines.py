@@ -1,6 +1,7 @@
 """Questions about records over all time, and not only at the snapshot's moment. The viewer's page is made from them.
 
 In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+CROSS JOIN makes SQLite join the tables in the order written.
 """
 
 from __future__ import annotations
@@ -39,6 +40,7 @@ def first_confirmations(snapshot: Snapshot) -> dict[int, Correction]:
 def writes_of(snapshot: Snapshot, nodes: list[Node]) -> dict[int, Write]:
     """The write that stored each of these nodes, by the node's id."""
     columns = ", ".join(f"writes.{name}" for name in WRITE_COLUMNS)
+    # Writes and records share one sequence of ids, in which each write comes just before its records.
     rows = snapshot.db.execute(
         f"""SELECT node.id, {columns}
             FROM nodes node CROSS JOIN writes ON writes.id = (SELECT max(id) FROM writes WHERE id <= node.id)
@@ -57,7 +59,7 @@ def pointed_at(snapshot: Snapshot, shape: Shape, targets: list[int], *, ignored_
         points_at_target = "pointer.target = candidate.id"
     else:
         pointers = "facts pointer CROSS JOIN nodes source ON source.id = pointer.subject"
-        # The + drops the column's integer affinity, which would keep SQLite from using the index on `value`.
+        # Here the + removes the integer affinity of `id`, so that SQLite can use the index on `value`.
         points_at_target = f"pointer.value = +candidate.id AND pointer.kind = {REF}"
     rows = snapshot.db.execute(
         f"""SELECT candidate.id FROM nodes candidate WHERE candidate.id IN ({id_list(targets)}) AND EXISTS (
@@ -88,6 +90,7 @@ def entity_starts(snapshot: Snapshot, type: int) -> Iterator[tuple[int, int]]:
 
 def _start_sql(snapshot: Snapshot) -> str:
     """SQL expression: when the entity `n` begins. Internal facts, such as its name, do not make it begin earlier."""
+    # Internal predicates have the lowest ids.
     earliest_fact = (
         f"SELECT min(fact.at) FROM facts fact INDEXED BY facts_by_subject"
         f" WHERE fact.subject = n.id AND fact.predicate > {LAST_INTERNAL_PREDICATE} AND {snapshot.live('fact.id')}"
@@ -150,6 +153,7 @@ def _events_or_observations_sql(type: int | None) -> str:
 
 def with_details(snapshot: Snapshot, events: list[Node]) -> set[int]:
     """The ids of those of these events that have ever had a link, a fact or an attribute."""
+    # The primary key of `attributes` starts with the predicate, so listing the predicates lets SQLite use that key.
     rows = snapshot.db.execute(
         f"""SELECT n.id FROM nodes n WHERE n.id IN ({id_list(event.id for event in events)}) AND (
                 EXISTS (SELECT 1 FROM links WHERE event = {root_of("n")})

@@ -1,5 +1,6 @@
 // Holds `state`, which says what the reader is looking at, and converts it to and from the page's address:
-// #SECTION/KEY?day=...&q=... All the scripts share one scope. `DATA` and the functions for ticks are in days.js.
+//     #SECTION/KEY?day=...&q=...
+// All the scripts share one scope. `DATA` is in days.js, with the functions for ticks, the numbers that stand for days.
 
 const FIRST_SECTION = "in-force";
 
@@ -66,7 +67,7 @@ const state = stateFromAddress(location.hash);
 const isSearching = () => Boolean(state.query.trim() || state.author || state.mark);
 const chosenDayText = () => formatDay(dayOfTick(state.tick));
 
-/** These changes of the state, and those that put a new list at its top and at its usual length. */
+/** Adds to these changes of `state` the ones that scroll back to the top and give each list its usual length. */
 const withListReset = (changes) => ({ lengths: new Map(), place: null, ...changes });
 const changesToShowSection = (section) => withListReset({ section, openKey: null, query: "", author: "", mark: "" });
 
@@ -78,10 +79,10 @@ function requestChange(changes, { isNewPage = false } = {}) {
   document.dispatchEvent(new CustomEvent("change-state", { detail: { changes, isNewPage } }));
 }
 
-/** The settings for an `el("a")` that makes these changes. Its `href` lets it open in a new tab too. */
+/** The `href` and click handler for a link that makes these changes. The `href` lets it open in a new tab too. */
 function linkSettings(changes) {
   const click = (event) => {
-    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return; // The browser handles these.
     event.preventDefault();
     requestChange(changes, { isNewPage: true });
   };

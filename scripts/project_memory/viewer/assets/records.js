@@ -6,7 +6,7 @@
 
 const NAME_LENGTH = 60; // Where a record is mentioned, its name is cut to this many characters.
 
-// A type has a `kind` (entry, event, entity or observation). Of its `total` records, the page has a card for `held`.
+// A type has a `kind` (entry, event, entity or observation). `total` counts its records, and `held` their cards.
 const TYPE_BY_NAME = new Map(DATA.types.map((type) => [type.name, type]));
 // The data leaves out a card's empty fields, to stay small. These defaults put them back.
 const EMPTY_FIELDS = {
@@ -51,7 +51,7 @@ function statusOf(timed) {
   return hasBegun(timed) ? timed.ended.status : "not yet";
 }
 
-/** Who said so and why. Records share their origins, so `said` is an index into the list of them. */
+/** Who said so and why. Many records have the same origin, so `said` is only an index into `DATA.origins`. */
 const originOf = (timed) => DATA.origins[timed.said];
 const isUnverified = (timed) => originOf(timed).evidence === "unverified" && !originOf(timed).confirmed;
 const isPrivate = (timed) => originOf(timed).sharing === "private";
@@ -75,7 +75,7 @@ function titleOf(record) {
   if (!isEntity(record)) return record.text || record.key;
   // An entity with no name, such as a paragraph, goes by its text.
   const currentTitle = valuesInForce(record, "_name").at(0) ?? descriptionOf(record);
-  // An entity that has not begun has neither yet, and goes by the first that it will have.
+  // An entity that has not begun has no name or text yet, and goes by the first that it will have.
   const firstTitleFact = factsOf(record, "_name").at(0) ?? factsOf(record, "_text").at(0);
   return currentTitle ?? firstTitleFact?.value ?? record.key;
 }
@@ -122,7 +122,7 @@ const isInConflict = (record) => conflictsOf(record).length > 0;
 /** The review queue on the chosen day, without conflicts, which have a list of their own. */
 const reviewItems = () => DATA.review.filter((item) => hasBegun(item) && item.reason !== "conflict");
 
-/** The records in force that have an unverified quote, or a fact with one, and are not in the review queue. */
+/** The records in force that rest on an unverified quote, their own or a fact's, and are not in the review queue. */
 function unconfirmedRecords() {
   const keysInReview = new Set(reviewItems().map((item) => item.key));
   const restsOnUnverified = (record) => isUnverified(record) || record.facts.filter(isInForce).some(isUnverified);

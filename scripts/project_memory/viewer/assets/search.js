@@ -1,5 +1,6 @@
 // Finds the records that match the search field and the filters.
-// All the scripts share one scope: `state` is in address.js, and the records and questions about them in records.js.
+// All the scripts share one scope: `state` is in address.js, and `RECORDS` and helpers like `originOf` in records.js.
+// `state.tick` is the day that the reader has chosen. A parameter `timed` is a record, a fact or the ending of one.
 
 // What to search for in place of each letter that Unicode does not split into a plain letter and an accent, such as ø.
 const PLAIN_LETTERS = new Map(Object.entries({ ...DATA.plainLetters, ß: "ss", ς: "σ" }));
@@ -46,7 +47,7 @@ function textsOfOrigin(timed) {
 
 function textsOfEnding(timed) {
   const hasEnded = timed.end <= state.tick;
-  // An ending has an origin, in `said`, only if a correction such as `close` caused it.
+  // `said` is the field that `originOf` reads. An ending has it only if a correction such as `close` caused it.
   return hasEnded && "said" in timed.ended ? textsOfOrigin(timed.ended) : null;
 }
 
@@ -60,7 +61,7 @@ function textsOf(record) {
   return [
     record.key,
     record.text,
-    record.earlier,
+    record.earlier, // Its texts before it was amended.
     record.branch,
     Object.values(record.attrs),
     textsOfOrigin(record),
@@ -118,10 +119,10 @@ function passesFilters(record) {
   return !MARK_FILTERS.has(state.mark) || MARK_FILTERS.get(state.mark).fits(record);
 }
 
-/** The matching records: the best first, and then the newest. A search for words also finds ended ones. */
+/** The matching records, by score and then newest first. A search for words also finds records that have ended. */
 function searchResults() {
   const candidates = RECORDS.filter((record) => hasBegun(record) && passesFilters(record));
-  // RECORDS has the oldest first. Sorting is stable, so reversing puts the newest first within one day too.
+  // `latestFirst` compares only days. RECORDS has the oldest first, so reversing it puts each day's newest first too.
   candidates.reverse().sort(latestFirst);
   if (!state.query.trim()) return state.withEnded ? candidates : candidates.filter(isInForce);
   const scoreOf = makeScorer(state.query);

@@ -62,7 +62,7 @@ class Amendment:
         self._check_starts_before_its_end()
 
         amender = self.stages.attribution.origin(self.draft, self._required_act(difference))
-        if changes_event and self._is_agents_quoted_detail(amender):
+        if changes_event and self._agent_amends_detail_with_quote(amender):
             version = self._append_version(self._origin_keeping_quote(amender))
             self._store_amenders_quote(version, amender)
         else:
@@ -87,7 +87,7 @@ class Amendment:
             old.key, old.type, is_entity=False, at=self.at, origin=origin, text=self.text or None, amends=old.root
         )
         stages.appender.add_attributes(version.id, self.attributes)
-        stages.appender.settle(version.id)
+        stages.appender.settle(version.id)  # Makes the old version stop counting.
         return version
 
     def _changes_content(self) -> bool:
@@ -107,7 +107,7 @@ class Amendment:
         """Return the act that this amendment amounts to, or None if it needs no person."""
         old = self.old
         changes_meaning = self.text != old.text or self.at != old.at
-        if (changes_meaning or self.why != old.why) and self._is_proven_lesson():
+        if (changes_meaning or self.why != old.why) and self._agent_amends_proven_lesson():
             return acts.REWORD_LEARNED.of(old.key)
         if self._needs_a_person():
             return acts.AMEND.of(old.key)
@@ -115,9 +115,10 @@ class Amendment:
         removes_addressee = any(link.predicate == FOR for link in difference.extra)
         if (changes_meaning or removes_addressee) and is_a_persons_question(self.snapshot, old):
             return acts.AMEND.of(old.key)
+        # A new link may need a person too, as when it supersedes their decision.
         return links.act_of_links(self.stages.batch, difference.missing)
 
-    def _is_proven_lesson(self) -> bool:
+    def _agent_amends_proven_lesson(self) -> bool:
         """Whether an agent is amending a lesson that sessions have proven. New wording would inherit that trust."""
         snapshot = self.snapshot
         if not self.stages.batch.caller.is_restricted or snapshot.terms[self.old.type] != "lesson":
@@ -125,7 +126,7 @@ class Amendment:
         (track_record,) = track_records(snapshot, [self.old.id])
         return bool(track_record.is_proven or track_record.is_confirmed)
 
-    def _is_agents_quoted_detail(self, amender: Origin) -> bool:
+    def _agent_amends_detail_with_quote(self, amender: Origin) -> bool:
         """Whether an agent, quoting the person, amends an entry but leaves its text as it is."""
         is_quoted_by_agent = bool(self.stages.batch.caller.agent and amender.quote)
         return is_quoted_by_agent and self.old.is_entry and self.text == self.old.text
@@ -149,13 +150,13 @@ class Amendment:
         """Keep the amender's quote on a link `amended_by`, since the version itself keeps the old quote."""
         stages = self.stages
         predicate = stages.resolver.term(AMENDED_BY, "predicate")
-        with stages.batch.as_program():
+        with stages.batch.as_program():  # Exempts the link from the checks on an agent's records.
             stages.appender.add_link(
                 event=version.root, predicate=predicate, target=amender.actor, amendment=version.id, origin=amender
             )
 
     def _needs_a_person(self) -> bool:
-        """Whether the event is a person's own, or ends one that is."""
+        """Whether the event belongs to a person, or supersedes or resolves one that only a person may end."""
         snapshot = self.snapshot
         if belongs_to_a_person(snapshot, self.old):
             return True
@@ -164,7 +165,8 @@ class Amendment:
         )
 
     def _check_starts_before_its_end(self) -> None:
-        ending = self.snapshot.ending(self.old.root, NEVER)  # NEVER also finds an end in the future.
+        """Refuse to move the event later, if that would put its start after its end."""
+        ending = self.snapshot.ending(self.old.root, NEVER)  # Looking as late as NEVER also finds a future end.
         if ending and self.at > max(ending.at, self.old.at):
             day = self.snapshot.zone.short(ending.at)
             raise Refused(
@@ -195,7 +197,8 @@ class Amendment:
         """Whether an agent's verified quote would make the event more trusted than those words justify.
 
         To vouch for an event that no person backs yet, the quote must mention its text and come from the latest prompt.
-        If a person already backs the event, the only risk is that an unrelated quote releases a held lesson.
+        If a person already backs the event, only a lesson that is held for review can gain trust. For such a lesson,
+        the quote must mention its text.
         """
         caller = self.stages.batch.caller
         if not caller.agent or amender.evidence != "verified":
@@ -213,4 +216,4 @@ class Amendment:
         for link in self.stages.batch.read().links_from(version.root):
             if link.predicate in predicates:
                 void_id = appender.add_correction("void", target=link.id, amendment=version.id, origin=origin)
-                appender.settle(void_id)
+                appender.settle(void_id)  # Makes the link stop counting.

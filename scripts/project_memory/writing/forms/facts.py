@@ -23,7 +23,7 @@ _RECENTLY = 600 * SECOND  # See `_may_be_meant_as_addition`.
 
 
 class NewFact:
-    """A fact that is resolved and typed. `at` is None when no time was given."""
+    """A fact to be stored, with its names looked up and its value parsed. `at` is None if no time was given."""
 
     __slots__ = ("at", "from_table", "many", "predicate", "subject", "until", "value")
 
@@ -48,16 +48,19 @@ class NewFact:
 
     def has_value_of(self, fact: Fact, zone: Zone) -> bool:
         """Whether a stored fact has the same value as this one."""
-        stored = values.retyped(fact.value, self.value.kind, zone) if fact.value else None
-        if stored is None:
+        # The predicate's kind may have changed since the fact was stored. An erased fact has no value.
+        old_value = values.retyped(fact.value, self.value.kind, zone) if fact.value else None
+        if old_value is None:
             return False
         # 3.1 and 3.10 count as different, except in a table, since a spreadsheet may have respelled the number.
         spelling_matters = self.value.kind in (values.TEXT, values.NUMBER) and not self.from_table
-        return stored == self.value if spelling_matters else stored.stored == self.value.stored
+        if spelling_matters:
+            return old_value == self.value
+        return old_value.stored == self.value.stored  # `stored` is the value without its spelling.
 
 
 def name_value(name: str) -> Value:
-    """Return a name as it is stored: case-folded, so that a ref finds it by index, and with its spelling."""
+    """Return a name as it is stored: case-folded for lookups, with the original spelling beside it if that differs."""
     name = name.strip()
     folded = fold(name)
     return Value(values.TEXT, folded, spelling=None if folded == name else name)
@@ -103,8 +106,8 @@ def add_facts_of(
         for item in items:
             value = slot.value(item)
             if act := _act_of_changing(stages.batch, node):
-                origin = stages.attribution.origin(draft, act)
-            if is_new and len(items) == 1 and at is not None:
+                origin = stages.attribution.origin(draft, act)  # Checks that a person is behind the act.
+            if is_new and len(items) == 1 and at is not None:  # A shortcut, since the fact cannot repeat another.
                 store_first(stages, node, slot.predicate, value, at, origin)
             else:
                 fact = NewFact(node, slot.predicate, value, at, many=slot.many, from_table=draft.from_table)
@@ -136,7 +139,7 @@ def store(stages: Stages, fact: NewFact, origin: Origin) -> Outcome:
             f"the fact would end ({batch.zone.until(fact.until)}) before it starts ({batch.zone.short(start)})",
             "give an earlier --at or a later --until",
         )
-    # `current` is the fact in force at `start`. Where several can be, only the one with the same value matters.
+    # `current` is the fact in force at `start`. If the predicate holds many values, it is the one with this value.
     value_to_match = fact.value if fact.many else None
     current = fact_versions.held_at(batch.read(), subject, fact.predicate, start, value_to_match)
     if fact.at is None:
@@ -169,7 +172,7 @@ def _fact_repeated_by_undated(batch: Batch, fact: NewFact, current: Fact | None)
     imported_facts = fact_versions.imported(batch.read(), fact.subject, fact.predicate)
     if not imported_facts or not fact.has_value_of(imported_facts[-1], batch.zone):
         return None
-    name = batch.snapshot.terms[fact.predicate].lstrip("_")
+    name = batch.snapshot.terms[fact.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
     batch.warn(f"{fact.subject.key} {name} was changed by hand since this value was imported, and stays so")
     return imported_facts[-1]
 
@@ -177,9 +180,10 @@ def _fact_repeated_by_undated(batch: Batch, fact: NewFact, current: Fact | None)
 def _fact_repeated_by_dated(batch: Batch, fact: NewFact, start: int, current: Fact | None) -> Fact | None:
     """Return the stored fact that a new fact with a time repeats, if any.
 
-    The stored fact must have the same period and value, and be in force at its start. In an import, it need not be in
-    force if it is from an earlier write: a later line or a correction may have overruled it, and importing the file
-    again must not undo that.
+    The stored fact must have the same period and value, and be in force at its start.
+
+    In an import, a fact from an earlier write counts even if it is not in force. A later line or a correction may have
+    replaced it, and importing the file again must not undo that.
     """
     if current and fact.predicate == SPEC and batch.read().ending(current.id, batch.now):
         current = None  # A retired definition that is given again comes back into force.

@@ -1,4 +1,4 @@
-"""Finds the handoffs in force, without reading all the ended ones again for each line of a file."""
+"""Finds the handoffs in force, without reading all the ended ones again for each handoff in an import."""
 
 from __future__ import annotations
 
@@ -19,8 +19,8 @@ class _Lookup:
 class OpenHandoffs:
     """Remembers the last lookup for each line of work, which is usually a branch.
 
-    A handoff that had ended then is still ended at any later time, so the next lookup can skip it. A correction or an
-    amendment can change that, so call `forget` after one.
+    A handoff that had ended at the last lookup is still ended later, so the next lookup can skip it. Only a correction
+    or an amendment can bring it back, so call `forget` after one.
     """
 
     def __init__(self) -> None:
