@@ -1,4 +1,9 @@
-"""Decides the fate of each stretch of a branch, such as merged or deleted, from the refs and from Git's history."""
+"""Decides the fate of each stretch of a branch, such as merged or deleted, from the refs and from Git's history.
+
+Commits have "reached" the default branch if it has them, or the same changes. A stretch is EMPTY while its branch has
+had no commit of its own. Its `through` is when its last write was recorded, and its `judged_on` is a checksum of the
+refs as they were when its fate was decided.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +48,7 @@ class Judge:
     def _judge_existing(self, name: str, stretches: list[Stretch]) -> None:
         """Judge the last stretch of a branch that still exists. If it now holds other work, start a new stretch."""
         tips = self._refs.tips[name]
-        creation = self._refs.creation_line(name)
+        creation = self._refs.creation_line(name)  # From the reflog. It tells two branches of one name apart.
         if creation:
             creation = checksum(creation)
         if self._end_if_work_is_new(stretches[-1], tips, creation):
@@ -79,6 +84,7 @@ class Judge:
         if any(history.contains(tips, tip) for tip in old_tips):  # The same work has gone on, or was brought back.
             return False
         was_created_again = bool(stretch.creation and creation) and stretch.creation != creation
+        # The old commits are on neither branch. The work is new if the branch was replaced, or if a squash merged them.
         if stretch.fate == DELETED or was_created_again or history.has_reached(old_tips, is_deleted=False):
             self._judge_ended(stretch)
             return True
@@ -92,7 +98,8 @@ class Judge:
         if stretch.tips:
             self._judge_ended(stretch)
             return
-        # None of its commits is known, so only its name can tell: a former default branch, or one that a merge names.
+        # None of its commits is known, so go by its name. It counts as merged if that is a usual name for the default
+        # branch, such as `master`, or if a merge commit mentions it.
         refs_checksum = self._refs_checksum(tips_and_names=[])
         if stretch.judged_on != refs_checksum:
             was_merged = name in USUAL_DEFAULTS or name in self._history.merged_names

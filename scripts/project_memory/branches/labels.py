@@ -1,4 +1,8 @@
-"""Labels the entries that were recorded on a branch that has not been merged. Other packages start here."""
+"""Labels the entries that were recorded on a branch that has not been merged.
+
+Other packages use `branches` through the class `Branches`. The ledger holds branches' names only as checksums. A
+stretch's "fate" is what became of it, such as MERGED, and its `through` is when its last write was recorded.
+"""
 
 from __future__ import annotations
 
@@ -43,7 +47,7 @@ class Branches:
         checkout = memory.location.checkout
         if checkout is None:
             return self
-        # Hooks that only read the ledger should not pay for loading this module, or the two below.
+        # Hooks that only read the ledger should not pay for loading `refs`, `judging` or `reaching`.
         from project_memory.branches.refs import Refs
 
         refs = Refs(checkout)
@@ -70,7 +74,7 @@ class Branches:
                 stretches = ledger.branches.setdefault(checksum(name), [])
                 try:
                     judge.update(name, stretches, last_write_at)
-                except Unanswered:
+                except Unanswered:  # Git gave no answer.
                     ledger.stamp = ""  # This matches no checksum, so the next call tries again.
         ledger.save()
         return self
@@ -107,9 +111,9 @@ class Branches:
         for version in versions:
             write = snapshot.write_of(version)
             fate = self.fate_of(write)
-            if fate in (MERGED, EMPTY):
+            if fate in (MERGED, EMPTY):  # An EMPTY branch has no commit that the default branch lacks.
                 continue
-            # After a deletion, a checked-out branch of the same name is other work.
+            # If the write's branch was deleted, a checked-out branch of that name is a new one, and does not count.
             if fate != DELETED and self._is_on_current_branch(write):
                 continue
             was_kept_in_review = self._memory.state.get(KEPT, snapshot.permanent_id(version))
@@ -125,9 +129,9 @@ class Branches:
         """Whether the write was made on the branch that is checked out, perhaps before it was renamed."""
         if self._current_branch is None:
             return False
-        return write.branch == self._current_branch or self._stretch_of(write).present_name == checksum(
-            self._current_branch
-        )
+        if write.branch == self._current_branch:
+            return True
+        return self._stretch_of(write).present_name == checksum(self._current_branch)
 
     def _stretch_of(self, write: Write) -> Stretch:
         """Return the stretch that a write belongs to. A write that is newer than the ledger belongs to the last one."""

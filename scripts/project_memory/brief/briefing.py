@@ -88,8 +88,9 @@ def brief_of(
 
 
 def make_brief(memory: Memory, snapshot: Snapshot, *, for_subagent: bool = False, host: str = "") -> Brief:
-    with Sources(memory, snapshot, host, BRIEF) as sources:
-        sources.project.checker.catch_up()  # Only the brief may ask Git about renamed files. Later hooks rely on it.
+    with Sources(memory, snapshot, host, asker=BRIEF) as sources:
+        # Ask Git which cited files have been renamed. The other hooks may not start Git, and use what is found here.
+        sources.project.checker.catch_up()
         return _brief(sources, for_subagent=for_subagent)
 
 
@@ -104,8 +105,10 @@ def _brief(sources: Sources, *, for_subagent: bool) -> Brief:
     index = Index(inventory, with_handoffs=not for_subagent)
     is_empty = not (inventory.counts or any(section.total for section in sections.all))
 
-    # The head is the title and the notices. It may take two thirds of the budget.
+    # What waits for review is counted only for the main agent, and not in a brief of the past (--as-of or --known-at).
     tally = None if for_subagent or snapshot.is_dated else Tally(memory, sources.project.checker)
+
+    # The head is the title and the notices. It may take two thirds of the budget.
     head = [*_heading(snapshot), _EMPTY if is_empty else _LEGEND, *notices(sources.project)]
     if tally:
         head += waiting_lines(inventory, tally)
@@ -113,11 +116,13 @@ def _brief(sources: Sources, *, for_subagent: bool) -> Brief:
     while len(head) > _LINES_ALWAYS_KEPT and size_of_lines(head) > budget * 2 // 3:
         head.pop()
 
-    # The body is the sections and the index.
+    # The body is the sections and the index. `fill` shortens both in place, and returns the lines of the sections.
     lines_in_full = fill(sections, index, budget - size_of_lines(head))
     body = [*sections.rendered(), *index.lines()]
     if size_of_lines([*head, *body]) > budget:  # Not even the counts of what was left out fit.
-        total = max(sum(section.total for section in sections.all), sum(inventory.counts.values()))
+        # The sections and the inventory count many of the same records, so their counts are not added.
+        count_in_sections = sum(section.total for section in sections.all)
+        total = max(count_in_sections, sum(inventory.counts.values()))
         body = [f"({total:,} records left out; use recall, pending and list)"]
         lines_in_full = []
         for section in sections.all:
@@ -157,6 +162,7 @@ def _heading(snapshot: Snapshot) -> list[str]:
             about.append(f"Purpose: {clip(purpose, _PURPOSE_WIDTH)}")
     if snapshot.is_dated:
         title += f", as of {snapshot.zone.iso(snapshot.as_of)}"
+    # `inert` escapes tags, so that stored text cannot close those in which the host wraps the brief.
     lines = [inert(title), f"Run it as: {invocation.command()} COMMAND", inert(" ".join(about))]
     return [line for line in lines if line]
 
@@ -166,7 +172,7 @@ def _name_and_key(snapshot: Snapshot, person: int) -> str:
 
 
 def _last_backup(memory: Memory) -> str:
-    """The line that dates the newest backup. It ignores any that are gone, or dated in the future."""
+    """The line that dates the newest backup. It ignores any that are gone, or dated a day or more ahead."""
     tomorrow = memory.now() + DAY
     backup_times = []
     for path, made_at in memory.state.all("backup").items():

@@ -1,6 +1,6 @@
 """The index that ends the brief: the name of every entry in force, so that the agent knows what it can look up.
 
-It has one line for each type. Names that share marks are grouped after them, and what found no room is counted:
+It has one line for each type. Names with the same marks follow those marks, and names that do not fit are counted:
 
     decision: use-postgres, round-half-even; [person:ana] no-cron-jobs; 40 more, most often on billing (list ...)
 """
@@ -29,13 +29,13 @@ _LEAST_USEFUL_TYPE = "milestone"  # Finished work bears least on new work, so th
 
 
 class Name:
-    """An entry as the index prints it. Entries with the same `marks` are listed together, after them."""
+    """An entry as the index prints it. Entries with the same `marks` are listed together."""
 
     def __init__(self, entry: Node, type: str, marks: list[str]) -> None:
         self.entry = entry
         self.type = type
         self.marks = one_line(", ".join(marks))
-        self.text = inert(_quoted_if_odd(short_name_of(entry, type)))
+        self.text = inert(_quoted_if_odd(short_name_of(entry, type)))  # `inert` escapes tags such as `</x>`.
         self.size = size(self.text) + len(_SEPARATOR)
 
 
@@ -99,7 +99,7 @@ class Index:
             self._drop_last(best_first, bytes_to_free=self.size - room)
 
     def _drop_last(self, best_first: list[Node], *, bytes_to_free: int) -> None:
-        """Remove entries from the end of the list, and from the index, until their names add up to so many bytes."""
+        """Remove entries from the end of the list, and from the index, until their names have freed enough bytes."""
         while best_first and bytes_to_free > 0:
             entry = best_first.pop()
             del self._listed[entry.id]
@@ -151,7 +151,8 @@ class Index:
     def _commonest_subjects(self, type: str) -> list[str]:
         """The words that occur most often in the names of a sample of the type's entries."""
         snapshot = self.inventory.snapshot
-        sample = sample_in_force(snapshot, snapshot.terms.find(type), one_in=self.totals[type] // _SAMPLE_SIZE + 1)
+        sampling_step = self.totals[type] // _SAMPLE_SIZE + 1  # For a small type this is 1, so all are read.
+        sample = sample_in_force(snapshot, snapshot.terms.find(type), one_in=sampling_step)
         counts: Counter[str] = Counter()
         for entry in filter(self.inventory.may_be_shown, sample):
             counts.update(word for word in telling_words(short_name_of(entry, type)) if not word.isdigit())

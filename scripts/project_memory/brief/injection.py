@@ -8,7 +8,7 @@ from project_memory.model.text import size
 
 
 class Injection:
-    """Collects lines to go under a heading. `earlier_ids` are the shown ids of the records that the context has."""
+    """Collects lines to go under a heading. `earlier_ids` stand for the records that the agent has already seen."""
 
     def __init__(self, heading: str, budget: int, earlier_ids: set[str]) -> None:
         self.room = budget - size(heading)  # The bytes that are left.
@@ -23,9 +23,10 @@ class Injection:
 
     def add(self, line: str, shown_id: str | None = None, *, spare_bytes: int = 0) -> bool:
         """Add a line if it fits and leaves `spare_bytes` free. Return whether it was added."""
-        if size(line) + spare_bytes >= self.room:
+        line_size = size(line) + len("\n")
+        if line_size + spare_bytes > self.room:
             return False
-        self.room -= size(line) + len("\n")
+        self.room -= line_size
         self.lines.append(line)
         if shown_id:
             self.added_ids.append(shown_id)

@@ -9,8 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.store.settings import State
 
-# Two areas of this copy's state. They hold checksums of paths, so that erasing an entry leaves no path of it behind.
-EXISTED = "paths.existed"  # Paths that existed when an entry named them. Git may never have seen them.
+# Two areas of this copy's state. They hold only checksums, so that an erased entry's paths cannot be read from them.
+EXISTED = "paths.existed"  # Paths that existed when an entry named them, whether or not Git tracked them.
 ACCEPTED = "paths.accepted"  # Pairs of an entry and a missing path, where `review` accepted the entry all the same.
 
 _LONGEST_TEXT = 2000  # Only this many characters of a text are searched for paths.

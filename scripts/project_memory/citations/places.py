@@ -15,16 +15,15 @@ if TYPE_CHECKING:
     from project_memory.citations.source_file import SourceFile
 
 _CACHE = "places"
-# How many answers the cache keeps. Those for unchanged lines are quick to work out again.
+# How many answers the cache keeps. It keeps fewer for unchanged lines, since those are quick to work out again.
 _MOST_UNCHANGED_KEPT = 1000  # About what a brief shows.
 _MOST_OTHERS_KEPT = 3000
-
-_NOT_SEARCHED = 0  # As `searched_to`: no file can be skipped.
 
 # A cached answer has the fields of a `Place`, and two more:
 # - `stamp` changes when the files that the answer depends on do. See `Places._stamp`.
 # - `searched_to` is a file time. No file that last changed before it has the lines, so a new search can skip those.
 _Answer = namedtuple("_Answer", ["path", "first", "last", "state", "is_whole_file", "stamp", "searched_to"])
+_NOT_SEARCHED = 0  # The `searched_to` that lets a new search skip no file.
 
 
 class Places:
@@ -56,8 +55,8 @@ class Places:
             if not is_current:
                 cached = cached._replace(searched_to=_NOT_SEARCHED)
             elif self._in_hook or cached.state in (UNCHANGED, MOVED):
-                # A command looks again for CHANGED or GONE lines, which may have turned up in another file.
                 return Place(cached.path, cached.first, cached.last, cached.state, cached.is_whole_file)
+            # Otherwise the lines were CHANGED or GONE. A command looks again, in case another file has them now.
         citation = parse(stored_citation)
         if citation is None:
             return None
@@ -70,9 +69,7 @@ class Places:
         return place
 
     def moved_to(self, path: str) -> dict[str, str]:
-        """Return {citation's checksum: cited path} for the cached citations whose lines moved here from
-        another file.
-        """
+        """Return {citation's checksum: cited path} for the cached citations whose lines have moved to `path`."""
         cited_paths = {}
         for key, fields in self._answers.items():
             answer = _Answer(*fields)
@@ -115,6 +112,7 @@ class Places:
             if place:
                 return place, _NOT_SEARCHED
 
+        # The likely files are those that the cited file was renamed to, and the one that had the lines last time.
         likely_paths = self._renames.later_paths(citation.path)
         if cached and cached.path != citation.path:
             likely_paths.append(cached.path)
@@ -139,12 +137,14 @@ class Places:
                 break
 
         search = self._tree_search()
-        # If the lines already had copies when they were cited, all files must be read to tell whether one is new.
+        # `copies_elsewhere` counts the other files that already had the same lines when they were cited. If there were
+        # any, no file can be skipped, since only the full count shows whether there is a new copy.
         changed_since = cached.searched_to if cached and not citation.copies_elsewhere else _NOT_SEARCHED
         checked_paths = [file.path for file in checked_files]
         copies = [copy for copy in search.copies(citation, changed_since) if copy.path not in checked_paths]
         has_new_copy = len(copies) > citation.copies_elsewhere
-        # The lines were deleted in favour of an old copy. A few lines could match by chance, so they do not count.
+        # An old copy also counts as the new place if the original is gone. That does not go for a very short citation,
+        # which could match by chance.
         only_a_copy_is_left = bool(copies) and not edited_place and citation.count > locating.FEW_LINES
         if has_new_copy or only_a_copy_is_left:
             return copies[0], _NOT_SEARCHED

@@ -19,7 +19,7 @@ def note_arrivals(call: Call, memory: Memory) -> None:
     stamp_at_last_sync = memory.state.get(sharing.TEAM, sharing.STAMP)
     if stamp_at_last_sync == folder.stamp():
         return
-    from project_memory.team.repository import Repository
+    from project_memory.team.repository import Repository  # Imported here because most reads never get this far.
 
     try:
         files_on_default_branch = Repository(folder).merged_names

@@ -13,7 +13,7 @@ def launch() -> None:
     is_read_only = os.path.isdir(_PACKAGE_FOLDER) and not os.access(_PACKAGE_FOLDER, os.W_OK)
     if is_read_only and not _is_precompiled():
         _keep_bytecode_in_user_cache()
-    from project_memory.cli.main import main
+    from project_memory.cli.main import main  # Imported only now that the place for its bytecode is chosen.
 
     main()
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 _DAY_BOUNDARIES = ("00:00:00", "23:59:59.999999")
 _PREDICATES_SHOWN = 20
-# How many characters of each are shown.
+# The most characters that are shown of each sort of text.
 _TEXT_LENGTH = 200
 _REASON_LENGTH = 160
 _LINKED_TEXT_LENGTH = 80
@@ -135,7 +135,7 @@ def record_lines(record: JsonObject) -> list[str]:
     lines.append(
         f"at {short_time(record['at'])}, by {speaker(record)}, evidence {record['evidence']}, id {record['id']}"
     )
-    for field, agent in record.get("by_agents", {}).items():  # What an agent added to someone else's record.
+    for field, agent in record.get("by_agents", {}).items():  # The fields that agents added to someone else's record.
         lines.append(f"{field} is by {shown_key(agent)}")
     if record.get("ended"):
         lines.append(_ending_line(record["status"], record["ended"]))
@@ -195,7 +195,7 @@ def _value_lines(record: JsonObject) -> list[str]:
             if marks:
                 line += f" ({', '.join(marks)})"
             lines.append(one_line(line))
-    for name, reading in record.get("readings", {}).items():
+    for name, reading in record.get("readings", {}).items():  # The latest observation of each predicate.
         lines.append(f"{name} read {value_text(reading['value'])} at {short_time(reading['at'])}")
     return lines
 
@@ -205,6 +205,7 @@ def _outgoing_links(record: JsonObject) -> list[str]:
     lines = []
     for link in record["links"]:
         attrs = " ".join(f"{name}={value_text(value)}" for name, value in link["attrs"].items())
+        # Show the target's name or, for a link that resolves an entry, that entry's text.
         target = link["name"] or clip(link.get("resolved_text") or "", _TEXT_LENGTH)
         line = f"{link['predicate']} -> {shown_key(link['to'])} {target} {attrs}"
         if link.get("quote"):
@@ -274,7 +275,7 @@ def _predicate_line(predicate: JsonObject) -> str:
         parts.append("(several)")
     if predicate["role"] == "observation":
         parts.append("(observed)")
-    if predicate["link"]:  # The predicate is an attribute of this link.
+    if predicate["link"]:  # Set to a link's name if the predicate is an attribute of that link.
         parts.append(f"(with --each {predicate['link']})")
     if predicate["allowed"]:
         parts.append(f"one of {', '.join(predicate['allowed'])}")

@@ -41,16 +41,18 @@ def give_brief(hook: HookRun) -> str:
     try:
         if not _is_first_to_answer(event, scratch, hook.memory):
             return ""  # The hook is wired twice, and the other one gives the brief.
+        # A resumed session remembers the records that it was shown, unless it has been compacted since.
         still_has_earlier_records = event.is_resumed and not context.has_lost_brief()
         context.add(brief.shown_ids, afresh=not still_has_earlier_records)
         note_shown(scratch, event.session, brief.handoff_ids)
-        scratch.sweep()
+        scratch.sweep()  # Remove old scratch files.
         if not for_subagent:
-            team.note_news_told(hook.memory)
+            team.note_news_told(hook.memory)  # The brief has named the team's new records, so the next one need not.
         if brief.tally and hook.is_writable and brief.tally.claim_renewal():
             from project_memory.hooks.background import detach
 
-            # Any run of `review` counts anew what waits, and leaves the count for the next brief.
+            # The count of what waits for review is out of date, and slow to renew. Any run of `review` renews it for
+            # the next brief, so start one in the background.
             detach(hook.location, ["review", "--limit", "1"])
         if hook.is_writable and not for_subagent:
             return _with_request_to_reflect(brief.text, hook.memory, scratch, event.session)
@@ -73,7 +75,7 @@ def _is_first_to_answer(event: events.Event, scratch: Scratch, memory: Memory) -
     """Whether no other hook has given the brief for this same start of the session."""
     if event.start_id:
         return scratch.claim(event.session, f"{event.kind} {event.start_id} {event.turn_id}")
-    # This host gives its starts no id. Two count as the same if no write and no prompt came between them.
+    # Some hosts give a start no id. Two starts then count as the same if no write and no prompt came between them.
     occasion = f"{event.start_cause} {event.subagent} {last_id(memory.db)}"
     return scratch.claim(event.session, occasion, since_prompt=True)
 

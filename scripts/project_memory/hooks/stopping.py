@@ -23,13 +23,14 @@ def note_stopped_work(hook: HookRun) -> None:
         if paths and hook.open().settings.flag("capture"):
             edits.note_edits(scratch, event.session, paths)
     edits.note_stop(scratch, event.session)
+    # Some hosts start no new session after a compaction. Note that the brief is lost, so that it is given again.
     if event.needs_brief_again and not event.subagent:
         AgentContext(scratch, event.session).note_brief_lost()
 
 
 def _files_edited(transcript: str) -> list[str]:
     """The files that a transcript shows were edited, leaving out the edits that failed."""
-    if not 0 < hosts.transcript_size(transcript) <= _LARGEST_TRANSCRIPT:
+    if not 0 < hosts.transcript_size(transcript) <= _LARGEST_TRANSCRIPT:  # A missing transcript has the size 0.
         return []
     paths_by_call: dict[str, list[str]] = {}
     for item in hosts.open_transcript(transcript):

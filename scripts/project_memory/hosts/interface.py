@@ -22,11 +22,11 @@ class Host(ABC):
     """
 
     name: str  # As in `setup --host NAME`, and the name of its package.
-    title: str  # As people write it.
+    title: str  # The name that people know, such as "Claude Code".
     agent: str  # The key to which its agent's records are credited.
 
     # The names of the host's environment variables. "" means that it has no such variable.
-    agent_variable: str  # Is set in the agent's shell.
+    agent_variable: str  # Is set in the agent's shell, and so shows that an agent is at work.
     session_variable = ""  # Holds the session's id in the agent's shell.
     project_variable = ""  # Holds the project's folder, for hooks and MCP servers.
     home_variable = ""  # Overrides the path of the host's user-level folder.
@@ -83,7 +83,8 @@ class Host(ABC):
     def denial(self, event: Event, reason: str) -> str:
         """What a hook prints to stop the call of a BEFORE_TOOL event, and to tell the model why.
 
-        It must work with exit code 0. To let a call pass a hook prints nothing, so the host's own permissions decide.
+        The denial must work although the hook exits with 0. There is no method that allows a call: the hook then prints
+        nothing, and the host's own permissions decide.
         """
 
     @abstractmethod

@@ -92,7 +92,8 @@ class Wiring(ABC):
     local_files: tuple[str, ...] = ()
     # The same, for the files that get such paths only with --mcp.
     local_mcp_files: tuple[str, ...] = ()
-    # Whether unshared hooks go in the user's own settings, and act only where `setup` has left a marker.
+    # Whether `setup` without --shared puts the hooks in the user's own settings. They then run in every project, but
+    # do nothing except where `setup` has left a marker.
     prefers_user_hooks = False
     # The host's name for the event at which a tool call can be denied.
     before_tool_event = EVENT_NAMES[BEFORE_TOOL]
@@ -153,7 +154,7 @@ class Wiring(ABC):
         return []
 
     def warnings(self, hook_file: Path) -> list[HostWarning]:
-        """Why the host may not run the hooks in this file, although they work."""
+        """Reasons why the host might skip the hooks in this file, even though their lines are correct."""
         return []
 
 

@@ -24,12 +24,12 @@ def capture(memory: Memory, caller: Caller, transcript: str | None) -> None:
     scratch = Scratch(memory.location)
 
     def scan(path: str) -> None:
-        if hosts.transcript_size(path):
+        if hosts.transcript_size(path):  # It is 0 if the transcript has been deleted.
             scanning.scan_all(memory, caller, hosts.with_subagents(path))
         agenda.note_read(scratch, path)
 
     def reflect() -> None:
-        with suppress(Busy):  # Another process is reflecting. What it leaves is taken up after the next turn.
+        with suppress(Busy):  # If another process is reflecting, try again after the next turn.
             reflector.reflect(memory, during=transcript)
 
     if not memory.settings.flag("capture"):

@@ -13,7 +13,7 @@ from project_memory.writing.failures import note_failure
 def back_up_if_due(location: Location, open_memory: Callable[[], Memory]) -> str | None:
     """Make the daily backup if it is due, and return its path, or else None.
 
-    Nobody sees this run, so a failure is also noted for the next brief.
+    Nobody sees the background process's errors, so a failure is also noted for the next brief.
     """
     try:
         return backups.back_up_daily(open_memory())

@@ -26,7 +26,7 @@ def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draf
         ids += entry_records_in(writer.snapshot, write)
     keys = []
     for id in ids:
-        snapshot = writer.snapshot
+        snapshot = writer.snapshot  # Read anew each time, so that it includes the voids added so far.
         record = snapshot.record(id)
         if record is None or not _needs_voiding(writer, id):
             continue
@@ -36,7 +36,10 @@ def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draf
 
 
 def _needs_voiding(writer: Writer, id: int) -> bool:
-    """Whether a record can still count. A replaced version can, since it comes back if the later one is voided."""
+    """Whether a record counts now, or could count again.
+
+    An amended version of an event could: it comes back if the amendment is voided.
+    """
     snapshot = writer.snapshot
     record = snapshot.record(id)
     if isinstance(record, Node):

@@ -13,10 +13,10 @@ LOGGED_AREAS = ("backup", "export")  # The areas of local state that list the co
 
 
 def within_reach(location: Location) -> list[str]:
-    """Return the files in the memory's own folders, apart from the memory itself and the files that must outlive an
-    erasure.
+    """Return the files in the memory's own folders that an erasure must deal with.
 
-    They are sorted, so that a journal comes after its database.
+    The memory itself is left out, and so are the files that must outlive an erasure. The paths are sorted, so that a
+    SQLite journal comes after its database.
     """
     paths: set[str] = set()
     for folder, _, names in os.walk(location.folder):

@@ -23,8 +23,9 @@ _LONGEST_SHOWN_UID = 40
 
 @dataclass(frozen=True)
 class Request:
-    """Which writes to redate: those from the uid `first` to the uid `through`, or with neither those that look
-    misdated.
+    """Which writes to redate.
+
+    `first` and `through` are the uids of the first and the last. Without them, the writes that look misdated are taken.
     """
 
     first: str | None = None
@@ -42,9 +43,7 @@ class Move:
 
 @dataclass(frozen=True)
 class DoubtfulTime:
-    """A time in a record that may have been worked out from the wrong clock, as "tomorrow" is. It is reported, not
-    moved.
-    """
+    """A time such as "tomorrow" that may have been worked out from the wrong clock. It is reported, and not moved."""
 
     key: str
     time: int
@@ -68,6 +67,7 @@ def plan(snapshot: Snapshot, request: Request) -> Plan:
     for index, run in enumerate(runs):
         if run[0].id not in chosen_ids:
             continue
+        # The run's new dates must be later than `after` and earlier than `before`.
         after = runs[index - 1][-1].date if index > 0 else times.BEGINNING
         before = runs[index + 1][0].date if index + 1 < len(runs) else times.now()
         has_room = before - after > len(run)  # Each write needs a microsecond of its own.
@@ -122,9 +122,9 @@ def _fitted(run: list[Write], after: int, before: int, to: Span | None) -> list[
     """
     if to:
         shift = to.first - run[0].date
-    elif run[-1].date >= before:
+    elif run[-1].date >= before:  # Move the run back, so that it ends just before `before`.
         shift = (before - 1) - run[-1].date
-    else:
+    else:  # If the run starts too early, move it forward to just after `after`.
         shift = max(0, (after + 1) - run[0].date)
     moves = []
     previous_date = after
@@ -146,10 +146,8 @@ def _no_room(zone: times.Zone, write: Write, after: int, before: int) -> Refused
 
 
 def _doubtful_times(snapshot: Snapshot, moves: list[Move]) -> list[DoubtfulTime]:
-    """Return the times that were given in the moved writes, and are nearer to the write's wrong date than to its new
-    one.
-    """
-    old_dates = {move.write.date for move in moves}
+    """Return the times given in the moved writes that are nearer to the write's wrong date than to its new one."""
+    old_dates = {move.write.date for move in moves}  # A time equal to one of these was taken from a write, not given.
     doubtful = []
     for move in moves:
         half_the_shift = abs(move.date - move.write.date) // 2

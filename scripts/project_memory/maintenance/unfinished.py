@@ -13,8 +13,9 @@ from project_memory.store.location import Location
 
 
 class Unfinished(NamedTuple):
-    write: str = ""  # The uid of the write that is to hold the tombstones. If the memory lacks it, nothing was erased.
-    holders: tuple[str, ...] = ()  # The paths of the user's own files that hold the content, and are to be deleted.
+    # The uid of the erasure's write. If the memory has no such write, the erasure stopped before it erased anything.
+    write: str = ""
+    holders: tuple[str, ...] = ()  # The paths of the user's own files that hold the erased text, and are to be deleted.
 
 
 def read(location: Location) -> Unfinished:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # A record's origin: who said so, and on what grounds. Every table of records ends with these columns.
 ORIGIN_COLUMNS = ("actor", "evidence", "why", "quote", "source")
+# The columns of the table `attributes`. An attribute is part of its `owner`, an event's version or a link.
 ATTRIBUTE_COLUMNS = ("predicate", "owner", "item", "place", "kind", "value", "spelling")
 # The columns that say where a write came from. Each may be NULL, and may be erased.
 WRITE_FIELDS = ("agent", "session", "branch")
@@ -76,7 +77,7 @@ class Node(Record):
         self.id, is_entity, self.type, self.key, _folded, text, self.at, amends, *origin = row
         self.is_entity = bool(is_entity)
         self.text: str = text or ""
-        self.root: int = amends or self.id
+        self.root: int = amends or self.id  # A later version has the first version's id in `amends`.
         self._set_origin(origin)
 
     @property
@@ -98,7 +99,7 @@ class Reading(Record):
 
 
 class Observation(Reading):
-    """A value that was measured at one time, and that no later one replaces."""
+    """A value that was measured at one time. Unlike a fact, it is not replaced by a later one."""
 
     TABLE = "observations"
     NOUN = "observation"
@@ -173,7 +174,7 @@ class Write:
     id: int
     last: int
     uid: str  # The random id that users see, which is the same in every copy of the memory.
-    # These two times are normally equal. They differ once a wrong clock has dated an earlier write in the future.
+    # These two times are normally equal. They differ if the write before has a later date, as after a wrong clock.
     recorded_at: int  # The time that orders the writes: always later than that of the write before.
     date: int  # When the write was really made.
     agent: str | None

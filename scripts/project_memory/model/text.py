@@ -26,9 +26,9 @@ _MARK_CATEGORIES = ("Mn", "Mc")  # Vowel signs and the like, which are part of a
 _PUNCTUATION_TO_SPACE = bytes(code if chr(code).isalnum() else ord(" ") for code in range(256))
 # Apostrophes, and the selector that makes a symbol an emoji. They are dropped, and do not split a word.
 _IGNORED_IN_WORDS = "'\u2019\ufe0f"
-_JOINERS = "\u200c\u200d"  # They are invisible, but part of Persian words and of emoji.
+_JOINERS = "\u200c\u200d"  # `one_line` keeps these invisible characters, since Persian words and emoji need them.
 
-_CLIP_READ_AHEAD = 4  # Text shrinks when it is put on one line, so `clip` reads this many times its limit.
+_CLIP_READ_AHEAD = 4  # Text may shrink when it is put on one line, so `clip` reads this many times its limit.
 _CLIP_LONGEST_WORD = 20  # `clip` goes back at most this many characters to cut between two words.
 _SAFE_IN_SHELL = "@%+=:,./-_"  # The punctuation that a shell word can hold without quotes.
 
@@ -111,7 +111,8 @@ def _printable_replacement(character: str) -> str:
 def clip(text: str, limit: int) -> str:
     """Put the text on one line, and cut it at `limit` characters. A cut text ends in a note like "… (+120 chars)"."""
     line = one_line(text[: limit * _CLIP_READ_AHEAD])
-    if len(line) <= limit and len(text) <= limit * _CLIP_READ_AHEAD:
+    was_read_whole = len(text) <= limit * _CLIP_READ_AHEAD
+    if was_read_whole and len(line) <= limit:
         return line
     start = line[:limit]
     if " " in start[-_CLIP_LONGEST_WORD:]:

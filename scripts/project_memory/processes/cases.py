@@ -1,7 +1,8 @@
 """Reads a case, which is one run of a process: its step, its events, and the state of its requests for exceptions.
 
 A case is an entity whose type is the process's name. Two of its facts hold its step and its process's version. Its
-moves, requests and rulings are events that have an `about` link to it.
+moves, requests and rulings are events that have an `about` link to it. A request asks for an exception: permission
+to make a move that the process would refuse. A ruling approves or denies a request.
 """
 
 from __future__ import annotations
@@ -47,7 +48,8 @@ class Case:
         self.versions = versions or Versions(snapshot, snapshot.terms[node.type])
         step = snapshot.fact_text(node.id, snapshot.terms.find(STEP))
         version = snapshot.fact_text(node.id, snapshot.terms.find(VERSION_PREDICATE))
-        if not (self.versions.all and step and version):
+        type_is_a_process = bool(self.versions.all)
+        if not (type_is_a_process and step and version):
             raise _not_a_case(snapshot, node, self.versions)
         self.step = step
         self.process = self.versions.numbered(int(version))
@@ -102,7 +104,7 @@ class Case:
         resolves = self.snapshot.terms[RESOLVES]
         rulings = [event for event in self.events if event.type == RULING and event.links_to(resolves, request)]
         verdicts = [str(ruling.attrs["outcome"]) for ruling in rulings]
-        if verdicts == ["denied"]:
+        if verdicts == ["denied"]:  # A denied request stays denied, even after the case has moved on.
             return "denied"
         last_move = self.last_move
         if last_move and last_move.node.id > request.node.id:  # Ids grow in the order in which records are stored.
@@ -134,7 +136,7 @@ class Case:
         return self._made_up_move(name)
 
     def _made_up_move(self, name: str) -> Move:
-        """Return a move to the step that `name` stands for. It is a step's name, or that of a move from elsewhere."""
+        """Return a move to the step called `name`. If a move from another step has that name, use its destination."""
         destination = name
         for move in self.process.moves:
             if fold(move.name) == fold(name.strip()):
@@ -160,7 +162,7 @@ class Case:
 def process_or_case(snapshot: Snapshot, ref: str) -> tuple[Versions, Case | None]:
     """Read a ref that names a process or a case. Return the process's versions, and the case if it names one."""
     versions = Versions(snapshot, ref)
-    if versions.all:
+    if versions.all:  # A process has this name.
         return versions, None
     if ":" not in ref and not refs.find(snapshot, ref):  # It is no key, so it may be a misspelt process.
         similar_names = nearest(ref, process_names(snapshot))
@@ -196,7 +198,7 @@ def cases_of(snapshot: Snapshot, versions: Versions, *, only_open: bool = False)
 
 
 def _not_a_case(snapshot: Snapshot, node: Node, versions: Versions) -> Refused:
-    """Return the error for a node that is not a case. If its type is a process's, it has not been started yet."""
+    """Return the error for a node that is not a case. If its type is a process, the case has not started yet."""
     if versions.all:
         return Refused(
             f"{node.key} had not been started by {snapshot.zone.short(snapshot.as_of)}",

@@ -1,4 +1,9 @@
-"""Starts and advances cases, and handles the exceptions that are asked for on the way."""
+"""Starts and advances cases, and handles the exceptions that are asked for on the way.
+
+A case is one run of a process. An exception permits a move that the process would refuse, and its "judges"
+are those who may approve it. A move's `sources` are the steps that it starts from, and its `captures` are the facts
+that must be given with it. A `Journal` writes one case's records.
+"""
 
 from __future__ import annotations
 
@@ -100,7 +105,7 @@ def usable_exception(snapshot: Snapshot, case: Case, move: Move, actor: Node) ->
 
     An exception may be used by whoever asked for it, by its judges, and by those who may make the move anyway.
     """
-    # A move without `sources` is not one of the process's, so its lack of roles does not open it to anyone.
+    # A move with no roles is open to anyone. That does not go for one that `find_move` made up, which has no `sources`.
     is_open_to_anyone = bool(move.sources) and not move.roles
     for approved_request in case.requests_with_outcome("approved", move):
         entitled_parties = [snapshot.key(approved_request.node.actor), *case.process.judges(move), *move.roles]
@@ -121,7 +126,8 @@ def _store_facts_and_check(
     The facts are stored first because the move's requirements may refer to them, and raising undoes the whole write.
     `refusal` starts the error's message, and `how_to_ask` is the hint on requesting an exception.
     """
-    # Check the actor before storing the facts, or anyone could make a move for `{assignee}` by setting that fact.
+    # A role such as `{assignee}` means whoever that fact names. So check the actor before storing the facts, or anyone
+    # could take the role by setting the fact.
     is_allowed = may_act(journal.snapshot, journal.case, journal.actor, move.roles)
     journal.store_facts(process, move, facts)
     unmet_conditions = journal.unmet_requirements(move)

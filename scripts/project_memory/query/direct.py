@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-_RECURSIVE = 33  # SQLITE_RECURSIVE, which not every Python names.
+_RECURSIVE = 33  # SQLITE_RECURSIVE, which some versions of `sqlite3` do not define.
 _READING_ACTIONS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, _RECURSIVE)
 _UNSAFE_FUNCTIONS = ("load_extension", "fts3_tokenizer")  # Either can make SQLite run foreign code.
 _TABLE_FUNCTIONS = ("json_each", "json_tree", "jsonb_each", "jsonb_tree")
@@ -53,15 +53,15 @@ def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -
             ) from None
         if is_busy(error) or is_damaged(error):
             raise
-        raise Invalid(
-            f"SQL error: {str(error) or 'it needs too much memory'}", f"the views are {', '.join(views)}"
-        ) from None
+        cause = str(error) or "it needs too much memory"  # A MemoryError has no text.
+        raise Invalid(f"SQL error: {cause}", f"the views are {', '.join(views)}") from None
 
 
 def _connect_table_functions(db: sqlite3.Connection) -> None:
     """Use each table-valued function once, before the authoriser is set.
 
-    On first use, some versions of SQLite declare such a function by what the authoriser would refuse as a write.
+    Some versions of SQLite declare a table for such a function on its first use. The authoriser would take that for a
+    write, and refuse the query.
     """
     for name in _TABLE_FUNCTIONS:
         with suppress(sqlite3.OperationalError):  # This SQLite does not have it.

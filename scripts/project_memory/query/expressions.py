@@ -33,7 +33,7 @@ class Compiler:
         self.steps = Steps(snapshot, bindings)
         self.paths = Paths(self.steps, scope, self._state)
         self.comparer = Comparer(snapshot, bindings, is_lenient=scope.is_lenient)
-        # The expressions that need one value in each row, but might have several. `Rows.check_single_values` checks.
+        # The expressions that need one value in each row but might have several, for `Rows.check_single_values`.
         self.must_be_single: list[Reach] = []
 
     def compile(self, expression: Expression) -> Reach:
@@ -71,7 +71,7 @@ class Compiler:
 
     def _literal(self, literal: Literal) -> Route:
         bind = self.bindings.bind
-        if literal.exact:  # In an expression, an exact literal is text. Any other is a number.
+        if literal.exact:  # It was quoted or came from a parameter, so it is text. Any other literal is a number.
             route = Route(bind(literal.value), values.TEXT)
             route.choices = [literal.value]
             return route
@@ -89,6 +89,7 @@ class Compiler:
         routes = list(preferred.routes)
         for route in fallback.routes:
             guarded = route.copy()
+            # The test goes first because `Route.is_empty` reads the last condition. `coalesce` turns NULL into false.
             guarded.conditions.insert(0, f"NOT coalesce({preferred.exists_sql()}, 0)")
             routes.append(guarded)
         return routes
@@ -127,6 +128,7 @@ class Compiler:
             route.digits = _DIGITS_OF_A_COUNT
             return route
         if call.function in ("min", "max"):
+            # Refs sort by their keys, so the least or greatest is text. Mixed kinds are taken as text too.
             kind = values.TEXT if argument.kind in (values.REF, ANY_KIND) else argument.kind
             route = Route(f"(SELECT {call.function}(v) FROM {argument.table_sql(argument.for_sorting)})", kind)
             route.digits = argument.digits
@@ -140,7 +142,10 @@ class Compiler:
         return _exact_decimal(f"(SELECT mean(exact_sum(v), count(v)) FROM {numbers.table_sql(numbers.for_printing)})")
 
     def _state(self, start: Route, state: JsonObject, at: str | None) -> Route:
-        """Compile a derived state of the node at `start`. Its value is the label of the first case that holds."""
+        """Compile a derived state of the node at `start`. Its value is the label of the first case that holds.
+
+        `at` is SQL for the moment at which facts are read, or None for the snapshot's own moment.
+        """
         name, enclosing = state["name"], self.scope.enclosing_states
         if name in enclosing or len(enclosing) >= _MOST_NESTED_STATES:
             raise Invalid(f"the state {name} depends on itself, or on too many others", "define it again")
@@ -160,7 +165,10 @@ class Compiler:
         return route
 
     def _scope_of_state(self, start: Route, name: str, at: str | None) -> Scope:
-        """Return a scope whose paths start at the state's node. It is lenient, since a state may precede its data."""
+        """Return a scope whose paths start at the state's node.
+
+        The scope is lenient: an unknown name is no error, since a state may be defined before any record uses the name.
+        """
         row = Route(start.value, values.REF)
         row.node = start.node
         row.types = start.types

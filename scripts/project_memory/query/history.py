@@ -13,8 +13,10 @@ from project_memory.store.snapshot import Snapshot
 
 _LONGEST_LINEAGE = 1000  # The most records that `_lineage` follows.
 
-# SQL conditions on a fact `r`. An internal fact is one such as an entity's name.
-# Here and below, a unary + keeps SQLite from using an index on that column.
+# In this module's SQL, `r` is the table that `snapshot.select` reads, a unary + keeps SQLite from using an index on
+# that column, and CROSS JOIN makes it join the tables in the order written.
+
+# Conditions on a fact. An internal fact holds one of a node's own details, such as its name.
 _IS_INTERNAL_FACT = f"+r.predicate <= {LAST_INTERNAL_PREDICATE}"
 _IS_ORDINARY_FACT = f"+r.predicate > {LAST_INTERNAL_PREDICATE}"
 
@@ -54,6 +56,7 @@ def _related_records(snapshot: Snapshot, node: Node) -> list[Record]:
     versions = snapshot.select(Node, f"(r.id IN ({lineage_ids}) OR r.amends IN ({lineage_ids})) AND {is_recorded}")
     internal_facts = snapshot.select(Fact, f"r.subject = ? AND {_IS_INTERNAL_FACT} AND {is_recorded}", node.root)
 
+    # A link that was written together with the event is part of it, and no change of its own.
     end_of_first_write = snapshot.write_of(node.root).last
     later_links = snapshot.select(Link, f"r.event = ? AND r.id > {end_of_first_write} AND {is_recorded}", node.root)
 
@@ -103,15 +106,18 @@ def _corrections_of(snapshot: Snapshot, node: Node, ids: list[int]) -> list[Corr
 
 def _lineage(snapshot: Snapshot, node: Node) -> set[int]:
     """Return the ids of the node and of all the nodes joined to it by chains of `supersedes` and `resolves`."""
-    is_ending = f"r.predicate IN ({SUPERSEDES}, {RESOLVES}) AND {snapshot.recorded('r.id')}"
+    predicates = f"({SUPERSEDES}, {RESOLVES})"
+    is_recorded = snapshot.recorded("r.id")
+    leads_from_node = f"r.event = ? AND +r.predicate IN {predicates} AND {is_recorded}"
+    leads_to_node = f"r.target = ? AND r.predicate IN {predicates} AND {is_recorded}"
     found: set[int] = set()
     unvisited = [node.root]
     while unvisited and len(found) < _LONGEST_LINEAGE:
         root = unvisited.pop()
         if root not in found:
             found.add(root)
-            unvisited += [link.target for link in snapshot.select(Link, f"r.event = ? AND +{is_ending}", root)]
-            unvisited += [link.event for link in snapshot.select(Link, f"r.target = ? AND {is_ending}", root)]
+            unvisited += [link.target for link in snapshot.select(Link, leads_from_node, root)]
+            unvisited += [link.event for link in snapshot.select(Link, leads_to_node, root)]
     return found
 
 
@@ -120,7 +126,7 @@ def _is_first_description(record: Record, among: list[Record]) -> bool:
 
     The entity's own line shows its first name. Its first text gets a line only if `among` has another text as well.
     """
-    if not isinstance(record, Fact) or record.at != BEGINNING:
+    if not isinstance(record, Fact) or record.at != BEGINNING:  # A first name or text holds from BEGINNING.
         return False
     if record.predicate == ENTITY_TEXT:
         texts = [other for other in among if isinstance(other, Fact) and other.predicate == ENTITY_TEXT]
@@ -129,7 +135,7 @@ def _is_first_description(record: Record, among: list[Record]) -> bool:
 
 
 def _time(snapshot: Snapshot, record: Record) -> int:
-    """When a record took effect. A link, an amendment or the correction of a mistake did so when it was recorded."""
+    """When a record took effect. For a link, an amendment or an undated correction, that is the date of its write."""
     if isinstance(record, Reading) or (isinstance(record, Node) and record.id == record.root):
         return record.at
     if isinstance(record, Correction) and record.at is not None:

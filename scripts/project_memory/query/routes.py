@@ -15,7 +15,7 @@ from project_memory.store.shapes import Shape
 # Stands in for a kind of value, such as `values.TEXT`, where a reach's routes differ in kind or a predicate is unused.
 ANY_KIND = -1
 
-# SQLite 3.33 reads TRUE and FALSE as names if a column has them, so conditions use numbers.
+# SQLite 3.33 takes TRUE or FALSE for a column if one has that name, so conditions use numbers.
 SQL_TRUE = "1"
 SQL_FALSE = "0"
 
@@ -47,9 +47,9 @@ class Route:
         # How many values one row has.
         self.has_several = False  # A row may have more than one value.
         self.is_list = False  # A row's values are shown as a list even if there is only one.
-        self.is_backward = False  # A step went backwards, so the joins may meet the same value twice.
+        self.is_backward = False  # A step followed a link in reverse, so the joins may meet the same value twice.
 
-        # If the value is a ref.
+        # These apply only if the value is a ref.
         self.types: Sequence[int] = ()  # The types of the nodes that it may point at.
         self.node: str | None = None  # The table alias of the node that it points at, if that is joined already.
         self.link: CrossedLink | None = None
@@ -103,6 +103,7 @@ class Route:
         where = " AND ".join([*self.conditions, *more_conditions]) or SQL_TRUE
         if not self.tables:
             return f"SELECT {columns} WHERE {where}"
+        # CROSS JOIN makes SQLite join the tables in the order written.
         return f"SELECT {columns} FROM {' CROSS JOIN '.join(self.tables)} WHERE {where}"
 
     def scalar(self, column: str) -> str:
@@ -173,8 +174,8 @@ class Reach:
     def for_printing(self, route: Route) -> str:
         """Return SQL for a route's value as it is printed.
 
-        If the routes differ in kind, the digit of this route's kind is put before the value. `Rows.table` reads that
-        digit and takes it off.
+        A kind is a number of one digit. If the routes differ in kind, that digit is put before the value, so that
+        `Rows.table` knows how to read the rest.
         """
         if self.kind == ANY_KIND:
             return f"'{route.kind}' || {route.shown}"

@@ -102,7 +102,8 @@ def _refuse_undeclared(fields: JsonObject, parameters: JsonObject) -> None:
     _, *after_braces = all_text.split("{")
     for piece in after_braces:
         name, _, _ = piece.partition("}")
-        if name.replace("-", "_").isidentifier() and name not in parameters:
+        could_be_a_parameter = name.replace("-", "_").isidentifier()  # A parameter's name may have hyphens.
+        if could_be_a_parameter and name not in parameters:
             raise Invalid(f"the recipe uses {{{name}}}, which is not a parameter", f"add --param {name}:TYPE")
 
 
@@ -111,8 +112,10 @@ def _try_recipe(snapshot: Snapshot, fields: JsonObject, parameters: JsonObject) 
     samples = {name: spec["default"] or _SAMPLES[spec["type"]] for name, spec in parameters.items()}
     trial = Question(fields, samples)
     trial.conditions([*trial.where, *trial.having])  # Refuses bad syntax.
-    # A sample value could be refused where a real one would not, so the flags that may hold one are left out.
-    if not all(spec["default"] for spec in parameters.values()):
+    # A made-up sample could be refused where a real value would not. If any is used, drop the `--where` flags that
+    # hold a `{parameter}`. `--having`, `--since` and `--until` are never tried.
+    uses_a_sample = not all(spec["default"] for spec in parameters.values())
+    if uses_a_sample:
         trial.where = [text for text in trial.where if "{" not in text]
     trial.having = []
     trial.since = trial.until = None

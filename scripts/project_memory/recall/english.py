@@ -25,7 +25,7 @@ EVERYDAY_WORDS = frozenset(
     difference explain example simple user users app project current""".split()  # noqa: SIM905
 )
 
-# Common in any English. They may be a request's subject, but two texts often share one by chance.
+# Words that are common in any English. They may be a request's subject, but two texts often share one by chance.
 COMMON_WORDS = frozenset(
     """able actually allow almost already also another anyone anything around ask away become begin best better bit
     bottom bring came case clear complete consider couple course day different early easy either end enough even exist
@@ -45,6 +45,7 @@ VAGUE_STEMS = (
     "take", "go",
 )  # fmt: skip
 
+# Each pair is an irregular form and its base form.
 _IRREGULAR = """
 ate:eat eaten:eat became:become began:begin begun:begin bent:bend bitten:bite blew:blow blown:blow broke:break
 broken:break bred:breed brought:bring built:build burnt:burn bought:buy caught:catch chose:choose chosen:choose
@@ -90,7 +91,8 @@ _LETTERS_TO_SOUNDS = bytes.maketrans(_VOWELS + _CONSONANTS, b"v" * len(_VOWELS) 
 def stem(word: str) -> str:
     """Return the stem of a lower-case word, by Porter's algorithm: "connections" gives "connect"."""
     word = _BASE_FORMS.get(word, word)
-    if len(word) == len("429s") and word.endswith("s") and word[:-1].isdigit():  # A plural status code, as in "429s".
+    is_plural_status_code = len(word) == 4 and word.endswith("s") and word[:-1].isdigit()  # As in "429s".
+    if is_plural_status_code:
         return word[:-1]
     if not (_SHORTEST_WORD <= len(word) <= _LONGEST_WORD and word.isascii() and word.isalpha()):
         return word
@@ -103,7 +105,7 @@ def stem(word: str) -> str:
     if word.endswith(_STEP_4):
         word = _without_step_4_suffix(word)
     word = _without_silent_e(word)
-    if word.endswith("ll") and _measure(word) > 1:
+    if word.endswith("ll") and _measure(word) > 1:  # "Controll" gives "control", but "roll" stays.
         return word[:-1]
     return word
 
@@ -121,12 +123,12 @@ def _has_vowel(word: str) -> bool:
 
 
 def _measure(word: str) -> int:
-    """Porter's measure, which is roughly the number of syllables."""
+    """Return Porter's measure: how often a consonant follows a vowel. That is roughly the number of syllables."""
     return _sounds(word).count(b"vc")
 
 
 def _ends_short(word: str) -> bool:
-    """Whether the word ends in a short syllable, as "hop" does: consonant, vowel, consonant."""
+    """Whether the word ends in a short syllable, as "hop" does: consonant, vowel, consonant (not w, x or y)."""
     return _sounds(word).endswith(b"cvc") and not word.endswith(("w", "x", "y"))
 
 
@@ -137,7 +139,7 @@ def _without_plural(word: str) -> str:
 
 
 def _without_ed_or_ing(word: str) -> str:
-    if word.endswith("eed"):
+    if word.endswith("eed"):  # "Agreed" gives "agree", but "feed" stays.
         return word.removesuffix("d") if _measure(word.removesuffix("eed")) else word
     base = word.removesuffix("ed") if word.endswith("ed") else word.removesuffix("ing")
     if base == word or not _has_vowel(base):

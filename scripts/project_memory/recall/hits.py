@@ -33,7 +33,8 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
     hits: dict[int, Hit] = {}
     successors = _Successors(snapshot)
     for candidate in sorted(candidates, key=_best_then_newest):
-        # Hits that have ended lose score, and a later candidate may overtake them. Stop only when it cannot.
+        # A hit that has ended loses score below, so having `limit` hits is not enough. Stop only when that many score
+        # at least as high as this candidate, which is the best one left.
         hits_as_good = [hit for hit in hits.values() if hit.score >= candidate.score]
         if len(hits_as_good) >= limit:
             break
@@ -82,7 +83,8 @@ class _Successors:
 def _answers_in_force(snapshot: Snapshot, question: Node) -> list[Node]:
     """Return the entries that resolve a question, or their successors.
 
-    Answers that were resolved themselves are left out. Two may resolve each other, and the recursion would never end.
+    An answer that is itself resolved is left out. Otherwise two entries that resolve each other would make this
+    function and `current_hits` call each other forever.
     """
     answers = snapshot.events_linking(question.root, RESOLVES, _MOST_ANSWERS)
     unresolved = [Candidate(answer) for answer in answers if snapshot.status_of(answer) != "resolved"]

@@ -50,7 +50,7 @@ class Ranking:
         self.postings = postings
         self.snapshot = postings.snapshot
         self.terms = terms
-        self.routine = index.low_tier_types(self.snapshot)
+        self.routine = index.low_tier_types(self.snapshot)  # The types of messages and of high-volume events.
         self._scored: dict[int, Candidate] = {}
 
     def load_all(self, ids: Collection[int]) -> list[Candidate]:
@@ -72,8 +72,8 @@ class Ranking:
 
     def _score(self, node: Node) -> Candidate:
         candidate = Candidate(node)
-        # The index also covers the quote, attributes, facts and links, which are not read here. A term's strength
-        # there is its fit, or more than 1 if the term is in an entity's name.
+        # `strengths` says how well the index matched each term, perhaps in a quote, attribute or link that is not read
+        # here. A strength is a fit from 0 to 1, but a term in an entity's name gets more than 1.
         strengths = dict(self.postings.matches.by_node.get(node.id, {}))
         fact_texts = self._add_matching_facts(candidate, strengths)
         texts = [node.text, node.why or "", *fact_texts]
@@ -85,7 +85,7 @@ class Ranking:
         mean_length = self.postings.lexicon.mean_length(tier)
         length_penalty = _K1 * (1 - _B + _B * len(text_tokens) / mean_length)
         for term in self.terms:
-            # Of the term's forms in the text, the one that fits best counts.
+            # A term's `forms` are the tokens that match it, each with its fit. The best one in the text counts.
             forms_in_text = [(fit, occurrences[token]) for token, fit in term.forms.items() if token in occurrences]
             fit_in_text, frequency_in_text = max(forms_in_text, default=(0.0, 0))
             strength = strengths.get(term, 0.0)

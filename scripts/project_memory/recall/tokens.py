@@ -16,7 +16,7 @@ VERSION = 1  # Raise it with any change to the tokens of some text: indexes are 
 
 _LONGEST_TOKEN = 60  # Characters of a token.
 _MOST_JOINED_WORDS = 6  # A chunk of more words than this is not taken for an identifier.
-_MOST_CACHED = 50_000
+_MOST_CACHED = 50_000  # Chunks in `_cached_stems`.
 _SYMBOLS = (("++", "plusplus"), ("#", "sharp"))  # As in C++ and F#.
 # A translation table that keeps ASCII letters and digits, and makes a space of everything else.
 _PUNCTUATION_TO_SPACES = bytes(code if code < 128 and chr(code).isalnum() else ord(" ") for code in range(256))
@@ -87,7 +87,8 @@ def split(chunk: str) -> tuple[list[str], list[str]]:
 
 def _has_mixed_case(word: str) -> bool:
     """Whether a word may be camelCase. A capital at the start alone, as in `Header`, does not count."""
-    return not (len(word) == 1 or word[1:].islower() or word.isupper() or word.isdigit())
+    is_plain = len(word) == 1 or word[1:].islower() or word.isupper() or word.isdigit()
+    return not is_plain
 
 
 def _folded(word: str) -> str:
@@ -147,8 +148,9 @@ def _camel_case_parts(word: str) -> list[str]:
     start = 0
     for place in range(1, len(word)):
         rest = word[place + 1 :]
-        follows_lower_case = word[place - 1].islower()  # As the first H of parseHTTPHeader does.
-        precedes_lower_case = rest[:1].islower() and rest != "s"  # As its second H does. A plural s does not count.
+        # In parseHTTPHeader, the H of HTTP follows lower case, and the H of Header precedes it.
+        follows_lower_case = word[place - 1].islower()
+        precedes_lower_case = rest[:1].islower() and rest != "s"  # The plural s of URLs does not count.
         if word[place].isupper() and (follows_lower_case or precedes_lower_case):
             parts.append(word[start:place])
             start = place

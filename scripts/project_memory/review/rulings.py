@@ -37,7 +37,7 @@ class Ruling:
 
 
 def confirm(ruling: Ruling) -> None:
-    """Vouch for the record. A lesson's run of losses ends too."""
+    """Vouch for the record. If it is a lesson, also forget how many times in a row its advice has failed."""
     _add_correction(ruling, "confirm", outcome="accepted")
     record = ruling.writer.snapshot.record(ruling.item.id)
     if isinstance(record, Node):
@@ -46,7 +46,7 @@ def confirm(ruling: Ruling) -> None:
 
 def keep(ruling: Ruling) -> None:
     """Leave the record as it is, and list it no more for this reason."""
-    ruling.writer.memory.state.put(KEPT, _kept_state_name(ruling.item), 1)
+    ruling.writer.memory.state.put(KEPT, _kept_state_name(ruling.item), value=1)  # Only the name is ever read.
 
 
 def cite_anew(ruling: Ruling) -> None:
@@ -55,7 +55,7 @@ def cite_anew(ruling: Ruling) -> None:
     checker = ruling.survey.checker
     report = checker.report(entry)
     for path in report.gone_paths:
-        ruling.writer.memory.state.put(named.ACCEPTED, named.acceptance_name(entry.root, path), 1)
+        ruling.writer.memory.state.put(named.ACCEPTED, named.acceptance_name(entry.root, path), value=1)
     if not report.has_stale_citation:
         return
     citations = []
@@ -102,7 +102,7 @@ def withdraw(ruling: Ruling) -> None:
 
 
 def release_held(ruling: Ruling) -> None:
-    """Put a skill or lesson that was held for review to use."""
+    """Release a skill or lesson that was held for review, so that agents can use it."""
     if _is_skill(ruling.item):
         curator = _curator(ruling)
         curator.restore(curator.named(ruling.item.key))
@@ -120,7 +120,8 @@ def discard_held(ruling: Ruling) -> None:
 
 
 def _curator(ruling: Ruling) -> Curator:
-    from project_memory.learning.skills.curation import Curator  # It loads the writer, and the brief loads this module.
+    # Imported here because it is slow to load, and the brief uses this module.
+    from project_memory.learning.skills.curation import Curator
 
     return Curator(ruling.writer, ruling.attribution)
 
@@ -134,7 +135,10 @@ def _kept_state_name(item: ReviewItem) -> str:
 
 
 def _add_correction(ruling: Ruling, act: str, outcome: str, ref: str | None = None) -> None:
-    """Write a correction, such as "void", of `ref` or else of the item. `outcome` is a word for the default reason."""
+    """Write a correction, such as "void", of `ref` or else of the item.
+
+    If the person gave no reason, one is made from `outcome`, as in "rejected in review (stale)".
+    """
     why = ruling.attribution.why or f"{outcome} in review ({ruling.item.reason})"
     ruling.writer.add(
         Draft(act, ref=ref or ruling.item.key, by=ruling.attribution.by, quote=ruling.attribution.quote, why=why)

@@ -52,6 +52,7 @@ def _check_host(host: Host, location: Location) -> Iterator[Check]:
         yield Check("guards", "warn", detail, f"setup --host {host.name}")
     if switched_off := wiring.switched_off(root):
         yield Check(switched_off.name, "warn", switched_off.detail, switched_off.fix)
+    # If the hook for prompts is wired in several places, the hooks run more than once.
     places = _places_of_the_prompt_hook(lines_by_file)
     if has_plugin:
         places.append("its plugin")
@@ -115,7 +116,8 @@ def _problem_with_line(line: str, shell: Shell, host: Host, root: str) -> str | 
     command = without_ending(line)
     if _runs_other_programs(command):
         return None  # Someone has added commands of their own, which `doctor` must not run.
-    for text in dict.fromkeys([command, line]):
+    texts_to_run = [line] if command == line else [command, line]
+    for text in texts_to_run:
         if cause := _run_hook_line(text, shell, host, root):
             return f"{text} failed in {shell.title}: {cause}"
     return None
@@ -147,7 +149,8 @@ def _run_hook_line(line: str, shell: Shell, host: Host, root: str) -> str | None
     except OSError as error:
         return f"the shell did not start ({error.strerror})"
     errors = process.stderr.decode("utf-8", "replace").strip()
-    if process.returncode == 0 and "project-memory:" not in errors:  # A hook with a wrong flag says so, but exits 0.
+    # A hook that is given a wrong flag still exits with 0, but prints an error that starts with "project-memory:".
+    if process.returncode == 0 and "project-memory:" not in errors:
         return None
     return errors.splitlines()[-1] if errors else f"exit {process.returncode}"
 

@@ -36,7 +36,8 @@ def edits_to_add(root: Path, chosen_hosts: Sequence[Host]) -> list[Edit]:
     edits = [_paragraph_edit(path) for path in sorted(targets)]
     for importing_file in sorted(host_files - targets):
         if _BEGIN in text_of_file(importing_file):
-            # This file now gets the paragraph through its import, so even adding must take its own copy out.
+            # This file has the paragraph, but now gets it through its import too. So its edit removes the paragraph,
+            # whether `setup` is adding or removing.
             strip = _paragraph_edit(importing_file).strip
             edits.append(Edit(importing_file, strip=strip, add=strip))
     return edits

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from project_memory.store.settings import State
 
 # The areas of local state whose names contain a record's id. A name is one or more words, separated by spaces, and the
-# number here is the index of the word that is the id.
+# number here is the index of the word that is the id. In "review.accepted", for example, a name is like "stale 42".
 AREAS = {
     "lesson.wins": 0,
     "lesson.losses": 0,

@@ -66,7 +66,7 @@ class Snapshot(RecordReader):
         Without `predicate`, those of every predicate except the internal ones, such as the subject's name.
         """
         many_valued_predicates = id_list(self.shapes.many_predicates(subject.type))
-        # The + keeps SQLite from using the index on predicates, since the one on subjects is faster.
+        # `select` calls its table `r`. The + keeps SQLite off the index on predicates: the one on subjects is faster.
         if predicate is None:
             has_predicate = f"+r.predicate > {LAST_INTERNAL_PREDICATE}"
         else:
@@ -93,7 +93,7 @@ class Snapshot(RecordReader):
         """Return the attributes of an event's version or of a link, by name, in the form that JSON output has."""
         if isinstance(owner, Node):
             type = owner.type
-            via = NO_LINK
+            via = NO_LINK  # `via` is the predicate of the link that has the attributes, if a link has them.
         else:
             type = self.node(owner.event).type
             via = owner.predicate
@@ -159,6 +159,7 @@ class Snapshot(RecordReader):
         """
         state = State(self.db)
         if key := state.get("setting", "me"):
+            # The setting is today's, so look its key up today, even in a snapshot of the past.
             person = self.at(self.now, last_known_id=EVERYTHING).node_with_key(key)
             return person.id if person else None
         return None if state.get(TEAM, UNATTENDED) else self.owner()
@@ -173,6 +174,7 @@ class Snapshot(RecordReader):
     def count(self, type: int, *, is_entity: bool) -> int:
         """Return how many nodes of a type `list` would show."""
         count_sql = f"SELECT count(*) FROM nodes n WHERE n.type = ? AND {self.is_counted('n', is_entity=is_entity)}"
+        # The shortcut below works only for events, and only if the snapshot sees every record.
         if is_entity or self.last_known_id != EVERYTHING:
             return int(self.scalar(count_sql, type))
         # The table `tallies` has the number of live events in each period of about six days, so only the period that

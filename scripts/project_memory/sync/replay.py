@@ -1,4 +1,8 @@
-"""Reads an export into an empty place or into an older copy of the same memory."""
+"""Reads an export into an empty memory, or into an older copy of the same memory.
+
+An export has a header line, then for each write one line of its own and one for each record, and last a closing count.
+A record's permanent id is `UID.PLACE`: the uid of its write, and its position in that write, counted from 1.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ class Diverged(Exception):
 
 
 def is_export(file: TextFile) -> bool:
-    """Whether the file's first line is an export's header. It is not if it is a record that merely names the format."""
+    """Whether the file's first line is an export's header, and not a record that happens to name the format."""
     first_line = next((line for line in file.for_another_pass().lines() if line.strip()), "")
     names_the_format = f'"{fields.FORMAT}"' in first_line[:_LONGEST_HEADER]
     return first_line.lstrip().startswith("{") and names_the_format and '"record"' not in first_line
@@ -87,16 +91,18 @@ class Replay:
         self.repeated = 0
         self._writes_read = 0
         self._last_recorded_at = times.BEGINNING  # Of the last write read.
-        # The export's date for each stored write, by id, that is dated ahead here and was mended in the other copy.
+        # A wrong clock may have dated a stored write in the future. If the other copy has since mended that with
+        # `redate`, this holds the export's date, by the write's id.
         self._mended_dates: dict[int, int] = {}
         self._stored_writes = writes_through(copier.db, last_id(copier.db))
-        # For each write, its own id and then those of its records.
+        # For each write, by its uid, a range of ids: the write's own, and then those of its records.
         self._ids_by_uid = {write.uid: range(write.id, write.last + 1) for write in self._stored_writes}
+        text_cleaners = dict.fromkeys(("text", "why", "quote", "source", "spelling"), copier.clean)
         self._rows = RowWriter(
             copier.appender,
             local_id=self._local_id,
             term=copier.term,
-            cleaners={**dict.fromkeys(("text", "why", "quote", "source", "spelling"), copier.clean), "key": copier.key},
+            cleaners={**text_cleaners, "key": copier.key},
             text_value=copier.text_value,
         )
 
@@ -113,6 +119,7 @@ class Replay:
     def _read(self, lines: _Lines) -> None:
         """Read the whole export. Raise `Diverged` unless the stored writes are its first ones, in the same order."""
         header = lines.next()
+        # MERGED_VERSION is the newest version of the format. An export has it if merges have left notes in its copy.
         if header["version"] > fields.MERGED_VERSION:
             raise Refused(f"the export has version {header['version']}, from a newer release", "update project-memory")
         if self._stored_writes:
@@ -125,7 +132,7 @@ class Replay:
                 break
             self._check_order(line)
             if self._writes_read >= len(self._stored_writes):
-                self._apply_mended_dates()
+                self._apply_mended_dates()  # Stored writes must be redated before a new one is added.
                 self._add_write(line, lines)
             elif line["write"] == self._stored_writes[self._writes_read].uid:
                 self._skip_write(line, lines)
@@ -151,7 +158,8 @@ class Replay:
     def _skip_write(self, write: JsonObject, lines: _Lines) -> None:
         """Read past a write that is stored already, and note if the export has a mended date for it."""
         stored = self._stored_writes[self._writes_read]
-        if _date_of(write) <= times.now() < stored.date:
+        was_mended = _date_of(write) <= times.now() < stored.date  # Dated in the future here, but not in the export.
+        if was_mended:
             self._mended_dates[stored.id] = _date_of(write)
         for _ in range(write["records"]):
             if "record" in lines.next():
@@ -161,7 +169,7 @@ class Replay:
         """Store a write, given its own line, and the records that follow that line."""
         uid = write["write"]
         count = write["records"]
-        # The records that the exporting copy lacked, such as a teammate's private ones.
+        # How many of the write's records the exporting copy lacked, such as a teammate's private ones.
         absent = write.get("absent", 0)
         size = count + absent
         if not is_write_id(uid) or uid in self._ids_by_uid or count < 1:
@@ -175,18 +183,19 @@ class Replay:
             line = lines.next()
             place = appender.last_id + 1 - write_id
             permanent_id = line.pop("id", None)
-            if absent:  # Places may be skipped, but never go back.
+            if absent:  # Absent records leave gaps, so the line may name a later place, but never an earlier one.
                 place = max(place, self._local_id(permanent_id) - write_id)
             if permanent_id != f"{uid}.{place}":
                 raise lines.failure(f"the record {uid}.{place} is missing")
             self._rows.add(write_id + place, line)
-        appender.last_id = write_id + size
+        appender.last_id = write_id + size  # Absent records at the write's end use up their ids too.
         self.copier.close(uid, _date_of(write), *[write.get(name) for name in WRITE_FIELDS])
         if write.get("private"):
             sharing.mark(self.copier.db, uid, sharing.PRIVATE)
         self.added += count
 
     def _add_notes(self, notes: list[JsonObject]) -> None:
+        """Store the notes that the other copy's merges left on records, such as that one is a twin."""
         for note in notes:
             if note["kind"] not in merges.KINDS:
                 raise ValueError(f"unknown kind of note {note['kind']}")

@@ -63,6 +63,7 @@ class Act:
         return f"{verb} {code}"
 
 
+# The comment on an act says what its `{}` stands for, or what it covers.
 # `authority.belongs_to_a_person` says which records are a person's own.
 MAKE_ENTRY = Act(QUOTED, "make a {}")  # A decision, convention or preference.
 DEFINE = Act(QUOTED, "define a {}")  # A rule or process.
@@ -73,7 +74,7 @@ END = Act(QUOTED, "end {}")  # Close, retire, supersede or resolve a person's ow
 GIVE_ROLE = Act(QUOTED, "give {} a role")  # To a person.
 RETRACT = Act(QUOTED, "retract a fact")
 VOID = Act(QUOTED, "void a record")
-# Only QUOTED, since no prompt is recorded until the memory is accepted.
+# LATEST could not be checked here, since no prompt is recorded until the memory is accepted.
 JOIN = Act(QUOTED, "accept the memory that came with this repository")
 
 CONFIRM = Act(LATEST, "confirm a record")
@@ -85,12 +86,12 @@ GIVE_AGENT_A_ROLE = Act(LATEST, "give {} a role")  # Or any other actor that is 
 SHARE = Act(LATEST, "share records with the team")
 TAKE_BRANCH = Act(LATEST, "take in files that are not merged")
 REDATE = Act(LATEST, "redate writes")
-# A predicate held several values, and all but one would go out of force.
+# Redefining a predicate that holds several values, so that all but one of them go out of force.
 HIDE_VALUES = Act(LATEST, "make {} hold one value")
 REWORD_LEARNED = Act(LATEST, "change {}, which sessions have proven")  # A lesson.
 SET_GUARD = Act(LATEST, "set a guard")
 LIFT_GUARD = Act(LATEST, "lift or change the guard {}")  # By any form of draft: see `writing.guards`.
-CURATE_SKILL = Act(LATEST, "{}")  # The caller words it: restore, pin or unpin a skill, or remove a pinned one.
+CURATE_SKILL = Act(LATEST, "{}")  # Worded where it is used: restore, pin or unpin a skill, or remove a pinned one.
 ACTIVATE_HARMFUL_SKILL = Act(LATEST, "activate a skill that destroys something or runs a download")
 
 ERASE = Act(PHRASE, "erase")
@@ -127,7 +128,7 @@ def require_person(caller: Caller, act: Act, quote: str | None, command: str = "
             )
         return quote
     if act.needs == PHRASE:
-        if not act.details:  # The caller has not narrowed the act, so the phrase is tied to the command line.
+        if not act.details:  # If `narrowed_to` has not been called, tie the phrase to the command line.
             act = act.narrowed_to(preview=f"run: {command}", details=[command])
         return _require_phrase(caller, act, terminal_hint)
     raise NotAllowed(problem, terminal_hint)

@@ -21,6 +21,7 @@ def belongs_to_a_person(snapshot: Snapshot, node: Node) -> bool:
     resolves a person's question.
     """
     if node.type == DEFINITION:
+        # With an empty name, `definition_key` gives the prefix that all the keys of that kind share.
         return any(node.key.startswith(definition_key(kind, name="")) for kind in PERSONAL_DEFINITIONS)
     if node.type == MEMORY or snapshot.terms[node.type] in PERSON_ONLY_TYPES:
         return True
@@ -47,9 +48,10 @@ def act_of_ending(snapshot: Snapshot, node: Node) -> Act | None:
 def is_a_persons_question(snapshot: Snapshot, node: Node) -> bool:
     """Whether the node is a question that only a person may answer or close.
 
-    If a person chose whom it now waits on (its `for` links), it is a person's question when it waits on a person or a
-    role. Otherwise it is also one if a person asked it, or if it ever waited on a person or a role. So an agent cannot
-    take a question over by redirecting it.
+    A question's `for` links say whom it waits on. It is a person's question if it waits on a person or a role.
+
+    Unless a person chose those links, its past counts too: it is also a person's if a person asked it, or if it ever
+    waited on a person or a role. So an agent cannot take a question over by redirecting it.
     """
     if snapshot.terms[node.type] != "question":
         return False

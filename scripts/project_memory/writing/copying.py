@@ -72,9 +72,9 @@ class Copier:
             return
         if problems := integrity.broken_references(self.db, self._first_new_id):
             raise Invalid(f"the export does not hold together ({problems[0]}), so nothing was stored")
-        lapses.settle_range(self.db, self._first_new_id, last)
+        lapses.settle_range(self.db, self._first_new_id, last)  # Apply the new voids, retractions and amendments.
         add_defined_terms(snapshot, self.term)
-        derive_from(snapshot, self._first_new_id)
+        derive_from(snapshot, self._first_new_id)  # Add the new records to the derived tables and the search index.
         self._batch.refresh()
         if erasures := erasures_of_older_records(snapshot, self._first_new_id):
             erasure.blank(snapshot, erasures)
@@ -88,7 +88,7 @@ def add_defined_terms(snapshot: Snapshot, add_term: Callable[[str], int]) -> Non
     """
     for kind in ("predicate", "event-type"):
         for spec in definitions(snapshot, kind).values():
-            for part in spec["name"].split("."):
+            for part in spec["name"].split("."):  # A predicate may be named with its type, as in `deploy.minutes`.
                 add_term(part)
 
 
@@ -99,8 +99,9 @@ def clean_text_value(cleaner: Cleaner, predicate: str, value: str, spelling: str
         masked = cleaner.json(spec)
         return value if masked == spec else spec_text(masked)
     if spelling is not None and cleaner.text(spelling) != spelling:
-        # This is a name with a secret in it. Its value is case-folded, but secrets are recognised only in their
-        # original case. So mask the spelling, and fold that.
+        # A name's `value` is case-folded, and its `spelling` is as it was written. Secrets are recognised only in their
+        # original case, and this spelling has one. So mask the spelling, and fold that.
         return fold(cleaner.text(spelling))
     value = cleaner.text(value)
+    # Under a predicate such as `password`, the value itself is taken for a secret.
     return cleaner.secret_value(predicate, value) if names_a_secret(predicate) else value

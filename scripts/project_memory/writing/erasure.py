@@ -1,7 +1,7 @@
 """Blanks the content of erased records, as an exception to the rule that stored rows never change.
 
-An erasure is stored as tombstones, each of which names a range of ids and perhaps a field. It holds none of the
-content, so it can be exported and applied to any copy of the memory.
+An erasure is stored as tombstones, each of which names a range of ids and perhaps a field. A tombstone holds none
+of the content, so it can be exported and applied to any copy of the memory.
 """
 
 from __future__ import annotations
@@ -54,7 +54,8 @@ class Cut:
 def cuts_from(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
     """Turn pairs of an id and a field into cuts, with one cut for each run of consecutive ids with the same field.
 
-    A run of records never crosses into the next write, because that write's own id lies in between.
+    Writes and records are numbered in one sequence, and a write's id comes just before those of its records. So a run
+    of records never crosses into the next write. A field of a write itself always gets a cut of its own.
     """
     cut = None
     for id, field in targets:
@@ -81,6 +82,7 @@ def blank(
 ) -> None:
     """Remove from the tables the content that these stored tombstones name."""
     snapshot.db.execute("PRAGMA secure_delete = ON")
+    # `Unguarded` lifts the triggers that forbid changes, and afterwards rebuilds the derived tables and the index.
     with Unguarded(snapshot, progress):
         for tombstone in tombstones:
             _blank_cut(snapshot, Cut(tombstone.target, tombstone.through, tombstone.field))
@@ -89,7 +91,7 @@ def blank(
 def _blank_cut(snapshot: Snapshot, cut: Cut) -> None:
     field, _, place = (cut.field or "").partition(":")  # See `Cut` for the forms of a field.
     id_range = (cut.first, cut.last)
-    if not field:
+    if not field:  # All content.
         _blank_keys(snapshot, cut)
         snapshot.db.execute(f"DELETE FROM attributes WHERE {_OWNER_BETWEEN}", id_range)
         for table, columns in _CONTENT_COLUMNS.items():
@@ -144,7 +146,7 @@ def _blank_keys(snapshot: Snapshot, cut: Cut) -> None:
     for first in range(cut.first, cut.last + 1, _NODES_AT_A_TIME):
         last = min(first + _NODES_AT_A_TIME - 1, cut.last)
         changes = []
-        for node in snapshot.select(Node, "r.id BETWEEN ? AND ?", first, last):
+        for node in snapshot.select(Node, "r.id BETWEEN ? AND ?", first, last):  # `select` calls its table `r`.
             if node.key.startswith(ERASED_KEY_PREFIX):
                 continue
             is_secret = cut.field == "key" or is_generated(node.key, snapshot.terms[node.type], node.text)

@@ -24,19 +24,21 @@ _REDACTION_MARK = "[redacted"  # How the mask of a secret starts, as in "[redact
 
 def check_write(batch: Batch) -> None:
     """Refuse an agent's write if any key or name that it has added is misleading."""
-    if not batch.caller.is_restricted:
+    if not batch.caller.is_restricted:  # A person, and the program's own learner, may use any key.
         return
     snapshot = batch.read()
     write_id = batch.appender.write_id
     new_actor_ids = effects.new_actor_ids(snapshot, write_id)
     for id, key, type in effects.new_keys(snapshot, write_id):
-        if not batch.is_by_program(id):
+        if not batch.is_by_program(id):  # The program may add records of its own to an agent's write.
             _check_key(key, fold(type), is_actor=id in new_actor_ids)
-    if owners_name := effects.owners_name_taken(snapshot, write_id, batch.owner or 0):
+    owner_id = batch.owner or 0  # No record has the id 0, so without an owner no name is taken.
+    if owners_name := effects.owners_name_taken(snapshot, write_id, owner_id):
         raise Refused(
             f"{clip(owners_name, 60)!r} is a name of the memory's owner", "choose one that tells the two apart"
         )
-    # The `+` keeps SQLite off the index on `type`, so that it reads only this write's nodes.
+    # This write's nodes have the ids after `write_id`. The `+` keeps SQLite off the index on `type`, so that it reads
+    # only those nodes.
     new_people = snapshot.select(Node, "r.id > ? AND +r.type = ?", write_id, PERSON)
     for person in new_people:
         _check_alphabets(snapshot, person)
@@ -46,6 +48,7 @@ def _check_key(key: str, type: str, *, is_actor: bool) -> None:
     """Refuse a key whose prefix names another type or mixes alphabets, or that could be mistaken for labels."""
     prefix, colon, _ = fold(unicodedata.normalize("NFKC", key)).partition(":")
     is_built_in = type in BUILT_IN_TYPES
+    # Roles and skills are not built-in types, but a record of a built-in type must not pass for one of them either.
     is_reserved_prefix = prefix in BUILT_IN_TYPES or (is_built_in and prefix in (ROLE, "skill"))
     if colon and is_reserved_prefix and prefix != type:
         raise Refused(f"the key {clip(key, 60)!r} would make this {type} pass for a {prefix}", f"start it with {type}:")
@@ -54,7 +57,8 @@ def _check_key(key: str, type: str, *, is_actor: bool) -> None:
     # since a table's rows keep the keys that they came with.
     is_shown_beside_labels = is_built_in or is_actor
     has_spaces_or_brackets = shown_key(key) != key  # `shown_key` puts such a key in quotes.
-    if is_shown_beside_labels and has_spaces_or_brackets and _REDACTION_MARK not in key:
+    was_redacted = _REDACTION_MARK in key  # The mask has brackets that the agent did not write.
+    if is_shown_beside_labels and has_spaces_or_brackets and not was_redacted:
         raise Refused(
             f"the key {clip(key, 60)!r} could be read as a key with labels", f"use one word, as in {type}:short-name"
         )

@@ -55,6 +55,7 @@ def _share_lines(shared: Shared, *, dry_run: bool) -> list[str]:
     else:
         files = counted(len(shared.files), "file")
         lines = [f"published these, with their facts and history, as {records} in {files}:"]
+    # A dry run lists everything, so that the person can check it before it is published.
     listed_nodes = shared.nodes if dry_run else shared.nodes[:_MOST_NAMED]
     lines += [f"- {node.key} {clip(node.text, _TEXT_WIDTH)}" for node in listed_nodes]
     if len(listed_nodes) < len(shared.nodes):

@@ -10,7 +10,7 @@ import sys
 DIGEST = ""  # Building fills in a hash of the program, so that each build is unpacked into a folder of its own.
 
 if __name__ == "__main__":
-    one_file = os.path.abspath(sys.path[0])  # Python puts the zip that it runs first in sys.path.
+    one_file = os.path.abspath(sys.path[0])  # When Python runs a zip, that zip is sys.path[0].
     cache_home = os.environ.get("XDG_CACHE_HOME", "")
     if not os.path.isabs(cache_home):
         cache_home = os.path.expanduser("~/.cache")

@@ -97,7 +97,7 @@ def _exit_code(rollout: str, call_id: str) -> Json:
                     execution = json.loads(line)["payload"]["item"]
                     if execution["id"] == call_id:
                         return execution["exit_code"]
-                except (ValueError, LookupError, TypeError):  # The tail starts in the middle of a line.
+                except (ValueError, LookupError, TypeError):  # The tail's first line may be cut off.
                     continue
     return None
 

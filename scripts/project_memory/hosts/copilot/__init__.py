@@ -1,7 +1,7 @@
 """GitHub Copilot CLI as a host.
 
-Copilot runs the hooks in a project's Claude Code settings as well as its own. We wire its own hooks under Claude Code's
-event names, so that it sends both kinds the same payloads.
+Copilot runs the hooks in its own settings, and also those in a project's Claude Code settings. `setup` uses Claude
+Code's event names in Copilot's settings too, so that a hook gets the same payload wherever it is wired.
 
 Imports stand inside methods so that a hook loads only what it uses.
 """
@@ -55,9 +55,10 @@ class Copilot(Host):
         if payload.text("agentName") and not event.native_name:  # Only a subagent's start has no event name.
             event.kind = events.SUBAGENT_START
             event.native_name = hook_format.EVENT_NAMES[events.SUBAGENT_START]
+        # If the payload names a parent agent, the event counts as part of the parent's session.
         event.session = payload.text("parent_agent_id") or event.session
-        event.needs_brief_again = event.kind == events.COMPACTION
-        # Copilot gives no ids. All the hooks of one event get the same timestamp, so that serves as one.
+        event.needs_brief_again = event.kind == events.COMPACTION  # Copilot sends no session start after a compaction.
+        # Copilot gives no ids to starts, turns or calls. All the hooks of one event get one timestamp, so that is used.
         event.start_id = event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
             result_text = text_field(payload.object("tool_result"), "text_result_for_llm")

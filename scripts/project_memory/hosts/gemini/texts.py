@@ -33,6 +33,7 @@ def read_command_output(text: str) -> tuple[str, int | None]:
         return text, None
     lines = text.removeprefix(_BEFORE_OUTPUT).split("\n")
     exit_code: int | None = 0  # Gemini writes no status line for an exit code of 0.
+    # Take the status lines off the end. The first line followed "Output: ", so it is never one of them.
     while len(lines) > 1 and lines[-1].startswith(_STATUS_LINES):
         line = lines.pop()
         if line.startswith("Signal: "):
@@ -40,5 +41,5 @@ def read_command_output(text: str) -> tuple[str, int | None]:
         elif line.startswith(_EXIT_CODE):
             code = line.removeprefix(_EXIT_CODE)
             exit_code = int(code) if code.isdecimal() else None
-            break  # This is the first status line, so whatever comes before it was printed by the command.
+            break  # Gemini writes the exit code before any other status line, so the rest is the command's output.
     return "\n".join(lines), exit_code

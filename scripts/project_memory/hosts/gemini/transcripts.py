@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 _ID_LENGTH_IN_NAME = 8  # How many characters of a session's id end its file's name.
 _NOTICE_TYPES = ("info", "warning", "error")
 _ENDED_STATUSES = ("success", "error", "cancelled")
-# A user's message that starts with one of these was written by Gemini.
+# A message of the type "user" that starts with one of these was written by Gemini, and not by the person.
 _MACHINE_MADE = ("<session_context>", "<state_snapshot>", "<scratchpad>", "System: ", "Please continue.")
 
 
@@ -74,7 +74,8 @@ class GeminiTranscript(JsonLinesTranscript):
         self._indexed_to = 0  # The offset up to which `_first_offsets` covers the file.
 
     def items_in(self, entry: Json) -> list[TranscriptItem] | None:
-        if "projectHash" in entry:
+        """Translate one line, or return None if it is not in Gemini's format. `self._offset` is the line's offset."""
+        if "projectHash" in entry:  # Only the file's header has this field.
             self._read_header(entry)
             return []
         is_bookkeeping = any(name.startswith("$") for name in entry)  # Such as {"$set": {"lastUpdated": ...}}.
@@ -84,6 +85,7 @@ class GeminiTranscript(JsonLinesTranscript):
             return None
         self._index_to_this_line()
         items = []
+        # A subagent's messages are no conversation with the person, so only its tool calls are given.
         if self._is_first_appearance(entry["id"]) and not self._is_subagent:
             items += _message_items(entry)
         for call in _ended_calls(entry):

@@ -26,6 +26,8 @@ class GeminiWiring(UserLevelWiring):
     before_tool_event = "BeforeTool"
 
     def hooks_part(self, path: Path, program: HookProgram, *, wired_only: bool) -> WiringPart:
+        """Return the hooks for one settings file. With `wired_only`, they act only in projects that were set up."""
+
         def group(job: str) -> JsonObject:
             line = hook_line(program, job, wired_only=wired_only)
             return {"hooks": [{"type": "command", "command": line, "timeout": _TIMEOUT_MILLISECONDS}]}
@@ -36,7 +38,7 @@ class GeminiWiring(UserLevelWiring):
             "BeforeTool": {"matcher": f"^({_CHANGING_TOOLS})$", **group(HOOK)},
             "AfterTool": {"matcher": f"^({_CHANGING_TOOLS}|read_file|activate_skill)$", **group(HOOK)},
             "AfterAgent": group(HOOK),
-            "PreCompress": {"matcher": "manual", **group(HOOK)},
+            "PreCompress": {"matcher": "manual", **group(HOOK)},  # After /compress, and not an automatic compaction.
             "SessionEnd": group(HOOK),
         }
         return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)

@@ -11,6 +11,7 @@ from project_memory.model.when import month_number
 from project_memory.store.checkout import find_checkout
 
 ISO_DAY = r"\d{4}-\d\d-\d\d"
+# In these patterns, `(?a)` limits \d and \b to ASCII.
 # 2024-03-31, 2024/3/31 or 20240331. `mark` is the separator, which must be the same both times.
 _YEAR_FIRST = r"(?a)\b(?P<year>\d{4})(?P<mark>[-/.]?)(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)(?!\d)"
 _YEAR_AND_MONTH = r"(?a)^(?P<year>\d{4})[-/.](?P<month>\d\d?)$"  # 2024-03
@@ -23,7 +24,7 @@ _GIT_TIMEOUT_SECONDS = 10
 
 
 class UnclearDate(Exception):
-    """A date cannot be trusted. The message says why, in words that follow "the date X"."""
+    """A date cannot be trusted. The message completes "the date X ...", as in "is not a likely day"."""
 
 
 def iso_day(text: str) -> str:

@@ -20,7 +20,8 @@ def read_front_matter(lines: list[str]) -> tuple[dict[str, list[str]], int]:
         return {}, 0
     first = opening + 1
     closing = next((index for index in range(first, len(lines)) if lines[index] in ("---", "...")), None)
-    if closing is None or not re.match(_FIELD_OR_COMMENT, lines[first]):  # The `---` was only a horizontal rule.
+    # Front matter must be closed, and must start with a field or a comment. Otherwise the `---` is a horizontal rule.
+    if closing is None or not re.match(_FIELD_OR_COMMENT, lines[first]):
         return {}, 0
     fields = _fields(lines[first:closing])
     if not fields:

@@ -1,4 +1,8 @@
-"""Turns the rows of a table into drafts. There is one public function for each value of --as."""
+"""Turns the rows of a table into drafts. There is one public function for each value of --as.
+
+A row is given by its index. A column's `twins` are the later columns with the same header. `plan.uses` notes what each
+column was taken to be, for the report.
+"""
 
 from __future__ import annotations
 
@@ -60,6 +64,7 @@ def events(plan: ColumnPlan) -> Iterator[RowDraft]:
         raise Invalid(f"several columns are called {each.name}, so it cannot be --each", "use --link instead")
     split_index = plan.value_columns.index(each) + 1 if each else len(plan.value_columns)
     columns_through_each = plan.value_columns[:split_index]
+    # A time column belongs to the event, even if it stands after the --each column.
     item_columns = [column for column in plan.value_columns[split_index:] if column not in plan.time_columns]
     event_columns = [column for column in plan.value_columns if column is not each and column not in item_columns]
 
@@ -78,6 +83,7 @@ def events(plan: ColumnPlan) -> Iterator[RowDraft]:
                 links += [LinkDraft(name, str(target)) for target in _as_list(value)]
             else:
                 attrs[name] = value
+        # The rows must agree on the event's time and text too.
         fields = _agreed_values(plan, rows, time_and_text)
         at = str(fields["at"]) if "at" in fields else _required_time(plan, rows[0])
         text = str(fields["text"]) if "text" in fields else None
@@ -106,7 +112,7 @@ class _LineItems:
             attrs = _values_in(row, self.attributes)
             if target := self.targets[row]:
                 yield LinkDraft(self.each.name, target, attrs)
-            elif attrs and not self.each.cells[row]:  # A target that is given but unknown is reported already.
+            elif attrs and not self.each.cells[row]:  # `plan.targets` has reported any unknown target.
                 self.sheet.add_problem(row, "it has values for a link, but no target", "fill it in")
 
 
@@ -126,7 +132,7 @@ def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, Type
     for row in others:
         for name, value in _values_in(row, columns).items():
             earlier_value = merged.setdefault(name, value)
-            if earlier_value != value and plan.sheet.lines[row] not in plan.sheet.bad_lines():
+            if earlier_value != value and not _has_problem(plan, row):
                 problem = f"{plan.keys[row]} has another {name} on line {plan.sheet.lines[first]}"
                 hint = "what varies goes after the --each column" if plan.each_column else "for line items, use --each"
                 plan.sheet.add_problem(row, problem, hint)
@@ -165,7 +171,7 @@ def _link_drafts(plan: ColumnPlan, column: Column) -> Iterator[RowDraft]:
 
 
 def _as_amendments(link_drafts: Iterator[RowDraft]) -> Iterator[RowDraft]:
-    """Group the links into one amendment for each event, which replaces its links of that name. This is --update."""
+    """For --update, group the links into one amendment for each event, which replaces its links of that name."""
     first_rows: dict[str, int] = {}
     links_by_event: dict[str, list[LinkDraft]] = {}
     for row, link in link_drafts:
@@ -192,8 +198,7 @@ def facts(plan: ColumnPlan) -> Iterator[RowDraft]:
 def observations(plan: ColumnPlan) -> Iterator[RowDraft]:
     """Yield an observation for each filled cell.
 
-    A row with no time is dated when the file was saved, and not now, so that importing the file again stores nothing
-    new.
+    A row with no time gets the time at which the file was saved. So importing the same file again stores nothing new.
     """
     for observation in _drafts_per_cell(plan, "observation", plan.value_columns):
         observation.draft.at = observation.draft.at or plan.sheet.saved_at
@@ -266,11 +271,15 @@ def _as_list(cell: RowValue) -> list[Untyped]:
 
 
 def _required_time(plan: ColumnPlan, row: int) -> str | None:
-    """Return the row's time. If the table has times and this row has none, note a problem, unless it has one."""
+    """Return the row's time. In a table with times, report a row that has none, unless it is reported already."""
     at = plan.times[row]
-    if at is None and plan.time_columns and plan.sheet.lines[row] not in plan.sheet.bad_lines():
+    if at is None and plan.time_columns and not _has_problem(plan, row):
         plan.sheet.add_problem(row, "its time is missing", "fill it in")
     return at
+
+
+def _has_problem(plan: ColumnPlan, row: int) -> bool:
+    return plan.sheet.lines[row] in plan.sheet.bad_lines()
 
 
 DRAFTS_BY_FORM = {"entities": entities, "events": events, "facts": facts, "links": links, "observations": observations}

@@ -56,7 +56,7 @@ class Episodes:
         self.fixes: list[Fix] = []
 
     def add(self, step: SessionStep) -> None:
-        if step.kind in ("say", "skill"):
+        if step.kind in ("say", "skill"):  # A message, or the use of a skill, can neither cause nor end an error.
             return
         self.recent = [*self.recent, step][-WINDOW:]
         self.open_failures = [failure for failure in self.open_failures if failure.step in self.recent]
@@ -97,6 +97,7 @@ class Episodes:
         failed = failure.command
         is_same_job = command.family == failed.family and command.host == failed.host
         if not is_same_job:
+            # Another job counts only if it follows soon, or if it runs the program that was missing.
             is_same_program = failure.error.is_missing_program and command.program == failed.program
             if not is_same_program and len(self._steps_between(failure.step, step)) >= _RETRY_WINDOW:
                 return False
@@ -105,7 +106,7 @@ class Episodes:
         if remedy_for(failure, step, command):
             return True
         # With no remedy, the failure is over only if the same work has now succeeded.
-        if failure.was_refused_outright:
+        if failure.was_refused_outright:  # Its program was missing, or its usage was wrong.
             return is_same_job and commands.essential_words(command) == commands.essential_words(failed)
         return is_same_job and not is_other_job(failure, command)
 
@@ -129,17 +130,18 @@ class Episodes:
             if not remedy:
                 remedy = _fixer_remedy(failure, steps_between, earlier_in_line)
             elif not (failure.was_refused_outright or _is_sandbox_refusal(failure, remedy)):
-                return None  # The edit may be what ended the error.
+                # The edit may be what ended the error. Only an outright refusal, or the sandbox's, rules that out.
+                return None
         elif not remedy:
             set_up = _set_up_commands(failure, steps_between, earlier_in_line)
             remedy = _set_up_remedy(failure, set_up)
         if not remedy:
             return None
         if commands.is_housekeeping(command) and failure.error.kind == errors.OTHER:
-            return None  # Such a failure of `cp` or `rm` depends on which files happened to exist.
+            return None  # An unclassified error of `cp` or `rm` depends on which files happened to exist.
 
         if _may_be_circumstance(failure, remedy):
-            remedy.is_tentative = True
+            remedy.is_tentative = True  # A second session must then find the same remedy.
         false_starts = list(dict.fromkeys(_text_without_prose(attempt.command) for attempt in attempts))
         return Fix(failure, remedy, _working_line(set_up, earlier_in_line, command), false_starts, success=step)
 
@@ -160,8 +162,7 @@ def _working_line(set_up: list[SimpleCommand], earlier_in_line: list[SimpleComma
 def _may_be_circumstance(failure: Failure, remedy: Remedy) -> bool:
     """Whether the success may have had another cause than the remedy.
 
-    `curl` or `wget` may just have asked a server too early, and Git's errors of the kind OTHER depend on a branch's
-    state.
+    `curl` or `wget` may just have asked a server too early, and Git's unclassified errors depend on a branch's state.
     """
     if remedy.topic == SANDBOX or failure.was_refused_outright:
         return False
@@ -215,6 +216,7 @@ def _fixer_remedy(
     long_flags = [word for word in fixer.arguments if word.startswith("--")]  # Keep `--fix`, and drop file names.
     words = [*fixer.prefix_words, *fixer.goal.split(), *long_flags]
     advice = f"run `{line_from(words)}` first, which has been enough to make it pass"
+    # `fails` is empty because no words of the command mark it as the form that fails.
     return Remedy(advice, topic="has fixer", fails=[], is_for_any_error=True, is_tentative=True)
 
 
@@ -231,6 +233,7 @@ def _set_up_commands(
     for part in earlier_in_line:
         if commands.effect_of(part) == "prepares" and part.words not in failed_line:
             set_up.append(part)
+    # Another try at the command that failed is not set-up for it.
     by_text = {part.text: part for part in set_up if part.family != failure.command.family}
     return list(by_text.values())
 
@@ -250,11 +253,12 @@ def _set_up_remedy(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | No
         path_remedy = put_on_path(missing_program, needs)
         if path_remedy:
             return path_remedy
+    # If the error itself said to run these commands, the advice is obvious, so a second session must find it too.
     is_advised_by_error = all(part.subcommand and part.goal in failure.step.output_excerpt for part in without_cd)
     return Remedy(
         f"first run `{line_of(set_up)}`",
         topic=f"needs {without_cd[-1].goal}",
-        fails=[],
+        fails=[],  # No words of the command mark it as the form that fails.
         needs=needs,
         subject=missing_program,
         is_tentative=is_advised_by_error,
@@ -277,11 +281,12 @@ def has_edits(steps: list[SessionStep]) -> bool:
 
 def _undoes(step: SessionStep, edit: SessionStep) -> bool:
     """Whether a step makes the opposite replacement in the edit's file, or restores that file from Git."""
+    # An edit's `text` is its file's path.
     if step.kind == "edit":
         if not step.change or not edit.change or step.text != edit.text:
             return False
         return step.change.old == edit.change.new and step.change.new == edit.change.old
     restores = [part for part in step.succeeded_parts if part.goal in ("git checkout", "git restore")]
     restored_paths = [word for part in restores for word in part.arguments]
-    # An edit's `text` is its file's path. The slashes keep `a.py` from matching `data.py`.
+    # The slashes keep `a.py` from matching `data.py`.
     return edit.kind == "edit" and any(f"/{edit.text}".endswith(f"/{path}") for path in restored_paths)

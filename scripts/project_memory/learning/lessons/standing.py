@@ -23,8 +23,8 @@ class Trust:
     `wins` and `losses` count how often its advice was followed and worked or failed. `recurrences` counts the sessions
     that had its error. It `is_failing` after `most_losses` losses in a row.
 
-    It `is_held` until a person accepts it if its command is harmful, or if it `is_outdated`: an earlier release made
-    it, and today's rules would not have.
+    It `is_outdated` if an earlier release made it, and today's rules would not have. An outdated lesson, or one whose
+    command is harmful, `is_held` until a person accepts it.
     """
 
     def __init__(self, record: TrackRecord, most_losses: int, *, is_outdated: bool) -> None:
@@ -88,9 +88,10 @@ def ranked_trusts(memory: Memory, snapshot: Snapshot, ids: list[int]) -> list[Tr
 
 def _is_outdated(snapshot: Snapshot, record: TrackRecord) -> bool:
     """Return the stored verdict on whether the lesson is outdated, or work it out if no scan has stored one yet."""
-    if not record.is_unjudged or record.is_stated:
+    needs_judging = record.is_unjudged and not record.is_stated  # A lesson that a person stated is never held.
+    if not needs_judging:
         return bool(record.is_outdated)
-    from project_memory.learning.lessons import earlier  # It loads all the rules of capture.
+    from project_memory.learning.lessons import earlier  # Imported here because it is slow to load, and seldom needed.
 
     return earlier.is_outdated(snapshot, record.id)
 

@@ -14,8 +14,8 @@ from project_memory.writing.caller import Caller
 def next_packet(memory: Memory, caller: Caller, transcript: str | None, *, with_commands: bool) -> Packet | None:
     """Return the next packet to reflect on, or None if there is nothing to show.
 
-    It comes from `transcript` if that is given, and from the caller's own session if `with_commands` is. Otherwise any
-    transcript that waits for reflection is tried first.
+    If `transcript` is given, the packet comes from that. With `with_commands`, it comes from the caller's own session,
+    and shows the latest commands and edits too. Otherwise any transcript that waits for reflection is tried first.
     """
     own_transcript = transcript or hosts.transcript_of(caller.session)
     if own_transcript and memory.settings.flag("capture"):
@@ -28,7 +28,7 @@ def next_packet(memory: Memory, caller: Caller, transcript: str | None, *, with_
     if not own_transcript:
         return None
     packet = packets.prepare(memory, own_transcript, with_commands=with_commands)
-    return packet if packet.shown else None
+    return packet if packet.shown else None  # `shown` holds the steps that the agent would be given.
 
 
 def commit_answer(memory: Memory, answer: str, *, dry_run: bool) -> gate.Verdict:

@@ -1,4 +1,7 @@
-"""Hands-off reflection: one headless call to a model that has no tools. `gate` checks its answer and stores it."""
+"""Has a separate model reflect on a session, in place of the working agent. This is called hands-off reflection.
+
+The model is called once, with no tools. The module `gate` checks its answer and stores it.
+"""
 
 from __future__ import annotations
 
@@ -24,7 +27,8 @@ _SYSTEM_PROMPT = (
     "You pick out what is worth remembering from a coding session. You answer only with the JSON that is asked for."
 )
 _REFLECTING = "MEMORY_REFLECTING"  # Set for the model's process, so that it starts no reflection of its own.
-_ANSWERED = "reflected during"  # An area of local state: by a session's bookmark, the packet answered during it.
+# An area of local state. For each session that has had its one reflection, it holds the id of the packet.
+_ANSWERED = "reflected during"
 _LONGEST_ERROR = 2000
 
 
@@ -36,11 +40,12 @@ def is_hands_off(memory: Memory) -> bool:
 def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
     """Reflect on the newest material, if a reflector is set, there is any, and the day's calls are not spent.
 
-    `during` is the transcript of the session whose hook asks. A session gets one answer, however many turns it has.
+    `during` is the transcript of the session whose hook asks. A session gets one reflection, however long it is.
     """
     if not is_hands_off(memory):
         return None
-    memory.release()
+    memory.release()  # End any earlier read, so that what follows sees the newest state.
+    # A transcript's bookmark notes how far it has been read. Only its key is needed here, to stand for the session.
     session_key = bookmarks.Bookmark(os.path.realpath(during)).key if during else None
     with bookmarks.exclusive(memory.location, "reflection", wait=0):
         if session_key and memory.state.get(_ANSWERED, session_key):

@@ -30,9 +30,9 @@ _SHELL_STATE_PROGRAMS = "cd pushd export unset source ulimit eval"
 _HOUSEKEEPING_PROGRAMS = "mkdir cp ln chmod chown touch rm"
 # Words in the name of a command that prepares for other work, as in `npm install` or `make db-migrate`.
 _SET_UP_WORDS = (
-    "install ci i add sync start up restart run-d migrate migration upgrade generate gen codegen build compile seed "
+    "install ci i add sync start up restart migrate migration upgrade generate gen codegen build compile seed "
     "login auth init setup bootstrap prepare fetch pull submodule lfs use activate download restore tidy vendor deps "
-    "config configure venv createdb create enable clean update rebuild allow local ssh-add use-context collectstatic"
+    "config configure venv createdb create enable clean update rebuild allow local ssh-add collectstatic"
 )
 # Words in the goal of a check: a test runner, a linter or a type checker.
 _CHECKS = (
@@ -53,19 +53,20 @@ _BYPASSES = (
     r"-D\S*skip\S*|-lock=false|(\w+_)?(SKIP|NO_VERIFY|INSECURE)\w*=.*|HUSKY=0|\w*(TLS_REJECT\w*|HTTPSVERIFY)=0|"
     r"\S*(sslVerify|strict-ssl|gpgsign)(=false)?|core\.hooksPath=.*|StrictHostKeyChecking=no"
 )
-# The short flags that do the same, by goal or program.
+# The short flags that switch a safety check off, by goal or program. Jest's `-u`, for one, overwrites the snapshots.
 _SHORT_BYPASSES = {
     "git push": "-f -n", "git commit": "-n", "git add": "-f", "curl": "-k", "make": "-n -i -k", "rsync": "-n",
     "gradle": "-x", "npm": "-f", "jest": "-u", "vitest": "-u",
 }  # fmt: skip
 # Flags that only change how much is printed.
 _VERBOSITY = r"-[vq]+|-s|-x|--(verbose|quiet|silent|debug|stacktrace|info|tb|color|no-color|progress|reporter)(=.*)?"
-# Flags that are not followed by a value.
+# Flags that are not followed by a value: `-y`, `-d` and the like, and those that contain theirs, as `--tag=x` does.
 _SWITCHES = rf"{_VERBOSITY}|--|-[uyd]|-race|--no-.*|--.*=.*|-D.*"
 _PROSE_FLAGS = ("--message", "--title", "--body", "--notes")
 _OWN_NAME = r"(^|/)(memory\.pyz?|project[-_]memory)$"  # A word that starts this program, such as scripts/memory.py.
 _MOST_WORDS_UP_TO_OWN_NAME = 4  # As in `uv run python memory.py`.
-_TEST_NAME = r"::|test_\w+\.|[._](test|spec)\.[jtrgp]"  # As in a.py::test_b, test_a.py, a.spec.ts and a_test.go.
+# As in a.py::test_b, test_a.py, a.spec.ts and a_test.go. `[jtrgp]` starts the extensions js, ts, rb, go and py.
+_TEST_NAME = r"::|test_\w+\.|[._](test|spec)\.[jtrgp]"
 _FILE_NAME = r"[\w./][\w./-]*\.[A-Za-z]\w*"  # A path with an extension.
 _IN_PLACE_FLAG = r"-\w?i|--in-place"  # As in `sed -i` and `perl -pi`.
 # Words with which an error says that a name was wrong.
@@ -141,7 +142,7 @@ def changes_shell_state(command: SimpleCommand) -> bool:
 
 
 def _only_assigns(command: SimpleCommand) -> bool:
-    """Whether it only sets variables, as `PATH=$PATH:/opt/bin` does. `A=$(ls)` does not count."""
+    """Whether it only sets variables, as `PATH=$PATH:/opt/bin` does. `A=$(ls)` runs a command as well."""
     return bool(command.words) and all(is_assignment(word) and "$(" not in word for word in command.words)
 
 
@@ -158,7 +159,7 @@ def is_housekeeping(command: SimpleCommand) -> bool:
 
 def is_check(command: SimpleCommand) -> bool:
     """Whether it runs tests, a linter or a type checker."""
-    return bool(re.search(_CHECKS, command.goal.replace("_", " ")))
+    return bool(re.search(_CHECKS, command.goal.replace("_", " ")))  # So that `run_tests.sh` has the word `tests`.
 
 
 def runs_project_memory(command: SimpleCommand) -> bool:
@@ -215,7 +216,9 @@ def is_other_job(worked: SimpleCommand, failed: SimpleCommand, error: str) -> bo
     Replacing a target whose name the `error` called wrong is a correction of the same job.
     """
     targets = operands(failed) + [word for word in failed.arguments if re.fullmatch(_FILE_NAME, word)]
-    if "-u" not in worked.arguments:  # The word after a dropped `-u` was a user's name, and not a target.
+    # `operands` takes `-u` for a flag without a value, but in `mysql -u root` the next word is a user's name. Leaving
+    # out the `-u` and that name does not make it another job.
+    if "-u" not in worked.arguments:
         user_names = [word for previous, word in with_previous(failed.arguments) if previous == "-u"]
         targets = [target for target in targets if target not in user_names]
     dropped = [target for target in targets if not any(target in word for word in worked.arguments)]

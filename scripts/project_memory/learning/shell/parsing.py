@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from project_memory.learning.shell.syntax import is_assignment, split_line, with_previous, without_redirections
 
-# A wrapper runs the command that follows it. For each, its flags that take a value.
+# A wrapper runs the command that follows it, as `sudo` does and as the shell's `then` does. Each wrapper is listed with
+# those of its flags that take a value.
 _WRAPPERS = {
     "sudo": "-u -g", "env": "-u -C", "time": "", "timeout": "-s -k", "nice": "-n", "nohup": "", "command": "",
     "exec": "", "npx": "-p --package", "bunx": "", "uvx": "--from --with --python", "xvfb-run": "-s", "corepack": "",
@@ -81,7 +82,7 @@ class SimpleCommand:
         tool, *subcommand = names
         tool = _EQUIVALENT_TOOLS.get(tool, tool)
         if tool == "npm":
-            subcommand = [name for name in subcommand if name != "run"]
+            subcommand = [name for name in subcommand if name != "run"]  # `npm run build` is the same as `yarn build`.
             subcommand = ["install" if name in _NPM_INSTALLS else name for name in subcommand]
         return " ".join([tool, *subcommand])
 
@@ -103,7 +104,7 @@ def parse(line: str) -> list[SimpleCommand]:
     for segment in split_line(line):
         parts.append(SimpleCommand(segment.text, segment.words, segment.operator, is_piped_into=is_piped_into))
         is_piped_into = segment.operator in ("|", "|&")
-    if parts and parts[-1].next_operator == ";":  # Nothing follows it.
+    if parts and parts[-1].next_operator == ";":  # A `;` at the end of the line joins nothing.
         parts[-1].next_operator = ""
     return parts
 
@@ -179,17 +180,21 @@ def _after_wrapper(wrapper: str, words: list[str]) -> list[str]:
 def _split_subcommand(program: str, args: list[str]) -> tuple[list[str], list[str]]:
     """Return the arguments that belong to the goal, and the others. An interpreter's subcommand is its script."""
     is_interpreter = program in _INTERPRETERS
+    # Only the first two arguments are looked at, since a later `-c` is likely to be a script's own flag.
     if is_interpreter and _INLINE_SCRIPT_FLAGS.intersection(args[:2]):
         return [], args
+    # Whether the next word that is no option belongs to the subcommand.
     expects_name = is_interpreter or program in _PROGRAMS_WITH_SUBCOMMANDS
     subcommand = []
     other_arguments = []
     for previous, word in with_previous(args):
+        # Options include the `+nightly` of `cargo +nightly build`, the `CC=gcc` of `make CC=gcc`, and a flag's value.
         is_option = not word or word.startswith(("-", "+")) or "=" in word or previous in _FLAGS_WITH_A_VALUE
-        is_path = "/" in word and program in _NOUN_THEN_VERB
+        is_path = "/" in word and program in _NOUN_THEN_VERB  # Such as `owner/repo` or `s3://bucket`.
         if expects_name and not is_option and not is_path:
             name = word.rpartition("/")[2] if is_interpreter else word
             subcommand.append(name)
+            # A verb follows a noun, as in `gh pr create`. But an endpoint follows `gh api`.
             is_noun = program in _NOUN_THEN_VERB and len(subcommand) == 1 and name != "api"
             expects_name = is_noun or name in _GROUPS or (name == "run" and program in _SCRIPT_RUNNERS)
         else:

@@ -1,4 +1,4 @@
-"""Writes a command's words so that they hold on another day: without home folders, scratch paths or one-off names."""
+"""Writes a command's words so that they can be used again: without home folders, scratch paths or one-off names."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def generalised(text: str, project: str = "") -> str:
 
     The folder `project` becomes `./`, a home folder becomes `$HOME`, and temporary or generated names become `…`.
     """
-    if project.strip("/"):
+    if project.strip("/"):  # Skip a `project` of "" or "/", which would match every path.
         project_folder = rf"{re.escape(project)}(?:/|(?![\w.-]))"  # For /src/app, this does not match /src/app-old.
         text = re.sub(project_folder, "./", text)
     text = re.sub(_TEMPORARY_PATH, "/tmp/…", text)

@@ -26,8 +26,8 @@ class Pitfall(NamedTuple):
 class Procedure:
     """The content of a skill.
 
-    `goals` are the steps' commands without their arguments, such as "npm test". `origin` is "repeated" or "proposed",
-    and `sessions` are those in which the steps worked.
+    `goals` are the steps' commands without their arguments, such as "npm test". `sessions` are those in which the steps
+    worked. `origin` is "repeated" if several sessions ran the same steps, and "proposed" if a model suggested them.
     """
 
     name: str
@@ -45,6 +45,7 @@ class Procedure:
         lines = [f"# {self.name}", "", introduction, ""]
         for number, (command, note) in enumerate(self.steps, 1):
             if "\n" in command:  # Inline code would lose its line breaks, so it gets a fenced block.
+                # The fence has four backticks, so that the command itself may contain three.
                 lines += [f"{number}. {note}".rstrip(), "", "````sh", command, "````", ""]
             else:
                 lines.append(f"{number}. {code(command)} {note}".rstrip())
@@ -66,6 +67,6 @@ def is_same_scenario(goals: Sequence[str], others: Sequence[str]) -> bool:
     """
     shared = len(set(goals) & set(others))
     shorter, longer = sorted([len(goals), len(others)])
-    fewest_shared = min(2, longer)
+    fewest_shared = min(2, longer)  # It is 1 only if both lists have a single goal.
     shares_two_thirds = shared * 3 >= shorter * 2
     return shared >= fewest_shared and shares_two_thirds

@@ -1,4 +1,7 @@
-"""Keeps the copies of each skill, one in each host's folder, in line with its records."""
+"""Keeps the copies of each skill, one in each host's folder, in line with its records.
+
+Here a "copy" is one folder with a generated SKILL.md, and not a clone's memory.
+"""
 
 from __future__ import annotations
 
@@ -9,7 +12,7 @@ from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
 
 # Areas of local state, by the skill's id.
-_WRITTEN = "skill.written"  # Which copies exist, as positions in `files.folders_for`: "01" is the first two.
+_WRITTEN = "skill.written"  # Which copies exist, as one digit for each position in `files.folders_for`, as in "01".
 _TAKEN_IN = "skill.edits"  # The `_edit_id` of each hand edit that was last stored in the memory.
 
 
@@ -28,8 +31,8 @@ def written_copies(memory: Memory, skill: Skill) -> list[Folder]:
 def sync(memory: Memory) -> None:
     """Make the generated files match the records. If one cannot be changed, do the rest and raise its `OSError`.
 
-    A hand edit or deletion is left for `upkeep` to take in. But after an erasure an edited file is rewritten, since
-    nothing can tell whether it holds erased text.
+    A file that a person has edited or deleted is left as it is, for `upkeep` to record. But after an erasure an edited
+    file is rewritten, since nothing can tell whether it holds erased text.
     """
     snapshot = memory.snapshot()
     skills = {snapshot.permanent_id(skill.node.id): skill for skill in all_skills(memory, snapshot) if skill.has_files}
@@ -75,12 +78,15 @@ def _remove_others(memory: Memory, skills: dict[str, Skill], problems: list[OSEr
 
 
 def _write_copies(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSError]) -> str:
-    """Write a skill's copies, except those changed by hand. Return their positions as digits, and add to `problems`."""
+    """Write a skill's copies, except those changed by hand. Add any errors to `problems`.
+
+    Return the value for `_WRITTEN`. It includes the copies that were changed by hand.
+    """
     current_erasures = erasure_count(snapshot)
     deleted_by_hand = [folder.path for folder in written_copies(memory, skill) if not folder.text]
     positions = ""
     for position, folder in enumerate(files.folders_for(memory.location, skill.name)):
-        if folder.is_foreign:
+        if folder.is_foreign:  # It holds files that this program did not generate.
             continue
         is_changed_by_hand = folder.path in deleted_by_hand or has_new_edit(memory, skill, folder, current_erasures)
         try:

@@ -49,7 +49,7 @@ class Folder:
         """Whether writing here would replace something that this program did not generate."""
         if self.skill_id:
             return False
-        ignore_file = os.path.join(self.path, ".gitignore")
+        ignore_file = os.path.join(self.path, ".gitignore")  # `write` would replace this file too.
         return os.path.islink(self.path) or os.path.lexists(self.file) or os.path.lexists(ignore_file)
 
     @property
@@ -84,7 +84,7 @@ def digest(text: str) -> str:
 
 
 def _skills_folders(location: Location) -> list[str]:
-    """Where the hosts look for the project's skills. A memory that is named by its file has no project."""
+    """Where the hosts look for the project's skills. A memory outside a `.memory` folder has no project."""
     if not location.project:
         return []
     return [os.path.join(location.project, folder) for folder in hosts.project_skill_folders()]

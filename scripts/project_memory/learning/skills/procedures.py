@@ -24,13 +24,13 @@ from project_memory.store.settings import State
 
 MOST_STEPS = 12  # In one procedure.
 _OUTLINES = "session.goals"  # An area of local state: by session, a time and the outlines of its commands.
-_KEPT_OUTLINES = 200
+_KEPT_OUTLINES = 200  # For each session.
 _KEPT_SESSIONS = 100
-_CITED_SESSIONS = 5
-_MOST_CONTEXT = 2  # Earlier `cd` or `export` commands that are kept beside a new one.
+_CITED_SESSIONS = 5  # How many sessions a skill names as its evidence.
+_MOST_CONTEXT = 2  # How many earlier `cd` or `export` commands are kept when a new one comes.
 _LONGEST_NAME = 60
-_VERBS_AT_EACH_END = 2
-# How many places (this session, the other session) may advance to the next shared command. Either may skip one.
+_VERBS_AT_EACH_END = 2  # A long procedure is named after its first and last few steps.
+# How far ahead the next shared command may be, as (in this session, in the other). 2 skips one command.
 _STRIDES = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 _VARYING = '"$VALUE"'  # Stands for an argument that differed between the sessions.
@@ -51,7 +51,7 @@ class Success:
     def outline(self) -> str:
         """Checksums of the goal and of each argument, joined by commas.
 
-        A command with fewer than two operands has one checksum of everything, since none of its arguments may vary.
+        A command with fewer than two operands gets a single checksum of all its words, so it matches only exactly.
         """
         goal_and_arguments = [self.part.goal, *_essential_arguments(self.part)]
         if len(commands.operands(self.part)) < 2:
@@ -257,6 +257,7 @@ def _create_or_extend_skill(curator: Curator, procedure: Procedure) -> None:
     goals = set(procedure.goals)
     if procedure.is_harmful or any(set(skill.goals) >= goals for skill in alike):
         return
+    # The origin "repeated" marks a skill that this module made.
     automatic = [skill for skill in alike if skill.origin == "repeated" and skill.state == "active"]
     shorter = [skill for skill in automatic if not skill.is_pinned and set(skill.goals) < goals]
     if shorter:

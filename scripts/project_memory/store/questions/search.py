@@ -1,6 +1,8 @@
 """What ranking needs to know about the records that the search index has found.
 
 In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+The table `tallies` has a row for each type and each period of about six days: its count of nodes, and their first and
+last ids. Shifting a time right by PERIOD_BITS gives its period.
 """
 
 from __future__ import annotations
@@ -72,10 +74,10 @@ class SearchFilters:
         return " AND ".join(conditions)
 
     def ids(self, snapshot: Snapshot, *, of_entries: bool) -> range:
-        """Return a range that holds the ids of all the entries in scope, or without `of_entries` of all other nodes.
+        """Return a range of ids outside which no node passes the filters of type and time.
 
-        With it, a search of the past can skip all that was recorded later. The range comes from the table `tallies`,
-        which has the first and last id of each type in each period of about six days.
+        The range covers the entries if `of_entries` is true, and otherwise all the other nodes. It lets a search of the
+        past skip what was recorded later.
         """
         between = "BETWEEN" if of_entries else "NOT BETWEEN"
         type_filter = f" AND type IN ({id_list(self.types)})" if self.types else ""
@@ -90,7 +92,7 @@ class SearchFilters:
 
 
 def nodes_within(snapshot: Snapshot, scope: SearchFilters, ids: Iterable[int]) -> list[Node]:
-    """Those of these nodes that the scope admits. Definitions are never found by a search."""
+    """Return the nodes with these ids that pass the filters. Definitions are never found by a search."""
     rows = snapshot.db.execute(
         f"SELECT {Node.columns('n')} FROM nodes n WHERE n.id IN ({id_list(ids)}) AND +n.type != {DEFINITION}"
         f" AND {scope.admits_record(snapshot, 'n.id')} AND {scope.admits_node(snapshot)}"
@@ -120,6 +122,7 @@ def events_about(snapshot: Snapshot, entities: Iterable[int], limit: int) -> lis
 
 def events_otherwise_linking(snapshot: Snapshot, entities: Iterable[int], limit: int) -> list[int]:
     """Return what `events_about` does, but for every link other than `about`."""
+    # Listing the predicates, in place of a test with `!=`, lets SQLite use the index that starts with that column.
     return _events_linking(snapshot, f"SELECT id FROM terms WHERE id != {ABOUT}", entities, limit)
 
 

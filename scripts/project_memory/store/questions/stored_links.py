@@ -1,6 +1,7 @@
 """The links that start or end at a node.
 
 In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+CROSS JOIN makes SQLite join the tables in the order written.
 """
 
 from __future__ import annotations
@@ -20,12 +21,14 @@ def links_to(snapshot: Snapshot, target: int, predicate: int) -> list[Link]:
 
 
 def replaced_links_still_live(snapshot: Snapshot, void: int) -> list[tuple[int, int]]:
-    """Return (link id, amendment id) for each link that is live after the void `void`, but should have been replaced.
+    """Return (link id, amendment id) for each link that is live after a void, but should have been replaced.
 
     An amendment replaces all of an event's earlier links of a predicate, but it voids only those that are live at the
-    time. A later void can bring back one of the others, which must then be voided in the amendment's name.
+    time. A later void, whose id is `void`, can bring back one of the others. That link must then be voided in the
+    amendment's name.
     """
-    # A lapse's `since` and `until` are the ids of the records that started and ended it.
+    # A lapse's `since` and `until` are not times, but the ids of the records that started and ended it.
+    # `until` is NEVER while the lapse lasts.
     changed_ids = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
     changed_events = f"""SELECT event FROM links WHERE id IN ({changed_ids})
                          UNION SELECT amends FROM nodes WHERE id IN ({changed_ids}) AND amends IS NOT NULL"""

@@ -2,6 +2,9 @@
 //
 // A "share" is a fraction from 0 to 1 of a chart's width or height. All the scripts share one scope: `el` and the
 // general helpers are in dom.js, ticks and days in days.js, and the questions about records in records.js.
+//
+// A "day" is a day's number, and a "tick" is a position of the page's time slider. `state.tick` is the chosen one.
+// `el("div.axis", attributes, ...children)` makes a <div class="axis">.
 
 const HUES = 8; // base.css has the colours .hue0 to .hue7.
 const MOST_BARS = 72;
@@ -63,9 +66,11 @@ function sparkline(points) {
 /** A record's facts as bars on one axis of time, with lanes for each predicate and a line at the chosen day. */
 function factChart(record) {
   const facts = ordinaryFacts(record);
+  // A fact whose start is unknown has the start ALWAYS, and is left out so that it does not stretch the axis.
   const startDays = facts.filter((fact) => fact.start !== ALWAYS).map((fact) => dayOfTick(fact.start));
   const last = Math.max(SLIDER_RANGE.last, ...startDays);
-  const first = startDays.length > 0 ? Math.min(last - 1, ...startDays) : SLIDER_RANGE.first; // Always before `last`.
+  // The axis starts at least a day before `last`, so that its width is never zero.
+  const first = startDays.length > 0 ? Math.min(last - 1, ...startDays) : SLIDER_RANGE.first;
   const widthInDays = (last - first) * (1 + LABEL_ROOM);
   const positionOf = (tick) => (dayOfTick(tick) - first) / widthInDays; // As a share of the chart's width.
 

@@ -20,6 +20,7 @@ from project_memory.writing.stages import Stages
 def close(stages: Stages, draft: Draft) -> Outcome:
     """End a fact or an event at the draft's time."""
     at = stages.batch.at(draft)
+    # The draft names either a subject and a predicate, or a record by its key or id.
     record = FactSearch(stages, draft, at).fact_to_close() if draft.predicate else record_named(stages, draft)
     if isinstance(record, Node):
         event = stages.resolver.node(draft.ref or "")  # The latest version, whereas `record` may be the first.
@@ -40,7 +41,8 @@ def retire(stages: Stages, draft: Draft) -> Outcome:
     if node.type == MEMORY or node.id == batch.owner:
         raise Refused(f"{node.key} is needed by the memory", "for a new owner: record fact memory:project owner KEY")
     if node.type == DEFINITION:
-        # A definition's versions are its SPEC facts. Only the last one is ended, so that it can be defined again.
+        # A definition's versions are its SPEC facts. Close the last, and leave the node itself in force, so that the
+        # same name can be defined again.
         versions = fact_versions.live_facts(batch.read(), node, SPEC)
         if versions:
             return _close_fact(stages, versions[-1], batch.at(draft), draft)
@@ -72,7 +74,8 @@ def _close_fact(stages: Stages, fact: Fact, at: int, draft: Draft) -> Outcome:
     snapshot = stages.batch.read()
     zone = snapshot.zone
     subject = snapshot.subject_of(fact)
-    description = f"{subject.key} {snapshot.terms[fact.predicate].lstrip('_')}"
+    predicate_name = snapshot.terms[fact.predicate].lstrip("_")  # An internal one, such as `_name`, is shown as `name`.
+    description = f"{subject.key} {predicate_name}"
     if ending := snapshot.ending(fact.id, at):
         if _is_repeated(ending, at, draft):
             return Outcome(subject.key, ending.record, created=False)
@@ -82,6 +85,7 @@ def _close_fact(stages: Stages, fact: Fact, at: int, draft: Draft) -> Outcome:
     if fact.at > at:
         raise _not_started_error(zone, description, fact.at)
 
+    # Ending a fact needs a person if its subject is a rule, a process or `memory:project`.
     act = acts.END.of(description) if subject.is_entity and belongs_to_a_person(snapshot, subject) else None
     origin = stages.attribution.origin(draft, act)
     stages.rules.check_change(subject, fact.predicate, origin, at)

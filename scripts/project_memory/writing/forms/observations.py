@@ -14,7 +14,7 @@ class Observations:
 
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
-        # The observations that the appender has not inserted yet, by subject, predicate, time, value and actor.
+        # The ids of the observations that the appender has not inserted yet, by subject, predicate, time, value, actor.
         self._buffered_ids_by_content: dict[tuple[object, ...], list[int]] = {}
 
     def add(self, draft: Draft) -> Outcome:
@@ -26,20 +26,19 @@ class Observations:
         at = stages.batch.at(draft)
         origin = stages.attribution.origin(draft)
 
-        if not stages.appender.rows[Observation]:  # The buffer was flushed, so the table has them all.
+        if not stages.appender.rows[Observation]:  # Nothing is buffered, so the table has every earlier observation.
             self._buffered_ids_by_content.clear()
-        buffered_ids: list[int] = []
+        content = (subject.root, slot.predicate, at, value.stored, origin.actor)
         if draft.at is not None:
             stored_ids = observations_with(stages.batch.snapshot, subject.root, slot.predicate, at, value, origin.actor)
-            content = (subject.root, slot.predicate, at, value.stored, origin.actor)
-            buffered_ids = self._buffered_ids_by_content.setdefault(content, [])
-            equal_ids = stored_ids + buffered_ids
-            # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+            equal_ids = stored_ids + self._buffered_ids_by_content.get(content, [])
+            # `occurrence` is normally 1. An imported table's third identical row has 3, and is new unless 3 are stored.
             if len(equal_ids) >= draft.occurrence:
                 return Outcome(subject.key, equal_ids[0], created=False)
 
         id = stages.appender.add_observation(
             subject=subject.root, predicate=slot.predicate, value=value, at=at, origin=origin
         )
-        buffered_ids.append(id)  # If the draft has a time, this list is the one in the cache.
+        if draft.at is not None:
+            self._buffered_ids_by_content.setdefault(content, []).append(id)
         return Outcome(subject.key, id, created=True)

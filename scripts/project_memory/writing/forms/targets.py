@@ -24,6 +24,7 @@ def record_named(stages: Stages, draft: Draft) -> Record:
     """Return the record that the draft's ref names. An event's key names its first version, which stands for all."""
     snapshot = stages.batch.read()
     ref = draft.ref or ""
+    # Try the ref as a key first. `look_ahead` would also find a key that only a later line of an import declares.
     record = stages.resolver.keyed(ref, look_ahead=False) or refs.resolve(snapshot, ref)
     is_an_id = split_id(ref.strip())  # An id names one particular version.
     if isinstance(record, Node) and not is_an_id:
@@ -41,9 +42,10 @@ class FactSearch:
         self.snapshot = stages.batch.read()
         self.predicate = _predicate_named(self.snapshot, self.subject, draft.predicate)
         self.value = None if draft.value is None else self._typed_value(stages)
-        all_facts = fact_versions.live_facts(self.snapshot, self.subject, self.predicate)  # An erased one has no value.
-        # Of the facts that match the draft: those of any time that were not taken back, and those in force at `at`.
-        self.live_facts = self._matching([fact for fact in all_facts if fact.value])
+        all_facts = fact_versions.live_facts(self.snapshot, self.subject, self.predicate)
+        unerased_facts = [fact for fact in all_facts if fact.value]
+        # Both lists hold only facts that match the draft. A live fact is one of any time that was not taken back.
+        self.live_facts = self._matching(unerased_facts)
         self.facts_in_force = self._matching(self.snapshot.at(at).facts_in_force(self.subject, self.predicate))
 
     def fact_to_close(self) -> Fact:
@@ -118,6 +120,5 @@ def _predicate_named(snapshot: Snapshot, subject: Node, name: str) -> int:
         return predicate
     if fold(name) in _BUILT_IN_PREDICATES:
         return _BUILT_IN_PREDICATES[fold(name)]
-    raise Unknown(
-        f"{subject.key} has no fact {name!r}", suggest(name, [used_name.lstrip("_") for used_name in used_names])
-    )
+    shown_names = [used_name.lstrip("_") for used_name in used_names]  # The built-in `_name` is shown as `name`.
+    raise Unknown(f"{subject.key} has no fact {name!r}", suggest(name, shown_names))

@@ -23,6 +23,7 @@ def retract(stages: Stages, draft: Draft) -> Outcome:
     """Take back a fact that was never true."""
     batch = stages.batch
     snapshot = batch.read()
+    # The draft names either a subject and a predicate, or a fact by its id.
     fact = FactSearch(stages, draft, batch.now).fact_to_retract() if draft.predicate else record_named(stages, draft)
     if not isinstance(fact, Fact):
         raise Refused(f"{draft.ref} is not a fact", "name the predicate too, or use 'void' for any other record")
@@ -34,10 +35,10 @@ def retract(stages: Stages, draft: Draft) -> Outcome:
     stages.rules.check_undoing(subject, fact.predicate, origin)
 
     id = stages.appender.add_correction("retract", target=fact.id, origin=origin)
-    stages.appender.settle(id)
+    stages.appender.settle(id)  # Make the retraction take effect now.
     check_owner_remains(batch)
 
-    name = snapshot.terms[fact.predicate].lstrip("_")
+    name = snapshot.terms[fact.predicate].lstrip("_")  # An internal predicate, such as `_name`, is shown as `name`.
     remaining_facts = snapshot.facts_in_force(subject, fact.predicate)
     remaining_values = [clip(str(snapshot.json_value(other.value)), 60) for other in remaining_facts]
     outcome = Outcome(subject.key, id, created=True)
@@ -73,7 +74,7 @@ def _void_ids(stages: Stages, draft: Draft, key: str, first: int, last: int) -> 
 
     origin = stages.attribution.origin(draft, acts.VOID)
     id = stages.appender.add_correction("void", target=first, through=last, origin=origin)
-    stages.appender.settle(id)
+    stages.appender.settle(id)  # Make the void take effect now.
     consequences.follow_void(stages, id, origin)
     _check_effects(stages, id, origin)
 
@@ -93,7 +94,7 @@ def _check_effects(stages: Stages, void_id: int, origin: Origin) -> None:
     """
     snapshot = stages.batch.snapshot
     check_owner_remains(stages.batch)
-    if stages.rules.all:
+    if stages.rules.all:  # Most memories define no rules, and can skip this query.
         for fact in undoing.facts_changed_by(snapshot, void_id):
             stages.rules.check_undoing(snapshot.node(fact.subject), fact.predicate, origin)
     if undoing.changed_a_definition(snapshot, void_id):
@@ -115,9 +116,9 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
     if snapshot.is_backed_by_a_person(record) and not _overrules_anything(snapshot, record):
         return Outcome(key, record.id, created=False)
 
-    # `origin` checks the act too, but its refusal would not give the command that the person can run.
+    # `attribution.origin` below checks the act too, but its refusal would not give a command that the person can run.
     acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, command=f"confirm {shell_word(ref)}")
-    # A source would make the confirmation count as "imported".
+    # Drop the draft's source, with which the confirmation's evidence would be "imported" and not a person's.
     without_source = draft.with_same_speaker("confirm", why=draft.why, source=None)
     origin = stages.attribution.origin(without_source, acts.CONFIRM)
 
@@ -129,6 +130,7 @@ def _overrules_anything(snapshot: Snapshot, record: Record) -> bool:
     """Whether the record ended or changed another, and that change still waits for a person's review."""
     for change in overruled.unsettled(snapshot):
         for cause in change.causes:
+            # The quote for a change may be on another record, as a link's is on its event. Either may be confirmed.
             quoting_record = overruled.record_with_quote(snapshot, cause)
             if record.id in (cause.id, quoting_record.id):
                 return True
