@@ -25,9 +25,9 @@ class Stretch:
     """Consecutive writes on one branch that share a fate. The attributes' names are also the keys in the file."""
 
     def __init__(self) -> None:
-        self.through = 0  # When its last write was recorded. It starts after the previous stretch's `through`.
+        self.through = 0  # The time of the stretch's last write. A stretch starts after the previous one's `through`.
         self.fate = UNKNOWN
-        self.tips: list[str] = []  # The commits that the branch pointed at when it was last seen.
+        self.tips: list[str] = []  # The commits that the branch's local and remote refs pointed at when last seen.
         self.present_name = ""  # A checksum of the branch's name after any renaming.
         self.creation = ""  # A checksum of the reflog line that created the branch, if there is one.
         self.judged_on = ""  # A checksum of the refs as they were when `fate` was decided.

@@ -1,4 +1,7 @@
-"""What the agent is told when its call is stopped."""
+"""What the agent is told when its call is stopped.
+
+Stored text goes through `inert`, which escapes any tags that a host would act on.
+"""
 
 from __future__ import annotations
 

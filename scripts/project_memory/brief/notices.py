@@ -23,7 +23,7 @@ def notices(source: Source) -> list[str]:
         *_team_news(source),
         *_failures(source),
     ]
-    return [inert(f"Notice: {notice}") for notice in found]
+    return [inert(f"Notice: {notice}") for notice in found]  # `inert` escapes tags that a host would act on.
 
 
 def _unfinished_erasure(source: Source) -> list[str]:
@@ -39,9 +39,9 @@ def _wrong_clock(source: Source) -> list[str]:
 
 
 def _team_news(source: Source) -> list[str]:
-    if not source.snapshot.has_merged:
+    if not source.snapshot.has_merged:  # This copy has never shared records with another.
         return []
-    from project_memory.brief.team import team_notices
+    from project_memory.brief.team import team_notices  # Imported here so that only a team's memory loads it.
 
     return team_notices(source)
 

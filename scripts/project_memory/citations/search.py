@@ -1,4 +1,8 @@
-"""Looks through the working tree for cited lines that have left their file."""
+"""Looks through the working tree for cited lines that have left their file.
+
+A citation keeps hashes of lines, and not their text. Its anchor is the longest cited line, by which an unchanged copy
+is found. Its landmarks are a few lines that occurred only once in the file, by which an edited copy is found.
+"""
 
 from __future__ import annotations
 
@@ -64,7 +68,7 @@ class Search:
                     self._files_by_hash.setdefault(hash, []).append(file)
 
     def copies(self, citation: Citation, changed_since: int = 0) -> list[Place]:
-        """Return the place in each file that has the cited lines unchanged, with their likeliest new file first.
+        """Return one place for each file that has the cited lines unchanged. The file most like the cited one is first.
 
         Files that last changed before the time `changed_since` need not be read.
         """

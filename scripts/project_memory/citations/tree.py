@@ -33,7 +33,10 @@ class Tree:
         return os.path.relpath(real, self.root).replace(os.sep, "/")
 
     def stamp(self, path: str) -> str:
-        """Return a text that changes whenever the file does. It is empty if there is no such file or folder."""
+        """Return a text that differs for each version of a file, or "" if there is no such file or folder.
+
+        Each path is looked at only once in the life of a `Tree`.
+        """
         if path not in self._stamps:
             try:
                 status = os.stat(self.absolute(path))

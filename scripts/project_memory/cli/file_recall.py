@@ -47,6 +47,7 @@ def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: SearchFil
     for result in results:
         lines += render.search_result(result)
     lines += render.truncation_note(len(results), len(entries))
+    # The JSON has the same fields as that of an ordinary search.
     data = {"results": results, "corrected": {}, "more": len(entries) > limit, "weak": False}
     return Reply(
         data, "\n".join(lines) or f"The memory holds nothing on {clip(call.required('path'), _QUOTED_PATH_LENGTH)!r}."
@@ -59,7 +60,8 @@ def _entries_for_file(call: Call, snapshot: Snapshot) -> list[Node]:
     checker.catch_up()  # Learns which files Git has renamed.
     given_path = call.required_path("path")
     path = os.path.abspath(given_path)
-    if not os.path.exists(path) and checker.tree.has(given_path):  # The path is relative to the project's root.
+    # If there is no such path from the working folder, try it from the project's root.
+    if not os.path.exists(path) and checker.tree.has(given_path):
         path = checker.tree.absolute(given_path)
     matching_globs = globs_naming([path], paths_ever_scoped(snapshot), call.location)
     entry_ids = entries_with_paths(snapshot, matching_globs)

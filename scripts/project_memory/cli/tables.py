@@ -36,9 +36,9 @@ def table_reply(call: Call, table: Table) -> Reply:
     if not table.rows:
         notes.append("no rows")
     footer = [f"({note})" for note in notes]
-    is_terminal = sys.stdout.isatty() and not call.agent
+    is_read_by_a_person = sys.stdout.isatty() and not call.agent
     data.update(missing=table.missing_counts, notes=table.notes)
-    return Reply(data, lambda: "\n".join(aligned_lines(table, bars=is_terminal) + footer))
+    return Reply(data, lambda: "\n".join(aligned_lines(table, bars=is_read_by_a_person) + footer))
 
 
 def aligned_lines(table: Table, *, bars: bool = False) -> list[str]:

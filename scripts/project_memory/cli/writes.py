@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 _DRY_RUN = "dry run, nothing stored. Would have:"
 _MOST_PIPED_BYTES = 4 * MAX_TEXT  # Room for each of the three text fields at its longest, and some to spare.
-# How many characters of each are shown.
+# How many characters a message shows of a replaced value, and of a line that is outside any block of `--fields`.
 _REPLACED_VALUE_LENGTH = 80
 _STRAY_LINE_LENGTH = 40
 # The arguments that do not become a field of the same name.
@@ -70,7 +70,7 @@ def attribution_of(call: Call) -> Draft:
     """
     fields = fields_of(call)
     attribution = {name: fields.get(name) for name in ("by", "quote", "why", "source", "at")}
-    return Draft("", **attribution)  # The draft's form is "", since it is not a record itself.
+    return Draft(record="", **attribution)  # `record` names a draft's form. This one has none, as it is never stored.
 
 
 def _piped_fields(call: Call, fields: JsonObject) -> dict[str, str]:
@@ -93,7 +93,7 @@ def _piped_fields(call: Call, fields: JsonObject) -> dict[str, str]:
 
 def _standard_input(call: Call) -> str:
     piped = call.read_stdin(_MOST_PIPED_BYTES)
-    if len(piped) == _MOST_PIPED_BYTES:
+    if len(piped) == _MOST_PIPED_BYTES:  # Reading stopped at the limit.
         raise Invalid(f"standard input is over the limit of {MAX_TEXT // 1024} KiB a text", "record a summary")
     return piped_text(call, piped).replace("\r\n", "\n")
 

@@ -1,4 +1,8 @@
-"""Denies a command or an edit that a guard names. About any other call it says nothing, and the host decides."""
+"""Denies a command or an edit that a guard names, and if so configured, a command that a lesson saw fail.
+
+About any other call it says nothing, and the host decides. Most calls match nothing, so the modules that word a denial
+are imported only when they are needed.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.brief.sources import Source
 
-_LOCK_TIMEOUT_SECONDS = 2.0  # A hook that gives up lets the call through, so this one waits longest.
+# This hook waits longer for a busy memory than the others do, because giving up lets a guarded call through.
+_LOCK_TIMEOUT_SECONDS = 2.0
 
 
 def reason_to_deny(hook: HookRun) -> str:
@@ -40,7 +45,8 @@ def _reason_of_guards(hook: HookRun, scopes: Scopes, effects: Effects) -> str:
 def _reason_of_lessons(hook: HookRun, scopes: Scopes, line: str) -> str:
     """With the setting `guard.lessons`, deny a command line that a lesson says has failed before.
 
-    Each lesson stops a command only once in a context. Where that stop cannot be noted, nothing is stopped.
+    Each lesson stops a command only once in a context. That takes a note in the session's scratch file, so nothing is
+    stopped if there is no session or the folder is read-only.
     """
     event = hook.event
     if not (scopes.failing_forms and line and event.session and hook.is_writable):
@@ -50,6 +56,8 @@ def _reason_of_lessons(hook: HookRun, scopes: Scopes, line: str) -> str:
     context = AgentContext(Scratch(hook.location), event.session, event.subagent)
     earlier_notes = context.shown_ids()
     lesson_ids_by_note = {}
+    # Each form describes one lesson. "fails" is the command that failed, such as `npm test`, "needs" is the change that
+    # made it work, such as `CI=1`, and "host" is the machine on which it ran.
     for form in scopes.failing_forms:
         note = f"stopped{form['root']}"  # The context keeps this to remember that the lesson has stopped a command.
         if note not in earlier_notes and has_failing_form(line, form["fails"], form["needs"], form["host"]):

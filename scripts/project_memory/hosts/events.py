@@ -51,8 +51,8 @@ class Payload:
 class ToolCall:
     """One use of a tool by the agent.
 
-    `skills` names the skills that the call loads. Besides a SKILL_USE, any command or read that opens a SKILL.md loads
-    one.
+    `skills` names the skills that the call loads. A SKILL_USE loads a skill, and so does any command or read that opens
+    a SKILL.md.
     """
 
     def __init__(
@@ -71,7 +71,7 @@ class ToolCall:
         self.skills = list(skills)
         self.old_text = old_text  # What an edit replaced, and with what, if the host tells.
         self.new_text = new_text
-        self.leaves_sandbox = False  # The agent asked to run it outside the host's sandbox.
+        self.leaves_sandbox = False  # Whether the agent asked to run it outside the host's sandbox.
 
 
 class Event:
@@ -88,12 +88,13 @@ class Event:
 
         self.start_cause = ""  # Why the session started, such as "startup", "resume" or "compact".
         self.start_id = ""  # Identifies one start of the session, so that two hooks for it give only one brief.
-        self.needs_brief_again = False  # This is a COMPACTION that no SESSION_START follows to bring the brief back.
-        self.is_resumed = False  # The session goes on with the context that it had.
+        # True for a COMPACTION in a host that sends no SESSION_START afterwards, which would bring the brief back.
+        self.needs_brief_again = False
+        self.is_resumed = False  # Whether the session goes on with the context that it had.
 
         self.turn_id = ""
         self.prompt = ""  # What the person typed.
-        self.is_machine_prompt = False  # The host or another agent wrote the prompt.
+        self.is_machine_prompt = False  # Whether the host or another agent wrote the prompt.
 
         self.call_id = ""
         self.call: ToolCall | None = None

@@ -1,5 +1,6 @@
-"""Where the tools that people use beside or before this one keep notes in a project."""
+"""The paths at which other coding tools keep their notes and rules in a project."""
 
+# `.clinerules` is in both lists, because it may be a file or a folder.
 NOTES_FILES = (".cursorrules", ".windsurfrules", ".clinerules", "GEMINI.md", ".github/copilot-instructions.md")
 NOTES_FOLDERS = (
     ".claude/memory",

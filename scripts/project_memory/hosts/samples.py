@@ -22,6 +22,7 @@ def transcript_of_a_fix(*, cwd: str, prompt: str, failing_command: str, error: s
         *_shell_call("t0", failing_command, f"Exit code 128\n{error}", is_error=True),
         *_shell_call("t1", working_command, "done", is_error=False),
     ]
+    # The session's id and the time are arbitrary.
     common = {"sessionId": "canary", "cwd": cwd, "timestamp": "2026-01-01T00:00:00Z"}
     lines = [{**message, **common, "uuid": f"u{number}"} for number, message in enumerate(messages)]
     return "".join(json.dumps(line) + "\n" for line in lines)

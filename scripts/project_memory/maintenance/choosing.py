@@ -1,7 +1,12 @@
 """Adds to a `Selection` the records and fields that a request to erase names.
 
-Besides the columns, a selected field may be "attr:N" (the attribute at place N), "label" (the name of the record's type
-or predicate) or "label:N" (the name of the attribute at place N).
+A selected field is the name of a column, or one of these:
+
+    attr:N    The record's attribute at position N.
+    label     The name of the record's type or predicate.
+    label:N   The name of the record's attribute at position N.
+
+In the table `nodes`, `amends` is the id of an event's first version. It is NULL in that first version itself.
 """
 
 from __future__ import annotations
@@ -47,7 +52,7 @@ class Request:
 
 
 def choose(selection: Selection, request: Request) -> None:
-    """Add to the selection what the request names, with its parts."""
+    """Add to the selection what the request names, and the records that exist only as parts of that."""
     if request.ref:
         _choose_record(selection, refs.resolve(selection.snapshot, request.ref), request.field)
     elif request.matching:
@@ -78,7 +83,7 @@ def _choose_record(selection: Selection, record: Record, field: str | None) -> N
     if isinstance(record, Node):
         if field:
             _choose_field(selection, record, field)
-        elif record.root in selection.protected:
+        elif record.root in selection.protected:  # The project and its owners are protected.
             raise Refused(f"the memory needs {record.key}", "erase its name or a fact with --field, or use --all")
         else:
             selection.add_ids([record.root])
@@ -105,8 +110,10 @@ def _choose_field(selection: Selection, node: Node, field: str) -> None:
     # The node's facts and links may have been recorded with the same reason, quote or source.
     if field in _ORIGIN_FIELDS:
         has_same_words = f"{field} IN (SELECT {field} FROM nodes WHERE id IN ({versions_sql}))"
-        for table, owner in PARTS_OF_A_NODE.items():
-            selection.add(f"SELECT id FROM {table} WHERE {owner} = ? AND {has_same_words}", node.root, field=field)
+        for table, node_column in PARTS_OF_A_NODE.items():
+            selection.add(
+                f"SELECT id FROM {table} WHERE {node_column} = ? AND {has_same_words}", node.root, field=field
+            )
         selection.add(
             f"SELECT id FROM corrections WHERE amendment IN ({versions_sql}) AND {field} IS NOT NULL", field=field
         )
@@ -117,21 +124,19 @@ def _choose_field(selection: Selection, node: Node, field: str) -> None:
 
 
 def _predicate_named(snapshot: Snapshot, node: Node, field: str) -> int:
-    """Return the predicate that a field's name stands for, or _NO_PREDICATE. Internal ones, like `_spec`, cannot be
-    named.
-    """
+    """Return the predicate that a field's name stands for, or _NO_PREDICATE."""
     if node.is_entity and field in _ENTITY_FIELDS:
         return _ENTITY_FIELDS[field]
-    if field.startswith("_"):
+    if field.startswith("_"):  # An internal predicate, such as `_spec`, cannot be named.
         return _NO_PREDICATE
     return snapshot.terms.find(field)
 
 
 def _choose_values(selection: Selection, node: Node, predicate: int, versions_sql: str) -> bool:
     """Choose a node's facts, observations, links and attributes of one predicate. Return True if there were any."""
-    changes_before = selection.db.total_changes
-    for table, owner in PARTS_OF_A_NODE.items():
-        selection.add(f"SELECT id FROM {table} WHERE {owner} = ? AND predicate = ?", node.root, predicate)
+    changes_before = selection.db.total_changes  # The selection is a table, so SQLite counts what is added to it.
+    for table, node_column in PARTS_OF_A_NODE.items():
+        selection.add(f"SELECT id FROM {table} WHERE {node_column} = ? AND predicate = ?", node.root, predicate)
     attributes = selection.db.execute(
         f"SELECT owner, place FROM attributes WHERE predicate = ? AND owner IN ({versions_sql})", (predicate,)
     ).fetchall()
@@ -165,8 +170,9 @@ def _choose_matching(selection: Selection, text: str) -> None:
     in_value_or_spelling = f"({in_value}) OR (spelling IS NOT NULL AND holds(spelling))"
     in_key = f"(holds(key) OR holds_slug(key)) AND key NOT GLOB '{ERASED_KEY_PREFIX}*' AND key != '{PROJECT_KEY}'"
 
-    # A match in any version selects the first version, coalesce(amends, id), and so the whole event.
+    # Erasing a node whole may leave its key, so a key that matches is also selected as a field.
     selection.add(f"SELECT id FROM nodes WHERE {in_key}", field="key")
+    # A match in any version selects the first version, coalesce(amends, id), and so the whole event.
     selection.add(f"SELECT coalesce(amends, id) FROM nodes WHERE {in_key}")
     selection.add("SELECT coalesce(amends, id) FROM nodes WHERE text IS NOT NULL AND holds(text)")
     selection.add(
@@ -190,7 +196,7 @@ def _comparable(text: str) -> str:
 
 
 def _choose_everything(selection: Selection) -> None:
-    """Choose all the content. The protected records stay, but lose their reasons, quotes and sources."""
+    """Choose all the content. The project and its owners stay, but lose their reasons, quotes and sources."""
     for cls in RECORD_CLASSES:
         selection.add(f"SELECT id FROM {cls.TABLE}")
     selection.add(f"SELECT id FROM nodes WHERE id NOT IN ({id_list(selection.protected)})", field="key")

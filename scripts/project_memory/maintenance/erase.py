@@ -73,7 +73,7 @@ def preview(memory: Memory, request: Request) -> Selection:
 
 
 def act_of_erasing(selection: Selection, request: Request) -> acts.Act:
-    """Return the act for a person to allow. Its phrase fits only these very records and this request.
+    """Return the act for a person to allow. The phrase that they type covers only these records and this request.
 
     The request matters as well as the records, since it is also applied to the backups.
     """
@@ -150,11 +150,14 @@ def _store_tombstones(
 def _note_for_later(selection: Selection, request: Request, writer: Writer) -> None:
     """Note what the later steps and later imports need to know, while the content can still be read."""
     location = writer.memory.location
+    # A holder is a file of the user's, in the memory's folders, that holds some of the content.
     holders = files_holding(selection, request, FilesInReach(location).user_files)
     if not _was_interrupted_before_storing(writer.snapshot, location):
-        holders += unfinished.read(location).holders  # The files that an interrupted erasure has yet to delete.
+        # If an earlier erasure stored its tombstones and was then interrupted, its files are still to be deleted.
+        holders += unfinished.read(location).holders
     tombstone_write = writer.uid if selection.count() else ""
     unfinished.mark(location, Unfinished(write=tombstone_write, holders=tuple(holders)))
+    # `removed` keeps digests of erased content, so that an import does not bring it back.
     if request.everything:  # The memory starts afresh, so imports need no longer leave anything out.
         removed.forget(location)
     else:
@@ -232,6 +235,7 @@ def _masked_reason(why: str, erased_words: set[str], matching: str | None) -> st
 def _erase_from_state(memory: Memory, text: str) -> None:
     """Remove each value of local state that holds the text. From `redact.patterns`, remove only the lines that do."""
     needle = fold(text)
+    # The area "index" holds only the search index's bookkeeping, such as its version.
     for area, name, value in memory.db.execute("SELECT area, name, value FROM state WHERE area != 'index'").fetchall():
         lines = value.splitlines()
         clean_lines = [line for line in lines if needle not in fold(line)]
@@ -248,9 +252,9 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
     With a request, a backup also loses the matching records that only it has. What was done is added to `result`.
     """
     location = memory.location
-    erased_ids.add_erasures_of(memory.snapshot(), location)
+    erased_ids.add_erasures_of(memory.snapshot(), location)  # Lists the ids outside the database, to survive a restore.
     compact(memory)
-    sync_skill_files(memory)
+    sync_skill_files(memory)  # The files of generated skills may repeat erased text.
     ranges = erased_ids.read(location)
     files = FilesInReach(location)
     holders = [path for path in files.user_files if path in unfinished.read(location).holders]
@@ -266,21 +270,22 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
             if was_erased_from:
                 result.backups.append(path)
                 continue
-        remove_file(path)
+        remove_file(path)  # This is also the fate of a backup that could not be changed.
         if not copies.is_scratch(location, path):
             result.deleted.append(path)
     location.mark_erasure_finished()
 
 
 def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange], request: Request | None) -> bool:
-    """Apply the erasure to a backup of the memory at `original`. Return False if the file is damaged or cannot be
-    changed.
+    """Apply the erasure to the backup at `path`. Return False if that file is damaged or cannot be changed.
+
+    `original` is the location of the memory itself.
     """
     location = Location(path, reason="a backup")
     modified = os.path.getmtime(path)
     try:
         with Memory(location) as backup:
-            if backup.write_refusal:  # This release may not write to it.
+            if backup.write_refusal:  # The backup is read-only, for example because a newer release made it.
                 return False
             with Writer(backup, Caller(location), may_spill_to_disk=True) as writer:
                 _erase_from_copy(writer, ranges, request)
@@ -295,7 +300,7 @@ def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange],
             return False
         raise Failure(f"the erasure is not finished: {failure.message} ({path})", _FINISH_HINT) from None
     finally:
-        shutil.rmtree(location.folder, ignore_errors=True)  # The private folder that the backup may have been given.
+        shutil.rmtree(location.folder, ignore_errors=True)  # Opening the backup may have made a folder beside it.
     os.utime(path, (modified, modified))  # Keep the file's date, by which backups are ordered.
     return True
 

@@ -36,6 +36,7 @@ class Tool:
 
     def listing(self) -> JsonObject:
         """The tool as `tools/list` describes it."""
+        # These are MCP's standard hints. "Open world" would mean that the tool reaches outside systems, like the web.
         hints = {"readOnlyHint": not self.writes, "destructiveHint": False, "openWorldHint": False}
         schema = {"type": "object", "properties": self.properties, "required": list(self.required)}
         return {"name": self.name, "description": self.description, "inputSchema": schema, "annotations": hints}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 _MAX_CLOSE_MATCHES = 3
 _MATCH_MARGIN = 0.12  # How far below the best match another may score, on difflib's scale of 0 to 1.
-_MAX_COMPARED_LENGTH = 100
+_MAX_COMPARED_LENGTH = 100  # Only this many characters of an unknown name are compared with the valid names.
 _CHOICES_SHOWN = 25
 
 

@@ -56,7 +56,7 @@ def _describe_event(case: Case, event: CaseEvent) -> JsonObject:
     snapshot = case.snapshot
     node = event.node
     description = {"key": node.key, "record": EVENT_WORDS[event.type], "at": snapshot.zone.iso(node.at), **event.attrs}
-    if event.type == EXCEPTION:
+    if event.type == EXCEPTION:  # This is a request to make a move as an exception to the process's rules.
         description["outcome"] = case.outcome(event)
         description["for"] = waits_on(snapshot, node)
     # A move that was made by exception links to the request that allowed it.
@@ -73,13 +73,13 @@ def _describe_next_move(case: Case, move: Move) -> JsonObject:
         "to": move.to,
         "roles": party_keys(case.snapshot, case.node, move.roles),
         "missing": unmet_requirements(case.snapshot, case.node, move),
-        "captures": list(move.captures),
+        "captures": list(move.captures),  # The facts that must be given when the move is made.
         "exception": approved_requests[0].node.key if approved_requests else None,
     }
 
 
 def process_status(snapshot: Snapshot, process: Process) -> JsonObject:
-    """Report a version of a process, and how many cases are at each step of every version."""
+    """Report one version of a process, and count the cases of all its versions by version and step."""
     versions = Versions(snapshot, process.name)
     counts = Counter((case.process.version, case.step) for case in cases_of(snapshot, versions))
     return {

@@ -29,7 +29,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_NO_FORM = ""  # The `record` of a draft that only says who speaks, why and when.
+_NO_FORM = ""  # A draft that only says who speaks, why and when has no form, such as "fact", of its own.
 
 
 class Versions:
@@ -95,6 +95,7 @@ def _name_of(definition_node: Node) -> str:
 def version_in_force(snapshot: Snapshot, name: str) -> Process:
     """Return the version that is in force at the snapshot's time, which is the one that a new case starts on."""
     versions = Versions(snapshot, name)
+    # An unknown process passes this check, and `definition` then raises the error for it.
     if versions.node and versions.all and not snapshot.fact(versions.node.id, SPEC):
         raise Refused(
             f"no version of {versions.name} is in force on {snapshot.zone.short(snapshot.as_of)}",
@@ -166,7 +167,7 @@ def _create_and_check_parties(writer: Writer, process: Process) -> None:
     for move in (process.start, *process.moves):
         parties += move.roles + process.judges(move)
     for party in dict.fromkeys(parties):
-        if not fact_named(party):
+        if not fact_named(party):  # A party such as `{assignee}` stands for a fact of each case, and is no actor.
             writer.find_or_create_actor(party)  # Creates a new role or system, and raises for an unknown person.
     if not is_role_key(process.owner) and writer.find_or_create_actor(process.owner).type != PERSON:
         raise Refused(f"{process.owner} cannot own a process", "name a person or a role")

@@ -12,7 +12,7 @@ from project_memory.query.tree import Literal
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot
 
-# The table that holds the values of each form of predicate.
+# The table that holds the values of each form of predicate. INDEXED BY makes SQLite use the index of text values.
 _TEXT_TABLES = {"attribute": "attributes INDEXED BY attributes_by_text", "fact": "facts", "observation": "observations"}
 _MOST_COMPARED = 3000  # How many stored values of one predicate the text is compared with.
 _LONGEST_COMPARED = 99  # Characters of a stored value.
@@ -25,9 +25,10 @@ _MOST_SUGGESTED = 3
 def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
     """Raise `Unknown` if no record has the literal's text for the path `reach`, and the text looks like a mistake.
 
-    It does if the path has a closed set of values, as `status` has, or if it is unquoted and much like a value in use.
+    The text looks like a mistake in two cases: if the path has a closed set of values, as `status` has, or if the text
+    is unquoted and much like a value in use.
     """
-    if reach.kind != values.TEXT or reach.period:
+    if reach.kind != values.TEXT or reach.period:  # A period's label, such as 2026-03, is computed and not stored.
         return
     text = literal.value
     choices: list[str] = []
@@ -44,7 +45,7 @@ def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
         return
     if is_closed_set:
         raise Unknown(f"{reach.text} is never {text[:_LONGEST_IN_ERROR]!r}", suggest(text, choices))
-    if literal.exact:
+    if literal.exact:  # The text was quoted, or came from a parameter.
         return
     stored_texts = []
     for shape in text_shapes:

@@ -16,7 +16,8 @@ _KOREAN = """이 가 은 는 을 를 의 에 도 만 로 와 과 들 나 랑 에
 _TURKISH = """lar ler i u a e si su yi yu ya ye ni nu na ne in un nin nun da de ta te nda nde dan den tan ten ndan nden
     la le yla yle ki im um miz muz imiz umuz niz nuz iniz unuz dir dur tir tur mak mek ma me iyor uyor yor di du ti tu
     mis mus mali meli"""
-_TURKISH_SOFTENED = {"b": "p", "d": "t", "g": "k"}  # Undoes the softening before a vowel: kitabı is from kitap.
+# Turkish softens a stem's last consonant before a vowel: kitap becomes kitabı. This maps each soft consonant back.
+_TURKISH_SOFTENED = {"b": "p", "d": "t", "g": "k"}
 # Turkish endings that few English words have.
 _TURKISH_SIGNS = "lar eler iler kler mler nler rler lari leri da de ta dan den tan in un yi ya ni si iz"
 _TURKISH_LETTERS = "çğışöüÇĞİŞÖÜ"
@@ -61,7 +62,8 @@ class _Turkish(Grammar):
 def grammar_of(word: str, *, may_be_turkish: bool) -> Grammar | None:
     """Return the grammar of a word's language, or None if it is not Korean, Russian or Turkish.
 
-    Korean and Russian show by their script. Turkish without its accents does not, so the caller has to say.
+    Korean and Russian are recognised by their script. Turkish without its accents looks like any Latin text, so the
+    caller has to say whether the word may be Turkish.
     """
     if _FIRST_HANGUL <= word[-1] <= _LAST_HANGUL:
         shortest_stem = 1 if len(word) == 2 else 2  # Only a word of two syllables may be cut down to one.

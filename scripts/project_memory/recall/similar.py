@@ -13,11 +13,11 @@ from project_memory.recall.terms import Lexicon, query_terms, weigh
 from project_memory.store.questions.search import SearchFilters, events_about, keywords_of
 from project_memory.store.snapshot import Snapshot
 
-_READ_CHARACTERS = 1000
-_ROWS_READ = 1500
-_MOST_COMPARED = 12
+_READ_CHARACTERS = 1000  # Only this much of a text is compared.
+_ROWS_READ = 1500  # About how many rows of the search index are read to find candidates.
+_MOST_COMPARED = 12  # How many of the best candidates are compared.
 _MOST_RETURNED = 3
-_SHARE_OF_WORDS = 0.5
+_SHARE_OF_WORDS = 0.5  # Two texts are nearly the same if they have this share of their words in common.
 
 _ENOUGH_OVERLAP = 1  # Two entries with this much overlap are on the same topic.
 # What a shared rare word adds to the overlap, by where the two entries have it.
@@ -37,8 +37,9 @@ def similar_entries(snapshot: Snapshot, text: str, excluded_roots: set[int]) -> 
 def entries_it_may_reverse(snapshot: Snapshot, entry: Node) -> list[Node]:
     """Return the entries in force that a new one may reverse.
 
-    Those are the entries in nearly the same words, and for a rule, the other rules on its topic. "Use pnpm" shares
-    hardly a word with "Install with npm", but their keys or cues name the same topic.
+    Those are the entries in nearly the same words. For a rule (a decision, convention or preference), they also include
+    the other rules on its topic. "Use pnpm" shares no word with "Install with npm", but their keys or cues may name the
+    same topic.
     """
     lexicon = Lexicon(snapshot, tiers=["entries"])
     topic = _Topic(snapshot, entry)
@@ -68,10 +69,13 @@ class _Topic:
         self.all_stems = self.key_stems | self.cue_stems | _telling_stems(entry.text)
 
     def overlap(self, other: _Topic, lexicon: Lexicon) -> float:
+        """Score what two topics share. A word counts for more if it is rare, and if it is in a key or a cue."""
         shared = self.all_stems & other.all_stems
         lexicon.load(shared)
         total = sum(self._worth(word, other) * lexicon.scaled_rarity(lexicon.count(word)) for word in shared)
-        return total + _ABOUT_THE_SAME if self.about_ids & other.about_ids else total
+        if self.about_ids & other.about_ids:
+            total += _ABOUT_THE_SAME
+        return total
 
     def _worth(self, word: str, other: _Topic) -> float:
         if word in self.key_stems and word in other.key_stems:
@@ -89,6 +93,7 @@ def _is_a_rule(snapshot: Snapshot, entry: Node) -> bool:
 
 
 def _entries_sharing_words(snapshot: Snapshot, lexicon: Lexicon, text: str) -> list[Node]:
+    """Return the entries that the search index matches best with the text's words, whether in force or not."""
     postings = Postings(snapshot, lexicon, SearchFilters())
     terms = weigh(query_terms(text[:_READ_CHARACTERS]), lexicon, relatives=False)
     postings.gather(terms, {"entries": _ROWS_READ})
@@ -112,6 +117,7 @@ def _has_the_same_words(text: str, other: str) -> bool:
 
 
 def _words(text: str) -> set[str]:
+    """Return a text's words, without the stop words of English or of the text's own language."""
     found = tokens.plain_words(text[:_READ_CHARACTERS])
     return set(found) - STOP_WORDS - fillers_of(language_of(found))
 

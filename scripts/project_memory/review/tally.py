@@ -1,6 +1,7 @@
 """Caches the ids of what waits in review, because the brief has no time to run every finder in a large memory.
 
-Each full listing renews the cache. The brief corrects its counts for the entries that it has read itself.
+A finder looks for the records that need review for one reason. A listing runs all the finders, and renews this cache.
+The brief takes its counts from the cache, and corrects them for the entries that it has checked itself.
 """
 
 from __future__ import annotations
@@ -26,23 +27,24 @@ if TYPE_CHECKING:
 # The names of two cache files.
 _CACHE = "review"
 _RENEWAL_STARTED = "review-started"  # It holds the time when a background listing was last started.
-_STAMP_FIELD = "occasion"  # The cache's field for a text that changes whenever a listing might.
-_MOST_RECORDS_COUNTED_AT_ONCE = 1000
+_STAMP_FIELD = "occasion"  # The cache's field for the stamp, a text that changes whenever a listing might.
+_MOST_RECORDS_COUNTED_AT_ONCE = 1000  # In a larger memory, a listing is too slow for the brief to wait for.
 
 
 class Tally:
-    """The ids that waited at the last listing: `stale` for that reason, and `others` for any other.
+    """The ids that waited at the last listing: in `stale` for being stale, and in `others` for any other reason.
 
-    It `is_current` if the records, Git's HEAD and the local state that the finders read are all unchanged since.
+    `is_current` is true if the records, Git's HEAD and the local state that the finders read are unchanged since then.
     """
 
     def __init__(self, memory: Memory, checker: Checker) -> None:
         self._memory = memory
         self._checker = checker
         self._last_id = last_id(memory.db)
-        local_state = checksum(
-            str([memory.state.all(KEPT), memory.state.all(STREAK), Branches(memory).abandoned_write_times()])
-        )
+        accepted_items = memory.state.all(KEPT)
+        losing_streaks_of_lessons = memory.state.all(STREAK)
+        abandoned_work = Branches(memory).abandoned_write_times()
+        local_state = checksum(str([accepted_items, losing_streaks_of_lessons, abandoned_work]))
         self._stamp = f"{self._last_id} {head_commit(checker.tree.checkout)} {local_state}"
         try:
             cached = json.loads(checker.tree.read_cache(_CACHE))
@@ -59,8 +61,9 @@ class Tally:
         return self._last_id <= _MOST_RECORDS_COUNTED_AT_ONCE
 
     def renew(self, snapshot: Snapshot) -> list[ReviewItem]:
-        """List all that waits, once for each reason, and keep its ids."""
-        from project_memory.review.findings import Survey  # Most briefs find the tally current.
+        """Return all that waits, and cache the ids. A record that waits for two reasons is listed twice."""
+        # Imported here because most briefs find the tally current, and need not load the finders.
+        from project_memory.review.findings import Survey
         from project_memory.review.queue import waiting_items
 
         waiting = waiting_items(Survey(self._memory, snapshot, self._checker))
@@ -73,17 +76,17 @@ class Tally:
         return waiting
 
     def forget(self, decided: set[int]) -> None:
-        """Drop the ids that were decided on, and mark the cache as old, since they may wait for a second reason."""
+        """Drop the ids that were decided on. Some may still wait for a second reason, so mark the cache as outdated."""
         self.stale -= decided
         self.others -= decided
-        self._save(stamp="")
+        self._save(stamp="")  # No real stamp is empty, so the next `Tally` will not be current.
 
     def _save(self, stamp: str) -> None:
         cached = {_STAMP_FIELD: stamp, "stale": sorted(self.stale), "others": sorted(self.others)}
         self._checker.tree.write_cache(_CACHE, json.dumps(cached).encode())
 
     def claim_renewal(self) -> bool:
-        """Return whether the caller is to start a background listing. If so, note the time, to allow one an hour."""
+        """Return whether the caller is to start a background listing. Only one is started in any hour."""
         if self.is_current or self.is_quick_to_renew:
             return False
         tree = self._checker.tree

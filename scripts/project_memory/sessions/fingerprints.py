@@ -29,7 +29,8 @@ if TYPE_CHECKING:
 NO_LIMIT = sys.maxsize
 WORDS_IN_A_RUN = 4  # A quote with fewer words is a short one.
 _RECENT_PROMPTS = 3  # How many of the last prompts are searched for a short quote.
-_MOST_WORDS = 20_000  # Fingerprinted at each end of a huge prompt. A quote of its middle needs the transcript.
+# Of a huge prompt, only this many words at each end are fingerprinted. A quote of its middle needs the transcript.
+_MOST_WORDS = 20_000
 
 
 class _RecentPrompts:
@@ -138,7 +139,7 @@ def occurs_in(quoted_words: list[str], turn: str) -> bool:
 
 
 def _recent_prompts(scratch: Scratch, session: str | None) -> _RecentPrompts:
-    """A session's last prompts. If no session is known, as over MCP, they are those of the latest one to have any."""
+    """A session's last prompts. If no session is known, as over MCP, take the session with the newest prompt."""
     names = [scratch.name(session, RECENT_PROMPTS_SUFFIX)] if session else scratch.names(f".{RECENT_PROMPTS_SUFFIX}")
     sessions = [_RecentPrompts(scratch.read(name)) for name in names]
     with_prompts = [recent for recent in sessions if recent.lines]
@@ -162,7 +163,10 @@ def _unexpired_fingerprint(line: bytes) -> str:
 
 
 def _transcript_path(recent: _RecentPrompts, session: str | None) -> str:
-    """The path that the prompt hook noted. It noted none if the memory was started after the session's last prompt."""
+    """Return the transcript's path as the prompt hook noted it, or else ask the hosts for it.
+
+    The hook has noted no path if the memory was started after the session's last prompt.
+    """
     return recent.transcript or hosts.transcript_of(session) or ""
 
 

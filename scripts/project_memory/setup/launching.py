@@ -32,11 +32,12 @@ class Launch:
 def local_launch(host: Host) -> Launch:
     """Return the command lines for this machine alone, which use absolute paths."""
     script = _script_for(host)
-    # A script that is not memory.py may be a wheel's package, which needs the environment that it is installed in.
+    # memory.py runs under any Python, so `own_python` picks one that outlives a virtual environment. Any other script
+    # may be a package installed from a wheel, which needs the Python of the environment that it is installed in.
     python = install.own_python() if script.name == "memory.py" else sys.executable
     hook_command = f"{_path_word(python)} {WITHOUT_SITE_PACKAGES} {_path_word(str(script))}"
     server = {"command": python, "args": [str(script), "mcp"]}
-    is_windows = os.name == "nt"  # There, the line must work in whichever shell the host uses.
+    is_windows = os.name == "nt"  # On Windows, the line must be portable between the shells that a host may use.
     return Launch(HookProgram(hook_command, is_portable=is_windows), invocation.command(str(script)), server)
 
 
@@ -60,6 +61,7 @@ def shared_launch(host: Host, root: Path, *, tree_root: Path | None, vendored: P
             raise Invalid(
                 f"shells differ in how they read {path_in_tree}, so nothing was changed", "rename that folder"
             )
+        # This is the shell expression by which the host's hooks find the root, wherever the project is cloned.
         root_in_shell = host.wiring().root_in_shell(in_repository=tree_root is not None)
         script_in_hook = f"{root_in_shell}/{path_in_tree}"
         agent_command = f"{python} {invocation.shell_path(os.path.relpath(script, root))}"

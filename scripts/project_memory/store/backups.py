@@ -19,7 +19,7 @@ _AUTOMATIC_NAME = _AUTOMATIC_PREFIX + r"\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"
 
 
 def back_up(memory: Memory, to: str | None = None, progress: Callable[[int, int], None] | None = None) -> str:
-    """Copy the memory to a file, into a folder, or by default into its own folder of backups. Returns the path."""
+    """Copy the memory to the file or folder `to`, by default its own folder of backups. Return the copy's path."""
     if not to:
         path = fresh_name(memory.location.make_folder("backups"), "memory-")
     elif os.path.isdir(to) or to.endswith(("/", os.sep)):
@@ -55,7 +55,7 @@ def back_up_daily(memory: Memory) -> str | None:
         # Check again under the write lock, so that two sessions which start together make only one backup.
         if not memory.is_backup_due():
             return None
-        memory.state.put("daily", "tried", times.now())
+        memory.state.put("daily", "tried", times.now())  # `is_backup_due` reads all the "daily" values.
     path = fresh_name(memory.location.automatic_backups, _AUTOMATIC_PREFIX)
     copy_file(memory.location.path, path)
     with memory.transaction():
@@ -70,7 +70,7 @@ def _drop_oldest(memory: Memory) -> None:
     files = files_in(memory.location.automatic_backups)
     oldest_first = [path for path in files if re.fullmatch(_AUTOMATIC_NAME, os.path.basename(path))]
     oldest_first.sort(key=recency_key)
-    keep = memory.settings.number("backup.keep")
+    keep = memory.settings.number("backup.keep")  # It is at least 1 here, since 0 turns automatic backups off.
     for path in oldest_first[:-keep]:
         remove_file(path)
         memory.state.remove("backup", path)

@@ -22,7 +22,7 @@ from project_memory.store.connection import scalar
 from project_memory.store.reader import last_recorded_at
 
 TOLERANCE = DAY  # How far after the clock a write may be dated before one of the two counts as wrong.
-_DAYS_OF_ORDINARY_WORK = 3
+_DAYS_OF_ORDINARY_WORK = 3  # Writes must fall on at least this many days to look like ordinary work.
 DATE = "coalesce(dated_at, recorded_at)"  # A write's date, in SQL.
 # SQL: the write is dated after the instant ?1. The first test follows from the second, but can use an index.
 _IS_DATED_LATER = f"recorded_at > ?1 AND {DATE} > ?1"
@@ -41,7 +41,8 @@ class Present:
         rows = db.execute(f"SELECT {DATE} FROM writes WHERE {_IS_DATED_LATER}", (self.clock,))
         later_dates = [date for (date,) in rows]
         tolerated_dates = [date for date in later_dates if date <= self.clock + TOLERANCE]
-        if len(tolerated_dates) < len(later_dates):
+        has_dates_beyond_tolerance = len(tolerated_dates) < len(later_dates)
+        if has_dates_beyond_tolerance:
             self.is_clock_behind = _precedes_memory(db, self.clock) or _falls_among_work(later_dates, self.clock)
             self.has_writes_ahead = not self.is_clock_behind
         trusted_dates = later_dates if self.is_clock_behind else tolerated_dates
@@ -74,6 +75,7 @@ def last_date(db: sqlite3.Connection) -> int:
 
 def last_id_at(db: sqlite3.Connection, instant: int) -> int:
     """Return the id of the last record that had been recorded by an instant, or 0 if there is none."""
+    # The column `last` holds the id of a write's last record.
     by_recorded_at = scalar(
         db, "SELECT last FROM writes WHERE recorded_at <= ? ORDER BY recorded_at DESC LIMIT 1", instant
     )
@@ -96,11 +98,12 @@ def writes_out_of_order(db: sqlite3.Connection) -> list[Write]:
 
     Either some writes are dated too early, or the ones before them are dated too late. The smaller group is blamed.
     """
+    # A write has a `dated_at` only if its date is not later than the `recorded_at` of the write before it.
     dated_early = writes_where(db, "dated_at IS NOT NULL")
     if not dated_early:
         return []
     first_early = dated_early[0]
-    # The + makes SQLite search by time and not by id.
+    # The unary + keeps SQLite off the index of ids, so that it searches by time.
     dated_late = writes_where(db, "recorded_at >= ? AND +id < ?", first_early.date, first_early.id)
     return dated_late if len(dated_late) < len(dated_early) else dated_early
 

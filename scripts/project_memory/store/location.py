@@ -39,8 +39,7 @@ class Location:
         return os.path.exists(self.path)
 
     def unreachable_error(self) -> Failure | None:
-        """Return a Failure if the memory's file may exist but cannot be seen, as behind a broken link or a closed
-        folder.
+        """Return a Failure if the memory's file may exist, but a broken link or an unreadable folder hides it.
 
         Call this when `exists` is false. None means that there really is no memory.
         """
@@ -55,6 +54,7 @@ class Location:
     def _obstacle(self) -> str | None:
         """Describe what keeps the memory's path from being checked, or return None if nothing does."""
         checkout = self.checkout
+        # `locate` gives this reason when it found no memory. There may still be one in an unreachable repository.
         if self.reason == _AT_THE_ROOT and checkout and not os.path.isdir(checkout.git_dir):
             return f"this checkout belongs to a repository that cannot be reached ({checkout.git_dir})"
         for path in upwards(self.path):
@@ -75,6 +75,7 @@ class Location:
     def line_of_work(self) -> str | None:
         """The name under which handoffs are grouped: the branch, or "(worktree NAME)" in a detached linked worktree."""
         checkout = self.checkout
+        # `root` is this working tree and `main` is the main one, so they differ in a linked worktree.
         if checkout and checkout.branch is None and checkout.root != checkout.main:
             return f"(worktree {os.path.basename(checkout.git_dir)})"
         return self.branch
@@ -142,7 +143,7 @@ class Location:
         if not os.path.isdir(self.folder):
             os.makedirs(self.folder, 0o700, exist_ok=True)
         ignore = os.path.join(self.folder, ".gitignore")
-        if not os.path.exists(ignore):
+        if not os.path.exists(ignore):  # This is the folder's first use, though someone else may have created it.
             os.chmod(self.folder, 0o700)
             write_private(ignore, b"*\n")
         if self.checkout:
@@ -212,7 +213,7 @@ def _candidates(cwd: str, checkout: Checkout | None) -> Iterator[tuple[str, str]
     if not checkout:
         home = os.path.realpath(os.path.expanduser("~"))
         for folder in upwards(cwd):
-            if folder == home:
+            if folder == home:  # A `.memory` in the home folder would otherwise serve every folder below it.
                 return
             yield folder, "the nearest .memory folder"
         return

@@ -1,6 +1,9 @@
 """Finds the record that a user's reference names. Commands call such a reference a REF.
 
 It is tried as a key, as an id, and as a present or former name or alias, in that order.
+
+In the SQL, `r` is the table that `select` reads, and coalesce(folded, key) is a node's key without regard to case.
+CROSS JOIN makes SQLite join the tables in the order in which they are written.
 """
 
 from __future__ import annotations
@@ -14,7 +17,7 @@ from project_memory.store import merges
 from project_memory.store.snapshot import Snapshot
 
 _MAX_KEYS_LISTED = 10  # In the error for an ambiguous name.
-_DIGEST_LENGTH = 16
+_DIGEST_LENGTH = 16  # Of the digest that replaces an erased key.
 # How many records are compared with an unknown REF, to suggest a near one.
 _NEIGHBOURS_COMPARED = 200
 _LATEST_COMPARED = 2000
@@ -59,9 +62,10 @@ def find(snapshot: Snapshot, ref: str) -> Record | None:
 
 def _find_without_digest(snapshot: Snapshot, key: str) -> Node | None:
     """Find an imported entry in force by its short key, as the brief prints it: `note:uv` for `note:uv-3fa9c1d2`."""
-    # A digest is hexadecimal, so it sorts between "0" and "g". The + makes SQLite search by the key alone.
+    # The digest at the end of such a key is hexadecimal, so it sorts between "0" and "g".
     lowest_key = f"{fold(key)}-0"
     highest_key = f"{fold(key)}-g"
+    # The unary + keeps SQLite from using an index for the second condition, so that it searches by the key.
     where = f"coalesce(r.folded, r.key) BETWEEN ? AND ? AND +{snapshot.event_in_force('r')}"
     candidates = snapshot.select(Node, where, lowest_key, highest_key)
     matches = [node for node in candidates if fold(without_digest(node.key)) == fold(key)]
@@ -73,15 +77,15 @@ def _find_without_digest(snapshot: Snapshot, key: str) -> Node | None:
 
 def _find_in_write(snapshot: Snapshot, write_uid: str, place: int) -> Record | None:
     """Return the record at `place` in a write. If a merge found it to be a duplicate, return the one it duplicates."""
-    # A record's id is its write's id plus its place.
+    # A record's id is its write's id plus its place. The column `last` holds the id of the write's last record.
     id = snapshot.scalar("SELECT id + ?1 FROM writes WHERE uid = ?2 AND id + ?1 <= last", place, write_uid)
-    if id is None or id > snapshot.last_known_id:
+    if id is None or id > snapshot.last_known_id:  # A snapshot of the past does not know later records.
         return None
     return snapshot.record(merges.earlier_twin_or_self(snapshot.db, id))
 
 
 def find_named(snapshot: Snapshot, name: str, type: int | None = None) -> Node | None:
-    """The entity that has or had this name or alias. Several are refused as ambiguous."""
+    """Return the entity that has or had this name or alias. Raise Ambiguous if there are several."""
     facts = snapshot.select(
         Fact,
         f"r.predicate IN ({NAME}, {ALIAS}) AND r.value = ? AND {snapshot.live('r.id')}"

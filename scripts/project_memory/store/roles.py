@@ -16,7 +16,7 @@ ROLE = "role"
 
 
 def role_key(role: str) -> str:
-    """Turn a bare name into a role's key. A key is returned unchanged, so an actor may be given in place of a role."""
+    """Return `role:reviewer` for "reviewer". Any key, even an actor's such as `person:ana`, is returned unchanged."""
     role = role.strip()
     return role if ":" in role else f"{ROLE}:{role}"
 
@@ -32,7 +32,7 @@ def roles_of(snapshot: Snapshot, actor: Node) -> list[str]:
     if not predicate:
         return []
     facts = snapshot.facts_in_force(actor, predicate)
-    if not facts or snapshot.ending(actor.root):
+    if not facts or snapshot.ending(actor.root):  # An actor has an ending once they are retired.
         return []
     return [role_key(str(snapshot.json_value(fact.value))) for fact in facts]
 

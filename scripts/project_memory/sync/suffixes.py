@@ -1,7 +1,9 @@
 """Settles which node holds a key that different copies gave to different nodes.
 
 One node keeps the plain key. Each other one gets a suffix made from its write's uid, as in `decision:x--k3f9w2`, so its
-key is the same in every copy. Two nodes may both keep the plain key if they never counted at the same time.
+key is the same in every copy. Two nodes may both keep the plain key if they were never live at the same time.
+
+The table `merge_notes` has a SUFFIXED note for each node that was given a suffix.
 """
 
 from __future__ import annotations
@@ -29,7 +31,7 @@ def assign(snapshot: Snapshot, keys: Iterable[str]) -> None:
         # key in this copy than in all the others.
         nodes.sort(key=lambda node: (not _is_shared(snapshot, node, shared), node.id))
         for node in nodes:
-            holder = next((other for other in holders if _ever_counted_together(snapshot, node, other)), None)
+            holder = next((other for other in holders if _were_live_together(snapshot, node, other)), None)
             if holder:
                 merges.add(snapshot.db, node.id, merges.SUFFIXED, other=holder.id)
             else:
@@ -49,12 +51,13 @@ def _is_shared(snapshot: Snapshot, node: Node, shared: SharedRecords) -> bool:
     return any(id in shared for id in (node.id, *merges.twins_of(snapshot.db, node.id)))
 
 
-def _ever_counted_together(snapshot: Snapshot, one: Node, other: Node) -> bool:
+def _were_live_together(snapshot: Snapshot, one: Node, other: Node) -> bool:
     """Whether there was a moment at which both nodes existed and neither was void.
 
     Moments are record ids. Such a period can begin only when the later node is recorded, or when a void is taken back,
     so only those moments are tried.
     """
+    # Each span is a `range` of moments. If the void still stands, the span's `stop` is beyond every record's id.
     void_spans = [*merging.voided_spans(snapshot.db, one.id), *merging.voided_spans(snapshot.db, other.id)]
     both_recorded = max(one.id, other.id)
     voids_taken_back = [span.stop for span in void_spans if both_recorded < span.stop <= snapshot.last_known_id]

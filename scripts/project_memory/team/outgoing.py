@@ -1,4 +1,11 @@
-"""Makes the files for records: their original lines, without what belongs to this machine or its sessions."""
+"""Makes the team files for records, leaving out what belongs to this machine or its sessions.
+
+A line is one record as a JSON object, as its author wrote it. A line refers to other records by their permanent ids,
+while a plain `id` in the code is a row number in this copy. A line that changes an event has a list "seen", with the
+earlier changes to that event that its author knew of.
+
+If a line refers to a private record that has a published twin, the file refers to the twin instead, as its "stand-in".
+"""
 
 from __future__ import annotations
 
@@ -44,7 +51,10 @@ class Outgoing:
         self._labels: dict[str, str] = {}
 
     def files(self, ids: Iterable[int], *, again: bool = False) -> Iterator[File]:
-        """Yield the files for these records. With `again`, each gets a name that no other clone will choose."""
+        """Yield the files for these records.
+
+        Pass `again` if the records were published before. Each file then gets a name that no other clone will choose.
+        """
         for write in self._parts(ids):
             name, content = file_format.render(write, self._label, copy=new_write_id() if again else "")
             yield File(name, content, write)
@@ -65,7 +75,8 @@ class Outgoing:
                 part.about = {"agent": write.agent}  # A session or a branch means nothing in another clone.
                 size = 0
             line = self._line_to_publish(id)
-            part.lines[id - write.id] = line
+            place_in_write = id - write.id
+            part.lines[place_in_write] = line
             size += len(str(line))
         if part:
             yield self._cleaned(part)
@@ -83,9 +94,10 @@ class Outgoing:
     def _line_to_publish(self, id: int) -> JsonObject:
         """Return a record's original line, without private twins, absolute sources and session ids."""
         line = originals.copy_of(self.choice.originals.line(id) or {})
-        keeps_range = originals.names_a_range(line)
-        for holder, name in originals.references(line):
-            if not (keeps_range and name in ("target", "through")):
+        names_a_range = originals.names_a_range(line)  # A correction may cover the ids from "target" to "through".
+        for holder, name in originals.references(line):  # Each `holder[name]` is a field that holds a permanent id.
+            is_end_of_range = names_a_range and name in ("target", "through")
+            if not is_end_of_range:
                 pointed_at = self.ids.local(holder[name])
                 stand_in = self.choice.stand_in(pointed_at, before=id)
                 holder[name] = self.ids.permanent(stand_in or pointed_at)
@@ -108,17 +120,17 @@ class Outgoing:
         return id is None or self.choice.is_published(id) or self.choice.originals.line(id) is None
 
     def note_stand_ins(self, file: File) -> None:
-        """Where a file points at a published twin in place of a private record, note that as what was written.
+        """For each line of the file that refers to a stand-in, store a note that makes that line the record's original.
 
-        All other copies take the file for the original, so this one must too.
+        The other copies know only the file, so this copy must agree with them on what was written.
         """
         for line in file.write.lines.values():
             id = self.ids.local(line["id"])
             original = self.choice.originals.line(id) or {}
             if _referenced_ids(line) != _referenced_ids(original):
-                # "seen" is set to None so that it differs, which makes the note keep the original's list.
-                stored = {**self.choice.originals.as_stored(id), "seen": None}
-                written = originals.changed_fields({**line, "seen": original.get("seen", [])}, stored)
+                written = originals.changed_fields(line, self.choice.originals.as_stored(id))
+                # The file's "seen" list lacks private ids, so the note keeps the original's whole list.
+                written["seen"] = original.get("seen", [])
                 merges.add(self.snapshot.db, id, merges.WRITTEN, detail=json.dumps(written))
 
     def _label(self, permanent_id: str) -> str:
@@ -144,7 +156,10 @@ def _names_a_session(attribute: JsonObject) -> bool:
 
 
 class _Scrubber(Cleaner):
-    """A cleaner that redacts whatever the setting says, and writes the project's folder as `.` and the home as `~`."""
+    """A cleaner that writes the project's folder as `.` and the home folder as `~`.
+
+    It always redacts secrets, even if the setting `redact` is off.
+    """
 
     def __init__(self, memory: Memory) -> None:
         super().__init__(Redactor(memory.settings.text("redact.patterns")))

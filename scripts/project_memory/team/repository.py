@@ -13,15 +13,17 @@ from project_memory.store.checkout import environment_for_git
 from project_memory.team.folder import FOLDER, SUFFIX, Branch, TeamFolder, candidate_refs
 
 LARGEST_FILE = 32 * 1024 * 1024
-_BYTES_AT_A_TIME = 64 * 1024 * 1024
-_ORDINARY_FILE_MODES = (b"100644", b"100755")
+_BYTES_AT_A_TIME = 64 * 1024 * 1024  # About how much content one call of Git is asked for.
+_ORDINARY_FILE_MODES = (b"100644", b"100755")  # Git's modes for files, as opposed to links and submodules.
 _PARTIAL = ".partial"  # Ends the name of a file while it is being written.
 
 
 def run_git(folder: str, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
     """Run a Git command that only reads, and return its output. A partial clone is kept from fetching what it lacks."""
     environment = environment_for_git(folder)
+    # Git may not fetch, prompt or take optional locks. The empty list of protocols stops an older Git from fetching.
     environment.update(GIT_NO_LAZY_FETCH="1", GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", GIT_ALLOW_PROTOCOL="")
+    # Paths are not taken for patterns, and no file-system monitor that the repository configures is started.
     command = ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments]
     try:
         process = subprocess.run(command, cwd=folder, input=stdin, capture_output=True, env=environment)
@@ -45,6 +47,7 @@ class Repository:
         """The default branch, if there is one."""
         if not self.folder.has_reftable:
             return self.folder.default_branch()
+        # A reftable holds the refs in a binary form, so Git itself has to be asked for them.
         refs = candidate_refs(remotes=[])
         listed = self._git(["for-each-ref", "--format=%(refname) %(objectname)", *refs]).decode().splitlines()
         commits = dict(line.split() for line in listed)
@@ -57,9 +60,7 @@ class Repository:
 
     @cached_property
     def merged_names(self) -> set[str]:
-        """The names of the files that make up the team's memory: the default branch's, or without one the working
-        tree's.
-        """
+        """The names of the team's files on the default branch, or in the working tree if there is no such branch."""
         return set(self._blobs) if self.branch else set(self.checked_out_names)
 
     @cached_property
@@ -120,12 +121,11 @@ class Repository:
         return {name: int(line.split()[-1]) for name, line in zip(names, lines) if not line.endswith(b"missing")}
 
     def _contents(self, names: Sequence[str]) -> Iterator[tuple[str, bytes]]:
-        """Yield each file's name and blob. For each blob, Git prints a line "ID blob SIZE", the content, and a line
-        feed.
-        """
+        """Yield the name and content of each of these files on the default branch."""
         if not names:
             return
         output = self._git(["cat-file", "--batch"], self._blob_id_lines(names))
+        # For each blob, Git prints a line "ID blob SIZE", then the content, and then a line feed.
         position = 0
         for name in names:
             start = output.index(b"\n", position) + 1

@@ -1,4 +1,8 @@
-"""Publishes what is pending and takes in what has arrived. Each of the two is one transaction."""
+"""Publishes this copy's pending writes, and takes in teammates' files. Each of the two is one transaction.
+
+A stamp is a text that changes whenever the default branch or the team's folder does. The stamp of the last sync is kept
+in local state, so that a session can tell whether there is anything new.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +39,7 @@ class TooLong(Exception):
 
 @dataclass
 class Synced:
-    """The names of the files that were written, removed and taken, and why each of the others waits."""
+    """What a sync did, by the names of team files. `waiting` gives the reason for each file that was not taken in."""
 
     published: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
@@ -93,6 +97,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
         state = memory.state
         state.put(sharing.TEAM, sharing.ON_BRANCH, len(only_on_branch))
         state.put(sharing.TEAM, sharing.HELD_BACK, len(intake.waiting))
+        # A file that is dated in the future cannot be taken in yet, so note when to try again.
         state.put(sharing.TEAM, sharing.RETRY_AT, intake.retry_at or "")
 
     if memory.location.has_unfinished_erasure:
@@ -120,7 +125,8 @@ def _publish(memory: Memory, repository: Repository, result: Synced) -> None:
     writes.sort(key=lambda write: write.id)
     has_erased = bool(writes) and snapshot.erasure_count(after=writes[0].id) > 0
     if has_erased:
-        merge.settle_erased(snapshot)  # It may renumber rows, so the writes must be read again.
+        # An erasure can change which records are twins. Settling that may renumber rows, so the writes are read again.
+        merge.settle_erased(snapshot)
         writes = [write for write in merging.writes_from(memory.db, first=0) if write.uid in pending_uids]
     choice = Choice(snapshot)
     choice.add_writes(writes)
@@ -129,7 +135,7 @@ def _publish(memory: Memory, repository: Repository, result: Synced) -> None:
     publisher.publish()
     if has_erased:
         publisher.remove_erased(has_just_erased=True)
-    publisher.settle()
+    publisher.settle()  # Settles clashes between keys in the same way as the other copies will.
     sharing.clear_pending(memory.db)
     result.published += publisher.written
     result.removed += publisher.removed
@@ -139,12 +145,13 @@ def held_warnings(choice: Choice) -> list[str]:
     """Return warnings about the records that would have been published, had they not depended on a private one."""
     snapshot = choice.snapshot
     warnings = []
-    for id, blocker_id in choice.blockers.items():
+    for id, blocker_id in choice.blockers.items():  # A blocker is the private record that the record `id` depends on.
         record = snapshot.record(id)
         blocker = snapshot.record(blocker_id)
         if record is None or blocker is None:
             continue
-        if id in choice.chosen_ids or isinstance(record, Correction):  # A later attempt may have chosen it.
+        was_chosen_after_all = id in choice.chosen_ids
+        if was_chosen_after_all or isinstance(record, Correction):
             continue
         subject = snapshot.subject_of(record)
         blocking_node = snapshot.subject_of(blocker)
@@ -182,6 +189,7 @@ def _take_in(memory: Memory, intake: Intake, *, quick: bool) -> None:
 
 def _is_too_long_for_quick(memory: Memory, writes: list[Original]) -> bool:
     next_id = last_id(memory.db) + 1
+    # A merge keeps writes in the order of their dates, so it stores again all that is later than an arriving write.
     displaced_count = next_id - merge.first_displaced(memory.snapshot(), writes)
     arrived_count = sum(len(write.lines) for write in writes)
     if displaced_count + arrived_count > QUICK_RECORDS:
@@ -193,8 +201,9 @@ def _is_too_long_for_quick(memory: Memory, writes: list[Original]) -> bool:
 
 
 def pin_me_setting(memory: Memory) -> None:
-    """Set `me` to whoever types in this copy now, so that it stays so even if a merge gives the memory
-    another owner.
+    """Store the setting `me`, which names the person who uses this copy.
+
+    Without that setting, the person is taken to be the memory's owner, and a merge may change who that is.
     """
     snapshot = memory.snapshot()
     if "me" not in memory.settings.overrides and (me := snapshot.me()):

@@ -26,7 +26,7 @@ class Conflicts:
         for conflict in conflicts.conflicts(self._snapshot):
             # Only a conflict between two amendments has a `hidden` version.
             sides = self._amendment_sides(conflict) if conflict.hidden else self._rival_sides(conflict)
-            # When one name is used in two ways, the detail says how. Other kinds are plain from their sides.
+            # In a USAGE conflict, one name is used in two ways, and the detail says how. Other kinds need no detail.
             detail = truncate(conflict.sides[0].detail) if conflict.kind == conflicts.USAGE else ""
             descriptions.append({"kind": conflict.kind, "detail": detail, "sides": sides})
         return descriptions
@@ -37,7 +37,7 @@ class Conflicts:
         Both have the same key. Rejecting that key brings back the hidden version, and accepting it keeps the shown one.
         """
         assert conflict.hidden is not None
-        [side] = conflict.sides
+        [side] = conflict.sides  # `sides` has only the version that is shown.
         key = side.node.key
         hidden = self._side(conflict.hidden, key, _choices_for("Bring this back", "reject", key))
         shown = self._side(side.node, key, _choices_for("Keep this one", "accept", key))

@@ -47,7 +47,7 @@ class Permissions:
         self._case_by_id: dict[int, Case | None] = {}
 
     def may_change(self, type: int, predicate: int) -> bool:
-        """Whether the rules let the reader change this fact of this type's records."""
+        """Whether the rules let the reader change the facts of this predicate on records of this type."""
         if (type, predicate) not in self._may_change_cache:
             terms = self._snapshot.terms
             predicate_name = terms[predicate].lstrip("_")  # A rule calls the internal `_name` just `name`.

@@ -32,8 +32,10 @@ def is_plain(word: str) -> bool:
 
     Shells quote in different ways, so the page puts only such words in its commands.
     """
-    # `shell_word` covers sh. Besides, a leading - would make a flag, and , and % are special to Windows' shells.
-    return word[0].isalnum() and "," not in word and "%" not in word and shell_word(word) == word
+    if not word[0].isalnum():  # A word that starts with "-", for example, would be taken for a flag.
+        return False
+    is_special_on_windows = "," in word or "%" in word
+    return not is_special_on_windows and shell_word(word) == word  # `shell_word` adds any quotes that sh needs.
 
 
 def without_empty(fields: JsonObject) -> JsonObject:

@@ -43,7 +43,7 @@ def node_row(
     *, id: int, is_entity: bool, type: int, key: str, text: str | None, at: int, amends: int | None, origin: Origin
 ) -> Row:
     """Return a row for the table `nodes`. `amends` is the id of the event's first version, if this is a later one."""
-    folded = fold(key)
+    folded = fold(key)  # The form in which keys are compared, without regard to case.
     folded_if_different = None if folded == key else folded
     return (id, int(is_entity), type, key, folded_if_different, text, at, amends, *_origin_columns(origin))
 
@@ -139,6 +139,7 @@ class Appender:
         """Buffer the attributes of the event or link whose id is `owner`. `attributes` has the values by predicate."""
         for attribute_index, (predicate, values) in enumerate(attributes.items()):
             for value_index, value in enumerate(values):
+                # A `Value` unpacks into the three columns kind, value and spelling.
                 self.attributes.append((predicate, owner, value_index, attribute_index, *value))
 
     def flush_if_full(self) -> None:
@@ -183,8 +184,8 @@ class Appender:
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
         """Store the write's own row. Ids given out from now on belong to the next write."""
         self.flush()
-        # `recorded_at` must grow from write to write. If that pushes it past `date`, as for a write from another copy,
-        # `dated_at` keeps the true date.
+        # `recorded_at` must grow from write to write, but `date` may be earlier than the last write's, as when this
+        # write comes from another copy. The true date is then kept in `dated_at`.
         recorded_at = max(date, last_recorded_at(self.db) + 1)
         dated_at = date if date < recorded_at else None
         self.db.execute(

@@ -25,8 +25,10 @@ def _is_stated_lesson(batch: Batch, draft: Draft) -> bool:
 def _is_harmful_lesson_with_unrelated_quote(batch: Batch, draft: Draft) -> bool:
     """Whether an agent's lesson advises a harmful command, and its quote shares no telling word with its text.
 
-    Such a lesson is held back unless its quote is verified, so a quote about something else must not count as verified.
+    A harmful lesson is not shown to agents unless its quote is verified. An agent must not get round that by quoting
+    something else that the person typed.
     """
+    # An entity with a key such as `lesson:x` is no lesson.
     if draft.record == "entity" or type_name(draft) != "lesson" or not batch.caller.is_restricted:
         return False
     advice = f"{draft.text or ''}\n{draft.why or ''}"
@@ -46,9 +48,10 @@ class Attribution:
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:
         """Return a draft's origin. With an `act`, refuse unless a person backs it."""
+        # Most lines of an imported file have the same origin, so it is cached where only `by` and `source` decide it.
+        # That is not so for a lesson, whose source may count differently (see `_is_stated_lesson`).
         if act or draft.quote or draft.why or self.batch.caller.agent or draft.record == "lesson":
             return self._work_out_origin(draft, act)
-        # In all other cases the origin depends only on `by` and `source`, which most lines of a file share.
         cache_key = (draft.by, draft.source)
         if cache_key not in self._cached_origins:
             self._cached_origins[cache_key] = self._work_out_origin(draft, act=None)
@@ -76,7 +79,8 @@ class Attribution:
                 batch.warn(f"with no --quote, this is recorded as by {agent} and not by {actor.key}")
                 actor = self.resolver.actor(agent)
 
-        # A source makes a record "imported". But that of a lesson which a person states is only where they learned it.
+        # A record with a source normally has the evidence "imported". A lesson that a person states is the exception,
+        # because its source only says where they learned it.
         is_stated_lesson = _is_stated_lesson(batch, draft)
         evidence = self._evidence_of_quote(quote, is_imported=bool(source) and not is_stated_lesson)
         if evidence == "verified" and _is_harmful_lesson_with_unrelated_quote(batch, draft):
@@ -101,8 +105,9 @@ class Attribution:
         return actor.type == PERSON and me is not None and actor.id != me and self.batch.read().has_merged
 
     def _keeps_its_author(self, draft: Draft) -> bool:
-        """Whether an agent's draft keeps the person that it names as author: it does if imported and not an entry."""
-        return bool(draft.source or self.batch.file) and type_name(draft) not in ENTRY_TYPES
+        """Whether an agent's draft is credited to the person that it names, although it has no quote."""
+        is_imported = bool(draft.source or self.batch.file)
+        return is_imported and type_name(draft) not in ENTRY_TYPES
 
     def _evidence_of_quote(self, quote: str | None, *, is_imported: bool) -> str:
         """Return a record's evidence, and warn if its quote was not found in what the person typed."""

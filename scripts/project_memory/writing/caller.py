@@ -30,7 +30,10 @@ class Caller:
 
     @classmethod
     def from_environment(cls, location: Location) -> Caller:
-        """Return this process's caller: the agent in MEMORY_AGENT, else the host whose shell this is, else a person."""
+        """Return this process's caller.
+
+        That is the agent named in MEMORY_AGENT, or else that of the host which started this shell, or else a person.
+        """
         agent = os.environ.get("MEMORY_AGENT", "").strip()
         if agent and not agent.startswith("agent:"):
             agent = f"agent:{agent}"
@@ -48,17 +51,18 @@ class Caller:
 
     @property
     def is_restricted(self) -> bool:
-        """Whether the caller is an agent, and so subject to `reserved` and `posing`. The learner is not restricted."""
+        """Whether the caller is an agent other than the learner. The checks in reserved.py and posing.py then apply."""
         return bool(self.agent) and not self.is_learner
 
     def has_just_said(self, quote: str) -> bool:
         """Whether the person's latest prompt has these words. If so, the quote counts as verified from then on."""
-        if quote not in self._quotes_in_latest_prompt and is_in_latest_prompt(
-            Scratch(self.location), self.session, quote
-        ):
-            self._quotes_in_latest_prompt.add(quote)
-            self.vouch(quote)
-        return quote in self._quotes_in_latest_prompt
+        if quote in self._quotes_in_latest_prompt:
+            return True
+        if not is_in_latest_prompt(Scratch(self.location), self.session, quote):
+            return False
+        self._quotes_in_latest_prompt.add(quote)
+        self.vouch(quote)
+        return True
 
     def has_just_typed_phrase(self, phrase: str) -> bool:
         """Whether the latest prompt is a short reply with this phrase. If so, the phrase counts as a verified quote."""
@@ -71,9 +75,9 @@ class Caller:
     def evidence(self, quote: str | None) -> str:
         """Return the evidence of a record that this caller writes with this quote."""
         if not self.agent:
-            return "direct"
+            return "direct"  # A person ran the command.
         if not quote:
-            return "observed"
+            return "observed"  # The agent speaks for itself.
         if quote not in self._was_typed_by_quote:
             self._was_typed_by_quote[quote] = was_typed(Scratch(self.location), self.session, quote)
         return "verified" if self._was_typed_by_quote[quote] else "unverified"

@@ -9,7 +9,7 @@ from project_memory.recall import index
 from project_memory.writing.batch import Batch
 from project_memory.writing.outcome import Outcome
 
-_INTERNAL_PREDICATES = (NAME, ENTITY_TEXT, ALIAS, SPEC)
+_INTERNAL_PREDICATES = (NAME, ENTITY_TEXT, ALIAS, SPEC)  # A receipt for one of these facts shows only the key.
 _MOST_QUESTIONS_NAMED = 3
 _LONGEST_QUOTE_IN_COMMAND = 199  # In a suggested command, a longer quote is replaced by the placeholder WORDS.
 
@@ -47,10 +47,11 @@ def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receip
         permanent_id = f"{write_uid}.{place_in_write}"
     receipt = Receipt(outcome, permanent_id, snapshot.evidence(record))
 
-    # "Created" also covers a draft that only added a fact or a link to an older record.
     if outcome.created:
         receipt.write = write_uid
-        if batch.caller.agent and is_older_record:  # Report the evidence of the addition, not of the older record.
+        # `created` is also true of a draft that only added a fact or a link to an older record. An agent is then told
+        # the evidence of its addition, and not that of the older record.
+        if batch.caller.agent and is_older_record:
             addition = snapshot.record(batch.appender.last_id)
             receipt.evidence = snapshot.evidence(addition or record)
 
@@ -70,7 +71,9 @@ def warn_of_similar(batch: Batch, outcome: Outcome) -> None:
     if not isinstance(entry, Node) or not entry.is_entry:
         return
     type = snapshot.terms[entry.type]
-    if type == "handoff" or not index.is_current(snapshot.db):
+    if type == "handoff":  # One handoff is expected to resemble the last.
+        return
+    if not index.is_current(snapshot.db):  # Similar entries are found through the search index.
         return
     if type == "answer" and not snapshot.links_from(entry.root, RESOLVES):
         _warn_of_open_questions(batch)

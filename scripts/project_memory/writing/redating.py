@@ -24,9 +24,9 @@ def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
     first_id = min(new_dates)
     writes = clock.writes_where(db, "id >= ?", first_id)
     new_date_by_old = {write.date: new_dates[write.id] for write in writes if write.id in new_dates}
-    with Unguarded(snapshot):
+    with Unguarded(snapshot):  # Lifts the triggers that forbid changes to stored rows.
         _move_times(db, first_id, new_date_by_old)
-        # `recorded_at` must grow from write to write. Where that pushes it past the date, `dated_at` keeps the date.
+        # `recorded_at` must grow from write to write. If a write's date is too early for that, it goes in `dated_at`.
         recorded_at = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first_id)
         if recorded_at is None:
             recorded_at = BEGINNING
@@ -59,7 +59,7 @@ def _move_times(db: sqlite3.Connection, first_id: int, new_date_by_old: Mapping[
     try:
         for table in _DATED_TABLES:
             move(table, column="at", where="id >= ?")
-    except sqlite3.IntegrityError:
+    except sqlite3.IntegrityError:  # A constraint of the table `facts` requires `at` to come before `until`.
         raise Refused("a fact would then start after its own end", "give an earlier --to") from None
     for table, id_column in _TABLES_OF_VALUES.items():
         move(table, column="value", where=f"{id_column} >= ? AND kind = {INSTANT}")

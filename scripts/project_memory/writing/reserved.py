@@ -36,9 +36,10 @@ from project_memory.writing.batch import Batch
 
 # Only the learner writes records of these types, or anything on them.
 _PROGRAM_TYPES = (SKILL_TYPE, LEDGER_TYPE)
-# The hooks act on entries of these types. An agent may give them only OPEN_PREDICATES, and predicates that a person has
-# defined for the type. Whatever a new feature stores on them is thus protected without being listed here.
+# The hooks act on entries of these types, so an agent may give them only the open predicates below, and those that a
+# person has defined for the type. Any other predicate is refused, so a new feature's own need not be listed here.
 _CLOSED_TYPES = ("lesson", "convention")
+# The predicates that an agent may write on any type of entry.
 OPEN_PREDICATES = (
     "about", "supersedes", "resolves", "for", "due", "pinned", "keywords", "skill", "command", "path", "branch",
     "session",
@@ -65,7 +66,8 @@ def check_write(batch: Batch) -> None:
         return
     snapshot = batch.read()
     project = snapshot.project()
-    if project is None or not batch.is_from_earlier_write(project.id):  # This write starts the memory.
+    is_first_write = project is None or not batch.is_from_earlier_write(project.id)
+    if is_first_write:  # It sets up the memory, so there is nothing to protect yet.
         return
     write_id = batch.appender.write_id
     types = snapshot.terms.find_all([*ENTRY_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES])
@@ -105,7 +107,8 @@ def _defines_a_built_in(kind: str, name: str) -> bool:
     type = first_part
     if kind == "predicate" and type in ENTRY_TYPES:
         return type in _CLOSED_TYPES or rest in (*OPEN_PREDICATES, *PROGRAM_PREDICATES)
-    return type in BUILT_IN_TYPES and type not in ("person", "agent")
+    is_open_to_definitions = type in ("person", "agent")  # These two are built in, but an agent may extend them.
+    return type in BUILT_IN_TYPES and not is_open_to_definitions
 
 
 def _check_added(batch: Batch, record: Record) -> None:
@@ -113,7 +116,7 @@ def _check_added(batch: Batch, record: Record) -> None:
     snapshot = batch.snapshot
     subject = snapshot.subject_of(record)
     type = fold(snapshot.terms[subject.type])
-    is_second_project = subject.type == MEMORY and isinstance(record, Node)
+    is_second_project = subject.type == MEMORY and isinstance(record, Node)  # MEMORY is the type of the project's node.
     if type in _PROGRAM_TYPES or subject.type == DEFINITION or is_second_project:
         _refuse_as_program_state(batch, f"a record of the type {type}")
     if isinstance(record, Link) and fold(snapshot.terms[record.predicate]) in PROGRAM_PREDICATES:
@@ -148,7 +151,9 @@ def _check_identity(batch: Batch, subject: Node, reading: Reading, quote: str | 
     is_name_or_description = reading.predicate in (NAME, ALIAS, ENTITY_TEXT)
     is_of_known_person = is_name_or_description and subject.type == PERSON and batch.is_from_earlier_write(subject.id)
     if subject.type == MEMORY or is_of_known_person:
-        what = f"{subject.key} {batch.snapshot.terms[reading.predicate].lstrip('_')}"
+        # Internal predicates start with "_", which users do not see: `_name` is shown as "name".
+        predicate_name = batch.snapshot.terms[reading.predicate].lstrip("_")
+        what = f"{subject.key} {predicate_name}"
         acts.require_person(batch.caller, acts.CHANGE_IDENTITY.of(what), quote)
 
 
@@ -178,5 +183,5 @@ def _check_role(batch: Batch, fact: Fact, quote: str | None = None) -> None:
 
 
 def _refuse_as_program_state(batch: Batch, what: str) -> None:
-    """Raise NotAllowed: the caller is an agent, and no quote allows WRITE_STATE."""
+    """Raise NotAllowed. `require_person` always raises here, since the caller is an agent and no quote is given."""
     acts.require_person(batch.caller, acts.WRITE_STATE.of(what), quote=None)

@@ -26,7 +26,7 @@ class TriggersOff:
             self.db.execute(f"DROP TRIGGER {name}")
 
     def __exit__(self, error: object, *_: object) -> None:
-        if not error:
+        if not error:  # After an error, the transaction's rollback restores the triggers.
             for _name, sql in self._triggers:
                 self.db.execute(sql)
 
@@ -39,8 +39,8 @@ class Unguarded(TriggersOff):
         self.snapshot = snapshot
         self.progress = progress
 
-    def __exit__(self, error: object, *_: object) -> None:
-        super().__exit__(error)
+    def __exit__(self, error: object, *details: object) -> None:
+        super().__exit__(error, *details)
         if error:
             return
         snapshot = self.snapshot

@@ -170,8 +170,7 @@ class Writer:
         return Copier(self._stages)
 
     def ensure_kind(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
-        """Give a predicate of `type` the kind of value `kind`, unless it has a kind already. Return the kind it has
-        now.
+        """Set the kind of value that a predicate of `type` holds, unless it has one. Return the kind that it now has.
 
         Without this call, the predicate's first value decides its kind. Pass `kind=None` only to ask. With `via`, the
         predicate is an attribute of the type's links of that name.
@@ -204,15 +203,18 @@ class Writer:
             raise Invalid(f"{missing.key} is referred to, but its line made no record")
 
     def as_program(self) -> AbstractContextManager[None]:
-        """Let the drafts added inside the `with` block write the program's own state, which an agent otherwise cannot.
+        """Treat the drafts added inside the `with` block as the program's own work, even if the caller is an agent.
 
-        "Owner" here is the code that owns that state, and not the memory's owner.
+        They may then write what is reserved for the program, such as generated skills.
         """
         return self._batch.as_program()
 
     @contextmanager
     def as_process(self, name: str) -> Iterator[None]:
-        """Treat the drafts added inside the `with` block as a move of the process `name`, exempt from its own rules."""
+        """Treat the drafts added inside the `with` block as a move of the process `name`.
+
+        The rules that protect that process's cases from ordinary writes do not apply to them.
+        """
         outer_process = self._batch.process
         self._batch.process = name
         self._batch.has_process_move = True
@@ -309,7 +311,7 @@ class Writer:
         return fold(key) in batch.appender.buffered_nodes or was_key_used_or_erased(batch.snapshot, key)
 
     def find_or_create_actor(self, ref: str) -> Node:
-        """Return the entity that a ref names. An unknown key like `system:ci` is created, unless it is a person's."""
+        """Return the entity that a ref names. A new one, such as `system:ci`, is created, but never a person."""
         return self._stages.resolver.actor(ref)
 
     def entity_type(self, name: str) -> int:
@@ -336,7 +338,7 @@ class Writer:
         return self._batch.span(text, ahead=ahead)
 
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
-        """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
+        """Return the time of a draft that is the next event about `key`. Refuse one in the future or before `last`."""
         return self._batch.time_in_order(draft, key, last)
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:

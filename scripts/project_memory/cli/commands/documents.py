@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _DEFAULT_LIMIT = 50
-# How many characters of each are shown.
+# The most characters that are shown of each sort of text.
 _TITLE_LENGTH = 100
 _PASSAGE_LENGTH = 200
 _COMMENT_LENGTH = 300
@@ -81,7 +81,7 @@ def show(call: Call) -> Reply:
         return Reply(data, "\n".join(f"{block.key}  {one_line(block.text)}" for block in blocks))
     if sys.stdout.isatty():
         text = _safe_for_terminal(text)
-    return Reply(data, text, exact=True)
+    return Reply(data, text, exact=True)  # With `exact`, no line break is added at the end.
 
 
 @command("document diff REF [--from T] [--to T] [--limit N]", READS)
@@ -180,7 +180,7 @@ def _draft_with_text(call: Call) -> Draft:
     """Return a draft that holds the call's TEXT, and who says so, why and when."""
     fields = fields_of(call)
     draft_fields = {name: fields.get(name) for name in ("text", "by", "quote", "why", "source", "at")}
-    return Draft("", **draft_fields)  # The draft's form is "", since it is not a record itself.
+    return Draft(record="", **draft_fields)  # `record` names a draft's form. This one has none, as it is never stored.
 
 
 def _limited(call: Call, items: list[JsonObject]) -> list[JsonObject]:

@@ -81,11 +81,13 @@ def _preview_reply(call: Call, request: Request) -> Reply:
     for selected in selection.first_records(_MOST_LISTED):
         summary = story.story_line(snapshot, selected.record, snapshot.now)
         records.append({"key": summary["key"], "id": summary["id"], "text": summary["text"], "fields": selected.fields})
+    # The memory's folders hold the program's files, such as backups, and perhaps files that the user put there.
     nearby_files = FilesInReach(call.location)
+    # Scratch files are deleted too, but are not listed.
     program_files = [path for path in nearby_files.program_files if not copies.is_scratch(call.location, path)]
     user_files_to_delete = files_holding(selection, request, nearby_files.user_files)
     user_files_to_keep = [path for path in nearby_files.user_files if path not in user_files_to_delete]
-    unreachable = copies.out_of_reach(call.memory)
+    unreachable = copies.out_of_reach(call.memory)  # Backups and exports that were made to other places.
 
     heading = f"would erase {counted(count, 'record')}"
     if len(records) == _MOST_LISTED:

@@ -29,7 +29,7 @@ _QUOTED_QUERY_LENGTH = 100
 _DEFAULT_PERIOD = 7 * DAY  # Of `changes`.
 
 # Search goes by subject, so it misses a question about the records themselves, such as "what did we decide?".
-# These are the commands for such questions, each with the starts of the words that suggest it.
+# These are the commands for such questions. Each is suggested if a word of the query starts with one of its prefixes.
 _OVERVIEWS = {
     "list decision --where '_status = current'": ("decid", "decisi"),
     "pending": ("due", "pending", "open", "todo", "overdue"),
@@ -190,8 +190,8 @@ def show(call: Call) -> Reply:
 def _note_lookups(call: Call, snapshot: Snapshot, records: list[Record]) -> None:
     """Note in scratch files that these entries were read, unless the read was of the past.
 
-    An entry that was looked up keeps its place when the brief's index is full. A handoff that this session has read may
-    be superseded by the session's own.
+    The notes have two uses. An entry that was looked up keeps its place when the brief's index is full. And when this
+    session writes a handoff, that may supersede the handoffs that the session has read.
     """
     from project_memory import hosts
     from project_memory.sessions import handoffs, lookups
@@ -245,6 +245,7 @@ def changes_command(call: Call) -> Reply:
         write_filters["branch"] = known_branch(snapshot, call.required("branch"))
     if not write_filters and since == BEGINNING and until == NEVER:
         since = snapshot.as_of - _DEFAULT_PERIOD
+        # Have the reply state this default start, as it would one that was given.
         call.resolved_times["since"] = snapshot.zone.iso(since - since % SECOND)  # Shown to the whole second.
     story = changes(
         snapshot,

@@ -35,7 +35,10 @@ def redate_command(call: Call) -> Reply:
 
 
 def _reply(redating: Plan, zone: times.Zone) -> Reply:
-    """Describe the new dates. Each of `redating.moves` is one write with the date that it is moved to."""
+    """Describe the new dates. Each of `redating.moves` is one write with the date that it is moved to.
+
+    `redating.doubtful` has the times that stay as they are, but may have been worked out from the wrong clock.
+    """
     was_applied = redating.backup is not None  # A backup is made only when dates are really changed.
     data = {
         "redated": was_applied,

@@ -16,7 +16,10 @@ _DEFAULT_MODEL = "haiku"
 
 class ClaudeHeadless(Headless):
     def command(self, *, model: str, system_prompt: str, schema: JsonObject, folder: str) -> list[str]:
-        """The command uses --safe-mode, the only way to turn hooks off and still use a subscription's login."""
+        """Return a command line that runs the model with no tools, hooks or saved session.
+
+        --safe-mode is the only way to turn hooks off and still use a subscription's login.
+        """
         return [
             "claude", "-p", "--safe-mode", "--model", model or _DEFAULT_MODEL, "--tools", "", "--strict-mcp-config",
             "--disable-slash-commands", "--no-session-persistence", "--system-prompt", system_prompt,

@@ -8,7 +8,7 @@ import re
 from project_memory.files import files_in
 from project_memory.hosts.interface import Host
 
-_LONGEST_NAME = 200  # Claude Code cuts a longer name there, and adds a hash that only it can make.
+_LONGEST_NAME = 200  # Claude Code cuts a folder's name to this length, and then adds a hash that we cannot compute.
 
 
 def parent_of_project_folders(host: Host) -> str:

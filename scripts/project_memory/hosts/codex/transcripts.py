@@ -7,6 +7,8 @@ An `entry` is one parsed line, with a `type` and a `payload`. Two types hold wha
 
 One command can therefore appear in both. Its CALL and RESULT items are given together and only once, at the first line
 that says how the command ended.
+
+The counters `calls_made` and `calls_understood` show whether this reader still understands Codex's format.
 """
 
 from __future__ import annotations
@@ -48,6 +50,7 @@ class CodexTranscripts(Transcripts):
         return found[0] if found else None
 
     def possibly_in(self, roots: list[str]) -> list[str]:
+        """Return every rollout, since a rollout's path does not show its project."""
         return self._rollouts_named("rollout-*.jsonl")
 
     def _rollouts_named(self, pattern: str) -> list[str]:
@@ -73,7 +76,7 @@ class CodexTranscript(JsonLinesTranscript):
         elif entry["type"] == "response_item":
             items = self._response_items(entry["payload"])
         else:
-            return None
+            return None  # The entry is of an unknown type.
         for item in items:
             if item.kind == transcript.RESULT and item.outcome != transcript.UNKNOWN:
                 self.calls_understood += 1
@@ -100,7 +103,7 @@ class CodexTranscript(JsonLinesTranscript):
         if completed["type"] not in calls.COMMAND_AND_EDIT_TYPES:
             return []
         history = CallHistory(self.entries_before, id)
-        if history.has_ended:  # An earlier line has given its items.
+        if history.has_ended:  # An earlier line reported this call's end, so its items have been given already.
             return []
         if completed["type"] == "CommandExecution":
             folder = unquote(str(completed.get("cwd") or "")).removeprefix("file://")
@@ -134,10 +137,11 @@ class CodexTranscript(JsonLinesTranscript):
 
     def _patch_items(self, call: calls.Call, output: calls.Output) -> list[TranscriptItem]:
         """A call and a result for each file that a patch changed, or one rejected call if the patch was not applied."""
-        if output.outcome != transcript.OK and not output.text.startswith("Success."):
+        was_applied = output.outcome == transcript.OK or output.text.startswith("Success.")
+        if not was_applied:
             return _call_and_result(call.id, ToolCall(events.FILE_EDIT), transcript.REJECTED, output.text)
         items = []
-        patch = call.input or call.arguments["input"]
+        patch = call.input or call.arguments["input"]  # The patch is given as free text, or as a JSON argument.
         for path, diff in re.findall(_PATCHED_FILE, patch):
             edit = _file_edit(os.path.join(self.cwd, path.strip()), diff)
             items += _call_and_result(call.id, edit, transcript.OK)
@@ -150,7 +154,7 @@ class CodexTranscript(JsonLinesTranscript):
         """
         if poll_output.outcome == transcript.UNKNOWN:
             return []
-        process_id = str(poll.arguments["session_id"])
+        process_id = str(poll.arguments["session_id"])  # Codex calls a running process a session.
         starting_call, earlier_outputs = process_history(self.entries_before, process_id)
         if starting_call is None or CallHistory(self.entries_before, starting_call.id).has_ended:
             return []
@@ -166,7 +170,11 @@ class CodexTranscript(JsonLinesTranscript):
         return _call_and_result(call.id, command, last_output.outcome, "".join(output.text for output in outputs))
 
     def _command(self, shell_line: str, folder: str, models_call: calls.Call | None) -> ToolCall:
-        """The `ToolCall` for a line that ran in `folder`. In a subfolder of the session's, it starts with a `cd`."""
+        """Return the `ToolCall` for a line that ran in `folder`.
+
+        If that is below the session's folder, a `cd` is put before the line. `models_call` is the call with which the
+        model asked for the command, if it is known.
+        """
         folder = os.path.normpath(folder)
         if self.cwd and folder.startswith(f"{self.cwd}/"):
             shell_line = f"cd {shell_word(os.path.relpath(folder, self.cwd))} && {shell_line}"
@@ -182,6 +190,7 @@ def _answers(call: calls.Call, output: str) -> list[TranscriptItem]:
     questions = {question["id"]: question["question"] for question in call.arguments["questions"]}
     items = []
     for question_id, response in json.loads(output)["answers"].items():
+        # Codex puts "user_note:" before an answer that the person typed.
         choices = [choice.removeprefix("user_note:") for choice in response["answers"]]
         items += answer_items(f"{call.id} {question_id}", questions.get(question_id, ""), choices)
     return items

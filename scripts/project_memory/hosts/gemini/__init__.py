@@ -55,14 +55,14 @@ class Gemini(hook_format.HookFormatHost):
         return not transcript_name or transcript_name.startswith("session-")
 
     def event(self, payload: Payload) -> Event:
-        prompt = without_additions(payload.text("prompt"))
+        prompt = without_additions(payload.text("prompt"))  # Leaves only what the person typed.
         event = hook_format.read_event(self, Payload({**payload.fields, "prompt": prompt}))
         event.kind = _KINDS.get(event.native_name, events.OTHER_EVENT)
         if event.kind == events.COMPACTION and payload.text("trigger") != "manual":
             # Gemini announces an automatic compaction before every request, even when it then compacts nothing.
             event.kind = events.OTHER_EVENT
         event.needs_brief_again = event.kind == events.COMPACTION
-        # Gemini gives no ids. All the hooks of one event get the same timestamp, so that serves as one.
+        # Gemini has no ids for turns or calls. All the hooks of one event get the same timestamp, so that is used.
         event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
             event.output, exit_code = read_command_output(text_field(payload.object("tool_response"), "llmContent"))

@@ -33,13 +33,15 @@ _ENDING_WORD = rf"(?i)\b(?:{_SUPERSEDES}|{_ENDING_STATUS_WORDS})\b"
 
 _STRUCK_OUT = r"~~.*?~~"
 _LINK = r"\[(?P<label>[^\]]*)\]\((?P<target>[^)]*)\)"  # [label](target)
-# A line break, a full stop or a semicolon. After a digit a capital must follow, so that "7. use Postgres" stays whole.
+# A line break, a full stop or a semicolon. A mark that follows a digit ends a sentence only if a capital letter comes
+# next, so that "7. use Postgres" stays whole.
 _SENTENCE_END = r"\n|(?<![0-9])[.;]\s+|(?<=[0-9])[.;]\s+(?=[A-Z])"
-# The start of a clause about the record itself, up to its status: ", and it was later " in "Accepted, and it was later
-# deprecated".
+# The start of a clause about the record itself, up to its status.
+# In "Accepted, and it was later deprecated", it matches "and it was later ".
 _CLAUSE_START = (
     r"(?:^|[,(:–—→]|\s-\s|\b(?:and|but)\b)"  # The start of the text, punctuation or a conjunction.
     r"[\W\d_]*"  # Anything but letters, such as a date.
+    # Any number of filler words.
     r"(?:(?:this|it|adr|decision|record|proposal|is|was|has|been|now|later|then|also|fully|status)\b\W*)*"
 )
 # What may follow a word such as "deprecated" if it is a status, and not the start of "deprecated APIs".
@@ -110,7 +112,7 @@ class Status:
     def _read_own_ending(self, sentence: str, lead: str, ending: str) -> list[str]:
         """Read an ending such as "deprecated" or "superseded by ADR 7". Return its status in a list, or else []."""
         is_rejection = re.match(rf"(?i)(?:{_STATUS_WORDS['rejected']})", ending)
-        if _is_partial(sentence) and not is_rejection:
+        if _is_partial(sentence) and not is_rejection:  # In "Rejected for its cost", "for" does not name a part.
             self.is_partly_ended = True
             self._note_unclear(sentence)
             return []
@@ -144,7 +146,7 @@ class Status:
             leads.append(lead)
         text = " ".join(leads)
         has_no_status = not words(text) and not self.unclear_sentences
-        if has_no_status or self.is_partly_ended:
+        if has_no_status or self.is_partly_ended:  # The rest of a partly ended record still holds.
             return "accepted"
         says_accepted = re.search(rf"(?i)\b(?:{_STATUS_WORDS['accepted']})\b", text)
         return "accepted" if says_accepted and not re.search(_HEDGE, text) else "unknown"
@@ -158,7 +160,10 @@ def _sentences(text: str) -> list[str]:
 
 
 def _link_as_text(link: re.Match[str]) -> str:
-    """Return the name of the file that a link points at, or its label if that is a statement or there is no file."""
+    """Return the text to put in a link's place, which is normally the name of the Markdown file that it points at.
+
+    The label is kept if there is no such file, or if the label is a statement such as "Superseded by ADR 7".
+    """
     label = link["label"]
     file_names = re.findall(_FILE_NAME, link["target"])
     is_a_statement = re.search(_ENDING_WORD, label) and not re.match(_STARTS_WITH_A_RECORD, label)

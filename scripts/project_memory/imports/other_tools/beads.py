@@ -17,7 +17,7 @@ _HANDLED_FIELDS = (
     "_type", "id", "title", "description", "created_at", "closed_at", "close_reason", "due_at", "dependencies",
     "comments", "content_hash",
 )  # fmt: skip
-# The link goes from the issue that depends, so "A blocks B" is stored as "B blocked_by A".
+# A link starts at the dependent issue, so "A blocks B" is stored as "B blocked_by A".
 _PREDICATE_BY_DEPENDENCY_TYPE = {
     "blocks": "blocked_by",
     "parent-child": "parent",
@@ -40,7 +40,7 @@ def add_issue(intake: ToolImport, item: Json) -> None:
         intake.store_event("note", key, at=None, text=text_of(item, "value", required=True))
         return
     id = text_of(item, "id", required=True)
-    if text_of(item, "status") == "tombstone":
+    if text_of(item, "status") == "tombstone":  # This is beads' word for a deleted issue.
         intake.left_out.append(f"{id}, which was deleted")
         return
     comments = [_comment_text(comment) for comment in list_of(item, "comments")]
@@ -50,6 +50,7 @@ def add_issue(intake: ToolImport, item: Json) -> None:
         at=text_of(item, "created_at"),
         text=f"{text_of(item, 'title', required=True)}\n{text_of(item, 'description')}".strip(),
         due=text_of(item, "due_at") or None,
+        # The list "comments" is skipped, and its texts become the values of the attribute "comment".
         attrs=intake.attributes("action", {**item, "comment": comments}, skip=_HANDLED_FIELDS),
     )
     if action and text_of(item, "status") == "closed":

@@ -10,7 +10,7 @@ FORMS = ("entities", "events", "facts", "links", "observations")
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Each field holds the flag of the same name, such as --key-column. `form` is --as."""
+    """Each field is named after its flag, as `key_column` is after --key-column. Only `form` differs: it is --as."""
 
     form: str  # One of FORMS: what the rows become.
     type: str | None = None
@@ -19,14 +19,14 @@ class TableOptions:
     name_column: str | None = None
     text_column: str | None = None
     each: str | None = None  # A column that gives an event one link per row, such as the items of an order.
-    decimal: str | None = None
-    date_order: str | None = None
+    decimal: str | None = None  # "point" or "comma".
+    date_order: str | None = None  # "dmy" or "mdy".
     links: Sequence[tuple[str, str]] = ()  # A column, and the type of the records that it names.
     column_types: Sequence[tuple[str, str]] = ()  # A column, and the kind of its values.
-    create_missing: bool = False
+    create_missing: bool = False  # Whether a cell that names no known record gets a new entity.
     update: bool = False
 
     @property
     def makes_nodes(self) -> bool:
-        """Whether the keys name new entities or events, rather than known ones that the rows are about."""
+        """Whether the rows become entities or events. Otherwise a row's key names a known one that the row is about."""
         return self.form in ("entities", "events")

@@ -17,14 +17,15 @@ _LONG_FLAG = r"--?[a-z][a-z-]{2,}"  # A flag whose name is a word, such as `--fo
 
 def added_options(before: SimpleCommand, after: SimpleCommand) -> list[str]:
     """Return the flags and `NAME=value` arguments that `after` adds or gives a new value, each with its value."""
-    essential = commands.essential_words(after)
+    essential = commands.essential_words(after)  # Leaves out words that cannot be the fix, such as `--verbose`.
     added: list[str] = []
     for previous, word in with_previous(after.arguments):
         if word not in essential or word in before.arguments:
             continue
         if word.startswith("-") or is_assignment(word):
             added.append(word)
-        elif previous.startswith("-") and word not in commands.operands(after):  # A new value of the flag `previous`.
+        elif previous.startswith("-") and word not in commands.operands(after):
+            # The word is a new value of the flag `previous`. List that flag too, even if `before` had it.
             is_flag_listed = bool(added) and added[-1] == previous
             if not is_flag_listed:
                 added.append(previous)
@@ -57,13 +58,16 @@ def options_of(command: SimpleCommand) -> list[str]:
 
 
 def position_of_subcommand(command: SimpleCommand) -> int:
-    """Return the subcommand's index in `argv`. A script may have its folder there, so only the end is compared."""
+    """Return the index in `argv` at which the subcommand starts.
+
+    Only the end of each word is compared, because the subcommand `build.py` may be written `tools/build.py` in `argv`.
+    """
     return next(position for position, word in enumerate(command.argv) if word.endswith(command.subcommand[0]))
 
 
 def subcommand_as_written(command: SimpleCommand) -> list[str]:
     """Return the subcommand with a script's folder kept: `tools/build.py` where `subcommand` has `build.py`."""
-    if command.is_interpreted and command.subcommand:
+    if command.is_interpreted and command.subcommand:  # An interpreter runs a script, as in `python tools/build.py`.
         return [command.argv[position_of_subcommand(command)], *command.subcommand[1:]]
     return command.subcommand
 
@@ -83,7 +87,8 @@ def wrapper_around(inner: SimpleCommand, outer: SimpleCommand) -> list[str]:
 def does_at_least_as_much(worked: SimpleCommand, failed: SimpleCommand) -> bool:
     """Whether `worked` was given folders that hold all the targets of `failed`, with no new flag.
 
-    An inline script always counts, since its targets cannot be known.
+    For example, `pytest tests/` does at least as much as `pytest tests/test_a.py`. An inline script, as in
+    `python -c ...`, always counts, since its targets cannot be known.
     """
     if worked.is_interpreted and not worked.subcommand:
         return True

@@ -1,7 +1,9 @@
 """Lists the transcripts that wait to be scanned or reflected on, in a form that a hook can check quickly.
 
-A transcript that waits for a scan has a scratch file that holds its path. One waits for reflection if it has material,
-which is a step that is worth reflecting on.
+A transcript that waits for a scan has a scratch file that holds its path. A transcript waits for reflection if it has
+material, which is a step that is worth reflecting on.
+
+A `key` here is that of a transcript's bookmark, the note of how far the transcript has been read.
 """
 
 from __future__ import annotations
@@ -16,8 +18,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.store.memory import Memory
 
-# An area of local state. By the key of a transcript's bookmark, it has the offset of the transcript's last material
-# and the time when the transcript was written.
+# An area of local state. For each key it holds "OFFSET TIME": where in the transcript the last material is, and when
+# the transcript was written.
 _MATERIAL = "material"
 _OLDEST_MATERIAL = 7 * DAY
 
@@ -37,7 +39,8 @@ def unread(scratch: Scratch) -> list[str]:
 
 
 def _note_name(scratch: Scratch, transcript: str) -> str:
-    # A file's name shows only the start of the text, and these paths differ at the end. So reverse the path.
+    # `scratch.name` makes a name from the first characters of a text, and a checksum. Transcripts' paths all start
+    # alike, so the path is reversed to put the part that differs first.
     return scratch.name(transcript[::-1], "unread")
 
 

@@ -2,6 +2,8 @@
 
 A look is a model's reflection on the turn. The tests here use no keywords such as "always", since only a model can tell
 a rule from a request, in whatever language it is said.
+
+A `key` here is that of a transcript's bookmark, the note of how far the transcript has been read and reflected on.
 """
 
 from __future__ import annotations
@@ -22,17 +24,19 @@ from project_memory.sessions.fingerprints import occurs_in
 from project_memory.store.memory import Memory
 from project_memory.store.questions.statements import recent_quotes
 
-# In local state: where the person's turns start in the latest transcripts, by bookmark, oldest first. It has no text.
+# The name of a value in local state. It maps the key of each recent transcript, oldest first, to the offsets of the
+# person's turns in it. The turns' text is not stored.
 _TURN_OFFSETS = "turn offsets"
 _SESSIONS_COMPARED = 30
 _TURNS_COMPARED = 40
 _SENTENCES_COMPARED = 8
 _SENTENCE_END = r"[.!?;]\s+|[\n。！？；]"
 
-_FEWEST_WORDS = 2
-_SHORTEST_QUOTE = 3  # A shorter one turns up by chance in turns that it was not taken from.
-_WORDS_OF_A_STATEMENT = 10  # A turn with as many words outside its quotes may hold another statement.
+_FEWEST_WORDS = 2  # A shorter turn is worth a look only if it answers a question.
+_SHORTEST_QUOTE = 3  # In words. A shorter quote turns up by chance in turns that it was not taken from.
+_WORDS_OF_A_STATEMENT = 10  # If records leave this many of a turn's words unquoted, it may hold another statement.
 _MOST_LOOKS = 3  # A turn is skipped once the very same words have been reflected on in this many other sessions.
+# Two sentences say much the same if they meet both of these.
 _FEWEST_SHARED_WORDS = 2
 _LEAST_LIKENESS = 0.5
 
@@ -40,9 +44,9 @@ _LEAST_LIKENESS = 0.5
 def note_turns(memory: Memory, key: str, turns: list[TranscriptItem]) -> None:
     """Remember where the turns are, so that later sessions can be compared with this one."""
     offsets = _turn_offsets(memory)
-    earlier_offsets = offsets.pop(key, [])
+    earlier_offsets = offsets.pop(key, [])  # Removing the key and adding it again makes it the dictionary's last.
     new_offsets = [turn.offset for turn in turns]
-    offsets[key] = sorted({*earlier_offsets, *new_offsets})[-_TURNS_COMPARED:]  # Added anew, so it is now the last.
+    offsets[key] = sorted({*earlier_offsets, *new_offsets})[-_TURNS_COMPARED:]
     latest = list(offsets.items())[-_SESSIONS_COMPARED:]
     memory.state.put(LEARNING, _TURN_OFFSETS, json.dumps(dict(latest)))
 
@@ -54,7 +58,7 @@ def _turn_offsets(memory: Memory) -> dict[str, list[int]]:
 
 @dataclass
 class _OtherSession:
-    sentences: set[frozenset[str]]  # The subject words of each sentence that the person said.
+    sentences: set[frozenset[str]]  # For each sentence that the person said, its stems without stop words.
     reflected_on: list[list[str]]  # The words of each turn that a model has reflected on.
 
 

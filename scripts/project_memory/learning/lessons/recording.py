@@ -22,6 +22,7 @@ def declare_text_predicates(writer: Writer, type: str, predicates: list[str]) ->
 
 def evidence_of(fix: Fix, session: str) -> dict[str, object]:
     """Return the attributes that prove a lesson: the line that worked, what failed, and in which session."""
+    # A false start is a command line that was tried, and failed, before the one that worked.
     false_starts = [clip(line, LONGEST_EVIDENCE) for line in fix.false_starts[:_MOST_FALSE_STARTS]]
     attrs = {"works": fix.works, "error": fix.error_text, "false_start": false_starts, "proven_in": session}
     return {name: value for name, value in attrs.items() if value}

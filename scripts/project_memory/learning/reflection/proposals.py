@@ -20,7 +20,7 @@ _LONGEST_VALUE = 1000
 
 
 class FieldType(NamedTuple):
-    """A field's type, or that of its items, by its names in JSON Schema and in Python."""
+    """A field's type in JSON Schema and in Python. For a list, `json` and `python` give the type of its items."""
 
     json: str
     python: type
@@ -63,7 +63,7 @@ class Proposal:
     # How it relates to what the memory holds.
     confirms: str = ""  # The key of an entry that says the same.
     supersedes: str = ""  # The key of an entry that it replaces.
-    new: bool = False  # It only resembles an existing entry.
+    new: bool = False  # The model says that this is a separate entry, although it resembles an existing one.
     # Only for a skill.
     name: str = ""
     notes: list[str] = field(default_factory=list)  # A remark for each command.
@@ -76,7 +76,7 @@ class Proposal:
 
 
 def read_answer(text: str) -> tuple[str | None, list[Json]]:
-    """The packet's id, if it is given, and the proposals as they were written. A code fence is overlooked."""
+    """Return the packet's id, if it is given, and the unchecked proposals. The JSON may be in a Markdown code fence."""
     text = text.strip().removeprefix("```json").strip("`")
     check_nesting(text)
     format_hint = 'write {"packet": "ID", "proposals": [...]}'
@@ -113,7 +113,7 @@ def _check_field(name: str, value: Json) -> None:
     expected = _FIELDS[name]
     is_list = isinstance(value, list)
     items = value if is_list else [value]
-    has_wrong_item = any(type(item) is not expected.python for item in items)  # `isinstance` takes True for an int.
+    has_wrong_item = any(type(item) is not expected.python for item in items)  # `isinstance` would pass True as an int.
     if is_list != expected.is_list or has_wrong_item:
         wording = f"{expected.json} list" if expected.is_list else expected.json
         raise Invalid(f"{name!r} must be of the type {wording}")

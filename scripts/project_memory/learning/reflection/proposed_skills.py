@@ -24,7 +24,8 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
     holds_a_secret = redactor_for(curator.memory).redact(proposal.name) != proposal.name
     if not is_name(proposal.name) or holds_a_secret:
         raise Invalid(f"a skill's name has up to {LONGEST_NAME} lower-case letters, digits and single hyphens")
-    procedure = _procedure(packet, proposal, [step for step in cited if step.kind != "say"])
+    agents_steps = [step for step in cited if step.kind != "say"]  # A "say" step is a turn of the person.
+    procedure = _procedure(packet, proposal, agents_steps)
     similar_skills = _similar_skills(curator, procedure)
     if not proposal.quote:
         _check_only_rewords(procedure, similar_skills)
@@ -37,11 +38,11 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
     curator.patch(patched, procedure, reason)
     curator.merge(patched, [skill for skill in others if not skill.is_pinned], "they cover the same scenario")
     if patched.state == "archived" and not procedure.is_harmful:
-        curator.restore(curator.named(patched.name))
+        curator.restore(curator.named(patched.name))  # The skill is read again, since `patch` has changed it.
 
 
 def _similar_skills(curator: Curator, procedure: Procedure) -> list[Skill]:
-    """The skill with the procedure's name, or else those that cover its scenario."""
+    """The skill with the procedure's name, or else those for the same scenario, which have much the same goals."""
     unmerged = [skill for skill in curator.all() if skill.state != "merged"]
     if same_name := [skill for skill in unmerged if skill.name == procedure.name]:
         return same_name
@@ -49,7 +50,7 @@ def _similar_skills(curator: Curator, procedure: Procedure) -> list[Skill]:
 
 
 def _check_only_rewords(procedure: Procedure, similar_skills: list[Skill]) -> None:
-    """Without the person's request, a model may only reword a skill that is neither pinned nor archived."""
+    """Refuse a proposal that the person did not ask for, unless it rewords a skill that is not pinned or archived."""
     if not any(is_same_scenario(skill.goals, procedure.goals) for skill in similar_skills):
         raise Refused("a new skill needs the person's request", "quote it, or wait until the steps work again")
     patched = similar_skills[0]
@@ -68,6 +69,7 @@ def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> 
     for command in re.findall(_COMMAND_IN_CODE, proposal.wording):
         if command not in run_or_said:
             raise Refused(f"{clip(command, 60)!r} is not among the commands that worked", "leave it out")
+    # A step has no main part if all that it does is something like `cd` or `mkdir`.
     goals = [(step.main_part or step.acting_parts[-1]).goal for step in steps]
     return Procedure(
         name=proposal.name,
@@ -84,8 +86,7 @@ def _pitfall(failed: SessionStep, worked: list[SessionStep]) -> Pitfall:
     """Pair a failure with the first later step that did the same job."""
     if failed.outcome == "failed" and failed.main_part:
         for step in worked:
-            if step.offsets > failed.offsets and any(
-                part.family == failed.main_part.family for part in step.succeeded_parts
-            ):
+            is_later = step.offsets > failed.offsets  # Offsets are positions in the transcript.
+            if is_later and any(part.family == failed.main_part.family for part in step.succeeded_parts):
                 return Pitfall(failed.text, step.text)
     raise Refused(f"{clip(failed.text, 60)!r} is not a failure that one of the steps replaced")

@@ -3,7 +3,8 @@
 A parameter named `void` is the id of a void that has just been stored. In the table `lapses`, `since` is the id of the
 record that stopped another from counting, and `until` is the id of the one that brought it back, or NEVER.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN makes SQLite join the tables in the order in which they are written.
 """
 
 from __future__ import annotations
@@ -23,8 +24,8 @@ def write_named(snapshot: Snapshot, uid: str) -> Write | None:
 
 
 def has_begun(snapshot: Snapshot, node: Node, at: int) -> bool:
-    is_begun = snapshot.at(at).begun("n")
-    return bool(snapshot.scalar(f"SELECT {is_begun} FROM nodes n WHERE n.id = ?", node.id))
+    is_begun_sql = snapshot.at(at).begun("n")
+    return bool(snapshot.scalar(f"SELECT {is_begun_sql} FROM nodes n WHERE n.id = ?", node.id))
 
 
 def undone_by(snapshot: Snapshot, id: int) -> int:
@@ -46,7 +47,7 @@ def corrections_after(snapshot: Snapshot, id: int) -> list[Correction]:
 
 
 def void_of(snapshot: Snapshot, first: int, last: int) -> int | None:
-    """Return the id of a void that counts and names exactly these records."""
+    """Return the id of a live void of exactly the records from `first` to `last`, if there is one."""
     id: int | None = snapshot.scalar(
         f"""SELECT c.id FROM corrections c
             WHERE c.target = ? AND c.through = ? AND +c.act = 'void' AND {snapshot.live("c.id")}""",
@@ -57,7 +58,10 @@ def void_of(snapshot: Snapshot, first: int, last: int) -> int | None:
 
 
 def facts_changed_by(snapshot: Snapshot, void: int) -> list[Fact]:
-    """Return one fact for each subject and predicate whose facts, or whose closings, the void has changed."""
+    """Return the facts that the void has changed, but only one for each subject and predicate.
+
+    A fact has changed if it stopped or started counting, or if a correction that closes it did.
+    """
     closed = f"SELECT target FROM corrections WHERE id IN ({_CHANGED_IDS}) AND act = 'close'"
     return snapshot.select(Fact, f"r.id IN ({_CHANGED_IDS} UNION {closed}) GROUP BY r.subject, r.predicate", void)
 
@@ -68,6 +72,7 @@ def changed_a_definition(snapshot: Snapshot, void: int) -> bool:
 
 def key_now_held_twice(snapshot: Snapshot, void: int) -> str | None:
     """Return the key of a node that the void has brought back, if another node has taken that key since."""
+    # coalesce(folded, key) is a key without regard to case. `folded` is NULL where it would equal `key`.
     key: str | None = snapshot.scalar(
         f"""SELECT revived.key FROM lapses lapse
             CROSS JOIN nodes revived ON revived.id = lapse.record

@@ -2,6 +2,8 @@
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
 // records.js, charts in charts.js, and lists and groups in rows.js.
+//
+// A tick is a time as a number. `state.tick` is that of the chosen day, and ALWAYS is that of a record with no date.
 
 const LATEST_EVENTS_SHOWN = 3;
 
@@ -17,7 +19,7 @@ function happeningsOf(record) {
     happenings.push({ record, tick: fact.start, when: fact.at, what, source: fact });
   }
   const { ended } = record;
-  // If it was ended `by` another record, the start of that record is the happening.
+  // `ended.by` is set if another record ended this one. That record's start is listed already, so the end is not.
   if (ended && !ended.by) {
     happenings.push({ record, tick: record.end, when: ended.at, what: ended.status, source: ended });
   }
@@ -62,13 +64,15 @@ function latestEventsGroup(type) {
 
 function activitySection() {
   const datedTypes = DATA.types.filter((type) => type.added.some(({ tick }) => tick !== ALWAYS));
-  const axisRow = el("div.trend", el("span"), el("div.axis", axisLabels(SLIDER_RANGE))); // It has an empty label.
+  const emptyLabel = el("span");
+  const axisRow = el("div.trend", emptyLabel, el("div.axis", axisLabels(SLIDER_RANGE)));
   const happeningsSoFar = HAPPENINGS.filter(({ tick }) => tick <= state.tick);
   const timeline = [
     [...typesOfKind("entry"), ...typesOfKind("entity")].map(leftOutNotice),
     rowList("happenings", happeningsSoFar, { draw: happeningRow }),
   ];
   // The list of happenings has few or none of these types' events, so each type gets a group of its own.
+  // `held` is how many of a type's records the page holds.
   const bulkyTypes = typesOfKind("event").filter((type) => type.highVolume || type.held < type.total);
   return [
     titledGroup("Over time", null, el("div.trends", datedTypes.map(trendRow), axisRow)),

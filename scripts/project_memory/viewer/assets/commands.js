@@ -1,8 +1,8 @@
 // Chooses the commands that the page offers for a record. copying.js shows them.
 //
-// A command holds only keys, ids and names that need no quoting, and never stored text. A record's `ref` is such a
-// name for it: its key, or else its id. The functions here return nested arrays with gaps, which `commandList`
-// flattens. All the scripts share one scope: `onlyIf` is in dom.js, and the questions about records in records.js.
+// A command holds only keys, ids and names that need no quoting, and never stored text. A record's `ref` is its key, or
+// its id if the key will not do. The functions here return nested arrays, which `commandList` flattens and rids of
+// nulls. All the scripts share one scope: `onlyIf` is in dom.js, and the questions about records in records.js.
 
 const REPLACEABLE_TYPES = ["decision", "convention", "preference", "answer", "lesson", "note", "milestone", "handoff"];
 
@@ -61,7 +61,7 @@ function commandsForEvent({ ref, type, kind, ended, waits, isGuard }) {
 
 /** For a case, or one of its moves, requests and rulings. Only `process` commands may change those. */
 function commandsForProcessRecord({ ref, process }) {
-  const { caseRef, moves, mayRule } = process;
+  const { caseRef, moves, mayRule } = process; // `mayRule` says that the reader may approve or deny this request.
   // A move's `captures` are the names of the facts that must be given when it is made.
   const commandForMove = ({ name, isAllowed, captures }) => {
     if (!isAllowed) return command(`Ask to ${name}`, `process request ${caseRef} ${name}`, WHY_BLANK);

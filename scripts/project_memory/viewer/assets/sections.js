@@ -2,6 +2,9 @@
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, `state` in address.js, the questions
 // about records in records.js, and lists, groups and notices in rows.js.
+//
+// A slider chooses the day. `state.tick` is the chosen time as a number, and `DATA.opening` is the time at which the
+// slider starts. The page of a large memory holds only some of its records.
 
 const ENTRY_HEADINGS = {
   handoff: "Where work stopped",
@@ -17,7 +20,7 @@ const ENTRIES_SHOWN = 8;
 const ENTITIES_SHOWN_IN_FORCE = 4;
 
 const orElse = (parts, fallback) => (hasContent(parts) ? parts : fallback);
-/** Once the slider has moved, a notice that something does not follow it. `what` starts the sentence. */
+/** Once the slider has moved, a notice that some values are still as of the opening. `what` starts the sentence. */
 const asOfOpeningNotice = (what) =>
   onlyIf(state.tick !== DATA.opening.tick, notice(`${what} as of ${DATA.opening.at}.`));
 
@@ -125,6 +128,7 @@ function waitingSection() {
   const parts = [
     moreItemsNotice(DATA.morePending, "pending"),
     moreItemsNotice(DATA.moreReview, "review"),
+    // `mayWait` marks the types whose records can be pending.
     onlyIf(mayLackPending, DATA.types.filter((type) => type.mayWait).map(leftOutNotice)),
     onlyIf(
       hasAnythingToReview,

@@ -26,11 +26,11 @@ def _keep_links_replaced(stages: Stages, void_id: int, origin: Origin) -> None:
     appender = stages.appender
     for link_id, amendment_id in replaced_links_still_live(stages.batch.read(), void_id):
         new_void_id = appender.add_correction("void", target=link_id, amendment=amendment_id, origin=origin)
-        appender.settle(new_void_id)
+        appender.settle(new_void_id)  # Makes the new void take effect.
 
 
 def _join_handoffs(stages: Stages, void_id: int, origin: Origin) -> None:
-    """Make a handoff that superseded a voided one supersede whatever the voided one did."""
+    """Close the gap that a voided handoff leaves: if C superseded B, which superseded A, make C supersede A."""
     snapshot = stages.batch.read()
     superseded_ids: dict[int, list[int]] = {}  # For each handoff, the targets of its links that the void took out.
     for link in supersessions_voided_by(snapshot, void_id):
