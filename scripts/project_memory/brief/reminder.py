@@ -1,4 +1,7 @@
-"""What is added to a prompt: one line, the lessons of a skill that it names, and the few records that bear on it."""
+"""Builds the reminder, which is the text that is added to a prompt.
+
+It has a fixed line, the lessons of any skill that the prompt names, and the few records that bear on the prompt.
+"""
 
 from __future__ import annotations
 
@@ -23,7 +26,7 @@ _TEXT_WIDTH = 220
 class Reminder:
     """Works out the `text` to add to a prompt, and the `shown_ids` of the records in it.
 
-    The argument `shown` has the shown ids of the records that the agent's context already has. Those are not repeated.
+    The argument `shown` lists, by their shown ids, the records that the agent has already seen. They are not repeated.
     """
 
     def __init__(
@@ -45,6 +48,7 @@ class Reminder:
         self._injection = injection
         with Sources(memory, snapshot, host) as sources:
             if skills := skills_typed(prompt):
+                # Imported here because few prompts name a skill.
                 from project_memory.brief.lessons import add_scoped
                 from project_memory.learning.lessons.scopes import Occasion
 
@@ -56,7 +60,7 @@ class Reminder:
         self.shown_ids = injection.added_ids
 
     def _add_offers(self, source: Source, request: Request) -> None:
-        if not index.is_current(source.snapshot.db):
+        if not index.is_current(source.snapshot.db):  # A hook has no time to rebuild the search index.
             return
         judged = judge(source.snapshot, request)
         self.judged += judged

@@ -24,6 +24,7 @@ def team_notices(source: Source) -> list[str]:
     if source.conflicts:
         keys = _listed([snapshot.key(root) for root in source.conflicts])
         found.append(f"in CONFLICT after a merge, so ask before relying on them: {keys}; see: review")
+    # The other notices are about sharing at present, so a brief of another time (`is_dated`) leaves them out.
     if snapshot.is_dated or not source.memory.is_sharing:
         return found
     if news := _news(snapshot, state.get(sharing.NEWS, "").split()):
@@ -32,7 +33,8 @@ def team_notices(source: Source) -> list[str]:
         found.append(f"{counted(count, 'team file')} waiting, since something is wrong or missing; see: sync")
     if count := int(state.get(sharing.ON_BRANCH) or 0):
         found.append(f"{counted(count, 'team file')} waiting on this branch, unread until it is merged")
-    if state.get(sharing.UNATTENDED) and snapshot.me() is None:
+    was_built_by_hooks = bool(state.get(sharing.UNATTENDED))
+    if was_built_by_hooks and snapshot.me() is None:  # `me` is the person who works in this copy.
         found.append("no person has joined in this clone, so a person's words need --by person:KEY")
     return found
 
@@ -57,7 +59,7 @@ def _news(snapshot: Snapshot, uids: list[str]) -> str:
 
 
 def _first_records_of(snapshot: Snapshot, write: Write) -> list[Record]:
-    """A write's records have the ids that follow its own, up to `write.last`."""
+    """Return the first few records of a write. Their ids follow the write's own id, up to `write.last`."""
     last_id = min(write.last, write.id + _MOST_RECORDS_OF_A_WRITE)
     records = [snapshot.record(id) for id in range(write.id + 1, last_id + 1)]
     return [record for record in records if record is not None]
@@ -68,7 +70,7 @@ def _is_newsworthy(snapshot: Snapshot, record: Record) -> bool:
     if isinstance(record, Fact) and record.predicate <= LAST_INTERNAL_PREDICATE:
         return False  # The internal predicates only name and describe an entity.
     if isinstance(record, Node) and record.actor == record.id and record.type != PERSON:
-        return False  # An agent that writes for the first time records itself.
+        return False  # This is the entity that an agent creates for itself when it first writes.
     if not snapshot.is_live(record.id):
         return False
     subject = snapshot.subject_of(record)

@@ -5,6 +5,8 @@ attribute `cited_code`, so it is exported, amended and erased with the entry. It
 full, is:
 
     PATH:FIRST-LAST #1 NUMBER,NUMBER,...,OFFSET.HASH,OFFSET.HASH,...
+
+The fingerprint is the part after `#1`, and is in hexadecimal. `Citation.__str__` shows what its numbers are.
 """
 
 from __future__ import annotations
@@ -59,9 +61,8 @@ class Citation:
         # The anchor is the longest cited line. A search for the lines starts by looking for its hash.
         self.anchor_offset = 0
         self.anchor_hash = 0
-        # Landmarks are a few lines that occurred only once in the file, and so can locate the cited lines after
-        # an edit.
-        # This maps each one's offset to its hash. One may be shortly before the cited lines, and one shortly after.
+        # Landmarks, as {offset: hash}, are a few lines that occurred only once in the file. They help to find the cited
+        # lines after an edit. Most are cited lines, but one may be shortly before those, and one shortly after.
         self.landmarks: dict[int, int] = {}
 
     @property

@@ -1,7 +1,7 @@
 """Finds cited lines in one file, either unchanged or in their edited form.
 
 Edited lines are found by the citation's landmarks, which are lines that occurred only once in the file. An inner
-landmark is one of the cited lines. A neighbour is the landmark shortly before or after them.
+landmark is one of the cited lines. A neighbour is a landmark shortly before or after the cited lines.
 
 Positions are indexes into `SourceFile.lines`, which leaves out blank lines. As in a range, `start` is the first index
 and `stop` is one past the last. An offset is a landmark's distance from the first cited line.
@@ -37,6 +37,7 @@ def _start_of_cited_copy(citation: Citation, file: SourceFile, starts: list[int]
     """Choose which of the identical copies at `starts` was cited. Return None if the cited one has been edited."""
     expected_span = _between_neighbours(citation, file)
     has_lost_a_copy = len(starts) < citation.copies_in_file + 1  # The 1 is the cited copy.
+    # If one copy is gone, and none is left where the cited one should be, then the cited one was edited.
     if has_lost_a_copy and expected_span and not any(start in expected_span for start in starts):
         return None
     expected_line = file.line_numbers[expected_span.start] if expected_span else citation.first
@@ -50,14 +51,14 @@ def changed_place(citation: Citation, file: SourceFile) -> Place | None:
     span = _around_surviving_landmarks(citation, file) or _between_neighbours(citation, file)
     if span is None and citation.count <= FEW_LINES:
         span = _best_guess(citation, file)
-    if not span:
+    if not span:  # It is None if nothing was found, and empty if the lines were deleted.
         return None
     return file.place(citation, span, CHANGED)
 
 
 def surviving_landmarks(citation: Citation, file: SourceFile) -> dict[int, int]:
     """Return {offset: index} for the longest run of inner landmarks that are still in order and close together."""
-    occurrences = {}
+    occurrences = {}  # For each landmark's offset, the indexes at which the file now has that line.
     for offset, hash in sorted(citation.inner_landmarks.items()):
         if indexes := file.indexes_of(hash):
             occurrences[offset] = indexes[:_MOST_OCCURRENCES]
@@ -135,7 +136,8 @@ def _start_by_neighbour(citation: Citation, file: SourceFile) -> int | None:
     if offset >= 0:  # No landmark comes before the cited lines.
         return None
     index = _only_index(file, citation.landmarks[offset], edge_index=-1)
-    return None if index is None else index - offset
+    lines_to_start = -offset
+    return None if index is None else index + lines_to_start
 
 
 def _stop_by_neighbour(citation: Citation, file: SourceFile) -> int | None:
@@ -144,7 +146,8 @@ def _stop_by_neighbour(citation: Citation, file: SourceFile) -> int | None:
     if offset < citation.count:  # No landmark comes after the cited lines.
         return None
     index = _only_index(file, citation.landmarks[offset], edge_index=len(file.lines))
-    return None if index is None else index - offset + citation.count
+    lines_past_stop = offset - citation.count
+    return None if index is None else index - lines_past_stop
 
 
 def _only_index(file: SourceFile, hash: int, *, edge_index: int) -> int | None:

@@ -42,6 +42,7 @@ _INDENT = "    "
 
 def all_commands() -> list[Command]:
     """Load and return every command, in the order of MODULES. Commands with the same first word stand together."""
+    # MODULES maps the name of each module to the first words of its commands, separated by spaces.
     modules = list(MODULES)
     first_words = " ".join(MODULES.values()).split()
     for module in modules:
@@ -56,7 +57,7 @@ def all_commands() -> list[Command]:
 
 
 def prose_and_examples(command: Command) -> tuple[str, list[str]]:
-    """Split a command's docstring into its prose and the lines of its examples, which start at the first example."""
+    """Split a command's docstring into its prose and its examples, which run from the first example to the end."""
     lines = (inspect.getdoc(command.run) or "").splitlines()
     first_example = next(index for index, line in enumerate(lines) if _is_example(line, command))
     prose = "\n".join(lines[:first_example]).strip()
@@ -70,7 +71,7 @@ def _is_example(line: str, command: Command) -> bool:
 
 
 def help_for(words: Sequence[str]) -> str:
-    """Return the help of the commands whose names start with these words, or with no words the list of all commands."""
+    """Return the help for the command or family of commands that `words` name. With no words, list all commands."""
     commands = all_commands()
     if not words:
         return _overview(commands)
@@ -79,7 +80,7 @@ def help_for(words: Sequence[str]) -> str:
         raise BadUsage(f"unknown command {words[0]!r}", hint_for(words[0], [command.name for command in commands]))
     exact_matches = [command for command in family if command.name.split() == list(words)]
     shown_commands = family  # Every command with this first word, such as all the `skill` commands.
-    if len(words) > 1 and exact_matches:
+    if len(words) > 1 and exact_matches:  # One word, such as `review`, shows its family even if it is a command too.
         shown_commands = exact_matches
 
     sections = [_help_of_command(command) for command in shown_commands]

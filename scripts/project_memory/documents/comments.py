@@ -26,8 +26,8 @@ RESOLUTION = "comment-resolution"
 def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
     """Add a comment on the document or block `ref`.
 
-    The draft has the `text`, and perhaps a `key`, a `due` time and whom it `waits_on`, by default the document's
-    author.
+    The draft must have `text`, and may have `key`, `due` and `waits_on`. Without `waits_on`, the comment waits on the
+    document's author.
     """
     snapshot = writer.snapshot
     if not draft.text or not draft.text.strip():
@@ -70,7 +70,8 @@ def _open_comment_with_text(snapshot: Snapshot, node: Node, text: str) -> Node |
 
 def _author(snapshot: Snapshot, document: Node) -> str:
     """Return the key of the person who first imported a document, or else that of the memory's owner."""
-    importer = snapshot.node(revisions(snapshot, document)[0].actor)
+    first_import = revisions(snapshot, document)[0]
+    importer = snapshot.node(first_import.actor)
     if importer.type == PERSON:
         return snapshot.key(importer.id)
     return snapshot.key(snapshot.owner() or importer.id)
@@ -86,7 +87,7 @@ def resolve(writer: Writer, ref: str, draft: Draft) -> Outcome:
     node = writer.node(ref)
     if not _is_comment(snapshot, node):
         raise Refused(f"{node.key} is not a comment", "their keys are listed by: document comments KEY")
-    if ending := snapshot.ending(node.root):
+    if ending := snapshot.ending(node.root):  # The comment is already resolved or closed.
         return Outcome(node.key, ending.record, created=False)
     key = writer.numbered_key(f"{node.key}/resolution-", 1)
     event = draft.with_same_speaker(
@@ -122,7 +123,8 @@ def comments(document: Document, node: Node) -> list[JsonObject]:
 def _describe(snapshot: Snapshot, node: Node, target: int, *, is_removed: bool) -> JsonObject:
     """Return the comment `node` as JSON. `target` is the id of the block or document that it is on."""
     passage = snapshot.fact_text(target, ENTITY_TEXT)
-    snapshot_when_commented = snapshot.at(node.at, last_known_id=snapshot.write_of(node.root).last)
+    last_id_when_commented = snapshot.write_of(node.root).last
+    snapshot_when_commented = snapshot.at(node.at, last_known_id=last_id_when_commented)
     return {
         **summary(snapshot, node),
         "on": snapshot.key(target),

@@ -39,7 +39,7 @@ class StoredBlock(Block):
         super().__init__(type, text, gap="")
         self.id = id
         self.key = key
-        self.position: int | None = None  # In the units of `positions`, which are millionths.
+        self.position: int | None = None  # The fact `position`, multiplied by UNITS_PER_POSITION.
         self.section: int | None = None  # The id of the section that it is directly under.
         self.spacing = USUAL  # `gap` in its stored form: see `encode_spacing`.
 
@@ -115,7 +115,7 @@ def decode_spacing(spacing: str | None, usual: str) -> str:
         white_space: str = json.loads(spacing)
     except ValueError:
         return usual
-    is_blank = not white_space.removeprefix(BOM).strip()
+    is_blank = not white_space.removeprefix(BOM).strip()  # The first block's gap may hold the file's byte order mark.
     return white_space if is_blank else usual
 
 
@@ -134,7 +134,8 @@ def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
     if snapshot.terms[node.type] in (SECTION, PARAGRAPH):
         membership = latest.fact(node.id, snapshot.terms.find(DOCUMENT))
         if membership:
-            document = refs.resolve_node(snapshot, str(snapshot.json_value(membership.value)))
+            document_key = str(snapshot.json_value(membership.value))
+            document = refs.resolve_node(snapshot, document_key)
     if not revisions(latest, document):
         raise Refused(
             f"{node.key} is not a document or a part of one", "bring one in with: document import FILE --key KEY"
@@ -143,7 +144,7 @@ def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
 
 
 def read(snapshot: Snapshot, document: Node) -> Document:
-    """Return the document as of the snapshot. Raise if it was first imported later."""
+    """Return the document as of the snapshot. Raise `Unknown` if it had not been imported by then."""
     if not revisions(snapshot, document):
         first = revisions(snapshot.at(snapshot.now), document)[0]
         raise Unknown(

@@ -33,14 +33,18 @@ class HookOptions:
 
 
 def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
-    """Do a job for the payload on standard input, and return what the hook prints."""
+    """Do a job for the payload on standard input, and return what the hook prints.
+
+    With `as_text`, return the bare text, without wrapping it in the host's form of reply.
+    """
     event = Event(events.OTHER_EVENT)  # For the `except`, in case the payload cannot be read.
     host = None
     try:
         payload, input_error = _payload_or_error()
         host = hosts.sender_of(payload)
         event = host.event(payload)
-        if host.is_sender_of(payload):  # Otherwise no host recognised the payload, and `host` is only the default.
+        # `sender_of` gives a default host for a payload that no host recognises. `event.host` then stays empty.
+        if host.is_sender_of(payload):
             event.host = host.name
         if not event.native_name:
             event.kind = _DEFAULT_EVENTS[job]
@@ -78,7 +82,7 @@ def respond(job: str, event: Event, options: HookOptions) -> str:
     if job == "hook" and event.kind not in _ENDING_EVENTS and event.call is None:
         return ""  # The job `hook` deals only with tool calls and with endings.
     location = locate(event.cwd, options.db)
-    if job != "brief" and not location.exists:
+    if job != "brief" and not location.exists:  # Only the brief has something to say when there is no memory.
         return ""
     if not _is_active(location, event, options):
         return ""
@@ -100,7 +104,10 @@ def respond(job: str, event: Event, options: HookOptions) -> str:
 
 
 def note_bad_line(cause: str) -> None:
-    """Note the failure of a hook whose own command line is wrong. If a person ran it, they have seen the error."""
+    """Note the failure of a hook whose own command line is wrong.
+
+    Nothing is noted if a person ran the line, since they have seen the error.
+    """
     try:
         payload, _ = _payload_or_error()
         event = hosts.sender_of(payload).event(payload)

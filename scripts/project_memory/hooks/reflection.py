@@ -1,6 +1,6 @@
 """Decides when to ask the agent to run `learn prepare`, and so to reflect on what is worth recording.
 
-It is asked at most once a session, and only if a scan of the transcripts has found something to reflect on.
+The agent is asked at most once a session, and only if a scan of the transcripts has found something to reflect on.
 """
 
 from __future__ import annotations
@@ -9,11 +9,14 @@ from project_memory.learning.capture import agenda
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.memory import Memory
 
-_ASKED_SUFFIX = "asked-to-reflect"  # Of a scratch file that marks a session as asked. A compaction does not clear it.
+# Ends the name of the scratch file that marks a session as asked. A compaction does not remove that file.
+_ASKED_SUFFIX = "asked-to-reflect"
 
 
 def is_time_to_ask(memory: Memory, scratch: Scratch, session: str) -> bool:
-    if memory.settings.text("reflector") != "agent" or not memory.settings.flag("capture"):
+    # The setting "reflector" says who reflects: the agent that is at work, or a model in the background.
+    agent_reflects = memory.settings.text("reflector") == "agent"
+    if not agent_reflects or not memory.settings.flag("capture"):
         return False
     if not session or not agenda.material(memory):
         return False

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 ALWAYS_WIRED = ("claude", "codex")  # `setup` wires the others only where it finds them.
 REFLECTORS = ("claude", "codex")  # The hosts whose model can be asked to word lessons. See `Host.headless`.
-# For each host that has one, a field that is in all its payloads. A payload without it rules the host out unloaded.
+# A field that is in every payload of the host. If a payload lacks it, the host is ruled out without being imported.
 _TELLTALE_FIELDS = {
     "gemini": "timestamp",
     "copilot": "timestamp",
@@ -143,7 +143,7 @@ def transcript_size(path: str) -> int:
 
 def transcript_of(session: str | None) -> str | None:
     """The path of a session's transcript, whichever host has it."""
-    if not session or os.sep in session:
+    if not session or os.sep in session:  # The id becomes part of a file's name, so it must not be a path.
         return None
     for host in all_hosts():
         if path := host.transcripts().of_session(session):
@@ -188,7 +188,7 @@ def rule_folders() -> list[str]:
 
 
 def instruction_folders() -> list[str]:
-    """The first part of each rule folder, such as `.claude`. Instructions in it apply to its parent folder."""
+    """The top folder of each rule folder, such as `.claude`. The instructions in `web/.claude` apply to `web`."""
     return [folder.partition("/")[0] for folder in rule_folders()]
 
 
@@ -205,17 +205,19 @@ def sandbox_hint() -> str:
 
 def wiring_folders() -> list[str]:
     """The names of the folders that `setup` may have to make for the hosts' files."""
+    # Copilot's hooks go in .github/hooks, and OpenCode's plugin goes in a folder called plugins.
     return [*(host.folder for host in all_hosts()), ".github", "hooks", "plugins"]
 
 
 def has_wired_marker(git_folder: str, sender: str) -> bool:
     """Whether this repository has the marker that lets the user-level hooks of the host `sender` act in it.
 
-    Codex's marker stands in for two other senders. One is "", since some of Codex's payloads do not show their host.
-    The other is Claude Code, which has no marker of its own, and gets here only if someone wired it by hand.
+    Codex's marker is also used in two other cases:
+    - `sender` is "", because no host recognised the payload. That happens with some of Codex's payloads.
+    - `sender` is Claude Code, which has no marker of its own. It gets here only if someone wired it by hand.
     """
-    is_always_recognised = sender in _TELLTALE_FIELDS
-    marker_owner = sender if is_always_recognised else "codex"
+    has_own_marker = sender in _TELLTALE_FIELDS  # These are all the hosts but Claude Code and Codex.
+    marker_owner = sender if has_own_marker else "codex"
     return os.path.exists(wired_marker_path(git_folder, marker_owner))
 
 

@@ -52,7 +52,7 @@ def read_event(host: Host, payload: Payload) -> Event:
     if prompt := payload.text("prompt").strip():
         from project_memory.hosts.prompts import typed_text  # Hooks with no prompt are spared this import.
 
-        # A subagent's prompt is written by its parent agent.
+        # `event.prompt` holds only what a person typed. A subagent's prompt is written by its parent agent.
         event.prompt = "" if event.subagent else typed_text(prompt)
         event.is_machine_prompt = not event.prompt
     if tool := payload.text("tool_name"):

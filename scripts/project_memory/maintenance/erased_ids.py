@@ -1,4 +1,7 @@
-"""Keeps a list of erased ids outside the database, so that neither a backup nor an old export can bring them back."""
+"""Keeps a list of erased ids outside the database, so that neither a backup nor an old export can bring them back.
+
+A record's place is its number within its write, so its id in this copy is the write's id plus its place.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,7 @@ class ErasedRange(NamedTuple):
 
 
 def paths(location: Location) -> list[str]:
+    """Return where the list is kept: beside the memory, and also with the automatic backups if those are elsewhere."""
     return location.lasting_paths(FILE_NAME)
 
 

@@ -25,13 +25,15 @@ _NOBODY = 0  # The actor in a memory that has no person yet. No record has this 
 
 
 def merge_writes(memory: Memory, arrived: Sequence[Original], *, spare_private: bool) -> bool:
-    """Merge writes within the caller's transaction. Return whether anything was erased, in which case call
-    `erase.finish`.
+    """Merge writes within the caller's transaction, and return whether anything was erased.
 
-    With `spare_private`, an erasure leaves the records that only this copy has.
+    If so, the caller must then call `erase.finish`. With `spare_private`, an erasure leaves the records that only this
+    copy has.
     """
     snapshot = memory.snapshot()
-    snapshot.db.execute("PRAGMA secure_delete = ON")  # The pages of displaced rows may hold what is erased later.
+    # A merge may delete rows and store them again under new ids. Have SQLite overwrite the deleted rows, or a later
+    # erasure would leave their content in the file.
+    snapshot.db.execute("PRAGMA secure_delete = ON")
     will_renumber_rows = merge.first_displaced(snapshot, arrived) <= last_id(snapshot.db)
     if will_renumber_rows:
         _forget_what_was_shown(memory.location)
@@ -55,9 +57,9 @@ def _forget_what_was_shown(location: Location) -> None:
 
 
 def _erase_listed(snapshot: Snapshot, location: Location, uids: set[str]) -> bool:
-    """Erase again whatever the list of erased ids names in the writes with these uids. Return whether there was any.
+    """Erase again any record of these writes that was erased here before. Return whether there was any.
 
-    The list outlives the database, so it can name records that were erased here earlier and have now come back.
+    `erased_ids` keeps its list outside the database, so it still names the records that a merge has brought back.
     """
     selection = Selection(snapshot)
     ranges = [erased for erased in erased_ids.read(location) if erased.write_uid in uids]
@@ -79,11 +81,11 @@ def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
     tombstones = merging.tombstones(snapshot)
     selection = Selection(snapshot)
     for tombstone in tombstones:
-        if tombstone.field is None:
+        if tombstone.field is None:  # The records were erased whole.
             selection.add("SELECT id FROM nodes WHERE id BETWEEN ? AND ?", tombstone.target, tombstone.through)
     for version, tombstone in _versions_with_erased_content(snapshot, shared):
         selection.add_ids([version.id], tombstone.field)
-    selection.complete()
+    selection.complete()  # Adds what belongs to the selected nodes, such as their facts, links and later versions.
     if shared is not None:
         selection.keep_only(shared)
     if selection.count():
@@ -93,13 +95,14 @@ def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
 def _versions_with_erased_content(
     snapshot: Snapshot, shared: Container[int] | None
 ) -> Iterator[tuple[Node, Correction]]:
-    """Yield each amendment that repeats content which another copy erased meanwhile, with the tombstone for that
-    content.
+    """Yield (amendment, tombstone) for each amendment that repeats content which another copy erased meanwhile.
 
     An amendment repeats every field that it does not change, so it must lose what the versions before it lost.
     """
+    # Pairs of changes to one event, where the author of the later change had not seen the earlier one.
     concurrent = {(note.record, note.other) for note in merges.of_kind(snapshot.db, merges.CONCURRENT)}
     for later, earlier in sorted(concurrent):
+        # Only a pair of an amendment and a tombstone matters here. Either may be the later one.
         pair = [snapshot.record(later), snapshot.record(earlier)]
         version = next((record for record in pair if isinstance(record, Node)), None)
         tombstone = next((record for record in pair if isinstance(record, Correction)), None)

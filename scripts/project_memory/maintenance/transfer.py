@@ -71,10 +71,11 @@ def _continue_with(
         copier = writer.copier()
         replay = Replay(copier, file)
         replay.run(progress)
+        # The export may have brought back what this copy once erased. It may also have tombstones of its own.
         has_erased_again = erase.apply_again(writer, erased_ids.read(location))
-        has_erased = has_erased_again or copier.erases  # The export may bring tombstones of its own.
+        has_erased = has_erased_again or copier.erases
         if has_erased and not dry_run:
-            location.mark_erasure_unfinished()
+            location.mark_erasure_unfinished()  # `import_export` finishes the erasure after the commit.
     return Imported(replay.added, replay.repeated, list(writer.warnings)), has_erased
 
 
@@ -83,22 +84,23 @@ def _merge_with(
 ) -> tuple[Imported, bool]:
     """Merge an export that has diverged from this copy. Return the result, and whether anything was erased.
 
-    The export is first read into a temporary memory, `other`, which checks it and gives its writes as they were made.
+    The export is first loaded into a temporary memory, `other`. Loading checks the export, and its writes can then be
+    read from `other` as their authors made them.
     """
     with Memory(location) as memory, NewMemory(location, dry_run=True) as other:
-        other.settings = memory.settings  # For the same redaction.
+        other.settings = memory.settings  # Secrets must be masked by this copy's rules.
         with Writer(other, Caller(other.location)) as writer:
             replay = Replay(writer.copier(), file)
             replay.run(progress)
         warnings = list(writer.warnings)
         with memory.transaction() as transaction:
-            transaction.keep = not dry_run
+            transaction.keep = not dry_run  # A dry run is rolled back.
             writes = _writes_lacking(memory, other, warnings)
             added = sum(len(write.lines) for write in writes)
             has_erased = False
             if writes:
                 has_erased = merge_writes(memory, writes, spare_private=False)
-            for uid in sharing.marked(other.db, sharing.PRIVATE):
+            for uid in sharing.marked(other.db, sharing.PRIVATE):  # What was private there stays private here.
                 sharing.mark(memory.db, uid, sharing.PRIVATE)
             if count := len(conflicts(memory.snapshot())):
                 warnings.append(f"the merged memory has {counted(count, 'conflict')}; see: review")
@@ -125,7 +127,8 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
         (original,) = reader.of_writes([write])
         if stored:  # This copy has a part of the write, so keep only the other records.
             for id in merging.record_ids(memory.db, stored.id, stored.last):
-                original.lines.pop(id - stored.id, None)
+                place_in_write = id - stored.id
+                original.lines.pop(place_in_write, None)
         needs_a_held_write = not held_uids.isdisjoint(original.writes_pointed_at())
         if write.date > latest_date or needs_a_held_write:
             held_uids.add(write.uid)
@@ -143,9 +146,9 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
 
 
 def _act_of_importing(caller: Caller, file: TextFile) -> acts.Act:
-    """Return the act for a person to allow, described by a dry run.
+    """Return the act that a person must allow. A dry run of the import supplies its description.
 
-    Its phrase fits only a file with this very content.
+    The phrase that the person types is made from the file's content, so it allows the import of no other file.
     """
     trial = import_export(caller, file.for_another_pass(), dry_run=True)
     preview = f"add {counted(trial.added, 'record')} from {file.name}, trusting whom they name as their authors"

@@ -46,7 +46,8 @@ _FORMS = {
     "confirm": _Form(needs="ref"),
     **dict.fromkeys(ENTRY_TYPES, _Form(needs="text", may_have=f"key {_EVENT_FIELDS}")),
 }
-# Other names that are accepted for a field. "subject" is read as "ref", but only in a form that has no "subject".
+# Maps another name for a field to the field's own name. It applies only if the form has no field of that other name.
+# For example, "subject" is read as "ref" in a "close", but not in a "fact".
 _SYNONYMS = {"subject": "ref", "key": "ref", "ref": "to", "target": "to", "aliases": "alias", "paths": "path"}
 # The commonest fields that hold text. `parse_draft` takes a string in one of them without further checks.
 _TEXT_FIELDS = frozenset(("record", "key", "type", "name", "text", "at", "by", "why", "subject", "predicate"))
@@ -180,7 +181,7 @@ def parse_draft(fields: Json) -> Draft:
             if not can_use_synonym:
                 raise Invalid(f"a {form} has no field {name[:40]!r}", suggest(name, allowed))
             name = synonym
-        if type(value) is str and name in _TEXT_FIELDS:
+        if type(value) is str and name in _TEXT_FIELDS:  # `isinstance` would also let in `Number`, a subclass of str.
             draft_fields[name] = value
         elif value is not None:
             attribute = "waits_on" if name == "for" else name
@@ -211,7 +212,7 @@ def _checked_field(name: str, value: Json) -> object:
         return _checked_scalar(name, value)
     if name == "keywords" and isinstance(value, list):
         return " ".join(_checked_string(name, word) for word in value)
-    if name == "session" and isinstance(value, Number):
+    if name == "session" and isinstance(value, Number):  # A session's id may be given without quotes, as in 12.
         return str(value)
     return _checked_string(name, value)
 

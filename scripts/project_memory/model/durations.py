@@ -1,4 +1,4 @@
-"""Lengths of time in microseconds. They stand apart from `times` so that a hook need not load `datetime`."""
+"""Lengths of time in microseconds. They are not in `times.py`, which loads the slow `datetime` module."""
 
 SECOND = 1_000_000
 MINUTE = 60 * SECOND

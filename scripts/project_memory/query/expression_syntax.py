@@ -19,7 +19,7 @@ from project_memory.query.tree import Expression, FunctionCall, Literal, Operati
 
 _FUNCTIONS = ("count", "sum", "avg", "min", "max", "distinct")
 _OPERATORS_BY_PRECEDENCE = (("+", "-"), ("*",), ("??",))  # The loosest first.
-_MOST_OPERANDS = MAX_NESTING * 2
+_MOST_OPERANDS = MAX_NESTING * 2  # A chain such as a + b + c also makes the tree deeper, so its length is limited too.
 
 
 class ExpressionParser:
@@ -57,7 +57,7 @@ class ExpressionParser:
         start = scanner.position
         operand = self._constant() or self._parenthesised() or self._function_call() or self._path()
         operand.text = scanner.text_since(start)
-        if scanner.peek() == ":" and scanner.peek(1).isalpha():
+        if scanner.peek() == ":" and scanner.peek(1).isalpha():  # A unit of time follows, as in `at:month`.
             scanner.take(":")
             operand = Period(operand, self._period_unit())
             operand.text = scanner.text_since(start)
@@ -70,8 +70,9 @@ class ExpressionParser:
         return unit
 
     def _constant(self) -> Literal | None:
-        """Read quoted text, a `{parameter}` or a number. In an expression, an exact literal is text, and others are
-        numbers.
+        """Read quoted text, a `{parameter}` or a number.
+
+        The literal is marked `exact` if it is to be read as text. Otherwise it is read as a number.
         """
         quoted = self.scanner.take_quoted()
         if quoted is not None:
@@ -98,7 +99,7 @@ class ExpressionParser:
 
     def _function_call(self) -> FunctionCall | None:
         scanner = self.scanner
-        if scanner.rest().startswith("^"):
+        if scanner.rest().startswith("^"):  # A backward step, such as `^customer`, starts a path.
             return None
         start = scanner.position
         name = scanner.take_name().lower()
@@ -127,7 +128,7 @@ class ExpressionParser:
             path.steps.append(self._step())
             while self.scanner.take("@"):
                 self._apply_time_suffix(path)
-            if path.since or not self.scanner.take("."):
+            if path.since or not self.scanner.take("."):  # No step may follow `@since`.
                 return path
 
     def _step(self) -> PathStep:

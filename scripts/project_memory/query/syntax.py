@@ -8,7 +8,7 @@ from project_memory.query.scanner import Scanner
 from project_memory.query.tree import Condition, Expression, Literal, SortOrder
 
 _OPERATORS = ("!=", "<=", ">=", "=", "<", ">", "~")
-_OPERATOR_CHARACTERS = "=!<>~:"
+_OPERATOR_CHARACTERS = "=!<>~:"  # ":" is no operator, but is read as one so that an error can suggest "=".
 _QUANTIFIERS = ("has", "no", "all")
 _CLOSING_BRACKETS = {"(": ")", "[": "]"}
 # Operators of other languages, each with the one that an error suggests in its place.
@@ -72,6 +72,7 @@ class Parser:
             return Condition(subject, "in", self._value_list(), every=every)
         operator = self._operator(subject)
         value = self._value()
+        # A value is `exact` if it was quoted or came from a parameter.
         is_bare_null = not value.exact and value.value.lower() == "null"
         if is_bare_null and operator in ("=", "!="):
             instead = "no" if operator == "=" else "has"

@@ -1,6 +1,6 @@
 """Lists the fillers, or stop words, of languages other than English, and guesses a text's language from them.
 
-They are spelled as tokens are, without accents.
+The words are spelled without accents, to match the tokens of the search index.
 """
 
 from __future__ import annotations
@@ -78,7 +78,7 @@ def language_of(words: list[str]) -> str:
     """Return the language whose fillers are commonest in `words`: `english`, a key of `_BY_LANGUAGE`, or `unknown`."""
     distinct = set(words)
     english_count = len(distinct & STOP_WORDS)
-    if english_count >= len(distinct) / 3:  # A third of the words is enough, without trying the other languages.
+    if english_count >= len(distinct) / 3:  # With this many English fillers, no other language needs to be tried.
         return "english"
     if foreign_fillers := distinct & _all_fillers():
         likeliest = max(_BY_LANGUAGE, key=lambda language: len(foreign_fillers & fillers_of(language)))
@@ -91,7 +91,8 @@ def language_of(words: list[str]) -> str:
 def fillers_of(language: str) -> frozenset[str]:
     """Return the fillers of one language, or none for `english` and `unknown`.
 
-    The languages are kept apart, since a filler of one may be a subject in another, as "die" and "os" are in English.
+    The languages are kept apart, since a filler of one may matter in another. For example, German "die" and Portuguese
+    "os" both carry meaning in English.
     """
     return frozenset(_BY_LANGUAGE.get(language, "").split())
 
@@ -102,5 +103,5 @@ def _all_fillers() -> frozenset[str]:
 
 
 def is_unspaced_filler(word: str) -> bool:
-    """Whether a Chinese or Japanese character, or a pair of them, is grammar rather than subject."""
+    """Whether a Chinese or Japanese character, or a pair of them, serves only grammar and names no subject."""
     return is_unspaced(word[0]) and any(letter in _CHINESE_FILLERS or ord(letter) in _HIRAGANA for letter in word)

@@ -1,4 +1,4 @@
-"""Chooses the records to put beside a prompt. A wrong one costs more than a missed one, so the bar is high.
+"""Chooses the records to put beside a prompt. The choice is strict: a wrong record costs more than a missed one.
 
 Each record that shares words with the prompt gets a score from `evidence`, where one rare word counts about 1. It also
 gets a bar, which is the score that it must reach to be offered.
@@ -26,13 +26,13 @@ _MOST_WEIGHED_FOR_A_REQUEST = 8
 _MOST_WEIGHED_FOR_A_PASTE = 4
 _MOST_OFFERS = 6
 
-_BASE_BAR = 1.135
+_BASE_BAR = 1.135  # The bar before `_bar` adjusts it for familiarity: a little more than one rare word.
 # Familiarity is the share of a request's words that the memory holds. It is kept between these two limits.
 _LEAST_FAMILIARITY = 0.45
 _MOST_FAMILIARITY = 0.8
 _FAMILIARITY_POWER = 0.3  # How steeply the bar rises as familiarity falls.
 _SHORT_REQUEST = 3  # A request is short if the weights of its words add up to less than this.
-_BAR_WHEN_NAMED = 0.6  # For a record that a short request names.
+_BAR_WHEN_NAMED = 0.6  # For a record that a short request names, as with a word of the record's key.
 _SHARE_OF_BEST_SCORE = 0.7  # No bar is lower than this share of the best score that passed.
 
 
@@ -109,7 +109,8 @@ def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int
     postings.gather(terms, _ROWS_READ)
     postings.follow_names(entries_only=True)
     ranking = Ranking(postings, terms)
-    # The types that are never offered. `ranking.routine` are the messages and the high-volume events.
+    # The types that are never offered. MEMORY is that of the project's own entity, and `ranking.routine` has the types
+    # of high-volume events.
     never_offered = {MESSAGE, MEMORY, snapshot.terms.find("handoff"), *ranking.routine}
     best_ids = postings.matches.best_first()[:_MOST_CONSIDERED]
     nodes = [node for node in nodes_within(snapshot, postings.scope, best_ids) if node.type not in never_offered]
@@ -119,7 +120,7 @@ def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int
 
 
 def _of_mixed_types(best_first: list[Node], count: int) -> list[Node]:
-    """Return the first `count` nodes, with at most half of one type, so that no type can take every place."""
+    """Return the best `count` nodes, but let no single type fill more than half of those places."""
     selection: list[Node] = []
     for node in best_first:
         of_same_type = [other for other in selection if other.type == node.type]
@@ -131,12 +132,13 @@ def _of_mixed_types(best_first: list[Node], count: int) -> list[Node]:
 def _bar(request: Request, evidence: Evidence) -> float:
     """Return the score that a record needs.
 
-    It is higher if the memory holds few of the request's words, since those that it does hold may be there by chance.
-    A term that the memory does not hold has no `forms`.
+    The bar is higher if the memory holds few of the request's words, since the few may be there by chance. A term's
+    `forms` are the indexed tokens that match it, so they are empty if the memory does not hold the term.
     """
     familiarity = _MOST_FAMILIARITY
     if not evidence.is_quoted:  # A record that quotes the pasted text does not depend on the request's words.
         total_weight = sum(term.weight for term in request.terms)
+        # A main word has the full weight of 1. Common words and parts of identifiers weigh less.
         holds_every_main_word = all(term.forms for term in request.terms if term.weight == 1)
         if total_weight < _SHORT_REQUEST and holds_every_main_word and evidence.is_named:
             return _BAR_WHEN_NAMED  # One rare word will do, if it is what the record is called.
@@ -146,7 +148,9 @@ def _bar(request: Request, evidence: Evidence) -> float:
 
 
 def _allowance_for_chance(records_of_the_type: int) -> float:
-    """Return what to add to the bar in a large memory: 0 up to `USUAL_SIZE` records, and 1 more for each tenfold.
+    """Return what to add to the bar in a large memory.
+
+    That is 0 for up to `USUAL_SIZE` records, 1 for ten times as many, 2 for a hundred times, and so on.
 
     The more records there are, the more words the closest one shares with a prompt by chance. Each type is counted
     apart, so that thousands of imported notes do not hide the decisions.

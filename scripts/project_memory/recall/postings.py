@@ -95,7 +95,7 @@ class Postings:
             tokens_with_terms += [(token, term) for token in term.forms if count(token)]
         tokens_with_terms.sort(key=rarest_first)
 
-        is_cut_short = False
+        is_cut_short = False  # Whether some token has more records than were read.
         for place, (token, term) in enumerate(tokens_with_terms):
             tokens_left = len(tokens_with_terms) - place
             share_of_budget = budget // min(_BUDGET_SHARES, tokens_left)
@@ -133,7 +133,7 @@ class Postings:
             self.matches.add(nodes, term, fit)
             for node, fact, predicate in in_facts:
                 self.matches.add_fact(node, fact, term, fit)
-                if predicate in (NAME, ALIAS) and fit == 1:
+                if predicate in (NAME, ALIAS) and fit == 1:  # The name has the word itself, and not a similar one.
                     self.entities_named.setdefault(term, set()).add(node)
         return len(rows)
 
@@ -144,7 +144,10 @@ class Postings:
                 yield node
 
     def _statement(self, tier: str) -> str:
-        """SQL that takes an FTS5 query and a limit. A row is a node, and the fact and predicate if a fact matched."""
+        """Return SQL whose parameters are an FTS5 query and a limit.
+
+        It gives rows of ids, (node, fact, predicate). The last two are NULL unless the match was in a fact.
+        """
         if tier not in self._statements:
             self._statements[tier] = f"{self._select_matching(tier)} ORDER BY posting.rowid DESC LIMIT ?"
         return self._statements[tier]
@@ -158,6 +161,7 @@ class Postings:
             event_of_link = (
                 f"(SELECT {snapshot.latest_version_id('link.event')} FROM links link WHERE link.id = posting.rowid)"
             )
+            # The last condition leaves out facts that start after `as_of`. The 0 lets links and entities pass.
             return (
                 f"SELECT coalesce(fact.subject, {event_of_link}, posting.rowid), fact.id, fact.predicate"
                 f" FROM search_details posting LEFT JOIN facts fact ON fact.id = posting.rowid"
@@ -166,7 +170,8 @@ class Postings:
         select = f"SELECT posting.rowid, NULL, NULL FROM search_{tier} posting"
         if not self.scope.is_narrow(snapshot):
             return f"{select} WHERE {is_match}"
-        # The scope limits types, links or times, which `admits_node` tests on the node `n`.
+        # The scope limits types, links or times, which `admits_node` tests on the node `n`. CROSS JOIN makes SQLite
+        # read the search index first.
         ids = self.scope.ids(snapshot, of_entries=tier == "entries")
         return (
             f"{select} CROSS JOIN nodes n ON n.id = posting.rowid WHERE {is_match}"

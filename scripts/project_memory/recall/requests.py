@@ -10,7 +10,7 @@ from project_memory.recall.terms import Term, query_terms
 
 SHORT_WORD_LENGTH = 4
 _TINY_WORD_LENGTH = 2
-# How many characters are read.
+# How many characters are read of a whole prompt, of its prose, and of its pasted text.
 _LONGEST_PROMPT = 20_000
 _LONGEST_REQUEST = 1200
 _LONGEST_PASTE = 3000
@@ -35,7 +35,7 @@ class Request:
         self.pasted = _both_ends("\n".join(pasted_lines).strip())
         words = tokens.plain_words(self.text)
         language = language_of(words)
-        self.likely_fillers = _guess_fillers(words, language)
+        self.likely_fillers = _guess_fillers(words, language)  # A filler is a stop word, such as "the".
         fillers = STOP_WORDS | fillers_of(language)
         self.terms = [term for term in query_terms(self.text) if term.word not in fillers and telling_weight(term) > 0]
         for term in self.terms:
@@ -66,7 +66,7 @@ def _is_short_word(word: str) -> bool:
 def telling_weight(term: Term) -> float:
     """Return how much a word can say about a subject, from 0 to 1. This does not depend on what the memory holds."""
     word = term.word
-    if is_unspaced(word[0]):
+    if is_unspaced(word[0]):  # A script without spaces, such as Chinese, is searched by pairs of characters.
         return 0 if len(word) == 1 or is_unspaced_filler(word) else _CHARACTER_PAIR_WEIGHT
     if word in EVERYDAY_WORDS or (len(word) <= _TINY_WORD_LENGTH and word.isascii()):
         return EVERYDAY_WEIGHT
@@ -94,7 +94,8 @@ def _split(prompt: str) -> tuple[list[str], list[str]]:
 def _is_prose(line: str, *, is_alone: bool) -> bool:
     """Whether the person wrote this line, and did not paste it.
 
-    A prompt's only line is prose unless it starts as a log's line does. One of several must also read as a sentence.
+    A line that starts like a log's is never prose. Any other line is prose if it `is_alone` in the prompt, or else if
+    it reads as a sentence.
     """
     words = line.split()
     if not words:
@@ -103,7 +104,7 @@ def _is_prose(line: str, *, is_alone: bool) -> bool:
     starts_like_a_log = first_word.count(":") > 1 or first_word.startswith("[")  # 12:30:05, or [ERROR]
     if starts_like_a_log and len(words) >= _FEWEST_WORDS_OF_A_LOG_LINE:
         return False
-    if is_alone or is_unspaced(first_word[0]):
+    if is_alone or is_unspaced(first_word[0]):  # The tests below need a script that has spaces between its words.
         return True
     plain_words = [word for word in words if word.strip(".,;:?!¿¡").replace("'", "").isalpha()]
     if len(plain_words) <= len(words) * _SHARE_OF_PLAIN_WORDS:

@@ -1,4 +1,7 @@
-"""The types of review. A finder is a function that is given a `Survey`, and returns a `Finding` for each record."""
+"""The classes that the parts of `review` share.
+
+A finder is a function that is given a `Survey`, and gives a `Finding` for each record that waits for a person.
+"""
 
 from __future__ import annotations
 
@@ -48,7 +51,8 @@ class Survey:
     @cached_property
     def entries(self) -> list[Node]:
         """The entries in force, newest first."""
-        return self.snapshot.events_in_force(range(FIRST_ENTRY, LAST_ENTRY + 1))
+        entry_type_ids = range(FIRST_ENTRY, LAST_ENTRY + 1)
+        return self.snapshot.events_in_force(entry_type_ids)
 
     @cached_property
     def lasting_entries(self) -> list[Node]:
@@ -59,6 +63,5 @@ class Survey:
     def lessons(self) -> list[tuple[Node, Trust]]:
         """The lessons in force, each with how far it is trusted."""
         nodes = {entry.id: entry for entry in self.lasting_entries if self.snapshot.terms[entry.type] == "lesson"}
-        return [
-            (nodes[trust.entry_id], trust) for trust in standing.ranked_trusts(self.memory, self.snapshot, list(nodes))
-        ]
+        trusts = standing.ranked_trusts(self.memory, self.snapshot, list(nodes))
+        return [(nodes[trust.entry_id], trust) for trust in trusts]

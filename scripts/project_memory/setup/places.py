@@ -1,4 +1,8 @@
-"""Where a project's wiring goes, what is there already, and what of it the team has committed."""
+"""Where a project's wiring goes, what is there already, and what of it the team has committed.
+
+A `Checkout` names three folders. `root` is the current working tree, `main` is the repository's main working tree, and
+`common_dir` is the Git folder that all the working trees share.
+"""
 
 from __future__ import annotations
 
@@ -45,7 +49,7 @@ def other_roots(location: Location) -> list[Path]:
     root = project_root(location)
     if not checkout or _shares_the_main_checkouts_settings(checkout):
         return []
-    if not root.is_relative_to(checkout.root):
+    if not root.is_relative_to(checkout.root):  # A folder outside this working tree has no counterpart in the others.
         return []
     trees = checkout.linked_worktrees()
     # Where no main checkout is known, `checkout.main` is the Git folder.

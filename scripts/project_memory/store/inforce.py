@@ -2,7 +2,7 @@
 
 The methods return pieces of SQL, and their string arguments are SQL too. An argument whose name ends in `_id` is an
 expression, such as "n.id" or "?1". One named `fact`, `node`, `event` or `record` is the alias of a table, such as "n".
-None may be a user's text, or use an alias that the method's own subquery declares.
+Never pass a user's text as an argument, nor an alias that the method's own subquery declares, such as `its_fact`.
 
 Two SQLite idioms recur in the store. A `+` before a column keeps SQLite from using an index on that column, and CROSS
 JOIN makes it read the tables in the order written.
@@ -75,7 +75,7 @@ class InForce:
     ) -> str:
         """SQL expression: the id of the live fact that had started last by `at`, or by `as_of`. It may have ended.
 
-        With `value`, an expression like `comparable_value_sql`, only the facts that have that value are considered.
+        With `value`, only the facts that have that value are considered. Give it in the form of `comparable_value_sql`.
         """
         value_filter = f" AND {comparable_value_sql('its_fact')} IS {value}" if value else ""
         return (
@@ -94,15 +94,15 @@ class InForce:
     def holds(self, fact: str, *, many: bool, at: str | None = None) -> str:
         """SQL condition: the fact is in force.
 
-        `many` says that its predicate holds several values at once. Only a later fact of the same value then replaces
-        it.
+        `many` says that the predicate holds several values at once. The fact is then replaced only by a later fact with
+        the same value.
         """
         value = comparable_value_sql(fact) if many else None
         latest_id = self.latest_fact(f"{fact}.subject", f"{fact}.predicate", value=value, at=at)
         return f"{fact}.id = {latest_id} AND {self.unended(fact, at)}"
 
     def _closings(self, target_id: str | None, at: str | int) -> str:
-        """SQL query: the corrections that have closed or retired a record by `at`. With None, those of all records."""
+        """SQL query: the corrections that have closed or retired `target_id` by `at`, or any record if it is None."""
         condition = "closer.act IN ('close', 'retire')"
         if target_id:
             condition = f"closer.target = {target_id} AND +closer.act IN ('close', 'retire')"
@@ -113,7 +113,7 @@ class InForce:
         )
 
     def _successors(self, target_id: str | None, at: int) -> str:
-        """SQL query: the events that have superseded or resolved a node by `at`. With None, those of all nodes."""
+        """SQL query: the events that have superseded or resolved `target_id` by `at`, or any node if it is None."""
         condition = f"end_link.predicate IN ({SUPERSEDES}, {RESOLVES})"
         if target_id:
             condition += f" AND end_link.target = {target_id}"
@@ -140,7 +140,8 @@ class InForce:
     def begun(self, node: str) -> str:
         """SQL condition: the node's time has come.
 
-        An entity also begins with its earliest fact, not counting internal ones such as its name.
+        An entity has also begun once any of its facts has. Internal facts, such as its name, do not count. Their
+        predicates have the ids up to LAST_INTERNAL_PREDICATE.
         """
         started_facts = (
             f"SELECT 1 FROM facts its_fact INDEXED BY facts_by_subject"
@@ -166,6 +167,7 @@ class InForce:
 
     def backed_by_a_person(self, record: str) -> str:
         """SQL condition: a person wrote the record, typed the words that it quotes, or has confirmed it."""
+        # The column `evidence` holds an index into EVIDENCE.
         evidence_codes = ", ".join(str(EVIDENCE.index(evidence)) for evidence in BY_A_PERSON)
         confirmed_ids = (
             f"SELECT confirmation.target FROM corrections confirmation"

@@ -36,9 +36,10 @@ _LONGEST_LOCK_TIMEOUT = 3600.0  # In seconds.
 class Memory:
     """An open memory. Opening applies the migrations that the file lacks.
 
-    `lock_timeout` is how many seconds to wait for another process, in place of MEMORY_WAIT. Only hooks pass it, so it
-    also marks the caller as a hook. A hook has no time for a backup, so it applies only additive migrations, which need
-    none.
+    `lock_timeout` is how many seconds to wait for another process. It overrides the environment variable MEMORY_WAIT.
+    Only hooks pass it, so it also marks the caller as a hook.
+
+    A hook has no time to make a backup. It therefore applies only additive migrations, which do not need one.
     """
 
     def __init__(
@@ -62,7 +63,7 @@ class Memory:
         self.db = connect(location.path, lock_timeout=lock_timeout)
         try:
             self._check_and_upgrade_format(only_additive=is_hook)
-            self.db.execute("PRAGMA query_only = ON")
+            self.db.execute("PRAGMA query_only = ON")  # A `Transaction` turns this off while it writes.
             self.state = State(self.db)
             self.settings = Settings(self.state.all("setting"))
             self.notices += self.settings.problems
@@ -96,7 +97,7 @@ class Memory:
         file_format = migrations.file_format(self.db)
         if not file_format or scalar(self.db, "PRAGMA application_id") != APPLICATION_ID:
             raise Damaged(f"{self.location.path} is empty or is not a memory, and was left as it is")
-        available = migrations.available()
+        available = migrations.available()  # A format's number is the count of migrations that have been applied.
         if file_format > len(available):
             self.write_refusal = ReadOnly(
                 f"this memory has format {file_format} from a newer release, so this one (format {len(available)}) "

@@ -15,7 +15,7 @@ from project_memory.store.connection import scalar
 
 TWIN = "twin"  # The record duplicates the earlier record `other`, which is used in its place.
 SUFFIXED = "suffixed"  # The record's key was given a suffix, because `other` has the same key.
-AUTO_NUMBERED = "counted"  # The record's key was numbered automatically, so a clash with another's is no conflict.
+AUTO_NUMBERED = "counted"  # The record's key was numbered automatically, so a clash of keys is no conflict.
 LATE = "late"  # The record belongs to a node that another copy had already voided.
 CONCURRENT = "concurrent"  # The record's author had not seen `other`, an earlier change to the same event.
 WRITTEN = "written"  # `detail` is a JSON object of the original values of the fields that the merge changed.
@@ -23,8 +23,8 @@ MIXED = "mixed"  # The record is an entity, but its type is otherwise used for e
 PARTIAL = "partial"  # `record` is a write, and `detail` is how many of its records are not in this copy.
 KINDS = (TWIN, SUFFIXED, AUTO_NUMBERED, LATE, CONCURRENT, WRITTEN, MIXED, PARTIAL)
 
-# When one copy erases a record while another adds to it, the merge erases the additions too. This is the `source` of
-# the tombstones that it writes for them.
+# When one copy erases a record while another adds to it, the merge erases the additions too. The tombstones of those
+# additions have this text as their `source`.
 IMPLIED = "implied by an erasure"
 # A confirmation has this in its `field` column if a person chose to keep the record in spite of a conflict.
 KEPT_IN_CONFLICT = "conflict"

@@ -2,6 +2,7 @@
 
 In the SQL, :first is the first id to remove. A lapse's `since` and `until` are ids too, and `until` is NEVER while the
 lapse lasts. A tally counts the live nodes of one type in one period, whose number is `at >> PERIOD_BITS`.
+NOT INDEXED makes SQLite find rows by their ids alone, and CROSS JOIN makes it read the tables in the order written.
 """
 
 from __future__ import annotations
@@ -41,7 +42,7 @@ def drop_from(db: sqlite3.Connection, first: int) -> None:
     # The test of `predicate` is always true. It lets SQLite use the primary key, which starts with that column.
     db.execute("DELETE FROM attributes WHERE predicate IN (SELECT id FROM terms) AND owner >= :first", ids)
     db.execute("DELETE FROM merge_notes WHERE record >= :first", ids)
-    db.execute("DELETE FROM shapes WHERE first >= :first", ids)
+    db.execute("DELETE FROM shapes WHERE first >= :first", ids)  # The column `first` is the id of a shape's first use.
     db.execute("DELETE FROM lapses WHERE cause >= :first OR since >= :first", ids)
     # A lapse that one of the removed records had ended applies again.
     db.execute(f"UPDATE lapses SET until = {NEVER} WHERE until >= :first AND until < {NEVER}", ids)

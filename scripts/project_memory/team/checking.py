@@ -1,4 +1,7 @@
-"""Checks a write that came in a file. Anyone may have made the file, so nothing in it is taken on trust."""
+"""Checks a write that came in a file. Anyone may have made the file, so nothing in it is taken on trust.
+
+A line is one record of the write, as a JSON object. Its noun says which sort of record it is, such as "fact".
+"""
 
 from __future__ import annotations
 
@@ -33,10 +36,12 @@ _REQUIRED_BY_NOUN = {
     "correction": {"act", "target", "through"},
 }
 _ALWAYS_REQUIRED = {"actor", "evidence"}
+# "seen" lists the ids of the earlier changes to the same event that the line's author knew of.
 _FIELDS_THAT_ARE_NOT_COLUMNS = {"id", "record", "attributes", "seen"}
 _TEXT_FIELDS = ("text", "why", "quote", "source", "spelling")
 _INTERNAL_PREDICATES = ("_name", "_text", "_alias", "_spec")
 _ACTS = ("close", "retire", "retract", "void", "confirm", "erase")
+# "label" stands for the name of the record's type or predicate.
 _ERASABLE_FIELDS = ("text", "key", "why", "quote", "source", "label", *WRITE_FIELDS)
 _MOST_ITEMS = 1_000_000  # The limit on an attribute's `place` in its record, and on its `item` within a list.
 _LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
@@ -46,7 +51,7 @@ _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, Re
 
 
 def check(write: Original) -> None:
-    """Refuse a write that this program could not have made. `Intake` checks the records that it points at."""
+    """Refuse a write that this program could not have made. The records that it points at are left to `Intake`."""
     try:
         _require(is_write_id(write.uid) and write.date > 0, "the write's id and date")
         _require(type(write.size) is int and 0 < write.size <= fields.MOST_RECORDS_IN_A_PART, "the count of records")
@@ -73,7 +78,8 @@ def _check_line(line: JsonObject) -> None:
     required_fields = _REQUIRED_BY_NOUN[noun] | _ALWAYS_REQUIRED
     _require(required_fields.issubset(line), f"the missing field of a {noun}")
     _require(line["evidence"] in EVIDENCE, "evidence")
-    _require(line.get("source") != merges.IMPLIED, "source")  # Each copy adds such tombstones itself.
+    # This source marks the tombstones that each copy works out for itself. They are never published.
+    _require(line.get("source") != merges.IMPLIED, "source")
     for name in (*_TEXT_FIELDS, "key", "folded", "field"):
         _require(isinstance(line.get(name, ""), str), name)
     for name in fields.TIME_FIELDS:
@@ -98,7 +104,7 @@ def _check_line(line: JsonObject) -> None:
 
 
 def _is_canonical_id(text: str) -> bool:
-    """Whether the text is a permanent id as this program writes it, such as with no zeros before the place."""
+    """Whether the text is a permanent id exactly as this program would write it: `UID.3`, but not `UID.03`."""
     parts = split_id(text)
     if parts is None:
         return False
@@ -107,7 +113,7 @@ def _is_canonical_id(text: str) -> bool:
 
 
 def _check_time(text: str) -> None:
-    if fields.read_time(text) != BEGINNING:
+    if fields.read_time(text) != BEGINNING:  # BEGINNING stands for an unknown time, which has no year.
         year = int(text[: len("YYYY")])
         _require(year in _YEARS, "a time")
 
@@ -118,7 +124,8 @@ def _check_node(line: JsonObject) -> None:
     types_of_the_other_sort = EVENT_TYPES if line["is_entity"] else ENTITY_TYPES
     _require(type not in types_of_the_other_sort, "is_entity")
     _require(not (line["is_entity"] and "amends" in line), "amends")
-    # Only an erased node has a "folded" field. For any other, it is worked out from the key.
+    # "folded" is the key in the form in which keys are compared. A file gives it only for an erased node, where it is a
+    # digest of the old key. For any other node it is worked out from the key.
     is_erased = line["key"].startswith("erased:") and line.get("folded", "").startswith("erased#")
     _require("folded" not in line or is_erased, "folded")
 
@@ -129,6 +136,7 @@ def _check_correction(line: JsonObject) -> None:
     needs_a_time = act in ("close", "retire")
     has_a_time = "at" in line
     _require(has_a_time == needs_a_time, "the time of a correction")
+    # A correction covers the records from "target" to "through", in one write. Only a void or erasure covers several.
     target_write, first = originals.split(line["target"])
     through_write, last = originals.split(line["through"])
     _require(target_write == through_write and first <= last, "through")
@@ -140,7 +148,7 @@ def _check_correction(line: JsonObject) -> None:
     is_erasable = line["field"] in _ERASABLE_FIELDS or names_an_attribute
     if act == "erase":
         _require(is_erasable, "the field")
-    else:
+    else:  # The only other use of "field" is to mark a record as kept in spite of a conflict.
         _require(line["field"] == merges.KEPT_IN_CONFLICT, "the field")
 
 
@@ -173,7 +181,8 @@ def _check_attributes(line: JsonObject) -> None:
         _check_value(attribute)
         name = fold(attribute["predicate"])
         if fold(line.get("type", "")) in ENTRY_TYPES and name in ENTRY_ATTRIBUTES:
-            _require(attribute["kind"] == values.KINDS[ENTRY_ATTRIBUTES[name]], name)
+            built_in_kind = values.KINDS[ENTRY_ATTRIBUTES[name]]  # An attribute such as `due` has a fixed kind.
+            _require(attribute["kind"] == built_in_kind, name)
         names_and_items.add((name, attribute["item"]))
     _require(len(names_and_items) == len(line.get("attributes", ())), "the repeated attribute")
 

@@ -1,8 +1,9 @@
 """Renders and parses a team file: one write, or the part of it that is shared, with a field on each line.
 
-docs/team.md shows an example. Every line starts with a mark, the first characters of the file's checksum, and no line
-is long. That is for Git, which takes a removed file and a similar new one for a rename. An erasure replaces files, and
-two branches that "renamed" one file in different ways would conflict. With the marks, no two files are ever similar.
+docs/team.md shows an example. Every line starts with a mark, which is the first characters of the file's checksum.
+
+The marks keep any two files from looking similar to Git. An erasure replaces a file with a new one, and Git would take
+a similar new file for a rename. Two branches that "renamed" one file in different ways would then conflict.
 """
 
 from __future__ import annotations
@@ -25,7 +26,8 @@ VERSION = 1
 _TITLE = "project-memory team file, version "
 _MARK_LENGTH = 6
 _CHECKSUM_LENGTH = 12
-# In bytes. Git compares lines in pieces of 64 bytes, and the piece that has the mark must be over half of its line.
+# In bytes. Git compares lines in pieces of 64 bytes, and only a line's first piece has the mark. At this length that
+# piece is over half of the line, so less than half of two files can match.
 _LONGEST_LINE = 110
 _LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
 _ESCAPED_SPACE = "\\u0020"  # A space inside a JSON string.
@@ -79,8 +81,9 @@ def _field_lines(line: JsonObject) -> Iterator[str]:
 
 
 def _dumps(value: Json) -> str:
-    """Return a value as JSON. Invisible characters, such as those that reverse text, are escaped so a reviewer sees
-    them.
+    """Return a value as JSON.
+
+    Invisible characters, such as those that reverse text, are escaped so that a reviewer sees them.
     """
     text = json.dumps(value, ensure_ascii=False)
     if text.isprintable():
@@ -105,7 +108,7 @@ def _wrapped(line: str) -> Iterator[str]:
             return
         before_last_word, _, _ = piece.rpartition(" ")
         before_last_word = before_last_word.rstrip(" ")
-        if len(before_last_word) > len(piece) // 2:
+        if len(before_last_word) > len(piece) // 2:  # Break between words, unless that wastes half of the line.
             piece = before_last_word
         piece = piece.rstrip(" ")
         if piece:
@@ -128,7 +131,7 @@ def parse(name: str, content: bytes) -> tuple[Original, dict[str, str]]:
     except UnicodeDecodeError:
         raise Invalid("it is not UTF-8 text") from None
     marked = text.replace("\r\n", "\n").rstrip("\n").split("\n")
-    wrapped = [line[_MARK_LENGTH + len(" ") :] for line in marked]
+    wrapped = [line[_MARK_LENGTH + len(" ") :] for line in marked]  # The lines without their marks.
     title = wrapped[0]
     if not title.startswith(_TITLE):
         raise Invalid("it is not a team file")

@@ -29,9 +29,9 @@ _CONTENT_FIELDS = ("text", "why", "quote", "source", "value", "folded")
 
 
 class Publisher:
-    """Publishes a `Choice`. Use it inside a transaction.
+    """Publishes the records of a `Choice`. Use it inside a transaction.
 
-    The files are written before that commits, so after a crash the same files are written again.
+    The files are written before the transaction commits, so after a crash the same files are written again.
     """
 
     def __init__(self, memory: Memory, repository: Repository, choice: Choice) -> None:
@@ -40,8 +40,8 @@ class Publisher:
         self.choice = choice
         self.snapshot = choice.snapshot
         self.outgoing = Outgoing(memory, choice)
-        self.written: list[str] = []
-        self.removed: list[str] = []
+        self.written: list[str] = []  # The names of the files that were written.
+        self.removed: list[str] = []  # The names of the files that were removed.
         self._erasure_count = self.snapshot.erasure_count()
         self._present_places_by_uid: dict[str, set[int]] = {}  # For each write, the places that this branch has.
 
@@ -50,14 +50,17 @@ class Publisher:
         files = list(self.outgoing.files(self.choice.chosen_ids))
         for file in files:
             self._write(file)
-            self.outgoing.note_stand_ins(file)
+            self.outgoing.note_stand_ins(file)  # The file may point at a published twin in place of a private record.
         needs: list[str] = []
         for file in files:
             needs += self._needs(file.write)
         self.supply(needs)
 
     def settle(self) -> None:
-        """Apply the merge's rules for keys to the published nodes. Call this last, since it may renumber rows."""
+        """Decide which node keeps a key that several have, as the other copies will when they take in these files.
+
+        Call this last, since it may renumber rows.
+        """
         new_nodes = []
         for id in self.choice.chosen_ids:
             line = self._stored_line(id)
@@ -90,17 +93,18 @@ class Publisher:
         needs: set[str] = set()
         for line in write.lines.values():
             needs.update(holder[name] for holder, name in originals.references(line))
-            if originals.names_a_range(line):
+            if originals.names_a_range(line):  # Such a correction needs every shared record that it covers.
                 uid, first = originals.split(line["target"])
                 _, last = originals.split(line["through"])
                 places = self.choice.shared.places(uid)
-                names_the_write_itself = last == 0
+                names_the_write_itself = last == 0  # A write's records start at place 1, and place 0 is the write.
                 needs.update(f"{uid}.{place}" for place in places if names_the_write_itself or first <= place <= last)
         return needs
 
     def supply(self, needs: Iterable[str]) -> None:
-        """Write a new file for each of these records that was shared, but is neither on this branch nor the default
-        one.
+        """Publish again any of these shared records that has no file on this branch or the default one.
+
+        The new files get new names.
         """
         for uid, places in self.lacking(needs).items():
             write = self.choice.ids.write(uid)
@@ -109,8 +113,10 @@ class Publisher:
                 self._write(file)
 
     def lacking(self, needs: Iterable[str]) -> dict[str, set[int]]:
-        """Return {uid: places} for the shared files that are missing here and hold these records or, in turn, their
-        needs.
+        """Return {uid: places} for the records that `supply` must publish again.
+
+        If a needed record's file is missing here, that file's other missing records are included, and so are their
+        own needs.
         """
         lacking: dict[str, set[int]] = {}
         ids_to_check = set(needs)
@@ -135,12 +141,13 @@ class Publisher:
         """Replace each file that holds erased content with one that does not.
 
         A branch that lacks the file of some tombstone is left alone, since merging will bring it these same
-        replacements.
+        replacements. The exception is `has_just_erased`, which says that this copy is publishing the erasure now.
         """
         if not self._erasure_count:
             return
         db = self.snapshot.db
         checked_out = self.repository.checked_out_names
+        # The files in the working tree that have not been searched for erased content since the latest erasure.
         unchecked = [file for file in sharing.files_unchecked(db, self._erasure_count) if file.name in checked_out]
         tombstone_ids = [
             tombstone.id for tombstone in merging.tombstones(self.snapshot) if self.choice.is_published(tombstone.id)
@@ -177,15 +184,18 @@ class Publisher:
         """Whether a file in the working tree has this record."""
         write = self.choice.ids.write_of(id)
         files = sharing.files_of(self.snapshot.db, write.uid)
-        return any(id - write.id in file.places and file.name in self.repository.checked_out_names for file in files)
+        place = id - write.id
+        return any(place in file.places and file.name in self.repository.checked_out_names for file in files)
 
     def _holds_erased(self, name: str) -> bool:
-        """Whether a file has anything that the memory has erased: a field of its write, a key in a
-        label, or content.
+        """Whether a file has anything that the memory has erased.
+
+        That may be a field of the write such as its agent, a key that is shown as a label beside an id, or the content
+        of a record.
         """
         try:
             write, labels = file_format.parse(name, self.repository.read_checked_out(name) or b"")
-        except Invalid:  # It was edited since it was taken, so what it holds is unknown.
+        except Invalid:  # The file has been edited and cannot be read, so assume the worst.
             return True
         ids = self.choice.ids
         stored_write = ids.write(write.uid)
@@ -225,6 +235,7 @@ def _has_erased_content(in_file: JsonObject, stored: JsonObject) -> bool:
 def _has_erased_term(in_file: JsonObject, stored: JsonObject) -> bool:
     """Whether a file's line or attribute still names a type or predicate whose name was erased."""
     for name in ("type", "predicate"):
+        # An erasure replaces such a name with one that starts with "erased-".
         if stored.get(name, "").startswith("erased-") and stored[name] != in_file[name]:
             return True
     return False

@@ -68,7 +68,8 @@ def _is_our_page(path: str) -> bool:
 def _asset(name: str) -> str:
     """The text of a file in assets/, with LF line ends.
 
-    A checkout may have CRLF. A browser turns that into LF before it hashes a script, and our hash must match its own.
+    A checkout may have CRLF. A browser turns that into LF before it hashes a script, and the hash in the page's
+    Content Security Policy must match the browser's.
     """
     return resources.read("viewer/assets", name).decode("utf-8").replace("\r\n", "\n")
 

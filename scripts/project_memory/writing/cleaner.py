@@ -33,7 +33,7 @@ class Cleaner:
         return self.redactor.redact(text) if self.redactor else text
 
     def optional(self, text: str | None) -> str | None:
-        """Clean a text as `text` does, but return None if it is missing or blank."""
+        """Clean a text as `Cleaner.text` does, but return None if it is missing or blank."""
         if text and text.strip():
             return self.text(text)
         return None

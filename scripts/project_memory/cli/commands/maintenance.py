@@ -19,7 +19,8 @@ def backup(call: Call) -> Reply:
         backup
     """
     if call.has("automatic"):
-        path = back_up_if_due(call.location, lambda: call.memory)
+        # `call.memory` opens the file on first use. The lambda lets `back_up_if_due` note a failure to open it too.
+        path = back_up_if_due(call.location, open_memory=lambda: call.memory)
     else:
         path = backups.back_up(call.memory, call.path("to"), call.progress_reporter("copying"))
     if path is None:
@@ -60,6 +61,7 @@ def verify_command(call: Call) -> Reply:
     lines = list(problems) if problems else [f"ok: {', '.join(problems_by_check)}"]
     if any(problems_by_check.get(check) for check in REPAIRABLE):
         lines.append("to rebuild these: verify --repair")
+    # "references" is missing if the integrity check failed, since it could not then be checked.
     if problems_by_check["integrity"] or problems_by_check.get("references"):
         remedy = restore_command(call.location) or "there is no backup to restore"
         lines.append(f"records are damaged: {remedy}")

@@ -14,7 +14,7 @@ from project_memory.review.rulings import Ruling
 from project_memory.review.tally import Tally
 
 _DEFAULT_LIMIT = 20
-# How many characters of each are shown.
+# How many characters of an item's text and of its detail are shown.
 _TEXT_LENGTH = 200
 _DETAIL_LENGTH = 160
 
@@ -56,7 +56,7 @@ def _decide(call: Call, *, accept: bool) -> Reply:
     def decide(curator: Curator) -> None:
         rulings.extend(deciding.decide(curator.writer, curator.attribution, call.values("ref"), accept=accept))
 
-    # A decision may change a generated skill, so it is made through `upkeep`, which keeps the skills' files in step.
+    # A ruling may change a generated skill, so it is made through `upkeep`, which keeps the skills' files in step.
     upkeep.run_curation(call.memory, writer_for(call), attribution_of(call), decide)
     verb = "accepted" if accept else "rejected"
     if not call.has("dry-run"):

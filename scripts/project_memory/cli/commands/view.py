@@ -46,7 +46,7 @@ def view(call: Call) -> Reply:
     opened = False if destination else _open_in_browser(path)
 
     record_count = len(contents["records"])
-    # The page holds only some of the records of a very large type. "held" is how many.
+    # A type is summarised if it is so large that the page holds only some of its records. "held" is how many it holds.
     summarised = {type["name"]: type["total"] for type in contents["types"] if type["held"] < type["total"]}
     verb = "opening" if opened else "wrote"
     lines = [f"{verb} {destination or path} ({counted(record_count, 'record')})"]

@@ -1,4 +1,4 @@
-"""Unpacks the program from a one-file build into the user's cache, or failing that imports it from memory.
+"""Unpacks the program from a one-file build into the user's cache, or failing that imports it from RAM.
 
 The program is a zip within the build's zip. That keeps the outer zip's list of files short, which matters because
 Python reads that list at every start.
@@ -21,7 +21,7 @@ PROGRAM = "program.zip"
 
 
 def make_importable(one_file: str, folder: str) -> None:
-    """Unpack the program from the build `one_file` into `folder`. If that fails, let imports read it from memory."""
+    """Unpack the program from the build `one_file` into `folder`. If that fails, let imports read it from RAM."""
     with ZipFile(one_file) as build:
         archive = io.BytesIO(build.read(PROGRAM))
     try:
@@ -44,7 +44,7 @@ def _unpack(program: ZipFile, folder: str) -> None:
 
 
 class _Importer(SourceLoader):
-    """Finds and loads the program's modules in a zip that is held in memory.
+    """Finds and loads the program's modules in a zip that is held in RAM.
 
     The attribute `archive` is public because `resources.py` reads the program's data files from it.
     """
@@ -61,7 +61,8 @@ class _Importer(SourceLoader):
         }
 
     def find_spec(self, fullname: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        loader: Any = self  # The type stubs ask for `load_module`, which Python 3.15 has removed.
+        # Typed as Any because mypy expects a loader to have `load_module`, which Python 3.15 has removed.
+        loader: Any = self
         return spec_from_loader(fullname, loader) if fullname in self._file_by_module else None
 
     def get_filename(self, fullname: str) -> str:

@@ -31,6 +31,7 @@ class CallHistory:
         if id.startswith(_SCRIPTED_ID_PREFIX):
             self.call = _latest_script_call(entries_before)
             return
+        # The lines come newest first, so any outcome is met before the call itself.
         for entry in entries_before(f'"{id}"'):
             payload = entry["payload"]
             if payload.get("type") == "item_completed" and payload["item"].get("id") == id:
@@ -59,7 +60,8 @@ def process_history(entries_before: LookBack, process_id: str) -> tuple[calls.Ca
             continue
         outputs.insert(0, output)
         call = CallHistory(entries_before, payload["call_id"]).call
-        if call and call.tool in calls.SHELL_TOOLS:  # Otherwise it was a poll, and the start lies further back.
+        # A call of any other tool only polled the running process, so the search goes on further back.
+        if call and call.tool in calls.SHELL_TOOLS:
             return call, outputs
     return None, []
 

@@ -52,6 +52,7 @@ def _store_file(
             dropped.append(entry)
 
     for digest, note in notes_by_digest.items():
+        # An import must not bring back a note that was erased. It is recognised by its digest or by its text.
         if erased.count_if_removed(removed.of_note(digest), removed.of_entry(intake.clean(note.text))):
             continue
         same_wording = imported_by_digest.setdefault(digest, [])
@@ -64,8 +65,7 @@ def _store_file(
             key_suffix = f"{digest}.{len(same_wording) + 1}"
         else:
             replaced = _edited_entry(intake, file, note, dropped)
-            if replaced and replaced.text == intake.clean(note.text) and not file.is_auto_memory:
-                # The note is unchanged, but was imported by a release that computed digests differently.
+            if replaced and _is_unedited(intake, file, note, replaced):
                 dropped.remove(replaced)
                 intake.count_repeat()
                 continue
@@ -79,11 +79,23 @@ def _store_file(
         intake.report(file.source, f"no longer has {entry.key}, which stays in force until you close it")
 
 
+def _is_unedited(intake: Intake, file: NotesFile, note: Note, entry: Node) -> bool:
+    """Whether a note counts as unchanged from a dropped entry, although their digests differ.
+
+    The entry may have been imported by a release that computed digests differently, so the texts are compared instead.
+    """
+    if file.is_auto_memory:  # A note in a host's memory file also has a `why`, and the edit may be in that.
+        return False
+    return entry.text == intake.clean(note.text)
+
+
 def _kept_texts(file: NotesFile, notes: list[Note]) -> list[str]:
     """Return the parts of the file that its entries hold in some form. Anything else is reported as left out."""
     texts = [*file.scope, file.name, file.markdown.field("type")]
     for note in notes:
-        texts += [note.text, note.keywords, f"why {note.why}"]  # The file gives a reason after the label "Why:".
+        # The file has "Why: REASON", but `note.why` is only REASON. Add the label, so that the whole line is matched.
+        labelled_reason = f"why {note.why}"
+        texts += [note.text, note.keywords, labelled_reason]
     return texts
 
 
@@ -109,13 +121,15 @@ def _notes_by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict
     """Return the notes by the digests of their wording.
 
     A digest normally leaves out the note's headings, so that the note is recognised if it moves to another section.
-    Headings count only where they tell two notes apart, or negate the note, as "Don't" does.
+    Headings count only where they tell two notes apart, or negate the note, as "Don't" does. A note under a lead-in,
+    such as "Before you commit:", always keeps that and its nearest heading.
     """
     by_digest: dict[str, Note] = {}
     body_counts = Counter(note.body for note in notes)
     short_text_counts = Counter(note.short_text for note in notes)
     for note in notes:
         needs_nearest_heading = body_counts[note.body] > 1 or note.has_lead_in
+        # `short_text` is the body after its nearest heading and any lead-in. `context` has all of its headings.
         wording = intake.clean(note.short_text if needs_nearest_heading else note.body)
         needs_all_headings = short_text_counts[note.short_text] > 1
         headings = note.context if needs_all_headings else note.negations

@@ -1,8 +1,8 @@
 """Finds the lines of a file that no entry holds, so that an import never drops text without saying so.
 
 The parsers do not track what they skip. Instead, each line of the file is compared with the texts that are stored.
-Those are reflowed and have lost some markup, so a line counts as kept if every pair of neighbouring words in it occurs
-in one of them.
+The stored texts are reflowed and have lost some markup, so the comparison is loose: a line counts as kept if every pair
+of neighbouring words in it occurs in some stored text.
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ def _omissions(lines_by_number: dict[int, str], kept_texts: Iterable[str]) -> li
             kept_phrases.update(_word_pairs(text_words))
             kept_phrases.update((word,) for word in text_words)
     omissions: list[Omission] = []
-    is_in_a_run = False
+    is_in_a_run = False  # Whether the previous line with words was left out.
     for number, line in lines_by_number.items():
         if not words(line):
             continue

@@ -1,6 +1,7 @@
 """Reads the knowledge graph of the MCP reference memory server. It has no times, so its records are undated.
 
-An entity becomes an entity, each of its observations a note about it, and a relation a fact that holds many values.
+Each of the graph's entities becomes an entity here, and each of its observations becomes a note about that entity. A
+relation becomes a fact, whose predicate may hold many values at once.
 """
 
 from __future__ import annotations
@@ -42,7 +43,7 @@ class Graph:
     def _add_entity(self, item: Json) -> None:
         name = text_of(item, "name", required=True)
         key = self._find_or_add_entity(name, text_of(item, "entityType"))
-        if not key:
+        if not key:  # The entity was voided or erased.
             return
         for observation in list_of(item, "observations"):
             if not isinstance(observation, str):
@@ -58,7 +59,8 @@ class Graph:
             return
         writer = self.intake.writer
         type = writer.snapshot.terms[writer.node(subject).type]
-        is_new_predicate = writer.ensure_kind(type, predicate, kind=None) is None
+        kind_of_value = writer.ensure_kind(type, predicate, kind=None)  # With `kind=None`, this call only asks.
+        is_new_predicate = kind_of_value is None
         if is_new_predicate:
             writer.define("predicate", f"{type}.{predicate}", {"type": "ref", "many": True}, self.intake.attribution)
         # With `from_table`, a record that has no time holds from an unknown start, and not from now.
@@ -75,7 +77,7 @@ class Graph:
         if key_holder and fold(clean_name) not in self._folded_names(key_holder.key):
             key = f"{key}-{digest(clean_name)}"  # Two different names have given the same key.
         if writer.node_with_key(key):
-            writer.repeated += 1
+            writer.repeated += 1  # The receipt counts the entity as already there.
         elif not writer.has_used_key(key):
             self.intake.write("entity", key=key, name=name, from_table=True)
         self._keys_by_name[name] = key if writer.node_with_key(key) else ""
@@ -85,7 +87,7 @@ class Graph:
         """Return every name that an entity has had, folded, so that one that was renamed is still recognised."""
         writer = self.intake.writer
         name_facts = fact_versions.live_facts(writer.snapshot, writer.node(key), NAME)
-        return [str(fact.value.stored) for fact in name_facts if fact.value]
+        return [str(fact.value.stored) for fact in name_facts if fact.value]  # A name is stored case-folded.
 
 
 def _type_for(given_type: str) -> str:

@@ -29,7 +29,8 @@ class Bookmark:
 
     path: str
     position: int = 0  # How far it has been scanned.
-    # The offsets of the lines to read again: open episodes, calls with no result yet, and the last successes.
+    # The offsets of earlier lines that the next scan must read again. They belong to episodes that have not ended, to
+    # calls with no result yet, and to the last commands that succeeded.
     carried: list[int] = field(default_factory=list)
     reflected: int = 0  # How far it has been reflected on.
     used: list[int] = field(default_factory=list)  # The ids of the skills that the turn in progress has used.
@@ -100,7 +101,7 @@ def _roots(location: Location) -> list[str]:
     else:
         main_folder = os.getcwd()
     checkout = location.checkout
-    if not checkout or checkout.main != main_folder:
+    if not checkout or checkout.main != main_folder:  # The project may be in another repository than this process.
         checkout = find_checkout(main_folder)
     if not checkout:
         return [main_folder]
@@ -111,4 +112,8 @@ def _belongs(cwd: str, location: Location) -> bool:
     """Whether work in `cwd` is work on this project. A repository or memory nested in it is another project."""
     cwd = os.path.realpath(cwd)
     is_inside = any((cwd + os.sep).startswith(root + os.sep) for root in _roots(location))
-    return is_inside and (not location.project or locate(cwd).path == location.path)
+    if not is_inside:
+        return False
+    if not location.project:  # The memory is in no project's folder, so a search from `cwd` might not find it.
+        return True
+    return locate(cwd).path == location.path

@@ -16,9 +16,9 @@ from project_memory.store.settings import State
 
 # Areas of local state. Each value is stored under a hash, from `_key`.
 _ERROR_SIGHTINGS = "error.sightings"  # By an error's signature: its `Sightings` as JSON.
-_TENTATIVE_FIXES = "fix.sightings"  # By a tentative fix: the first session in which it worked.
-_MOST_KEPT = 1000
-_KEPT_SESSIONS = 20
+_TENTATIVE_FIXES = "fix.sightings"  # By a fix that is not yet trusted: the first session in which it worked.
+_MOST_KEPT_ERRORS = 1000
+_MOST_KEPT_SESSIONS = 20  # For each error.
 _KEY_LENGTH = 16
 _PLACE_IN_CODE = r"\w\.[a-z]{1,4}[:(]\d+"  # A file and a line number, as in `app.py:12` or `app.ts(12`.
 
@@ -45,17 +45,22 @@ def note(state: State, failure: Failure, session: str, *, signature: str = "") -
     sightings = Sightings(
         signature, failure.error.kind, failure.command.goal, failure.step.output, _is_routine(failure)
     )
-    sightings.sessions = [*earlier, session][-_KEPT_SESSIONS:]
+    sightings.sessions = [*earlier, session][-_MOST_KEPT_SESSIONS:]
     sightings.seen_at = times.now()
     state.put(_ERROR_SIGHTINGS, _key(signature), json.dumps(asdict(sightings), ensure_ascii=False))
 
 
 def _is_routine(failure: Failure) -> bool:
     """Whether the failure is an everyday one, for which no lesson is to be expected."""
-    if failure.step.outcome == "ok" and not failure.was_read_only:
+    # A command that does more than read printed an error, but its shell line still succeeded.
+    stopped_nothing = failure.step.outcome == "ok" and not failure.was_read_only
+    if stopped_nothing:
         return True
     is_about_code = commands.is_check(failure.command) or bool(re.search(_PLACE_IN_CODE, failure.step.output_excerpt))
-    return failure.error.kind == errors.OTHER and (failure.was_read_only or is_about_code)
+    is_usage_or_environment_error = failure.error.kind != errors.OTHER
+    if is_usage_or_environment_error:
+        return False
+    return failure.was_read_only or is_about_code  # A search that found nothing, or a fault in the code.
 
 
 def sessions_with(state: State, signature: str) -> list[str]:
@@ -64,18 +69,18 @@ def sessions_with(state: State, signature: str) -> list[str]:
 
 
 def forget_rare(state: State) -> None:
-    """Keep the count bounded. Errors that were seen once go first, the oldest of them first."""
+    """Forget errors if there are too many. Those seen in only one session go first, starting with the oldest."""
     stored = state.all(_ERROR_SIGHTINGS)
-    if len(stored) > _MOST_KEPT:
+    if len(stored) > _MOST_KEPT_ERRORS:
         ranked = sorted(_all(state), key=lambda sightings: (len(sightings.sessions) > 1, sightings.seen_at))
-        for sightings in ranked[:-_MOST_KEPT]:
+        for sightings in ranked[:-_MOST_KEPT_ERRORS]:
             state.remove(_ERROR_SIGHTINGS, _key(sightings.signature))
 
 
 def unfixed_errors(memory: Memory, session: str = "") -> list[Sightings]:
     """The errors that have appeared in two sessions or more and have no lesson, the most frequent first.
 
-    With `session`, only those that appeared in it. One whose lesson was rejected is not listed.
+    With `session`, list only those that appeared in that session. A lesson that was rejected still counts as a lesson.
     """
     with_lesson = {signature for _, signature in lesson_signatures(memory.snapshot())}
     recurring = [error for error in _all(memory.state) if len(error.sessions) > 1 and not error.is_routine]

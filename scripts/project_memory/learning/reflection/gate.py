@@ -28,17 +28,13 @@ if TYPE_CHECKING:
 
 @dataclass
 class Verdict:
-    """What became of an answer's proposals.
+    """What became of the proposals in a model's answer."""
 
-    `lessons`, `confirmed` and `recorded` are keys. `skills` describes each change to a skill, and `refused` gives the
-    reason for each refusal.
-    """
-
-    lessons: list[str] = field(default_factory=list)
-    confirmed: list[str] = field(default_factory=list)
-    skills: list[str] = field(default_factory=list)
-    refused: list[str] = field(default_factory=list)
-    recorded: list[str] = field(default_factory=list)  # Decisions, conventions, preferences and notes.
+    lessons: list[str] = field(default_factory=list)  # The keys of the lessons that were learned.
+    confirmed: list[str] = field(default_factory=list)  # The keys of the known lessons that were confirmed.
+    skills: list[str] = field(default_factory=list)  # A description of each change to a skill.
+    refused: list[str] = field(default_factory=list)  # The reason for each refusal.
+    recorded: list[str] = field(default_factory=list)  # The keys of decisions, conventions, preferences and notes.
 
 
 def commit(
@@ -48,7 +44,8 @@ def commit(
 
     With `all_or_nothing`, one refusal stores nothing, so that the proposer can correct it and try again.
     """
-    caller = Caller.learner(memory.location, packet.transcript.agent or upkeep.KEEPER, packet.session)
+    agent = packet.transcript.agent or upkeep.KEEPER  # KEEPER is the key of this program's own actor.
+    caller = Caller.learner(memory.location, agent, packet.session)
     writer = Writer(memory, caller, dry_run=dry_run)
     lessons = ProposedLessons(writer, packet)
     refused = []
@@ -71,8 +68,9 @@ def commit(
             raise Refused("\n".join(["nothing was stored:", *refused]), "correct or drop these, and commit again")
         packets.close(memory, packet)
 
-    # This opens the write, runs `admit_all` in it, and then updates the skills' files.
-    skill_changes = upkeep.run_curation(memory, writer, attribution=Draft(record=""), job=admit_all)
+    no_attribution = Draft(record="")  # An empty draft, which names no speaker, quote or reason.
+    # `run_curation` opens the write, runs `admit_all` in it, and then updates the skills' files.
+    skill_changes = upkeep.run_curation(memory, writer, attribution=no_attribution, job=admit_all)
     return Verdict(lessons.learned, lessons.confirmed, skill_changes, refused, recorded)
 
 
@@ -92,7 +90,9 @@ def _redact_and_check(proposal: Proposal, packet: Packet, writer: Writer) -> lis
     if proposal.quote:
         evidence.check_quote(packet, proposal, cited)
         writer.caller.vouch(proposal.quote)  # The writer will now take the quote as verified.
+    # Refuse a proposal that repeats an instruction from a tool's output, which may be a prompt injection.
     evidence.check_repeats_no_order(packet, proposal.wording, proposal.quote)
     if not proposal.quote:
+        # Without a person's words behind it, a proposal may not name only commands that failed.
         evidence.check_offers_no_failure(packet, proposal.wording)
     return cited

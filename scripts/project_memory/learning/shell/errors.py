@@ -1,7 +1,7 @@
 """Finds the error lines in a command's output, and reduces each to a signature that is the same from day to day.
 
 The tool hook loads this for every shell command, and compiling the patterns takes longer than all its other work. So
-they are kept as strings, and the hook asks `may_show_any` before it uses them.
+the patterns are kept as strings, and the hook asks `may_show_any` before it uses them.
 """
 
 from __future__ import annotations
@@ -85,7 +85,7 @@ _LEVEL_WORD_IN_SENTENCE = r"(?i)(error|aborted) [a-z]+\b(?!:)"
 _PROGRAM_PREFIX = r"^(?P<name>\(eval\)|[\w./-]+)(?::\w+)?(?::\d+)?: (?:line \d+: )?"
 _WARNING = r"(?i)\W*(\w+ )?warn"  # "Warning: ..." or "npm WARN ...".
 _SEARCH_RESULT = r"\S+\.\w+:\d+:"  # "setup.sh:12:", as grep starts a line.
-# A quick first test: an output with none of these, in lower case, is not searched for errors unless its command failed.
+# A quick first test. Unless a command failed, its output is searched for errors only if it contains one of these.
 _ERROR_WORDS = (
     "error", "fatal", "abort", "err_", "not found", "not recogni", "not permitted", "not installed", "no such",
     "no matches", "no module", "no rule", "unknown", "unrecogni", "illegal", "invalid", "unexpected", "unsupported",
@@ -161,13 +161,14 @@ def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
 
 
 def may_show_any(output: str, signatures: list[str]) -> bool:
-    """Whether the output has all the words of one of the signatures. If not, none of its errors has one of them."""
+    """Whether the output could hold an error with one of these signatures. This quick test only looks for the words."""
     text = "\n".join(outputs.lines_at_ends(output))
     for signature in signatures:
         program, _, message = signature.rpartition(": ")
         if all(word in text for word in message.split()):
             return True
-        # This message is ours, and the output may word it otherwise. "shell" stands for the name of any shell.
+        # The output may word NOT_FOUND in another way, so look only for the program's name. In a signature, "shell"
+        # stands for any shell, so there is no name to look for.
         if message == NOT_FOUND and (program in text or program == "shell"):
             return True
     return False
@@ -203,8 +204,8 @@ def parse_error_line(line: str) -> ErrorLine:
     kind = _kind_of(line)
     named_program = ""
     message = _without_level(line)
-    starts_with_level = message != line  # Otherwise "error: " would be taken for a program's name.
-    prefix = re.match(_PROGRAM_PREFIX, line)
+    starts_with_level = message != line
+    prefix = re.match(_PROGRAM_PREFIX, line)  # This also matches a label such as "error: ", which names no program.
     if not starts_with_level and prefix and _is_a_programs_name(prefix["name"]):
         named_program = prefix["name"].rpartition("/")[2]
         message = _without_level(line[prefix.end() :])
@@ -226,7 +227,7 @@ def _announces_an_error(line: str) -> bool:
     if not prefix:
         return bool(re.match(_SENTENCE, line)) and _kind_of(line) != OTHER
     if _missing_program(line):
-        return not re.match(_SEARCH_RESULT, line)
+        return not re.match(_SEARCH_RESULT, line)  # A line that grep found may merely quote such an error.
     return _is_a_programs_name(prefix["name"]) and _kind_of(line) != OTHER
 
 
@@ -237,7 +238,7 @@ def _is_a_programs_name(name: str) -> bool:
 
 def _missing_program(line: str) -> str:
     """Return the name of the program that the line says was not found, or "" if it says no such thing."""
-    if "not " not in line and "No such" not in line:
+    if "not " not in line and "No such" not in line:  # Every pattern below needs one of these, and is slower to try.
         return ""
     for pattern in _MISSING_PROGRAM:
         if found := re.search(pattern, line):
@@ -264,4 +265,5 @@ def _stable_message(message: str, *, keeps_quoted_names: bool) -> str:
         message = message[:_LONGEST_MESSAGE].rpartition(" ")[0]  # Cut at the end of a word.
     for _ in range(_MOST_DANGLING_WORDS):
         message = re.sub(_DANGLING_WORD, "", message.rstrip(f" :.,={_ELLIPSIS}"))
-    return re.sub(_LEADING_PUNCTUATION, "", message).replace('"', "'")  # A lesson puts it in double quotes.
+    message = re.sub(_LEADING_PUNCTUATION, "", message)
+    return message.replace('"', "'")  # A lesson shows the message between double quotes, so it must have none itself.

@@ -1,4 +1,7 @@
-"""Sends to review the skills that release 1.0.0 made of commands which are no procedure by today's rules."""
+"""Sends outdated skills to review.
+
+Release 1.0.0 made skills from repeated commands, including routine and one-off ones that today's rules leave out.
+"""
 
 from __future__ import annotations
 
@@ -28,6 +31,7 @@ def is_outdated(skill: Skill) -> bool:
         return False
     for in_double_backticks, in_single_backticks in re.findall(_STEP, skill.body):
         for part in parse(in_double_backticks or in_single_backticks):
+            # A command such as `cd`, or one that only reads such as `ls`, does not count against the skill.
             is_incidental = commands.changes_shell_state(part) or commands.effect_of(part) == "looks"
             if not is_incidental and not procedures.is_step(part):
                 return True

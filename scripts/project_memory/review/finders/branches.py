@@ -14,8 +14,9 @@ from project_memory.store.questions.branches import KEPT
 
 def abandoned(survey: Survey) -> Iterator[Finding]:
     snapshot = survey.snapshot
-    branches = Branches(survey.memory).catch_up()
-    if not branches.abandoned_write_times():
+    branches = Branches(survey.memory).catch_up()  # `catch_up` checks what has become of each branch in Git.
+    has_abandoned_writes = bool(branches.abandoned_write_times())
+    if not has_abandoned_writes:
         return
     for entry in survey.entries:
         unmerged = branches.unmerged_branch_of(snapshot, entry)
@@ -28,11 +29,13 @@ def abandoned(survey: Survey) -> Iterator[Finding]:
 
 
 def keep(ruling: Ruling) -> None:
-    """Accept the entry without its branch, so that it is no longer marked. This covers its latest version too."""
+    """Accept the entry although its branch is gone, so that it is no longer marked as coming from that branch."""
     snapshot = ruling.writer.snapshot
     root = snapshot.exact_node(ruling.item.id).root
-    for version in (ruling.item.id, snapshot.node(root).id):
-        ruling.writer.memory.state.put(KEPT, snapshot.permanent_id(version), 1)
+    version_on_branch = ruling.item.id
+    latest_version = snapshot.node(root).id
+    for version in (version_on_branch, latest_version):
+        ruling.writer.memory.state.put(KEPT, snapshot.permanent_id(version), 1)  # KEPT is a set, so 1 is only a flag.
 
 
 def take_back(ruling: Ruling) -> None:

@@ -32,11 +32,11 @@ def give_way(ruling: Ruling) -> None:
     """
     writer = ruling.writer
     id = ruling.item.id
-    kinds = set()  # Of the conflicts that the record is in.
+    kinds = set()  # The kinds of the conflicts that the record is in.
     for conflict in conflicts.conflicts(writer.snapshot):
         if any(side.record == id for side in conflict.sides):
             kinds.add(conflict.kind)
-    if not kinds:  # The same command has already rejected the other side.
+    if not kinds:  # The conflict is over, because the same command has already rejected the other side.
         return
     record = writer.snapshot.record(id)
     if isinstance(record, Fact):

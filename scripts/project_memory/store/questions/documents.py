@@ -1,6 +1,9 @@
 """Questions about documents, their blocks and the comments on them. Types and predicates are given as term ids.
 
 A block is a paragraph or a section. It is an entity, with a fact of `document_predicate` that points at its document.
+
+In the SQL, a `+` before a column keeps SQLite from using an index on it, and CROSS JOIN makes it read the tables in the
+order written.
 """
 
 from __future__ import annotations
@@ -27,7 +30,6 @@ def block_facts(
     snapshot: Snapshot, document: Node, *, document_predicate: int, types: Iterable[int], predicates: Iterable[int]
 ) -> Iterable[BlockFact]:
     """Return the facts in force of the entities whose `document_predicate` fact names this document."""
-    # A unary + keeps SQLite from choosing an index on that column.
     rows = snapshot.db.execute(
         f"""SELECT block.id, block.key, block.type, fact.predicate, fact.value
             FROM facts membership INDEXED BY facts_by_value
@@ -66,8 +68,8 @@ def is_entity_in_force(snapshot: Snapshot, entity: Node) -> bool:
 
 def highest_key_number(snapshot: Snapshot, stem: str) -> int:
     """Return the highest number that has ever followed `stem` in a key, or 0. For `c:` and the key `c:12`, it is 12."""
-    # The range holds the keys in which a digit follows the stem, since ':' comes right after '9'. CAST reads the digits
-    # at the start of the rest, and ignores whatever follows them.
+    # `coalesce(folded, key)` is the case-folded key. BETWEEN selects the keys in which a digit follows the stem, since
+    # ':' comes right after '9'. CAST reads the digits after the stem, and ignores whatever follows them.
     highest = snapshot.scalar(
         f"""SELECT max(CAST(substr(coalesce(folded, key), length(?1) + 1, {_MOST_KEY_DIGITS}) AS INTEGER)) FROM nodes
             WHERE coalesce(folded, key) BETWEEN ?1 || '0' AND ?1 || ':'""",

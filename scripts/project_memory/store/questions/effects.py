@@ -2,7 +2,9 @@
 
 `write` is that write's id, and is ?1 in the SQL. New records have ids above it, and older records have ids below it.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN makes it read the tables in the order written. A lapse's `since` and `until` are not times: they are the ids
+of the records that started and ended the lapse.
 """
 
 from __future__ import annotations
@@ -40,8 +42,9 @@ def undone_on(snapshot: Snapshot, write: int, types: Iterable[int]) -> list[Reco
     if not has_corrections(snapshot, write):
         return []
     type_ids = id_list(types)
-    # A lapse's `since` and `until` are the ids of the records that started and ended it.
+    # A void starts a lapse. Voiding that void ends the lapse, and so revives the record.
     voided_or_revived = f"SELECT record FROM lapses WHERE since IN ({_NEW_VOIDS}) OR until IN ({_NEW_VOIDS})"
+    # The records whose closing or retirement the write has voided or revived.
     reopened = f"SELECT target FROM corrections WHERE id IN ({voided_or_revived}) AND +act IN ('close', 'retire')"
     is_changed = f"+r.id < ?1 AND r.id IN ({_NEWLY_CLOSED_IDS} UNION {voided_or_revived} UNION {reopened})"
     return [
@@ -75,7 +78,10 @@ def new_keys(snapshot: Snapshot, write: int) -> Iterator[tuple[int, str, str]]:
 
 
 def new_actor_ids(snapshot: Snapshot, write: int) -> set[int]:
-    """Return the ids of the actors that the write has created, as `--by system:ci` does. Each is its own author."""
+    """Return the ids of the actors that the write has created, as `--by system:ci` does.
+
+    Such a node is recognised by being its own `actor`.
+    """
     return {id for (id,) in snapshot.db.execute("SELECT id FROM nodes WHERE id > ? AND actor = id", (write,))}
 
 
@@ -84,6 +90,7 @@ def owners_name_taken(snapshot: Snapshot, write: int, owner: int) -> str | None:
 
     After either, the name would no longer lead to the owner alone.
     """
+    # Names are stored case-folded, and `coalesce(folded, key)` is a node's key in the same form.
     is_new_key = """EXISTS (SELECT 1 FROM nodes
                             WHERE coalesce(folded, key) = owner_name.value AND +id > ?1 AND +amends IS NULL)"""
     names_an_actor = _has_type("new_name.subject", id_list([PERSON, AGENT]))
@@ -107,6 +114,7 @@ def maybe_displaced(snapshot: Snapshot, write: int) -> list[int]:
 
     A fact that was merely replaced is included only if a person was behind it, or if the new fact is unverified.
     """
+    # The test of `since` leaves out the lapses that an erasure caused.
     voided_or_amended = (
         f"SELECT record FROM lapses WHERE cause IN ({_NEW_CAUSES}) AND since > {ERASED_SINCE} AND +record < ?1"
     )

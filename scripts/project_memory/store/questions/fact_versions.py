@@ -1,6 +1,7 @@
 """The facts that a subject has had for a predicate. Lists are in the order in which the facts start.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN makes it read the tables in the order written.
 """
 
 from __future__ import annotations
@@ -65,6 +66,7 @@ def predicates_ever_used(snapshot: Snapshot, subject: Node) -> list[str]:
 
 def had_facts_before(snapshot: Snapshot, subject: Node, id: int) -> bool:
     """Whether any fact but a name, text or alias was recorded for the subject before this id."""
+    # Names, texts and aliases have internal predicates, whose ids are the lowest.
     sql = "SELECT 1 FROM facts WHERE subject = ? AND predicate > ? AND +id < ?"
     return bool(snapshot.scalar(sql, subject.root, LAST_INTERNAL_PREDICATE, id))
 

@@ -1,10 +1,12 @@
 """Finds the records that an agent took out of force without a person's clear consent, and that no person has reviewed.
 
-The writer lists the ids of such records in local state. Whether one is still out of force is read from the records, and
-so are its causes: the corrections, amendments, links or facts that keep it out. An agent therefore cannot hide a record
-from the list with later writes. They change only which cause is shown.
+A record's causes are the corrections, amendments, links or facts that keep it out of force. The writer lists only the
+record's id, in local state, and the causes are worked out anew each time. An agent's later writes can therefore change
+which cause is shown, but cannot hide the record.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN makes it read the tables in the order written. A lapse's `since` and `until` are not times: they are the ids
+of the records that started and ended the lapse.
 """
 
 from __future__ import annotations
@@ -23,7 +25,7 @@ OVERRULED = "overruled"
 
 
 class Overruled(namedtuple("Overruled", ["record", "causes"])):
-    """A record that is out of force, and the records that keep it out, newest first. Undoing all brings it back."""
+    """A record that is out of force, and its causes, newest first. Undoing every cause brings the record back."""
 
     __slots__ = ()
     record: Record
@@ -90,7 +92,7 @@ def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
 
 
 def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
-    """Return the versions of an event after `old` that no correction has stopped."""
+    """Return the versions of an event after `old`, except those that a correction such as a void has made lapse."""
     is_stopped = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
                             WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
     where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_stopped}"
@@ -98,7 +100,11 @@ def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
 
 
 def _ending_causes(snapshot: Snapshot, record: Record) -> list[Record]:
-    """Return what ends a record first, even in the future: a later fact, a closing, or a successor's links to it."""
+    """Return the causes of a record's earliest ending. An ending that is dated in the future counts too.
+
+    The cause is a later fact that replaces the record, a correction that closes it, or the links by which another event
+    supersedes or resolves it.
+    """
     root = record.root if isinstance(record, Node) else record.id
     ending = snapshot.ending(root, at=NEVER)
     if isinstance(record, Fact):
@@ -114,7 +120,8 @@ def _ending_causes(snapshot: Snapshot, record: Record) -> list[Record]:
 
 def _replacement(snapshot: Snapshot, fact: Fact) -> Fact | None:
     """Return the next fact of the same subject and predicate, if it starts before `fact` reaches its own end."""
-    # `r.at >= ?3` follows from the comparison of pairs, but can use the index.
+    # The parameters ?1 to ?5 are the fact's subject, predicate, start, id and end.
+    # `r.at >= ?3` is implied by the comparison after it, and is there so that SQLite can use the index.
     comes_later = "r.at >= ?3 AND (r.at, r.id) > (?3, ?4)"
     where = f"r.subject = ?1 AND r.predicate = ?2 AND {comes_later} AND r.at < ?5"
     subject_type = snapshot.node(fact.subject).type
@@ -131,8 +138,8 @@ def _is_settled(snapshot: Snapshot, cause: Record) -> bool:
     """Whether a person wrote `cause` without an agent, or has since confirmed it or the record that holds its quote."""
     write = snapshot.write_of(cause.id)
     # A write that is still in progress has no row yet, so for its records `write_of` gives the write before it.
-    is_own_write = cause.id <= write.last
-    if is_own_write and write.agent is None:
+    is_in_a_finished_write = cause.id <= write.last
+    if is_in_a_finished_write and write.agent is None:
         return True
     sql = f"""SELECT 1 FROM corrections c
               WHERE c.target IN (?1, ?2) AND +c.act = 'confirm' AND c.id > ?1 AND {snapshot.live("c.id")}"""

@@ -38,5 +38,6 @@ def observations_with(snapshot: Snapshot, subject: int, predicate: int, at: int,
 
 
 def was_key_used_or_erased(snapshot: Snapshot, key: str) -> bool:
+    # `coalesce(folded, key)` is a node's case-folded key. For an erased node, it is a digest of the old key.
     sql = "SELECT 1 FROM nodes WHERE coalesce(folded, key) IN (?, ?)"
     return bool(snapshot.scalar(sql, fold(key), erased_key_digest(key)))

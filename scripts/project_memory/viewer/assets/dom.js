@@ -4,7 +4,7 @@
 const byId = (id) => document.getElementById(id);
 const queryAll = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-/** Flattens nested arrays, and leaves out null, undefined, false and "". */
+/** Flattens nested arrays, and leaves out falsy items such as null, false and "". */
 const nonEmptyItems = (children) => [children].flat(Infinity).filter(Boolean);
 const hasContent = (children) => nonEmptyItems(children).length > 0;
 /** The children if the condition holds, or else null, which `el` ignores. Use it for an optional piece. */
@@ -45,6 +45,7 @@ const formatNumber = (count) => count.toLocaleString("en-US");
 const countWithNoun = (count, noun) => `${formatNumber(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (counts) => counts.reduce((total, count) => total + count, 0);
 const distinct = (items) => [...new Set(items)];
+// A share is a fraction from 0 to 1.
 const clampShare = (share) => Math.min(1, Math.max(0, share));
 const cssPercent = (share) => `${(100 * clampShare(share)).toFixed(3)}%`;
 const truncate = (text, length) => (text?.length > length ? `${text.slice(0, length)}…` : text);

@@ -1,7 +1,9 @@
 // The badges on a record: its standing, who said it, and what has become of its code and its branch.
 //
-// `timed` is a record or one of its facts. All the scripts share one scope: `el` and the general helpers are in dom.js,
-// and the questions about records in records.js.
+// A parameter called `timed` is anything that has a time and an origin: a record, or one of its facts.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js, `DATA` in days.js, `hueClass` in
+// charts.js, and the questions about records in records.js.
 
 const EVIDENCE_EXPLANATIONS = {
   direct: "Entered with no agent involved.",
@@ -58,7 +60,7 @@ function badgesOf(record) {
     onlyIf(isOverdue(record), badge("overdue")),
     onlyIf(record.isGuard, badge("guard", "Stops a command or an edit before it runs")),
     onlyIf(STALE_BY_KEY.has(record.key), badge("stale", STALE_BY_KEY.get(record.key)?.detail)),
-    storedText("span.badge.warn", record.branch),
+    storedText("span.badge.warn", record.branch), // Only a record from an unmerged branch has `branch`.
     lessonMarks(record),
     onlyIf(isPinned(record), badge("pinned")),
     privateBadge(record),

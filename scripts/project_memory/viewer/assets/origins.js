@@ -1,7 +1,8 @@
 // Draws a record's origin (who said so, and on what grounds), and the sides of a conflict.
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
-// records.js, badges in marks.js, and links and definition lists in rows.js.
+// records.js, badges in marks.js, links and definition lists in rows.js, `command` in commands.js, and `commandList`
+// in copying.js.
 
 const SHARING = { shared: "Shared with the team", private: "Private: only in this copy" };
 const CONFLICT_TITLES = {
@@ -58,6 +59,7 @@ function conflictBox({ kind, sides, detail }) {
   );
 }
 
+/** Draws one side of a conflict. Its `choices` are the commands with which a person can decide on it. */
 function conflictSide(side) {
   const { why, recorded } = originOf(side);
   return el(

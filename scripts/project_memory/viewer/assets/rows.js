@@ -1,7 +1,8 @@
 // Draws a record as one row, and the lists and groups that rows go in.
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, `state` and links in address.js, the
-// questions about records in records.js, and badges in marks.js.
+// questions about records in records.js, and badges in marks.js. `DATA` and the functions for ticks are in days.js.
+// A tick is the page's unit of time, and `state.tick` is the moment that the reader has chosen.
 
 const MOST_CHIPS = 6; // A chip is a small label in an entity's row, which shows one of its facts.
 const USUAL_LIST_LENGTH = 20;
@@ -84,7 +85,7 @@ function rowList(id, items, { draw = recordRow, length = USUAL_LIST_LENGTH } = {
   const hiddenCount = items.length - shownCount;
   const showMore = () => {
     requestChange({ lengths: new Map(state.lengths).set(id, shownCount + MORE_ROWS) });
-    // That has redrawn the page, so find the new list and focus the first row that was added.
+    // `requestChange` has redrawn the page, so find the new list and focus the first row that was added.
     const redrawnList = queryAll("ul.rows").find((element) => element.dataset.list === id);
     redrawnList.children[shownCount].querySelector("a, summary")?.focus();
   };
@@ -111,7 +112,8 @@ function groupOfRows(title, items, draw) {
 function leftOutNotice(type) {
   if (!type || !pageLacksSome(type)) return null;
   const howMany = `This page holds ${formatNumber(type.held)} of ${formatNumber(type.total)} ${type.name} records`;
-  const asOf = state.tick === DATA.opening.tick ? "" : ` --as-of ${isoDay(dayOfTick(state.tick))}`;
+  const isAtOpeningTime = state.tick === DATA.opening.tick; // The slider is where it was when the page opened.
+  const asOf = isAtOpeningTime ? "" : ` --as-of ${isoDay(dayOfTick(state.tick))}`;
   return notice(`Summarised. ${howMany}. For the rest, run `, el("code", `list ${type.name}${asOf}`), ".");
 }
 

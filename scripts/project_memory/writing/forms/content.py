@@ -1,4 +1,8 @@
-"""Resolves and types the text, time, attributes and links of an event's draft, and compares them with stored ones."""
+"""Resolves and types the text, time, attributes and links of an event's draft, and compares them with stored ones.
+
+To resolve a name is to look up the record or term that it stands for. To type a value is to read it as the kind of
+value that its predicate holds, such as a number or a date.
+"""
 
 from __future__ import annotations
 
@@ -40,8 +44,8 @@ class NewLink:
 class Content:
     """An event's draft, resolved and typed.
 
-    `text` and `at` are None if the draft gives none. `branch` is a default for the attribute `branch`, which handoffs
-    have.
+    `text` and `at` are None if the draft gives none. A handoff has the attribute `branch`. If the draft does not give
+    that attribute, the argument `branch` is used for it.
     """
 
     def __init__(self, stages: Stages, type: int, draft: Draft, branch: str | None = None) -> None:
@@ -96,7 +100,10 @@ def _given_attributes(draft: Draft, branch: str | None) -> dict[str, object]:
 
 
 def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], via: int = NO_LINK) -> Attributes:
-    """Type the attributes of an event of this type, or with `via`, those of its link of that predicate."""
+    """Return the given attributes of an event, each read as the kind of value that its predicate holds.
+
+    For the attributes of a link, `type` is its event's type and `via` is the link's predicate.
+    """
     typed: Attributes = {}
     for name, given_value in given.items():
         slot = stages.slots.get(type, name, via)
@@ -130,7 +137,7 @@ def typed_link(stages: Stages, type: int, link: LinkDraft) -> NewLink:
     """Resolve and type a link that starts at an event of this type."""
     slot = stages.slots.get(type, link.predicate)
     target = stages.resolver.node(link.to)
-    if slot.kind is None:
+    if slot.kind is None:  # This is the predicate's first use, which decides its kind.
         slot.kind = values.REF
     if slot.kind != values.REF:
         raise Refused(f"{slot.name} holds {values.KINDS[slot.kind]} values, so it cannot be a link", "rename it")
@@ -176,9 +183,9 @@ def comparable(attributes: Attributes) -> frozenset[object]:
 
 
 def differences(stages: Stages, event: Node, content: Content, *, with_quote: bool) -> list[str]:
-    """Describe each field that the draft gives and the stored event has otherwise, as in "text is 'Old text'".
+    """Describe each field in which the stored event differs from the draft, as in "text is 'Old text'".
 
-    Links are not compared, and the quote only if `with_quote` is set.
+    Only the fields that the draft gives are compared. Links never are, and the quote is only if `with_quote` is set.
     """
     snapshot = stages.batch.read()
     draft = content.draft

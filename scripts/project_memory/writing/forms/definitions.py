@@ -60,7 +60,7 @@ def _define_predicate(stages: Stages, name: str, changes: JsonObject, draft: Dra
     many_valued_before = _many_valued_uses(stages.batch.read())
     outcome = _store(stages, "predicate", name, spec, draft)
     now_single_valued = many_valued_before - _many_valued_uses(stages.batch.read())
-    if now_single_valued:
+    if now_single_valued:  # Each subject would keep only its latest value in force, which needs a person's consent.
         acts.require_person(stages.batch.caller, acts.HIDE_VALUES.of(name), draft.quote)
     check_stored_values_fit(stages.batch.read(), name)
     return outcome
@@ -87,8 +87,8 @@ def _define_event_type(stages: Stages, name: str, spec: JsonObject, draft: Draft
 def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft) -> Outcome:
     """Store a new version of a definition, and create its entity if this is the first.
 
-    With no time given, the version starts when the last one did. It thus replaces that one in questions about the past
-    too.
+    If the draft gives no time, the new version starts when the previous one did. Questions about the past then use the
+    new version too.
     """
     batch = stages.batch
     for part in name.split("."):
@@ -99,7 +99,7 @@ def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft)
     key = stages.cleaner.key(definition_key(kind, name))
     node = stages.resolver.node_with_key(key)
     if node is None:
-        with batch.as_program():
+        with batch.as_program():  # This lifts the checks that keep an agent from writing such records directly.
             node = stages.resolver.add_node(key, DEFINITION, is_entity=True, at=BEGINNING, origin=origin)
             entity_name = name_value(f"{kind} {stages.cleaner.text(name)}")
             facts.store_first(stages, node, NAME, entity_name, BEGINNING, origin)
@@ -143,7 +143,8 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
     predicate = snapshot.terms.find(name.split(".")[-1])
     for shape in shapes.all:
         needs_converting = shape.predicate == predicate and shape.kind != kind
-        if not needs_converting or shape.type == MEMORY:  # The facts of `memory:project` are exempt.
+        is_about_the_memory = shape.type == MEMORY  # The memory's own facts, such as its owner, are not checked.
+        if not needs_converting or is_about_the_memory:
             continue
         if shapes.spec(shape.type, predicate, shape.link_predicate) is not spec:
             continue  # Another definition applies to this shape.

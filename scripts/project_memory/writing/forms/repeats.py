@@ -25,9 +25,9 @@ class Repeats:
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
         self.open_handoffs = OpenHandoffs()
-        # By type, and then by the hash of the text.
+        # The ids of entries, as {type: {hash of the text: ids}}.
         self._entry_ids: dict[int, dict[int, list[int]]] = {}
-        # By group, which is a type, a time and a text, and then by `_digest` of the rest of the content.
+        # The ids of events, as {group: {`_digest` of the other content: ids}}. A group is (type, time, text).
         self._event_ids: dict[tuple[object, ...], dict[str, list[int]]] = {}
 
     def forget(self) -> None:
@@ -36,7 +36,10 @@ class Repeats:
         self._event_ids.clear()
 
     def equal_entry(self, content: Content) -> Node | None:
-        """Return an equal entry that is in force. If the draft gives a time, the entry must have that time instead."""
+        """Return a stored entry that says the same as the draft, or None.
+
+        If the draft gives a time, the entry must have that time. Otherwise the entry must be in force.
+        """
         for id in self._entry_ids_by_text_hash(content.type).get(hash(content.text), ()):
             snapshot = self.stages.batch.read()
             entry = snapshot.exact_node(id)

@@ -19,15 +19,15 @@ from project_memory.writing.stages import Stages
 
 
 def may_name_a_role(draft: Draft) -> bool:
-    """Whether `prepare_roles` could have work to do. This quick test spares most drafts that call."""
+    """Whether `prepare_roles` could have work to do. This test is quick, and lets most drafts skip it."""
     return bool(draft.waits_on) or draft.record == "fact" or ROLE in draft.facts
 
 
 def prepare_roles(stages: Stages, draft: Draft) -> list[Outcome]:
     """Create the roles that a draft names, and replace their names in the draft with their keys.
 
-    Return the outcomes of any definitions that this stored. A `role` that is no role's key or name, such as a job title
-    in a table, is left to be an ordinary fact.
+    Return the outcome of each definition that was stored on the way. A value of `role` that names no role, such as a
+    job title in a table, is left as it is and becomes an ordinary fact.
     """
     resolver = stages.resolver
     definition_outcomes: list[Outcome] = []
@@ -73,6 +73,7 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
         return is_role_key(value)
     kind = stages.slots.get(type, ROLE).kind
     if kind is None:
+        # `look_ahead=False` ignores a role that only a later line of the imported file declares.
         return stages.resolver.keyed(role_key(value), look_ahead=False) is not None
     if kind != values.REF:
         return False
@@ -85,7 +86,8 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
 def _can_allow_several(stages: Stages, type: int) -> bool:
     """Whether the predicate `role` on this type may be defined to hold several values.
 
-    It may not if it is already defined, or if one role has replaced another, since the replaced one would come back.
+    A predicate that already has a definition is left alone. So is one for which a role has replaced another, since the
+    replaced role would come back into force.
     """
     predicate = stages.resolver.term(ROLE, "predicate")
     if stages.batch.snapshot.shapes.spec(type, predicate):
