@@ -1,4 +1,4 @@
-"""The brief's notices about a person's records that an agent has ended or changed without verified words of theirs."""
+"""The brief's notices about records that a person made, and an agent ended or changed without their clear consent."""
 
 from __future__ import annotations
 
@@ -24,9 +24,10 @@ def overruled_notices(source: Source) -> list[str]:
     overruled = list(islice(unsettled(snapshot), _MOST_NAMED + 1))  # One extra shows whether there are more.
     notices: list[str] = []
     other_keys = []
-    for record, changes in overruled[:_MOST_NAMED]:
+    for record, causes in overruled[:_MOST_NAMED]:
         key = shown_key(snapshot.subject_of(record).key)
-        is_unverified = record_with_quote(snapshot, changes[0]).evidence == "unverified"
+        latest_cause = causes[0]  # The newest of the records that keep this one out of force.
+        is_unverified = record_with_quote(snapshot, latest_cause).evidence == "unverified"
         text = record.text if isinstance(record, Node) else ""
         if is_unverified and text and len(notices) < _MOST_WITH_TEXT:
             clipped = clip(text, _TEXT_WIDTH)

@@ -1,4 +1,7 @@
-"""Runs one command. This is the one place where a failure becomes a message and an exit code."""
+"""Runs one command. This is the one place where a failure becomes a message and an exit code.
+
+Imports stand inside functions so that a command loads only what it uses.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ class Output:
 
 def main() -> None:
     gc.set_threshold(_ALLOCATIONS_BEFORE_COLLECTING)
-    gc.enable()
+    gc.enable()  # `launch` turned the collector off while the modules were loaded.
     argv = sys.argv[1:]
     if os.name != "nt":  # Arguments are UTF-8, whatever the locale says.
         argv = [os.fsencode(word).decode("utf-8", "surrogateescape") for word in argv]
@@ -47,7 +50,8 @@ def _without_hook_ending(argv: list[str]) -> list[str]:
     """Drop a trailing `; exit 0` from the arguments.
 
     On Windows a hook's line ends with those words, so that it succeeds whatever happens. PowerShell and Bash read them
-    as a second command, but cmd passes them to this program as arguments.
+    as a second command, but cmd passes them to this program as arguments. Some lines go on with `# || exit 0`, and
+    cmd then passes the `#` too.
     """
     for ending in ([";", "exit", "0"], [";", "exit", "0", "#"]):
         if argv[-len(ending) :] == ending:
@@ -97,7 +101,7 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
         reply = command.run(call)
         _keep_up_with_team(command, call)
         output = _reply_output(call, reply)
-    except BrokenPipeError:
+    except BrokenPipeError:  # The command printed by itself, and the reader has seen enough, as with `| head`.
         output = Output()
     except Exception as error:
         output = _failure_output(error, line, call)
@@ -105,7 +109,8 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
         call.close()
 
     notices = call.notices
-    if call.opened_memory and not output.err:
+    has_failed = bool(output.err)
+    if call.opened_memory and not has_failed:
         notices = call.opened_memory.notices + notices
     output.err = "".join(f"note: {notice}\n" for notice in notices) + output.err
     if call.shows_progress:
@@ -114,11 +119,11 @@ def _run_call(command: Command, call: Call, line: CommandLine) -> Output:
 
 
 def _keep_up_with_team(command: Command, call: Call) -> None:
-    """In a shared memory, publish what the command wrote, and tell a reader if teammates' files have arrived."""
+    """In a shared memory, publish what the command wrote, and after a read say if teammates' files have arrived."""
     memory = call.opened_memory
     if memory is None:
         return
-    if memory.has_pending:
+    if memory.has_pending:  # The command wrote something that is still to be published.
         from project_memory.cli.publishing import publish
 
         publish(call, memory)
@@ -135,7 +140,8 @@ def _reply_output(call: Call, reply: Reply) -> Output:
 
         return Output(dumps({**reply.data, **call.resolved_times}) + "\n", exit_code=reply.exit_code)
 
-    text = reply.text if isinstance(reply.text, str) else reply.text()  # A slow text is made only when needed.
+    # A text that is slow to make is given as a function, so that it is made only when needed.
+    text = reply.text if isinstance(reply.text, str) else reply.text()
     if call.resolved_times:  # Show how time flags such as `--as-of yesterday` were understood.
         times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved_times.items())
         may_have_heading = call.format == "text" and call.command.name != "brief" and not reply.exact
@@ -143,6 +149,7 @@ def _reply_output(call: Call, reply: Reply) -> Output:
             text = f"({times})\n{text}"
         else:
             call.notices.append(times)
+    # An `exact` reply is printed with nothing added.
     if text and not reply.exact and not text.endswith("\n"):
         text += "\n"
     return Output(text, exit_code=reply.exit_code)

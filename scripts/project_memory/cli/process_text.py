@@ -1,4 +1,8 @@
-"""Turns the JSON reports of `processes/reports.py` into text. A case is one run of a process, such as `refund:1`."""
+"""Turns the JSON reports of `processes/reports.py` into text.
+
+A case is one run of a process, such as `refund:1`. A move takes a case from one step to another. An exception is a
+request to let a case reach a step against the rules, and a ruling is the answer to that request.
+"""
 
 from __future__ import annotations
 
@@ -84,7 +88,7 @@ def _next_move_line(move: JsonObject) -> str:
     """Describe a move that a case could make: who may make it, what it still lacks, and what must be given with it."""
     parts = [_move_title(move["move"], move["to"]), _by_whom(move["roles"])]
     parts += [f"missing: {condition}" for condition in move["missing"]]
-    parts += [f"--set {name}=VALUE" for name in move["captures"]]
+    parts += [f"--set {name}=VALUE" for name in move["captures"]]  # A move "captures" the facts that it must be given.
     if move["exception"]:
         parts.append(f"allowed by {move['exception']}")
     return "next: " + "; ".join(parts)

@@ -18,6 +18,7 @@ def word_diff(before: str, after: str) -> str:
     new = re.findall(_WORD, after)
     if old == new:
         return "(only white space)"
+    # Only the middle is compared, without the words that both texts start and end with.
     start = _common_prefix_length(old, new)
     old_rest_reversed = list(reversed(old[start:]))
     new_rest_reversed = list(reversed(new[start:]))
@@ -38,7 +39,7 @@ def _differences(old: list[str], new: list[str]) -> list[str]:
     if max(len(old), len(new)) > _MOST_WORDS:
         return _replacement(old, new)
     pieces = []
-    matcher = SequenceMatcher(None, old, new, autojunk=False)
+    matcher = SequenceMatcher(a=old, b=new, autojunk=False)  # `autojunk` would ignore the commonest words.
     for operation, old_start, old_end, new_start, new_end in matcher.get_opcodes():
         if operation == "equal":
             pieces += _both_ends(old[old_start:old_end])

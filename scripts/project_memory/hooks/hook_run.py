@@ -1,4 +1,7 @@
-"""What one run of a hook works with: the host's event, and the memory of the project in which it happened."""
+"""What one run of a hook works with: the host's event, and the memory of the project in which it happened.
+
+Imports stand inside functions so that a hook loads only what it uses.
+"""
 
 from __future__ import annotations
 
@@ -20,7 +23,10 @@ class Disabled(Exception):
 
 
 class HookRun:
-    """The event, and the memory that it concerns. The memory is opened only when a job asks for it."""
+    """The event, and the memory that it concerns. The memory is opened only when a job asks for it.
+
+    A job is one of the commands that a host runs as a hook: `brief`, `reminder` or `hook`.
+    """
 
     def __init__(self, event: Event, location: Location, tz: str | None) -> None:
         self.event = event
@@ -52,8 +58,8 @@ class HookRun:
             self.memory.db.close()
 
     def note_success(self, job: str) -> None:
-        """Let an earlier failure of this job expire. Only a run that opened the memory shows that it works again."""
-        if not self.memory:
+        """Note that the job has worked, so that the trace of an earlier failure can expire."""
+        if not self.memory:  # A run that never opened the memory does not show that the job works again.
             return
         from project_memory.sessions.scratch import Scratch
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
 _OPENING_LINES = 50  # How many lines `identify` reads at most.
-# How many bytes `entries_before` looks back. It reads further only when its caller asks for more entries.
+# How many bytes `entries_before` looks back. It goes on to the next distance only if its caller asks for more entries.
 _LOOK_BACK_DISTANCES = (64 * 1024, 1024 * 1024, 8 * 1024 * 1024)
 # What translating a line may raise if the line is not shaped as expected.
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, RecursionError)
@@ -68,7 +68,7 @@ class JsonLinesTranscript(Transcript):
                     is_known = True
                 if self.cwd:
                     break
-        # Parsing counted the opening lines' calls, which will be read again.
+        # Parsing has counted the tool calls in these lines. They would be counted again when the transcript is read.
         self.calls_made = self.calls_understood = 0
         return is_known or bool(self.cwd)
 

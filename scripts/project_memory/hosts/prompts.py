@@ -21,8 +21,8 @@ _BEFORE_A_COMMENT = "\nUser feedback on this plan:"
 # Matches a block that an editor or the host has added, such as <ide_selection>...</ide_selection>. A block that is
 # never closed runs to the end of the prompt.
 _ADDED_BLOCK = r"(?s)<(?P<tag>ide_\w+|system-reminder)>.*?(?:</(?P=tag)>|\Z)"
-# Other editors put the open file first, under Markdown headings. This matches the heading that comes between that and
-# the person's words, such as "## My request for Codex:".
+# Some editors start the prompt with the open file, under Markdown headings. The person's words then follow a last
+# heading, such as "## My request for Codex:", which this matches.
 _BEFORE_THE_REQUEST = r"(?m)^## My request(?: for \w+)?:"
 # Limits on the search for skills in a prompt.
 _CHARACTERS_SEARCHED = 20_000
@@ -31,7 +31,8 @@ _MOST_SKILLS = 20
 
 def typed_text(prompt: str) -> str:
     """The person's words in a prompt, without what the host or an editor added. "" if they typed none of it."""
-    if "<ide_" in prompt or "</system-reminder>" in prompt:
+    may_have_added_block = "<ide_" in prompt or "</system-reminder>" in prompt
+    if may_have_added_block:
         prompt = re.sub(_ADDED_BLOCK, "", prompt)
     prompt = prompt.strip()
     if prompt.startswith("<command-message>"):  # This is how a transcript records a typed `/skill arguments`.
@@ -61,5 +62,6 @@ def skills_typed(prompt: str) -> list[str]:
 
 
 def _inside_tag(text: str, tag: str) -> str:
-    after_opening = text.partition(f"<{tag}>")[2]
-    return after_opening.partition(f"</{tag}>")[0]
+    _, _, after_opening = text.partition(f"<{tag}>")
+    inside, _, _ = after_opening.partition(f"</{tag}>")
+    return inside

@@ -65,7 +65,10 @@ class Transcript(ABC):
         self.calls_understood = 0  # How many of those were understood, outcome included.
 
     def count_call(self, call: ToolCall, arguments: JsonObject) -> None:
-        """Add a call to `calls_made` and `calls_understood`. This suits a format in which every call has an outcome."""
+        """Count a tool call in `calls_made`, and in `calls_understood` if it is a known command or edit.
+
+        This method does not wait for the call's outcome, so use it only for a host that logs one for every call.
+        """
         if call.kind in (SHELL_COMMAND, FILE_EDIT):
             self.calls_made += 1
             self.calls_understood += 1

@@ -38,7 +38,7 @@ def record_lines(writer: Writer, file: TextFile, defaults: Draft, progress: Call
     with writer.reading(file.name, declared_later=_Declarations(file).find):
         for number, fields in json_values(file):
             try:
-                if isinstance(fields, Failure):
+                if isinstance(fields, Failure):  # `json_values` yields a Failure for a line that it cannot read.
                     raise fields
                 draft = parse_draft(fields)
                 draft.fill_from(defaults)
@@ -91,4 +91,5 @@ class _Declarations:
 def _text_field(fields: JsonObject, name: str) -> str | None:
     """Return the field if it is text, else None. A wrong value is reported when its own line is imported."""
     value = fields.get(name)
-    return value if type(value) is str else None  # `isinstance` would pass a `Number`, which is a subclass of str.
+    # A JSON number is parsed as a `Number`, which is a subclass of str, so `isinstance` would take it for text.
+    return value if type(value) is str else None

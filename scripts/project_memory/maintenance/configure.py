@@ -22,7 +22,7 @@ def change_setting(memory: Memory, caller: Caller, name: str, value: str | None,
     """Set a setting, or with no value put it back to its default. Most changes need a person."""
     default = SETTINGS[known_setting(name)].default
     value = default if value is None else checked_setting(name, value)
-    if name == "me" and value:
+    if name == "me" and value:  # This setting names the person who uses this copy.
         value = _key_of_person(memory, value)
     if act := _act_of_setting(memory.settings, name, value):
         acts.require_person(caller, act, quote, f"config {name} {shell_word(value)}")
@@ -31,7 +31,7 @@ def change_setting(memory: Memory, caller: Caller, name: str, value: str | None,
             memory.state.remove("setting", name)
         else:
             memory.state.put("setting", name, value)
-    memory.settings.overrides[name] = value
+    memory.settings.overrides[name] = value  # Also update the settings that this process has already loaded.
 
 
 def _key_of_person(memory: Memory, ref: str) -> str:

@@ -1,8 +1,11 @@
 """Turns a user's bytes into text: `decode` for bytes in memory, and `TextFile` for a file that may be large.
 
-The encoding is the first of these that applies: 1. the one that the user names; 2. the one that a byte-order mark
-indicates; 3. UTF-16 or UTF-8, if the bytes look like it; 4. Windows-1252. That is the only guess, and it comes with a
-warning.
+The encoding is the first of these that applies:
+
+1. the one that the user names;
+2. the one that a byte-order mark indicates;
+3. UTF-16 or UTF-8, if the bytes look like it;
+4. Windows-1252. This is only a guess, so it comes with a warning.
 """
 
 from __future__ import annotations
@@ -23,7 +26,7 @@ if TYPE_CHECKING:
     from typing import BinaryIO
 
 _BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",  # It starts with the mark of UTF-16, so it is tried first.
+    codecs.BOM_UTF32_LE: "utf-32-le",  # This mark starts with that of UTF-16 LE, so it must be tried first.
     codecs.BOM_UTF32_BE: "utf-32-be",
     codecs.BOM_UTF8: "utf-8",
     codecs.BOM_UTF16_LE: "utf-16-le",
@@ -112,8 +115,8 @@ def _codec_name(user_encoding: str) -> str:
 class TextFile:
     """A text file that can be read more than once. The path `-` means standard input.
 
-    A pipe is read into memory at once. Read later, it could stall while the database is locked, and copied to a
-    temporary file, it could leave secrets on the disk.
+    A pipe is read into memory at once. If it were read later, it could stall while we hold the database's lock. If it
+    were copied to a temporary file, it could leave secrets on the disk.
     """
 
     def __init__(self, path: str, *, encoding: str | None = None, limit: int = MAX_FILE) -> None:
@@ -122,7 +125,7 @@ class TextFile:
         self._piped: bytes | None = None
         if path == "-":
             self._piped = _drain(sys.stdin.buffer, limit)
-        elif not stat.S_ISREG(os.stat(path).st_mode):
+        elif not stat.S_ISREG(os.stat(path).st_mode):  # It is no regular file, but a named pipe or the like.
             with open(path, "rb") as pipe:
                 self._piped = _drain(pipe, limit)
         self.size = os.path.getsize(path) if self._piped is None else len(self._piped)

@@ -16,9 +16,9 @@ from project_memory.model.vocabulary import MAX_KEY
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base 32, which leaves out i, l, o and u.
 _ID_LENGTH = 16
 _NOTE_DIGEST_LENGTH = 8
-_MOST_PLACE_DIGITS = 11
+_MOST_PLACE_DIGITS = 11  # In the number after the dot of a record's id.
 _LONGEST_NAME = 100
-_LABEL_PUNCTUATION = set('()[]<>,;"`')  # What the output puts around and between the remarks that follow a key.
+_LABEL_PUNCTUATION = set('()[]<>,;"`')  # The output uses these in the remarks after a key. See `shown_key`.
 
 # A slug is the part of a generated key that is made from the text.
 _SLUG_SOURCE_LENGTH = 200
@@ -34,9 +34,11 @@ def clean_key(key: str) -> str:
         key = unicodedata.normalize("NFC", key)
     if not key or len(key) > MAX_KEY:
         raise Invalid(f"a key has 1 to {MAX_KEY} characters", "use one like decision:rounding")
+    # `one_line` keeps a few characters that Python calls unprintable, such as joiners, so a key may have those.
     if not key.isprintable() and one_line(key) != key:
         raise Invalid(f"the key {key[:60]!r} holds a control character", "use one like decision:rounding")
-    if "." in key and split_id(key):
+    looks_like_an_id = "." in key and split_id(key) is not None
+    if looks_like_an_id:
         raise Invalid(f"the key {key} has the form of a record's id", "give it a prefix, as in note:NAME")
     return key
 
@@ -101,7 +103,7 @@ def snake_case(header: str) -> str:
             name += "_"
         name += word
     if name and not any(character.isalpha() for character in name):
-        return f"column_{name}"
+        return f"column_{name}"  # A name needs a letter, which a heading such as "2026" lacks.
     return name
 
 

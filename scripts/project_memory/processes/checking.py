@@ -57,7 +57,8 @@ def read_spec(text: str, file: str) -> JsonObject:
 def _default_start(steps: list[JsonObject], moves: list[Json]) -> str:
     """Return the step at which cases start if the spec does not say: the first that no move leads to.
 
-    The order alone is not trusted, because a tool may have sorted the steps. If moves lead to them all, take the first.
+    Simply taking the first step would not do, because a tool may have sorted the steps. That is only the fallback, for
+    when a move leads to every step.
     """
     destinations = set()
     for move in moves:
@@ -87,7 +88,7 @@ class _Reader:
         moves = fields.get("moves")
         if not isinstance(moves, list) or not 0 < len(moves) <= _MOST_MOVES:
             self.problems.append(f'"moves" is a list of 1 to {_MOST_MOVES:,} like {{"from": "new", "to": "done"}}')
-        if not steps or not isinstance(moves, list):
+        if not steps or not isinstance(moves, list):  # The problem has been noted, and nothing more can be checked.
             return {}
         return _without_empty_fields(
             {
@@ -102,7 +103,8 @@ class _Reader:
 
     def _owner(self, given: Json) -> str | None:
         owners = self._parties(given, "the owner")
-        if len(owners) > 1 or any(fact_named(owner) for owner in owners):
+        names_a_fact = any(fact_named(owner) for owner in owners)  # Such as `{assignee}`.
+        if len(owners) > 1 or names_a_fact:
             self.problems.append("the owner is one person or one role")
         return owners[0] if owners else None
 
@@ -156,8 +158,8 @@ class _Reader:
 
     def _move(self, given: Json, where: str, allowed_fields: Sequence[str]) -> JsonObject:
         fields = self._object(given, where, allowed_fields)
-        sources = dict.fromkeys(self._texts(fields.get("from"), where))
-        if "from" in allowed_fields and not sources:
+        sources = dict.fromkeys(self._texts(fields.get("from"), where))  # In order, and without repeats.
+        if "from" in allowed_fields and not sources:  # The start is the one move that has no "from".
             self.problems.append(f'{where} needs "from"')
         return _without_empty_fields(
             {
@@ -194,7 +196,8 @@ class _Reader:
         """Read the facts that a move captures: an object such as {"amount": "number"}, or only a list of names."""
         captures = given if isinstance(given, dict) else dict.fromkeys(self._texts(given, where))
         for name, kind in captures.items():
-            if not is_name(name) or fold(name) in (STEP, VERSION_PREDICATE):
+            is_reserved = fold(name) in (STEP, VERSION_PREDICATE)  # These facts hold a case's step and version.
+            if not is_name(name) or is_reserved:
                 self.problems.append(f"{where} cannot capture {name[:QUOTED_LENGTH]!r}; use a name like unit_price")
             if kind is not None and kind not in KINDS:
                 hint = suggest(str(kind), KINDS)

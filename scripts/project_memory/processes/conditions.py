@@ -1,5 +1,7 @@
 """Works out who may make a move on a case, and which of the move's requirements the case does not meet.
 
+A case is one run of a process, and a move takes it from one step to another.
+
 A process names a party as a role (`role:clerk`), as an actor (`person:ana`), or as `{assignee}`, which stands for
 whoever the case's fact `assignee` names.
 """
@@ -25,7 +27,7 @@ def party_keys(snapshot: Snapshot, case: Node, parties: Iterable[str]) -> list[s
     """
     keys: list[str] = []
     for party in parties:
-        predicate = fact_named(party)
+        predicate = fact_named(party)  # "assignee" for `{assignee}`, and None for a role or an actor.
         facts = snapshot.facts_in_force(case, snapshot.terms.find(predicate)) if predicate else []
         if not facts:
             keys.append(party)

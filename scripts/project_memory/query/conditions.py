@@ -29,7 +29,7 @@ _NO_NODE = 0  # An id that nothing has.
 class Comparer:
     """Writes the SQL of conditions.
 
-    An unknown or probably misspelt value is refused, unless `is_lenient` is set. Then it is a value that no row has.
+    An unknown or probably misspelt value is refused, unless `is_lenient` is set. Then it simply matches no row.
     """
 
     def __init__(self, snapshot: Snapshot, bindings: Bindings, *, is_lenient: bool) -> None:
@@ -51,7 +51,7 @@ class Comparer:
                 refuse_typo(self.snapshot, reach, literal)
         tests = self._test_each_route(reach, condition)
         some_pass = any_of([route.any_passes(test) for route, test in tests])
-        if not condition.every:
+        if not condition.every:  # `every` is the keyword `all`.
             return f"({some_pass})"
         some_fail = any_of([route.any_passes(f"{route.value} IS NOT NULL AND NOT ({test})") for route, test in tests])
         return f"(({some_pass}) AND NOT coalesce({some_fail}, 0))"
@@ -98,14 +98,16 @@ class Comparer:
     def _equals(self, reach: Reach, route: Route, operator: str, texts: list[str]) -> str:
         """Return SQL for `=`, `!=` or `in`. If an index can find the matching rows, also add to `index_lookups`."""
         stored_values = [self._stored_form(reach, route, text) for text in texts]
-        if route.folded:
+        if route.folded:  # The route has a case-folded form of its value, so case is ignored.
             stored_values = [fold(str(value)) for value in stored_values]
         placeholders = ", ".join(self.bindings.bind(value) for value in stored_values)
         column = route.folded or route.value
-        if route.tables:  # The + keeps SQLite from reading the join backwards through the index of values.
+        if route.tables:
+            # A unary + keeps SQLite from using an index on the column, and so from starting the join at its far end.
             column = f"+{column}"
         if operator == "!=":
             return f"{column} NOT IN ({placeholders})"
+        # With several routes, one route's lookup would miss the rows that match by another.
         if route.find_rows_sql and len(reach.routes) == 1:
             self.index_lookups.append(route.find_rows_sql(placeholders))
         return f"{column} IN ({placeholders})"
@@ -134,7 +136,7 @@ class Comparer:
             return f"{route.value} BETWEEN {first} AND {last}"
         if operator == "!=":
             return f"{route.value} NOT BETWEEN {first} AND {last}"
-        if operator in ("<", ">="):
+        if operator in ("<", ">="):  # These compare with the period's start, and `>` and `<=` with its end.
             return f"{route.value} {operator} {first}"
         return f"{route.value} {operator} {last}"
 
@@ -165,8 +167,8 @@ class Comparer:
     def _node_id(self, route: Route, ref: str) -> int:
         """Return the id of the node that the user means by `ref`.
 
-        Try it as a key, then as the key or name of one of the types that the route points at, and then as any other
-        REF.
+        First try it as a whole key. Then, for each type that the route points at, try it as `TYPE:ref` and as a name.
+        Last, try the other ways to refer to a record, such as its id.
         """
         snapshot = self.snapshot
         if node := snapshot.node_with_key(ref):
@@ -180,7 +182,7 @@ class Comparer:
         except Failure:
             if snapshot.last_known_id == EVERYTHING:  # No --known-at was given.
                 raise
-            # A node that was recorded after --known-at is no error: nothing pointed at it then.
+            # The node may have been recorded after --known-at. That is no error, so look among all the records.
             record = refs.resolve(snapshot.at(snapshot.now, last_known_id=EVERYTHING), ref)
         return record.root if isinstance(record, Node) else _NO_NODE
 

@@ -26,7 +26,10 @@ def is_entry_type(type: int) -> bool:
 
 
 def predicate_names(snapshot: Snapshot, types: Sequence[int]) -> list[str]:
-    """Return the predicates that these types have used, or that are defined for them."""
+    """Return the predicates that these types have used, or that are defined for them.
+
+    A use as an observation, or as an attribute of a link, does not count.
+    """
     terms, shapes = snapshot.terms, snapshot.shapes
     names = []
     for shape in shapes.all:
@@ -48,7 +51,10 @@ def has_predicate(snapshot: Snapshot, types: Sequence[int], name: str) -> bool:
 
 
 class States:
-    """The derived states in force. Each is defined under the name TYPE.STATE."""
+    """The derived states in force. A derived state is a label that conditions give to a node, such as "late".
+
+    Each is defined under the name TYPE.STATE.
+    """
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
@@ -91,7 +97,7 @@ def unknown_step(snapshot: Snapshot, types: Sequence[int], step: PathStep) -> Un
         if shape.link_predicate:  # The predicate is an attribute of a link.
             if shape.type in types:
                 link_by_attribute[terms[shape.predicate]] = terms[shape.link_predicate]
-        elif shape.target in types:
+        elif shape.target in types:  # The predicate points at these types, so `^predicate` follows it backwards.
             backward_steps.append(f"^{terms[shape.predicate]}")
 
     if step.backward:

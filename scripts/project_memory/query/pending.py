@@ -31,7 +31,7 @@ def deadline(snapshot: Snapshot, kind: int | None, stored: object) -> int | None
     """Return the last instant that is in time for a stored `due` value, or None if the value is not a time."""
     if kind == values.DATE:  # A date includes all of its day.
         next_day = date.fromisoformat(str(stored)) + timedelta(days=1)
-        return snapshot.zone.midnight(next_day) - 1
+        return snapshot.zone.midnight(next_day) - 1  # One microsecond before the next day starts.
     if kind == values.INSTANT and isinstance(stored, int):
         return stored
     return None
@@ -43,6 +43,7 @@ def pending(snapshot: Snapshot, party: Node | None = None) -> list[PendingEvent]
     With `party`, return only what is for that person or agent, or for a role that they hold.
     """
     actions_and_questions = id_list([snapshot.terms.find("action"), snapshot.terms.find("question")])
+    # Selects the events that have a link `for`, whoever it points at.
     for_anyone_sql = (
         f"SELECT {snapshot.latest_version_id('link.event')} FROM links link"
         f" WHERE link.predicate = {FOR} AND {snapshot.live('link.id')}"
@@ -53,6 +54,7 @@ def pending(snapshot: Snapshot, party: Node | None = None) -> list[PendingEvent]
         candidate_ids_sql = f"SELECT id FROM nodes WHERE type IN ({actions_and_questions}) UNION {for_anyone_sql}"
     # Other entries, such as decisions, do not wait even if they are for someone.
     is_not_an_entry = f"event.type NOT BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"
+    # An attribute may have several values, and `item = 0` picks the first.
     rows = snapshot.db.execute(
         f"SELECT event.id, {root_of('event')}, event.type, due.kind, due.value FROM nodes event"
         f" LEFT JOIN attributes due ON due.predicate = {DUE} AND due.owner = event.id AND due.item = 0"
@@ -75,7 +77,7 @@ def _ids_with_roles(snapshot: Snapshot, party: Node) -> list[int]:
 
 def with_own_first(snapshot: Snapshot, waiting: list[PendingEvent]) -> list[PendingEvent]:
     """In a team's memory, move to the front what waits on the person who types in this copy."""
-    if not waiting or not snapshot.has_merged:
+    if not waiting or not snapshot.has_merged:  # `has_merged` says that writes have come from another copy.
         return waiting
     my_id = snapshot.me()
     if my_id is None:

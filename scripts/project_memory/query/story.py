@@ -77,15 +77,17 @@ def _content(snapshot: Snapshot, subject: Node, record: Record) -> JsonObject:
 
 def _node_content(snapshot: Snapshot, node: Node) -> JsonObject:
     if node.is_entity:
-        original_name = snapshot.at(BEGINNING).name(node.id)
+        original_name = snapshot.at(BEGINNING).name(node.id)  # An entity's first name holds from the earliest time.
         return {"record": "entity", "text": original_name, "attrs": snapshot.attrs(node)}
-    form = "event" if node.id == node.root else "amend"
+    is_first_version = node.id == node.root
+    form = "event" if is_first_version else "amend"
     return {"record": form, "text": node.text, "attrs": snapshot.attrs(node)}
 
 
 def _reading_content(snapshot: Snapshot, subject: Node, reading: Reading) -> JsonObject:
     name = snapshot.terms[reading.predicate].lstrip("_")  # Internal predicates are stored as `_name` and so on.
-    is_internal = reading.predicate <= LAST_INTERNAL_PREDICATE  # These cannot be retyped.
+    is_internal = reading.predicate <= LAST_INTERNAL_PREDICATE
+    # The user may have changed the kind of an ordinary predicate, so its present kind is looked up.
     kind = None if is_internal else snapshot.shapes.kind(subject.type, reading.predicate)
     value = snapshot.json_value(reading.value, kind)
     content = {"record": reading.NOUN, "predicate": name, "value": value, "text": f"{name} = {_as_text(value)}"}
@@ -130,4 +132,5 @@ def _target_text(snapshot: Snapshot, subject: Node, correction: Correction) -> s
         return f"the {target.act} {snapshot.permanent_id(target.id)}"
     if isinstance(target, Node):
         return "" if target.id == target.root else f"the amendment {snapshot.permanent_id(target.id)}"
+    # The target is no record, so it is a whole write.
     return f"the write {snapshot.write_of(correction.target).uid}"

@@ -69,8 +69,8 @@ class Literal(Expression):
 class Condition:
     """A test of a row, as in `minutes > 10`.
 
-    `operator` is a comparison, `~`, `in`, `has` or `no`. It is enough that one of the subject's values passes, unless
-    `every` is set, which is written `all`.
+    `operator` is a comparison, `~`, `in`, `has` or `no`. Usually it is enough that one of the subject's values passes.
+    If the user wrote `all`, then `every` is set, and each value must pass.
     """
 
     def __init__(self, subject: Expression, operator: str, values: list[Literal], *, every: bool = False) -> None:
@@ -81,7 +81,7 @@ class Condition:
 
 
 class SortOrder:
-    """The text of one `--sort`, as in `minutes desc`."""
+    """One `--sort`, such as `minutes desc`."""
 
     def __init__(self, expression: Expression, *, descending: bool) -> None:
         self.expression = expression

@@ -1,4 +1,7 @@
-"""The short names by which the brief's index lists entries, and by which `show` finds them again."""
+"""The short names by which the brief's index lists entries, and by which `show` finds them again.
+
+A "telling" word is one that may name a subject, such as "rounding", unlike "the" or "decided".
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,7 @@ from project_memory.recall.fillers import fillers_of, language_of
 from project_memory.store import refs
 from project_memory.store.snapshot import Snapshot
 
-_READ_CHARACTERS = 300
+_READ_CHARACTERS = 300  # How much of an entry's text is searched for words.
 _MOST_NAME_WORDS = 4  # In a name that is made from a text.
 _MOST_NAME_CHARACTERS = 32  # In a name that is made from a text.
 _MOST_NAME_BYTES = 80  # In any name.
@@ -25,7 +28,7 @@ _UNTELLING_WORDS = {*STOP_WORDS, *EVERYDAY_WORDS, *_FRAMING}
 def short_name_of(entry: Node, type: str) -> str:
     """Return an entry's short name: `rounding` for the key `decision:rounding`.
 
-    If the key says little, the name is made from the telling words of the text: those that may name a subject.
+    If the key says little, the name is made from the telling words of the text.
     """
     name = one_line(_whole_name(entry, type))
     clipped = name.encode()[:_MOST_NAME_BYTES]
@@ -33,16 +36,17 @@ def short_name_of(entry: Node, type: str) -> str:
 
 
 def _whole_name(entry: Node, type: str) -> str:
+    """Return the short name before it is cut to length."""
     name = without_digest(entry.key).removeprefix(f"{type}:")
     if has_generated_key(entry, type):
         return _name_from_text(entry.text) if has_poor_key(entry, type) else name
     if _is_only_an_id(name, entry.text):
-        return f"{name}-{_name_from_text(entry.text)}".rstrip("-")
+        return f"{name}-{_name_from_text(entry.text)}".rstrip("-")  # The text may give no words.
     return name
 
 
 def _is_only_an_id(name: str, text: str) -> bool:
-    """Whether a name is like adr-0007 or shop-a3f: it has a digit, at most one word, and no part in the text."""
+    """Whether a name is like adr-0007 or shop-a3f: with a digit, at most one word, and nothing from the text."""
     if not any(map(str.isdigit, name)):
         return False
     whole_words = [word for word in words(name) if word.isalpha()]
@@ -78,16 +82,19 @@ def telling_words(text: str) -> list[str]:
 
 
 def _name_from_text(text: str) -> str:
+    """Join the first few telling words with hyphens."""
     name = ""
     for word in telling_words(text)[:_MOST_NAME_WORDS]:
         if name and len(name) + len(word) >= _MOST_NAME_CHARACTERS:
             break
-        name = f"{name}-{word[:_MOST_NAME_CHARACTERS]}".lstrip("-")
+        if name:
+            name += "-"
+        name += word[:_MOST_NAME_CHARACTERS]
     return name
 
 
 def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
-    """Return the record that a REF names, and the entries that have it as their short name.
+    """Return the record that `ref` refers to, and the entries that have `ref` as their short name.
 
     There may be several: `rounding` is the name of both `decision:rounding` and `lesson:rounding`.
     """
@@ -97,7 +104,8 @@ def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
         if entries := _entries_named(snapshot, ref):
             return [*entries]
         raise
-    if ":" not in ref:  # An entity's name may be an entry's too, and must not hide it.
+    # A bare `rounding` may have been resolved as an entity's name. That must not hide `decision:rounding`.
+    if ":" not in ref:
         found += _entries_with_keys(snapshot, ref)
     return found
 

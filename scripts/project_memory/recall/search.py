@@ -1,4 +1,7 @@
-"""Runs a search for the command `recall`: reads the query, finds and ranks candidates, and returns the best hits."""
+"""Runs a search for the command `recall`: reads the query, finds and ranks candidates, and returns the best hits.
+
+A "speaker" is a person whom the query names, as "What did Ana say about rounding?" names Ana.
+"""
 
 from __future__ import annotations
 
@@ -23,23 +26,25 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.when import Span
 
-_ROWS_READ = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}  # For each tier of the index.
+# How many rows are read of each tier of the index. "details" holds entities, facts and links, and "routine" holds
+# messages and high-volume events.
+_ROWS_READ = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
 _CANDIDATES_READ = 80
 _ENTRIES_READ = 20
-# A large limit on the hits raises the numbers above, to this many for each hit.
+# When many hits are asked for, more is read: at least this many rows and candidates for each hit.
 _ROWS_PER_HIT = 3
 _CANDIDATES_PER_HIT = 2
 _LONGEST_QUERY = 4000
 _MOST_KEYS = 5  # How many keys in a query are looked up.
 _MOST_NAMESAKES = 5  # How many entities with the same word in their names are tried as speakers.
-_HITS_READ_FOR_SPELLING = 3
+_HITS_READ_FOR_SPELLING = 3  # How many hits are searched for the spelling of a corrected typo.
 
 # The weights of terms that say little. An ordinary term has the weight 1.
 _DATE_WORD_WEIGHT = 0.3
 _VAGUE_WORD_WEIGHT = 0.5
 _SPEAKER_NAME_WEIGHT = 0.05
 
-# What a record's score is multiplied by. A speaker is a person whom the query names.
+# What a record's score is multiplied by.
 _ENTRY_BOOST = 1.3
 _HIGH_VOLUME_BOOST = 0.6
 _MESSAGE_BOOST = 0.4
@@ -52,8 +57,8 @@ _KEY_BONUS = 1000  # Added to the score of a record whose key is in the query, w
 
 # Results are weak if none of the first few hits reaches either threshold. See `_is_an_answer`.
 _JUDGED_HITS = 5
-_STRONG_EVIDENCE = 1.3  # A word that only one record has counts about 1.
-_STRONG_SHARE = 0.4
+_STRONG_EVIDENCE = 1.3  # The summed rarity of the matched words. A word that only one record has counts about 1.
+_STRONG_SHARE = 0.4  # The share of the query's weight that the hit matches.
 
 
 class Results:
@@ -81,14 +86,14 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
         corrections = correct_typos(all_terms, lexicon)
     indexed_terms = weigh(all_terms, lexicon)  # Only those that some record holds.
 
-    # The tier with the names of entities is read first, since a speaker's name then counts for less in the others.
+    # "details" is read first, to find the speakers. Their names then count for less when the other tiers are read.
     budgets = {tier: max(rows, limit * _ROWS_PER_HIT) for tier, rows in _ROWS_READ.items()}
     details_budget = budgets.pop("details")
     postings = Postings(snapshot, lexicon, scope)
     postings.gather(indexed_terms, {"details": details_budget})
     speakers = _find_speakers_and_discount_names(postings, all_terms)
     postings.gather(indexed_terms, budgets)
-    postings.follow_names()
+    postings.follow_names()  # A match in an entity's name also counts for the events that link to the entity.
 
     ranking = Ranking(postings, indexed_terms)
     hit_count = limit + 1  # The extra hit shows whether there are more.
@@ -96,8 +101,9 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
     if quoted_phrases:
         candidates = _with_phrases(ranking, quoted_phrases, candidate_count)
     else:
-        candidates = rank_turns(ranking, _most_promising(ranking, candidate_count), query, speakers)
-        ranking.apply_feedback(candidates)
+        candidates = _most_promising(ranking, candidate_count)
+        candidates = rank_turns(ranking, candidates, query, speakers)  # Adds the messages around a matching message.
+        ranking.apply_feedback(candidates)  # Raises the entries that share rare words with the best ones.
         candidates = [candidate for candidate in candidates if candidate.score]
     for candidate in candidates:
         node = candidate.node
@@ -123,7 +129,7 @@ def _is_an_answer(hit: Hit, all_terms: list[Term], lexicon: Lexicon) -> bool:
 
 
 def _weighted_terms(query: str, query_without_dates: str) -> list[Term]:
-    """Return the query's terms, with less weight for vague words, and for those of a date unless it has no others."""
+    """Return the query's terms. Vague words get less weight, and so do a date's words if the query has other words."""
     terms = query_terms(query)
     tokens_outside_dates = {term.token for term in query_terms(query_without_dates)}
     for term in terms:
@@ -137,7 +143,8 @@ def _weighted_terms(query: str, query_without_dates: str) -> list[Term]:
 def _find_speakers_and_discount_names(postings: Postings, all_terms: list[Term]) -> list[int]:
     """Return the ids of the people whom a query names, in its order, and lower the weight of their names.
 
-    A name in a message is mostly a greeting, and not the subject. The weight stays if no message holds the name.
+    A name in a message is mostly a greeting, and not the subject. Messages are in the tier "routine", so a name that
+    does not occur in that tier keeps its weight.
     """
     if len(all_terms) < 2:  # A name by itself is the subject.
         return []

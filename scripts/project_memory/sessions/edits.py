@@ -1,4 +1,4 @@
-"""Which files each session has edited, for the next brief in case it leaves no handoff."""
+"""Notes which files each session has edited. If a session leaves no handoff, the next brief names those files."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ class Work:
         self.session = ""
         self.line_of_work: str | None = None  # The branch or worktree, as in `Location.line_of_work`.
         self.last_edits: dict[str, int] = {}
-        self.stopped_at: int | None = None  # When it ended or was compacted, unless it has edited since.
+        self.stopped_at: int | None = None  # When the session ended or was compacted. None if it is still at work.
 
 
 def note_edits(scratch: Scratch, session: str, paths: list[str]) -> None:
@@ -78,5 +78,5 @@ def _read(scratch: Scratch, name: str) -> Work:
             continue
         work.last_edits.update(dict.fromkeys(files, at))
         has_stopped = not files or times.age(at) > _LONGEST_PAUSE
-        work.stopped_at = at if has_stopped else None
+        work.stopped_at = at if has_stopped else None  # The last line of the log decides.
     return work

@@ -6,8 +6,8 @@ import os
 import sys
 
 OFF_SWITCH = "MEMORY_OFF"  # This variable stops all hooks, whatever the setting `enabled` says.
-# Committed hook lines run `python -X project_hook`. A flag would not do, since an older release would refuse it.
-# Nor would an environment variable, since shells differ in how they set one.
+# Committed hook lines run `python -X project_hook`, which Python notes in `sys._xoptions`. A flag of our own would not
+# do, since an older release would refuse it. Nor would an environment variable, which each shell sets differently.
 PROJECT_HOOK = "project_hook"
 
 

@@ -60,7 +60,7 @@ def _is_usable(python: str) -> bool:
 def own_python() -> str:
     """Return the path of the running interpreter, for commands that are stored and run later.
 
-    In a virtual environment, which may be deleted, prefer the interpreter that it was made from, except on Windows.
+    A virtual environment may be deleted later. So, except on Windows, prefer the interpreter that it was made from.
     """
     base_python = sys.executable if os.name == "nt" else getattr(sys, "_base_executable", sys.executable)
     for python in (base_python, sys.executable):
@@ -150,6 +150,7 @@ def _skill_files(command: str) -> dict[str, bytes]:
         files[f"scripts/project_memory/{name}"] = content
     for name in resources.names("skill"):
         source = resources.read("skill", name)
+        # In an installed package, SKILL.md has SOURCE_SUFFIX after its name. See `package_files`.
         files[name.removesuffix(resources.SOURCE_SUFFIX)] = source.replace(IN_EXAMPLES.encode(), command.encode())
     return files
 
@@ -165,7 +166,7 @@ def package_files() -> dict[str, bytes]:
     for folder in resources.BUNDLED:
         for name in resources.names(folder):
             files[f"{folder}/{name}"] = resources.read(folder, name)
-    if _SKILL_SOURCE in files:  # Under its own name, a host would discover it as a second skill.
+    if _SKILL_SOURCE in files:  # Rename this copy of SKILL.md, or a host would discover it as a second skill.
         files[_SKILL_SOURCE + resources.SOURCE_SUFFIX] = files.pop(_SKILL_SOURCE)
     return files
 

@@ -1,7 +1,7 @@
 """Wires a project for its hosts: hooks, an allow rule, a paragraph of instructions, and MCP.
 
-Each host lists the parts that belong in its files. This module turns each part into an `Edit`, adds the edits that all
-hosts have in common, and plans a `Change` of each file from them.
+Each host lists the "parts" that belong in its files: JSON settings, blocks of lines, or whole files. This module turns
+each part into an `Edit`, adds the edits that all hosts have in common, and plans a `Change` of each file from them.
 
 Some hosts (`prefers_user_hooks`) keep unshared hooks in the user's own settings, for all repositories at once. Those
 hooks act only in a repository whose Git folder has the marker file that `setup` leaves there.
@@ -79,7 +79,8 @@ class Setup:
         self.git_folder = location.checkout.common_dir if location.checkout else None
         self.receipts = Receipts()
         self._notes_on_skipped_hosts: list[str] = []
-        self._committed_files_kept: set[Path] = set()  # Only `--remove --shared` unwires a committed file.
+        # The committed files that `--remove` leaves alone, since only `--remove --shared` unwires those.
+        self._committed_files_kept: set[Path] = set()
 
     def plan(self) -> list[Change]:
         """Return what would happen to each file that exists now or would exist afterwards."""
@@ -95,9 +96,12 @@ class Setup:
         return [change for change in changes if change.before is not None or change.after is not None]
 
     def _plan_host_files(self) -> list[Change]:
-        """Plan each host's own files. A host that nobody asked for is skipped if one of its files is invalid."""
+        """Plan each host's own files.
+
+        If a host was merely found on this machine, and one of its files is invalid, that host is skipped.
+        """
         changes = []
-        for host in list(self.chosen_hosts):
+        for host in list(self.chosen_hosts):  # A copy, since the loop may remove hosts.
             try:
                 changes += self._plan_changes([self._edit_for(part) for part in self._parts_for(host)])
             except Invalid as error:
@@ -111,7 +115,7 @@ class Setup:
         """Plan to write, update or delete the project's vendored copy of the program."""
         before = self.vendored_path.read_bytes() if self.vendored_path.is_file() else None
         if self.remove:
-            if self.named_hosts:  # Other hosts may still run it.
+            if self.named_hosts:  # Only some hosts are being unwired, and the others may still run the copy.
                 return []
             if not self.shared and committed_content(self.vendored_path) is not None:
                 self._committed_files_kept.add(self.vendored_path)
@@ -135,7 +139,7 @@ class Setup:
         return [self.receipts.plan(edit, remove=self.remove) for edit in edits_to_make]
 
     def _is_committed(self, edit: Edit) -> bool:
-        """Whether the edit's file belongs to this project, and Git's copy of it has our part."""
+        """Whether the edit's file belongs to this project, and its committed version holds our wiring."""
         project_roots = [self.root, *other_roots(self.location)]
         if not any(edit.path.is_relative_to(root) for root in project_roots):
             return False
@@ -169,6 +173,7 @@ class Setup:
             advice += host.wiring().advice(self.location.folder)
             if self.shared and self.git_folder:
                 advice += host.wiring().advice_on_shared_hooks()
+            # `install` covers the hosts in ALWAYS_WIRED by default, but others only if it found them at the time.
             if host.name not in hosts.ALWAYS_WIRED and not self._has_skill(host):
                 advice.append(f"To give {host.title} the skill, run: {invocation.command()} install --host {host.name}")
         if not self.location.exists:

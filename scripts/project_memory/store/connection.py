@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 OLDEST_SQLITE = (3, 33)
-APPLICATION_ID = 1347241293  # "PMEM". The first migration puts it in the file's header.
+APPLICATION_ID = 1347241293  # "PMEM" in ASCII. The first migration puts it in the file's header.
 LOCK_TIMEOUT = 15.0  # The seconds to wait for another process.
 RETRY_HINT = "run the command again"
 
@@ -28,6 +28,7 @@ def connect(path: str, *, lock_timeout: float = LOCK_TIMEOUT) -> sqlite3.Connect
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
         raise Failure(f"this Python has SQLite {sqlite3.sqlite_version}, and 3.33 is needed", "use a newer Python")
     uri = path if path == ":memory:" else f"{_file_uri(path)}?mode=rw"
+    # With isolation_level=None, the sqlite3 module starts no transactions by itself.
     return sqlite3.connect(uri, uri=True, timeout=lock_timeout, isolation_level=None)
 
 
@@ -83,14 +84,19 @@ class Transaction:
         try:
             if self.check:
                 self.check()
-        except BaseException as error:
-            self.__exit__(error)
+        except BaseException:
+            self._end(commit=False)
             raise
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
+        """End the transaction. `error` is None if all went well, and otherwise an exception or its class."""
+        self._end(commit=self.keep and not error)
+
+    def _end(self, *, commit: bool) -> None:
+        """Commit or roll back, and make the connection read-only again. A commit that fails is rolled back."""
         try:
-            if self.keep and not error:
+            if commit:
                 self.db.execute("COMMIT")
         finally:
             if self.db.in_transaction:

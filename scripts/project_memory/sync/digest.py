@@ -1,6 +1,6 @@
 """Renders what is in force as a Markdown page, the digest.
 
-It holds no time of writing and keeps a fixed order, so two digests diff cleanly.
+The page does not say when it was made, and keeps a fixed order, so that two digests diff cleanly.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
 MARK = "<!-- project-memory digest: correct the memory and export again, since edits here are not read back -->"
-MOST_ENTITIES = 2000  # A type with more is only counted.
+MOST_ENTITIES = 2000  # If a type has more entities, the digest gives only their number.
 _HEADINGS = {"question": "Open questions", "action": "Open actions"}
 _INLINE_MARKUP = (
     r"[\\`*\[\]<~$]"  # A character that can be markup anywhere.
@@ -42,7 +42,7 @@ def markdown(snapshot: Snapshot) -> str:
         name = _escaped(snapshot.name(project.id))
         purpose = _escaped(snapshot.fact_text(project.id, ENTITY_TEXT))
     paragraphs = [MARK, f"# {name or 'Project memory'}", purpose]
-    if snapshot.is_dated:
+    if snapshot.is_dated:  # The user gave --as-of or --known-at.
         paragraphs.append(f"As of {snapshot.zone.short(snapshot.as_of)}.")
     sections = [*_entry_sections(snapshot), *_other_sections(snapshot)]
     paragraphs += sections or ["Nothing is in force."]
@@ -72,6 +72,7 @@ def _other_sections(snapshot: Snapshot) -> Iterator[str]:
     count_lines = []
     for type in sorted(snapshot.shapes.types(), key=lambda type: fold(snapshot.terms[type])):
         name = snapshot.terms[type]
+        # Entries have their own sections. MEMORY and DEFINITION are types that the program uses for itself.
         if name in ENTRY_TYPES or type in (MEMORY, DEFINITION):
             continue
         is_entity = bool(snapshot.shapes.is_entity(type))
@@ -100,7 +101,7 @@ def _entry_lines(snapshot: Snapshot, entry: Node) -> Iterator[str]:
         yield f"  - {_escaped(name)}: {_value_text(value)}"
     for link in snapshot.links_from(entry.root):
         line = f"  - {_escaped(snapshot.terms[link.predicate])}: {_code(snapshot.key(link.target))}"
-        if link.predicate == RESOLVES:
+        if link.predicate == RESOLVES:  # What was resolved is no longer in force, so only this line shows its text.
             line += f" {_escaped(snapshot.node(link.target).text)}"
         if link.quote:
             line += f" “{_escaped(link.quote)}”"
@@ -130,7 +131,7 @@ def _fact_lines(snapshot: Snapshot, subject: Node) -> Iterator[str]:
 def _remarks(snapshot: Snapshot, fact: Fact) -> str:
     """Return a fact's dates and warning in brackets, as in "(since 2026-01-05, **unverified**)", or an empty text."""
     remarks = []
-    if fact.at != BEGINNING:
+    if fact.at != BEGINNING:  # BEGINNING stands for an unknown start.
         remarks.append(f"since {snapshot.zone.day(fact.at)}")
     if fact.until is not None:
         remarks.append(f"until {snapshot.zone.until(fact.until)}")
@@ -142,8 +143,8 @@ def _remarks(snapshot: Snapshot, fact: Fact) -> str:
 def _evidence(snapshot: Snapshot, record: Record) -> str:
     evidence = snapshot.evidence(record)
     marked = f"**{evidence}**" if evidence == "unverified" else evidence
-    if typed_by := reporter(snapshot, record):
-        marked += f", as reported by {_code(typed_by)}"
+    if reporter_key := reporter(snapshot, record):
+        marked += f", as reported by {_code(reporter_key)}"
     return f"{marked}, from {_code(record.source)}" if record.source else marked
 
 

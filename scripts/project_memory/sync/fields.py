@@ -14,14 +14,16 @@ from project_memory.model.times import BEGINNING
 
 FORMAT = "project-memory"
 VERSION = 1
-MERGED_VERSION = 2  # The version of an export whose closing line has merge notes.
-MOST_RECORDS_IN_A_PART = 10_000_000  # The largest size that a write may claim when only some of its records are given.
+# The version of an export from a memory that has merged other copies' writes. Its closing line has notes on the merges.
+MERGED_VERSION = 2
+# A file may hold only a part of a write, and then states how many records the whole write has. This limits that number.
+MOST_RECORDS_IN_A_PART = 10_000_000
 
-# The fields of a line that hold a record's id, a type's or predicate's name, and a time.
+# The fields of a line, by what they hold: a record's id, the name of a type or predicate, or a time.
 ID_FIELDS = ("amends", "subject", "event", "target", "through", "amendment", "actor")
 TERM_FIELDS = ("type", "predicate")
 TIME_FIELDS = ("at", "until")
-# An attribute is written inside its owner's line.
+# An attribute is written inside its owner's line, so it needs no field `owner`.
 ATTRIBUTE_FIELDS = tuple(name for name in ATTRIBUTE_COLUMNS if name != "owner")
 
 _EPOCH = datetime(1970, 1, 1)
@@ -34,7 +36,7 @@ def record_fields(cls: type[Record]) -> list[str]:
 
 
 def time_text(instant: int) -> str:
-    if instant == BEGINNING:
+    if instant == BEGINNING:  # BEGINNING is the start of a record whose real start is unknown.
         return "unknown"
     return (_EPOCH + instant * _MICROSECOND).isoformat() + "Z"
 

@@ -1,4 +1,8 @@
-"""Reads the files that have arrived, and decides which go in and which wait. One bad file never holds up another."""
+"""Reads the files that have arrived, and decides which go in and which wait. One bad file never holds up another.
+
+A file holds one write, or a part of one, as an `Original`. A "line" is one of its records, as JSON. A record's
+permanent id is its write's `uid`, a dot, and its "place" in that write, which counts from 1.
+"""
 
 from __future__ import annotations
 
@@ -30,8 +34,9 @@ _COMPARED_FIELDS = ("record", "text", "why", "quote", "act", "kind", "value", "k
 
 
 class Intake:
-    """Sorts arrived files into `accepted`, with each one's write, and `waiting`, with the reason. Both are by file
-    name.
+    """Sorts the files that have arrived into `accepted` and `waiting`.
+
+    Both are keyed by the file's name. `accepted` holds the file's write, and `waiting` the reason why it must wait.
 
     Call `read`, and then under the write lock `check_against_memory`, `new_writes` and `note_taken`.
     """
@@ -40,8 +45,9 @@ class Intake:
         self.memory = memory
         self.accepted: dict[str, Original] = {}
         self.waiting: dict[str, str] = {}
-        self.retry_at: int | None = None  # When the first file that is dated ahead can be taken.
-        # The project's own patterns differ from copy to copy, so they apply when publishing and not here.
+        self.retry_at: int | None = None  # When the earliest of the files dated in the future can be accepted.
+        # Only the built-in patterns for secrets are used here. A project's own patterns differ from copy to copy, so
+        # they are applied when publishing.
         self._cleaner = Cleaner(Redactor())
         self._accepted_lines: dict[str, JsonObject] = {}  # The accepted files' lines, by id.
         self._accepted_writes: dict[str, Original] = {}  # The first accepted part of each write, by uid.
@@ -117,8 +123,9 @@ class Intake:
         return None if id is None else self._choice.originals.line(id)
 
     def _team_line(self, permanent_id: str) -> JsonObject | None:
-        """Return a record that is in an accepted file or is shared already, or else None. No file may use a private
-        one.
+        """Return a record that is in an accepted file or is shared already, or else None.
+
+        A record that is private to this copy gives None too, since no file may point at one.
         """
         if permanent_id in self._accepted_lines:
             return self._accepted_lines[permanent_id]
@@ -137,13 +144,13 @@ class Intake:
         definition_keys = {}
         for line in write.lines.values():
             self._check_agrees(line)
-            for holder, name in originals.references(line):
+            for holder, name in originals.references(line):  # `holder` is the line, or one of its attributes.
                 is_corrected_id = line["record"] == "correction" and name in ("target", "through")
-                if not is_corrected_id:
+                if not is_corrected_id:  # `_check_correction` checks those.
                     self._check_pointer(write, line, name, holder[name])
             if line["record"] == "correction":
                 self._check_correction(write, line)
-            if line.get("predicate") == "_spec":
+            if line.get("predicate") == "_spec":  # This fact holds the JSON of a definition.
                 definition_keys[line["subject"]] = self._require_team_line(write, line["subject"])["key"]
         checking.check_definitions(write, definition_keys)
 
@@ -156,7 +163,9 @@ class Intake:
             known_line = self._accepted_lines.get(line["id"], line)
         else:
             known_line = self._outgoing.as_published(self._ids.local(line["id"]))
-        if line.get("kind") == "ref":  # The id of a twin may stand where another file has the id of its stand-in.
+        # Refs are not compared, because one file may name a twin where another names the earlier record that stands
+        # for that twin.
+        if line.get("kind") == "ref":
             return
         for name in _COMPARED_FIELDS:
             if name not in line or name not in known_line or line[name] == known_line[name]:
@@ -168,10 +177,7 @@ class Intake:
                 raise Invalid(f"it gives {line['id']} other content than that record has")
 
     def _require_team_line(self, write: Original, permanent_id: str) -> JsonObject:
-        """Return the record that a write points at.
-
-        Refuse the write if the team lacks that record, or it comes later.
-        """
+        """Return the record that a write points at. Refuse the write if that record is missing or comes later."""
         line = self._team_line(permanent_id)
         if line is None:
             raise Invalid(f"it needs {permanent_id}, which has not arrived")
@@ -202,6 +208,10 @@ class Intake:
             raise Invalid(f"its {name} {permanent_id} is the wrong kind of record")
 
     def _check_correction(self, write: Original, line: JsonObject) -> None:
+        """Refuse a correction of records that the team lacks, or that come later.
+
+        A correction covers the ids from its "target" to its "through". For a single record, the two are the same.
+        """
         if not _may_precede(line["through"], line["id"]):
             raise Invalid(f"{line['id']} corrects a later record")
         if not originals.names_a_range(line):
@@ -211,7 +221,7 @@ class Intake:
         _, last = originals.split(line["through"])
         target_write = self._known_write(uid)
         team_places = self._team_places(uid)
-        names_the_write_itself = last == 0
+        names_the_write_itself = last == 0  # Place 0 stands for the whole write.
         covers_a_team_record = any(names_the_write_itself or first <= place <= last for place in team_places)
         if target_write is None or last > target_write.size or not covers_a_team_record:
             raise Invalid(f"it needs the write {uid}, which has not arrived")
@@ -220,7 +230,8 @@ class Intake:
         is_new_tombstone = originals.is_tombstone(line) and self._stored_line(line["id"]) is None
         if is_new_tombstone and (stored := self._ids.write(uid)):
             covered_ids = merging.record_ids(self.memory.db, stored.id + first, stored.id + last)
-            if any(id - stored.id not in team_places for id in covered_ids):
+            covered_places = {id - stored.id for id in covered_ids}  # A local id is the write's id plus the place.
+            if not covered_places <= team_places:
                 raise Invalid("it would erase a record that is private to this copy")
 
     def _team_places(self, uid: str) -> set[int]:
@@ -243,7 +254,7 @@ def _file_order(name_and_write: tuple[str, Original]) -> tuple[int, str, str]:
 
 
 def _may_precede(permanent_id: str, other: str) -> bool:
-    """Whether the first record comes before the other, if both are in one write. Records of different writes pass."""
+    """Whether the first record may come before the other. Only records of the same write are compared."""
     uid, place = originals.split(permanent_id)
     other_uid, other_place = originals.split(other)
     return uid != other_uid or place < other_place
@@ -254,7 +265,7 @@ def _may_point_at(line: JsonObject, name: str, target: JsonObject) -> bool:
     if target["record"] != "node":
         return False
     is_later_version = "amends" in target
-    if name == "amendment":
+    if name == "amendment":  # This field names the later version of an event with which a link was added.
         return is_later_version
     if is_later_version:  # All other fields point at an event's first version.
         return False

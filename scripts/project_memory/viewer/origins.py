@@ -48,7 +48,7 @@ class Origins:
     def permanent_id(self, id: int) -> str:
         """The name that a record has in every copy of the memory: its write's uid, a dot, and its position there."""
         write = self.write_of(id)
-        position_in_write = id - write.id  # A write's id is that of its first record.
+        position_in_write = id - write.id  # A write's records have the ids that follow its own.
         return f"{write.uid}.{position_in_write}"
 
     def ref(self, node: Node) -> str:
@@ -56,7 +56,7 @@ class Origins:
         return node.key if is_plain(node.key) else self.permanent_id(node.root)
 
     def _sharing(self, record: Record) -> str | None:
-        """Return "shared" if the team has the record or a twin of it, else "private". None if nothing is shared."""
+        """Return "shared" if the team has the record or a twin of it, else "private". Return None without a team."""
         if self._shared is None:
             return None
         record_and_twins = [record.id, *merges.twins_of(self._snapshot.db, record.id)]

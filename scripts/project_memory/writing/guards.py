@@ -22,7 +22,10 @@ _ENDING_LINKS = ("supersedes", "resolves")
 
 
 def guards_before(batch: Batch, draft: Draft) -> set[Guard] | None:
-    """Return the present guards, or None if the draft cannot change any. That spares an import two queries a line."""
+    """Return the present guards, or None if the draft cannot change any.
+
+    With None the writer skips the comparison, which saves two queries for each line of an import.
+    """
     names_a_guard = draft.guard or any(fold(name) == GUARD for name in draft.attrs)
     has_ever_had_guards = batch.snapshot.terms.find(GUARD)  # The term is stored with the first guard.
     if names_a_guard or (has_ever_had_guards and _may_change_an_entry(draft)):
@@ -37,7 +40,8 @@ def check_guards(batch: Batch, draft: Draft, outcome: Outcome, before: set[Guard
     after = unended_guards(batch.read())
     lifted_or_changed_keys = [guard.key for guard in before - after]
     if lifted_or_changed_keys:
-        acts.require_person(batch.caller, acts.LIFT_GUARD.of(min(lifted_or_changed_keys)), draft.quote)
+        first_key = min(lifted_or_changed_keys)  # The act names one guard. `min` picks the same one every time.
+        acts.require_person(batch.caller, acts.LIFT_GUARD.of(first_key), draft.quote)
     elif after - before:
         acts.require_person(batch.caller, acts.SET_GUARD, draft.quote)
     new_keys = {guard.key for guard in after} - {guard.key for guard in before}
@@ -45,6 +49,7 @@ def check_guards(batch: Batch, draft: Draft, outcome: Outcome, before: set[Guard
 
 
 def _may_change_an_entry(draft: Draft) -> bool:
+    # `draft.record` is the draft's form, such as "amend" or "link". For an entry, it may be the entry's type.
     if draft.record in _FORMS_THAT_MAY_END or draft.update or draft.supersedes or draft.resolves:
         return True
     if draft.record == "link":

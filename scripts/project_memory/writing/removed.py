@@ -38,7 +38,7 @@ class RemovedFilter:
                 self._removed_digests |= digests.of_removed_value(snapshot.key(fact.subject), name, value, fact.at)
 
     def report(self) -> None:
-        """Warn of how many items were left out, if any were."""
+        """Add a warning that says how many items were left out, if any were."""
         if self.left_out:
             self.writer.warn(
                 f"left out {counted(self.left_out, 'item')} that had been erased or retracted;"
@@ -86,7 +86,7 @@ class RemovedFilter:
         """Whether the draft is about an erased record, or is itself a record that was erased or retracted."""
         if any(self.is_erased(key) for key in (draft.key, draft.subject, draft.event, draft.ref)):
             return True
-        if draft.record in ("fact", "observation"):
+        if draft.record in ("fact", "observation"):  # `record` is the draft's form.
             return self._is_removed_value(draft.subject, draft.predicate, draft.value, draft.at)
         if draft.record == "link":
             return self._is_removed_value(draft.event, draft.predicate, draft.to, at=None)
@@ -134,10 +134,11 @@ class RemovedFilter:
 
     def _is_removed_value(self, ref: str, name: str, given: object, at: str | None) -> bool:
         """Whether `given` is an erased record's key, or a value that was removed from the field `name` of `ref`."""
-        if isinstance(given, str) and ":" in given and self.is_erased(given):
+        looks_like_a_key = isinstance(given, str) and ":" in given
+        if looks_like_a_key and self.is_erased(given):
             return True
         key = self._key_of(ref)
-        # A quick test: no value of this field was ever removed.
+        # A shortcut. Removing a value also leaves a digest of its field, so without that digest nothing was removed.
         if digests.of_field(key, name) not in self._removed_digests:
             return False
         instant = self._instant(at)
@@ -152,7 +153,7 @@ class RemovedFilter:
             try:
                 if value := values.to_value(text, kind, self.writer.zone, self.writer.now):
                     stored_values.append(value.stored)
-            except Failure:
+            except Failure:  # The text cannot be read as this kind.
                 continue
         return stored_values
 

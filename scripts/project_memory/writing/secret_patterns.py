@@ -1,10 +1,10 @@
 """What secrets look like. `redaction` applies these patterns.
 
-Each pattern has cues: lower-case strings, at least one of which occurs in every match. They are written as one string,
-separated by spaces. A pattern is compiled and tried only on a text that contains one of its cues. `kind` is the name in
-the mask, as in "[redacted aws key]".
+Each pattern has `cues`: lower-case strings, at least one of which occurs in every match. They are written as one
+string, separated by spaces. To save time, a pattern is compiled and tried only on a text that contains one of its cues.
+A pattern's `kind` is the name in the mask that replaces the secret, as in "[redacted aws key]".
 
-Every repetition is bounded, or ends with one run of characters, so that matching takes time linear in the text.
+Bounds such as `{0,40}` limit backtracking, so that matching takes time linear in the text.
 """
 
 from __future__ import annotations
@@ -14,8 +14,8 @@ from collections.abc import Callable
 
 _EXAMINED_LENGTH = 200  # A value is judged by this many of its first characters.
 _SHORTEST_SECRET = 6
-_SHORTEST_RANDOM_WORD = 9
-_LOOK_BACK = 80  # How much of the line before a name is read.
+_SHORTEST_RANDOM_WORD = 9  # A shorter value of letters alone is never taken for random.
+_LOOK_BACK = 80  # How many characters before a match `_line_before` reads.
 
 
 class Token:
@@ -78,7 +78,7 @@ TOKENS = (
     Token(
         "api key",
         cues="sk- xai- pplx-",
-        # Two capitals or digits tell a key from a long name such as sk-learn-model-selection.
+        # The look-ahead requires two capitals or digits, which a name such as sk-learn-model-selection lacks.
         pattern=r"(?:sk|xai|pplx)-(?=[\w-]{0,60}[A-Z0-9][\w-]{0,20}[A-Z0-9])[\w-]{20,}",
     ),
     Token("stripe key", cues="k_live_ k_test_ whsec_", pattern=r"(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
@@ -111,7 +111,7 @@ SECRET_NAME = (
     # "Password", in several languages.
     r"(?:pass(?:word|wd|phrase|wort)|kennwort|mot[ _-]de[ _-]passe|contrase[nñ]a|wachtwoord|has[lł]o|l[oö]senord"
     r"|(?<![a-z])senha|пароль|密码|密碼|パスワード|비밀번호"
-    # The short words count only at the start of a word, so "bypass" and "oauth" do not.
+    # "pwd", "pass" and "auth" count only at the start of a word, so "bypass" and "oauth" do not.
     r"|(?<![a-z])(?:pwd|pass|auth)|secret|token|credentials?"
     r"|(?:api|access|account|private|secret|signing|encryption|master|license)[_-]?key)"
     r"(?:[_-](?:key[_-])?base)?"  # As in SECRET_KEY_BASE.
@@ -172,8 +172,10 @@ def looks_random(value: str) -> bool:
 def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
     """Whether the value in `NAME = VALUE` or `NAME: VALUE` is a secret.
 
-    `token = next_token` is code and `password: must be long` is prose, but the plain word in shell's `TOKEN=word` or
-    YAML's `token: word` is a value. The group `sign` is the `=` or `:` with the spaces around it.
+    An ordinary word is a secret in the shell's `TOKEN=word` and in YAML's `token: word`. It is not one in code such as
+    `token = next_token`, or in prose such as `password: must be long`.
+
+    The match's group `sign` is the `=` or `:`, with the spaces around it.
     """
     assignment = match.group().lower()
     if _is_test_result(match, value):
@@ -181,8 +183,9 @@ def _is_assigned_secret(match: re.Match[str], value: str) -> bool:
     is_quoted = match["secret"].endswith(('"', "'"))
     if is_quoted:
         is_one_long_word = " " not in value and len(value) >= _SHORTEST_SECRET
-        return "pass" in assignment or "secret" in assignment or is_one_long_word
-    if assignment.startswith("auth") and not looks_random(value):  # It mostly names a method, as in auth=basic.
+        may_be_a_passphrase = "pass" in assignment or "secret" in assignment  # These may be short, or have spaces.
+        return may_be_a_passphrase or is_one_long_word
+    if assignment.startswith("auth") and not looks_random(value):  # Such as auth=basic, which names a method.
         return False
     is_shell_assignment = match["sign"] == "="  # With no spaces around it.
     if looks_random(value) or is_shell_assignment:
@@ -216,8 +219,9 @@ def _is_setting_line(match: re.Match[str], value: str) -> bool:
     ends_line = match.end() == len(text) or text[match.end()] in "\r\n"
     if not ends_line or value.endswith((".", "?", ":")):
         return False
-    start_of_name = match.group()[: len("password:")].lower()
-    if "pass" in start_of_name:
+    start_of_match = match.group()[: len("password:")].lower()  # The match starts with the setting's name.
+    is_password = "pass" in start_of_match
+    if is_password:
         return True
     name_is_first_word = " " not in _line_before(match).strip(" \t-")  # Indentation and a list's dash may come first.
     return name_is_first_word and match["sign"].strip() == ":"
@@ -304,6 +308,7 @@ PLACES = (
     ),
 )
 
+# The cues of all the patterns.
 CUES = {
     *(cue for section in SECTIONS for cue in section.cues),
     *(cue for token in TOKENS for cue in token.cues),

@@ -11,7 +11,7 @@ from project_memory.sync import saving
 from project_memory.sync.digest import markdown
 
 
-@command("export [--to PATH]", READS, "jsonl markdown")
+@command("export [--to PATH]", shared=READS, formats="jsonl markdown")
 def export(call: Call) -> Reply:
     """Write the whole history as JSON Lines, or with --format markdown a digest of what is in force.
 

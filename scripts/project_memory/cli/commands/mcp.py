@@ -20,7 +20,7 @@ def mcp(call: Call) -> Reply:
     server_flags = [f"--{name}={value}" for name, value in call.given if name in ("db", "tz")]
 
     def run(argv: Sequence[str], agent: str, piped: str) -> tuple[str, bool]:
-        """Run one command for the server. Return all that it printed, and whether it failed."""
+        """Run one command, with `piped` as its standard input. Return all that it printed, and whether it failed."""
         output = execute([*server_flags, *argv], agent, piped)
         return (output.out + output.err).strip(), output.exit_code != 0
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 QUESTION_TOOL = "AskUserQuestion"
 
-# How the text of a result starts, in each of these cases.
+# The start of a result's text shows what happened to the call. These are the starts that we know.
 _ANSWERED = "User has answered your question"
 _EXIT_CODE = "Exit code "
 _REFUSED_BY_THE_PERSON = ("The user doesn't want to ", "Permission for this tool use was denied")
@@ -48,11 +48,11 @@ def result_item(entry: Json, block: Json, *, is_shell_command: bool) -> Transcri
         outcome = transcript.FAILED
         _exit_code_line, _, output = output.partition("\n")
     elif block.get("is_error"):
-        # Older releases give a failed command's output with no exit code before it.
+        # Older releases put no exit code before a failed command's output, so a command may have run all the same.
         has_run = is_shell_command and not output.startswith(_NEVER_RAN)
         outcome = transcript.FAILED if has_run else transcript.REJECTED
     elif details.get("backgroundTaskId") or output.startswith("Command running in background"):
-        outcome = transcript.UNKNOWN
+        outcome = transcript.UNKNOWN  # The command has not ended yet.
     else:
         outcome = transcript.OK
     return TranscriptItem(transcript.RESULT, block["tool_use_id"], output, outcome=outcome)

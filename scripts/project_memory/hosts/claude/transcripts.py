@@ -40,7 +40,8 @@ _BOOKKEEPING = (
 )  # fmt: skip
 _QUEUE_OPERATION = "queue-operation"
 _COMMAND_OR_EDIT = (events.SHELL_COMMAND, events.FILE_EDIT)
-_NOT_SHELLS = ("mcp__", "Skill", "SlashCommand", "Monitor")  # Tools that take a `command` but are not shells.
+# A tool whose name starts with one of these may take a `command`, but is not a shell.
+_NOT_SHELLS = ("mcp__", "Skill", "SlashCommand", "Monitor")
 
 
 class ClaudeTranscripts(Transcripts):
@@ -94,6 +95,7 @@ class ClaudeTranscript(JsonLinesTranscript):
         for block in _blocks(entry, "tool_use"):
             call = self._tool_call(block)
             items.append(TranscriptItem(transcript.CALL, block["id"], call=call))
+            # An unknown tool with a `command` may be the shell under a new name. It counts as made, but not understood.
             may_be_a_shell = "command" in _arguments(block) and not block["name"].startswith(_NOT_SHELLS)
             if call.kind in _COMMAND_OR_EDIT or may_be_a_shell:
                 self.calls_made += 1
@@ -108,7 +110,7 @@ class ClaudeTranscript(JsonLinesTranscript):
         """Translate a `user` entry. Most hold tool results or text from the host, and only some the person's prompt."""
         if result_blocks := _blocks(entry, "tool_result"):
             return [item for block in result_blocks for item in self._result_items(entry, block)]
-        if entry.get("isMeta") or entry.get("isCompactSummary"):
+        if entry.get("isMeta") or entry.get("isCompactSummary"):  # The host wrote this text.
             return []
         if _origin(entry) not in ("human", None):  # Headless runs and older releases give no origin.
             return []
@@ -156,8 +158,8 @@ class ClaudeTranscript(JsonLinesTranscript):
     def _taken_from_queue(self, entry: Json) -> list[TranscriptItem]:
         """The person's message that a `remove` operation of an older release took from the queue.
 
-        That operation does not say which message it took. Going backwards, it is the first `enqueue` that no other
-        operation has used up.
+        That operation does not say which message it took, so the earlier operations are read backwards. Each one that
+        took a message out cancels one `enqueue`. The first `enqueue` that is not cancelled has the message.
         """
         if not _is_removal_without_content(entry):
             return []
@@ -176,6 +178,7 @@ class ClaudeTranscript(JsonLinesTranscript):
 
 
 def _is_removal_without_content(operation: Json) -> bool:
+    """Whether this is a `remove` as older releases log it, which does not say what was removed."""
     return operation.get("operation") == "remove" and "content" not in operation
 
 

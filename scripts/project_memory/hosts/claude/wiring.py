@@ -52,7 +52,7 @@ class ClaudeWiring(Wiring):
         # reads the root's local settings but not the shared ones. A line that is in both files runs only once.
         if not request.shared or request.in_repository:
             parts.append(_settings_part(request.root / _LOCAL_SETTINGS, request))
-        if request.shared or (request.remove and re.search(PROGRAM_PATTERN, text_of_file(shared_settings))):
+        if request.shared or (request.remove and _names_our_program(shared_settings)):
             parts.append(_settings_part(shared_settings, request))
         mcp_config = request.root / _MCP_CONFIG
         if request.mcp or (request.remove and SERVER_NAME in text_of_file(mcp_config)):
@@ -62,7 +62,8 @@ class ClaudeWiring(Wiring):
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
         """Choose an existing file of Claude Code's own, else AGENTS.md if there is or will be one, else CLAUDE.md.
 
-        Creating a CLAUDE.md beside an AGENTS.md would stop Claude Code from reading the AGENTS.md.
+        Creating a CLAUDE.md beside an AGENTS.md would stop Claude Code from reading the AGENTS.md. `planned` names the
+        usual instruction files of the hosts that are being wired.
         """
         for name in OWN_INSTRUCTION_FILES:
             if (root / name).exists():
@@ -71,7 +72,10 @@ class ClaudeWiring(Wiring):
         return root / ("AGENTS.md" if has_agents_file else "CLAUDE.md")
 
     def root_in_shell(self, *, in_repository: bool) -> str:
-        """Find the root from the folder in which Claude Code started, since a hook runs wherever the agent has gone."""
+        """Return a shell expression for the project's root.
+
+        It starts from the folder in which Claude Code was started, because a hook runs in the agent's current folder.
+        """
         # Written with braces, as ${CLAUDE_PROJECT_DIR}, the variable is filled in for PowerShell too.
         start_folder = "${" + self.host.project_variable + "}"
         return f'$(git -C "{start_folder}" rev-parse --show-toplevel)' if in_repository else start_folder
@@ -92,6 +96,10 @@ class ClaudeWiring(Wiring):
 
     def has_plugin(self, root: Path) -> bool:
         return any(re.search(_PLUGIN_ENABLED, text_of_file(path)) for path in self.hook_files(root))
+
+
+def _names_our_program(path: Path) -> bool:
+    return bool(re.search(PROGRAM_PATTERN, text_of_file(path)))
 
 
 def _settings_part(path: Path, request: WiringRequest) -> JsonPart:

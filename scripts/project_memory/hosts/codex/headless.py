@@ -18,6 +18,7 @@ class CodexHeadless(Headless):
         schema_path = os.path.join(folder, "schema.json")
         with open(schema_path, "w", encoding="utf-8") as file:
             json.dump(schema, file)
+        # The model gets no hooks, shell, AGENTS.md (project_doc_max_bytes=0) or web search, and no session is saved.
         command = [
             "codex", "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only", "--disable", "hooks",
             "--disable", "shell_tool", "-c", "project_doc_max_bytes=0", "-c", 'web_search="disabled"',

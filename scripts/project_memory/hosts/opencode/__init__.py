@@ -41,7 +41,8 @@ class OpenCode(Host):
     def is_running_agent(self) -> bool:
         """Whether this process was started by OpenCode's agent.
 
-        OPENCODE is also set in the terminal that OpenCode's app gives the person. The agent's commands get no terminal.
+        The variable OPENCODE does not prove that, since it is also set in the terminal that OpenCode's app gives the
+        person. Unlike the person's commands there, the agent's commands have no terminal.
         """
         is_a_person = "OPENCODE_TERMINAL" in os.environ and not self.session() and has_terminal()
         return super().is_running_agent() and not is_a_person
@@ -63,7 +64,7 @@ class OpenCode(Host):
         return super().loads_as_instructions(file, root)
 
     def is_sender_of(self, payload: Payload) -> bool:
-        return "opencode_pid" in payload.fields
+        return "opencode_pid" in payload.fields  # plugin.js puts this field in every payload.
 
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)

@@ -69,7 +69,7 @@ class OpenCodeTranscripts(Transcripts):
 
 
 class OpenCodeTranscript(Transcript):
-    """One session's transcript. A subagent has a session of its own, of which only the tool calls are given."""
+    """One session's transcript. A subagent has a session of its own, from which only the tool calls are read."""
 
     def __init__(self, path: str, position: int, host: Host, session: sqlite3.Row) -> None:
         super().__init__(path, position, host.agent)
@@ -120,7 +120,7 @@ class OpenCodeTranscript(Transcript):
         if message["role"] == "user":
             return person_message(part_id, part["text"])
         text = part["text"].strip()
-        is_summary = message.get("summary") is True  # The agent wrote it for a compaction, not for the person.
+        is_summary = message.get("summary") is True  # A summary is written for a compaction, not for the person.
         return [TranscriptItem(transcript.AGENT, part_id, text)] if text and not is_summary else []
 
     def _call_items(self, part_id: str, part: Json) -> list[TranscriptItem]:
@@ -144,8 +144,7 @@ class OpenCodeTranscript(Transcript):
 def _is_being_written(row: sqlite3.Row) -> bool:
     """Whether OpenCode is still changing this part: a tool call that has not ended, or text that is streaming in.
 
-    Only a part of the latest message counts. Otherwise a part that a crash left unfinished would block reading for
-    good.
+    Only a part of the latest message counts, so that one which a crash left unfinished cannot block reading for ever.
     """
     if not row["is_in_latest_message"]:
         return False
@@ -180,6 +179,7 @@ def _select_if_possible(database: str, statement: str, **parameters: object) -> 
 
 
 def _allow_only_session_tables(action: int, table: str | None, *_: str | None) -> int:
+    """SQLite calls this authorizer for each action of a statement, such as reading a column of `table`."""
     if action == sqlite3.SQLITE_READ and table not in _SESSION_TABLES:
         return sqlite3.SQLITE_DENY
     return sqlite3.SQLITE_OK

@@ -1,6 +1,7 @@
 """Stores decision records as entries, and follows their edits and changes of status when they are imported again.
 
-In this module a "record" is a `DecisionRecord`, which is a parsed file, and an "entry" is what the memory holds for it.
+In this module a "record" is a `DecisionRecord`, which is the parsed file of an architecture decision record (ADR). An
+"entry" is what the memory holds for a record.
 """
 
 from __future__ import annotations
@@ -89,13 +90,15 @@ def _store_record(intake: Intake, record: DecisionRecord) -> Node:
     """
     snapshot = intake.writer.snapshot
     earlier_entries = _earlier_entries(intake, record)
-    key = _new_key(intake, record)
+    key = _key_for(intake, record)
     entries_of_same_type = [entry for entry in earlier_entries if snapshot.terms[entry.type] == record.type]
     if entries_of_same_type:
         entry = entries_of_same_type[0]
         _follow_edits(intake, record, entry)
-    elif key_holder := last_given_key(snapshot, key):  # An earlier import stored it, but it may be erased by now.
-        entry = key_holder
+    elif previously_imported := last_given_key(snapshot, key):
+        # The file has no such entry now, but an earlier import used its key. That entry may have been erased since, and
+        # must not be added again.
+        entry = previously_imported
         intake.count_repeat()
     else:
         entry = _add_entry(intake, record, key)
@@ -130,8 +133,11 @@ def _entries_under_an_old_path(intake: Intake, record: DecisionRecord) -> list[N
     return []
 
 
-def _new_key(intake: Intake, record: DecisionRecord) -> str:
-    """Return the key for a new entry. If a record of the same name in another folder has it, add a hash of the path."""
+def _key_for(intake: Intake, record: DecisionRecord) -> str:
+    """Return the key that a new entry for the record would get, such as `decision:adr-0007-use-postgres`.
+
+    A record of the same name in another folder may have taken that key. A hash of the file's path is then added.
+    """
     key = f"{record.type}:{intake.clean(record.slug)}"
     holder = last_given_key(intake.writer.snapshot, key)
     if holder and intake.status(holder) != "erased":
@@ -167,7 +173,7 @@ def _add_entry(intake: Intake, record: DecisionRecord, key: str) -> Node:
 
 
 def _follow_edits(intake: Intake, record: DecisionRecord, entry: Node) -> None:
-    """Amend the entry if its file has changed. Its date stays, since many templates redate at each new status."""
+    """Amend the entry if its file has changed. Its date stays, since files often get a new date with each status."""
     if intake.status(entry) in _REMOVED_STATUSES or not _was_edited(intake, record, entry):
         intake.count_repeat()
     else:
@@ -227,7 +233,7 @@ def _end(intake: Intake, record: DecisionRecord, entry: Node, *, successor: Node
     snapshot = intake.writer.snapshot
     if was_ended_by_a_file(snapshot, entry) or intake.status(entry) != "current":
         return
-    if snapshot.ending(entry.root, NEVER):  # Asking as of NEVER finds an end that is set for the future.
+    if snapshot.ending(entry.root, NEVER):  # NEVER is later than any time, so this finds an end set for the future.
         return
     start = snapshot.node(entry.root).at
     if successor and intake.status(successor) not in _REMOVED_STATUSES and snapshot.node(successor.root).at >= start:
@@ -243,8 +249,8 @@ def _end(intake: Intake, record: DecisionRecord, entry: Node, *, successor: Node
 def _close(intake: Intake, record: DecisionRecord, entry: Node, start: int, *, why: str) -> None:
     """Close the entry on the record's date if that is after `start`, when the entry began. Otherwise close it now."""
     writer = intake.writer
-    end = writer.span(record.day).first if record.day else start
-    if end <= start:
-        end = max(start, writer.now)
+    end = writer.span(record.day).first if record.day else None
+    if end is None or end <= start:
+        end = max(start, writer.now)  # An entry that begins in the future cannot end before then.
     intake.write("close", record.file, ref=entry.key, at=writer.zone.iso(end), why=why)
     intake.report(record.file.source, f"closes {entry.key}", intake.clean(why))

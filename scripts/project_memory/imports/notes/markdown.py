@@ -9,9 +9,8 @@ from textwrap import dedent
 from project_memory.imports.notes.front_matter import read_front_matter
 
 _ITEM = r"(?P<indent> *)(?:[-*+•]|\d{1,3}[.)])(?: +|$)"  # The start of a list's item: "- ", "1. " or "1) ".
-_FENCE = (
-    r" *(?P<fence>`{3,}(?=[^`]*$)|~{3,})"  # ``` or ~~~. More backticks later in the line would make it inline code.
-)
+# ``` or ~~~. More backticks later in the line would make it inline code.
+_FENCE = r" *(?P<fence>`{3,}(?=[^`]*$)|~{3,})"
 _HEADING = r" {0,3}(?P<hashes>#{1,6})(?: +|$)"
 _UNDERLINE = r" {0,3}(?:=+|-{2,})$"  # === or ---, which makes a heading of the line above it.
 _HORIZONTAL_RULE = r" {0,3}([-*_])(?: *\1){2,}$"  # Three or more of the same mark: --- or * * *.
@@ -23,13 +22,13 @@ _INLINE_CODE = r"`[^`\n]+`"
 # The section that the `setup` command writes into instruction files.
 _SETUP_SECTION = r"<!-- project-memory: begin -->.*?<!-- project-memory: end -->"
 _COMMENT = r"<!--(?:(?!<!--).)*?-->"  # An HTML comment, with no second `<!--` inside it.
-# Code comes first, so that a comment inside it is kept.
+# Matches code, or text that is to be hidden. Code is tried first, so that an HTML comment inside code is not hidden.
 _CODE_OR_HIDDEN = rf"(?ms)(?P<code>{_FENCED_CODE}|{_INLINE_CODE})|{_SETUP_SECTION}|{_COMMENT}"
 
 _LINK = r"\[(?P<label>[^\[\]]*)\]\([^()]*\)"  # [label](target)
 _EMPHASIS_OR_CODE_MARK = r"\*+|`+|(?<!\w)_+|_+(?!\w)"  # An underscore inside a word, as in a_b, is no mark.
 _QUOTE_MARKS = r"^ *(?:> ?)+"  # The "> " before a line of a block quote.
-# A table's row, an @import, or a label such as `Date:`.
+# A line that never continues the one above: a table's row, an @import, or a label such as `Date:`.
 _LINE_OF_ITS_OWN = r" *(?:\||@\S+$|[*_]*[A-Z][\w -]{0,20}[*_]*:)"
 _COLOUR_CODE = r"\x1b\[[\d;]*m"  # An ANSI colour code, in text that was copied from a terminal.
 _TAB_WIDTH = 4
@@ -78,7 +77,7 @@ class Markdown:
 
 
 def is_heading(block: MarkdownBlock, pattern: str) -> bool:
-    """Whether the block is a heading that matches the pattern, ignoring case, a number before and a colon after."""
+    """Whether the block is a heading that matches the pattern. The pattern "status" also matches "2. Status:"."""
     return block.kind == "heading" and bool(re.fullmatch(rf"(?i)(?:[\d.]+ )?(?:{pattern}):?", block.text))
 
 
@@ -108,7 +107,7 @@ def _section_body(
         if block.kind == "heading":
             if block.level <= heading.level:
                 break
-            # A subheading straight after the heading is always taken in, or the section would be empty.
+            # A subheading ends the section too, unless it comes first, since the section would then be empty.
             if body and not with_subsections:
                 break
         body.append(block)
@@ -127,7 +126,10 @@ def _source_lines(text: str) -> dict[int, str]:
 
 
 def _conflict_line(text: str) -> int | None:
-    """Return the line on which an unresolved Git conflict starts, or None. A marker in code may be an example."""
+    """Return the line on which an unresolved Git conflict starts, or None.
+
+    An opening `<<<<<<<` inside a block of code is ignored, since it may be an example.
+    """
     prose = re.sub(f"(?ms){_FENCED_CODE}", _as_blank_lines, text)
     start = re.search(r"(?m)^<{7}(?: |$)", prose)
     if start and re.search(r"(?m)^>{7}(?: |$)", text):

@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import Json
 
-GRAPH = "the MCP memory server"
+GRAPH = "the MCP memory server"  # Its file is a graph of entities and relations.
 BEADS = "beads"
 ENGRAM = "engram"
 
@@ -60,15 +60,16 @@ def import_from_tool(writer: Writer, file: TextFile, tool: str, attribution: Dra
         if tool == ENGRAM:
             _import_engram(intake, file)
         elif tool == BEADS:
+            # A dependency may name a later issue, so all the issues are stored first.
             issues = list(json_values(file))
             _add_each(issues, partial(beads.add_issue, intake), problems)
             problems.raise_if_any()
             _add_each(issues, partial(beads.add_dependencies, intake), problems)
-        else:
+        else:  # The tool is GRAPH.
             entities_then_relations = sorted(json_values(file), key=_is_relation)
             _add_each(entities_then_relations, graph.Graph(intake).add, problems)
         problems.raise_if_any()
-    intake.removed.report()
+    intake.removed.report()  # Warns of the items that were left out because they had been erased or retracted.
     return [f"left out {writer.clean(what)}" for what in intake.left_out]
 
 
@@ -81,7 +82,7 @@ def _add_each(items: Iterable[tuple[int, Json]], add: Callable[[Json], None], pr
     """Call `add` on each (line number, item). Collect failures in `problems`, so that all are reported together."""
     for line, item in items:
         try:
-            if isinstance(item, Failure):
+            if isinstance(item, Failure):  # `json_values` yields a Failure in place of a value that it cannot read.
                 raise item
             add(item)
         except Failure as failure:

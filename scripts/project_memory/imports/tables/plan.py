@@ -1,4 +1,8 @@
-"""Decides what each column of a table is: the key, a time, a name, a link or a typed value."""
+"""Decides what each column of a table is: the key, a time, a name, a link or a typed value.
+
+Here a column's "twins" are the later columns with the same header. `options.form` says what the rows become: entities,
+events, facts, observations or links. With `--each COLUMN`, several rows make one event, and each row adds a link to it.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +57,7 @@ class ColumnPlan:
         self.names = self._read_texts("name", options.name_column, find_by_header=options.form == "entities")
         self.texts = self._read_texts("text", options.text_column, find_by_header=options.makes_nodes)
         self.times = self._read_times()
-        if options.form != "links":
+        if options.form != "links":  # A cell of a --link column may list several records, as in `pep:649;pep:749`.
             for column in self.value_columns:
                 if column.name in self._target_type_by_column and column is not self.each_column:
                     self._references.split_lists(column)
@@ -72,7 +76,8 @@ class ColumnPlan:
         typed.twins = twins
         if any(typed.cells):
             self._declare_kind(column, typed.kind, via)
-        if twins and self.options.form in ("entities", "facts"):  # Otherwise each fact would replace the one before.
+        if twins and self.options.form in ("entities", "facts"):
+            # These values become facts. Without `many`, each twin's value would replace the one before.
             self.writer.define("predicate", f"{self.type}.{column.name}", {"many": True}, self._attribution)
         self.uses[column.name] = self._describe_use(column, typed, via)
         return typed
@@ -119,7 +124,7 @@ class ColumnPlan:
             return self._given_kind_by_column[column.name]
         if self._target_type_by_column.get(column.name):
             return values.REF
-        return self.writer.ensure_kind(self.type, column.name, kind=None, via=via)
+        return self.writer.ensure_kind(self.type, column.name, kind=None, via=via)  # With no kind, this only asks.
 
     def _declare_kind(self, column: Column, kind: int, via: str | None) -> None:
         """Tell the writer which kind the column's predicate holds. Raise if it already holds another kind."""
@@ -155,15 +160,14 @@ class ColumnPlan:
             self._warn_of_a_likelier_key(column)
         cells: list[str] = []
         for row, cell in enumerate(column.cells):
-            if (
-                not cell and self.each_column and cells
-            ):  # With --each, a blank key continues the event of the row above.
+            # With --each, a blank key continues the event of the row above.
+            if not cell and self.each_column and cells:
                 cell = cells[-1]
             if not cell:
                 self.sheet.add_problem(row, f"{column.header} is empty", "every row needs its key")
             cells.append(cell)
         type = self._target_type_by_column.get(column.name) or options.type
-        if options.makes_nodes:
+        if options.makes_nodes:  # The rows are entities or events, so their keys need not exist yet.
             return [with_type_prefix(cell, type) if cell else "" for cell in cells]
         keys = self._references.resolve(column, cells, type, may_create=options.form != "links")
         return [key or "" for key in keys]
@@ -192,7 +196,10 @@ class ColumnPlan:
         return type_prefix(keys[0])
 
     def _read_texts(self, use: str, name_from_flag: str | None, *, find_by_header: bool) -> Sequence[str | None]:
-        """Return each row's name or text, as `use` says. With `find_by_header`, a column called `use` needs no flag."""
+        """Return each row's name or text. `use` is "name" or "text".
+
+        With `find_by_header`, a column whose header is that word is taken even if no flag names it.
+        """
         column = self._find_column(name_from_flag, [use] if find_by_header else [])
         if column is None:
             return self._empty_cells()
@@ -218,7 +225,7 @@ class ColumnPlan:
                 self.writer.warn(_UNDATED_WARNINGS[form])
             return self._empty_cells()
         self.time_columns = [column]
-        # A column such as `date`, which was found by its header and not named by a flag, stays an attribute too.
+        # If an event's time is in a column such as `date`, and no flag named that column, it is an attribute too.
         is_also_a_value = form == "events" and not name_from_flag and column.name != "at"
         if is_also_a_value:
             self.uses[column.name] = "time"

@@ -60,7 +60,8 @@ class References:
         distinct_cells = list(dict.fromkeys(cell for cell in cells if cell))
         if not all(_looks_like_one_key(cell) for cell in distinct_cells):
             return all(self._is_known(cell) for cell in distinct_cells)
-        # Every cell looks like a key, so less proof will do: one shared type that is known, or one known key.
+        # Every cell looks like a key, so not all need be known. It is enough that they share one type, which is known
+        # or may be created, or that any one of them is known.
         types = {fold(type_prefix(cell)) for cell in distinct_cells}
         if len(types) == 1:
             is_known_type = self.writer.snapshot.terms.find(types.pop())
@@ -80,16 +81,18 @@ class References:
             if not cell or cell in key_by_cell:
                 continue
             try:
-                key_by_cell[cell] = self._row_key(cell, type) or self._find_or_create_key(
-                    cell, type, may_create=may_create
-                )
+                row_key = self._row_key(cell, type)
+                key_by_cell[cell] = row_key or self._find_or_create_key(cell, type, may_create=may_create)
             except Failure as failure:
                 key_by_cell[cell] = None
                 self.sheet.add_problem(row, f"{column.header}: {failure.message}", failure.hint)
         return [key_by_cell[cell] if cell else None for cell in cells]
 
     def split_lists(self, column: Column) -> None:
-        """Spread cells such as `pep:649;pep:749` over the column and new twins of it, one record to a cell."""
+        """Split cells such as `pep:649;pep:749`, so that each cell names one record.
+
+        A row's first ref stays in the column. The others go into new `twins`, which are columns with the same header.
+        """
         refs_by_row = [self._split_cell(cell) for cell in column.cells]
         if not any(len(row_refs) > 1 for row_refs in refs_by_row):
             return
@@ -102,7 +105,7 @@ class References:
         """Return the refs in a cell. A comma separates only keys and numbers, since a name may contain one."""
         parts = [part.strip() for part in re.split(f"[{_LIST_MARKS}]", cell) if part.strip()]
         if len(parts) < 2 or self._is_known(cell) or refs.find_named(self.writer.snapshot, cell):
-            return [cell]
+            return [cell]  # The cell as a whole is one ref.
         if all(has_type_prefix(part) or part.isdigit() for part in parts):
             return parts
         return [part.strip() for part in re.split("[;|]", cell) if part.strip()]
@@ -128,7 +131,8 @@ class References:
         if self.removed.is_erased(key) or self.removed.is_erased_name(cell):
             self.removed.take_as_erased(key)  # The drafts that refer to this key will be left out.
             return key
-        has_type = has_type_prefix(key.replace(" ", "-"))  # Spaces do not matter, since a name can be made into a slug.
+        # Spaces are no obstacle here, since `_create_entity` can make a key such as `customer:acme-ltd` from a name.
+        has_type = has_type_prefix(key.replace(" ", "-"))
         if self.create_missing and may_create and has_type:
             return self._create_entity(cell, type)
         if not has_type_prefix(key):

@@ -17,7 +17,7 @@ from project_memory.model.when import month_number
 DECIMAL_MARKS = ("point", "comma")
 DATE_ORDERS = ("dmy", "mdy")
 
-_LONGEST_CELL = 59  # No number or date is longer, so a longer cell is not worth matching.
+_LONGEST_CELL = 59  # A longer cell is taken to be neither a number nor a date.
 _SIGN = r"[-+−–]?"
 # An optional currency or percent sign: $, US$, €, EUR or %.
 _UNIT = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽%]|USD|EUR|GBP|CHF|JPY|CAD|AUD|SEK|NOK|DKK|PLN|BRL|MXN|INR|CNY|kr\.?|zł)?"
@@ -30,7 +30,7 @@ _NUMBER = (
     rf"\s?(?P<unit_after>{_UNIT})(?P<trailing_sign>-?)"
     r"(?P<closing>\)?)"
 )
-# Digits in groups of three (1,234,567), or as in India in twos before a last three (12,34,567).
+# Digits in groups of three (1,234,567), or grouped the Indian way (12,34,567).
 # MARK is replaced by the pattern for what separates the groups.
 _GROUPED = r"[1-9]\d{0,2}(?:(?:MARK\d{3})+|(?:MARK\d\d)+MARK\d{3})"
 
@@ -55,7 +55,7 @@ _CLOCK = (
     r" ?(?:(?P<am_or_pm>[ap])\.?m\.?)?"
     r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?(?P<offset>[+-]\d\d(?::?\d\d)?))?$"
 )
-_FIRST_YEAR_OF_TWO_DIGITS = 1969  # As POSIX has it: 69 is 1969, and 68 is 2068.
+_FIRST_YEAR_OF_TWO_DIGITS = 1969  # A year of two digits is read as in POSIX: 69 is 1969, and 68 is 2068.
 _MICROSECOND_DIGITS = 6
 
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)
@@ -181,7 +181,7 @@ def read_timestamp(cell: str) -> str | None:
     if re.fullmatch(r"(?a)\d{4}(?:-\d\d)?", cell):  # A year or a month.
         return cell
     if found := re.fullmatch(r"(?a)(\d{4})(\d\d)(\d\d)", cell):  # 20260301
-        return read_date("-".join(found.groups()), "dmy")
+        return read_date("-".join(found.groups()), order="dmy")  # With the year first, `order` has no effect.
     if re.fullmatch(r"(?a)[1-7]\d{4}(?:[.,]\d+)?", cell):  # A spreadsheet's count of days, such as 46082.5.
         days = float(cell.replace(",", "."))
         return (_SPREADSHEET_EPOCH + timedelta(seconds=round(days * _SECONDS_PER_DAY))).isoformat()

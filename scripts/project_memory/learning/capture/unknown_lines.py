@@ -7,7 +7,7 @@ from project_memory.learning.counters import LEARNING
 from project_memory.model.text import counted
 from project_memory.store.settings import State
 
-# Names in local state. The warnings themselves go in the area "doctor", whose values that command prints.
+# Names in the area LEARNING of local state. The warnings go in the area "doctor", which the command `doctor` prints.
 _COUNT = "unknown"  # How many lines were not understood.
 _LAST_SESSION = "unknown.in"  # The last session that had such a line.
 _CALLS_READ_IN = "calls.read.in"  # The last session in which a tool call was understood.
@@ -31,7 +31,10 @@ def note_understood(state: State, session: str) -> None:
 
 
 def note_calls(state: State, session: str, *, made: int, read: int) -> None:
-    """Set a warning if a session `made` tool calls and none could be `read`. Clear it as soon as one is read."""
+    """Set a warning if none of a session's tool calls could be understood, and clear it as soon as one is.
+
+    `made` is how many calls the scan saw, and `read` is how many of those it understood.
+    """
     if read:
         state.put(LEARNING, _CALLS_READ_IN, session)
         state.remove("doctor", "commands")

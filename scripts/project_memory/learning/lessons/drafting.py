@@ -1,4 +1,7 @@
-"""Words a fix as a lesson: one line, a key that says its subject, and the attributes that it is found by."""
+"""Words a fix as a lesson: one line, a key that says its subject, and the attributes that it is found by.
+
+A `Fix` has a `failure`, and the `remedy` that ended it. `generalised` takes one-off paths and names out of a text.
+"""
 
 from __future__ import annotations
 
@@ -31,7 +34,8 @@ class LessonWording:
     @property
     def text(self) -> str:
         failure = self.fix.failure
-        place = f" on {failure.command.host}" if failure.command.host else ""
+        machine = failure.command.host  # This is empty unless the command ran over ssh.
+        place = f" on {machine}" if machine else ""
         symptom = f'says "{failure.error.message}"'
         if self.fix.remedy.is_for_any_error or not failure.error.message:
             symptom = "fails"
@@ -47,17 +51,22 @@ class LessonWording:
 
     @property
     def attributes(self) -> dict[str, object]:
-        """The attributes by which the lesson is found later. `Remedy` explains `fails` and `needs`."""
+        """The attributes by which the lesson is found later.
+
+        `fails` is the form of command that failed, such as "npm test". `needs` has the words of the change that made it
+        work, such as "CI=1".
+        """
         failure = self.fix.failure
         remedy = self.fix.remedy
+        is_sandbox_problem = remedy.topic == SANDBOX  # The command worked once it ran outside the host's sandbox.
         attributes = {
             "signature": self.fix.signature,
-            "kind": errors.ENVIRONMENT if remedy.topic == SANDBOX else failure.error.kind,
+            "kind": errors.ENVIRONMENT if is_sandbox_problem else failure.error.kind,
             "advice": self.advice,
             "fails": generalised(line_from(remedy.fails), self.project),
             "needs": generalised(line_from(remedy.needs), self.project),
             "any_error": remedy.is_for_any_error or not failure.error.message,
-            "in_sandbox": remedy.topic == SANDBOX,
+            "in_sandbox": is_sandbox_problem,
             "host": failure.command.host,
         }
         return {name: value for name, value in attributes.items() if value}

@@ -1,4 +1,8 @@
-"""Judges the lessons that release 1.0.0 learned, which hold a whole shell line and no signature, by today's rules."""
+"""Judges by today's rules the lessons that release 1.0.0 learned.
+
+Such a lesson has no signature. Its attribute `false_start` holds the shell lines that failed, `error` the error that
+was printed, and `works` the whole shell line that then worked.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,8 @@ from project_memory.writing.redaction import Redactor
 def is_outdated(snapshot: Snapshot, id: int) -> bool:
     """Whether today's rules would not have made the lesson with this id.
 
-    That is so if its working line has a part that only looks or is for one task, or if its evidence shows no fix.
+    That is so if a command in `works` only looks at things, as `ls` does, or is of use for one task only. It is also so
+    if today's rules do not take `works` for a fix of any line that failed.
     """
     lesson = snapshot.exact_node(id)
     works = questions.text_attribute(snapshot, lesson, "works")
@@ -32,20 +37,20 @@ def is_outdated(snapshot: Snapshot, id: int) -> bool:
 
 
 def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
-    """Store `is_outdated` for each unjudged lesson in local state, so that hooks need not load the rules.
+    """Judge each lesson that has no verdict yet, and keep the verdict in local state, where hooks can read it cheaply.
 
     Call this inside a write.
     """
-    ids = [id for id, _ in questions.working_lines(snapshot)]
+    ids = [id for id, _line in questions.working_lines(snapshot)]
     for record in questions.track_records(snapshot, ids):
         if record.is_unjudged:
             memory.state.put(questions.OUTDATED, str(record.id), int(is_outdated(snapshot, record.id)))
 
 
 def _is_a_fix(failed: str, error: str, works: str) -> bool:
-    """Whether today's rules find a fix that is not tentative in a lesson's evidence.
+    """Whether today's rules take `works` for a fix of `failed`. A tentative fix, which may be chance, does not count.
 
-    They are run on a made-up transcript, in which the line `failed` prints `error`, and then the line `works` succeeds.
+    The rules are run on a made-up transcript, in which the line `failed` prints `error`, and then `works` succeeds.
     """
     items = [
         TranscriptItem(transcript.CALL, id="failed", call=events.shell_command(failed)),

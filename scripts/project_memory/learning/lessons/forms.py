@@ -12,13 +12,14 @@ def has_failing_form(line: str, fails: str, needs: str = "", host: str = "") -> 
     The last three arguments are the lesson's attributes. `fails` is the failing form, such as "npm test". `needs` has
     the words of the change, such as "CI=1". `host` is the machine, or "" for this one.
     """
-    forms = parse(fails)
-    if not forms:
+    failing_commands = parse(fails)
+    if not failing_commands:
         return False
-    commands = through_ssh(parse(line))
+    failing_words = failing_commands[0].words
+    commands = through_ssh(parse(line))  # An `ssh` is replaced by the commands that it runs on the other machine.
     if needs and has_needed_words(commands, needs):
         return False
-    return any(command.host == host and _has_form(command, forms[0].words) for command in commands)
+    return any(command.host == host and _has_form(command, failing_words) for command in commands)
 
 
 def has_needed_words(commands: list[SimpleCommand], needs: str) -> bool:
@@ -39,8 +40,10 @@ def _comparable(word: str) -> str:
 def _has_form(command: SimpleCommand, form: list[str]) -> bool:
     """Whether the command runs the form's program, and has the form's other words."""
     program, *other_words = form
+    # The form may start with the program as it was typed, or with a word that comes before the program, such as `sudo`.
     is_spelt_the_same = program in [*command.prefix_words, *command.argv[:1]]
-    # A form that is only a program is about how it is spelt: `python` may be missing while `python3` works.
+    # Another spelling of the program will do only if the form has more words. A form of just `python` must not match
+    # `python3`, since one may be missing while the other works.
     is_same_program = bool(other_words) and program == command.program
     if not (is_spelt_the_same or is_same_program):
         return False

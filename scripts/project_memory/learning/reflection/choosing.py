@@ -1,4 +1,8 @@
-"""Chooses the few steps of a stretch of transcript that a packet shows, and how much of each."""
+"""Chooses the few steps of a transcript that a packet shows, and how much of each.
+
+Here a "stretch" is all the steps in the part of the transcript that the packet covers, and a "turn" is one message from
+the person.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ LONGEST_COMMAND = 240
 _TURNS_BUDGET = 3600  # In bytes.
 _TURN_WIDTHS = (600, 500, 400, 320, 240, 160)  # In characters. The longest turns are shortened until all fit.
 _LONGEST_QUESTION = 140
-_WORK_BUDGET = 400  # In bytes. Commands and edits are shown unasked only if they are this few.
+_WORK_BUDGET = 400  # In bytes. Unless they were asked for, commands and edits are shown only if all fit in this.
 _MOST_WORK_STEPS = 40
 _GAP = " [...] "
 
@@ -48,7 +52,8 @@ def first_left_over(turns: list[Candidate]) -> Candidate | None:
     used = 0
     for turn in turns:
         used += _size_at(turn, _TURN_WIDTHS[-1])
-        # A packet always takes the whole of its first transcript line, or it would never move on.
+        # One line of the transcript may hold several turns. Those of the first line are never left over, or the next
+        # packet would start at the same line again.
         is_past_first_line = turn.step.offsets > turns[0].step.offsets
         if used > _TURNS_BUDGET and is_past_first_line:
             return turn
@@ -65,6 +70,7 @@ def width_for(turns: list[Candidate]) -> int:
 
 def work_to_show(stretch: list[Candidate], *, is_asked_for: bool) -> list[Candidate]:
     """Return the commands and edits to show: the latest if they were asked for, and otherwise all if they are few."""
+    # A "say" step is a turn, and a "look" step is a shell line that changes nothing.
     work = [candidate for candidate in stretch if candidate.step.kind not in ("say", "look")]
     if is_asked_for:
         return work[-_MOST_WORK_STEPS:]

@@ -13,7 +13,7 @@ from project_memory.model.errors import Refused
 from project_memory.model.text import clip, words
 from project_memory.sessions.fingerprints import occurs_in
 
-_SHORTEST_QUOTE = 3  # In words, unless it is a whole turn.
+_SHORTEST_QUOTE = 3  # In words. A quote may be shorter if it is all that the person said in that turn.
 _FEWEST_REPEATED_WORDS = 2
 
 
@@ -28,7 +28,7 @@ def cited_steps(packet: Packet, numbers: list[int]) -> list[SessionStep]:
 def check_quote(packet: Packet, proposal: Proposal, cited: list[SessionStep]) -> None:
     """Refuse a quote that the person did not say, that is not in a cited turn, or that is too short.
 
-    A skill or lesson that cites only commands may quote any turn.
+    A turn is one message from the person. A skill or lesson that cites only commands may quote any turn.
     """
     quote_words = words(proposal.quote)
     turns_with_quote = [turn for turn in packet.turns if quote_words and occurs_in(quote_words, turn)]
@@ -44,10 +44,10 @@ def check_quote(packet: Packet, proposal: Proposal, cited: list[SessionStep]) ->
 
 
 def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
-    """Refuse a text that repeats an instruction from a tool's output, which may be a prompt injection.
+    """Refuse a text that repeats an "order": an instruction in a tool's output, which may be a prompt injection.
 
-    It does so if the two share half the words of the shorter. The words of `quote` do not count, since the person said
-    them.
+    The text repeats an order if they share at least half the words of whichever is shorter. The words of `quote` do not
+    count, since the person said them.
     """
     model_words = subject_words(text) - subject_words(quote)
     for candidate in packet.stretch:
@@ -62,8 +62,8 @@ def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
 def check_offers_no_failure(packet: Packet, text: str) -> None:
     """Refuse a text that names a command which failed, and none that worked."""
     runs = [candidate.step for candidate in packet.stretch if candidate.step.kind == "run"]
-    worked = [line_of([part]) for step in runs for part in step.succeeded_parts]
-    if any(command in text for command in worked):
+    working_commands = [line_of([part]) for step in runs for part in step.succeeded_parts]
+    if any(command in text for command in working_commands):
         return
     for step in runs:
         if step.outcome != "ok" and _mentions_command(text, step.text):

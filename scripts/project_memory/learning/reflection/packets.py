@@ -1,8 +1,10 @@
 """Prepares the packet that a model reflects on: numbered, redacted steps from a stretch of one transcript.
 
 A packet shows the person's turns that no record quotes, recurring errors, and sometimes commands and edits. Only its id
-and the positions of its steps are stored, so `rebuild` reads the transcript again when the answer comes. Material, as
-in `agenda`, is a step that is worth reflecting on.
+and the positions of its steps are stored, so `rebuild` reads the transcript again when the model's answer comes.
+
+A transcript's `Bookmark` says how far it has been reflected on. "Material" is a step that is worth reflecting on, and
+the module `agenda` notes which transcripts have some.
 """
 
 from __future__ import annotations
@@ -31,14 +33,18 @@ from project_memory.model.text import clip, valid_unicode
 from project_memory.store.memory import Memory
 
 _PACKET_ID = r"(?P<key>\w+)-(?P<start>\d{1,15})-(?P<end>\d{1,15})"
-# An area of local state. By a bookmark's key, it has the last packet's id and the positions of its steps in `stretch`.
+# An area of local state. Under each bookmark's key, it holds the id of that transcript's last packet, and the positions
+# in `Packet.stretch` of the steps that were shown.
 _SHOWN = "packet"
 LAST_PACKET = "packet"  # A name in the area LEARNING, for the id of the packet that was prepared last.
 
 
 @dataclass
 class Packet:
-    """`stretch` has all the steps between the offsets `start` and `end`, and `shown` those that the model is given."""
+    """The part of a transcript between the offsets `start` and `end`.
+
+    `stretch` has all of its steps, and `shown` has those that the model is given.
+    """
 
     bookmark: Bookmark
     transcript: Transcript
@@ -101,6 +107,7 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
             del turns[0]
     elif left_over := choosing.first_left_over(turns):
         # End the packet before the first turn that does not fit. The next packet starts there.
+        # A step's `offsets` are those of its lines in the transcript, so the last one says where the step is complete.
         packet.end = left_over.step.offsets[-1]
         packet.stretch = [candidate for candidate in packet.stretch if candidate.step.offsets[-1] < packet.end]
     to_show = {*turns, *_recurring_errors(memory, packet)}
@@ -110,11 +117,11 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
     packet.shown = sorted(in_order, key=_sessions_asking, reverse=True)  # Repeated requests first, the rest in order.
     positions = [packet.stretch.index(candidate) for candidate in packet.shown]
     with memory.transaction():
-        # `rebuild` needs a stored bookmark. Read it again, since a scan may have moved it meanwhile.
+        # `rebuild` needs the bookmark to be saved. Read it afresh, since another process may have moved it.
         bookmarks.bookmark_for(memory, path).save(memory)
         memory.state.put(LEARNING, LAST_PACKET, packet.id)
         memory.state.put(_SHOWN, bookmark.key, json.dumps({packet.id: positions}))
-        if not packet.shown:  # Since the scan, a record has quoted what was worth showing.
+        if not packet.shown:  # Nothing is left to show, as when a record has quoted the material by now.
             agenda.forget_material(memory, bookmark.key)
     return packet
 
@@ -164,8 +171,8 @@ def close(memory: Memory, packet: Packet) -> None:
     bookmark = bookmarks.bookmark_for(memory, packet.bookmark.path)
     bookmark.reflected = max(bookmark.reflected, packet.end)
     bookmark.save(memory)
-    last_material = agenda.material(memory).get(bookmark.key)
-    if last_material is None or last_material < bookmark.reflected:
+    last_material_offset = agenda.material(memory).get(bookmark.key)
+    if last_material_offset is None or last_material_offset < bookmark.reflected:
         agenda.forget_material(memory, bookmark.key)
 
 

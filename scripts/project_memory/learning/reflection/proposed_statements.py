@@ -1,4 +1,4 @@
-"""Admits a proposed decision, convention, preference or note. Each rests on the person's own words."""
+"""Checks and stores a proposed "statement": a decision, convention, preference or note, with the person's own words."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ _LONGEST_EXCERPT = 100
 
 def admit_statement(writer: Writer, proposal: Proposal) -> str | None:
     """Store the statement and return its key, or return None if the memory says it already."""
-    if proposal.confirms:
+    if proposal.confirms:  # The proposal only agrees with the stored entry that has this key.
         _in_force(writer, proposal.confirms)  # Only to refuse a key that names nothing in force.
         return None
     replaced = _in_force(writer, proposal.supersedes) if proposal.supersedes else None
@@ -45,10 +45,10 @@ def _is_stated(writer: Writer, entry: Node) -> bool:
 
 
 def _check_similar(writer: Writer, entry: Node, proposal: Proposal) -> None:
-    """Refuse a proposal that resembles `entry`, unless it accounts for that.
+    """Refuse a proposal that may be a mere repeat of `entry`, which it resembles.
 
-    If the entry is out of force, the proposal needs a different quote. Otherwise it must say that it is new, or which
-    entry it supersedes.
+    If the entry is out of force, the proposal needs a different quote. If the entry is in force, the proposal must say
+    that it is new, or which entry it supersedes.
     """
     status = writer.snapshot.status_of(entry)
     if status != "current" and entry.quote == proposal.quote:

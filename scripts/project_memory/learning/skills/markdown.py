@@ -9,6 +9,7 @@ from collections import namedtuple
 from project_memory.model.text import one_line
 
 _LONGEST_DESCRIPTION = 1024
+# Matches a whole file: the front matter between two lines of `---`, and then the body.
 _FRONT_MATTER = r"(?s)---\n(?P<front>.*?)\n---(?:\n|$)(?P<body>.*)"
 _EMPTY_BODY = "(empty)"  # A body is stored as a fact, which cannot be empty.
 _BETWEEN_FIELDS = r"\n(?=\S)"  # An indented line continues the field above it.
@@ -29,14 +30,17 @@ def parse_skill_file(text: str) -> SkillFile:
     match = re.match(_FRONT_MATTER, text)
     if not match:
         return SkillFile(description="", header="", body=text.strip())
-    fields = {field.partition(":")[0]: field for field in re.split(_BETWEEN_FIELDS, match["front"])}
+    fields = {}  # Each field's whole text, such as "name: deploy", by its name.
+    for field in re.split(_BETWEEN_FIELDS, match["front"]):
+        field_name, _, _ = field.partition(":")
+        fields[field_name] = field
     fields.pop("name", None)
     description = _value_of(fields.pop("description", ""))
     return SkillFile(description, header="\n".join(fields.values()), body=match["body"].strip() or _EMPTY_BODY)
 
 
 def _value_of(field: str) -> str:
-    """Return a YAML field's value on one line, without its quotes or the `>` or `|` that starts a block."""
+    """Return a YAML field's value on one line, without its quotes or a block's opening, such as `>` or `|-`."""
     _, _, value = field.partition(":")
     value = " ".join(value.split()).lstrip(">|- ")
     try:
@@ -47,5 +51,6 @@ def _value_of(field: str) -> str:
 
 def code(command: str) -> str:
     """A command as Markdown code, on one line."""
-    command = command.replace("\\\n", "").replace("\n", " ")
+    command = command.replace("\\\n", "")  # In a shell, a backslash at the end of a line continues the line.
+    command = command.replace("\n", " ")
     return f"`` {command} ``" if "`" in command else f"`{command}`"

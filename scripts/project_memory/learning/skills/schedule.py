@@ -1,4 +1,7 @@
-"""Whether the skills need upkeep. Every session's first hook asks, so this reads very little."""
+"""Decides whether the learned skills need upkeep, such as archiving one that has gone unused for too many turns.
+
+Every session's first hook asks this, so the module reads very little.
+"""
 
 from __future__ import annotations
 
@@ -13,11 +16,13 @@ if TYPE_CHECKING:
 # Names in local state.
 _LAST_FINGERPRINT = "upkeep"  # What `_inputs_fingerprint` gave at the last upkeep.
 _NEXT_TURN = "upkeep.turn"  # The count of turns at which upkeep is next due.
-_RULES_VERSION = 2  # Raised when the rules for making a skill change, so that the skills are judged again.
+
+# Increase this when the rules for making a skill change, so that the skills are judged again.
+_RULES_VERSION = 2
 
 
 def is_upkeep_due(memory: Memory) -> bool:
-    """Whether `run_upkeep` has work: an unused skill may have run out of turns, or the skills' inputs have changed."""
+    """Whether `run_upkeep` has work: a skill may have gone unused for too long, or the skills' inputs changed."""
     if not questions.was_any_made(memory.db):
         return False
     if counters.turns(memory.state) >= counters.read(memory.state, LEARNING, _NEXT_TURN):
@@ -32,7 +37,7 @@ def note_upkeep(memory: Memory, *, next_turn: int) -> None:
 
 def _inputs_fingerprint(memory: Memory) -> str:
     """Return a text that changes whenever the skills' rules, records, settings or files do."""
-    from project_memory.learning.skills.files import fingerprint
+    from project_memory.learning.skills.files import fingerprint  # Not loaded in a memory that has no skills.
 
     limits = [memory.settings.text("skills.probation"), memory.settings.text("skills.capacity")]
     return f"{_RULES_VERSION} {questions.last_change(memory.db)} {limits} {fingerprint(memory.location)}"

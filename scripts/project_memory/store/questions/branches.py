@@ -1,6 +1,7 @@
 """Questions about what was recorded on which branch.
 
-In the SQL, a `+` before a column keeps SQLite from using an index on it.
+In the SQL, a `+` before a column keeps SQLite from using an index on it. The ids of the types of entry run from
+FIRST_ENTRY to LAST_ENTRY.
 """
 
 from __future__ import annotations
@@ -49,8 +50,11 @@ def writes_on(snapshot: Snapshot, branch: str) -> list[Write]:
 def entry_records_in(snapshot: Snapshot, write: Write) -> list[int]:
     """Return the ids of a write's records that add, amend or end entries, newest first.
 
-    They are its entries and their amendments, the links by which it made an older event supersede or resolve an entry,
-    and its closings of entries.
+    The three SELECTs find, in turn:
+
+    1. its entries, and its amendments of entries;
+    2. the links that it added to an older event, without amending it, to make that event supersede or resolve an entry;
+    3. its closings of entries.
     """
     rows = snapshot.db.execute(
         f"""SELECT id FROM nodes WHERE id BETWEEN :first AND :last AND +type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}

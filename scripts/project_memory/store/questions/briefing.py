@@ -1,6 +1,7 @@
 """What the brief asks. Each answer is bounded, so that the brief takes no longer in a larger memory.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. A `+` before a column keeps
+SQLite from using an index on it. A `+` before `event_in_force(...)` does that for `r.at`, with which that SQL starts.
 """
 
 from __future__ import annotations
@@ -14,12 +15,14 @@ from project_memory.store.snapshot import Snapshot
 
 _MOST_PINS = 500
 _RECENT_FACTS = 24  # How many of the last recorded facts `latest_changed_facts` considers.
-# Knuth's multiplicative hash of a row's id, which spreads consecutive ids evenly. Its low 16 bits are poorly mixed.
+# Knuth's multiplicative hash of a row's id, which spreads consecutive ids evenly. The shift drops the low 16 bits,
+# which are poorly mixed.
 _HASHED_ID = "((id * 2654435761) >> 16)"
 
 
 def event_types_in_use(snapshot: Snapshot) -> list[int]:
-    """Return the term ids of the types that any event has had. One node of a type shows whether it is for events."""
+    """Return the term ids of the types that any event has had."""
+    # A type's nodes are either all events or all entities, so it is enough to look at one.
     sql = "SELECT id FROM terms WHERE (SELECT is_entity FROM nodes WHERE type = terms.id LIMIT 1) = 0"
     return [type for (type,) in snapshot.db.execute(sql)]
 
@@ -38,7 +41,7 @@ def counts_in_force(snapshot: Snapshot, types: Iterable[int]) -> dict[int, int]:
 
 def newest_in_force(snapshot: Snapshot, type: int, limit: int) -> list[Node]:
     """Return the newest events of a type that are in force."""
-    # The order, with `amends` in it, is that of the index `nodes_by_type`, so SQLite need not sort.
+    # `amends` is in the ORDER BY only to match the index `nodes_by_type`, so that SQLite need not sort.
     return snapshot.select(
         Node,
         f"r.type = ? AND {snapshot.event_in_force('r')} ORDER BY r.at DESC, r.amends DESC, r.id DESC LIMIT ?",
@@ -74,6 +77,7 @@ def scoped_among(snapshot: Snapshot, ids: Iterable[int]) -> set[int]:
 
 def latest_changed_facts(snapshot: Snapshot, hidden_types: Iterable[int], limit: int) -> list[Fact]:
     """Return the most recently recorded facts in force, except those whose subject has one of `hidden_types`."""
+    # Predicates up to LAST_INTERNAL_PREDICATE are the program's own, such as `_name`. An erased fact's value is NULL.
     return snapshot.select(
         Fact,
         f"r.id IN (SELECT id FROM facts WHERE id <= {snapshot.last_known_id} ORDER BY id DESC LIMIT {_RECENT_FACTS})"

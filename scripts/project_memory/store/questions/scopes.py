@@ -1,6 +1,7 @@
 """Questions about where entries apply, and which of them are guards.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
+In the SQL, `r` is the table that `select` reads, a `+` before a column keeps SQLite from using an index on it, and
+CROSS JOIN fixes the order of a join. The ids of the types of entry run from FIRST_ENTRY to LAST_ENTRY.
 """
 
 from __future__ import annotations
@@ -40,6 +41,7 @@ def unended_scopes(snapshot: Snapshot) -> list[Scope]:
 
 def unended_guards(snapshot: Snapshot) -> set[Guard]:
     """Return the guards that are in force, or will be."""
+    # NEVER is later than any real time. An entry that has not ended yet can only have endings in the future.
     future_endings = snapshot.endings(root_of("entry"), at=NEVER)
     rows = snapshot.db.execute(
         f"""SELECT entry.id, entry.key, (SELECT min(at) FROM ({future_endings}))
@@ -51,6 +53,7 @@ def unended_guards(snapshot: Snapshot) -> set[Guard]:
 
 
 def is_guard(snapshot: Snapshot, node: Node) -> bool:
+    # The term GUARD is stored with the first guard, so a memory that lacks the term has no guards.
     if not node.is_entry or not snapshot.terms.find(GUARD):
         return False
     return bool(snapshot.scalar(f"SELECT {_is_guard(snapshot)} FROM nodes entry WHERE entry.id = ?", node.id))

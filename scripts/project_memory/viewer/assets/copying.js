@@ -9,6 +9,7 @@ function commandList(...commands) {
   return onlyIf(hasContent(commands), el("ul.commands", nonEmptyItems(commands).map(commandItem)));
 }
 
+/** One command's form. `purpose` is its label, and `words` is the part of the command that comes before the blanks. */
 function commandItem({ purpose, words, blanks }) {
   const fields = blanks.map(blankField);
   const line = el(
@@ -21,7 +22,7 @@ function commandItem({ purpose, words, blanks }) {
   const submit = (event) => {
     event.preventDefault();
     const typedArguments = blanks.map((blank, index) => shellArgument(blank, fields[index].value.trim()));
-    // DATA.invocation starts the program and points it at this memory. It is copied, but too long to show.
+    // DATA.invocation starts the program on this memory. It goes on the clipboard, but is too long to show in the form.
     copyToClipboard([DATA.invocation, words, ...typedArguments].join(" "), button);
   };
   return el("li", el("form", { submit }, el("span.label", purpose), line, button));
@@ -42,7 +43,7 @@ function blankField({ label }) {
 function shellArgument({ flag }, text) {
   // In sh, a single quote inside single quotes is written '\''.
   const quoted = DATA.isWindows ? `"${text}"` : `'${text.replaceAll("'", "'\\''")}'`;
-  if (flag) return flag + quoted;
+  if (flag) return flag + quoted; // A flag ends with its own separator, as in "--why " or "--set amount=".
   return text.startsWith("-") ? `-- ${quoted}` : quoted; // The -- keeps the text from being taken for a flag.
 }
 

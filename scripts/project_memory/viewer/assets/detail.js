@@ -2,6 +2,9 @@
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
 // records.js, and lists, links and `detailPart` in rows.js. A `detailPart` with no content is left out.
+//
+// A "tick" is a number that stands for a time (see days.js), and `state.tick` is the day that the reader has chosen.
+// The first argument of `rowList` is only an id, under which the page remembers how far the list has been unfolded.
 
 const LONG_TITLE = 140; // A title with more characters gets a smaller font.
 const VALUE_LENGTH = 80; // A fact's value is cut to this many characters until the fact is unfolded.
@@ -74,6 +77,7 @@ function replacedRecords(record) {
 /** The event that ended the record, or else the origin of the correction that did. */
 function causeOfEnding({ ended, key }) {
   if (!ended) return null;
+  // `ended.by` is the key of the event that ended it, if an event did.
   return ended.by ? rowList(`ending ${key}`, [ended.by], { draw: rowOrKey }) : whoSaid(ended);
 }
 
@@ -149,8 +153,10 @@ function readingText({ tick, value }, unit) {
 
 /** The aliases, former names, attributes and links that no other part of the panel shows. */
 function otherDetails(record) {
+  // `_name` and `_alias` are the internal predicates that store an entity's names.
   const formerNames = factsOf(record, "_name").filter((fact) => hasBegun(fact) && !isInForce(fact));
-  const attrs = record.due ? { ...record.attrs, due: record.due } : record.attrs; // `record.due` is formatted to show.
+  // `record.due` is the attribute `due` in a readable form, so it replaces the stored value.
+  const attrs = record.due ? { ...record.attrs, due: record.due } : record.attrs;
   const isShownAsGuard = (name) => record.isGuard && (name === "guard" || Object.hasOwn(GUARD_LABELS, name));
   const attributeRow = (name) => definition(name, storedText("span.prose", attrs[name]));
   const linkRow = (link) => definition(link.predicate, mentionLink(link.to), " ", storedText("span.aside", link.attrs));

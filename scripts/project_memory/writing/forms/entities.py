@@ -34,7 +34,8 @@ def add_entity(stages: Stages, draft: Draft) -> Outcome:
 def _create(stages: Stages, key: str, draft: Draft) -> Outcome:
     """Store a new entity.
 
-    Its first name, text and aliases hold from BEGINNING, since facts about it may be dated before its own `at`.
+    Its name, text and aliases hold from BEGINNING, the earliest possible time, because facts about the entity may be
+    dated before its own `at`.
     """
     type = stages.resolver.type(type_name(draft), is_entity=True)
     origin = stages.attribution.origin(draft)
@@ -58,8 +59,9 @@ def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
     at = batch.given_time(draft)  # None means from now on.
     last_id_before = stages.appender.last_id
     if draft.from_table and at in (None, node.at):
-        # The row does not say when its cells changed, so a changed cell counts from now. But an entity without facts
-        # was made only as the target of a link, and its first facts hold from its own start.
+        # This table row has no time, or only the entity's start, so it does not say when its cells changed. A changed
+        # cell therefore counts from now. The exception is an entity that has no facts yet, such as one that was made
+        # only as the target of a link. Its first facts hold from its own start.
         had_facts = fact_versions.had_facts_before(batch.read(), node, stages.appender.write_id)
         at = None if had_facts else node.at
 
@@ -72,12 +74,12 @@ def _add_to(stages: Stages, node: Node, draft: Draft) -> Outcome:
         _set_name_or_text(stages, fact, text, origin, outcome)
     _add_aliases(stages, node, draft, at, origin)
     facts.add_facts_of(stages, node, draft, at, origin, outcome, is_new=False)
-    outcome.created = stages.appender.last_id > last_id_before
+    outcome.created = stages.appender.last_id > last_id_before  # Whether any record was added.
     return outcome
 
 
 def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin, outcome: Outcome) -> None:
-    """Give a stored entity a name or a text. `given` is its wording, for the message.
+    """Give a stored entity a name or a text. `given` is that name or text as a string, for an error message.
 
     An existing name can be changed here only by a table's row. Other drafts have to use `rename`.
     """
@@ -94,7 +96,8 @@ def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin,
             f"{node.key} already exists, with the name {snapshot.name(node.id)!r} and not {clip(given, 80)!r}",
             "use 'rename' to change a name ('amend' is for events), or choose another key",
         )
-    if fact.at == node.at:  # The draft's time is the entity's own start, and not the time of a change.
+    # If the draft's time is the entity's own start, it does not say when the name or text changed.
+    if fact.at == node.at:
         repeats_first_draft = fact.value == earlier_values[0] and not fact.from_table
         if repeats_first_draft:
             return

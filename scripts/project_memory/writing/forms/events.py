@@ -1,4 +1,4 @@
-"""Stores events, entries among them."""
+"""Stores events. That includes entries, which are events of the built-in types."""
 
 from __future__ import annotations
 
@@ -49,19 +49,21 @@ class Events:
         if type == "handoff":
             content.links += self._links_to_earlier_handoffs(content)
 
+        # Find the act, if any, for which a person is needed: making an entry of this type, or adding one of its links.
         act = acts.MAKE_ENTRY.of(type) if type in PERSON_ONLY_TYPES else links.act_of_links(stages.batch, content.links)
         origin = stages.attribution.origin(draft, act)
 
-        # An event without a key repeats an equal one with the same time. Entries were checked above.
+        # An event without a key is a repeat if a stored one has the same time and content. Entries were checked above.
         equal_ids: list[int] = []
         if not key and not is_entry and content.at is not None:
             equal_ids = self.repeats.equal_event_ids(content, origin.actor)
-            # `occurrence` is n for a table's nth identical row, and else 1. The row is new unless n are stored.
+            # `occurrence` is usually 1. For the third of a table's identical rows it is 3, and that row is a repeat
+            # only if three such events are stored already.
             if len(equal_ids) >= draft.occurrence:
                 return Outcome(stages.batch.read().key(equal_ids[0]), equal_ids[0], created=False)
         key = key or stages.resolver.free_key(key_from(type, content.text or ""))
         outcome = self._append(key, content, origin)
-        # The list may be part of the cache in `repeats`, which must learn of the new event.
+        # `equal_event_ids` returns a list from its own cache, so appending to the list keeps that cache up to date.
         equal_ids.append(outcome.id)
         return outcome
 
@@ -71,6 +73,7 @@ class Events:
         event = stages.resolver.add_node(key, content.type, is_entity=False, at=at, origin=origin, text=content.text)
         self.repeats.note_entry(content, event.id)
         outcome = Outcome(key, event.id, created=True)
+        # An agent's entry with a short quote, such as "yes", may also store what the person was replying to.
         in_reply_to = replies.in_reply_to_attribute(stages, origin) if event.is_entry else {}
         stages.appender.add_attributes(event.id, {**content.attributes, **in_reply_to})
         # The reason and the quote stand on the event, and are not stored again on each of its links.
@@ -105,7 +108,10 @@ class Events:
         return [typed_link(self.stages, content.type, draft) for draft in drafts]
 
     def _last_id_without_gaps(self) -> int:
-        """Return the id up to which all records have been added. An id reserved for a later line is still a gap."""
+        """Return the id up to which all records have been added.
+
+        When a line of a file refers to a later line, an id is reserved for the later record, which leaves a gap.
+        """
         reserved_ids = [node.id for node in self.stages.resolver.reserved.values()]
         return min(reserved_ids) - 1 if reserved_ids else self.stages.appender.last_id
 
@@ -119,6 +125,7 @@ class Events:
         terms = stages.batch.snapshot.terms
         if event.type != content.type:
             raise Refused(f"{event.key} is already the key of a {terms[event.type]}", "choose another key")
+        # An entry without a key may be said again in other words, and a table's quote is about the whole import.
         compares_quote = draft.key is not None and not draft.from_table
         changes = differences(stages, event, content, with_quote=compares_quote)
         link_difference = LinkDifference(stages, event, content)
@@ -135,7 +142,7 @@ class Events:
             origin = stages.attribution.origin(draft, links.act_of_adding(stages.batch, event, link_difference.missing))
             links.store(stages, event, link_difference.missing, origin, outcome)
             facts.add_facts_of(stages, event, draft, content.at, origin, outcome, is_new=False)
-        outcome.created = stages.appender.last_id > last_id_before
+        outcome.created = stages.appender.last_id > last_id_before  # Whether any record was added.
         return outcome
 
     def amend(self, draft: Draft) -> Outcome:
@@ -146,7 +153,7 @@ class Events:
                 f"{node.key} is an entity, and only an event can be amended",
                 "use 'rename', 'record entity KEY NAME --text TEXT', or a new fact",
             )
-        latest = stages.batch.read().node(node.root)
+        latest = stages.batch.read().node(node.root)  # Given an event's root, `node` returns its latest version.
         return self._amend(latest, Content(stages, latest.type, draft))
 
     def _amend(self, event: Node, content: Content) -> Outcome:
@@ -159,7 +166,7 @@ class Events:
             facts.add_facts_of(stages, event, draft, at=None, origin=origin, outcome=outcome, is_new=False)
             if stages.appender.last_id > last_id_before:
                 outcome.created = True
-        if outcome.created:
+        if outcome.created:  # The event has changed, so what is cached about it may be out of date.
             self.repeats.forget()
             stages.forget_refs()
         return outcome
