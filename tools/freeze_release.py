@@ -260,8 +260,12 @@ class Freezer:
         sandbox = self.sandbox("history")
         files_before = sandbox.files()
         shutil.copytree(SCENARIO / "inputs", sandbox.project, dirs_exist_ok=True)
+        transcripts = list(sandbox.project.glob("*day.jsonl"))  # monday.jsonl and so on.
         substitutions: dict[str, str] = {}
         for step in read_steps("history"):
+            # `learn prepare` passes over a transcript unless its file was written in the week before the stopped clock.
+            for transcript in transcripts:
+                os.utime(transcript, ns=(nanoseconds(step.at), nanoseconds(step.at)))
             arguments = [substitutions.get(word, word) for word in step.arguments]
             answer = json.loads(sandbox.output_of_step(step._replace(arguments=arguments)))
             substitutions = {"LAST_ID": answer.get("id"), "LAST_WRITE": answer.get("write")}
