@@ -2,9 +2,11 @@
 """Prints what the program costs a coding team, with each target and whether it is met.
 
     python3 tools/bench/costs.py RELEASE_CHECKOUT [--keep DIR] [--scale 1] [--rounds 15] [--only PART...]
+                                 [--with-packages]
 
 RELEASE_CHECKOUT is a checkout of release 1.0.0. Hooks and commands are whole processes, measured in CPU time and in
-turns with their baselines. The supply chain's rows are those of speed.py. It needs a POSIX system and Git.
+turns with their baselines. They run on a Python with no packages, or with --with-packages on the Python that runs this.
+The supply chain's rows are those of speed.py. It needs a POSIX system and Git.
 """
 
 from __future__ import annotations
@@ -48,7 +50,8 @@ BRIEF = Hook("brief", "SessionStart", {"source": "startup"}, "decision")
 PROMPT = Hook("prompt", "UserPromptSubmit", {"prompt": "Does a push of the billing cache need the proxy?"}, "proxy")
 LESSON = Hook("lesson for a failed command", "PostToolUseFailure", _FAILED_PUSH, "needs the proxy")
 AFTER_AN_EDIT = Hook("after an edit", "PostToolUse", {"tool_name": "Edit", "tool_input": _UNCITED_FILE})
-TURN_END = Hook("at the end of a turn", "Stop", {})
+TURN_END = Hook("at the end of a turn", "Stop", {}, has_transcript=True)
+IDLE_TURN_END = Hook("at the end of a turn with no transcript", "Stop", {})
 IDLE_TOOL_HOOKS = (
     Hook("before a command", "PreToolUse", _SHELL_LINE),
     Hook("before an edit", "PreToolUse", {"tool_name": "Edit", "tool_input": _UNCITED_FILE}),
@@ -80,13 +83,13 @@ def _shown(number: float) -> str:
 class Costs:
     """Each public method measures one part of the table. `kept` holds what is slow to build, and `work` the rest."""
 
-    def __init__(self, release: Path, kept: Path, work: Path, *, scale: float, rounds: int) -> None:
+    def __init__(self, release: Path, kept: Path, work: Path, machine: Machine, *, scale: float, rounds: int) -> None:
         self._release = release / "scripts" / "memory.py"
         self._kept = kept
         self._work = work
         self._scale = scale
         self._rounds = rounds
-        self._machine = Machine(work)
+        self._machine = machine
         self._team = cache(self._wired_team)
 
     def _copy_of_team(self, entries: int, script: Path) -> Project:
@@ -129,7 +132,7 @@ class Costs:
 
     def release(self) -> Iterator[Row]:
         released = self._team_of_the_release()
-        for hook in (BRIEF, PROMPT, LESSON, AFTER_AN_EDIT, TURN_END):
+        for hook in (BRIEF, PROMPT, LESSON, AFTER_AN_EDIT, TURN_END, IDLE_TURN_END):
             over_release = self._over_other(hook, self._team(SMALL), released)
             yield Row(f"{hook.name}, at {SMALL} entries, over the release", over_release, 1.25)
 
@@ -209,6 +212,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1.0, help="of the supply chain; a smaller one lowers its ratios")
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--with-packages", action="store_true", help="run hooks on this Python, not on a bare one")
     options = parser.parse_args()
     compileall.compile_dir(SCRIPT.parent, quiet=1)
     print(f"Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version}, {os.cpu_count()} cores\n")
@@ -218,7 +222,8 @@ def main() -> None:
         isolate(work)
         os.environ["TZ"] = "UTC"
         kept = options.keep.resolve() if options.keep else work
-        costs = Costs(options.release.resolve(), kept, work, scale=options.scale, rounds=options.rounds)
+        machine = Machine(work, with_packages=options.with_packages)
+        costs = Costs(options.release.resolve(), kept, work, machine, scale=options.scale, rounds=options.rounds)
         for part in options.only:
             for row in PARTS[part](costs):
                 print(row, flush=True)

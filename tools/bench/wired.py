@@ -7,6 +7,8 @@ import os
 import resource
 import shlex
 import subprocess
+import sys
+import time
 import venv
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -14,25 +16,39 @@ from pathlib import Path
 from statistics import median
 from uuid import uuid4
 
+from bench.lessons import render
+
 _WARM_UP_ROUNDS = 2
+_LONGEST_SCAN_SECONDS = 60
 
 
 @dataclass(frozen=True)
 class Hook:
-    """An event, and text that its hook must print. If that is empty, the hook must print nothing."""
+    """An event, and text that its hook must print. If `expected` is empty, the hook must print nothing.
+
+    With `has_transcript`, the payload names a transcript with a turn that the hook has not seen, as in a real session.
+    """
 
     name: str
     event: str
     fields: Mapping[str, object]
     expected: str = ""
+    has_transcript: bool = False
 
 
 class Machine:
-    """A home folder, and a Python with no packages. Start-up files in site-packages would raise the floor."""
+    """A home folder, and a Python to run hooks with.
 
-    def __init__(self, folder: Path) -> None:
-        venv.create(folder / "venv", symlinks=True)
-        self.python = str(folder / "venv" / "bin" / "python")
+    That Python has no packages, since their start-up files would raise the floor. With `with_packages` it is the Python
+    that runs the benchmark, as it is.
+    """
+
+    def __init__(self, folder: Path, *, with_packages: bool = False) -> None:
+        if with_packages:
+            self.python = sys.executable
+        else:
+            venv.create(folder / "venv", symlinks=True)
+            self.python = str(folder / "venv" / "bin" / "python")
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "LANG": "C.UTF-8"}
 
     def run(self, line: str, folder: Path, piped: str = "") -> tuple[float, str]:
@@ -46,6 +62,7 @@ class Machine:
         return _children_cpu_seconds() - before, ran.stdout
 
     def floor(self) -> float:
+        """The CPU seconds that Python takes to start and to import what any hook needs."""
         seconds, _ = self.run(f"{shlex.quote(self.python)} -c 'import sqlite3, json'", Path.cwd())
         return seconds
 
@@ -69,7 +86,7 @@ class Project:
         return self.machine.run(f"{program} {command}", self.folder, piped)
 
     def wire(self) -> Project:
-        """Only the interpreter in the lines is changed, since `setup` names the one behind a virtual environment."""
+        """Run `setup`, and keep each event's hook line with the machine's Python in place of the one that it names."""
         self.run("setup --host claude")
         settings = json.loads((self.folder / ".claude" / "settings.local.json").read_text(encoding="utf-8"))
         for event, (group,) in settings["hooks"].items():
@@ -82,11 +99,34 @@ class Project:
         return self
 
     def fire(self, hook: Hook, session: str) -> tuple[float, str]:
+        """Run a hook, and return its CPU seconds and its output. Work that it leaves to the background is not timed."""
         payload = {"hook_event_name": hook.event, "session_id": session, "cwd": str(self.folder), **hook.fields}
-        return self.machine.run(self._lines[hook.event], self.folder, json.dumps(payload))
+        if hook.has_transcript:
+            payload["transcript_path"] = self._write_transcript(session)
+        seconds, output = self.machine.run(self._lines[hook.event], self.folder, json.dumps(payload))
+        if hook.has_transcript:
+            self._wait_for_scan()
+        return seconds, output
+
+    def _write_transcript(self, session: str) -> str:
+        path = self.folder.parent / f"{session}.jsonl"
+        steps: list[dict[str, object]] = [{"say": "Run the tests"}, {"run": "make test", "exit": 0, "output": "ok"}]
+        path.write_text(render("claude", steps, session, str(self.folder)), encoding="utf-8")
+        return str(path)
+
+    def _wait_for_scan(self) -> None:
+        """Wait until the scan that the hook started has removed its note, so that it slows no later measurement."""
+        scratch = self.folder / ".memory" / "scratch"
+        if not any(scratch.glob("*.unread")):
+            raise SystemExit(f"{self.script} started no scan of the transcript")
+        deadline = time.monotonic() + _LONGEST_SCAN_SECONDS
+        while any(scratch.glob("*.unread")):
+            if time.monotonic() > deadline:
+                raise SystemExit(f"{self.script} did not finish its scan of the transcript")
+            time.sleep(0.05)
 
     def seconds(self, hook: Hook) -> float:
-        """In a new session, since a session is shown nothing twice."""
+        """Time a hook and check its output. Each run is a new session, since a session is shown nothing twice."""
         seconds, output = self.fire(hook, str(uuid4()))
         is_right = hook.expected in output if hook.expected else not output
         if not is_right:
@@ -96,10 +136,13 @@ class Project:
 
 def in_turns(jobs: Sequence[Callable[[], float]], rounds: int) -> list[list[float]]:
     """Each job's times. They take turns, so that a change in the machine's load affects them all."""
-    times = [[job() for job in jobs] for _ in range(_WARM_UP_ROUNDS + rounds)]
-    return [list(of_one_job) for of_one_job in zip(*times[_WARM_UP_ROUNDS:])]
+    times_by_job: list[list[float]] = [[] for _ in jobs]
+    for _ in range(_WARM_UP_ROUNDS + rounds):
+        for job, times in zip(jobs, times_by_job):
+            times.append(job())
+    return [times[_WARM_UP_ROUNDS:] for times in times_by_job]
 
 
 def ratio(times: list[float], baseline: list[float]) -> float:
-    """The median over the rounds."""
-    return median(time / base for time, base in zip(times, baseline))
+    """The median, over the rounds, of a job's time divided by its baseline's in the same round."""
+    return median(seconds / baseline_seconds for seconds, baseline_seconds in zip(times, baseline))
