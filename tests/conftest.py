@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, settings
 from project_memory.model import times
 from support.project import Clock, Project, bare_environment
 
+# Property tests try the same examples in every run, and never fail for being slow.
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -46,7 +47,10 @@ def memory(fresh):
 
 @pytest.fixture
 def clock(monkeypatch):
-    """Takes over the time, for commands run in this process. Ask for it before `memory`."""
+    """A fake clock for the commands that run in this process.
+
+    List it before `memory` among a test's arguments, or the memory will be created at the real time.
+    """
     fake = Clock("2026-06-15T12:00:00")
     monkeypatch.setattr(times, "now", fake.now)
     return fake

@@ -5,6 +5,7 @@ import pytest
 
 @pytest.fixture
 def spec():
+    """The definition of a refund process. A clerk may approve up to 100, and a manager may make exceptions."""
     return {
         "exceptions": "manager",
         "steps": {"asked": {"due": "2 days"}, "approved": {"waits_on": "system:bank"}, "paid": {}, "dropped": {}},
@@ -28,7 +29,7 @@ def office(clock, memory):
 
 @pytest.fixture
 def desk(office, spec):
-    """With a small refund and a large one, both asked for on 1 March at ten."""
+    """The office with the refund process and two cases, one small and one large. Both began on 1 March at 10:00."""
     office("define process refund -", stdin=json.dumps(spec))
     office("process start refund refund:small --set amount=40 --at 2026-03-01T10:00")
     office("process start refund refund:large --set amount=250 --at 2026-03-01T10:00")

@@ -14,7 +14,10 @@ from support.project import SCRIPT, Project
 
 
 class Release:
-    """What one release left in its folder, and a project in which the present code meets it."""
+    """The files that were frozen for one release, and a project in which today's code is tried on them.
+
+    `path` is the release's folder in tests/released/, and `folder` is the test's temporary folder.
+    """
 
     def __init__(self, path: Path, folder: Path):
         self.path = path
@@ -32,9 +35,11 @@ class Release:
         return [json.loads(line) for line in self.text(name).splitlines()]
 
     def thaw(self):
+        """Copy the release's memory, and the files that were beside it, into the project."""
         freeze_release.thaw(self.path, self.folder)
 
     def portable(self, text):
+        """Return output without what differs from run to run, such as paths and new ids."""
         return portable(text, self.folder, self.export)
 
     def spawn(self, step):
@@ -49,7 +54,8 @@ class Release:
         )
 
     def answer(self, step):
-        if "hook" in step.arguments:  # A hook reads the process's own standard input.
+        """Run a step at its recorded time, and return today's answer in the form in which answers are frozen."""
+        if "hook" in step.arguments:  # A hook reads the real standard input, so it needs a process of its own.
             ran = self.spawn(step)
             return answer_to(step, ran.returncode, self.portable(ran.stdout), self.portable(ran.stderr))
         env = {**step.env, "MEMORY_DEBUG": ""}  # Debugging would turn a damaged file's error into a traceback.

@@ -6,6 +6,7 @@ from support.team import Team, exchange
 
 
 def build(folder, clock):
+    """Play out the five months, and return Ana's clone."""
     clock.set("2026-01-12T09:30:00")
     team = Team(folder)
     ana = team.ana
@@ -21,7 +22,7 @@ def build(folder, clock):
     team.share()
     ben = team.join("ben")
     mei = team.join("mei")
-    _settle_in(clock, ana, ben, mei)
+    _record_everyday_work(clock, ana, ben, mei)
     exchange(ana, ben, mei)
     _disagree(clock, ana, ben, mei)
     exchange(ana, ben, mei)
@@ -29,7 +30,7 @@ def build(folder, clock):
     return ana
 
 
-def _settle_in(clock, ana, ben, mei):
+def _record_everyday_work(clock, ana, ben, mei):
     clock.set("2026-02-03T14:10:00")
     ben(
         "record decision 'Install packages with pnpm, never npm' --key decision:pnpm --command 'npm install' --guard",
@@ -57,6 +58,7 @@ def _settle_in(clock, ana, ben, mei):
 
 
 def _disagree(clock, ana, ben, mei):
+    """Make two conflicts: decision:cron is superseded twice, and convention:small is amended twice."""
     clock.set("2026-05-19T09:15:00")
     ben("confirm note:webhooks")
     ben(
@@ -73,6 +75,7 @@ def _disagree(clock, ana, ben, mei):
 
 
 def _work_alone(clock, ana):
+    """Give Ana private entries, a decision on an unmerged branch, and two entries whose cited code has changed."""
     clock.set("2026-06-09T10:00:00")
     ana("record preference 'Show me the diff before you commit' --key preference:diff")
     ana("record note 'Ask about the provider contract before July' --key note:contract --private")

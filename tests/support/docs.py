@@ -12,27 +12,39 @@ import sys
 
 from support.project import SCRIPT
 
-_BLOCK = re.compile(r"(?ms)^(<!-- not run -->\n+)?```(sh|console)\n(.*?)^```$")
+_BLOCK = re.compile(r"(?ms)^(?P<skip_mark><!-- not run -->\n+)?```(?P<kind>sh|console)\n(?P<body>.*?)^```$")
+# The command at the start of an example in a `console` block.
+_COMMAND = re.compile(
+    r"""(?: [^\n]* \\ \n )*                                     # Any lines that end in a backslash, and then
+        (?: [^\n]* <<'(?P<end>\w+)' \n .*? \n (?P=end) \n       # a line with its here-document,
+          | [^\n]* \n )                                         # or a plain line.
+    """,
+    re.DOTALL | re.VERBOSE,
+)
 
 
 def examples(markdown):
-    """Each command, with the output that it should give, or None for any."""
-    for skipped, kind, body in _BLOCK.findall(markdown):
-        if skipped:
+    """Yield each command with the output that it should give. The output is None where any will do."""
+    for block in _BLOCK.finditer(markdown):
+        if block["skip_mark"]:
             continue
-        if kind == "sh":
-            yield body, None
-        for example in re.split(r"(?m)^\$ ", body)[1:] if kind == "console" else ():
-            command = re.match(r"(?s)(?:[^\n]*\\\n)*(?:[^\n]*<<'(\w+)'\n.*?\n\1\n|[^\n]*\n)", example)[0]
-            yield command, example[len(command) :].strip("\n")
+        if block["kind"] == "sh":
+            yield block["body"], None
+            continue
+        _before_first_prompt, *console_examples = re.split(r"(?m)^\$ ", block["body"])
+        for example in console_examples:
+            command = _COMMAND.match(example).group()
+            yield command, example.removeprefix(command).strip("\n")
 
 
 def run_examples(markdown, project, env=None):
-    """Returns how many ran."""
+    """Run and check the page's examples, and return how many there were."""
     program = f"{shlex.quote(sys.executable)} {shlex.quote(str(SCRIPT))}"
+    # Pages call the program `memory` or `python3 scripts/memory.py`. Both are sent to this shell function.
+    memory_function = f'memory() {{ {program} "$@"; }}'
     found = list(examples(markdown))
     for command, expected in found:
-        script = f'set -e\nmemory() {{ {program} "$@"; }}\n{command.replace("python3 scripts/memory.py", "memory")}'
+        script = "\n".join(["set -e", memory_function, command.replace("python3 scripts/memory.py", "memory")])
         ran = subprocess.run(
             ["bash", "-c", script],
             cwd=project.root,
@@ -42,7 +54,8 @@ def run_examples(markdown, project, env=None):
             stderr=subprocess.STDOUT,
             encoding="utf-8",
         )
-        assert ran.returncode == 0 or (expected or "").startswith("error:"), f"{command}\n{ran.stdout}"
+        may_fail = expected is not None and expected.startswith("error:")
+        assert ran.returncode == 0 or may_fail, f"{command}\n{ran.stdout}"
         if expected:
             pattern = ".*?".join(map(re.escape, expected.split("...")))
             assert re.fullmatch(pattern, ran.stdout.strip("\n"), re.S), (

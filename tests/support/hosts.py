@@ -12,35 +12,44 @@ from support.project import ROOT, bare_environment, need
 
 MODULES = ROOT / ".dev" / "hosts" / "node_modules"
 _PROGRAMS = {"claude": "@anthropic-ai/claude-code-*/claude", "codex": "@openai/codex-*/vendor/*/bin/codex"}
-_numbers = itertools.count(1)
+_reply_numbers = itertools.count(1)  # These make the ids in the model's replies unique.
 
 
 class Tool:
-    """A step of the script other than a shell command."""
+    """A step in which the model calls a tool other than the shell. `namespace` names the MCP server, if any."""
 
     def __init__(self, name, /, namespace=None, **input):
-        self.name, self.namespace, self.input = name, namespace, input
+        self.name = name
+        self.namespace = namespace
+        self.input = input
 
 
 def program(host):
+    """Return the path of a host's program. Where npm has installed several builds, one for musl is the last choice."""
     found = sorted(MODULES.glob(_PROGRAMS[host]), key=lambda path: "musl" in path.parent.name)
     need(found, f"{host} is not installed: tools/check.py installs it where Node is present")
     return str(found[0])
 
 
 class Model(BaseHTTPRequestHandler):
-    """Answers each request with the script's next step: a shell command, a `Tool`, or at the end some text."""
+    """A model that follows a script, which is the list `steps` on its server.
+
+    A step is a shell command or a `Tool`. Each request is answered with the next step, or with "Done." if none is left.
+    """
 
     def do_POST(self):
-        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-        self.server.requests.append(json.dumps(json.loads(body), ensure_ascii=False))
-        step = self.server.steps.pop(0) if self.server.steps and json.loads(body).get("tools") else None
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])).decode())
+        self.server.requests.append(json.dumps(request, ensure_ascii=False))
+        step = None
+        if self.server.steps and request.get("tools"):  # A request that offers no tools must not use up a step.
+            step = self.server.steps.pop(0)
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         self.wfile.write(self.stream(step).encode())
 
     def stream(self, step):
+        """Return the reply as server-sent events, in the protocol that the request's path implies."""
         events = _claude_events(step) if "/messages" in self.path else _codex_events(step)
         return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
 
@@ -49,13 +58,17 @@ class Model(BaseHTTPRequestHandler):
 
 
 def _claude_events(step):
-    number, step = next(_numbers), Tool("Bash", command=step) if isinstance(step, str) else step
+    if isinstance(step, str):
+        step = Tool("Bash", command=step)
+    number = next(_reply_numbers)
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": "scripted", "content": []}
-    block, delta = {"type": "text", "text": ""}, {"type": "text_delta", "text": "Done."}
     if step:
         name = f"{step.namespace}__{step.name}" if step.namespace else step.name
         block = {"type": "tool_use", "id": f"toolu_{number}", "name": name, "input": {}}
         delta = {"type": "input_json_delta", "partial_json": json.dumps(step.input)}
+    else:
+        block = {"type": "text", "text": ""}
+        delta = {"type": "text_delta", "text": "Done."}
     usage = {"input_tokens": 1, "output_tokens": 1}
     return [
         {"type": "message_start", "message": {**message, "stop_reason": None, "usage": usage}},
@@ -68,9 +81,9 @@ def _claude_events(step):
 
 
 def _codex_events(step):
-    number, step = next(_numbers), Tool("exec_command", cmd=step, login=False) if isinstance(step, str) else step
-    text = [{"type": "output_text", "text": "Done."}]
-    item = {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": text}
+    if isinstance(step, str):
+        step = Tool("exec_command", cmd=step, login=False)
+    number = next(_reply_numbers)
     if step:
         item = {
             "type": "function_call",
@@ -78,7 +91,11 @@ def _codex_events(step):
             "name": step.name,
             "arguments": json.dumps(step.input),
         }
-        item.update({"namespace": step.namespace.replace("-", "_")} if step.namespace else {})
+        if step.namespace:
+            item["namespace"] = step.namespace.replace("-", "_")
+    else:
+        content = [{"type": "output_text", "text": "Done."}]
+        item = {"type": "message", "role": "assistant", "id": f"msg_{number}", "content": content}
     usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return [
         {"type": "response.created", "response": {"id": f"r{number}"}},
@@ -88,22 +105,28 @@ def _codex_events(step):
 
 
 class Hosts:
+    """Runs the hosts in one project.
+
+    Each host has a method named after it, such as `_claude`, that returns its command line and environment variables.
+    """
+
     model = Model
 
     def __init__(self, home, project):
-        self.home, self.project = home, project
+        self.home = home
+        self.project = project
         (home / "tmp").mkdir(exist_ok=True)
         self.env = {**bare_environment(home), "TMPDIR": str(home / "tmp"), "SHELL": "/bin/bash"}
 
     def install(self, *flags):
         """Install the skill and wire the project."""
         for host in _PROGRAMS:
-            program(host)
+            program(host)  # This skips the test if the host is not installed.
         installer = [sys.executable, str(ROOT / "tools" / "install_skill.py"), "--project", str(self.project.root)]
         subprocess.run([*installer, *flags], env=self.env, check=True, capture_output=True)
 
     def command(self, host):
-        """The command that the skill teaches."""
+        """Return the command with which the installed skill tells the agent to run the memory."""
         return json.loads((self.home / f".{host}/skills/project-memory/.installed.json").read_text())["command"]
 
     def session(self, host, prompt, steps=(), *, cwd=None, flags=(), allow=True):
@@ -112,10 +135,12 @@ class Hosts:
         With `allow` off, Claude Code runs only what the project's own rules allow.
         """
         server = ThreadingHTTPServer(("127.0.0.1", 0), self.model)
-        server.steps, server.requests = list(steps), []
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        server.steps = list(steps)
+        server.requests = []
+        threading.Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}, daemon=True).start()
         try:
-            command, env = getattr(self, f"_{host}")(f"http://127.0.0.1:{server.server_port}", prompt, flags, allow)
+            prepare_host = getattr(self, f"_{host}")
+            command, env = prepare_host(f"http://127.0.0.1:{server.server_port}", prompt, flags, allow)
             ran = subprocess.run(
                 command,
                 cwd=cwd or self.project.root,

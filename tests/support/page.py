@@ -1,4 +1,7 @@
-"""Using the viewer's page as its reader does."""
+"""Helpers that use the viewer's page as a person would, through Playwright.
+
+The page has its sections in `nav`, a list of rows in `main`, and the record that is open in `aside`.
+"""
 
 import shlex
 from datetime import date
@@ -18,6 +21,7 @@ _TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("na
 
 
 def keys(page, within="main"):
+    """Return the keys of the records that are listed, in order."""
     return page.locator(f"{within} a.row").evaluate_all("rows => rows.map(row => row.dataset.key)")
 
 
@@ -30,10 +34,12 @@ def badges(element):
 
 
 def part(page, title):
+    """Return the part of the open record that has this heading."""
     return page.locator("aside section", has=page.get_by_role("heading", name=title, exact=True))
 
 
 def slide_to(page, day):
+    """Move the time slider to a day such as "2026-03-01". The slider counts days since 1970."""
     page.fill("#slider", str((date.fromisoformat(day) - date(1970, 1, 1)).days))
 
 
@@ -47,25 +53,28 @@ def open_record(page, key):
 
 
 def look_up(page, key):
-    """Open a record wherever it is listed."""
+    """Search for a record and open it."""
     page.fill("#search", key)
     open_record(page, key)
 
 
 def open_key(page):
+    """Return the key of the record that is open, or None."""
     return page.text_content("aside h2 + .meta code") if page.is_visible("aside") else None
 
 
 def is_in_view(element):
+    """Whether the element is on the screen, with nothing covering its middle."""
     return element.evaluate(_IN_VIEW)
 
 
 def too_wide(page):
+    """Return the names of the containers whose content overflows sideways."""
     return page.evaluate(_TOO_WIDE)
 
 
 def wait_for_address(page, text):
-    """The address is written once the reader pauses."""
+    """Wait until the URL contains the text. The page updates its URL only after a pause in the input."""
     page.wait_for_url(lambda address: text in address)
 
 
@@ -80,6 +89,7 @@ def copied_line(page, command, typed="7"):
 
 
 def offered(element, typed="7"):
-    """The commands that an element shows, from their names on and with their blanks filled."""
-    filled = "(codes, typed) => codes.map(code => [...code.childNodes].map(node => node.data ?? typed).join(''))"
-    return element.locator(".commands code").evaluate_all(filled, shlex.quote(typed))
+    """Return the commands that an element shows, without the program's name, and with `typed` in each blank."""
+    # A text node has `data`. Any other child is an input field, which is a blank.
+    fill_blanks = "(codes, typed) => codes.map(code => [...code.childNodes].map(node => node.data ?? typed).join(''))"
+    return element.locator(".commands code").evaluate_all(fill_blanks, shlex.quote(typed))

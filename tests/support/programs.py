@@ -24,9 +24,11 @@ def powershell():
 def use_recent_git(monkeypatch, folder):
     """Put first on PATH a Git that has reftables and relative worktrees."""
     program = find("git")
-    version = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout.split()[2]
-    need([int(part) for part in version.split(".")[:2]] >= [2, 48], "Git is older than 2.48")
+    output = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout
+    major, minor = output.removeprefix("git version ").split(".")[:2]
+    need((int(major), int(minor)) >= (2, 48), "Git is older than 2.48")
     if program != shutil.which("git"):
+        # Link to Git from a folder of its own, so that the programs beside it do not get onto PATH too.
         (folder / "recent-git").mkdir()
         (folder / "recent-git" / "git").symlink_to(program)
         monkeypatch.setenv("PATH", str(folder / "recent-git"), prepend=os.pathsep)

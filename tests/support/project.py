@@ -20,33 +20,39 @@ from project_memory.cli.main import Output, execute
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPT = ROOT / "scripts" / "memory.py"
+# With these variables, a command is taken to come from an agent and not from a person.
 AGENT = {"CLAUDECODE": "1", "CLAUDE_CODE_SESSION_ID": "s1"}
-STARTING_ENVIRONMENT = dict(os.environ)
-_KEPT = ("PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
+STARTING_ENVIRONMENT = dict(os.environ)  # As it was before the fixture `home` cleared it.
+_KEPT_VARIABLES = ("PATH", "LD_PRELOAD", "LD_LIBRARY_PATH", "SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell, modes or signals")
 
 
 def bare_environment(home):
-    kept = {name: STARTING_ENVIRONMENT[name] for name in _KEPT if name in STARTING_ENVIRONMENT}
+    """Return only the variables that programs need in order to start, with this Python first on PATH."""
+    kept = {name: STARTING_ENVIRONMENT[name] for name in _KEPT_VARIABLES if name in STARTING_ENVIRONMENT}
     kept["PATH"] = os.pathsep.join([os.path.dirname(sys.executable), kept.get("PATH", "")])
     return {
         **kept,
         "HOME": str(home),
         "USERPROFILE": str(home),
         "MEMORY_TZ": "UTC",
-        "MEMORY_DEBUG": "1",
+        "MEMORY_DEBUG": "1",  # An unexpected exception is raised, and not turned into an error message.
         "LANG": "C.UTF-8",
     }
 
 
 def need(available, reason):
-    """Skip for want of a tool, but never in CI."""
-    if not available:
-        (pytest.fail if STARTING_ENVIRONMENT.get("MEMORY_REQUIRE_TOOLS") else pytest.skip)(reason)
+    """Skip the test if a tool is not available. CI sets MEMORY_REQUIRE_TOOLS, and there the test fails instead."""
+    if available:
+        return
+    if STARTING_ENVIRONMENT.get("MEMORY_REQUIRE_TOOLS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
 
 
 def validate_skill(folder):
+    """Check a skill's folder with `agentskills`, the validator in the package skills-ref."""
     if sys.version_info < (3, 11):
         pytest.skip("skills-ref needs Python 3.11")
     need(shutil.which("agentskills"), "skills-ref is not installed")
@@ -61,11 +67,15 @@ def public_data(name):
 
 
 def git(folder, *arguments):
-    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "protocol.file.allow=always"]
-    return subprocess.run(["git", *identity, *arguments], cwd=folder, check=True, capture_output=True, text=True).stdout
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.com"]
+    allow_local_submodules = ["-c", "protocol.file.allow=always"]
+    command = ["git", *identity, *allow_local_submodules, *arguments]
+    return subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
 
 
 class Clock:
+    """A clock in microseconds. It moves only when it is set, and by one microsecond each time that it is read."""
+
     def __init__(self, start):
         self.set(start)
 
@@ -78,7 +88,11 @@ class Clock:
 
 
 class Project:
-    """A command is a line as a shell would split it, followed by any arguments to take as they are."""
+    """A folder in which commands are run. With `repository`, it is made a Git repository.
+
+    Methods take a command as a `line`, which is split as a shell would split it, and further `arguments`, which are
+    not split. For example: `project("record note --key note:a", "Text that needn't be quoted")`.
+    """
 
     def __init__(self, root, *, repository=True):
         self.root = Path(root)
@@ -92,13 +106,13 @@ class Project:
         return self
 
     def run(self, line, *arguments, stdin="", env=None, cwd=None):
-        """In this process."""
+        """Run a command in this process, and return its `Output`."""
         piped = io.TextIOWrapper(io.BytesIO(stdin if isinstance(stdin, bytes) else stdin.encode()))
         with self._inside(cwd), mock.patch.dict(os.environ, env or {}), mock.patch.object(sys, "stdin", piped):
             return execute([*shlex.split(line), *map(str, arguments)])
 
     def spawn(self, line, *arguments, stdin="", env=None, cwd=None, script=SCRIPT):
-        """In a process of its own."""
+        """Run a command in a process of its own, and return its `Output`."""
         ran = subprocess.run(
             [sys.executable, str(script), *shlex.split(line), *map(str, arguments)],
             input=stdin if isinstance(stdin, bytes) else stdin.encode(),
@@ -110,7 +124,7 @@ class Project:
         return Output(ran.stdout.decode(), ran.stderr.decode(), ran.returncode)
 
     def __call__(self, line, *arguments, **options):
-        """The text of a command that must succeed."""
+        """Run a command that must succeed, and return what it prints."""
         output = self.run(line, *arguments, **options)
         assert output.exit_code == 0, output.err
         return output.out
@@ -122,10 +136,11 @@ class Project:
         return self.json(line, *arguments, **options)["rows"]
 
     def keys(self, query, flags=""):
+        """Return the keys of the records that `recall` finds, best first."""
         return [result["key"] for result in self.json(f"recall {flags} --", query)["results"]]
 
     def refused(self, line, *arguments, exit_code=1, **options):
-        """The error of a command that must fail and change nothing."""
+        """Run a command that must fail and change nothing, and return its error message."""
         before = self.dump()
         output = self.run(line, *arguments, **options)
         assert (output.exit_code, output.out) == (exit_code, ""), output.out + output.err
@@ -133,22 +148,25 @@ class Project:
         return output.err
 
     def load(self, *records, **options):
+        """Store the dictionaries as the JSON lines of one write."""
         return self.json("record --file -", stdin="\n".join(map(json.dumps, records)), **options)
 
     def file(self, name, content):
+        """Write a file in the project, and return its path."""
         path = self.root / name
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
     def hook(self, line, env=None, script=SCRIPT, **payload):
-        """The text that a hook injects, from a process of its own."""
+        """Run a hook in a process of its own, and return the text that it adds to the agent's context."""
         payload = {"session_id": "s1", "cwd": str(self.root), **payload}
         output = self.spawn(line, stdin=json.dumps(payload), env=env, script=script)
         assert (output.exit_code, output.err) == (0, "")
         return json.loads(output.out)["hookSpecificOutput"]["additionalContext"] if output.out else ""
 
     def prompt(self, text, **payload):
+        """Send a prompt as the person, and return the reminder that the agent is given."""
         return self.hook("reminder", hook_event_name="UserPromptSubmit", prompt=text, **payload)
 
     def sql(self, statement, *parameters):
@@ -156,10 +174,11 @@ class Project:
             return db.execute(statement, parameters).fetchall()
 
     def dump(self):
+        """Return the database's bytes, with which to tell whether a command changed it."""
         return self.path.read_bytes() if self.path.exists() else None
 
     def files_holding(self, text):
-        """The files under .memory and in the Git directory's refuge that hold these bytes, in any case."""
+        """Return the files under .memory and .git/project-memory that contain the text, ignoring case."""
         folders = (self.root / ".memory", self.root / ".git" / "project-memory")
         paths = [path for folder in folders for path in folder.rglob("*") if path.is_file()]
         return [path for path in paths if text.lower().encode() in path.read_bytes().lower()]

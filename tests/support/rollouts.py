@@ -1,10 +1,13 @@
-"""Made-up lines of a Codex transcript."""
+"""Made-up lines of a Codex transcript, which Codex calls a rollout."""
 
 import json
 
 
 def function_calls(*calls, session="one"):
-    """A rollout that has its commands only as function calls. Each call is (arguments, exit, output)."""
+    """Yield a rollout whose commands appear only as function calls, without any `item_completed` events.
+
+    Each call is a tuple of its arguments, exit code and output.
+    """
     yield {"type": "session_meta", "payload": {"id": session, "cwd": "/srv/shop"}}
     for number, (arguments, code, output) in enumerate(calls):
         call = {"type": "function_call", "name": "exec_command", "arguments": json.dumps(arguments)}

@@ -4,6 +4,7 @@ from support.project import AGENT
 
 
 def fill(memory):
+    """Write the records, and return the memory. Many of them name one customer by its alias, MAG."""
     memory("define event-type order --high-volume")
     memory("define event-type unused")
     memory("define predicate customer.tag --many --type text")
@@ -22,13 +23,14 @@ def fill(memory):
     memory("record decision New --key decision:new --supersedes decision:old --quote 'made up words here'", env=AGENT)
     memory("confirm decision:new")
     memory("record action Do --key action:do --for Ana --due 2027-01-01")
-    closing = memory.json("close action:do")["id"]
-    memory(f"void {closing} --why 'not done'")
+    close_id = memory.json("close action:do")["id"]
+    memory(f"void {close_id} --why 'not done'")
     memory("retract MAG tag a --why wrong")
     memory("close MAG tag b")
     memory("rename MAG 'Müller SE'")
     memory("retire customer:2")
-    memory(f"void --write {memory.json('record note Oops')['write']} --why oops")
+    mistaken_write = memory.json("record note Oops")["write"]
+    memory(f"void --write {mistaken_write} --why oops")
     memory("define state size --of order --when 'big: total > 10' --otherwise small")
     memory("define recipe big -- list order --where 'size = big'")
     memory("record note 'Door code' --key note:door")

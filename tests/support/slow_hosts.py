@@ -13,18 +13,20 @@ PROGRAMS = {
     "copilot": "@github/copilot-*/copilot",
     "opencode": "opencode-*-*/bin/opencode",
 }
+# Each host's folder in the user's home.
 HOMES = {"gemini": ".gemini", "copilot": ".copilot", "opencode": ".config/opencode"}
-_numbers = itertools.count(1)
+_reply_numbers = itertools.count(1)  # These make the ids in the model's replies unique.
 
 
 def program(host):
+    """Return the path of a host's program. Of several builds, take the plainest: not musl, and the shortest name."""
     found = sorted(MODULES.glob(PROGRAMS[host]), key=lambda path: ("musl" in str(path), len(str(path))))
     need(found, f"{host} is not installed: tools/check.py --slow-hosts installs it where Node is present")
     return str(found[0])
 
 
 class EveryModel(Model):
-    """Also speaks Gemini's protocol, and chat completions."""
+    """A scripted model that also speaks Gemini's protocol, and chat completions for Copilot CLI and OpenCode."""
 
     def stream(self, step):
         if "streamGenerateContent" in self.path:
@@ -46,7 +48,7 @@ def _gemini_stream(step):
 def _chat_stream(step):
     if isinstance(step, str):
         step = Tool("bash", command=step, description="Run it")
-    number = next(_numbers)
+    number = next(_reply_numbers)
     delta = {"role": "assistant", "content": "Done."}
     if step:
         function = {"name": step.name, "arguments": json.dumps(step.input)}
@@ -60,7 +62,10 @@ def _chat_stream(step):
 
 
 class EveryHost(Hosts):
-    """A machine on which each of these hosts has been used, so that `install` and `setup` find them."""
+    """A machine on which each of these hosts has been used, so that `install` and `setup` find them.
+
+    As in `Hosts`, a method that is named after a host returns that host's command line and environment variables.
+    """
 
     model = EveryModel
 
@@ -68,7 +73,7 @@ class EveryHost(Hosts):
         super().__init__(home, project)
         need(shutil.which("node"), "Gemini CLI needs Node")
         for host, folder in HOMES.items():
-            program(host)
+            program(host)  # This skips the test if the host is not installed.
             (home / folder).mkdir(parents=True)
         gemini_settings = {
             "security": {"auth": {"selectedType": "gemini-api-key"}},
@@ -89,7 +94,7 @@ class EveryHost(Hosts):
             "GOOGLE_GEMINI_BASE_URL": url,
             "GEMINI_API_KEY": "dummy",
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
-            "GEMINI_CLI_NO_RELAUNCH": "true",  # Or it starts twice, to give itself more memory.
+            "GEMINI_CLI_NO_RELAUNCH": "true",  # Otherwise Gemini CLI restarts itself with a larger heap.
         }
         return ["node", program("gemini"), "-m", "gemini-2.5-flash", "--yolo", *flags, "-p", prompt], env
 
@@ -101,15 +106,8 @@ class EveryHost(Hosts):
             "COPILOT_MODEL": "scripted",
             "COPILOT_AUTO_UPDATE": "false",
         }
-        return [
-            program("copilot"),
-            "--allow-all-tools",
-            "--allow-all-paths",
-            "--no-auto-update",
-            *flags,
-            "-p",
-            prompt,
-        ], env
+        unattended = ["--allow-all-tools", "--allow-all-paths", "--no-auto-update"]
+        return [program("copilot"), *unattended, *flags, "-p", prompt], env
 
     def _opencode(self, url, prompt, flags, allow):
         provider = {

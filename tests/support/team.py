@@ -21,7 +21,7 @@ class Clone(Project):
         git(self.root, "push", "-q", "origin", "HEAD:main")
 
     def sync(self):
-        """Pull, and return the counts."""
+        """Pull, run the command `sync`, and return the counts that it reports."""
         self.pull()
         return self.json("sync")
 
@@ -29,11 +29,18 @@ class Clone(Project):
         return sorted(path for path in (self.root / FOLDER).rglob("*") if path.is_file())
 
     def team_text(self):
-        """The files' text, without the marks and with wrapped lines joined."""
-        lines = [line[len("123456 ") :] for path in self.team_files() for line in path.read_text("utf-8").split("\n")]
+        """Return the text of all the team files, in a form that can be searched.
+
+        In a file, each line starts with six characters of a checksum, and a long line is continued after `    |`.
+        This removes the checksums and joins the continued lines.
+        """
+        lines = []
+        for path in self.team_files():
+            lines += [line[len("123456 ") :] for line in path.read_text("utf-8").split("\n")]
         return "\n".join(lines).replace("\n    |", "")
 
     def git_objects(self):
+        """Return the contents of every object in the repository, even those that no branch reaches."""
         command = ["git", "cat-file", "--batch-all-objects", "--batch"]
         return subprocess.run(command, cwd=self.root, check=True, capture_output=True).stdout
 
@@ -42,21 +49,23 @@ class Clone(Project):
 
 
 class Team:
-    """Ana has started a memory, and has not shared it."""
+    """A remote and its clones. At first there is only Ana's clone, whose memory is not shared yet."""
 
     def __init__(self, folder):
         self.folder = folder
         self.remote = folder / "remote.git"
+        # An empty --template leaves out Git's sample hooks.
         git(folder, "init", "-q", "--bare", "--template=", "-b", "main", self.remote)
         self.ana = self.clone("ana")
+        # An older Git does not take the branch's name from an empty remote.
         git(self.ana.root, "symbolic-ref", "HEAD", "refs/heads/main")
         self.ana.commit()
         git(self.ana.root, "push", "-q", "origin", "main")
         self.ana("init --name Ana --key person:ana --project billing")
 
     def clone(self, name):
-        settings = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"]
-        git(self.folder, "clone", "-q", "--template=", *settings, self.remote, name)
+        no_background_work = ["-c", "gc.auto=0", "-c", "maintenance.auto=false"]
+        git(self.folder, "clone", "-q", "--template=", *no_background_work, self.remote, name)
         return Clone(self.folder / name, repository=False)
 
     def join(self, name):

@@ -13,14 +13,18 @@ from project_memory.team import file_format
 from support.project import SCRIPT
 from support.team import FOLDER, Clone, Team
 
-# The merge's own tombstones have new ids in each run, so they are left out.
+# The contents that are compared: nodes, facts, and each write with its number of records. Private writes are left
+# out, because they include the tombstones that the merge itself writes, whose ids differ in each run.
 _RECORDS = """SELECT key, text FROM nodes UNION ALL SELECT subject, value FROM facts
               UNION ALL SELECT uid, last - id FROM writes
               WHERE uid NOT IN (SELECT write FROM write_marks WHERE mark = 'private')"""
 
 
 class Killing:
-    """Ben has writes to publish, and has pulled writes that displace his own and that erase."""
+    """Prepares a clone in which `sync` has much to do, and kills `sync` in fresh copies of that clone.
+
+    The clone is Ben's. He has unpublished writes, and has pulled an erasure and records whose keys clash with his own.
+    """
 
     def __init__(self, folder, seed=0):
         self.folder = folder
@@ -39,19 +43,21 @@ class Killing:
         ana("erase note:doomed --why Mistake --yes")
         ana.push()
         ben.pull()
-        self._leave_pending(ben)
+        self._make_unpublished_writes(ben)
         self.template = ben.root
+
+        # Let one sync run to its end, to learn how long it takes and what it should leave.
         self.before = self._records(ben)
-        whole = self._copy()
+        undisturbed = self._copy()
         started = time.monotonic()
-        assert self._start(whole).wait() == 0
+        assert self._start_sync(undisturbed).wait() == 0
         self.duration = time.monotonic() - started
-        self.after = self._records(whole)
-        self.files = [path.name for path in whole.team_files()]
+        self.after = self._records(undisturbed)
+        self.files = [path.name for path in undisturbed.team_files()]
         assert self.before != self.after
 
-    def _leave_pending(self, ben):
-        """A link in place of the folder makes publishing fail."""
+    def _make_unpublished_writes(self, ben):
+        """Record notes while the team folder is a symbolic link, which makes publishing fail."""
         folder = ben.root / FOLDER
         folder.rename(ben.root / "aside")
         folder.symlink_to("aside")
@@ -66,7 +72,7 @@ class Killing:
         shutil.copytree(self.template, root)
         return Clone(root, repository=False)
 
-    def _start(self, clone):
+    def _start_sync(self, clone):
         command = [sys.executable, str(SCRIPT), "sync"]
         return subprocess.Popen(command, cwd=clone.root, stdout=subprocess.DEVNULL, env=os.environ)
 
@@ -75,23 +81,29 @@ class Killing:
             return db.execute(_RECORDS).fetchall()
 
     def kill_once(self):
-        """Return the state that the kill left, or None if `sync` had ended."""
+        """Kill one sync, and check that another finishes the work.
+
+        Return a description of the state that the kill left, or None if `sync` ended before the kill.
+        """
         clone = self._copy()
-        process = self._start(clone)
+        process = self._start_sync(clone)
         try:
             process.wait(self.random.uniform(0.2, 1) * self.duration)
         except subprocess.TimeoutExpired:
             process.kill()
+        # The machine's load changes, so keep adjusting the estimate of how long a sync takes: down after a kill that
+        # came too late, and slightly up after any other.
         if process.wait() == 0:
             self.duration *= 0.9
             return None
-        self.duration *= 1.02  # So that the moments go on covering the whole run while the machine's load changes.
+        self.duration *= 1.02
+
         was_in_transaction = clone.path.with_name("memory.sqlite-journal").exists()
         records = self._records(clone)
         assert records in (self.before, self.after)
         for path in clone.team_files():
             if path.suffix == ".txt":
-                file_format.parse(path.name, path.read_bytes())
+                file_format.parse(path.name, path.read_bytes())  # This raises if the file is half-written.
         problems = clone.run("verify").out
         assert problems.startswith(("ok", "erasure: an erasure was interrupted")), problems
 

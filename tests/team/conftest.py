@@ -10,7 +10,7 @@ def team(tmp_path):
 
 @pytest.fixture
 def ana(team):
-    """She shares a memory that has one decision and one service."""
+    """Ana's clone, whose memory is shared and has one decision and one service."""
     team.ana("record decision 'Round half up' --key decision:rounding --why 'It is usual'")
     team.ana("record entity service:api API")
     return team.share().ana
@@ -18,6 +18,7 @@ def ana(team):
 
 @pytest.fixture
 def ben(team, ana):
+    """Ben's clone. He has joined, and Ana has taken in the record of that."""
     clone = team.join("ben")
     clone.push()
     ana.sync()

@@ -5,19 +5,19 @@ import pytest
 from support.page import DESKTOP, PHONE, SMALL_PHONE
 from support.project import need
 
-_QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
 
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
     need(program, "Chromium is not on PATH")
     try:
         from playwright.sync_api import sync_playwright
     except ImportError:
-        need(False, "playwright is not installed")
+        need(available=False, reason="playwright is not installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=_QUIET)
+        yield playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS)
 
 
 @pytest.fixture(params=[DESKTOP, PHONE, SMALL_PHONE], ids=lambda size: f"{size['width']}px")
@@ -41,24 +41,40 @@ def billing(clock, memory):
 
 @pytest.fixture
 def visit(browser):
-    """Writes a project's page and opens it. Any script error, dialog or request beyond the file fails the test."""
-    trouble = []
+    """A function that writes a project's page, opens it and returns it.
+
+    The test fails if a page has a script error, shows a dialog, or requests anything but its own file.
+    """
+    problems = []
     pages = []
 
-    def opened(project, flags="", **settings):
+    def on_dialog(dialog):
+        problems.append(dialog.message)
+        dialog.dismiss()
+
+    def on_console(message):
+        if message.type == "error":
+            problems.append(message.text)
+
+    def open_page(project, flags="", **settings):
         path = project.root / f"page-{len(pages)}.html"
         project(f"view {flags} --to", path)
+
+        def on_request(request):
+            if not request.url.startswith(path.as_uri()):
+                problems.append(request.url)
+
         page = browser.new_page(permissions=["clipboard-read", "clipboard-write"], **settings)
         page.set_default_timeout(20_000)
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("console", lambda message: trouble.append(message.text) if message.type == "error" else None)
-        page.on("request", lambda sent: None if sent.url.startswith(path.as_uri()) else trouble.append(sent.url))
+        page.on("pageerror", lambda error: problems.append(error))
+        page.on("dialog", on_dialog)
+        page.on("console", on_console)
+        page.on("request", on_request)
         page.goto(path.as_uri())
         pages.append(page)
         return page
 
-    yield opened
+    yield open_page
     for page in pages:
         page.close()
-    assert trouble == []
+    assert problems == []

@@ -13,5 +13,5 @@ def wine(request, tmp_path_factory):
 
 @pytest.fixture
 def windows(wine, home, tmp_path):
-    """A memory that Windows' Python has started."""
+    """A memory that Windows' Python has created, in a folder whose name has an accent, a space and parentheses."""
     return WindowsProject(tmp_path / "Facturación (v2)", wine, home).init()

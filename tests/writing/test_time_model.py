@@ -1,6 +1,20 @@
-"""Random histories, read at every pair of times, against a naive model that shares no code with the product."""
+"""Checks random histories against a naive model that shares no code with the product.
 
+Each history is read as of every day, and as it was known at several moments. The model is given a log with one
+dictionary for each record that was stored. Its fields are:
+
+    kind        fact, entry, close, retract, amend or void
+    id          the record's id in the memory
+    position    its index in the log
+    target      for a close, retract, amend or void, the dictionary of the record that it acts on
+    at, until   days of January 2026, as numbers
+
+Facts and entries also have the fields that they were recorded with.
+"""
+
+import json
 import random
+from collections import namedtuple
 
 import pytest
 
@@ -8,6 +22,11 @@ from support.project import Project
 
 DAYS = range(1, 13)
 SUBJECTS = ("host:a", "host:b")
+# A kind that is listed more often is drawn more often.
+WEIGHTED_KINDS = ["fact"] * 4 + ["entry"] * 2 + ["close", "retract", "amend", "void", "void"]
+
+# Endings sort by their day, and within one day by the order in which they were recorded.
+Ending = namedtuple("Ending", ["at", "position", "status"])
 
 
 def day(number):
@@ -15,105 +34,161 @@ def day(number):
 
 
 class Model:
-    """A log of dictionaries, scanned in full for every answer."""
+    """Answers each question by scanning the whole log."""
 
     def __init__(self, log):
         self.log = log
 
-    def is_voided(self, record):
-        causes = [c for c in self.log if c["is"] in ("void", "retract") and c["of"] is record]
-        return any(not self.is_voided(cause) for cause in causes)
+    def is_live(self, record):
+        """Whether the record counts. A void or a retraction cancels it, unless that has been voided in turn."""
+        cancellations = [each for each in self.log if each["kind"] in ("void", "retract") and each["target"] is record]
+        return not any(self.is_live(cancellation) for cancellation in cancellations)
 
-    def standing(self, what, **fields):
-        found = [r for r in self.log if r["is"] == what and all(r[k] is v or r[k] == v for k, v in fields.items())]
-        return [record for record in found if not self.is_voided(record)]
+    def live(self, kind, **fields):
+        """Return the live records of one kind whose fields have the given values, oldest first."""
+        of_kind = [record for record in self.log if record["kind"] == kind]
+        matching = [record for record in of_kind if all(record[name] == value for name, value in fields.items())]
+        return [record for record in matching if self.is_live(record)]
 
-    def values(self, subject, predicate, at):
-        facts = [f for f in self.standing("fact", subject=subject, predicate=predicate) if f["at"] <= at]
+    def values(self, subject, predicate, as_of):
+        """Return the sorted values that hold on a day. A host has at most one `os`, and any number of tags."""
+        begun = [fact for fact in self.live("fact", subject=subject, predicate=predicate) if fact["at"] <= as_of]
         latest = {}
-        for fact in sorted(facts, key=lambda fact: fact["at"]):
-            latest[fact["value"] if predicate == "tag" else None] = fact
-        ended = [
-            f for f in facts if (f["until"] or 99) < at or any(c["at"] <= at for c in self.standing("close", of=f))
-        ]
-        return sorted(fact["value"] for fact in latest.values() if fact not in ended)
+        for fact in sorted(begun, key=lambda fact: fact["at"]):
+            # A tag replaces only an earlier fact with the same value, whereas an `os` replaces any earlier one.
+            replacement_key = fact["value"] if predicate == "tag" else "any value"
+            latest[replacement_key] = fact
+        return sorted(fact["value"] for fact in latest.values() if not self._has_ended(fact, as_of))
 
-    def version(self, entry):
-        version = dict(entry)
-        for amendment in self.standing("amend", of=entry)[-1:]:
-            version.update(text=amendment["text"], at=amendment["at"])
-        return version
+    def _has_ended(self, fact, as_of):
+        if fact["until"] is not None and fact["until"] < as_of:
+            return True
+        return any(close["at"] <= as_of for close in self.live("close", target=fact))
 
-    def entries(self, at):
+    def entries(self, as_of):
+        """Return [key, text, status] for each entry that has begun by a day, in order of key."""
         rows = []
-        for entry in self.standing("entry"):
-            endings = [(c["at"], c["id_order"], "closed") for c in self.standing("close", of=entry)]
-            successors = map(self.version, self.standing("entry", supersedes=entry))
-            endings += [(s["at"], self.last_order(s), "superseded") for s in successors]
-            ended = min((ending for ending in endings if ending[0] <= at), default=(0, 0, "current"))
-            version = self.version(entry)
-            rows += [[entry["key"], version["text"], ended[2]]] if version["at"] <= at else []
+        for entry in self.live("entry"):
+            version = self._latest_version(entry)
+            if version["at"] <= as_of:
+                rows.append([entry["key"], version["text"], self._status(entry, as_of)])
         return sorted(rows)
 
-    def last_order(self, version):
-        entry = next(r for r in self.log if r["is"] == "entry" and r["key"] == version["key"])
-        return max(record["id_order"] for record in (entry, *self.standing("amend", of=entry)))
+    def _latest_version(self, entry):
+        """Return the entry's last live amendment, or else the entry itself."""
+        amendments = self.live("amend", target=entry)
+        return amendments[-1] if amendments else entry
+
+    def _status(self, entry, as_of):
+        """If the entry was both closed and superseded, the earlier ending gives its status."""
+        endings = [Ending(close["at"], close["position"], "closed") for close in self.live("close", target=entry)]
+        for successor in self.live("entry", supersedes=entry):
+            version = self._latest_version(successor)
+            endings.append(Ending(version["at"], version["position"], "superseded"))
+        past_endings = [ending for ending in endings if ending.at <= as_of]
+        return min(past_endings).status if past_endings else "current"
 
 
-def step(rng, log):
-    """A command, and what the model should note if it is accepted."""
-    of = lambda *kinds: rng.choice([r for r in log if r["is"] in kinds] or [None])  # noqa: E731
-    at, move = (
-        rng.choice(DAYS),
-        rng.choice(["fact"] * 4 + ["entry"] * 2 + ["close", "retract", "amend", "void", "void"]),
-    )
-    if move == "close" and (target := of("fact", "entry")):
-        return f"close {target['id']} --at {day(at)}", {"is": "close", "of": target, "at": at}
-    if move == "retract" and (target := of("fact")):
-        return f"retract {target['id']} --why x", {"is": "retract", "of": target}
-    if move == "amend" and (target := of("entry")):
+def random_record(rng, log, *kinds):
+    """Return a record of one of the kinds, or None if the log has none."""
+    candidates = [record for record in log if record["kind"] in kinds]
+    return rng.choice(candidates or [None])
+
+
+def random_step(rng, log):
+    """Return a command, and the record to log if the memory stores it.
+
+    If the kind that is drawn needs a target and the log has none yet, the step records a fact.
+    """
+    at = rng.choice(DAYS)
+    kind = rng.choice(WEIGHTED_KINDS)
+    if kind == "close" and (target := random_record(rng, log, "fact", "entry")):
+        return f"close {target['id']} --at {day(at)}", {"kind": "close", "target": target, "at": at}
+    if kind == "retract" and (target := random_record(rng, log, "fact")):
+        return f"retract {target['id']} --why x", {"kind": "retract", "target": target}
+    if kind == "amend" and (target := random_record(rng, log, "entry")):
         text = f"text{len(log)}"
-        return f"amend {target['key']} {text} --at {day(at)}", {"is": "amend", "of": target, "text": text, "at": at}
-    if move == "void" and (target := of("entry", "close", "retract", "amend", "void")):
-        how = rng.choice([target["id"], f"--write {target['id'].split('.')[0]}"])
-        return f"void {how} --why x", {"is": "void", "of": target}
-    if move == "entry":
-        key, older = f"decision:d{len(log)}", of("entry") if rng.random() < 0.6 else None
-        line = f"record decision first --key {key} --at {day(at)}" + (f" --supersedes {older['key']}" if older else "")
-        return line, {"is": "entry", "key": key, "text": "first", "at": at, "supersedes": older}
-    fact = {"subject": rng.choice(SUBJECTS), "predicate": rng.choice(["os", "tag"]), "value": rng.choice("pqr")}
-    until = rng.choice([None, None, min(at + rng.randrange(4), 12)])
-    line = f"record fact {' '.join(fact.values())} --at {day(at)}" + (f" --until {day(until)}" if until else "")
-    return line, {"is": "fact", **fact, "at": at, "until": until}
+        line = f"amend {target['key']} {text} --at {day(at)}"
+        return line, {"kind": "amend", "target": target, "text": text, "at": at}
+    if kind == "void" and (target := random_record(rng, log, "entry", "close", "retract", "amend", "void")):
+        write_id = target["id"].partition(".")[0]  # A record's id is WRITE.NUMBER.
+        record_or_write = rng.choice([target["id"], f"--write {write_id}"])
+        return f"void {record_or_write} --why x", {"kind": "void", "target": target}
+    if kind == "entry":
+        return entry_step(rng, log, at)
+    return fact_step(rng, at)
+
+
+def entry_step(rng, log, at):
+    key = f"decision:d{len(log)}"
+    older = random_record(rng, log, "entry") if rng.random() < 0.6 else None
+    line = f"record decision first --key {key} --at {day(at)}"
+    if older:
+        line += f" --supersedes {older['key']}"
+    return line, {"kind": "entry", "key": key, "text": "first", "at": at, "supersedes": older}
+
+
+def fact_step(rng, at):
+    subject = rng.choice(SUBJECTS)
+    predicate = rng.choice(["os", "tag"])
+    value = rng.choice(["p", "q", "r"])
+    last_day = min(at + rng.randrange(4), DAYS[-1])
+    until = rng.choice([None, None, last_day])
+    line = f"record fact {subject} {predicate} {value} --at {day(at)}"
+    if until:
+        line += f" --until {day(until)}"
+    return line, {"kind": "fact", "subject": subject, "predicate": predicate, "value": value, "at": at, "until": until}
+
+
+def sorted_cell(cell):
+    """Return the values in a cell of `list`, which holds None, one value or a list of several."""
+    if isinstance(cell, str):
+        return [cell]
+    return sorted(cell or [])
+
+
+def check_answers(memory, model, as_of, known_at):
+    when = f"--as-of {day(as_of)}"
+    if known_at:
+        when += f" --known-at {known_at}"
+
+    expected_hosts = {}
+    for subject in SUBJECTS:
+        systems = model.values(subject, "os", as_of)
+        expected_hosts[subject] = (systems[0] if systems else None, model.values(subject, "tag", as_of))
+    listed = memory.rows(f"list host --column key --column os --column tag {when}")
+    assert [(key, (system, sorted_cell(tags))) for key, system, tags in listed] == list(expected_hosts.items())
+    shown = memory.json(f"show host:a {when}")["facts"]
+    assert (shown.get("os"), sorted(shown.get("tag", []))) == expected_hosts["host:a"]
+
+    expected_entries = model.entries(as_of)
+    entries = memory.json(f"list decision --column key --column text --column status {when}")
+    assert (sorted(entries["rows"]), entries["total"]) == (expected_entries, len(expected_entries))
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_as_of_and_known_at_answer_equals_the_models(clock, tmp_path, seed):
-    rng, memory, log, moments = random.Random(seed), Project(tmp_path / "p").init(), [], []
+    rng = random.Random(seed)
+    memory = Project(tmp_path / "p").init()
     memory("define predicate tag --many --type text")
     memory("define predicate os --type text")
     memory.load(*({"record": "entity", "key": key, "at": "2025"} for key in SUBJECTS))
+
+    log = []
+    checkpoints = []  # A time just after each step, with the length that the log had then.
     for minute in range(45):
         clock.set(f"2026-07-01T10:{minute:02}:00")
-        line, record = step(rng, log)
+        line, record = random_step(rng, log)
         output = memory.run(f"--json {line}")
-        assert output.exit_code in (0, 1), output.err
+        assert output.exit_code in (0, 1), output.err  # A random command may be refused, with exit code 1.
         if '"created": true' in output.out:
-            log.append({**record, "id": output.out.split('"id": "')[1].split('"')[0], "id_order": len(log)})
-        moments.append((f"2026-07-01T10:{minute:02}:30", len(log)))
-    assert len({record["is"] for record in log}) >= 4
+            log.append({**record, "id": json.loads(output.out)["id"], "position": len(log)})
+        checkpoints.append((f"2026-07-01T10:{minute:02}:30", len(log)))
+    assert len({record["kind"] for record in log}) >= 4, "the history is too uniform to show much"
 
-    for known_at, size in [*rng.sample(moments, 5), (None, len(log))]:
-        model = Model(log[:size])
-        for at in DAYS:
-            when = f"--as-of {day(at)}" + (f" --known-at {known_at}" if known_at else "")
-            facts = [[s, (model.values(s, "os", at) or [None])[0], model.values(s, "tag", at)] for s in SUBJECTS]
-            listed = memory.rows(f"list host --column key --column os --column tag {when}")
-            assert [
-                [key, os, sorted([tags] if isinstance(tags, str) else tags or [])] for key, os, tags in listed
-            ] == facts
-            shown = memory.json(f"show host:a {when}")["facts"]
-            assert [shown.get("os"), sorted(shown.get("tag", []))] == facts[0][1:]
-            entries = memory.json(f"list decision --column key --column text --column status {when}")
-            assert (sorted(entries["rows"]), entries["total"]) == (model.entries(at), len(model.entries(at)))
+    present = (None, len(log))
+    for known_at, log_length in [*rng.sample(checkpoints, 5), present]:
+        model = Model(log[:log_length])
+        for as_of in DAYS:
+            check_answers(memory, model, as_of, known_at)
     assert memory.json("verify")["ok"]
