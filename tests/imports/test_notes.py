@@ -201,6 +201,17 @@ def test_a_project_gives_its_instruction_files_with_their_scope_and_no_other_mar
     ]
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "path"),
+    [("paths: src/**", "paths: lib/**", "lib/**"), ("paths: src/**", "", None), ("", "paths: lib/**", "lib/**")],
+)
+def test_a_rule_follows_a_change_of_its_files_paths(memory, before, after, path):
+    for front_matter in (before, after, after):
+        take(memory, memory.file(".claude/rules/sql.md", f"---\nname: sql\n{front_matter}\n---\n- Use bound values\n"))
+    assert memory.rows("list convention --column path --where '_status = current'") == [[path]]
+    assert len(memory.rows("list convention")) == 2
+
+
 def test_auto_memory_gives_one_entry_a_file_and_follows_a_rewrite(memory, home):
     folder = auto_memory(memory, home)
     assert take(memory, folder)["added"] == 1

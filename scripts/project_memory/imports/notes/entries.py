@@ -22,6 +22,7 @@ from project_memory.model.keys import key_from
 from project_memory.model.records import Node
 from project_memory.model.text import fold, valid_unicode, words
 from project_memory.store import removed
+from project_memory.store.questions.lessons import text_attributes
 from project_memory.writing.removed import RemovedFilter
 
 _DIGEST_LENGTH = 8
@@ -82,11 +83,13 @@ def _store_file(
 def _is_unedited(intake: Intake, file: NotesFile, note: Note, entry: Node) -> bool:
     """Whether a note counts as unchanged from a dropped entry, although their digests differ.
 
-    The entry may have been imported by a release that computed digests differently, so the texts are compared instead.
+    The entry may have been imported by a release that computed digests differently, so its text and its paths are compared
+    instead.
     """
     if file.is_auto_memory:  # A note in a host's memory file also has a `why`, and the edit may be in that.
         return False
-    return entry.text == intake.clean(note.text)
+    stored_scope = text_attributes(intake.writer.snapshot, entry, "path")
+    return entry.text == intake.clean(note.text) and set(stored_scope) == set(map(intake.clean, file.scope))
 
 
 def _kept_texts(file: NotesFile, notes: list[Note]) -> list[str]:
