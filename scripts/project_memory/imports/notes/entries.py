@@ -83,8 +83,7 @@ def _store_file(
 def _is_unedited(intake: Intake, file: NotesFile, note: Note, entry: Node) -> bool:
     """Whether a note counts as unchanged from a dropped entry, although their digests differ.
 
-    The entry may have been imported by a release that computed digests differently, so its text and its paths are compared
-    instead.
+    An earlier release may have computed the entry's digest differently, so its text and paths are compared instead.
     """
     if file.is_auto_memory:  # A note in a host's memory file also has a `why`, and the edit may be in that.
         return False
