@@ -8,7 +8,10 @@ from project_memory.model.text import size
 
 
 class Injection:
-    """Collects lines to go under a heading. `earlier_ids` stand for the records that the agent has already seen."""
+    """Collects lines to go under a heading.
+
+    A "shown id" stands for a record that the agent has been shown. `earlier_ids` are the shown ids from earlier hooks.
+    """
 
     def __init__(self, heading: str, budget: int, earlier_ids: set[str]) -> None:
         self.room = budget - size(heading)  # The bytes that are left.

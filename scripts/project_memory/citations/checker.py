@@ -149,7 +149,7 @@ class Checker:
         return self._attribute_values[attribute][entry_id]
 
     def _add_gone_and_renamed_paths(self, entry: Node, report: Report) -> None:
-        scopes = self._values_of(entry.id, "path")
+        scopes = self._values_of(entry.id, "path")  # The paths that the entry was given with `--path`.
         for path in named.paths_of(entry.text, scopes):
             present_path = self.renames.present_path(path)
             if present_path is None:

@@ -21,7 +21,7 @@ _MOST_OTHERS_KEPT = 3000
 
 # A cached answer has the fields of a `Place`, and two more:
 # - `stamp` changes when the files that the answer depends on do. See `Places._stamp`.
-# - `searched_to` is a file time. No file that last changed before it has the lines, so a new search can skip those.
+# - `searched_to` is a time. The files that last changed before then lack the lines, so a new search can skip them.
 _Answer = namedtuple("_Answer", ["path", "first", "last", "state", "is_whole_file", "stamp", "searched_to"])
 _NOT_SEARCHED = 0  # The `searched_to` that lets a new search skip no file.
 
@@ -29,7 +29,8 @@ _NOT_SEARCHED = 0  # The `searched_to` that lets a new search skip no file.
 class Places:
     """Locates citations.
 
-    With `in_hook`, only the newest files are searched, and not again until the cited file or the commit changes.
+    With `in_hook`, only the newest files are searched. The search is then not repeated until the cited file or the
+    commit changes.
     """
 
     def __init__(self, renames: Renames, *, in_hook: bool) -> None:
@@ -52,11 +53,12 @@ class Places:
         cached = _Answer(*self._answers[key]) if key in self._answers else None
         if cached:
             is_current = cached.stamp == self._stamp(path_of(stored_citation), cached.path, cached.state)
+            # If the lines were CHANGED or GONE, a command looks again, in case another file has them now.
+            is_good_enough = self._in_hook or cached.state in (UNCHANGED, MOVED)
+            if is_current and is_good_enough:
+                return Place(cached.path, cached.first, cached.last, cached.state, cached.is_whole_file)
             if not is_current:
                 cached = cached._replace(searched_to=_NOT_SEARCHED)
-            elif self._in_hook or cached.state in (UNCHANGED, MOVED):
-                return Place(cached.path, cached.first, cached.last, cached.state, cached.is_whole_file)
-            # Otherwise the lines were CHANGED or GONE. A command looks again, in case another file has them now.
         citation = parse(stored_citation)
         if citation is None:
             return None
@@ -127,7 +129,7 @@ class Places:
     def _find_moved_or_edited(
         self, citation: Citation, cached: _Answer | None, checked_files: list[SourceFile]
     ) -> tuple[Place, int]:
-        """Finish `_find` when none of `checked_files` has the lines unchanged. They may have them edited."""
+        """Finish `_find`: look for edited lines in `checked_files`, and for a copy of the lines in any other file."""
         from project_memory.citations import locating
 
         edited_place = None

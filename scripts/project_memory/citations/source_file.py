@@ -1,7 +1,9 @@
 """Holds a file's lines in the form that citations compare, and makes a citation's fingerprint from them.
 
-A fingerprint has a digest of all the cited lines. Its anchor is the longest of them, whose hash is used to search for
-them. Its landmarks are a few lines in or near them that occur only once in the file. `Citation` has the details.
+A fingerprint has three parts, which `Citation` describes in full:
+- The digest is a checksum of all the cited lines.
+- The anchor is the longest cited line. A search for the citation looks for this line's hash.
+- The landmarks are a few lines, in or near the cited ones, that occur only once in the file.
 """
 
 from __future__ import annotations

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
 NAMES = ("claude", "codex", "gemini", "copilot", "opencode", "cursor")
 ALWAYS_WIRED = ("claude", "codex")  # `setup` wires the others only where it finds them.
 REFLECTORS = ("claude", "codex")  # The hosts whose model can be asked to word lessons. See `Host.headless`.
-# A field that is in every payload of the host. If a payload lacks it, the host is ruled out without being imported.
+# For each host, a field that all its payloads have. A payload without that field rules the host out, which saves
+# importing the host's package.
 _TELLTALE_FIELDS = {
     "gemini": "timestamp",
     "copilot": "timestamp",
@@ -79,8 +80,8 @@ def current_agent() -> str | None:
 def is_agents_shell() -> bool:
     """Whether an agent started this process from its shell, as opposed to the host starting it as a hook.
 
-    Some hosts set their `agent_variable` for hooks too. Those hosts set their `project_variable` for hooks only, so a
-    process that has a current project is a hook.
+    A host shows that its agent is at work by setting an environment variable, but some hosts set it for hooks too.
+    Those hosts name the project's folder only to hooks, so a process that has a `current_project` is a hook.
     """
     is_agent_at_work = current_agent() is not None or bool(os.environ.get("MEMORY_AGENT", "").strip())
     return is_agent_at_work and current_project() is None
@@ -214,10 +215,10 @@ def has_wired_marker(git_folder: str, sender: str) -> bool:
 
     Codex's marker is also used in two other cases:
     - `sender` is "", because no host recognised the payload. That happens with some of Codex's payloads.
-    - `sender` is Claude Code, which has no marker of its own. It gets here only if someone wired it by hand.
+    - `sender` is Claude Code, which has no marker of its own. Its hooks ask for one only if someone wired them by hand.
     """
-    has_own_marker = sender in _TELLTALE_FIELDS  # These are all the hosts but Claude Code and Codex.
-    marker_owner = sender if has_own_marker else "codex"
+    # `_TELLTALE_FIELDS` serves here only as the list of all the hosts but Claude Code and Codex.
+    marker_owner = sender if sender in _TELLTALE_FIELDS else "codex"
     return os.path.exists(wired_marker_path(git_folder, marker_owner))
 
 

@@ -15,7 +15,7 @@ _MACHINE_MADE = (
     "This session is being continued from a previous conversation", "Caveat: The messages below were generated",
     "## Code review guidelines:", "<system_notification>",
 )  # fmt: skip
-# When the person accepts the agent's plan, the host sends it as their prompt, with any comment of theirs at its end.
+# When the person accepts the agent's plan, the host sends that plan as a prompt. The person's comment may follow it.
 _PLAN_OPENINGS = ("Implement the following plan:", "PLEASE IMPLEMENT THIS PLAN:")
 _BEFORE_A_COMMENT = "\nUser feedback on this plan:"
 # Matches a block that an editor or the host has added, such as <ide_selection>...</ide_selection>. A block that is

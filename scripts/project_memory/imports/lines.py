@@ -23,7 +23,7 @@ _MOST_BAD_LINES = 1000  # After this many, the rest of the file is not read.
 _LINES_BETWEEN_PROGRESS = 1000
 _FORMS_WITH_A_KEY = ("entity", "event", *ENTRY_TYPES)
 
-# The fields of a line that gives a record its key. They let the writer resolve a ref to it from an earlier line.
+# What a line says about the record that it creates. With this, the writer can resolve an earlier line's ref to the key.
 _Declaration = namedtuple("_Declaration", ["form", "key", "type", "at"])
 
 

@@ -174,7 +174,8 @@ class Write:
     id: int
     last: int
     uid: str  # The random id that users see, which is the same in every copy of the memory.
-    # These two times are normally equal. They differ if the write before has a later date, as after a wrong clock.
+    # The next two times are normally equal. If a wrong clock put an earlier write in the future, `recorded_at` has to
+    # be later still, while `date` keeps the true time.
     recorded_at: int  # The time that orders the writes: always later than that of the write before.
     date: int  # When the write was really made.
     agent: str | None
@@ -196,4 +197,4 @@ class Ending(namedtuple("Ending", ["at", "status", "record"])):
     __slots__ = ()
     at: int
     status: str  # One of closed, retired, superseded and resolved.
-    record: int  # The id of the correction or the event that ended it.
+    record: int  # The id of the correction or the event that caused the ending.

@@ -29,7 +29,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_NO_FORM = ""  # A draft that only says who speaks, why and when has no form, such as "fact", of its own.
+# A draft usually has a form, such as "fact". An attribution has none, since it only says who speaks, why and when.
+_NO_FORM = ""
 
 
 class Versions:
@@ -95,13 +96,13 @@ def _name_of(definition_node: Node) -> str:
 def version_in_force(snapshot: Snapshot, name: str) -> Process:
     """Return the version that is in force at the snapshot's time, which is the one that a new case starts on."""
     versions = Versions(snapshot, name)
-    # An unknown process passes this check, and `definition` then raises the error for it.
+    # The process may exist, but have no version in force.
     if versions.node and versions.all and not snapshot.fact(versions.node.id, SPEC):
         raise Refused(
             f"no version of {versions.name} is in force on {snapshot.zone.short(snapshot.as_of)}",
             f"see: history {shell_word(versions.node.key)}",
         )
-    spec = definition(snapshot, "process", name)
+    spec = definition(snapshot, "process", name)  # Raises if there is no such process.
     return Process(spec.pop("name"), spec)
 
 
@@ -119,7 +120,7 @@ def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> 
         process = Process(versions.name, {"owner": latest.owner, **spec, "version": latest.version + 1})
         if _is_unchanged(writer, versions, process):
             return Outcome(definition_key("process", versions.name), versions.latest_fact.id, created=False)
-        # A later version always has a start time, so that it does not apply to the past.
+        # A later version must not apply to the past, so it starts now unless a time is given.
         attribution = attribution.with_same_speaker(_NO_FORM, at=attribution.at or "now", why=attribution.why)
         _check_not_before_latest(writer, versions, writer.at(attribution))
     else:
@@ -146,7 +147,7 @@ def _check_can_be_type_of_cases(writer: Writer, name: str) -> None:
 
 def _is_unchanged(writer: Writer, versions: Versions, process: Process) -> bool:
     """Whether the latest version has not been ended, and differs from `process` only in its number."""
-    if writer.snapshot.ending(versions.latest_fact.id, at=NEVER):  # At NEVER, even a future ending counts.
+    if writer.snapshot.ending(versions.latest_fact.id, at=NEVER):  # NEVER is the latest time, so any ending counts.
         return False
     return {**versions.latest.spec, "version": process.version} == process.spec
 

@@ -33,7 +33,7 @@ class Compiler:
         self.steps = Steps(snapshot, bindings)
         self.paths = Paths(self.steps, scope, self._state)
         self.comparer = Comparer(snapshot, bindings, is_lenient=scope.is_lenient)
-        # The expressions that need one value in each row but might have several, for `Rows.check_single_values`.
+        # The expressions that need one value in each row but might have several. `Rows.check_single_values` tests them.
         self.must_be_single: list[Reach] = []
 
     def compile(self, expression: Expression) -> Reach:
@@ -89,8 +89,9 @@ class Compiler:
         routes = list(preferred.routes)
         for route in fallback.routes:
             guarded = route.copy()
-            # The test goes first because `Route.is_empty` reads the last condition. `coalesce` turns NULL into false.
-            guarded.conditions.insert(0, f"NOT coalesce({preferred.exists_sql()}, 0)")
+            has_no_preferred_value = f"NOT coalesce({preferred.exists_sql()}, 0)"  # `coalesce` turns NULL into false.
+            # An empty route is recognised by its last condition, so the new one must not go at the end.
+            guarded.conditions.insert(0, has_no_preferred_value)
             routes.append(guarded)
         return routes
 
@@ -190,7 +191,7 @@ def _only_numbers(reach: Reach) -> Reach:
 
 
 def _period(time: Route, period: Period) -> Route:
-    """Extend a route to a time so that it gives the label of the time's period, such as 2026-03."""
+    """Given a route that ends in a time, return one that ends in the label of that time's period, such as 2026-03."""
     if time.kind not in (values.DATE, values.INSTANT, ANY_KIND):
         raise Invalid(f"{period.of.text} is {values.KINDS[time.kind]}, which has no {period.unit}", "try at:month")
     route = time.extended(f"period({time.value}, '{period.unit}')", values.TEXT)
@@ -211,7 +212,7 @@ def _rounded_float(sql: str, decimals: int) -> Route:
 
 
 def _exact_decimal(sql: str) -> Route:
-    """Return a route to a number that `sql` gives as exact text. It prints as that, but compares as a float."""
+    """Return a route to a number that `sql` gives as text. That text is printed, but comparisons use a float."""
     route = Route(f"approximate({sql})", values.NUMBER)
     route.spelled = sql
     route.decimals = UNBOUNDED_DECIMALS

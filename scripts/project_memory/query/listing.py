@@ -49,14 +49,15 @@ def _total(rows: Rows) -> int:
 
 
 def _narrow_to_page(rows: Rows, order_by: str, page: Page) -> str:
-    """Narrow `rows` to one page, and return the statement that reads it, from FROM on.
+    """Narrow `rows` to one page, and return the SQL that reads the page: all that follows `SELECT columns`.
 
     The page's ids are found first, by a query of their own, so that columns are worked out only for its rows.
     """
     source = f"{rows.from_where()} {order_by} {page.sql}"
     if rows.are_observations or not page.limit:  # Only nodes can be narrowed by id, and a limit of 0 means all rows.
         return source
-    # With --each, one node makes several rows, of which some may be on other pages. `identity` tells them apart.
+    # With --each, one node makes several rows, of which some may be on other pages. So fetch `rows.identity` too,
+    # which is SQL for a number that differs in each row.
     node_id_sql = rows.scope.row.value
     page_rows = rows.run(f"SELECT {node_id_sql}, {rows.identity} {source}")
     node_ids = {node_id for node_id, _identity in page_rows}
@@ -142,7 +143,7 @@ def _used_predicates(rows: Rows) -> list[str]:
     for shape in snapshot.shapes.all:
         if shape.type != rows.type or shape.form == "observation":
             continue
-        # A shape has a `link_predicate` only if it is an attribute of a link.
+        # If the predicate is an attribute of a link, `link_predicate` names that link.
         is_of_another_link = shape.link_predicate and shape.link_predicate != each_link
         # With --known-at, the predicate may first have been used after that time.
         is_recorded_yet = shape.first_record_id <= snapshot.last_known_id

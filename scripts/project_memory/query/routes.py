@@ -15,7 +15,7 @@ from project_memory.store.shapes import Shape
 # Stands in for a kind of value, such as `values.TEXT`, where a reach's routes differ in kind or a predicate is unused.
 ANY_KIND = -1
 
-# SQLite 3.33 takes TRUE or FALSE for a column if one has that name, so conditions use numbers.
+# Conditions use 1 and 0, because SQLite 3.33 would read the word TRUE or FALSE as a column, if one had that name.
 SQL_TRUE = "1"
 SQL_FALSE = "0"
 
@@ -39,7 +39,7 @@ class Route:
 
         # SQL for the value, in its several forms.
         self.value = value  # As it is compared and grouped. For a ref, this is the node's id.
-        self.spelled: str | None = None  # As it was written, where `value` loses that: 19.90 for 19.9.
+        self.spelled: str | None = None  # As it was written, if that differs: 19.90, where `value` gives 19.9.
         self.folded: str | None = None  # As `=` compares it, where case does not matter.
         self.identity = value  # What tells two equal values apart, such as the id of the fact that holds each.
         self.since: str | None = None  # For a fact: the time from which it has had this value.
@@ -154,7 +154,9 @@ class Reach:
         selects = []
         for route in self.routes:
             columns = f"{form(route)} AS v, {route.identity}"
-            if route.is_backward:  # Drop repeats of one record. `identity` keeps the equal values of different ones.
+            # A backward route may meet one record twice, so DISTINCT drops the repeat. Two records with equal values
+            # are both kept, because their `identity` differs.
+            if route.is_backward:
                 columns = f"DISTINCT {columns}"
             selects.append(route.select(columns, f"{route.value} IS NOT NULL"))
         return f"({' UNION ALL '.join(selects)})"
@@ -174,8 +176,8 @@ class Reach:
     def for_printing(self, route: Route) -> str:
         """Return SQL for a route's value as it is printed.
 
-        A kind is a number of one digit. If the routes differ in kind, that digit is put before the value, so that
-        `Rows.table` knows how to read the rest.
+        If the routes differ in kind, each value is prefixed with its kind's code, which is one digit. `Rows.table`
+        takes the digit off again, and so knows how to read the value.
         """
         if self.kind == ANY_KIND:
             return f"'{route.kind}' || {route.shown}"

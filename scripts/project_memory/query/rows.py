@@ -35,8 +35,8 @@ _SQLITE_LIMIT_WORDS = ("too many", "too large", "too complex", "stack overflow",
 class Rows:
     """The rows that pass a question's `--where`, `--since` and `--until`.
 
-    In the SQL, the row is `n`: a node of the question's type, or an observation. A unary `+` before a column keeps
-    SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+    In the SQL, the row is `n`: a node of the question's type, or an observation. For `+` and CROSS JOIN, see "Reading
+    the SQL" in docs/architecture.md.
 
     With `is_lenient`, an unknown name is a missing value and not an error.
     """
@@ -58,7 +58,7 @@ class Rows:
             self._make_a_row_of_each(question.parser(question.each).expression())
         self._add_conditions(question)
         self.first, self.last = _period(snapshot, question)  # The instants between which a row's time must lie.
-        # If set, a SELECT of the only node ids that can be rows. The rest of the type is then never read.
+        # A SELECT of candidate node ids, or None. If it is set, only those nodes are read, and not the whole type.
         self.candidate_ids_sql = self._best_index_lookup()
 
     @property
@@ -112,7 +112,7 @@ class Rows:
             raise
 
     def count(self, source: str) -> int:
-        """Return the number of rows in `source`, which is a statement from its FROM on."""
+        """Return the number of rows in `source`, which is SQL such as "FROM nodes n WHERE ..."."""
         [(count,)] = self.run(f"SELECT count(*) {source}")
         return int(count)
 
@@ -188,9 +188,10 @@ class Rows:
         self.conditions += [self.compiler.compile_condition(condition) for condition in parsed_conditions]
 
     def _best_index_lookup(self) -> str | None:
-        """Return the SELECT of candidate ids that finds the fewest, or None if reading the whole type is as fast.
+        """Return the index lookup that finds the fewest nodes, or None if reading the whole type is as fast.
 
-        Compiling the conditions has left one such SELECT for each that can use an index. The choice affects only speed.
+        A lookup is a SELECT of the ids of the nodes that may meet a condition. The compiler has made one for each
+        condition that can use an index. The choice affects only speed.
         """
         lookups = self.compiler.comparer.index_lookups
         if not lookups or self.are_observations:

@@ -51,7 +51,10 @@ def phrases(text: str) -> list[list[str]]:
 
 
 def named_dates(text: str, snapshot: Snapshot) -> tuple[list[Span], str]:
-    """Return the periods that a query names, and the query without its dates. A month with no year stays in it."""
+    """Return the periods that a query names, and the query without its dates.
+
+    A month with no year, as in "in May", gives a period for each recent year, and is not taken out of the query.
+    """
     if not any(sign in text.lower() for sign in _SIGNS_OF_A_DATE):
         return [], text
     from project_memory.model.when import parse_time  # Slow to load, and most queries name no date.

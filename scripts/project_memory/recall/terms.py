@@ -21,7 +21,8 @@ from project_memory.store.snapshot import Snapshot
 
 MOST_TERMS = 40
 USUAL_SIZE = 100  # `scaled_rarity` treats a memory with fewer records as if it had this many.
-# In any language, a word counts as a filler if the records that hold it exceed both this share and this number.
+# A word that is on no list of fillers still counts as one if it is very common in this memory. It must be in more than
+# this share of the records, and in more than this number of them.
 _SHARE_OF_A_FILLER = 0.2
 _RECORDS_OF_A_FILLER = 3
 
@@ -30,7 +31,7 @@ _OTHER_FORM_WEIGHT = 0.6  # An identifier joined up, or a part of one.
 _TYPO_WEIGHT = 0.8  # A word that was corrected.
 _LONE_CHARACTER_WEIGHT = 0.3  # In a script without spaces, where pairs of characters say more.
 
-# The fits of tokens that stand in for a term's own, which has the fit 1.
+# A "fit" says how well a token matches a term. The term's own token has the fit 1, and these stand-ins have less.
 _RELATIVE_FIT = 0.5  # A longer or shorter token with the same start.
 _INFLECTED_FIT = 0.95  # Another form of a Korean, Russian or Turkish word.
 
@@ -108,7 +109,7 @@ class Lexicon:
         return sum(self.counts[token].values())
 
     def count_of(self, term: Term) -> int:
-        """Return how many records hold the term's own token, or if none does, its other forms."""
+        """Return how many records hold the term's own token. If none does, add up the counts of its other forms."""
         return self.count(term.token) or sum(map(self.count, term.forms))
 
     def mean_length(self, tier: str) -> float:
@@ -130,7 +131,7 @@ class Lexicon:
         return rarity / 2 if is_a_filler else rarity
 
     def relatives(self, token: str) -> list[str]:
-        """Tokens that start with this one or with which it starts, as postgres and postgresql do."""
+        """Return the indexed tokens that are this one with letters added or cut off, as postgresql is for postgres."""
         shortest_length = max(_SHORTEST_RELATIVE, len(token) - _MOST_LETTERS_DROPPED)
         shorter = [token[:length] for length in range(shortest_length, len(token))]
         self.load(shorter)
@@ -216,7 +217,7 @@ def _inflections(term: Term, lexicon: Lexicon) -> list[str]:
 
 
 def correct_typos(terms: list[Term], lexicon: Lexicon) -> dict[str, str]:
-    """Respell terms that no record holds as indexed words one keystroke away. Return each typo's correction."""
+    """If no record holds a term, change it to an indexed word that is one keystroke away. Return {typo: correction}."""
     lexicon.load(term.token for term in terms)
     suspects = [term for term in terms if not lexicon.count(term.token) and _may_be_a_typo(term)]
     suspects = [term for term in suspects if not _inflections(term, lexicon)]

@@ -36,8 +36,8 @@ def edits_to_add(root: Path, chosen_hosts: Sequence[Host]) -> list[Edit]:
     edits = [_paragraph_edit(path) for path in sorted(targets)]
     for importing_file in sorted(host_files - targets):
         if _BEGIN in text_of_file(importing_file):
-            # This file has the paragraph, but now gets it through its import too. So its edit removes the paragraph,
-            # whether `setup` is adding or removing.
+            # This file has its own copy of the paragraph, and will now import a second one. So its own copy must go,
+            # and even the edit's `add` step strips it.
             strip = _paragraph_edit(importing_file).strip
             edits.append(Edit(importing_file, strip=strip, add=strip))
     return edits

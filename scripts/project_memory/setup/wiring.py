@@ -3,8 +3,9 @@
 Each host lists the "parts" that belong in its files: JSON settings, blocks of lines, or whole files. This module turns
 each part into an `Edit`, adds the edits that all hosts have in common, and plans a `Change` of each file from them.
 
-Some hosts (`prefers_user_hooks`) keep unshared hooks in the user's own settings, for all repositories at once. Those
-hooks act only in a repository whose Git folder has the marker file that `setup` leaves there.
+Wiring is "shared" if it is meant to be committed (`--shared`), and otherwise is for this user alone. Some hosts
+(`prefers_user_hooks`) keep unshared hooks in the user's own settings, for all repositories at once. Those hooks act
+only in a repository whose Git folder has the marker file that `setup` leaves there.
 """
 
 from __future__ import annotations
@@ -271,9 +272,9 @@ class Setup:
         return [LinesPart(exclude_file, sorted(set(new_patterns)))]
 
     def _patterns_to_exclude(self, host: Host, already_excluded: list[str]) -> list[str]:
-        """Return the patterns of a chosen host's files that Git should ignore, keeping those of earlier runs."""
+        """Return the patterns of a chosen host's files that Git should ignore."""
         wiring = host.wiring()
-        if not self.mcp:
+        if not self.mcp:  # An earlier run with --mcp may have excluded the MCP server's file, which stays so.
             return [*wiring.local_files, *already_excluded]
         if self.shared and not self.remove:  # The MCP server's file is now to be committed.
             return list(wiring.local_files)

@@ -4,8 +4,7 @@ The methods return pieces of SQL, and their string arguments are SQL too. An arg
 expression, such as "n.id" or "?1". One named `fact`, `node`, `event` or `record` is the alias of a table, such as "n".
 Never pass a user's text as an argument, nor an alias that the method's own subquery declares, such as `its_fact`.
 
-Two SQLite idioms recur in the store. A `+` before a column keeps SQLite from using an index on that column, and CROSS
-JOIN makes it read the tables in the order written.
+For `+` and CROSS JOIN, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -18,8 +17,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.values import Stored, Value
 
-# The value of `InForce.last_known_id` that includes every record. It is just below NEVER, because a lapse that has no
-# end is stored with `until` = NEVER, and must still apply.
+# A "lapse" is a row which says that a record no longer counts. It applies while `since <= last_known_id < until`, where
+# all three are record ids. A lapse that was never undone has `until` = NEVER.
+#
+# The `last_known_id` that includes every record. It is just below NEVER, so that such a lapse still applies.
 EVERYTHING = NEVER - 1
 # The `since` of a lapse that an erasure caused. It is below every id, so that a read of the past obeys the erasure too.
 ERASED_SINCE = 0
@@ -67,13 +68,16 @@ class InForce:
     def latest_version_id(self, root_id: str) -> str:
         """SQL expression: the id of an event's latest version, given the id of its first."""
         is_live = self.live("its_version.id", erased_too=True)
-        amendment_id = f"SELECT max(its_version.id) FROM nodes its_version WHERE its_version.amends = {root_id}"
-        return f"coalesce(({amendment_id} AND {is_live}), {root_id})"
+        is_amendment = f"its_version.amends = {root_id}"
+        latest_amendment_id = f"SELECT max(its_version.id) FROM nodes its_version WHERE {is_amendment} AND {is_live}"
+        return f"coalesce(({latest_amendment_id}), {root_id})"
 
     def latest_fact(
         self, subject_id: str, predicate_id: str, *, value: str | None = None, at: str | None = None
     ) -> str:
-        """SQL expression: the id of the live fact that had started last by `at`, or by `as_of`. It may have ended.
+        """SQL expression: the id of the latest live fact that has started by `at`, even if it has ended since.
+
+        `at` is `as_of` by default.
 
         With `value`, only the facts that have that value are considered. Give it in the form of `comparable_value_sql`.
         """
@@ -102,7 +106,7 @@ class InForce:
         return f"{fact}.id = {latest_id} AND {self.unended(fact, at)}"
 
     def _closings(self, target_id: str | None, at: str | int) -> str:
-        """SQL query: the corrections that have closed or retired `target_id` by `at`, or any record if it is None."""
+        """SQL query: the corrections that have closed or retired `target_id` by `at`. None stands for any target."""
         condition = "closer.act IN ('close', 'retire')"
         if target_id:
             condition = f"closer.target = {target_id} AND +closer.act IN ('close', 'retire')"
@@ -113,7 +117,7 @@ class InForce:
         )
 
     def _successors(self, target_id: str | None, at: int) -> str:
-        """SQL query: the events that have superseded or resolved `target_id` by `at`, or any node if it is None."""
+        """SQL query: the events that have superseded or resolved `target_id` by `at`. None stands for any target."""
         condition = f"end_link.predicate IN ({SUPERSEDES}, {RESOLVES})"
         if target_id:
             condition += f" AND end_link.target = {target_id}"
@@ -126,9 +130,10 @@ class InForce:
         )
 
     def endings(self, root_id: str | None = None, at: int | None = None) -> str:
-        """SQL query: all that has ended a node by `at`, or by `as_of`. Without `root_id`, the endings of all nodes.
+        """SQL query: a node's endings up to the time `at`, which is `as_of` by default.
 
-        The columns are the ended `target`, the time `at`, the new `status`, and the `id` of the record that ended it.
+        Without `root_id`, the query gives the endings of all nodes. Each row has the id of the `target` that ended, the
+        time `at`, the new `status`, and the `id` of the correction or event that caused the ending.
         """
         moment = self.as_of if at is None else at
         return f"{self._closings(root_id, moment)} UNION ALL {self._successors(root_id, moment)}"

@@ -1,4 +1,4 @@
-"""Reads and writes `merge_notes`, in which a merge of two copies notes what it found or changed at a record.
+"""Reads and writes the table `merge_notes`, where a merge of two copies notes what it found or changed in a record.
 
 A merge may store a record differently from how its author wrote it, for example under another key. With the notes, the
 original can be worked out again. A note has a `record`, one of the kinds below, and for some kinds the id of an `other`

@@ -1,7 +1,7 @@
 """Reads records by id and by key, and says which of them are in force.
 
-The SQL conditions, such as `self.live(...)`, are inherited from `InForce`. In them, `r` is the table that `select`
-reads, a `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+The SQL conditions, such as `self.live(...)`, are inherited from `InForce`. For `r`, `+` and CROSS JOIN, see "Reading
+the SQL" in docs/architecture.md.
 
 A write takes an id of its own. Its records have the ids that follow, up to the one in its column `last`.
 """
@@ -142,7 +142,8 @@ class RecordReader(InForce):
         if isinstance(record, Correction):
             target = self.record(record.target)
             if target is None:
-                # The correction names a whole write, or a record that is private to another copy.
+                # The correction names a whole write, or a record that is private to another copy. Neither id is that
+                # of a record here, so the next record stands in.
                 target = self._first_record_after(record.target)
             assert target is not None
             return self.subject_of(target)
@@ -244,7 +245,7 @@ class RecordReader(InForce):
     def _is_from_ended_unverified_entry(self, link: Link) -> bool:
         """Whether the link's entry is unverified and no longer in force.
 
-        While such an entry is in force, it is reported itself, so its links need not be.
+        An unverified entry in force is itself reported as unverified, so there is no need to report its links too.
         """
         entry = self.exact_node(link.event)
         return self.evidence(entry) == "unverified" and self.status_of(entry) != "current"
@@ -294,6 +295,6 @@ class RecordReader(InForce):
             f"SELECT {self.latest_version_id('link.event')} FROM links link"
             f" WHERE link.predicate IN ({predicates}) AND link.target = ? AND {self.live('link.id')}"
         )
-        # `is_counted` starts with `r.at`. The + keeps SQLite off an index on that, so it looks the events up by id.
+        # The + lands on `r.at`, with which `is_counted` starts. SQLite then finds the events by id, and not by time.
         where = f"r.id IN ({event_ids}) AND +{self.is_counted('r', is_entity=False)}"
         return self.select(Node, f"{where} ORDER BY r.id DESC LIMIT ?", target, limit)

@@ -1,8 +1,8 @@
-"""Removes the last writes, and their part in the derived tables, so that a merge can store them again in order.
+"""Removes the last writes, and all that was derived from them, so that a merge can store those writes again in order.
 
-In the SQL, :first is the first id to remove. A lapse's `since` and `until` are ids too, and `until` is NEVER while the
-lapse lasts. A tally counts the live nodes of one type in one period, whose number is `at >> PERIOD_BITS`.
-NOT INDEXED makes SQLite find rows by their ids alone, and CROSS JOIN makes it read the tables in the order written.
+In the SQL, :first is the first id to remove. A lapse's `cause`, `since` and `until` are record ids too.
+
+A tally counts the live nodes of one type in one period. A node's period is numbered `at >> PERIOD_BITS`.
 """
 
 from __future__ import annotations
@@ -13,7 +13,8 @@ from project_memory.model.records import RECORD_CLASSES
 from project_memory.model.times import NEVER
 from project_memory.store.inforce import PERIOD_BITS
 
-# The type and period of each tally that will change: it counts a node that is removed, or one whose lapses change.
+# The type and period of each tally that will change. A tally changes if one of its nodes is removed, or if a lapse of
+# one of its nodes changes. NOT INDEXED makes SQLite find the nodes by their ids alone.
 _TOUCHED_TALLIES = f"""
 SELECT DISTINCT type, at >> {PERIOD_BITS} FROM nodes NOT INDEXED WHERE id >= :first
 UNION SELECT node.type, node.at >> {PERIOD_BITS} FROM lapses lapse CROSS JOIN nodes node ON node.id = lapse.record

@@ -1,6 +1,8 @@
 """Reads an export into an empty memory, or into an older copy of the same memory.
 
-An export has a header line, then for each write one line of its own and one for each record, and last a closing count.
+An export starts with a header line and ends with a closing count. In between, each write has a line, which is followed
+by a line for each of its records.
+
 A record's permanent id is `UID.PLACE`: the uid of its write, and its position in that write, counted from 1.
 """
 
@@ -91,8 +93,8 @@ class Replay:
         self.repeated = 0
         self._writes_read = 0
         self._last_recorded_at = times.BEGINNING  # Of the last write read.
-        # A wrong clock may have dated a stored write in the future. If the other copy has since mended that with
-        # `redate`, this holds the export's date, by the write's id.
+        # A wrong clock may have dated a stored write in the future, and the other copy may since have mended the date
+        # with `redate`. This maps the id of each such write to its date in the export.
         self._mended_dates: dict[int, int] = {}
         self._stored_writes = writes_through(copier.db, last_id(copier.db))
         # For each write, by its uid, a range of ids: the write's own, and then those of its records.
@@ -119,7 +121,7 @@ class Replay:
     def _read(self, lines: _Lines) -> None:
         """Read the whole export. Raise `Diverged` unless the stored writes are its first ones, in the same order."""
         header = lines.next()
-        # MERGED_VERSION is the newest version of the format. An export has it if merges have left notes in its copy.
+        # MERGED_VERSION is the newest version of the format. Only a memory that has been merged is exported in it.
         if header["version"] > fields.MERGED_VERSION:
             raise Refused(f"the export has version {header['version']}, from a newer release", "update project-memory")
         if self._stored_writes:
@@ -183,7 +185,8 @@ class Replay:
             line = lines.next()
             place = appender.last_id + 1 - write_id
             permanent_id = line.pop("id", None)
-            if absent:  # Absent records leave gaps, so the line may name a later place, but never an earlier one.
+            # `place` is the next free position in the write. If records are absent, the line's id may skip ahead of it.
+            if absent:
                 place = max(place, self._local_id(permanent_id) - write_id)
             if permanent_id != f"{uid}.{place}":
                 raise lines.failure(f"the record {uid}.{place} is missing")
@@ -195,7 +198,7 @@ class Replay:
         self.added += count
 
     def _add_notes(self, notes: list[JsonObject]) -> None:
-        """Store the notes that the other copy's merges left on records, such as that one is a twin."""
+        """Store the notes that the other copy's merges left on records. A note may say that its record is a twin."""
         for note in notes:
             if note["kind"] not in merges.KINDS:
                 raise ValueError(f"unknown kind of note {note['kind']}")

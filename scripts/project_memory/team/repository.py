@@ -19,7 +19,7 @@ _PARTIAL = ".partial"  # Ends the name of a file while it is being written.
 
 
 def run_git(folder: str, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
-    """Run a Git command that only reads, and return its output. A partial clone is kept from fetching what it lacks."""
+    """Run a Git command that only reads, and return its output. It never fetches, even in a partial clone."""
     environment = environment_for_git(folder)
     # Git may not fetch, prompt or take optional locks. The empty list of protocols stops an older Git from fetching.
     environment.update(GIT_NO_LAZY_FETCH="1", GIT_TERMINAL_PROMPT="0", GIT_OPTIONAL_LOCKS="0", GIT_ALLOW_PROTOCOL="")
@@ -82,7 +82,7 @@ class Repository:
         return blobs
 
     def has(self, name: str) -> bool:
-        """Whether the file is on this branch, or will be there once the branch is merged."""
+        """Whether the file is in the working tree or on the default branch."""
         return os.path.exists(self.folder.path_of(name)) or name in self._blobs
 
     def read(self, names: Sequence[str]) -> Iterator[tuple[str, bytes | None]]:

@@ -7,7 +7,7 @@ The page can show any day, so a card holds the record's whole history. The card,
     said         The index of its origin (who said so, and why) in `Origins.all`.
     ended        How and when it ended, if it ever does.
 
-A card with `waits` is listed as pending for as long as it is in force.
+A card that has the field `waits` is listed as pending for as long as it is in force.
 """
 
 from __future__ import annotations
@@ -50,7 +50,7 @@ class Cards:
         self.link_targets: set[int] = set()  # The ids of the nodes that the cards so far link to.
         self.incomplete_roots: set[int] = set()  # The nodes whose cards lack some of their links or facts.
         self._text_only_ids: set[int] = set()  # The events that are known to have no link, fact or attribute.
-        # A shape has a `link_predicate` if it describes an attribute of a link.
+        # A shape says how a type has used a predicate. For an attribute of a link, `link_predicate` names that link.
         self._link_predicates_with_attributes = {shape.link_predicate for shape in self.snapshot.shapes.all}
         # For each type, the predicates of which it has observations. The inner dictionary serves as an ordered set.
         self._observed_predicates: dict[int, dict[int, None]] = {}
@@ -101,7 +101,7 @@ class Cards:
         if event.is_entry:
             # This attribute is mostly checksums. The page gets readable citations from `Present.of_entry` instead.
             attrs.pop(CITED_CODE_ATTRIBUTE, None)
-        # An event of a project's own type is pending if it is `for` someone.
+        # An event of a project's own type is pending if it has a link named `for`, which says who it waits for.
         is_pending = not event.is_entry and any(link.predicate == FOR for link in links)
         details = {
             "attrs": attrs,
@@ -139,10 +139,11 @@ class Cards:
     def _ending_fields(self, ending: Ending) -> JsonObject:
         """Return the card's field `ended`.
 
-        If an event caused the ending, `by` is its key. If a correction did, `said` and `id` are its origin and id.
+        If an event caused the ending, `by` is that event's key. If a correction caused it, `said` is the correction's
+        origin and `id` is the correction's permanent id.
         """
         zone = self.snapshot.zone
-        # A fact RAN_OUT if it reached its `--until`. Show the last day on which it held, and not the day after.
+        # RAN_OUT means that a fact reached its `--until`. Then show the last day on which it held, not the day after.
         at = zone.until(ending.at) if ending.status == RAN_OUT else zone.short(ending.at)
         fields: JsonObject = {"status": ending.status, "at": at}
         cause = self.snapshot.record(ending.record) if ending.record else None
@@ -170,7 +171,7 @@ class Cards:
             if count_by_predicate[fact.predicate] > MOST_VALUES and not is_in_force:
                 left_out_count += 1
                 self.incomplete_roots.add(subject.root)
-            elif fact.value:  # A fact with no value only ends the one before it.
+            elif fact.value:  # An erased fact has no value, and is not shown.
                 latest_first.append(self._fact(subject, fact, ending))
         return {"facts": latest_first[::-1], "moreFacts": left_out_count or None}
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 class Origins:
     """The distinct origins of a page's records.
 
-    Many records share an origin, so each origin is described once, in the list `all`. A record holds its index there.
+    Many records share an origin, so each is described once, in the list `all`. Cards refer to it by its index.
     """
 
     def __init__(self, snapshot: Snapshot, *, is_sharing: bool) -> None:
@@ -95,7 +95,7 @@ class Origins:
 
     def write_of(self, id: int) -> Write:
         """The write that stored the record with this id."""
-        # For a record that was not preloaded, try the write last returned: a node's facts are often of one write.
+        # If the record was not preloaded, try the write last returned, since a node's facts often share one write.
         write = self._write_by_node_id.get(id, self._last_write)
         if write is None or not write.id <= id <= write.last:  # A write's records have consecutive ids.
             write = self._snapshot.write_of(id)

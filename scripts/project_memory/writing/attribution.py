@@ -23,13 +23,13 @@ def _is_stated_lesson(batch: Batch, draft: Draft) -> bool:
 
 
 def _is_harmful_lesson_with_unrelated_quote(batch: Batch, draft: Draft) -> bool:
-    """Whether an agent's lesson advises a harmful command, and its quote shares no telling word with its text.
+    """Whether an agent's lesson advises a harmful command, and its quote shares no meaningful word with its text.
 
     A harmful lesson is not shown to agents unless its quote is verified. An agent must not get round that by quoting
     something else that the person typed.
     """
-    # An entity with a key such as `lesson:x` is no lesson.
-    if draft.record == "entity" or type_name(draft) != "lesson" or not batch.caller.is_restricted:
+    is_lesson = draft.record != "entity" and type_name(draft) == "lesson"  # An entity `lesson:x` is not a lesson.
+    if not is_lesson or not batch.caller.is_restricted:
         return False
     advice = f"{draft.text or ''}\n{draft.why or ''}"
     return is_harmful(advice) and not mentions(draft.quote or "", draft.text or "")
@@ -48,8 +48,8 @@ class Attribution:
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:
         """Return a draft's origin. With an `act`, refuse unless a person backs it."""
-        # Most lines of an imported file have the same origin, so it is cached where only `by` and `source` decide it.
-        # That is not so for a lesson, whose source may count differently (see `_is_stated_lesson`).
+        # Most lines of an imported file have the same origin, so origins are cached by `by` and `source`. The cache is
+        # bypassed if anything else could matter. For why a lesson is special, see `_work_out_origin`.
         if act or draft.quote or draft.why or self.batch.caller.agent or draft.record == "lesson":
             return self._work_out_origin(draft, act)
         cache_key = (draft.by, draft.source)
@@ -89,7 +89,7 @@ class Attribution:
         if evidence == "verified" and actor and self._is_a_teammate(actor):
             batch.warn(f"{actor.key} did not type these words here, so they are marked unverified until confirmed")
             evidence = "unverified"
-        actor_id = actor.id if actor else batch.me
+        actor_id = actor.id if actor else batch.me  # `me` is the id of the person who uses this copy, if that is known.
         if actor_id is None:
             raise Refused(
                 "this copy does not know who types in it",
@@ -114,7 +114,7 @@ class Attribution:
         evidence = self.batch.caller.evidence(quote)
         if evidence != "unverified":
             return "imported" if is_imported else evidence
-        is_short_quote = len(words(quote or "")) < WORDS_IN_A_RUN
+        is_short_quote = len(words(quote or "")) < WORDS_IN_A_RUN  # Such a quote is sought only in recent prompts.
         if is_short_quote:
             where = "the person's last three prompts (a quote of four words or more may be older)"
         else:

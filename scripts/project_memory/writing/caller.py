@@ -9,8 +9,8 @@ from project_memory.sessions.fingerprints import is_in_latest_prompt, was_typed
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.location import Location
 
-# A person allows an act by replying with a phrase such as "erase 7kq2mx4d". A long prompt that contains the phrase is
-# more likely our refusal, pasted to ask about it, so it does not count.
+# A person allows an act by replying with a phrase such as "erase 7kq2mx4d". Our refusal of the act quotes that phrase,
+# and the person may paste the refusal only to ask about it. So the phrase does not count in a long prompt.
 _MOST_WORDS_BESIDE_A_PHRASE = 30
 
 
@@ -32,7 +32,8 @@ class Caller:
     def from_environment(cls, location: Location) -> Caller:
         """Return this process's caller.
 
-        That is the agent named in MEMORY_AGENT, or else that of the host which started this shell, or else a person.
+        MEMORY_AGENT may name an agent. Otherwise, if a host started this shell, the caller is that host's agent. With
+        neither, it is a person.
         """
         agent = os.environ.get("MEMORY_AGENT", "").strip()
         if agent and not agent.startswith("agent:"):

@@ -30,7 +30,7 @@ def _run_hook(call: Call, job: str) -> Reply:
 def brief(call: Call) -> Reply:
     """What a new session needs to know. The text is exactly what a hook injects.
 
-    With --wired-only, as in a host's user-level hooks, a hook does nothing in a project that `setup` has not wired.
+    With --wired-only, the hook does nothing in a project that `setup` has not wired. User-level hooks have this flag.
 
         brief
     """
@@ -58,7 +58,7 @@ def brief(call: Call) -> Reply:
 def reminder(call: Call) -> Reply:
     """The prompt hook: one line, and up to three records that bear on the prompt.
 
-    --explain shows what a prompt is offered, what it nearly is, and why. It leaves no trace of the prompt.
+    --explain shows which records a prompt would bring up, which fall short, and why. It leaves no trace of the prompt.
 
         reminder --explain 'Why do invoices round half to even?'
         reminder --format text <<< '{"prompt": "Why do invoices round half to even?"}'

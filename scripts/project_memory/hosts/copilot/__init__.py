@@ -43,7 +43,7 @@ class Copilot(Host):
     instruction_files = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 
     def is_sender_of(self, payload: Payload) -> bool:
-        """Recognise Copilot by a `timestamp`, together with either no transcript or one that has Copilot's name."""
+        """A payload of Copilot's has a `timestamp`. If it names a transcript, that file is called TRANSCRIPT_NAME."""
         if "timestamp" not in payload.fields:
             return False
         if "transcript_path" not in payload.fields:
@@ -58,7 +58,8 @@ class Copilot(Host):
         # If the payload names a parent agent, the event counts as part of the parent's session.
         event.session = payload.text("parent_agent_id") or event.session
         event.needs_brief_again = event.kind == events.COMPACTION  # Copilot sends no session start after a compaction.
-        # Copilot gives no ids to starts, turns or calls. All the hooks of one event get one timestamp, so that is used.
+        # Copilot gives no ids to starts, turns or calls. All the hooks of one event get the same timestamp, so the
+        # timestamp serves as the id.
         event.start_id = event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
             result_text = text_field(payload.object("tool_result"), "text_result_for_llm")

@@ -34,7 +34,8 @@ class CursorTranscripts(Transcripts):
         if not is_in_cursor_format:
             return None
         cursor_transcript.session = os.path.basename(path).removesuffix(".jsonl")
-        # PROJECT is the only clue to the session's folder, so search the disk for a folder that would get that name.
+        # Cursor makes PROJECT from the session's folder, as work-my-app from /work/my.app. That name is the only clue
+        # to the folder, so search the disk for one that fits.
         project_folder = path.rpartition(f"{os.sep}{_TRANSCRIPTS_FOLDER}{os.sep}")[0]
         candidates = _folders_named(os.path.basename(project_folder), parent=os.path.abspath(os.sep))
         if len(candidates) == 1:

@@ -69,10 +69,11 @@ class ColumnPlan:
         that has that name.
         """
         kind = self._known_kind(column, via)
-        filled_columns = [part for part in (column, *column.twins) if any(part.cells)] or [column]
+        filled_columns = [candidate for candidate in (column, *column.twins) if any(candidate.cells)]
+        columns_to_read = filled_columns or [column]
         if kind is None:
-            kind = self._guess_kind(filled_columns)
-        typed, *twins = [self._read_as(kind, part) for part in filled_columns]
+            kind = self._guess_kind(columns_to_read)
+        typed, *twins = [self._read_as(kind, column_to_read) for column_to_read in columns_to_read]
         typed.twins = twins
         if any(typed.cells):
             self._declare_kind(column, typed.kind, via)
@@ -207,7 +208,11 @@ class ColumnPlan:
         return self.reader.texts(column)
 
     def _read_times(self) -> Sequence[str | None]:
-        """Return each row's time: from --at-column, a pair of columns `date` and `time`, or one with a usual header."""
+        """Return each row's time.
+
+        It comes from --at-column if that is given. Next choice is a pair of columns `date` and `time`, and then a
+        single column with a usual header, such as `timestamp`. For entities, the only usual header is `at`.
+        """
         form = self.options.form
         name_from_flag = self.options.at_column
         if form == "links":

@@ -27,7 +27,7 @@ class Column:
     """One column of a table. `name` is the header in snake_case, which is also the column's predicate.
 
     `twins` are the later columns with exactly the same header. Jira's export, for example, repeats the column "Labels"
-    to give an issue several.
+    once for each of an issue's labels.
     """
 
     def __init__(self, header: str, cells: list[str]) -> None:
@@ -90,7 +90,7 @@ class Sheet:
     def _data_rows(self, header: Row, rows: list[Row]) -> list[Row]:
         """Leave out repeats of the header, and the totals and remarks under the table."""
         rows = [row for row in rows if row.cells != header.cells]
-        if len([name for name in header.cells if name]) == 1:  # In one column, a footer looks like any other row.
+        if len([name for name in header.cells if name]) == 1:  # With only one column, a footer looks like data.
             return rows
         while len(rows) > 1:
             sample_size = min(SAMPLE_ROWS, len(rows) - 1)  # The sample must not include the last row itself.

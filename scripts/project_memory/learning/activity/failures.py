@@ -1,7 +1,8 @@
 """Works out which command of a step caused its error, and whether a later step is free of that error.
 
 A step here is one shell line that an agent ran, which may have several commands. A command "looks" if it only reads, as
-`ls` does. An error's kind is USAGE, ENVIRONMENT or OTHER.
+`ls` does. An error's kind is USAGE if the command's form is wrong, ENVIRONMENT if the machine lacks or forbids
+something, and otherwise OTHER.
 """
 
 from __future__ import annotations
@@ -142,21 +143,22 @@ def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> boo
         return False
     if command in covered_by_status(step.commands, has_pipefail="pipefail" in step.text):
         return True  # Had the command failed, the line would not have exited with zero.
-    # The exit status says nothing of the command, as in `pytest | tail`. But `outcome` also goes by a test runner's
-    # summary, so it shows whether the line's main command worked.
+    # From here on, the exit status belongs to another command, as in `pytest | tail`. But `step.outcome` also takes
+    # a test runner's printed summary into account, so it can still show that the line's main command worked.
     if step.outcome == "ok" and step.main_part and step.main_part.goal == command.goal:
         return True
     return _would_have_shown_error(failure, step, command)
 
 
 def _would_have_shown_error(failure: Failure, step: SessionStep, command: SimpleCommand) -> bool:
-    """Whether the error would be in the step's output if it had recurred. This decides when a pipe hides the status."""
+    """Whether the error would be in the step's output if it had recurred. If so, its absence proves the cure."""
     is_redirected = ">" in command.text.replace("2>&1", "")  # `2>&1` hides no output.
     if is_redirected or not failure.error.message:
         return False
     if failure.was_refused_outright:
         return step.has_output
-    # If the error got through the same filters when the status was hidden before, it would have got through again.
+    # The failed step may have hidden its status too, as `make | tail` does. Its error still showed in the output, so
+    # the error would show again through the same filters.
     has_same_filters = _piped_through(step, command) == _piped_through(failure.step, failure.command)
     return failure.step.exited_with_zero and has_same_filters
 

@@ -50,13 +50,13 @@ class Remedy:
 
 
 def remedy_for(failure: Failure, step: SessionStep, worked: SimpleCommand) -> Remedy | None:
-    """Return the change that made `worked` succeed. Return None if it does another job, or has no reusable change."""
+    """Return the change that made `worked` succeed. Return None if `worked` does another job, or teaches nothing."""
     failed = failure.command
     if worked.host != failed.host:  # They ran on different machines.
         return None
     if failure.error.is_missing_program and failure.was_refused_outright:
         return _found_program(failure, step, worked) or _other_program(failure, step, worked)
-    if worked.family != failed.family:
+    if worked.family != failed.family:  # Equivalent commands, such as `yarn build` and `npm run build`, share a family.
         return _wrapper_changed(failure, worked) or _other_program(failure, step, worked)
     if step.left_sandbox and not failure.step.left_sandbox:
         return Remedy("ask to run it outside the sandbox", topic=SANDBOX, fails=failed.goal.split())
@@ -181,8 +181,9 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
 def _does_the_same_job(failure: Failure, step: SessionStep, worked: SimpleCommand) -> bool:
     """Whether `worked` does what the failed command was meant to do.
 
-    If a subcommand was refused, `worked` must share a word with it. Otherwise `worked` must have the same piped input,
-    or the failed command's last target.
+    If a subcommand was refused, the goal of `worked` must have one of that subcommand's words. Otherwise, if the failed
+    command read from a pipe, `worked` must read from the same source. Failing both, `worked` must have been given the
+    failed command's last target.
     """
     failed = failure.command
     if worked.program == failed.program and failure.was_refused_outright and failed.subcommand:
@@ -197,7 +198,7 @@ def _does_the_same_job(failure: Failure, step: SessionStep, worked: SimpleComman
 
 
 def _corrected_usage(failure: Failure, worked: SimpleCommand) -> Remedy | None:
-    """Recognise that what a usage error objected to is gone. Any other difference between the commands is ignored."""
+    """Recognise that the word which caused a usage error was dropped or quoted. Other differences are ignored."""
     if failure.error.is_from_the_shell:
         return _quoted_pattern(failure, worked)
     return _refused_flag_dropped(failure, worked) or _refused_target_dropped(failure, worked)
@@ -286,7 +287,8 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     failed = failure.command
     state_changes = differences.new_shell_state(failure, step, worked)
     input_pipe = differences.new_input_pipe(failure, step, worked)
-    invocation = [word for word in [*worked.prefix_words, worked.argv[0]] if word in commands.essential_words(worked)]
+    essential_words = commands.essential_words(worked)  # These leave out words such as `time`, which fix nothing.
+    invocation = [word for word in [*worked.prefix_words, worked.argv[0]] if word in essential_words]
     new_in_invocation = _without_unrelated_variables(failure, [word for word in invocation if word not in failed.words])
     set_up_words = _words_of(state_changes) + new_in_invocation
     if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, set_up_words)):
@@ -317,6 +319,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
 
     needs = set_up_words + options
     scope = failed.program if is_for_any_script else failed.goal
+    # Two fixes are tentative: a mere change of folder, and options that the failed command's output itself suggested.
     is_only_a_cd = len(state_changes) == 1 and state_changes[0].program == "cd" and needs == state_changes[0].words
     are_options_in_error = bool(options) and all(word in failure.step.output_excerpt for word in options)
     return Remedy(
@@ -339,7 +342,9 @@ def _name_of_need(needs: list[str], input_pipe: str) -> str:
 def _are_options_a_fix(failure: Failure, worked: SimpleCommand, options: list[str]) -> bool:
     """Whether the new options mend the failed command, and do not make a different command of it.
 
-    It is a different command if they are many or one-off, or if they replace flags that the error did not object to.
+    Any of these makes it a different command:
+    - There are many new options, or one of them has a one-off value.
+    - A flag was dropped as well, although the error was not about usage or the environment.
     """
     if len(options) > _MOST_ADDED_WORDS or any(_is_one_off_value(word) for word in options):
         return False

@@ -1,7 +1,7 @@
 """Reads the new part of a transcript, and stores the lessons and skills that it shows.
 
-A bookmark says how far a transcript has been read. It moves in the write that stores the findings, so nothing is
-counted twice if a scan is killed. It also lists the steps that are "carried over": those that the next scan must read
+A bookmark says how far a transcript has been read. It is saved in the same write as the findings, so nothing is counted
+twice if a scan is killed. The bookmark also lists the steps that are "carried over": those that the next scan must read
 again, such as a failure that has not been fixed yet.
 """
 
@@ -135,7 +135,8 @@ class Scan:
     def _update_lessons(
         self, writer: Writer, fixes: list[Fix], earlier: list[SessionStep], new: list[SessionStep]
     ) -> None:
-        old_release_lessons.note_verdicts(self.memory, writer.snapshot)  # Notes which lessons of 1.0.0 are outdated.
+        # Note which of the lessons that an older release made are outdated.
+        old_release_lessons.note_verdicts(self.memory, writer.snapshot)
         for failure in self.episodes.failures:
             recurrence.note(self.memory.state, failure, self.session)
         lessons = CommandLessons(writer, self.session, self.transcript.cwd)
@@ -168,32 +169,35 @@ class Scan:
         """Count the person's turns, and each skill's uses. A skill counts once in a turn, however often it is used."""
         state = self.memory.state
         used_this_turn = self.bookmark.used  # It is changed in place, and saved with the bookmark.
-        ids = {}  # Of the active skills, by name. The name of a merged skill counts for the one that took it in.
+        id_by_name = {}  # If a skill was merged into another, a use of its name counts for that other skill.
         for skill in curator.active():
             for name in (skill.name, *skill.absorbed):
-                ids[name] = skill.node.id
+                id_by_name[name] = skill.node.id
         counters.add_turns(state, len([step for step in new if step.kind == "say"]))
         for step in new:
-            if step.kind == "say":
+            if step.kind == "say":  # A message from the person, which starts a turn.
                 used_this_turn.clear()
             for name in step.skills:
-                if name in ids and ids[name] not in used_this_turn:
-                    counters.increase(state, USES, ids[name])
-                    used_this_turn.append(ids[name])
+                if name in id_by_name and id_by_name[name] not in used_this_turn:
+                    counters.increase(state, USES, id_by_name[name])
+                    used_this_turn.append(id_by_name[name])
 
     def _move_bookmark(self, steps: list[SessionStep]) -> None:
         bookmark = self.bookmark
         self.report.bytes += self.transcript.position - bookmark.position
         bookmark.position = self.transcript.position
         bookmark.carried = self._offsets_to_carry(steps)
-        # Another process may have reflected on the transcript meanwhile, so take `reflected` from the stored bookmark.
+        # `reflected` says how far the transcript has been reflected on. Another process may have moved it meanwhile.
         bookmark.reflected = bookmarks.bookmark_for(self.memory, bookmark.path).reflected
         bookmark.save(self.memory)
 
     def _offsets_to_carry(self, steps: list[SessionStep]) -> list[int]:
         """Return the offsets of the transcript's lines that the next scan must read again.
 
-        Those are the steps of open episodes, the last steps that may begin a procedure, and the calls with no result.
+        Those lines hold:
+        - the steps of the episodes that are still open;
+        - the last few successes and edits, which may turn out to be the start of a procedure;
+        - the tool calls whose results have not arrived yet.
         """
         successes_and_edits = [step for step in steps[-WINDOW:] if step.succeeded_parts or step.changes_files]
         needed = self.episodes.unfinished() + successes_and_edits[-procedures.MOST_STEPS :]

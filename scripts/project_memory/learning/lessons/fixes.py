@@ -54,7 +54,7 @@ class CommandLessons:
         self.learned: list[str] = []
         self.confirmed: list[str] = []
         snapshot = writer.snapshot
-        # This includes rejected lessons, so that they are not learned again.
+        # Read every lesson that has a working line. Rejected lessons are included, so that they are not learned again.
         roots = dict.fromkeys(snapshot.exact_node(id).root for id, _ in questions.working_lines(snapshot))
         self._stored = [self._read(root) for root in roots]
 
@@ -115,15 +115,18 @@ class CommandLessons:
         draft.supersedes = [replaced.key] if replaced else []
         self.learned.append(recording.add_lesson(self.writer, draft))
         lesson = self.writer.node(key)
-        recording.confirm(self.writer, lesson, self.session)  # It counts only if `first_session` was another session.
+        # If the fix first worked in another session, this session confirms it. Otherwise `confirm` does nothing.
+        recording.confirm(self.writer, lesson, self.session)
         self._stored.append(self._read(lesson.root))
 
     def _confirm_and_extend(self, stored: StoredLesson, lesson: Node, wording: LessonWording) -> None:
         """Confirm a lesson whose advice has worked again, and add the fix's error and command to it if they are new."""
         if recording.confirm(self.writer, lesson, self.session):
             self.confirmed.append(lesson.key)
-        if not stored.advice or self._trust(lesson).standing == "stated":
-            return  # What a person or a model has worded is not amended.
+        if not stored.advice:
+            return  # A model or an earlier release worded the lesson, so its text is left alone.
+        if self._trust(lesson).standing == "stated":
+            return  # A person's own words are never amended.
         fix = wording.fix
         amendment = Draft("amend", ref=lesson.key, attrs={})
         if fix.signature not in stored.signatures and len(stored.signatures) < _MOST_SIGNATURES:
@@ -144,7 +147,8 @@ class CommandLessons:
     def _merge(self, stored: StoredLesson, lesson: Node, wording: LessonWording) -> None:
         """Add a second remedy to the lesson for the same error.
 
-        If that lesson keeps failing, or is held for a person's review, the new remedy replaces it instead.
+        If that lesson keeps failing, or is held for a person's review, the new remedy replaces it instead. Nothing
+        changes if a person stated the lesson, or if the new remedy is harmful.
         """
         trust = self._trust(lesson)
         if trust.standing == "stated" or harm.is_harmful(f"{wording.advice}\n{wording.fix.works}"):
@@ -193,11 +197,11 @@ class CommandLessons:
     def _weight_of_loss(self, lesson: Node) -> int:
         """Return how much a loss adds to the lesson's streak.
 
-        A lesson is failing once its streak reaches the setting `lessons.losses`. If its only evidence is from this same
-        session, one loss takes it there.
+        A lesson is failing once its streak reaches the setting `lessons.losses`. A loss usually adds 1. But if the
+        lesson has worked in no session but this one, a single loss is enough to make it failing.
         """
-        is_only_proven = self._trust(lesson).standing == "proven"
-        if is_only_proven and text_attribute(self.writer.snapshot, lesson, "proven_in") == self.session:
+        is_unconfirmed = self._trust(lesson).standing == "proven"  # It worked once, and no other session confirmed it.
+        if is_unconfirmed and text_attribute(self.writer.snapshot, lesson, "proven_in") == self.session:
             return self.writer.memory.settings.number("lessons.losses")
         return 1
 
@@ -238,7 +242,7 @@ def _follows_advice(stored: StoredLesson, part: SimpleCommand, commands_so_far: 
         is_in_scope = part.family == command.family or part.program in stored.goals
         where_to_look = commands_so_far if set_up else [part]  # The set-up may have been run in an earlier step.
         return is_in_scope and forms.has_needed_words(where_to_look, stored.needs)
-    if stored.advice:  # Advice with no `needs`, such as to leave a flag out, cannot be seen to be followed.
+    if stored.advice:  # This advice adds no words, as with "leave out `--fast`", so no command shows it was followed.
         return False
     # The lesson has only its working line, so that whole line must have been run.
     if commands.essential_words(part) != commands.essential_words(command):

@@ -30,7 +30,11 @@ def has_needed_words(commands: list[SimpleCommand], needs: str) -> bool:
 
 
 def _comparable(word: str) -> str:
-    """Return the word as it is compared: `CI=1` becomes `CI=`, and other words lose their one-off paths and names."""
+    """Return the word as it is compared.
+
+    A variable loses its value, so `CI=1` becomes `CI=`. In any other word, `generalised` replaces the parts that differ
+    on each run, such as a temporary path.
+    """
     name, equals, _ = word.partition("=")
     if name.isupper():
         return name + equals

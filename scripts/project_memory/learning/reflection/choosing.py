@@ -48,12 +48,12 @@ def turns_worth_a_look(stretch: list[Candidate], judge: TurnJudge) -> list[Candi
 
 
 def first_left_over(turns: list[Candidate]) -> Candidate | None:
-    """Return the first turn that does not fit in a packet even when all are cut shortest, or None if all fit."""
+    """Return the first turn that does not fit in a packet, even at the narrowest width. Return None if all fit."""
     used = 0
     for turn in turns:
         used += _size_at(turn, _TURN_WIDTHS[-1])
-        # One line of the transcript may hold several turns. Those of the first line are never left over, or the next
-        # packet would start at the same line again.
+        # One line of the transcript may hold several turns, which then have the same `offsets`. The turns of the first
+        # line are never left over, or the next packet would start at the same line again.
         is_past_first_line = turn.step.offsets > turns[0].step.offsets
         if used > _TURNS_BUDGET and is_past_first_line:
             return turn
@@ -69,7 +69,10 @@ def width_for(turns: list[Candidate]) -> int:
 
 
 def work_to_show(stretch: list[Candidate], *, is_asked_for: bool) -> list[Candidate]:
-    """Return the commands and edits to show: the latest if they were asked for, and otherwise all if they are few."""
+    """Return the commands and edits to show.
+
+    If they were asked for, the latest are shown. Otherwise all are shown if they are small enough, and none if not.
+    """
     # A "say" step is a turn, and a "look" step is a shell line that changes nothing.
     work = [candidate for candidate in stretch if candidate.step.kind not in ("say", "look")]
     if is_asked_for:

@@ -93,6 +93,6 @@ def _redact_and_check(proposal: Proposal, packet: Packet, writer: Writer) -> lis
     # Refuse a proposal that repeats an instruction from a tool's output, which may be a prompt injection.
     evidence.check_repeats_no_order(packet, proposal.wording, proposal.quote)
     if not proposal.quote:
-        # Without a person's words behind it, a proposal may not name only commands that failed.
+        # A proposal with no quote may name a command that failed only if it also names one that worked.
         evidence.check_offers_no_failure(packet, proposal.wording)
     return cited

@@ -1,9 +1,9 @@
 """Questions about documents, their blocks and the comments on them. Types and predicates are given as term ids.
 
-A block is a paragraph or a section. It is an entity, with a fact of `document_predicate` that points at its document.
+A block is a paragraph or a section. It is an entity, and one of its facts points at its document. The argument
+`document_predicate` is that fact's predicate.
 
-In the SQL, a `+` before a column keeps SQLite from using an index on it, and CROSS JOIN makes it read the tables in the
-order written.
+For `+` and CROSS JOIN, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -22,14 +22,14 @@ _MOST_KEY_DIGITS = 9
 
 # One fact of a block. `id`, `key` and `type` are the block's own, and `value` is in its stored form.
 BlockFact = namedtuple("BlockFact", ["id", "key", "type", "predicate", "value"])
-# `comment` is the id of the comment's version in force, and `target` that of the node that it is about.
+# `comment` is the id of a comment's latest version. `target` is the id of the document or block that was commented on.
 CommentLink = namedtuple("CommentLink", ["comment", "target"])
 
 
 def block_facts(
     snapshot: Snapshot, document: Node, *, document_predicate: int, types: Iterable[int], predicates: Iterable[int]
 ) -> Iterable[BlockFact]:
-    """Return the facts in force of the entities whose `document_predicate` fact names this document."""
+    """Return the facts in force of a document's blocks. Each of the `predicates` must hold one value at a time."""
     rows = snapshot.db.execute(
         f"""SELECT block.id, block.key, block.type, fact.predicate, fact.value
             FROM facts membership INDEXED BY facts_by_value

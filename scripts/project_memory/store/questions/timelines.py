@@ -1,7 +1,6 @@
 """Questions about records over all time, and not only at the snapshot's moment. The viewer's page is made from them.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
-CROSS JOIN makes SQLite join the tables in the order written.
+For `r`, `+` and CROSS JOIN, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -59,7 +58,7 @@ def pointed_at(snapshot: Snapshot, shape: Shape, targets: list[int], *, ignored_
         points_at_target = "pointer.target = candidate.id"
     else:
         pointers = "facts pointer CROSS JOIN nodes source ON source.id = pointer.subject"
-        # Here the + removes the integer affinity of `id`, so that SQLite can use the index on `value`.
+        # Without the +, SQLite would convert `value` to a number for the comparison, and could not use its index.
         points_at_target = f"pointer.value = +candidate.id AND pointer.kind = {REF}"
     rows = snapshot.db.execute(
         f"""SELECT candidate.id FROM nodes candidate WHERE candidate.id IN ({id_list(targets)}) AND EXISTS (
@@ -133,7 +132,7 @@ def count_observations(snapshot: Snapshot, subject: Node, predicate: int) -> int
 
 
 def next_time(snapshot: Snapshot, type: int | None, after: int) -> int | None:
-    """Return the time of the first event of this type after `after`. If `type` is None, of the first observation."""
+    """Return the time of the first event of this type after `after`. If `type` is None, look for an observation."""
     at: int | None = snapshot.scalar(f"SELECT min(r.at) {_events_or_observations_sql(type)} AND r.at > ?", after)
     return at
 
@@ -152,7 +151,7 @@ def _events_or_observations_sql(type: int | None) -> str:
 
 
 def with_details(snapshot: Snapshot, events: list[Node]) -> set[int]:
-    """The ids of those of these events that have ever had a link, a fact or an attribute."""
+    """Return the id of each of these events that has ever had a link, a fact or an attribute."""
     # The primary key of `attributes` starts with the predicate, so listing the predicates lets SQLite use that key.
     rows = snapshot.db.execute(
         f"""SELECT n.id FROM nodes n WHERE n.id IN ({id_list(event.id for event in events)}) AND (

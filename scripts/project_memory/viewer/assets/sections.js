@@ -20,11 +20,17 @@ const ENTRIES_SHOWN = 8;
 const ENTITIES_SHOWN_IN_FORCE = 4;
 
 const orElse = (parts, fallback) => (hasContent(parts) ? parts : fallback);
-/** Once the slider has moved, a notice that some values are still as of the opening. `what` starts the sentence. */
+/**
+ * A notice that some values do not follow the slider, such as "Standing, scores and skills are as of 2026-03-01."
+ * `what` is the part before "as of". There is no notice until the slider has moved.
+ */
 const asOfOpeningNotice = (what) =>
   onlyIf(state.tick !== DATA.opening.tick, notice(`${what} as of ${DATA.opening.at}.`));
 
-/** The group for one type of entry: the pinned first, then the newest. Its count has a "+" if some are missing. */
+/**
+ * The group for one type of entry: the pinned first, then the newest. It starts with `length` rows.
+ * Its count ends in "+" if the page lacks some of the entries.
+ */
 function entryGroup(typeName, heading, length) {
   const newestFirst = recordsToList(typeName).reverse();
   const entries = [...newestFirst.filter(isPinned), ...newestFirst.filter((entry) => !isPinned(entry))];
@@ -122,7 +128,7 @@ function moreItemsNotice(count, commandName) {
 }
 
 function waitingSection() {
-  // The page holds what was pending at its opening. What was pending on another day may be among the records left out.
+  // The page holds the records that were pending at `DATA.opening`. It may lack some that were pending on other days.
   const mayLackPending = state.tick !== DATA.opening.tick;
   const hasAnythingToReview = begunConflicts().length + reviewItems().length > 0;
   const parts = [

@@ -96,11 +96,11 @@ def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin,
             f"{node.key} already exists, with the name {snapshot.name(node.id)!r} and not {clip(given, 80)!r}",
             "use 'rename' to change a name ('amend' is for events), or choose another key",
         )
-    # If the draft's time is the entity's own start, it does not say when the name or text changed.
+    # A draft whose time is the entity's own start says when the entity began, and not when its name or text changed.
     if fact.at == node.at:
-        repeats_first_draft = fact.value == earlier_values[0] and not fact.from_table
-        if repeats_first_draft:
-            return
+        is_the_original_value = fact.value == earlier_values[0]
+        if is_the_original_value and not fact.from_table:
+            return  # The draft that made the entity is being given again, which must not undo later changes.
         fact.at = None  # The change counts from now.
     outcome.replaced += facts.store(stages, fact, origin).replaced
 

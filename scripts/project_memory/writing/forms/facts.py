@@ -139,7 +139,8 @@ def store(stages: Stages, fact: NewFact, origin: Origin) -> Outcome:
             f"the fact would end ({batch.zone.until(fact.until)}) before it starts ({batch.zone.short(start)})",
             "give an earlier --at or a later --until",
         )
-    # `current` is the fact in force at `start`. If the predicate holds many values, it is the one with this value.
+    # `current` is the fact in force at `start`. If the predicate holds many values, only a fact with the same value as
+    # the new one is considered.
     value_to_match = fact.value if fact.many else None
     current = fact_versions.held_at(batch.read(), subject, fact.predicate, start, value_to_match)
     if fact.at is None:
@@ -172,6 +173,7 @@ def _fact_repeated_by_undated(batch: Batch, fact: NewFact, current: Fact | None)
     imported_facts = fact_versions.imported(batch.read(), fact.subject, fact.predicate)
     if not imported_facts or not fact.has_value_of(imported_facts[-1], batch.zone):
         return None
+    # The cell equals the last imported value, but that is no longer the value in force.
     name = batch.snapshot.terms[fact.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
     batch.warn(f"{fact.subject.key} {name} was changed by hand since this value was imported, and stays so")
     return imported_facts[-1]
@@ -215,8 +217,8 @@ def _note_effects(batch: Batch, fact: NewFact, start: int, current: Fact | None,
 def _may_be_meant_as_addition(batch: Batch, fact: NewFact, current: Fact) -> bool:
     """Whether the user may have meant to add a second value, and not to replace the current one.
 
-    That is likely for a ref, or for a text that comes within minutes of the last, unless the fact has a time or its
-    predicate has been defined.
+    That is likely if the new value is a ref, or is a text given within minutes of the current one. It is unlikely if
+    the user gave a time, or has defined the predicate.
     """
     subject = fact.subject
     is_defined = bool(batch.snapshot.shapes.spec(subject.type, fact.predicate))

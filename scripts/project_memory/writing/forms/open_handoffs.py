@@ -20,7 +20,7 @@ class OpenHandoffs:
     """Remembers the last lookup for each line of work, which is usually a branch.
 
     A handoff that had ended at the last lookup is still ended later, so the next lookup can skip it. Only a correction
-    or an amendment can bring it back, so call `forget` after one.
+    or an amendment can bring such a handoff back, so call `forget` after storing either.
     """
 
     def __init__(self) -> None:
@@ -30,7 +30,10 @@ class OpenHandoffs:
         self._last_lookups.clear()
 
     def in_force(self, snapshot: Snapshot, line_of_work: str | None, last_id: int) -> list[Node]:
-        """Return a line of work's handoffs in force in the snapshot. All ids up to `last_id` must be stored already."""
+        """Return the handoffs of a line of work that are in force in the snapshot.
+
+        Every record up to the id `last_id` must be stored already, since the next lookup takes those as seen.
+        """
         previous = self._last_lookups.get(line_of_work)
         if previous is None or snapshot.as_of < previous.at:
             handoffs = handoffs_of(snapshot, line_of_work)

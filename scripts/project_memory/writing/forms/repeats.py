@@ -27,7 +27,8 @@ class Repeats:
         self.open_handoffs = OpenHandoffs()
         # The ids of entries, as {type: {hash of the text: ids}}.
         self._entry_ids: dict[int, dict[int, list[int]]] = {}
-        # The ids of events, as {group: {`_digest` of the other content: ids}}. A group is (type, time, text).
+        # The ids of events, as {group: {digest: ids}}. A group is (type, time, text), and a digest stands for an
+        # event's attributes, links and actor.
         self._event_ids: dict[tuple[object, ...], dict[str, list[int]]] = {}
 
     def forget(self) -> None:
