@@ -1,8 +1,10 @@
 """Decides the fate of each stretch of a branch, such as merged or deleted, from the refs and from Git's history.
 
-Commits have "reached" the default branch if it has them, or the same changes. A stretch is EMPTY while its branch has
-had no commit of its own. Its `through` is when its last write was recorded, and its `judged_on` is a checksum of the
-refs as they were when its fate was decided.
+Commits have "reached" the default branch if it has those commits, or others with the same changes. A stretch is EMPTY
+while its branch has had no commit of its own.
+
+`Stretch.through` is when the stretch's last write was recorded. `Stretch.judged_on` is a checksum of the refs as they
+were when the stretch's fate was decided.
 """
 
 from __future__ import annotations
@@ -29,11 +31,9 @@ class Judge:
         """Update the stretches of the branch `name`. `last_write_at` is when its latest write was recorded."""
         for earlier in stretches[:-1]:
             self._judge_ended(earlier)
-        if stretches:
-            latest = stretches[-1]
-            if latest.fate == MERGED and latest.through >= last_write_at:
-                return  # The branch was merged, and has had no write since.
-        present_name = self._refs.present_name(name)
+        if stretches and stretches[-1].fate == MERGED and stretches[-1].through >= last_write_at:
+            return  # The branch was merged, and has had no write since.
+        present_name = self._refs.present_name(name)  # It differs from `name` if the branch was renamed.
         if not stretches:
             stretches.append(Stretch())
         if present_name == self._default_branch:  # It was renamed, and is now the default branch.
@@ -48,7 +48,8 @@ class Judge:
     def _judge_existing(self, name: str, stretches: list[Stretch]) -> None:
         """Judge the last stretch of a branch that still exists. If it now holds other work, start a new stretch."""
         tips = self._refs.tips[name]
-        creation = self._refs.creation_line(name)  # From the reflog. It tells two branches of one name apart.
+        # The reflog's line about the creation of a branch tells it apart from an earlier branch of the same name.
+        creation = self._refs.creation_line(name)
         if creation:
             creation = checksum(creation)
         if self._end_if_work_is_new(stretches[-1], tips, creation):
@@ -98,9 +99,9 @@ class Judge:
         if stretch.tips:
             self._judge_ended(stretch)
             return
-        # None of its commits is known, so go by its name. It counts as merged if that is a usual name for the default
-        # branch, such as `master`, or if a merge commit mentions it.
-        refs_checksum = self._refs_checksum(tips_and_names=[])
+        # None of the branch's commits is known, so go by its name. The branch counts as merged if it has a usual name
+        # for the default branch, such as `master`, or if a merge commit mentions its name.
+        refs_checksum = self._refs_checksum(tips_and_names=[])  # Only the default branch's tips matter here.
         if stretch.judged_on != refs_checksum:
             was_merged = name in USUAL_DEFAULTS or name in self._history.merged_names
             stretch.fate = MERGED if was_merged else UNKNOWN

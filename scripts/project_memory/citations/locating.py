@@ -4,7 +4,8 @@ Edited lines are found by the citation's landmarks, which are lines that occurre
 landmark is one of the cited lines. A neighbour is a landmark shortly before or after the cited lines.
 
 Positions are indexes into `SourceFile.lines`, which leaves out blank lines. As in a range, `start` is the first index
-and `stop` is one past the last. An offset is a landmark's distance from the first cited line.
+and `stop` is one past the last. An offset is a landmark's distance from the first cited line, and is negative for a
+landmark before that line. `Citation.landmarks` maps each offset to the hash of the landmark's line.
 """
 
 from __future__ import annotations
@@ -36,7 +37,8 @@ def unchanged_place(citation: Citation, file: SourceFile) -> Place | None:
 def _start_of_cited_copy(citation: Citation, file: SourceFile, starts: list[int]) -> int | None:
     """Choose which of the identical copies at `starts` was cited. Return None if the cited one has been edited."""
     expected_span = _between_neighbours(citation, file)
-    has_lost_a_copy = len(starts) < citation.copies_in_file + 1  # The 1 is the cited copy.
+    copies_when_cited = citation.copies_in_file + 1  # `copies_in_file` does not count the cited copy itself.
+    has_lost_a_copy = len(starts) < copies_when_cited
     # If one copy is gone, and none is left where the cited one should be, then the cited one was edited.
     if has_lost_a_copy and expected_span and not any(start in expected_span for start in starts):
         return None

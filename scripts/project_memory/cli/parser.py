@@ -47,9 +47,9 @@ class Grammar:
             if not name.startswith("--"):
                 self.positionals.append(Parameter(name, takes_value=True, required=required, repeats="..." in word))
                 continue
-            is_closed = "]" in word  # As in `[--all]`, which leaves no room for a value.
+            closes_its_bracket = "]" in word  # As in `[--all]`, which leaves no room for a value.
             placeholder_follows = bool(unread) and not unread[0].startswith(("[", "--"))
-            takes_value = placeholder_follows and not is_closed
+            takes_value = placeholder_follows and not closes_its_bracket
             last_word = unread.pop(0) if takes_value else word
             repeats = "..." in last_word  # As in `[--about REF]...`.
             name = name.removeprefix("--")

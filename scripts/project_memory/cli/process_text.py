@@ -21,7 +21,7 @@ _TEXT_LENGTH = 200
 
 
 def position(case: JsonObject) -> str:
-    """Say at which step a case is, when that is due, and on whom it waits."""
+    """Return a case's step, its deadline and whom it waits on, as in "at asked [due 2026-03-01, for role:clerk]"."""
     marks = []
     if case["due"]:
         label = "OVERDUE since" if case["overdue"] else "due"
@@ -47,7 +47,9 @@ def case_lines(case: JsonObject) -> list[str]:
 
 def process_lines(process: Process, case_counts: list[JsonObject]) -> list[str]:
     """Return a process's steps, each with its moves, and then how many cases are at each step of each version."""
-    lines = [one_line(f"{process}, owned by {process.owner} {clip(process.description, _TEXT_LENGTH)}")]
+    title = f"{process}, owned by {process.owner}"  # Such as "refund version 2, owned by person:ana".
+    description = clip(process.description, _TEXT_LENGTH)
+    lines = [one_line(f"{title} {description}")]
     for step in process.steps.values():
         lines.append("  " + one_line(_step_line(process, step)))
         for move in process.moves_from(step.name):
@@ -70,6 +72,7 @@ def _what_happened(event: JsonObject) -> str:
     if event["record"] == "ruling":
         return f"exception {event['outcome']}"
     if event["record"] == "exception":
+        # The result is like "asked for refund:1/exception-1 to reach paid [open, for person:ana]".
         state = event["outcome"]
         if state == "open":
             state += f", for {' or '.join(event['for'])}"
@@ -115,7 +118,7 @@ def _move_line(move: Move) -> str:
 
 
 def _move_title(name: str, to: str) -> str:
-    """Return a move's name and the step that it leads to, or only the step if the move is named after it."""
+    """Return a move's name and the step that it leads to, as in "pay -> paid". If the two are equal, give only one."""
     return to if name == to else f"{name} -> {to}"
 
 

@@ -89,11 +89,11 @@ class CommandLine:
 
     def __init__(self, argv: Sequence[str]) -> None:
         indexes = _indexes_of_name(argv)
-        first_words = [argv[index] for index in indexes] or ["help"]
-        self._first_word = first_words[0]
+        leading_words = [argv[index] for index in indexes] or ["help"]
+        self._first_word = leading_words[0]
         self._command_or_error: Command | Exception
         try:
-            command = _find_command(first_words)
+            command = _find_command(leading_words)
         except Exception as error:  # Even a module that fails to load must not fail a hook.
             self._command_or_error = error
             # Parse the line by a usage that allows any words, to find global flags such as --json. The words that are
@@ -164,7 +164,7 @@ def _find_command(words: list[str]) -> Command:
     """Return the command that the two words name together, or else the one that the first names alone."""
     first_word = words[0]
     both_words = " ".join(words)
-    # Two modules can have commands with the same first word, as `define` does. Load only until the command is found.
+    # A first word can be in two modules, as `define` is. Stop loading once `both_words` names a command.
     for module, first_words in MODULES.items():
         if first_word in first_words.split() and both_words not in COMMANDS:
             load_module(module)

@@ -81,7 +81,7 @@ def import_document(writer: Writer, manuscript: Manuscript, draft: Draft) -> tup
     node = _find_or_create(writer, draft, _title(layout) or manuscript.name)
     earlier_revisions = revisions(writer.snapshot, node)
     last_at = earlier_revisions[-1].at if earlier_revisions else BEGINNING
-    at = writer.time_in_order(draft, node.key, last_at)
+    at = writer.time_in_order(draft, node.key, last_at)  # Refuses a time in the future, or before `last_at`.
     reviser = Reviser(writer, node, attribution=draft, at=at)
     old = Document(writer.snapshot, node)
     last_id_before = writer.last_id
@@ -118,7 +118,8 @@ def _leave_out_erased(writer: Writer, layout: Layout, key: str) -> None:
     layout.blocks = [block for block in layout.blocks if not erased.count_if_removed(removed.of_block(key, block.text))]
     if not layout.blocks:
         raise Refused(f"all of this text was erased from {key}, and stays out", "to bring it back, use another key")
-    layout.blocks[0].gap = first_gap  # The text starts as it did, even if its first block was left out.
+    # Keep the white space at the start of the text, even if the first block was left out.
+    layout.blocks[0].gap = first_gap
     erased.report()
 
 

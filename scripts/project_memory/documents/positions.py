@@ -1,7 +1,7 @@
 """Chooses the numbers that put blocks in order.
 
 A block that stays where it is keeps its position, so that an import stores as few facts as possible. A block that is
-inserted between 2 and 3 gets 2.5. Here positions are integers that count millionths.
+inserted between 2 and 3 gets 2.5. Here positions are integers that count millionths, so 2.5 is 2_500_000.
 """
 
 from __future__ import annotations
@@ -37,8 +37,8 @@ def fill_in(kept_positions: Sequence[int | None]) -> list[int]:
 def _find_room(kept_positions: Sequence[int | None], first: int, previous: int) -> tuple[int, int]:
     """Return how many blocks from the index `first` on get new positions, and the step between those.
 
-    They must fit between the position `previous` and a later kept position. The step is rounded down to one significant
-    digit, and is at most one whole position.
+    The new positions must fit between the position `previous` and a later kept position. The step is rounded down to
+    one significant digit, and is at most one whole position.
     """
     smallest_step = 1
     for index in range(first + 1, len(kept_positions)):

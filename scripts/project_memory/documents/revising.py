@@ -58,7 +58,7 @@ class Reviser:
         """Record how `layout` differs from `old`. Return the new blocks, with only their id, key, type and text set."""
         pairs = match(old.blocks, layout.blocks)  # {index of a new block: index of the old one that it continues}
         old_block_by_index = {index: old.blocks[old_index] for index, old_index in pairs.items()}
-        unmoved = in_order(pairs)
+        unmoved = in_order(pairs)  # The indexes of the new blocks that have kept their order.
         # A position is a number that orders the blocks. An unmoved block keeps its own, and `fill_in` gives the rest.
         kept_positions = [
             old_block_by_index[index].position if index in unmoved else None for index in range(len(layout.blocks))
@@ -69,7 +69,7 @@ class Reviser:
         for old_index, block in enumerate(old.blocks):
             if old_index not in surviving_old_indexes:
                 self.add("retire", ref=block.key)
-        if old.ending != layout.ending:
+        if old.ending != layout.ending:  # The white space after the last block.
             self._set_white_space(ENDING, layout.ending)
         if old.newline != layout.newline:
             self._set_white_space(NEWLINE, layout.newline)
@@ -88,7 +88,7 @@ class Reviser:
                 open_sections = [section for section in open_sections if section.level < level]
             parent = open_sections[-1].block if open_sections else None
             old = old_block_by_index.get(index)
-            spacing = encode_spacing(block.gap, usual_gap(index))
+            spacing = encode_spacing(block.gap, usual_gap(index))  # A gap is the white space before a block.
             facts = _changed_facts(old, new_positions[index], parent, spacing)
             stored = self._update(old, block, facts, parent) if old else self._create(block, facts)
             stored_blocks.append(stored)

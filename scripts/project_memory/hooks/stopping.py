@@ -6,7 +6,7 @@ import os
 
 from project_memory import hosts
 from project_memory.hooks.hook_run import HookRun
-from project_memory.hosts import transcript as items
+from project_memory.hosts import transcript
 from project_memory.hosts.events import FILE_EDIT
 from project_memory.sessions import edits
 from project_memory.sessions.scratch import AgentContext, Scratch
@@ -28,14 +28,14 @@ def note_stopped_work(hook: HookRun) -> None:
         AgentContext(scratch, event.session).note_brief_lost()
 
 
-def _files_edited(transcript: str) -> list[str]:
+def _files_edited(transcript_path: str) -> list[str]:
     """The files that a transcript shows were edited, leaving out the edits that failed."""
-    if not 0 < hosts.transcript_size(transcript) <= _LARGEST_TRANSCRIPT:  # A missing transcript has the size 0.
+    if not 0 < hosts.transcript_size(transcript_path) <= _LARGEST_TRANSCRIPT:  # A missing transcript has the size 0.
         return []
     paths_by_call: dict[str, list[str]] = {}
-    for item in hosts.open_transcript(transcript):
+    for item in hosts.open_transcript(transcript_path):
         if item.call and item.call.kind == FILE_EDIT:
             paths_by_call.setdefault(item.id, []).extend(item.call.paths)
-        elif item.kind == items.RESULT and item.outcome != items.OK:
+        elif item.kind == transcript.RESULT and item.outcome != transcript.OK:
             paths_by_call.pop(item.id, None)
     return [path for paths in paths_by_call.values() for path in paths]

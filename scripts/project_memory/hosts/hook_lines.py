@@ -6,7 +6,8 @@ order to block the prompt.
 
 A line that is meant for one POSIX machine ends with `|| true`. Every other line is "portable": it must mean the same in
 sh and in PowerShell, because one host may run another host's lines in its own shell. PowerShell 5.1 has no `||`, so a
-portable line ends with `; exit 0`. cmd passes those words on as arguments, which the program ignores.
+portable line ends with `; exit 0`. In cmd a `;` does not end a command, so the program gets those words as arguments,
+and ignores them.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ _ENDING_FOR_CMD = "# || exit 0"  # cmd obeys the `|| exit 0`. To sh and PowerShe
 # Tells the session if the program is no longer at the path in the line. The message has nothing that needs quoting.
 _IF_MISSING = "|| echo Project memory did not start. It may have moved. Ask the person to run its setup again."
 
-# An ending comes before any shorter one that it ends with, so that `without_ending` removes all of it.
+# `without_ending` removes the first of these that matches. So the long ending with the notice comes before `|| true`.
 _ENDINGS = (f"{_IF_MISSING} {POSIX_ENDING}", POSIX_ENDING, f"{PORTABLE_ENDING} {_ENDING_FOR_CMD}", PORTABLE_ENDING)
 # Matches the end of one of our lines once its ending is removed, such as `memory.py hook --wired-only`.
 _OUR_JOB = rf"{PROGRAM_PATTERN} (?:{BRIEF}|{REMINDER}|{HOOK})(?: {WIRED_ONLY})?$"
@@ -67,7 +68,8 @@ def hook_line(program: HookProgram, job: str, *, wired_only: bool, tells_if_miss
 def safe_in_cmd(line: str) -> str:
     """Make a portable line exit with 0 in cmd too, for a host that may use cmd and heeds the exit code.
 
-    Not every line gets this ending: Cursor puts braces around a line, and the # would comment out the closing one.
+    This adds _ENDING_FOR_CMD, which starts with a #. Not every portable line can have it: Cursor puts braces around a
+    line, and the # would comment out the closing brace.
     """
     return f"{line} {_ENDING_FOR_CMD}" if line.endswith(PORTABLE_ENDING) else line
 

@@ -36,14 +36,15 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
     if caller.agent:
         acts.require_person(caller, _act_of_restoring(backup), quote, command)
     # The backup is first copied here and checked, so that a bad one changes nothing.
-    staged = Location(fresh_name(location.make_folder("backups"), "restoring-") + ".partial", location.reason)
+    staged_path = fresh_name(location.make_folder("backups"), "restoring-") + ".partial"
+    staged = Location(staged_path, location.reason)
     try:
         with erase.erasure_lock(location), _locked(location) as present:
             _stage(backup, staged, location, present)
             return _swap(location, staged.path, present)
     finally:
         remove_file(staged.path)
-        shutil.rmtree(staged.folder, ignore_errors=True)  # This is the staged file's own folder, `FILE.d`.
+        shutil.rmtree(staged.folder, ignore_errors=True)  # Not `backups`, but the staged file's own `NAME.d`.
 
 
 def _act_of_restoring(backup: str) -> acts.Act:
@@ -120,7 +121,7 @@ def _stage(backup: str, staged: Location, location: Location, present: Memory | 
 
 
 def _carry_over_log_of_copies(present: Memory, restored: Memory) -> None:
-    """Copy the log of backups and exports into the restored memory. They still exist, and `erase` must warn of them."""
+    """Copy the log of backups and exports into the restored memory, so that `erase` can still warn of those files."""
     with restored.transaction(), suppress(sqlite3.DatabaseError):  # The present file may be damaged in part.
         for area in copies.LOGGED_AREAS:
             for path, made_at in present.state.all(area).items():
@@ -130,7 +131,7 @@ def _carry_over_log_of_copies(present: Memory, restored: Memory) -> None:
 def _swap(location: Location, staged_path: str, present: Memory | None) -> str | None:
     """Put the staged file in the memory's place. Return where the old file was set aside, or None if there was none.
 
-    The old file gets its second name before it is replaced, so that there is never a moment with no memory.
+    The old file is linked or copied aside, and not moved, so that there is never a moment with no memory.
     """
     aside = fresh_name(location.backups, "replaced-")
     had_file = location.exists

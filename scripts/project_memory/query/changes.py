@@ -54,8 +54,8 @@ def changes(
 ) -> Story:
     """Return the latest `limit` changes in `period`, which is a first and a last instant.
 
-    `written_with` may have the keys `session` and `branch`, to keep only the writes that were made there. Without
-    `types`, all types are listed except the high-volume ones, which are only counted.
+    `written_with` keeps only the writes of one session or branch. It is like `{"branch": "main"}`, or is empty to keep
+    all writes. Without `types`, all types are listed except the high-volume ones, which are only counted.
     """
     selection = _Selection(snapshot, period, written_with)
     counted_types = [] if types else high_volume_types(snapshot)
@@ -84,10 +84,9 @@ class _Selection:
         self._db = snapshot.db
         self._written_with = written_with
         self._first, self._last = period
-        # For a session or a branch, records of any time count. Otherwise leave out those in the future, and those
-        # without a time, which are stored at BEGINNING.
+        # Records that have no time or lie in the future are listed only for a session or a branch.
         if not written_with:
-            self._first = max(self._first, BEGINNING + 1)
+            self._first = max(self._first, BEGINNING + 1)  # A record without a time is stored at BEGINNING.
             self._last = min(self._last, snapshot.as_of)
         self._write_conditions = self._conditions_on_the_write() if written_with else []
 
@@ -113,13 +112,14 @@ class _Selection:
 
     def _conditions_on_the_write(self) -> list[str]:
         """Return SQL conditions that the record `r` belongs to a write with the wanted session or branch."""
-        is_wanted = " AND ".join(f"{field} = :{field}" for field in self._written_with)
+        # Such as "session = :session AND branch = :branch".
+        write_matches = " AND ".join(f"{field} = :{field}" for field in self._written_with)
         # The records of a write have the ids above its own `id`, up to its `last`.
         [(first_id, last_id)] = self._db.execute(
-            f"SELECT coalesce(min(id), 0), coalesce(max(last), 0) FROM writes WHERE {is_wanted}", self._written_with
+            f"SELECT coalesce(min(id), 0), coalesce(max(last), 0) FROM writes WHERE {write_matches}", self._written_with
         )
         # The range of ids changes no answer. It spares SQLite the records before and after those writes.
-        return [_of_its_write(is_wanted), f"r.id BETWEEN {first_id} AND {last_id}"]
+        return [_of_its_write(write_matches), f"r.id BETWEEN {first_id} AND {last_id}"]
 
 
 def _nodes(snapshot: Snapshot, types: Sequence[int]) -> _Source:
@@ -160,7 +160,8 @@ def _has_type(node: str, types: Sequence[int]) -> str:
 def _date_of_its_write() -> str:
     """Return SQL for when the record `r` was written.
 
-    `recorded_at` never goes back, so it is wrong after a write that was dated far ahead. `dated_at` then has the time.
+    That is usually the write's `recorded_at`, which must grow from one write to the next. If a wrong clock once dated a
+    write in the future, later writes get a future `recorded_at` too. They keep their true time in `dated_at`.
     """
     return _of_its_write("coalesce(dated_at, recorded_at)")
 

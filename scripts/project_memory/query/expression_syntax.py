@@ -23,7 +23,10 @@ _MOST_OPERANDS = MAX_NESTING * 2  # A chain such as a + b + c also makes the tre
 
 
 class ExpressionParser:
-    """Reads from `scanner`. A method that may return None does so, and takes nothing, if its construct is not next."""
+    """Reads an expression from `scanner`.
+
+    Some methods, such as `_number`, return None if something else comes next. They then leave the scanner where it was.
+    """
 
     def __init__(self, scanner: Scanner, parameters: dict[str, str]) -> None:
         self.scanner = scanner
@@ -72,7 +75,7 @@ class ExpressionParser:
     def _constant(self) -> Literal | None:
         """Read quoted text, a `{parameter}` or a number.
 
-        The literal is marked `exact` if it is to be read as text. Otherwise it is read as a number.
+        A literal with `exact` set is text, such as a quoted '42'. Any other literal is a number.
         """
         quoted = self.scanner.take_quoted()
         if quoted is not None:

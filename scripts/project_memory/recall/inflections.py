@@ -1,7 +1,7 @@
 """Takes the endings off Korean, Russian and Turkish words, so that a query finds the other forms of its words.
 
 The index holds these words whole. Only the query is stemmed, and is widened to the tokens that share a stem with it.
-Endings are spelled as tokens are: without accents, and so with и for й.
+Tokens have no accents, so the endings below have none either. For example, й is written и.
 """
 
 from __future__ import annotations

@@ -1,4 +1,7 @@
-"""Reads a prompt: what the person asks, and what they pasted."""
+"""Reads a prompt: what the person asks, and what they pasted.
+
+A filler is a stop word of any language, such as "the" or "und".
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ class Request:
         self.pasted = _both_ends("\n".join(pasted_lines).strip())
         words = tokens.plain_words(self.text)
         language = language_of(words)
-        self.likely_fillers = _guess_fillers(words, language)  # A filler is a stop word, such as "the".
+        self.likely_fillers = _guess_fillers(words, language)
         fillers = STOP_WORDS | fillers_of(language)
         self.terms = [term for term in query_terms(self.text) if term.word not in fillers and telling_weight(term) > 0]
         for term in self.terms:
@@ -53,8 +56,8 @@ def _guess_fillers(words: list[str], language: str) -> set[str]:
     """Return the stems of the short words, if the text seems to be in a language whose fillers are not listed."""
     if language == "english" or len(words) < _FEWEST_WORDS_TO_GUESS_FILLERS:
         return set()
-    listed_fillers = fillers_of(language).intersection(words)
-    if len(listed_fillers) >= _FEWEST_FILLERS_TO_TELL_LANGUAGE:
+    known_fillers = fillers_of(language).intersection(words)
+    if len(known_fillers) >= _FEWEST_FILLERS_TO_TELL_LANGUAGE:  # The language is known, so there is no need to guess.
         return set()
     return {stem(word) for word in words if _is_short_word(word)}
 

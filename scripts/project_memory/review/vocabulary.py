@@ -1,4 +1,4 @@
-"""Constants shared by the review queue and by `tally`, which caches what is in that queue."""
+"""Constants shared by the review queue and by tally.py, which caches what is in that queue."""
 
 # The name of the area of local state that lists the review items which a person chose to leave as they are.
 KEPT = "review.accepted"

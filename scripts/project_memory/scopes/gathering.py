@@ -23,9 +23,10 @@ def fill(scopes: Scopes, memory: Memory) -> None:
             scopes.signatures.append(scope.value)
             ids_with_signature.add(scope.entry)
             continue
+        # Any other scope is a path or a command. A lesson's command is left out, since it matters only after a failure.
         if scope.name == "path":
             scopes.paths.setdefault(scope.value, []).append(scope.entry)
-        elif not scope.is_of_lesson:  # The scope is a command. A lesson's is left out, as it comes up only on failure.
+        elif not scope.is_of_lesson:
             scopes.commands.setdefault(scope.value, []).append(scope.entry)
         if scope.is_guarded:
             guarded = scopes.guarded_paths if scope.name == "path" else scopes.guarded_commands
@@ -48,7 +49,7 @@ def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) ->
     forms = []
     for trust in standing.ranked_trusts(memory, snapshot, lesson_ids):
         lesson = snapshot.exact_node(trust.entry_id)
-        is_established = trust.standing in ("confirmed", "stated")  # By a second session, or by a person.
+        is_established = trust.standing in ("confirmed", "stated")  # A second session or a person backs it.
         # A held lesson waits for a person's approval. A failing one has been followed in vain several times in a row.
         if not is_established or trust.is_held or trust.is_failing:
             continue

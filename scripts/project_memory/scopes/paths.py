@@ -70,28 +70,32 @@ def _plain_start(glob: str) -> str:
 
 def _names_any(glob: str, spellings: Collection[str]) -> bool:
     """Whether the glob matches any of these spellings of a path, or a folder that the path is in."""
-    folder = glob.rstrip("/")
+    folder = glob.rstrip("/")  # The glob, taken as the path of a folder.
     start = _plain_start(folder)
     for spelling in spellings:
         if not spelling.startswith(start):
             continue
-        # Try the glob as it is, with `**/` standing for no folder at all, and as a folder with something inside.
-        forms = (glob, glob.replace("**/", ""), f"{folder}/*")
+        without_folders = glob.replace("**/", "")  # So `src/**/a.py` also matches `src/a.py`.
+        folder_contents = f"{folder}/*"
+        forms = (glob, without_folders, folder_contents)
         if spelling.startswith(f"{folder}/") or any(glob_matches(form, spelling) for form in forms):
             return True
     return False
 
 
 def _spellings(path: str, location: Location, tree_root: str) -> list[str]:
-    """The ways in which a glob may name a file: absolutely, from the project's root, or by its name alone.
+    """Return the ways in which a glob may spell this path.
 
-    A symbolic link goes by its own path and by its target's. A folder's path is given a final slash, so that `gen/**`
-    names `gen` itself.
+    For a file in the project, those are like `/shop/src/app.py`, `src/app.py`, `./src/app.py` and `app.py`. A file
+    outside the project has only its absolute path.
+
+    A symbolic link gets the spellings of its target as well as its own. A folder's path is given a final slash, so that
+    `gen/**` matches the folder `gen` itself.
     """
     folder, name = os.path.split(path)
     absolute_paths = {os.path.realpath(path), os.path.join(os.path.realpath(folder), name)}
     ending = "/" if os.path.isdir(path) else ""
-    roots = {tree_root}
+    roots = {tree_root}  # The folders that a relative glob may start from.
     if location.project:
         roots.add(location.project)
     if location.checkout:

@@ -12,7 +12,7 @@ from project_memory.sessions.scratch import Scratch
 _SUFFIX = "edits"
 # A session that is killed runs no hook, so a session that has edited nothing for this long counts as ended.
 _LONGEST_PAUSE = HOUR
-_SESSIONS_READ = 5
+_SESSIONS_READ = 5  # `stopped_work` reads the logs of only this many sessions.
 
 
 class Work:

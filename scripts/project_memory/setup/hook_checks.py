@@ -23,7 +23,7 @@ from project_memory.store.location import Location
 _TIMEOUT_SECONDS = 15
 _QUOTED_TEXT = r"'[^']*'" + "|" + r'"[^"]*"'  # In single quotes, or in double quotes.
 _OPERATOR_OR_SUBSTITUTION = r"[;&|<>`\n]|\$\("  # One of ; & | < > ` or a line end, or the $( that starts a command.
-_SUBSTITUTION_OR_ESCAPED_QUOTE = r'`|\$\(|\\"'  # One of ` and $( and \".
+_SUBSTITUTION_OR_ESCAPED_QUOTE = r'`|\$\(|\\"'  # A backtick, a $( or a double quote after a backslash.
 
 
 def check_hooks(location: Location) -> list[Check]:
@@ -131,7 +131,7 @@ def _run_hook_line(line: str, shell: Shell, host: Host, root: str) -> str | None
     environment = {**os.environ, OFF_SWITCH: ""}  # Test the hook even if the user has switched hooks off.
     if host.project_variable:
         environment[host.project_variable] = root
-        is_powershell = bool(shell.program) and not shell.has_posix_syntax
+        is_powershell = bool(shell.program) and not shell.has_posix_syntax  # cmd has no `program`.
         if is_powershell:  # The host rewrites ${NAME} as ${env:NAME} for PowerShell.
             line = line.replace("${" + host.project_variable + "}", "${env:" + host.project_variable + "}")
     try:
@@ -158,7 +158,8 @@ def _run_hook_line(line: str, shell: Shell, host: Host, root: str) -> str | None
 def _runs_other_programs(command: str) -> bool:
     """Whether a command could run anything besides this program, through a shell operator or a substitution.
 
-    The substitution with which our own lines find the Git root does not count.
+    The substitution with which our own lines find the Git root does not count. That is GIT_ROOT, or a host's own
+    variant of it.
     """
     for host in hosts.all_hosts():
         command = command.replace(host.wiring().root_in_shell(in_repository=True), "")

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 PREFIX = "definition:"
-_LAST_CHARACTER = "\U0010ffff"  # Sorts after every other, so it ends the range of the keys that have a prefix.
+_LAST_CHARACTER = "\U0010ffff"  # Every key that starts with a prefix sorts before the prefix plus this character.
 
 
 def definition_key(kind: str, name: str) -> str:

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 # A noun is the sort of a record, such as "fact". A line has it in the field "record".
 CLASS_BY_NOUN = {cls.NOUN: cls for cls in RECORD_CLASSES}
 FIELDS_BY_NOUN = {cls.NOUN: fields.record_fields(cls) for cls in RECORD_CLASSES}
-# Selects the attributes of a range of records. Their index starts with the predicate, so going through every term lets
-# SQLite use it. CROSS JOIN makes SQLite read `terms` first.
+# Selects the attributes of a range of records. The index on `attributes` starts with the predicate. So that SQLite can
+# use that index, the query tries each term in turn as the predicate.
 _ATTRIBUTES_SQL = f"""
     SELECT attribute.owner, {", ".join(f"attribute.{name}" for name in fields.ATTRIBUTE_FIELDS)}
     FROM terms term CROSS JOIN attributes attribute ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?
@@ -81,8 +81,9 @@ class LineReader:
 class RowWriter:
     """Appends lines to the database as rows, through the appender `out`.
 
-    `local_id` turns a permanent id into a row number, and `term` a name into its term's id. `cleaners` has a function
-    for each field whose text needs cleaning. `text_value(predicate, value, spelling)` cleans a value of the kind text.
+    `local_id` turns a permanent id into the record's id in this copy. `term` turns a name into its term's id.
+    `cleaners` has a function for each field whose text needs cleaning. `text_value(predicate, value, spelling)` cleans
+    a value of the kind text.
     """
 
     def __init__(

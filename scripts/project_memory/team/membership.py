@@ -78,7 +78,8 @@ def _add_named(choice: Choice, ref: str, id: int) -> None:
     names_one_version = isinstance(record, Node) and ref == snapshot.permanent_id(id)
     if names_one_version:
         choice.add_version(id)
-        choice.add_named(id)  # Try again the later versions, which were held back while this one was private.
+        # The later versions were held back while this one was private. A second call chooses them too.
+        choice.add_named(id)
     root = record.root if isinstance(record, Node) else id
     if not choice.is_published(root):
         # A blocker is a private record on which this one depends.
@@ -96,6 +97,7 @@ def _requested_permanent_ids(choice: Choice, ids: list[int], *, everything: bool
     if everything:
         writes = merging.writes_from(db, first=0)
         for write in writes:
+            # A permanent id is a write's uid and the record's place in that write. Only published records are listed.
             permanent_ids += [f"{write.uid}.{place}" for place in choice.shared.places(write.uid)]
         return permanent_ids
     for id in ids:
@@ -166,7 +168,7 @@ def join(caller: Caller, person: Draft, project: Draft) -> tuple[Receipt, Synced
 
 
 def accept_arrived(caller: Caller, person: Draft, project: Draft) -> Receipt:
-    """Accept a `.memory/` that came with a clone, after resetting the settings that could run a command or leak."""
+    """Accept a `.memory/` that came with a clone, after resetting the settings that could run code or leak data."""
     with Memory(caller.location) as memory, memory.transaction():
         for name in ("reflector", "reflector.model", "redact", "sharing"):
             memory.state.remove("setting", name)

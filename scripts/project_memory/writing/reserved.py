@@ -36,8 +36,8 @@ from project_memory.writing.batch import Batch
 
 # Only the learner writes records of these types, or anything on them.
 _PROGRAM_TYPES = (SKILL_TYPE, LEDGER_TYPE)
-# The hooks act on entries of these types, so an agent may give them only the open predicates below, and those that a
-# person has defined for the type. Any other predicate is refused, so a new feature's own need not be listed here.
+# The hooks act on entries of these types. So an agent may give such an entry only the OPEN_PREDICATES, and those that a
+# person has defined for the type. All others are refused, whether or not PROGRAM_PREDICATES lists them.
 _CLOSED_TYPES = ("lesson", "convention")
 # The predicates that an agent may write on any type of entry.
 OPEN_PREDICATES = (
@@ -55,7 +55,8 @@ PROGRAM_PREDICATES = (
     AMENDED_BY,
     CITED_CODE_ATTRIBUTE,
 )
-# The program uses these on skills and on the project. A definition without a type would change those uses too.
+# The program uses these predicates on skills and on the project. An agent may not define one for all types at once, as
+# `define predicate owner` would, since that would apply to skills and the project too.
 _PREDICATES_OF_PROGRAM_TYPES = ("owner", "body", "header", "goals", "absorbed")
 BUILT_IN_TYPES = (*EVENT_TYPES, *ENTITY_TYPES, *_PROGRAM_TYPES)
 
@@ -177,7 +178,7 @@ def _check_role(batch: Batch, fact: Fact, quote: str | None = None) -> None:
     if not fact.value or fact.value.kind != REF:
         return
     target_type = snapshot.type_of(int(fact.value.stored))
-    if target_type == snapshot.terms.find(ROLE):
+    if target_type == snapshot.terms.find(ROLE):  # ROLE is the name of a type, as well as of a predicate.
         act = acts.GIVE_ROLE if snapshot.type_of(fact.subject) == PERSON else acts.GIVE_AGENT_A_ROLE
         acts.require_person(batch.caller, act.of(snapshot.key(fact.subject)), quote or fact.quote)
 

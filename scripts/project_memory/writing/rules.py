@@ -32,7 +32,7 @@ class Rule:
         self.predicates = [fold(name) for name in spec.get("predicates") or ()]
         # The actors and roles who may change them.
         self.permitted: list[str] = [*spec.get("actors", ()), *spec.get("roles", ())]
-        # Only a process's rule has these: its name, its owner, and the types of event that it alone writes.
+        # Only a process's rule has the next three. `events` are the types of event that only that process may write.
         self.process: str = spec.get("process", "")
         self.owner: str = spec.get("owner", "")
         self.events: list[str] = spec.get("events", [])
@@ -66,7 +66,8 @@ class Rules:
         """
         if self.all:
             now = self.batch.now
-            roles_at = now if at == BEGINNING else min(at, now)
+            is_time_unknown = at == BEGINNING
+            roles_at = now if is_time_unknown else min(at, now)
             self._check(subject, predicate, origin, roles_at, is_undoing=False)
 
     def check_undoing(self, subject: Node, predicate: int, origin: Origin) -> None:
@@ -101,8 +102,8 @@ class Rules:
     def _check_definition(self, rule: Rule, definition: Node, origin: Origin, *, is_undoing: bool) -> None:
         """If `definition` is the rule itself or the rule's process, refuse an actor who may not change it.
 
-        Only a process's owner may change the process or its rules. Once it has cases, they may do so only by publishing
-        a new version. Any other rule may be changed by whoever made it, and by the memory's owner.
+        Only a process's owner may change the process or its rules. Once the process has cases, the only change allowed
+        is to publish a new version. Any other rule may be changed by whoever made it, and by the memory's owner.
         """
         key = fold(definition.key)
         is_the_rule = key == fold(definition_key("rule", rule.name))

@@ -31,7 +31,8 @@ _LONGEST_GUESSED_REF = 200  # A longer first value is taken as text, without che
 class Slot:
     """A predicate on one type, such as `service.port`.
 
-    `via` is NO_LINK, or else a link's predicate. The slot is then an attribute of those links: `order.item.quantity`.
+    A slot can also be an attribute of the type's links. In `order.item.quantity`, the type is `order`, and `via` is the
+    link's predicate, `item`. For any other slot, `via` is NO_LINK, which is 0.
     """
 
     def __init__(self, batch: Batch, resolver: Resolver, type: int, name: str, via: int) -> None:
@@ -40,8 +41,7 @@ class Slot:
         self.predicate = resolver.term(name, "predicate")
         terms = batch.snapshot.terms
         shapes = batch.snapshot.shapes
-        # NO_LINK is 0, so it drops out of the name.
-        self.name = ".".join(terms[term] for term in (type, via, self.predicate) if term)
+        self.name = ".".join(terms[term] for term in (type, via, self.predicate) if term != NO_LINK)
         is_new_on_type = not via and not shapes.of(type, self.predicate)
         if is_new_on_type and fold(self.name) in definitions(batch.snapshot, "state"):
             raise Refused(f"{self.name} is a derived state, so it cannot be set", "use another name")
@@ -96,7 +96,7 @@ class Slot:
 
     def _wrong_kind(self, given: object, kind: int) -> Refused:
         shown = repr(clip(str(given), 60))
-        if type(given) is str:
+        if type(given) is str:  # A JSON string, and not a Number or the Untyped text of a command line.
             shown = f"the string {shown}"
         if kind == values.TEXT:
             hint = "put it in double quotes"

@@ -18,8 +18,8 @@ _MOST_LISTED = 10
 def redate_command(call: Call) -> Reply:
     """As the person, mend the dates of writes that were made under a wrong clock. Set the clock right first.
 
-    With no WRITE it takes those that `doctor` names. --to says when the first was really made. Without --yes it only
-    shows the new dates.
+    With no WRITE, it mends the writes that `doctor` reports as misdated. --to says when the first of the writes was
+    really made. Without --yes, it only shows the new dates.
 
         redate
     """

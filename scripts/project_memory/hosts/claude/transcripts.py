@@ -95,7 +95,8 @@ class ClaudeTranscript(JsonLinesTranscript):
         for block in _blocks(entry, "tool_use"):
             call = self._tool_call(block)
             items.append(TranscriptItem(transcript.CALL, block["id"], call=call))
-            # An unknown tool with a `command` may be the shell under a new name. It counts as made, but not understood.
+            # An unknown tool with a `command` may be the shell under a new name. Its call is counted in `calls_made`,
+            # but never in `calls_understood`.
             may_be_a_shell = "command" in _arguments(block) and not block["name"].startswith(_NOT_SHELLS)
             if call.kind in _COMMAND_OR_EDIT or may_be_a_shell:
                 self.calls_made += 1
@@ -152,7 +153,7 @@ class ClaudeTranscript(JsonLinesTranscript):
             return []
         last_operation = next(self._earlier_queue_operations(), None)
         if last_operation and _is_removal_without_content(last_operation):
-            return []  # `_taken_from_queue` has already given this message.
+            return []  # `_taken_from_queue` has already returned this message, for that `remove`.
         return person_message(_line_id(entry), text_of(attachment["prompt"]))
 
     def _taken_from_queue(self, entry: Json) -> list[TranscriptItem]:

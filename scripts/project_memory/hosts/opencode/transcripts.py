@@ -1,7 +1,7 @@
 """Finds and reads OpenCode's transcripts, which are all in one SQLite file.
 
 A session has messages, and a message has parts, each of which is a piece of text or a tool call. A position in a
-transcript is the number of the session's parts that come before it.
+transcript is the number of the session's parts that come before it. An item's `offset` is the position of its part.
 
 The file also holds accounts and credentials. It is opened read-only, and SQLite is told to refuse to read any table but
 `session`, `message` and `part`.
@@ -36,7 +36,7 @@ _SELECT_PARTS = """
     WHERE part.session_id = :session ORDER BY part.rowid LIMIT :limit OFFSET :start
 """
 _PARTS_AT_A_TIME = 200
-_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"  # plugin.js appends lessons to a tool's output, after this text.
+_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"  # plugin.js appends this text to a tool's output, and then lessons.
 # What translating a part may raise if the part is not shaped as expected.
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 

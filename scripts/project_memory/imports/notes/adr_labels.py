@@ -24,7 +24,7 @@ def labels_of(markdown: Markdown, blocks: list[MarkdownBlock]) -> dict[str, str]
     labels = {name: markdown.field(name) for name in markdown.fields if markdown.field(name)}
     for block in blocks:
         block_labels = _from_columns(block) or _from_lines(block)
-        labels = {**block_labels, **labels}
+        labels = {**block_labels, **labels}  # The labels found earlier override this block's.
     return labels
 
 

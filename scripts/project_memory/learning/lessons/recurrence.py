@@ -14,9 +14,9 @@ from project_memory.store.memory import Memory
 from project_memory.store.questions.lessons import lesson_signatures
 from project_memory.store.settings import State
 
-# Areas of local state. Each value is stored under a hash, from `_key`.
-_ERROR_SIGHTINGS = "error.sightings"  # By an error's signature: its `Sightings` as JSON.
-_TENTATIVE_FIXES = "fix.sightings"  # By a fix that is not yet trusted: the first session in which it worked.
+# Two areas of local state. Their keys are hashed with `_key`.
+_ERROR_SIGHTINGS = "error.sightings"  # Maps an error's signature to its `Sightings`, as JSON.
+_TENTATIVE_FIXES = "fix.sightings"  # Maps a fix that is not yet trusted to the first session in which it worked.
 _MOST_KEPT_ERRORS = 1000
 _MOST_KEPT_SESSIONS = 20  # For each error.
 _KEY_LENGTH = 16
@@ -25,7 +25,10 @@ _PLACE_IN_CODE = r"\w\.[a-z]{1,4}[:(]\d+"  # A file and a line number, as in `ap
 
 @dataclass
 class Sightings:
-    """The sessions in which one error has appeared. `goal` and `line` are its latest command and error line."""
+    """The sessions in which one error has appeared.
+
+    `goal` is the command that last printed the error, such as "git push", and `line` is what it printed.
+    """
 
     signature: str
     kind: str
@@ -52,7 +55,7 @@ def note(state: State, failure: Failure, session: str, *, signature: str = "") -
 
 def _is_routine(failure: Failure) -> bool:
     """Whether the failure is an everyday one, for which no lesson is to be expected."""
-    # A command that does more than read printed an error, but its shell line still succeeded.
+    # The command printed an error, yet its shell line succeeded. A command that only reads is judged further down.
     stopped_nothing = failure.step.outcome == "ok" and not failure.was_read_only
     if stopped_nothing:
         return True

@@ -1,4 +1,7 @@
-"""Formats a packet for the model: its steps, the related records in the memory, and how to answer."""
+"""Formats a packet for the model: its steps, the related records in the memory, and how to answer.
+
+A step of the kind "say" is a turn, which is a message from the person. One of the kind "run" is a shell command.
+"""
 
 from __future__ import annotations
 
@@ -82,14 +85,14 @@ def _instructions(packet: Packet, *, has_known: bool) -> str:
 def _described_step(number: int, candidate: Candidate, width: int) -> JsonObject:
     step = candidate.step
     text = choosing.shortened(step.text, width) if candidate.turn else clip(step.text, choosing.LONGEST_COMMAND)
-    shown: JsonObject = {"step": number, "kind": step.kind, "outcome": step.outcome, "text": text}
+    described: JsonObject = {"step": number, "kind": step.kind, "outcome": step.outcome, "text": text}
     if step.output:
-        shown["output"] = step.output
-    if candidate.question:
-        shown["question"] = choosing.short_question(candidate.question)
-    if candidate.sessions > 1:
-        shown["sessions"] = candidate.sessions
-    return shown
+        described["output"] = step.output
+    if candidate.question:  # What the agent had asked before this turn.
+        described["question"] = choosing.short_question(candidate.question)
+    if candidate.sessions > 1:  # Several sessions had the same request or error.
+        described["sessions"] = candidate.sessions
+    return described
 
 
 def _nearest_skills(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[Skill]:
@@ -98,10 +101,10 @@ def _nearest_skills(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[
 
 
 def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list[Node]:
-    """Return a few stored entries that bear on the packet: lessons for its commands, and entries like its turns."""
+    """Return a few of the lessons for the packet's commands, and of the entries that resemble its turns."""
     ids: list[int] = []
     for step in packet.steps:
-        # Lessons are looked up by a failed command, so each command is given as one, whatever its outcome was.
+        # Lessons are looked up by a failed command, so each command is passed as failed, even if it succeeded.
         occasion = Occasion(skills=step.skills, failed_command=step.text if step.kind == "run" else "")
         ids += [trust.entry_id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
         if step.kind == "say" and index.is_current(snapshot.db):  # Finding similar entries needs the search index.

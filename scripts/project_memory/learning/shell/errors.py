@@ -137,8 +137,8 @@ class ErrorLine(namedtuple("ErrorLine", ["line", "kind", "named_program", "messa
     def signature(self, program: str) -> str:
         """Return the text that identifies the error across sessions, such as "jq: command not found".
 
-        `program` is the one that was run. It is used only if the line names none, and the message is too short to tell
-        errors apart.
+        `program` is the program that was run. It goes into the signature only if the line names no program and the
+        message is too short to tell errors apart.
         """
         message_words = " ".join(re.findall(_WORD_OR_FLAG, self.message))
         if self.is_from_the_shell:
@@ -150,13 +150,15 @@ class ErrorLine(namedtuple("ErrorLine", ["line", "kind", "named_program", "messa
         return f"{program}: {message_words}"
 
 
-def signatures_in(line: str, output: str, *, has_failed: bool) -> list[str]:
+def signatures_in(shell_line: str, output: str, *, has_failed: bool) -> list[str]:
     """The signatures that the errors in a shell line's output may have, whichever of its programs printed them."""
     from project_memory.learning.shell.parsing import parse, through_ssh  # Most outputs need no parser.
 
     errors = error_lines(output, has_failed=has_failed)
-    parts = through_ssh(parse(line[:_LONGEST_COMMAND_LINE]))[:_MOST_PROGRAMS]
-    programs = {part.program for part in parts} or {""}  # Some signatures need no program, so try even without one.
+    commands = through_ssh(parse(shell_line[:_LONGEST_COMMAND_LINE]))[:_MOST_PROGRAMS]
+    programs = {command.program for command in commands}
+    if not programs:
+        programs = {""}  # Some signatures name no program, and those are still wanted.
     return sorted({error.signature(program) for error in errors for program in programs})
 
 
@@ -167,8 +169,8 @@ def may_show_any(output: str, signatures: list[str]) -> bool:
         program, _, message = signature.rpartition(": ")
         if all(word in text for word in message.split()):
             return True
-        # The output may word NOT_FOUND in another way, so look only for the program's name. In a signature, "shell"
-        # stands for any shell, so there is no name to look for.
+        # The output may say "is not recognized" in place of "command not found", so look only for the program's name.
+        # In a signature, "shell" stands for any shell, so there is then no name to look for.
         if message == NOT_FOUND and (program in text or program == "shell"):
             return True
     return False
@@ -259,7 +261,7 @@ def _stable_message(message: str, *, keeps_quoted_names: bool) -> str:
     for pattern in _VARYING_PARTS:
         message = re.sub(pattern, _ELLIPSIS, message)
     message = re.sub(_RUN_OF_ELLIPSES, _ELLIPSIS, message)
-    while len(message) > _LONGEST_MESSAGE and ": " in message:  # In a chain of causes, the last is the root.
+    while len(message) > _LONGEST_MESSAGE and ": " in message:  # In "a: b: c", the real cause comes last.
         message = message.partition(": ")[2]
     if len(message) > _LONGEST_MESSAGE:
         message = message[:_LONGEST_MESSAGE].rpartition(" ")[0]  # Cut at the end of a word.

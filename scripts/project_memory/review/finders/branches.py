@@ -31,11 +31,12 @@ def abandoned(survey: Survey) -> Iterator[Finding]:
 def keep(ruling: Ruling) -> None:
     """Accept the entry although its branch is gone, so that it is no longer marked as coming from that branch."""
     snapshot = ruling.writer.snapshot
-    root = snapshot.exact_node(ruling.item.id).root
     version_on_branch = ruling.item.id
+    root = snapshot.exact_node(version_on_branch).root
     latest_version = snapshot.node(root).id
     for version in (version_on_branch, latest_version):
-        ruling.writer.memory.state.put(KEPT, snapshot.permanent_id(version), 1)  # KEPT is a set, so 1 is only a flag.
+        # KEPT is an area of local state that is used as a set of ids. The value 1 only says that an id is in it.
+        ruling.writer.memory.state.put(KEPT, snapshot.permanent_id(version), 1)
 
 
 def take_back(ruling: Ruling) -> None:

@@ -1,7 +1,6 @@
 """What earlier imports of notes left in the memory.
 
-In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. A lapse's `until` is the id
-of the record that ended it, or NEVER if it still applies. A record's `source` names the file that it came from.
+An imported record has the name of its file in `source`. In the SQL, `r` is the table that `select` reads.
 """
 
 from __future__ import annotations
@@ -13,9 +12,10 @@ from project_memory.model.vocabulary import FIRST_ENTRY, LAST_ENTRY, SUPERSEDES
 from project_memory.store.refs import erased_key_digest
 from project_memory.store.snapshot import Snapshot
 
-# SQL condition: the record `r` was not voided as part of a whole write. Such a void names a range of ids, so its
-# `through` is above its `target`. The difference matters: voiding a whole write undoes an import, which may then be run
-# again, whereas voiding one entry says that the entry is not wanted.
+# Voiding a whole write undoes an import, which may then be run again. Voiding one entry says that it is not wanted.
+#
+# This SQL condition holds unless the record `r` was voided as part of a whole write. Such a void covers a range of ids,
+# from its `target` to its `through`. A lapse still applies if its `until` is NEVER.
 _WRITE_NOT_VOIDED = f"""
     NOT EXISTS (
         SELECT 1 FROM lapses lapse CROSS JOIN corrections void ON void.id = lapse.cause

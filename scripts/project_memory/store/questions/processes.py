@@ -1,7 +1,6 @@
 """Questions about processes and their cases. A case is an entity that moves through a process's steps.
 
-In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. An erased fact's `value` is
-NULL.
+In the SQL, `r` is the table that `select` reads. `value IS NOT NULL` leaves out the facts that were erased.
 """
 
 from __future__ import annotations

@@ -1,6 +1,7 @@
 // Holds `state`, which says what the reader is looking at, and converts it to and from the page's address:
 //     #SECTION/KEY?day=...&q=...
-// All the scripts share one scope. `DATA` is in days.js, with the functions for ticks, the numbers that stand for days.
+// All the scripts share one scope. `DATA` is in days.js, and so are the functions for ticks. A tick is the page's unit
+// of time, and `DATA.opening.tick` is the moment at which the slider starts.
 
 const FIRST_SECTION = "in-force";
 
@@ -67,7 +68,7 @@ const state = stateFromAddress(location.hash);
 const isSearching = () => Boolean(state.query.trim() || state.author || state.mark);
 const chosenDayText = () => formatDay(dayOfTick(state.tick));
 
-/** Adds to these changes of `state` the ones that scroll back to the top and give each list its usual length. */
+/** Adds two fields to `changes`, so that the page also scrolls to the top and each list gets its usual length. */
 const withListReset = (changes) => ({ lengths: new Map(), place: null, ...changes });
 const changesToShowSection = (section) => withListReset({ section, openKey: null, query: "", author: "", mark: "" });
 

@@ -1,8 +1,10 @@
 // Chooses the commands that the page offers for a record. copying.js shows them.
 //
 // A command holds only keys, ids and names that need no quoting, and never stored text. A record's `ref` is its key, or
-// its id if the key will not do. The functions here return nested arrays, which `commandList` flattens and rids of
-// nulls. All the scripts share one scope: `onlyIf` is in dom.js, and the questions about records in records.js.
+// its id if the key would need quoting. The functions here return nested arrays that may hold nulls. `commandList`
+// flattens those and drops the nulls.
+//
+// All the scripts share one scope. `onlyIf` is in dom.js, and tests such as `isEntity` are in records.js.
 
 const REPLACEABLE_TYPES = ["decision", "convention", "preference", "answer", "lesson", "note", "milestone", "handoff"];
 

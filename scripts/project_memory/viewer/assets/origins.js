@@ -1,8 +1,12 @@
 // Draws a record's origin (who said so, and on what grounds), and the sides of a conflict.
 //
-// All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
-// records.js, badges in marks.js, links and definition lists in rows.js, `command` in commands.js, and `commandList`
-// in copying.js.
+// All the scripts share one scope. This one uses:
+//     dom.js       `el` and the other general helpers
+//     records.js   the functions that read a record
+//     marks.js     badges
+//     rows.js      links and definition lists
+//     commands.js  `command`
+//     copying.js   `commandList`
 
 const SHARING = { shared: "Shared with the team", private: "Private: only in this copy" };
 const CONFLICT_TITLES = {

@@ -33,6 +33,7 @@ class Events:
         stages = self.stages
         type = type_name(draft)
         is_entry = type in ENTRY_TYPES
+        # A handoff belongs to the branch or worktree in which it is written.
         branch = stages.batch.caller.location.line_of_work if type == "handoff" else None
         content = Content(stages, stages.resolver.type(type, is_entity=False), draft, branch)
         if is_entry and content.text is None:
@@ -97,7 +98,7 @@ class Events:
             shown_ids = shown_to(Scratch(batch.caller.location), session)
 
             def is_known_to_session(handoff: Node) -> bool:
-                if not batch.is_from_earlier_write(handoff.root):
+                if not batch.is_from_earlier_write(handoff.root):  # This very write has added it.
                     return True
                 was_written_in_session = snapshot.write_of(handoff.root).session == session
                 return was_written_in_session or snapshot.permanent_id(handoff.root) in shown_ids
@@ -125,7 +126,8 @@ class Events:
         terms = stages.batch.snapshot.terms
         if event.type != content.type:
             raise Refused(f"{event.key} is already the key of a {terms[event.type]}", "choose another key")
-        # An entry without a key may be said again in other words, and a table's quote is about the whole import.
+        # A different quote is no change if the draft has no key, since a person may repeat an entry in other words.
+        # Nor is it for a table's row, whose quote is about the whole import.
         compares_quote = draft.key is not None and not draft.from_table
         changes = differences(stages, event, content, with_quote=compares_quote)
         link_difference = LinkDifference(stages, event, content)

@@ -24,9 +24,9 @@ def record_named(stages: Stages, draft: Draft) -> Record:
     """Return the record that the draft's ref names. An event's key names its first version, which stands for all."""
     snapshot = stages.batch.read()
     ref = draft.ref or ""
-    # Try the ref as a key first. `look_ahead` would also find a key that only a later line of an import declares.
+    # Try the ref as a key first. In an import, do not look ahead for a key that only a later line declares.
     record = stages.resolver.keyed(ref, look_ahead=False) or refs.resolve(snapshot, ref)
-    is_an_id = split_id(ref.strip())  # An id names one particular version.
+    is_an_id = bool(split_id(ref.strip()))  # An id names one particular version.
     if isinstance(record, Node) and not is_an_id:
         return snapshot.record(record.root) or record
     return record
@@ -44,12 +44,12 @@ class FactSearch:
         self.value = None if draft.value is None else self._typed_value(stages)
         all_facts = fact_versions.live_facts(self.snapshot, self.subject, self.predicate)
         unerased_facts = [fact for fact in all_facts if fact.value]
-        # Both lists hold only facts that match the draft. A live fact is one of any time that was not taken back.
+        # The next two lists hold only facts that match the draft. A live fact may be past, present or future.
         self.live_facts = self._matching(unerased_facts)
         self.facts_in_force = self._matching(self.snapshot.at(at).facts_in_force(self.subject, self.predicate))
 
     def fact_to_close(self) -> Fact:
-        """Return the fact in force. Failing that, return the last that has ended, so that `close` can say when."""
+        """Return the fact in force. Failing that, return the last to have ended, so that `close` can say it ended."""
         if self.facts_in_force:
             return self._only_one(self.facts_in_force)
         started = [fact for fact in self.live_facts if fact.at <= self.at]
