@@ -13,7 +13,7 @@ from functools import cached_property
 from project_memory.citations.git import git_output
 
 _TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. What is unanswered by then waits for the next command.
-_MOST_COMMITS = 5000
+_MOST_COMMITS = 5000  # How many of the default branch's commits `git log` lists.
 _MOST_FILES = 200  # If a branch changed more files, `git log` is not limited to their paths.
 # A deleted branch counts as merged if the default branch has this share of its changes. Some may be missing, because
 # its last commits were never fetched, or because a squash resolved a conflict.
@@ -71,7 +71,8 @@ class History:
 
     def contains(self, tips: list[str], commit: str) -> bool:
         """Whether `commit` is one of `tips`, or an ancestor of one."""
-        return not self._git_words("rev-list", "--max-count=1", commit, "--not", *tips, "--")
+        commits_missing_from_tips = self._git_words("rev-list", "--max-count=1", commit, "--not", *tips, "--")
+        return not commits_missing_from_tips
 
     def is_on_some_branch(self, commit: str) -> bool:
         return bool(self._git_words("for-each-ref", "--count=1", "--contains", commit, "refs/heads", "refs/remotes"))

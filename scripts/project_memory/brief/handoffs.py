@@ -29,7 +29,7 @@ def recent_handoffs(source: Source) -> list[Node]:
 
 
 def age(snapshot: Snapshot, at: int) -> str:
-    """How long before the snapshot's time `at` was, as in "3 hours ago"."""
+    """Say how long ago the time `at` was, as in "3 hours ago". The snapshot's time counts as now."""
     passed = max(snapshot.as_of - at, 0)
     if passed >= 2 * DAY:
         return f"{counted(passed // DAY, 'day')} ago"
@@ -44,18 +44,19 @@ def work_without_a_handoff(source: Source) -> str | None:
     if snapshot.is_dated:  # With --as-of or --known-at the brief is about another time, but the edits are current.
         return None
     for work in stopped_work(Scratch(source.memory.location)):
-        if files := _files_not_handed_off(snapshot, work):
+        assert work.stopped_at is not None
+        if files := _files_not_handed_off(snapshot, work, work.stopped_at):
             where = f" on {clip(work.line_of_work, 60)}" if work.line_of_work else ""
             listed = ", ".join(clip(path, 80) for path in files[:_MOST_FILES])
             if len(files) > _MOST_FILES:
                 listed += f" and {len(files) - _MOST_FILES} more"
-            when = age(snapshot, work.stopped_at or 0)
+            when = age(snapshot, work.stopped_at)
             line = f"- A session{where} stopped {when} with no handoff, after editing: {listed}"
             return inert(line)  # Escapes any tags in the names of the files and the branch.
     return None
 
 
-def _files_not_handed_off(snapshot: Snapshot, work: Work) -> list[str]:
+def _files_not_handed_off(snapshot: Snapshot, work: Work, stopped_at: int) -> list[str]:
     """The files that a session edited and that no handoff covers, the last edited first.
 
     A handoff covers the edits that were made before it, unless another session wrote it while this one still ran.
@@ -64,7 +65,7 @@ def _files_not_handed_off(snapshot: Snapshot, work: Work) -> list[str]:
     for handoff in handoffs_of(snapshot, work.line_of_work, limit=_MOST_HANDOFFS):
         write = snapshot.write_of(handoff.id)
         is_from_another_session = write.session not in (None, work.session)
-        was_written_after_the_stop = write.recorded_at > (work.stopped_at or 0)
+        was_written_after_the_stop = write.recorded_at > stopped_at
         if not is_from_another_session or was_written_after_the_stop:
             covered_until = max(covered_until, write.recorded_at)
     last_first = sorted(work.last_edits, key=lambda path: work.last_edits[path], reverse=True)

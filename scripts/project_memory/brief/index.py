@@ -1,6 +1,7 @@
 """The index that ends the brief: the name of every entry in force, so that the agent knows what it can look up.
 
-It has one line for each type. Names with the same marks follow those marks, and names that do not fit are counted:
+It has one line for each type. Names that have the same marks form a group, with the marks in brackets before it. The
+names that do not fit are only counted:
 
     decision: use-postgres, round-half-even; [person:ana] no-cron-jobs; 40 more, most often on billing (list ...)
 """

@@ -62,9 +62,9 @@ class Call:
         self.opened_memory: Memory | None = None  # Set by the first use of `memory`.
 
     def _chosen_format(self) -> str:
-        """Return the output format that --json or --format asks for, or else the command's first."""
+        """Return the output format that --json or --format asks for, or else the command's first format."""
         formats = self.command.formats
-        # `export` has the format "jsonl" and not "json". It still takes --json, for its reply.
+        # `export` lists "jsonl" among its formats, but not "json". It still takes --json, to print its reply as JSON.
         if self.has("json") and "jsonl" in formats:
             return "json"
         requested_format = "json" if self.has("json") else self.text("format")
@@ -159,7 +159,7 @@ class Call:
 
         caller = Caller.from_environment(self.location)
         if self.agent:
-            # The call came over MCP. The server outlives the session that its environment names, so leave that out.
+            # The call came over MCP. The server outlives the session that its environment names, so give no session.
             caller = Caller(self.location, caller.agent or self.agent)
         return caller
 

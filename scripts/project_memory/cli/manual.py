@@ -25,6 +25,7 @@ GROUPS = {
     "Called by hosts": ("reminder", "hook", "mcp"),
 }
 
+# WRITES and READS are the usage texts of the flags that several commands share. This is the help for each of them.
 _SHARED_FLAGS_HELP = {
     WRITES: (
         "Every write takes --by REF (who said so), --quote WORDS (their literal words), --why TEXT, --source FILE and "
@@ -57,7 +58,7 @@ def all_commands() -> list[Command]:
 
 
 def prose_and_examples(command: Command) -> tuple[str, list[str]]:
-    """Split a command's docstring into its prose and its examples, which run from the first example to the end."""
+    """Split a command's docstring into its prose and its examples. The prose ends where the first example starts."""
     lines = (inspect.getdoc(command.run) or "").splitlines()
     first_example = next(index for index, line in enumerate(lines) if _is_example(line, command))
     prose = "\n".join(lines[:first_example]).strip()

@@ -19,7 +19,8 @@ from project_memory.store.questions.undoing import write_named
 from project_memory.store.snapshot import Snapshot
 from project_memory.writing.erasure import Cut
 
-# What a range's field may be: nothing, a name such as "why", or an attribute's place as in "attr:3" and "label:3".
+# What a range's field may be: nothing, a name such as "why", or one of the record's attributes, as in "attr:3".
+# "label" is the name of the record's type or predicate, and "label:3" is the name of one of its attributes.
 _FIELD = r"[a-z]*|(attr|label):\d{1,9}"
 FILE_NAME = "erased.jsonl"
 
@@ -54,7 +55,7 @@ def read(location: Location) -> list[ErasedRange]:
 def _is_well_formed(erased: ErasedRange) -> bool:
     if [type(part) for part in erased] != [str, int, int, str]:
         return False
-    is_known_field = re.fullmatch(_FIELD, erased.field) is not None and erased.field != "attr"  # "attr" needs a place.
+    is_known_field = re.fullmatch(_FIELD, erased.field) is not None and erased.field != "attr"  # "attr" needs a number.
     return is_known_field and is_write_id(erased.write_uid) and 0 <= erased.first <= erased.last
 
 

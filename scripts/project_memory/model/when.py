@@ -81,7 +81,7 @@ def parse_time(text: str, zone: Zone, now: int, *, ahead: bool = False) -> Span:
 
 def _with_dashes(text: str) -> str:
     """Rewrite a leading 2025/3/14 or 2025.03.14 as 2025-03-14. Return any other text unchanged."""
-    has_separator_after_year = text.startswith(("/", "."), len("2025"))
+    has_separator_after_year = text[4:5] in ("/", ".")  # This quick test spares most texts the regex.
     if not has_separator_after_year:
         return text
     return re.sub(_YEAR_FIRST, lambda match: f"{match['year']}-{match['month']:0>2}-{match['day']:0>2}", text)

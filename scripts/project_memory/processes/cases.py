@@ -84,7 +84,7 @@ class Case:
 
     @property
     def due(self) -> int | None:
-        """The time by which the case should leave its step, which the last move has as its attribute `due`."""
+        """The time by which the case should leave its step. It is stored on the last move, as the attribute `due`."""
         last_move = self.last_move
         if last_move is None:
             return None
@@ -121,7 +121,7 @@ class Case:
     def find_move(self, name: str) -> Move:
         """Return the move from the current step that has this name, or that leads to the step with this name.
 
-        If the process has no such move from here, make one up. It has no `sources`, so only an exception allows it.
+        If the process has no such move from here, make one up. No step offers it, so only an exception allows it.
         """
         wanted = fold(name.strip())
         offered_moves = self.process.moves_from(self.step)

@@ -112,8 +112,8 @@ def _try_recipe(snapshot: Snapshot, fields: JsonObject, parameters: JsonObject) 
     samples = {name: spec["default"] or _SAMPLES[spec["type"]] for name, spec in parameters.items()}
     trial = Question(fields, samples)
     trial.conditions([*trial.where, *trial.having])  # Refuses bad syntax.
-    # A made-up sample could be refused where a real value would not. If any is used, drop the `--where` flags that
-    # hold a `{parameter}`. `--having`, `--since` and `--until` are never tried.
+    # A value from _SAMPLES could be refused where a real one would not. So if a parameter has no default, drop the
+    # `--where` flags that hold a `{parameter}`. `--having`, `--since` and `--until` are never tried.
     uses_a_sample = not all(spec["default"] for spec in parameters.values())
     if uses_a_sample:
         trial.where = [text for text in trial.where if "{" not in text]
@@ -123,13 +123,14 @@ def _try_recipe(snapshot: Snapshot, fields: JsonObject, parameters: JsonObject) 
 
 
 def _checked_argument(snapshot: Snapshot, name: str, kind: str, text: str) -> str:
-    """Refuse text that is not of the parameter's kind. Return it as the question takes it: a ref as its key."""
+    """Refuse text that is not of the parameter's kind. Return the text, or for a ref the key that it names."""
     if kind == "ref":
         return snapshot.subject_of(refs.resolve(snapshot, text)).key
     if kind in ("date", "instant"):
         time_span(snapshot, text)  # Refuses what is not a time.
         return text
-    value = values.to_value(values.Untyped(text), values.KINDS.index(kind), snapshot.zone, snapshot.now)
+    kind_code = values.KINDS.index(kind)
+    value = values.to_value(values.Untyped(text), kind_code, snapshot.zone, snapshot.now)
     if value is None:
         raise Invalid(f"the parameter {name} is a {kind}, and {text[:_LONGEST_IN_ERROR]!r} is not")
     return text

@@ -54,7 +54,7 @@ class Ranking:
         self._scored: dict[int, Candidate] = {}
 
     def load_all(self, ids: Collection[int]) -> list[Candidate]:
-        """Return a scored candidate for each of these nodes that the search's scope admits."""
+        """Return a scored candidate for each of these nodes that passes the search's filters."""
         nodes = nodes_within(self.snapshot, self.postings.scope, ids) if ids else []
         for node in nodes:
             if node.id not in self._scored:
@@ -102,7 +102,7 @@ class Ranking:
         """Add the node's matching facts to `candidate.facts`, and their terms to `strengths`.
 
         A fact counts if it is in force, if it is a former name, or if history was asked for. An entity's name and text
-        are facts too: return those of the two that matched, to be scored as its text.
+        are facts too. If either of them matched, return its value, so that it is scored as the entity's text.
         """
         texts = []
         for fact, fits in self.postings.matched_facts_of(candidate.node.root):
@@ -147,6 +147,7 @@ class Ranking:
         lexicon.load(token for entry in entries for token in entry.tokens - ignored)
         weights = {}
         for entry in entries:
-            share = entry.score / top_score / _FEEDBACK_ENTRIES
+            relative_score = entry.score / top_score
+            share = relative_score / _FEEDBACK_ENTRIES  # Summing over the entries then gives a mean.
             weights[entry] = {token: lexicon.rarity(lexicon.count(token)) * share for token in entry.tokens - ignored}
         return weights

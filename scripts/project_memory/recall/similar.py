@@ -56,7 +56,10 @@ def entries_it_may_reverse(snapshot: Snapshot, entry: Node) -> list[Node]:
 
 
 class _Topic:
-    """What an entry is about: the stems of its key, its cues (the attribute `keywords`) and its text, and its links."""
+    """What an entry is about, judged by its `about` links and by the stems of its words.
+
+    The words come from its key, its cues (the attribute `keywords`) and its text.
+    """
 
     def __init__(self, snapshot: Snapshot, entry: Node) -> None:
         _, _, name = entry.key.partition(":")
@@ -107,7 +110,7 @@ def _in_force(snapshot: Snapshot, entries: list[Node], excluded_roots: set[int])
 
 
 def _has_the_same_words(text: str, other: str) -> bool:
-    """Whether two texts share at least half of their words. One shared word will do only for a text of one word."""
+    """Whether two texts share at least half of their words. Two must be shared, unless a text is a single word."""
     stems = {stem(word) for word in _words(text)}
     other_stems = {stem(word) for word in _words(other)}
     shared_count = len(stems & other_stems)

@@ -46,7 +46,7 @@ class _Shell:
         self.variables = variables
         self.commands = commands
         self.depth = depth
-        self.earlier_folders: list[str] = []
+        self.earlier_folders: list[str] = []  # The stack from which `popd` and `cd -` take a folder.
 
     def subshell(self) -> _Shell:
         return _Shell(self.folder, self.repository, dict(self.variables), self.commands, self.depth + 1)
@@ -68,7 +68,7 @@ class _Shell:
         elif script := command.inline_script():  # As in `sh -c 'npm test'`.
             self.follow_script(script)
         elif self.depth < _DEEPEST:
-            launched_words = command.launched_words()
+            launched_words = command.launched_words()  # For `xargs rm`, this is `rm`.
             if launched_words:
                 self.subshell().follow(launched_words)
         return command
@@ -86,7 +86,7 @@ class _Shell:
         if command.words == ["git", "rev-parse", "--show-toplevel"] and self.repository:
             return self.repository
         if command.program in ("which", "command") and command.operands:
-            return command.operands[-1]
+            return command.operands[-1]  # The name `npm` stands in for the path that `which npm` would print.
         return _UNKNOWN
 
     def _assign(self, words: list[str]) -> None:
@@ -205,6 +205,7 @@ class _Reader:
 
     def _read_word(self) -> list[str]:
         """Read one word of the text, and return what it expands to: an unquoted variable may give several, or none."""
+        # Look ahead for `NAME=`. The slice is limited so that a long line is not copied once for each word.
         upcoming_text = self.text[self.position : self.position + _LONGEST_VALUE]
         name, equals, _ = upcoming_text.partition("=")
         is_assignment = bool(equals) and name.isidentifier()

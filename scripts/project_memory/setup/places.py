@@ -64,8 +64,8 @@ def other_roots(location: Location) -> list[Path]:
 def _shares_the_main_checkouts_settings(checkout: Checkout) -> bool:
     """Whether a host that is started in any of the repository's worktrees reads the main checkout's settings.
 
-    A host takes the folder that holds `.git` for the main checkout. That fails in a bare repository, if the Git folder
-    has another name, or if environment variables such as GIT_DIR say where it is.
+    A host assumes that the main checkout is the folder that holds `.git`. That is wrong in a bare repository. It is
+    also wrong if the Git folder has another name, or if environment variables such as GIT_DIR give its place.
     """
     is_usual_layout = os.path.basename(checkout.common_dir) == ".git" and not checkout.is_bare
     return is_usual_layout and not checkout.is_named_by_variables

@@ -7,8 +7,8 @@ Normally the present is what the clock says. If some writes are dated later than
   records come after old ones.
 - Otherwise the writes are ahead: a wrong clock dated them. They do not move the present.
 
-A write has two times. `recorded_at` always grows from one write to the next, so after a write that is ahead it stays in
-the future. The later writes then keep their real date in `dated_at`, which is otherwise NULL.
+A write has two times. `recorded_at` always grows from one write to the next. So if one write is dated 2036 by mistake,
+the next write's `recorded_at` is in 2036 too, and its real date is kept in `dated_at`. Normally `dated_at` is NULL.
 """
 
 from __future__ import annotations
@@ -57,7 +57,7 @@ def _precedes_memory(db: sqlite3.Connection, clock: int) -> bool:
 def _falls_among_work(later_dates: list[int], clock: int) -> bool:
     """Whether the writes that are dated after the clock look like ordinary work, and not like one jump of a clock.
 
-    They do if they fall on several days, and are spread over a longer time than the gap between the clock and them.
+    They do if they fall on several days, and span more time than lies between the clock and the first of them.
     """
     days = {date // DAY for date in later_dates}
     gap = min(later_dates) - clock

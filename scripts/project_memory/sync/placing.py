@@ -2,6 +2,9 @@
 
 store/merges.py lists the kinds of note. The commonest is TWIN: a record that says the same as an earlier one from
 another copy. The earlier record stands for both, so references to the twin are redirected to it.
+
+A record arrives as a "line", which is a JSON object that refers to other records by their permanent ids. Its "place" is
+its number within its write. A "row number" is a record's id in this copy: the id of its write plus its place.
 """
 
 from __future__ import annotations
@@ -28,7 +31,7 @@ if TYPE_CHECKING:
 
 # The types whose keys end in a running number. Each copy counts by itself, so two nodes with one key are unrelated.
 _COUNTED_TYPES = (PARAGRAPH, SECTION, COMMENT, RESOLUTION, REVISION, MOVE, EXCEPTION, RULING)
-# The fields that tie a record to a node, so that it is void while the node is.
+# The fields that point at a record's "owners": the nodes that it belongs to. It is void while one of them is void.
 _OWNER_FIELDS = ("amends", "subject", "event", "target", "amendment", "value")
 # The fields that must be equal for two events or links to be twins.
 _COMPARED_FIELDS = ("type", "text", "why", "predicate", "target", "attributes")
@@ -52,7 +55,7 @@ class Placer:
         twins = merges.of_kind(self.db, merges.TWIN)
         self._stand_in_by_twin = {self._ids.permanent(note.record): self._ids.permanent(note.other) for note in twins}
         self._is_void: dict[int, bool] = {}  # A cache, by row number.
-        self._is_entity_type: dict[str, bool] = {}
+        self._is_entity_type: dict[str, bool] = {}  # A cache, by the type's folded name.
 
     def add(self, write: Original) -> None:
         start = self.appender.write_id  # The id of the write itself. Its records follow.
@@ -71,6 +74,7 @@ class Placer:
         if missing := write.size - len(lines):  # Some of the write's records, such as private ones, are not here.
             merges.add(self.db, start, merges.PARTIAL, detail=str(missing))
         self.appender.last_id = start + write.size
+        # Store the write's own row. WRITE_FIELDS are its agent, session and branch.
         self.appender.close(write.uid, write.date, *[write.about.get(name) for name in WRITE_FIELDS])
 
     def _local_id(self, permanent_id: str) -> int:
@@ -162,7 +166,7 @@ class Placer:
                 merges.add(self.db, id, merges.LATE)
         if causes_lapses:
             self.appender.settle(id)  # Adds the lapses that this record causes.
-            self._is_void.clear()
+            self._is_void.clear()  # Those lapses may have changed which nodes are void.
 
     def _add_notes(self, id: int, original: JsonObject, line: JsonObject, pointed_at: dict[str, int]) -> None:
         """Note what the merge finds or changes at a record. `line` is the redirected copy of `original`."""
@@ -177,7 +181,10 @@ class Placer:
             merges.add(self.db, id, merges.WRITTEN, detail=json.dumps(original_fields))
 
     def _note_suffixed_key(self, root: int) -> None:
-        """Mark an amended event's key as contested if a merge gave it a suffix, which the new version lacks."""
+        """Mark an amended event's key as contested if a merge gave that key a suffix.
+
+        The new version arrives with the plain key, and needs the suffix too.
+        """
         if merges.has_note(self.db, root, merges.SUFFIXED):
             self.contested_keys.add(merging.plain_key(self.snapshot, self.snapshot.exact_node(root)))
 
@@ -194,7 +201,8 @@ class Placer:
     def _note_concurrent(self, id: int, line: JsonObject, pointed_at: dict[str, int]) -> list[str]:
         """Add a CONCURRENT note for each earlier change that the line's author had not seen.
 
-        Return the permanent ids of all the earlier changes, which is the "seen" list that the stored rows imply.
+        The line's "seen" list names the changes that its author had seen. Return the list as it would be if the author
+        had seen them all: the permanent ids of all the earlier changes.
         """
         self.appender.flush()
         seen_by_author = set(line.get("seen", ()))

@@ -4,6 +4,8 @@ A record's "needs" are the records that it points at. It is published only if th
 choose its needs, recursively. A node's "parts" are its later versions, its facts and its links. To "bring" a node is to
 choose it for the sake of something else, although it is not in the writes that are being published.
 
+A record is of a "private kind" if it stays private unless `share` names it. All other records are of a "shared kind".
+
 A record's "line" is the JSON object that stands for it in a team file. Lines refer to records by permanent ids, which
 `Choice.ids` converts to this copy's own ids.
 """
@@ -229,13 +231,13 @@ class Choice:
     def _is_always_shared(self, id: int, *, is_actor: bool) -> bool:
         """Whether a node is brought whenever it is needed: the project, its owner, this copy's person, and most actors.
 
-        An actor that was recorded as private is not brought. The exception is an agent that its own write created.
+        An actor of a private kind is not brought, unless it is no person and is the actor of its own record.
         """
         type = self.snapshot.type_of(id)
         if type == MEMORY or id in (self.snapshot.owner(), self.snapshot.me()):
             return True
         line = self._line(id)
-        is_its_own_actor = line["actor"] == line["id"]  # As an agent is, when its first write creates it.
+        is_its_own_actor = line["actor"] == line["id"]  # An agent is, since its first write creates it.
         if is_its_own_actor and type != PERSON:
             return True
         return is_actor and not self.is_private_kind(id)
@@ -263,7 +265,8 @@ class Choice:
             link_ids = self._links_to_publish_with(root)
             for part in [*merging.parts_of(self.snapshot.db, root), *link_ids]:
                 self._choose(part)
-        # If only the writes' own records were chosen, their corrections are among the candidates already.
+        # Search for corrections only if older records may have been chosen. A correction of a record in the writes
+        # that are being published is itself in those writes.
         if self._brings_along or not self.chosen_ids.issubset(self._candidate_ids):
             self._add_corrections()
 

@@ -30,7 +30,7 @@ _MOST_NEWS = 500  # How many newly taken writes are remembered for the next brie
 # The limits of a quick sync, which a hook runs while a session waits for it.
 _QUICK_FILES = 1500
 QUICK_RECORDS = 5000
-_QUICK_ERASURE_BYTES = 16 * 1024 * 1024  # The size of the database, which an erasure rewrites whole.
+_QUICK_ERASURE_BYTES = 16 * 1024 * 1024  # The largest database to erase from, since an erasure rewrites the file.
 
 
 class TooLong(Exception):
@@ -189,7 +189,7 @@ def _take_in(memory: Memory, intake: Intake, *, quick: bool) -> None:
 
 def _is_too_long_for_quick(memory: Memory, writes: list[Original]) -> bool:
     next_id = last_id(memory.db) + 1
-    # A merge keeps writes in the order of their dates, so it stores again all that is later than an arriving write.
+    # A merge keeps writes in the order of their dates, so the records dated after an arriving write are stored again.
     displaced_count = next_id - merge.first_displaced(memory.snapshot(), writes)
     arrived_count = sum(len(write.lines) for write in writes)
     if displaced_count + arrived_count > QUICK_RECORDS:

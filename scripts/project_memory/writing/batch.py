@@ -92,7 +92,7 @@ class Batch:
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
         """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
         at = self.at(draft)
-        # The draft may name a period that contains `last`, such as "today" when `last` was at noon. That means `last`.
+        # A period such as "today" starts at midnight. If `last` falls within the period, as at noon today, use `last`.
         if draft.at and at < last <= self.span(draft.at).last:
             return last
         if at > self.now:

@@ -1,8 +1,9 @@
 """Lists for review the records that an agent's write has "overruled": ended or changed without the person's backing.
 
-The change takes effect anyway, but the brief and `review` show it until a person settles it by accepting or rejecting
-it. A quote that the person did type may be about something else. So it backs a change only if it shares a word with the
-record.
+The change takes effect anyway, but the brief and `review` show it until a person "settles" it: accepts or rejects it.
+
+Even a quote that the person did type may be about something else. So a quote backs a change only if it shares a word
+with the changed record.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from project_memory.store.snapshot import Snapshot
 from project_memory.writing.batch import Batch
 
 _SHORTEST_WORD = 3  # Shorter words are mostly stop words of some language. A number counts at any length.
-# The list is shown in the order of these ranks, lowest first.
+# The overruled records are shown in the order of these ranks, lowest first.
 _RANK_OF_PERSON_ONLY_ENTRY = 0  # A decision, convention or preference.
 _RANK_OF_OTHER_NODE = 1
 _RANK_OF_OTHER_RECORD = 2  # Such as a fact or a link.

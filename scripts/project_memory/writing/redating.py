@@ -19,14 +19,14 @@ _TABLES_OF_VALUES = {"facts": "id", "observations": "id", "attributes": "owner"}
 
 
 def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
-    """Change the dates of writes, inside an open transaction. `new_dates` is by the id of the write."""
+    """Change the dates of writes, inside an open transaction. `new_dates` maps a write's id to its new date."""
     db = snapshot.db
     first_id = min(new_dates)
     writes = clock.writes_where(db, "id >= ?", first_id)
     new_date_by_old = {write.date: new_dates[write.id] for write in writes if write.id in new_dates}
     with Unguarded(snapshot):  # Lifts the triggers that forbid changes to stored rows.
         _move_times(db, first_id, new_date_by_old)
-        # `recorded_at` must grow from write to write. If a write's date is too early for that, it goes in `dated_at`.
+        # `recorded_at` must grow from write to write. A date that is too early for that is stored in `dated_at`.
         recorded_at = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first_id)
         if recorded_at is None:
             recorded_at = BEGINNING
@@ -42,8 +42,8 @@ def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
 def _move_times(db: sqlite3.Connection, first_id: int, new_date_by_old: Mapping[int, int]) -> None:
     """In the records from `first_id` on, replace each time that equals a write's old date with the new date.
 
-    A record that was given no time has its write's date to the microsecond, and so do its later versions. That is how
-    such times are told from those that someone chose.
+    A record that was given no time has its write's date to the microsecond, and its later versions repeat that time.
+    So an exact match means that the time was copied from the write, and that nobody chose it.
     """
     db.execute("CREATE TEMP TABLE moves (old INTEGER PRIMARY KEY, new INTEGER NOT NULL)")
     db.executemany("INSERT INTO moves (old, new) VALUES (?, ?)", new_date_by_old.items())

@@ -65,7 +65,7 @@ class Resolver:
         self._nodes_by_ref: dict[str, Node] = {}
         self._actors_by_ref: dict[str, Node] = {}
         self._type_ids: dict[tuple[str, bool], int] = {}  # By name, and by whether it is a type of entity.
-        self._bases_without_free_suffix: set[str] = set()
+        self._bases_without_free_suffix: set[str] = set()  # The keys for which `free_key` found -2 to -9 all taken.
         self._unknown_ref_count = 0
 
     def forget(self) -> None:
@@ -212,8 +212,8 @@ class Resolver:
                 if self._is_free(key, never_used):
                     return key
             self._bases_without_free_suffix.add(base)
-        # Counting on from 10 could mean trying thousands of taken numbers. One above the newest record's id is probably
-        # free, and adding _LAST_COUNTED_SUFFIX keeps it clear of those just tried.
+        # Counting on from 10 could mean trying thousands of taken numbers. A number above the newest record's id is
+        # probably free, so start there. Adding _LAST_COUNTED_SUFFIX makes sure that the number is at least 10.
         first = self.batch.appender.last_id + _LAST_COUNTED_SUFFIX + 1
         return self.numbered_key(f"{base}-", first, never_used=never_used)
 
@@ -225,7 +225,7 @@ class Resolver:
         return f"{stem}{number}"
 
     def _is_free(self, key: str, never_used: bool) -> bool:
-        """Whether no node has the key and no later line declares it. With `never_used`, voided nodes count too."""
+        """Whether no node has the key and no later line declares it. With `never_used`, none may ever have had it."""
         if self.keyed(key, look_ahead=False) or self.declared_later(key):
             return False
         return not (never_used and self.batch.snapshot.was_key_used(key))

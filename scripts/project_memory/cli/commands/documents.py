@@ -62,7 +62,8 @@ def import_file(call: Call) -> Reply:
 def show(call: Call) -> Reply:
     """A document's text exactly as it was imported, or that of one section or paragraph.
 
-    --outline lists the sections. --keys puts each paragraph on a line after its key, which is what a comment needs.
+    --outline lists the sections. --keys prints each paragraph on one line, after its key. To comment on a
+    paragraph, you need that key.
 
         document show doc:guide --as-of 2026-02-01
         document show doc:guide --keys
@@ -133,7 +134,7 @@ def diff(call: Call) -> Reply:
 
 @command("document comment REF TEXT [--for REF] [--due T] [--key K] [--at T]", WRITES)
 def add_comment(call: Call) -> Reply:
-    """Comment on a paragraph, a section or a document. It waits on someone, by default whoever first imported it.
+    """Comment on a paragraph, a section or a document. By default it waits on the document's first importer.
 
     document comment doc:guide/p1 'Say what happens on a holiday' --key comment:holiday --for person:ana
     """

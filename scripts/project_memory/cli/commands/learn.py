@@ -44,7 +44,7 @@ def _lines_on_findings(findings: scanning.Report | gate.Verdict) -> list[str]:
     """Return a line for each thing that a scan (a Report) or a reflection (a Verdict) has learned."""
     lines = [f"learned {key}" for key in findings.lessons]
     lines += [f"confirmed {key}" for key in findings.confirmed]
-    lines += findings.skills
+    lines += findings.skills  # These are whole lines already, one for each change to a skill.
     if isinstance(findings, gate.Verdict):
         lines += [f"recorded {key}" for key in findings.recorded]
     return [one_line(line) for line in lines]
@@ -79,8 +79,8 @@ def learn_scan(call: Call) -> Reply:
 def learn_prepare(call: Call) -> Reply:
     """Print a packet to reflect on: the person's turns that no record quotes, with what is known near them.
 
-    By default it comes from the newest other session that has any, or else from this one. --commands takes this
-    session, and adds its last 40 commands and edits, from which a skill can be made.
+    By default the packet comes from the newest other session that has such turns, or else from this session.
+    --commands takes this session, and adds its last 40 commands and edits, from which a skill can be made.
 
         learn prepare
     """
@@ -98,7 +98,8 @@ def learn_prepare(call: Call) -> Reply:
 def learn_commit(call: Call) -> Reply:
     """Check proposals against a packet's steps, and store them all or none.
 
-    They are JSON: the argument, a file, or standard input. If it names no packet, the last one prepared is meant.
+    Give the proposals as JSON: in the argument, in a file, or on standard input. If the JSON names no packet, the
+    last one prepared is meant.
 
         learn commit '{"proposals": []}'
     """

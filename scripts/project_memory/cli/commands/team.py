@@ -24,9 +24,9 @@ _TEXT_WIDTH = 80
 def share(call: Call) -> Reply:
     """As the person, share this memory with the team, through files in .memory-team/ that you commit.
 
-    From then on, new records of a shared kind are published as they are written. Existing ones go only if a REF
+    From then on, most new records are published as they are written. Older records are published only if a REF
     names them, or with --all. Preferences, handoffs, messages, automatic lessons, skills, observations and
-    high-volume events go only if a REF names them.
+    high-volume events stay private, even with --all, unless a REF names them.
 
         share --all --dry-run
         share --all
@@ -80,7 +80,7 @@ def sync(call: Call) -> Reply:
         sync
     """
     try:
-        synced = _sync_or_join(call)
+        synced = _sync_with_team(call)
     except Exception as error:
         if call.has("automatic") and call.location.exists:  # Nobody sees a background run's errors, so leave a note.
             note_failure(call.location, "the background sync", error)
@@ -104,7 +104,7 @@ def sync(call: Call) -> Reply:
     return Reply(data, "\n".join(map(one_line, lines)))
 
 
-def _sync_or_join(call: Call) -> Synced:
+def _sync_with_team(call: Call) -> Synced:
     """Sync with the team. If this copy is not sharing yet but the project has team files, turn sharing on first."""
     from_branch = call.has("branch")
     if from_branch:
@@ -118,9 +118,10 @@ def _sync_or_join(call: Call) -> Synced:
         raise Refused(
             f"this project has no {FOLDER}/, so there is nothing to sync", "to start sharing, see: help share"
         )
+    # A person must accept the team's records before the first sync takes them in.
     acts.require_person(call.caller, acts.JOIN, call.text("quote"), command_for_person(call))
     if not call.location.exists:
-        membership.start_unattended(call.location)  # Makes an empty memory, which no person has joined yet.
+        membership.start_unattended(call.location)  # Makes an empty memory, which the team's files will fill.
     synced = membership.take_part(call.memory, from_branch=from_branch)
     call.notices.append("sharing is now on in this copy; to stop: config sharing false")
     return synced

@@ -18,6 +18,7 @@ from project_memory.model.errors import Invalid
 from project_memory.model.text import clip
 
 # Cells that stand for no value. In a column of text only _MISSING_IN_TEXT do, since "-" or "none" may be real text.
+# `\N` is how database dumps write NULL. _MISSING has it as `\n`, since cells are put in lower case to compare with it.
 _MISSING = ("n/a", "#n/a", "na", "null", "none", "nan", "nil", "\\n", "-", "--", "–", "—", "?", ".")
 _MISSING_IN_TEXT = ("#N/A", "NULL", "\\N")
 _BOOLEANS = {"true": "true", "false": "false", "yes": "true", "no": "false"}
@@ -84,7 +85,7 @@ class _Readings:
 
 
 class _Notation:
-    """How this file may write numbers, or how it may write dates. `flags` tells the user how to choose a convention."""
+    """The conventions that the table may use for numbers, or for dates. `flags` tells the user how to choose one."""
 
     def __init__(self, conventions: Sequence[str], read: Callable[[str, str], str | None], flags: str) -> None:
         self.conventions = conventions
@@ -187,7 +188,7 @@ class ColumnReader:
         )
 
     def _conventions_of_clear_columns(self, notation: _Notation) -> set[str]:
-        """Return the convention of each clear column: one that a single convention, and no other, reads in full."""
+        """Return the conventions of the clear columns. A column is clear if just one convention reads all its cells."""
         conventions = set()
         for column in self.sheet.columns:
             if not _is_identifier(column):
@@ -197,7 +198,7 @@ class ColumnReader:
         return conventions
 
     def _usual_conventions(self, notation: _Notation, column: Column, ambiguous_cell: str) -> set[str]:
-        """Return the convention that common usage suggests, in a set, or an empty set if there is none.
+        """Return a set of the one convention that common usage suggests, or an empty set if it suggests none.
 
         A file with commas between its cells has decimal points, and a date with dots has its day first. Reading "1,234"
         as thousands is risky enough to add a warning to the sheet.

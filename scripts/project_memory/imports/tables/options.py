@@ -24,7 +24,7 @@ class TableOptions:
     links: Sequence[tuple[str, str]] = ()  # A column, and the type of the records that it names.
     column_types: Sequence[tuple[str, str]] = ()  # A column, and the kind of its values.
     create_missing: bool = False  # Whether a cell that names no known record gets a new entity.
-    update: bool = False
+    update: bool = False  # Whether a row may change what is already stored under its key.
 
     @property
     def makes_nodes(self) -> bool:

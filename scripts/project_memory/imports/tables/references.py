@@ -38,7 +38,8 @@ def with_type_prefix(cell: str, type: str | None) -> str:
 class References:
     """Looks up the records that cells name. A cell may be a key (`customer:7`), a bare id (`7`) or a name.
 
-    With `create_missing`, a cell that names nothing gets a new entity.
+    With `create_missing`, a cell that names nothing gets a new entity. `attribution` is a draft that gives the speaker
+    and the reason for such entities. `removed` knows which keys and names have been erased.
     """
 
     def __init__(
@@ -60,8 +61,8 @@ class References:
         distinct_cells = list(dict.fromkeys(cell for cell in cells if cell))
         if not all(_looks_like_one_key(cell) for cell in distinct_cells):
             return all(self._is_known(cell) for cell in distinct_cells)
-        # Every cell looks like a key, so not all need be known. It is enough that they share one type, which is known
-        # or may be created, or that any one of them is known.
+        # Every cell looks like a key, so not all of them need to be known. One known cell is enough. So is a type that
+        # all the cells share, if that type is known or may be created.
         types = {fold(type_prefix(cell)) for cell in distinct_cells}
         if len(types) == 1:
             is_known_type = self.writer.snapshot.terms.find(types.pop())
@@ -102,7 +103,10 @@ class References:
         column.twins += [Column(column.header, list(cells)) for cells in later_columns]
 
     def _split_cell(self, cell: str) -> list[str]:
-        """Return the refs in a cell. A comma separates only keys and numbers, since a name may contain one."""
+        """Return the refs in a cell.
+
+        A name may contain a comma, so commas count as separators only if every part is then a key or a number.
+        """
         parts = [part.strip() for part in re.split(f"[{_LIST_MARKS}]", cell) if part.strip()]
         if len(parts) < 2 or self._is_known(cell) or refs.find_named(self.writer.snapshot, cell):
             return [cell]  # The cell as a whole is one ref.
@@ -131,7 +135,7 @@ class References:
         if self.removed.is_erased(key) or self.removed.is_erased_name(cell):
             self.removed.take_as_erased(key)  # The drafts that refer to this key will be left out.
             return key
-        # Spaces are no obstacle here, since `_create_entity` can make a key such as `customer:acme-ltd` from a name.
+        # The spaces are replaced so that a key such as `customer: Acme` counts as having a type too.
         has_type = has_type_prefix(key.replace(" ", "-"))
         if self.create_missing and may_create and has_type:
             return self._create_entity(cell, type)
@@ -144,7 +148,7 @@ class References:
         raise Unknown(f"there is no {clip(key, 60)}", hint)
 
     def _create_entity(self, cell: str, type: str | None) -> str:
-        """Store an entity for the cell, and return its key. The cell is also its name, unless it is a key or an id."""
+        """Store an entity for the cell, and return its key. A cell that is no key or id becomes its name."""
         key = with_type_prefix(cell, type)
         if " " in cell and type:
             slug = key_from(type, cell)

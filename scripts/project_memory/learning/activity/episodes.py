@@ -35,6 +35,7 @@ class Fix:
 
     @property
     def goal(self) -> str:
+        """The commands that the fix applies to, such as `git push`."""
         return self.remedy.scope or self.failure.command.goal
 
     @property
@@ -97,7 +98,7 @@ class Episodes:
         failed = failure.command
         is_same_job = command.family == failed.family and command.host == failed.host
         if not is_same_job:
-            # Another job counts only if it follows soon, or if it runs the program that was missing.
+            # A different command can be a second try only if it follows soon, or runs the program that was missing.
             is_same_program = failure.error.is_missing_program and command.program == failed.program
             if not is_same_program and len(self._steps_between(failure.step, step)) >= _RETRY_WINDOW:
                 return False
@@ -121,8 +122,8 @@ class Episodes:
         most_similar = min(with_same_error, key=lambda attempt: _distance(attempt, step, command))
         remedy = remedy_for(most_similar, step, command)
 
-        # Files count as edited only if they differ both from when the error last appeared and from the first attempt.
-        # Otherwise an edit that merely undid an earlier one would count.
+        # An edit since the last failure may only have undone an earlier edit. So there must also be edits that remain
+        # when all the steps since the first attempt are considered.
         was_edited = has_edits(steps_between) and has_edits(self._steps_between(attempts[0].step, step))
         is_edited_by_line = any(commands.effect_of(part) == "edits" for part in earlier_in_line)
         set_up: list[SimpleCommand] = []
@@ -130,7 +131,7 @@ class Episodes:
             if not remedy:
                 remedy = _fixer_remedy(failure, steps_between, earlier_in_line)
             elif not (failure.was_refused_outright or _is_sandbox_refusal(failure, remedy)):
-                # The edit may be what ended the error. Only an outright refusal, or the sandbox's, rules that out.
+                # The edit may have ended the error. (No edit cures a missing program, wrong usage or the sandbox.)
                 return None
         elif not remedy:
             set_up = _set_up_commands(failure, steps_between, earlier_in_line)
@@ -174,7 +175,7 @@ def _distance(failure: Failure, step: SessionStep, command: SimpleCommand) -> in
     """How many things differ between a try that failed and the one that worked."""
     differing_words = set(commands.essential_words(failure.command)) ^ set(commands.essential_words(command))
     distance = len(differing_words)
-    if failure.step.left_sandbox != step.left_sandbox:
+    if failure.step.left_sandbox != step.left_sandbox:  # Only one of the two ran outside the sandbox.
         distance += 1
     return distance
 
@@ -197,16 +198,18 @@ def _evades_the_error(failure: Failure, step: SessionStep, command: SimpleComman
     line_so_far = step.commands[: step.commands.index(command) + 1]
     if any(commands.bypass_words(part) - bypassed_before for part in line_so_far):
         return True
-    is_same_line = commands.essential_words(command) == commands.essential_words(failure.command)
+    is_same_command = commands.essential_words(command) == commands.essential_words(failure.command)
     ran_fewer_tests = 0 < step.tests_run < failure.step.tests_run  # It is 0 if the output gave no count.
-    return ran_fewer_tests and not is_same_line
+    return ran_fewer_tests and not is_same_command
 
 
 def _fixer_remedy(
     failure: Failure, steps_between: list[SessionStep], earlier_in_line: list[SimpleCommand]
 ) -> Remedy | None:
     """Advise running a fixer, such as a formatter, if nothing else changed files before the command passed."""
-    if any(step.kind == "edit" for step in steps_between) or commands.effect_of(failure.command) != "acts":
+    if any(step.kind == "edit" for step in steps_between):
+        return None
+    if commands.effect_of(failure.command) != "acts":  # The command that failed only reads, edits or prepares.
         return None
     commands_since = [part for step in steps_between for part in step.acting_parts] + earlier_in_line
     editors = [part for part in commands_since if commands.effect_of(part) == "edits"]
@@ -229,9 +232,9 @@ def _set_up_commands(
         only_prepares = all(commands.effect_of(part) == "prepares" for part in step.acting_parts)
         if only_prepares and step.outcome in ("ok", "unknown"):
             set_up += step.acting_parts
-    failed_line = [part.words for part in failure.step.commands]
+    words_of_failed_parts = [part.words for part in failure.step.commands]
     for part in earlier_in_line:
-        if commands.effect_of(part) == "prepares" and part.words not in failed_line:
+        if commands.effect_of(part) == "prepares" and part.words not in words_of_failed_parts:
             set_up.append(part)
     # Another try at the command that failed is not set-up for it.
     by_text = {part.text: part for part in set_up if part.family != failure.command.family}
@@ -244,13 +247,13 @@ def _set_up_remedy(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | No
     if not without_cd or len(set_up) > _MOST_SET_UP:
         return None
     if failure.was_read_only and not failure.was_refused_outright:
-        return None  # It only looked for something that was not there yet.
+        return None  # The failed command only looked for something that was not there yet.
     if any(commands.bypass_words(part) or part.has_heredoc for part in set_up):
         return None
-    needs = [word for part in without_cd for word in commands.essential_words(part)]
+    set_up_words = [word for part in without_cd for word in commands.essential_words(part)]
     missing_program = failure.error.named_program if failure.error.is_missing_program else ""
     if missing_program and len(without_cd) == 1:
-        path_remedy = put_on_path(missing_program, needs)
+        path_remedy = put_on_path(missing_program, set_up_words)
         if path_remedy:
             return path_remedy
     # If the error itself said to run these commands, the advice is obvious, so a second session must find it too.
@@ -259,7 +262,7 @@ def _set_up_remedy(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | No
         f"first run `{line_of(set_up)}`",
         topic=f"needs {without_cd[-1].goal}",
         fails=[],  # No words of the command mark it as the form that fails.
-        needs=needs,
+        needs=set_up_words,
         subject=missing_program,
         is_tentative=is_advised_by_error,
     )

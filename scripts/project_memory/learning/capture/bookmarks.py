@@ -101,7 +101,7 @@ def _roots(location: Location) -> list[str]:
     else:
         main_folder = os.getcwd()
     checkout = location.checkout
-    if not checkout or checkout.main != main_folder:  # The project may be in another repository than this process.
+    if not checkout or checkout.main != main_folder:  # This process may be running outside the project's repository.
         checkout = find_checkout(main_folder)
     if not checkout:
         return [main_folder]

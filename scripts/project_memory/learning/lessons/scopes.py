@@ -97,8 +97,11 @@ def _skill_names(snapshot: Snapshot, skills: Sequence[str]) -> list[str]:
 def _command_names(line: str) -> list[str]:
     """Return every `--command` value that would match a shell line.
 
-    These are the whole line, and for each part its text, its family and each run of its first words, with and without
-    wrappers. So `sudo npm ci` gives `sudo`, `sudo npm`, `npm`, `npm ci`, `npm install` and itself.
+    The whole line is one of them. Each of its commands adds more, as `sudo npm ci` adds these:
+    - its text, `sudo npm ci`
+    - its family, `npm install`
+    - its first words, `sudo` and `sudo npm`
+    - its first words without wrappers such as `sudo`, which are `npm` and `npm ci`
     """
     if not line:
         return []

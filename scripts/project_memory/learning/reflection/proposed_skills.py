@@ -29,7 +29,8 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
     similar_skills = _similar_skills(curator, procedure)
     if not proposal.quote:
         _check_only_rewords(procedure, similar_skills)
-    curator.attribution = Draft(record="", quote=proposal.quote or None)  # The curator's records will carry this quote.
+    # This draft is never stored, so it names no form in `record`. It only gives the curator's records their quote.
+    curator.attribution = Draft(record="", quote=proposal.quote or None)
     reason = "the person asked to keep it" if proposal.quote else "reworded on reflection"
     if not similar_skills:
         curator.create(procedure, reason)
@@ -42,7 +43,7 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
 
 
 def _similar_skills(curator: Curator, procedure: Procedure) -> list[Skill]:
-    """The skill with the procedure's name, or else those for the same scenario, which have much the same goals."""
+    """Return the skill that has the procedure's name, or else the skills that have much the same goals."""
     unmerged = [skill for skill in curator.all() if skill.state != "merged"]
     if same_name := [skill for skill in unmerged if skill.name == procedure.name]:
         return same_name
@@ -69,7 +70,7 @@ def _procedure(packet: Packet, proposal: Proposal, steps: list[SessionStep]) -> 
     for command in re.findall(_COMMAND_IN_CODE, proposal.wording):
         if command not in run_or_said:
             raise Refused(f"{clip(command, 60)!r} is not among the commands that worked", "leave it out")
-    # A step has no main part if all that it does is something like `cd` or `mkdir`.
+    # A step has no main part if all that it does is something like `cd` or `mkdir`. Its last part stands in then.
     goals = [(step.main_part or step.acting_parts[-1]).goal for step in steps]
     return Procedure(
         name=proposal.name,

@@ -43,7 +43,7 @@ def is_one_off(text: str) -> bool:
 
 
 def is_for_one_task(command: SimpleCommand) -> bool:
-    """Whether it holds a message, a script, a test's name or a scratch path."""
+    """Whether the command holds something that fits only one task, such as a commit message or a test's name."""
     has_prose = commands.without_prose(command, command.words) != command.words
     if has_prose or command.has_heredoc or "\n" in command.text:
         return True
@@ -51,7 +51,7 @@ def is_for_one_task(command: SimpleCommand) -> bool:
 
 
 def is_whole_command(command: SimpleCommand) -> bool:
-    """Whether its text is a whole command, and not a piece of a loop, a condition or a subshell."""
+    """Whether the command's text can stand alone, and is not a piece of a loop, a condition or a subshell."""
     if not command.words or command.words[0] in _KEYWORDS or command.text.endswith("\\"):
         return False
     try:

@@ -1,7 +1,6 @@
 """What the brief asks. Each answer is bounded, so that the brief takes no longer in a larger memory.
 
-In the SQL, `r` is the table that `select` reads, and CROSS JOIN fixes the order of a join. A `+` before a column keeps
-SQLite from using an index on it. A `+` before `event_in_force(...)` does that for `r.at`, with which that SQL starts.
+In the SQL, a `+` before `event_in_force('r')` keeps SQLite from using an index on `r.at`.
 """
 
 from __future__ import annotations
@@ -76,13 +75,17 @@ def scoped_among(snapshot: Snapshot, ids: Iterable[int]) -> set[int]:
 
 
 def latest_changed_facts(snapshot: Snapshot, hidden_types: Iterable[int], limit: int) -> list[Fact]:
-    """Return the most recently recorded facts in force, except those whose subject has one of `hidden_types`."""
+    """Return the most recently recorded facts in force, except those whose subject has one of `hidden_types`.
+
+    Only the latest fact of each subject and predicate is returned, even if the predicate holds several values at once.
+    """
+    is_latest_sql = snapshot.holds("r", many=False)
     # Predicates up to LAST_INTERNAL_PREDICATE are the program's own, such as `_name`. An erased fact's value is NULL.
     return snapshot.select(
         Fact,
         f"r.id IN (SELECT id FROM facts WHERE id <= {snapshot.last_known_id} ORDER BY id DESC LIMIT {_RECENT_FACTS})"
         f" AND +r.predicate > {LAST_INTERNAL_PREDICATE} AND r.value IS NOT NULL"
         f" AND (SELECT type FROM nodes WHERE id = r.subject) NOT IN ({id_list(hidden_types)})"
-        f" AND {snapshot.holds('r', many=False)} ORDER BY r.id DESC LIMIT ?",
+        f" AND {is_latest_sql} ORDER BY r.id DESC LIMIT ?",
         limit,
     )

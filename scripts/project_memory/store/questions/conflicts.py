@@ -4,8 +4,6 @@ Conflicts are not stored. They are worked out from the records and the merge's n
 every copy, and any write that removes a conflict's cause settles it.
 
 A merge's note is about a `record`, and may name the `other` record with which that one clashed.
-
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
 """
 
 from __future__ import annotations
@@ -134,8 +132,8 @@ def _supersession_conflicts(snapshot: Snapshot, earlier: Link, later: Link) -> I
 
 def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Conflict]:
     """Yield a conflict if the amendment `shown` hides a different amendment that its author had not seen."""
-    # Each record that voids or amends `hidden` is the `cause` of a lapse. If its author had not seen `hidden`, it has a
-    # CONCURRENT note. So a cause without that note replaced `hidden` knowingly, which leaves no conflict.
+    # There is no conflict if someone who had seen `hidden` has voided or amended it. Such a change is the `cause` of a
+    # lapse of `hidden`, and has no CONCURRENT note that names `hidden`.
     # A lapse's `since` and `until` are record ids, not times.
     was_knowingly_replaced = snapshot.scalar(
         f"""SELECT 1 FROM lapses lapse
@@ -174,8 +172,9 @@ def _predicate_conflicts(snapshot: Snapshot) -> Iterator[Conflict]:
             continue
         first_id_by_kind: dict[int, int] = {}
         for shape in predicate_shapes:
-            if id := _first_use(snapshot, shape):
-                first_id_by_kind[shape.kind] = min(id, first_id_by_kind.get(shape.kind, id))
+            id = _first_use(snapshot, shape)
+            if id and (shape.kind not in first_id_by_kind or id < first_id_by_kind[shape.kind]):
+                first_id_by_kind[shape.kind] = id
         defined_kind = shapes.spec(type, predicate, link_predicate).get("type")  # A spec calls the kind "type".
         is_reconciled = defined_kind and values.REF not in first_id_by_kind
         if len(first_id_by_kind) > 1 and not is_reconciled:

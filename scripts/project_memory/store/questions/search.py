@@ -1,8 +1,7 @@
 """What ranking needs to know about the records that the search index has found.
 
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
-The table `tallies` has a row for each type and each period of about six days: its count of nodes, and their first and
-last ids. Shifting a time right by PERIOD_BITS gives its period.
+The table `tallies` has a row for each type and each period of about six days. The row holds the count of those nodes,
+and their first and last ids. Shifting a time right by PERIOD_BITS gives its period.
 """
 
 from __future__ import annotations
@@ -31,8 +30,8 @@ _NEARBY_TURNS = 2
 class SearchFilters:
     """The filters that say which records a search may return.
 
-    `types` are term ids, and none means all. `about` is the id of a node that the records must be, or link to. With
-    `history`, records that were voided or amended are included.
+    `types` are term ids. If it is empty, every type passes. `about` is a node's id: only that node, and the events that
+    link to it, pass. With `history`, records that were voided or amended are included.
     """
 
     def __init__(
@@ -74,7 +73,7 @@ class SearchFilters:
         return " AND ".join(conditions)
 
     def ids(self, snapshot: Snapshot, *, of_entries: bool) -> range:
-        """Return a range of ids outside which no node passes the filters of type and time.
+        """Return a range that holds the id of every node that can pass the filters of type and time.
 
         The range covers the entries if `of_entries` is true, and otherwise all the other nodes. It lets a search of the
         past skip what was recorded later.
@@ -91,11 +90,11 @@ class SearchFilters:
         return range(first_id, min(last_id, snapshot.last_known_id) + 1)
 
 
-def nodes_within(snapshot: Snapshot, scope: SearchFilters, ids: Iterable[int]) -> list[Node]:
+def nodes_within(snapshot: Snapshot, filters: SearchFilters, ids: Iterable[int]) -> list[Node]:
     """Return the nodes with these ids that pass the filters. Definitions are never found by a search."""
     rows = snapshot.db.execute(
         f"SELECT {Node.columns('n')} FROM nodes n WHERE n.id IN ({id_list(ids)}) AND +n.type != {DEFINITION}"
-        f" AND {scope.admits_record(snapshot, 'n.id')} AND {scope.admits_node(snapshot)}"
+        f" AND {filters.admits_record(snapshot, 'n.id')} AND {filters.admits_node(snapshot)}"
     )
     return [Node(row) for row in rows]
 

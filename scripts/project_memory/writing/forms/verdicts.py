@@ -118,7 +118,7 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
 
     # `attribution.origin` below checks the act too, but its refusal would not give a command that the person can run.
     acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, command=f"confirm {shell_word(ref)}")
-    # Drop the draft's source, with which the confirmation's evidence would be "imported" and not a person's.
+    # Drop the draft's source. With a source, the confirmation would count as "imported", and not as a person's word.
     without_source = draft.with_same_speaker("confirm", why=draft.why, source=None)
     origin = stages.attribution.origin(without_source, acts.CONFIRM)
 
@@ -130,7 +130,7 @@ def _overrules_anything(snapshot: Snapshot, record: Record) -> bool:
     """Whether the record ended or changed another, and that change still waits for a person's review."""
     for change in overruled.unsettled(snapshot):
         for cause in change.causes:
-            # The quote for a change may be on another record, as a link's is on its event. Either may be confirmed.
+            # A person may confirm the cause itself, or the record that holds its quote, such as a link's event.
             quoting_record = overruled.record_with_quote(snapshot, cause)
             if record.id in (cause.id, quoting_record.id):
                 return True
