@@ -15,13 +15,13 @@ _MOST_MISFITS = 8  # Lines are clipped to similar sizes, so once this many have 
 
 
 def fill(sections: Sections, index: Index, room: int) -> list[Line]:
-    """Put into the sections the lines that fit in `room` bytes, shorten the index if need be, and return those lines.
+    """Fit the sections and the index into `room` bytes, and return the lines that were put into the sections.
 
     A small index keeps all its names, and the sections get the room that is left. If the index is large, the sections
     get a fixed share first, and the index is shortened to fit the rest. Essential lines come before wanted ones.
     """
     filler = _Filler(index)
-    room -= sum(size_of_lines(section.rendered()) for section in sections.all)
+    room -= sum(size_of_lines(section.rendered()) for section in sections.all)  # What the sections hold already.
     is_index_large = sum(index.totals.values()) > _MOST_ENTRIES_IN_SMALL_INDEX or index.size > room
     if is_index_large:
         share = int(room * _SHARE_FOR_SECTIONS)

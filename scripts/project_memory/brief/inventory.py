@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-# One entry is read for each 18 bytes of the brief's budget. The index could not name more: in a large memory it gets
-# two thirds of those 18 bytes, and few names take under 12.
+# One entry is read for each 18 bytes of the brief's budget, since the index could not name more than that. A name takes
+# about 12 bytes or more, and a large index gets only two thirds of the budget.
 _BUDGET_PER_ENTRY = 18
 _MOST_LOOKED_UP = 40
 _BRANCH_WIDTH = 60
@@ -50,13 +50,13 @@ class Inventory:
             if count := self.event_counts.get(snapshot.terms.find(type)):
                 self.counts[type] = count
 
-        most_read = budget // _BUDGET_PER_ENTRY
+        read_limit = budget // _BUDGET_PER_ENTRY
         # The most looked-up entries are needed only if the index may have to leave some entries out. With long names,
-        # it can be full well before `most_read` entries.
-        index_may_overflow = sum(self.counts.values()) > most_read // 2
+        # it can be full well before `read_limit` entries.
+        index_may_overflow = sum(self.counts.values()) > read_limit // 2
         self.looked_up = self._most_looked_up() if index_may_overflow else []
         pinned = questions.pinned_in_force(snapshot)
-        candidates = [*self._newest(most_read), *pinned, *self.looked_up]
+        candidates = [*self._newest(read_limit), *pinned, *self.looked_up]
         entries_by_id = {entry.id: entry for entry in candidates if entry.is_entry}
 
         source.checker.read_ahead(list(entries_by_id))  # Loads the entries' citations in bulk, for `index_marks`.
@@ -94,13 +94,16 @@ class Inventory:
                 marks.append(f"on {branch[:_BRANCH_WIDTH]}")
         return marks
 
-    def _newest(self, most: int) -> list[Node]:
-        """About `most` of the newest entries. Types get equal shares, and what a small type leaves goes to the rest."""
+    def _newest(self, total: int) -> list[Node]:
+        """Return the newest entries, about `total` in all.
+
+        Each type gets an equal share. If a type has too few entries to fill its share, the other types get the rest.
+        """
         entries: list[Node] = []
         smallest_first = sorted(self.counts, key=lambda type: self.counts[type])
         for types_done, type in enumerate(smallest_first):
             types_left = len(smallest_first) - types_done
-            share = max((most - len(entries)) // types_left, 1)
+            share = max((total - len(entries)) // types_left, 1)
             # With a limit above the count, SQLite would go on to search through all the entries that have ended.
             limit = min(share, self.counts[type])
             entries += questions.newest_in_force(self.snapshot, self.snapshot.terms.find(type), limit)

@@ -36,7 +36,7 @@ def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
     moves = _moves_since(tree, since) if looks_like_a_commit else None
     if moves is None:
         moves = _logged_moves(tree, "HEAD") or []
-    new_names = {}
+    new_names = {}  # Maps each old path to its new one.
     for line in lines.split("\n"):
         old, tab, new = line.partition("\t")
         if tab:
@@ -88,7 +88,7 @@ def _parse_moves(output: bytes) -> list[Move]:
 
     A deletion has the fields "D" and a path. A rename has a status such as "R100", the old path and the new one.
     """
-    # The last field is empty, unless a timeout cut the output short.
+    # What follows the last zero byte is empty, or is a field that a timeout cut short.
     *whole_fields, _unfinished_field = os.fsdecode(output).split("\0")
     fields = iter(whole_fields)
     moves = []

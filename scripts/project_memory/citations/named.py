@@ -53,9 +53,9 @@ def note_existing(state: State, tree: Tree, paths: list[str]) -> None:
     """Remember which of the paths exist now, so that they can be reported as gone later."""
     for path in paths:
         if tree.has(path):
-            state.put(EXISTED, checksum(path), value=1)  # Only the presence of the name is ever read.
+            state.put(EXISTED, checksum(path), value=1)  # The value is never read. Only the checksum matters.
 
 
 def acceptance_name(root: int, path: str) -> str:
-    """Return the name under which ACCEPTED notes a missing path of the entry whose first version has the id `root`."""
+    """Return the name in ACCEPTED for one entry and one missing path. `root` is the id of the entry's first version."""
     return f"{root} {checksum(path)}"

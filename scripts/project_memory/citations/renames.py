@@ -100,7 +100,8 @@ class Renames:
         return text_after[:end_of_line]
 
     def _old_names(self, new: str) -> list[str]:
-        """Return the OLD of each line `OLD<tab>NEW` in the cache that has this NEW."""
+        """Return the paths that were renamed to `new`."""
+        # Splitting at "<tab>NEW" leaves each matching line's OLD at the end of a piece.
         *texts_ending_in_old, _ = self.catch_up().split(f"\t{new}\n")
         return [_last_line(text) for text in texts_ending_in_old]
 
@@ -119,8 +120,8 @@ def head_commit(checkout: Checkout | None) -> str:
     text_ending_in_commit, found, _ = packed_refs.partition(f" {ref}\n")
     if found:
         return _last_line(text_ending_in_commit)
-    # The refs may be in Git's binary reftable format, which is not parsed here. The names of its tables then stand in
-    # for the commit, since they change whenever a ref does.
+    # The refs may be in Git's binary reftable format, which is not parsed here. Return the names of the reftable files
+    # in place of the commit, since those names change whenever a ref does.
     tables = []
     for folder in (checkout.git_dir, checkout.common_dir):
         tables += _text_of(folder, "reftable/tables.list").split()

@@ -50,8 +50,8 @@ def _without_hook_ending(argv: list[str]) -> list[str]:
     """Drop a trailing `; exit 0` from the arguments.
 
     On Windows a hook's line ends with those words, so that it succeeds whatever happens. PowerShell and Bash read them
-    as a second command, but cmd passes them to this program as arguments. Some lines go on with `# || exit 0`, and
-    cmd then passes the `#` too.
+    as a second command, but cmd.exe passes them to this program as arguments. If the line ends with
+    `; exit 0 # || exit 0`, cmd.exe passes everything before the `||`.
     """
     for ending in ([";", "exit", "0"], [";", "exit", "0", "#"]):
         if argv[-len(ending) :] == ending:
@@ -142,14 +142,16 @@ def _reply_output(call: Call, reply: Reply) -> Output:
 
     # A text that is slow to make is given as a function, so that it is made only when needed.
     text = reply.text if isinstance(reply.text, str) else reply.text()
+
+    # The text of an `exact` reply gets nothing added: no heading, and no final line break.
     if call.resolved_times:  # Show how time flags such as `--as-of yesterday` were understood.
+        # For example, "as of 2026-03-01T09:00:00Z, since 2026-02-01T00:00:00Z".
         times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved_times.items())
         may_have_heading = call.format == "text" and call.command.name != "brief" and not reply.exact
         if may_have_heading:
             text = f"({times})\n{text}"
         else:
             call.notices.append(times)
-    # An `exact` reply is printed with nothing added.
     if text and not reply.exact and not text.endswith("\n"):
         text += "\n"
     return Output(text, exit_code=reply.exit_code)

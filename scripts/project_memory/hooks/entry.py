@@ -89,7 +89,7 @@ def respond(job: str, event: Event, options: HookOptions) -> str:
     from project_memory.hooks.hook_run import Disabled, HookRun
     from project_memory.team import arrival
 
-    if arrival.is_unaccepted(location):  # The memory's file came with a clone, and nobody has said to trust it.
+    if arrival.is_unaccepted(location):  # The memory came with the repository, and is not yet trusted.
         return arrival.how_to_accept() if job == "brief" else ""
 
     hook = HookRun(event, location, options.tz)
@@ -115,7 +115,7 @@ def note_bad_line(cause: str) -> None:
         return
     was_run_by_a_host = bool(event.native_name or event.session)
     if was_run_by_a_host:
-        # The job's name is unknown, so the brief says "the misspelt hook failed".
+        # The job is unknown, so "misspelt" takes the place of one. The brief says "the misspelt hook failed".
         _note_failure("misspelt", Invalid(cause), event, HookOptions())
 
 

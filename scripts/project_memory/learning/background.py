@@ -43,7 +43,7 @@ def capture(memory: Memory, caller: Caller, transcript: str | None) -> None:
 
 
 def _attempt(memory: Memory, name: str, job: Callable[[], None]) -> None:
-    """Run a job. Note its failure for the next brief, or on success that any earlier failure is over."""
+    """Run a job. If it fails, note that for the next brief. If it works, note that any earlier failure is over."""
     try:
         job()
     except Exception as error:

@@ -42,7 +42,7 @@ def add_parts(selection: Selection) -> None:
 def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
     """Return SQL queries for the ids of the direct parts of some nodes, whose ids are listed in `owner_ids_sql`.
 
-    CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using its index.
+    Those nodes are called owners below. docs/architecture.md explains the `+` and CROSS JOIN.
     """
     terms = snapshot.terms
 
@@ -61,9 +61,9 @@ def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
                    WHERE fact.predicate = {terms.find(predicate)} AND fact.kind = {REF}
                      AND fact.value IN ({owner_ids_sql}) AND {has_type_sql(SECTION, PARAGRAPH)}"""
 
-    # A long message is stored in pieces, whose keys are that of the first with -2, -3 and so on.
+    # A long message is stored in pieces, with keys such as message:ab12, message:ab12-2 and message:ab12-3.
     # BETWEEN finds the keys that go on with a hyphen and a digit, since ":" is the character after "9".
-    # `coalesce(folded, key)` is a key without case.
+    # `coalesce(folded, key)` is the key in lower case.
     later_pieces_sql = f"""
         SELECT part.id FROM nodes first CROSS JOIN nodes part
             ON coalesce(part.folded, part.key) BETWEEN first.key || '-0' AND first.key || '-:'
@@ -73,7 +73,8 @@ def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
         events_linking_sql(ABOUT, *_DEPENDENT_EVENT_TYPES),
         events_linking_sql(RESOLVES, RESOLUTION),
         blocks_in_sql(DOCUMENT),
-        # The fact must still hold, since a block that has moved to another section is no longer a part of this one.
+        # A block that has moved to another section is no longer a part of this one, so its fact must still hold.
+        # `many=False` says that a block is in only one section at a time.
         f"{blocks_in_sql(SECTION)} AND {snapshot.holds('fact', many=False)}",
         later_pieces_sql,
     ]

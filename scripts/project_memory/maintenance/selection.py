@@ -1,7 +1,6 @@
 """The records and fields that one erasure removes, and all that must be removed with them.
 
-They are the rows (field, id) of the temporary table `selected`. In the SQL, CROSS JOIN fixes the order of a join, and a
-`+` before a column keeps SQLite from using its index.
+They are the rows (field, id) of the temporary table `selected`. docs/architecture.md explains the `+` and CROSS JOIN.
 """
 
 from __future__ import annotations
@@ -20,8 +19,8 @@ from project_memory.writing.erasure import Cut, cuts_from, is_generated
 # The tables of the records that belong to a node, each with the column that names the node.
 PARTS_OF_A_NODE = {"facts": "subject", "observations": "subject", "links": "event"}
 
-# In the column `field`, this means that the whole record is erased. "~" is chosen because it sorts last. Erasing a
-# whole record keeps a digest of its key, so a key that must leave no trace has to be erased before that.
+# In the column `field`, this means that the whole record is erased. "~" sorts after every field's name, so single
+# fields are erased first. The order matters for the key: erasing a whole record keeps a digest of any key it still has.
 _WHOLE = "~"
 _WHOLE_IDS = f"SELECT id FROM selected WHERE field = '{_WHOLE}'"
 _MOST_RECORDS_READ_FOR_WORDS = 5000
@@ -33,7 +32,7 @@ class SelectedRecord(NamedTuple):
 
 
 class Selection:
-    """Gathers ids in a temporary table, since there may be millions. The connection must be allowed to write it."""
+    """Gathers ids in a temporary table, since there may be millions. The connection must not be read-only."""
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
@@ -59,7 +58,10 @@ class Selection:
         return ids
 
     def add(self, query: str, *parameters: object, field: str | None = None) -> None:
-        """Select the ids that a query gives: one `field` of each record, or else the whole of each unprotected one."""
+        """Select the records whose ids a query gives.
+
+        With `field`, select only that field of each. Otherwise select them whole, except those that are protected.
+        """
         spared_ids_sql = id_list(self.protected if field is None else ())
         self.db.execute(
             f"""WITH found (id) AS ({query})
@@ -87,8 +89,9 @@ class Selection:
         self._add_later_versions()
         for table, owner in PARTS_OF_A_NODE.items():
             self.add(f"SELECT id FROM {table} WHERE {owner} IN ({_WHOLE_IDS})")
-        # The corrections of what is erased, apart from tombstones, and those that an erased amendment made.
+        # The corrections of the selected records, apart from tombstones.
         self.add(f"SELECT id FROM corrections WHERE target IN ({_WHOLE_IDS}) AND +act != 'erase'")
+        # The corrections that were made as part of a selected amendment.
         self.add(f"SELECT id FROM corrections WHERE amendment IS NOT NULL AND amendment IN ({_WHOLE_IDS})")
         self._add_earlier_facts_of_the_same_value()
         self.leave_out_erased()
@@ -163,7 +166,7 @@ class Selection:
         return int(self.snapshot.scalar("SELECT count(DISTINCT id) FROM selected"))
 
     def first_records(self, limit: int) -> list[SelectedRecord]:
-        """Return a few records to show, entities and events first. The facts and links of those are left out."""
+        """Return a few records to show, nodes first. Leave out the facts and links of a node that is erased whole."""
         rows = self.db.execute(
             f"""WITH of_nodes AS (
                     SELECT id, field FROM selected WHERE id IN (SELECT id FROM nodes) LIMIT :limit

@@ -50,7 +50,7 @@ class Server:
         self.agent = _UNNAMED_AGENT
 
     def serve(self) -> None:
-        if project := hosts.current_project():
+        if project := hosts.current_project():  # The project's folder, if the host names one in the environment.
             os.chdir(project)
         for line in _lines():
             if (reply := self._reply(line)) is not None:
@@ -95,7 +95,7 @@ class Server:
             return {"tools": [tool.listing() for tool in TOOLS.values()]}
         if method == "tools/call":
             return self._call(params.get("name"), params.get("arguments") or {})
-        # Some hosts start with `server/discover`. They fall back to `initialize` only on the code _NO_METHOD.
+        # Some hosts start with `server/discover`, and try `initialize` only if they get the code _NO_METHOD.
         raise ProtocolError(_NO_METHOD, f"unknown method {method[:_LONGEST_NAME]}")
 
     def _initialise(self, params: JsonObject) -> JsonObject:

@@ -76,7 +76,8 @@ def _encoding_of(file: BinaryIO, user_encoding: str | None) -> Encoding:
     # In UTF-16, every second byte of Latin text is zero.
     even_zeros = head[0::2].count(0)
     odd_zeros = head[1::2].count(0)
-    half_the_characters = len(head) / 4  # At two bytes a character.
+    character_count = len(head) / 2
+    half_the_characters = character_count / 2
     if odd_zeros > half_the_characters and not even_zeros:
         return Encoding("utf-16-le")
     if even_zeros > half_the_characters and not odd_zeros:
@@ -115,8 +116,8 @@ def _codec_name(user_encoding: str) -> str:
 class TextFile:
     """A text file that can be read more than once. The path `-` means standard input.
 
-    A pipe is read into memory at once. If it were read later, it could stall while we hold the database's lock. If it
-    were copied to a temporary file, it could leave secrets on the disk.
+    A pipe is read into RAM at once. Reading it later could stall while we hold the database's lock, and copying it to a
+    temporary file could leave secrets on the disk.
     """
 
     def __init__(self, path: str, *, encoding: str | None = None, limit: int = MAX_FILE) -> None:

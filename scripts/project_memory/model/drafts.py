@@ -46,8 +46,8 @@ _FORMS = {
     "confirm": _Form(needs="ref"),
     **dict.fromkeys(ENTRY_TYPES, _Form(needs="text", may_have=f"key {_EVENT_FIELDS}")),
 }
-# Maps another name for a field to the field's own name. It applies only if the form has no field of that other name.
-# For example, "subject" is read as "ref" in a "close", but not in a "fact".
+# Maps a synonym to the field that it stands for. A synonym is used only if the form has no field of that name. For
+# example, "subject" is read as "ref" in a "close", but not in a "fact", which has a "subject" of its own.
 _SYNONYMS = {"subject": "ref", "key": "ref", "ref": "to", "target": "to", "aliases": "alias", "paths": "path"}
 # The commonest fields that hold text. `parse_draft` takes a string in one of them without further checks.
 _TEXT_FIELDS = frozenset(("record", "key", "type", "name", "text", "at", "by", "why", "subject", "predicate"))
@@ -102,8 +102,8 @@ class Draft:
 
     from_notes = False  # Whether the draft was imported from a file of notes.
 
-    # Whether the draft is a row of an imported table. A row describes its record completely, and without a time it
-    # holds from an unknown start instead of from now.
+    # Whether the draft is a row of an imported table. A row describes its record completely. If the row has no time,
+    # the record holds from an unknown start instead of from now.
     from_table = False
     cleared: Sequence[str] = ()  # The names of the row's empty cells.
     update = False  # Whether to amend a stored event that has the same key but other content, instead of refusing.
@@ -176,11 +176,11 @@ def parse_draft(fields: Json) -> Draft:
     draft_fields = vars(draft)
     for name, value in fields.items():
         if name not in allowed:
-            synonym = _SYNONYMS.get(name)
-            can_use_synonym = synonym in allowed and synonym not in fields
+            meant_name = _SYNONYMS.get(name)
+            can_use_synonym = meant_name in allowed and meant_name not in fields
             if not can_use_synonym:
                 raise Invalid(f"a {form} has no field {name[:40]!r}", suggest(name, allowed))
-            name = synonym
+            name = meant_name
         if type(value) is str and name in _TEXT_FIELDS:  # `isinstance` would also let in `Number`, a subclass of str.
             draft_fields[name] = value
         elif value is not None:

@@ -1,4 +1,7 @@
-"""Answers `history`: all that was ever recorded about one entity or event."""
+"""Answers `history`: all that was ever recorded about one entity or event.
+
+docs/architecture.md explains the alias `r`, the `+` and CROSS JOIN in the SQL.
+"""
 
 from __future__ import annotations
 
@@ -11,10 +14,7 @@ from project_memory.store.definitions import high_volume_types
 from project_memory.store.reader import NO_LIMIT, id_list
 from project_memory.store.snapshot import Snapshot
 
-_LONGEST_LINEAGE = 1000  # The most records that `_lineage` follows.
-
-# In this module's SQL, `r` is the table that `snapshot.select` reads, a unary + keeps SQLite from using an index on
-# that column, and CROSS JOIN makes it join the tables in the order written.
+_LONGEST_LINEAGE = 1000  # The most records that are followed along `supersedes` and `resolves` links.
 
 # Conditions on a fact. An internal fact holds one of a node's own details, such as its name.
 _IS_INTERNAL_FACT = f"+r.predicate <= {LAST_INTERNAL_PREDICATE}"
@@ -56,11 +56,11 @@ def _related_records(snapshot: Snapshot, node: Node) -> list[Record]:
     versions = snapshot.select(Node, f"(r.id IN ({lineage_ids}) OR r.amends IN ({lineage_ids})) AND {is_recorded}")
     internal_facts = snapshot.select(Fact, f"r.subject = ? AND {_IS_INTERNAL_FACT} AND {is_recorded}", node.root)
 
-    # A link that was written together with the event is part of it, and no change of its own.
+    # A link that was written together with the event is part of the event, and gets no line of its own.
     end_of_first_write = snapshot.write_of(node.root).last
     later_links = snapshot.select(Link, f"r.event = ? AND r.id > {end_of_first_write} AND {is_recorded}", node.root)
 
-    # The test of the predicate is always true. It lets SQLite use the index on (predicate, target).
+    # `predicate IN (...)` is always true. It lets SQLite use the index on (predicate, target).
     linking_ids = f"SELECT event FROM links WHERE predicate IN (SELECT id FROM terms) AND target = {node.root}"
     high_volume = id_list(high_volume_types(snapshot))
     linking_events = snapshot.select(
@@ -87,7 +87,7 @@ def _corrections_of(snapshot: Snapshot, node: Node, ids: list[int]) -> list[Corr
                       UNION ALL SELECT id FROM nodes WHERE id IN ({id_list(ids)})
                       UNION ALL SELECT id FROM links WHERE id IN ({id_list(ids)})"""
     while True:
-        # A correction either names its target, or makes it lapse along with something else, such as its whole write.
+        # A correction may name a record directly. It may also end the record indirectly, as by voiding its whole write.
         direct_ids = (
             f"SELECT correction.id FROM ({targets_sql}) corrected"
             " CROSS JOIN corrections correction ON correction.target = corrected.id"

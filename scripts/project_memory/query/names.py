@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 ENTRY_LINKS = ("about", "for", "supersedes", "resolves")
-_MOST_TYPES_NAMED = 4  # In one error.
+_MOST_TYPES_NAMED = 4  # An error names at most this many types.
 
 
 def is_entry_type(type: int) -> bool:

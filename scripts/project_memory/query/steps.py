@@ -1,7 +1,7 @@
 """Writes the join for one step of a path: to a link, attribute or fact, or backwards to the nodes that point here.
 
-A `Shape` is one way in which a type has stored a predicate. The shapes decide which table a step must join. In the SQL,
-a unary `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+A `Shape` says how a type has stored a predicate, such as "a service has the fact `port`, which is a number". The shapes
+decide which table a step must join. docs/architecture.md explains the `+` and CROSS JOIN in the SQL.
 
 A route's `find_rows_sql` is only for speed. Given SQL for some values, it returns a SELECT that uses an index to find
 the rows whose route ends at one of them.
@@ -22,13 +22,13 @@ from project_memory.store.reader import id_list
 from project_memory.store.shapes import Shape
 from project_memory.store.snapshot import Snapshot
 
-# A "way" is how a type stores a predicate. Types that store it in the same way share one route.
-#   form  "link", "attribute" or "fact"
-#   kind  the kind of value, such as text or number
-#   via   for an attribute of a link, that link's predicate
-#   many  whether the predicate is defined to hold several values at once
-_ForwardWay = namedtuple("_ForwardWay", "form kind many")
-_BackwardWay = namedtuple("_BackwardWay", "form via is_entity many")
+# The keys by which a step groups its shapes. Each group gets one route.
+#   form       "link", "attribute" or "fact"
+#   kind       the kind of value, such as text or number
+#   many       whether the predicate is defined to hold several values at once
+#   is_entity  whether the nodes that point here are entities
+_ForwardGroup = namedtuple("_ForwardGroup", "form kind many")
+_BackwardGroup = namedtuple("_BackwardGroup", "form is_entity many")
 
 _ITEM_BITS = 22  # Enough bits for the column `item`, which numbers the values of one attribute from 0.
 _ATTRIBUTE_INDEXES = {values.TEXT: "attributes_by_text", values.REF: "attributes_by_ref"}
@@ -66,24 +66,24 @@ class Steps:
         return route
 
     def forward(self, start: Route, predicate: int, at: str | None) -> list[Route]:
-        """Follow a predicate, with one route for each way in which the types at `start` store it."""
-        ways = self._forward_ways(start.types, predicate)
-        forms = [way.form for way in ways]
+        """Follow a predicate, with one route for each group of its shapes on the types at `start`."""
+        shapes_by_group = self._forward_groups(start.types, predicate)
+        forms = [group.form for group in shapes_by_group]
         routes = []
-        for way, shapes in ways.items():
-            way_start = start
-            if forms.count(way.form) > 1:  # Another route reads the same table, so each keeps to its own types.
-                way_start = self.of_types(start, sorted({shape.type for shape in shapes}))
-            if way.form == "fact":
-                routes.append(self.fact(way_start, predicate, way.kind, shapes, at, many=way.many))
+        for group, shapes in shapes_by_group.items():
+            group_start = start
+            if forms.count(group.form) > 1:  # Another route reads the same table, so each keeps to its own types.
+                group_start = self.of_types(start, sorted({shape.type for shape in shapes}))
+            if group.form == "fact":
+                routes.append(self.fact(group_start, predicate, group.kind, shapes, at, many=group.many))
                 continue
-            if way.form == "link":
-                route = self._link(way_start, predicate, shapes)
+            if group.form == "link":
+                route = self._link(group_start, predicate, shapes)
             else:
-                route = self._attribute(way_start, self._latest_version(way_start), predicate, way.kind, shapes)
+                route = self._attribute(group_start, self._latest_version(group_start), predicate, group.kind, shapes)
             if "fact" in forms:
                 # A fact about an event overrules its link or attribute, so those count only where there is no fact.
-                overruling_fact = self.snapshot.latest_fact(way_start.value, str(predicate), at=at)
+                overruling_fact = self.snapshot.latest_fact(group_start.value, str(predicate), at=at)
                 route.conditions.append(f"{overruling_fact} IS NULL")
             if "link" in forms and "attribute" in forms:  # One event may then have both, which makes two values.
                 route.has_several = True
@@ -107,7 +107,7 @@ class Steps:
     def fact(
         self, start: Route, predicate: int, kind: int, shapes: Sequence[Shape], at: str | None, *, many: bool
     ) -> Route:
-        """Read the fact in force, or with `many` all of them. Built-in facts such as the name have no shapes."""
+        """Read the fact in force, or with `many` all of them. `shapes` is empty for a built-in fact, such as `name`."""
         snapshot = self.snapshot
         fact = self.bindings.alias()
         route = start.extended(f"{fact}.value", kind)
@@ -132,16 +132,14 @@ class Steps:
         return route
 
     def backward(self, start: Route, shapes: Sequence[Shape], at: str | None) -> list[Route]:
-        """Go to the nodes that point here. `shapes` are the uses of one predicate by which they may do so."""
-        types_by_way: dict[_BackwardWay, set[int]] = {}
+        """Go to the nodes that point here. `shapes` say which types do so, all with the same predicate."""
+        types_by_group: dict[_BackwardGroup, set[int]] = {}
         for shape in shapes:
             is_entity = bool(self.shapes.is_entity(shape.type))
-            way = _BackwardWay(
-                shape.form, shape.link_predicate, is_entity, self._holds_many(shape.type, shape.predicate)
-            )
-            types_by_way.setdefault(way, set()).add(shape.type)
+            group = _BackwardGroup(shape.form, is_entity, self._holds_many(shape.type, shape.predicate))
+            types_by_group.setdefault(group, set()).add(shape.type)
         predicate = shapes[0].predicate
-        return [self._backward(start, predicate, way, types, at) for way, types in types_by_way.items()]
+        return [self._backward(start, predicate, group, types, at) for group, types in types_by_group.items()]
 
     def read_value(self, route: Route, alias: str, shapes: Sequence[Shape]) -> None:
         """End `route` at the value of the fact, attribute or observation `alias`, read as the route's kind."""
@@ -163,16 +161,16 @@ class Steps:
         if route.kind == values.NUMBER:  # A number is printed as it was written: 19.90, and not 19.9.
             route.spelled = f"CASE WHEN {route.value} IS NOT NULL THEN coalesce({alias}.spelling, {alias}.value) END"
 
-    def _forward_ways(self, types: Sequence[int], predicate: int) -> dict[_ForwardWay, list[Shape]]:
-        """Group the shapes that a predicate has on these types by the way in which they must be read."""
-        ways: dict[_ForwardWay, list[Shape]] = {}
+    def _forward_groups(self, types: Sequence[int], predicate: int) -> dict[_ForwardGroup, list[Shape]]:
+        """Group the shapes that a predicate has on these types, so that one join can read each group."""
+        shapes_by_group: dict[_ForwardGroup, list[Shape]] = {}
         for type in types:
             kind = self.shapes.kind(type, predicate)
             for shape in self.shapes.of(type, predicate):
                 if shape.form != "observation":
                     many = shape.form == "fact" and self._holds_many(type, predicate)
-                    ways.setdefault(_ForwardWay(shape.form, kind, many), []).append(shape)
-        return ways
+                    shapes_by_group.setdefault(_ForwardGroup(shape.form, kind, many), []).append(shape)
+        return shapes_by_group
 
     def _link(self, start: Route, predicate: int, shapes: Sequence[Shape]) -> Route:
         link = self.bindings.alias()
@@ -213,8 +211,8 @@ class Steps:
             route.find_rows_sql = index_lookup(start, owners, value_column="attribute.value")
         return route
 
-    def _backward(self, start: Route, predicate: int, way: _BackwardWay, types: set[int], at: str | None) -> Route:
-        """Return the route to the nodes of `types` that point at `start` in one way."""
+    def _backward(self, start: Route, predicate: int, group: _BackwardGroup, types: set[int], at: str | None) -> Route:
+        """Return the route to the nodes of `types` that point at `start` by the shapes of one group."""
         snapshot = self.snapshot
         pointer = self.bindings.alias()  # The link, fact or attribute that points here.
         node = self.bindings.alias()  # The node that it belongs to.
@@ -227,24 +225,24 @@ class Steps:
 
         has_predicate = f"{pointer}.predicate = {predicate}"
         refers_here = f"{has_predicate} AND {pointer}.value = {start.value} AND {pointer}.kind = {values.REF}"
-        if way.form == "link":
+        if group.form == "link":
             route.join(
                 f"links {pointer} INDEXED BY links_by_target",
                 f"{has_predicate} AND {pointer}.target = {start.value} AND {snapshot.live(f'{pointer}.id')}",
             )
             route.link = CrossedLink(pointer, route.types, predicate)
             owner = snapshot.latest_version_id(f"{pointer}.event")
-        elif way.form == "fact":
-            holds = snapshot.holds(pointer, many=way.many, at=at)
+        elif group.form == "fact":
+            holds = snapshot.holds(pointer, many=group.many, at=at)
             route.join(f"facts {pointer} INDEXED BY facts_by_value", f"{refers_here} AND {holds}")
             owner = snapshot.latest_version_id(f"{pointer}.subject")
         else:
             route.join(f"attributes {pointer} INDEXED BY attributes_by_ref", refers_here)
             owner = f"{pointer}.owner"
 
-        is_counted = snapshot.is_counted(node, is_entity=way.is_entity)  # It has begun, and is not voided or retired.
+        is_counted = snapshot.is_counted(node, is_entity=group.is_entity)  # It has begun, and is not voided or retired.
         route.join(f"nodes {node}", f"{node}.id = {owner} AND +{node}.type IN ({id_list(types)}) AND {is_counted}")
-        if at and not way.is_entity:  # When the path is read at another moment, later events do not count.
+        if at and not group.is_entity:  # When the path is read at another moment, later events do not count.
             route.conditions.append(f"{node}.at <= {at}")
         return route
 

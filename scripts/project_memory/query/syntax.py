@@ -100,7 +100,7 @@ class Parser:
         return symbols
 
     def _operator_error(self, subject: Expression, symbols: str) -> Invalid:
-        """Say what was probably meant. `symbols` is empty where a word stands in the operator's place."""
+        """Say what was probably meant. `symbols` is a wrong operator such as "==", or "" if a word stands there."""
         scanner = self._scanner
         rest = scanner.rest()
         if not rest:
@@ -114,7 +114,8 @@ class Parser:
         hint = _CONDITION_HINT
         if similar := nearest(wrong_operator, [*_FOREIGN_OPERATORS, *_OPERATORS, "in"], cutoff=_LEAST_SIMILARITY):
             right_operator = _FOREIGN_OPERATORS.get(similar[0], similar[0])
-            hint = f"write '{subject.text} {right_operator} {rest.removeprefix(wrong_operator).strip()}'"
+            after_operator = rest.removeprefix(wrong_operator).strip()
+            hint = f"write '{subject.text} {right_operator} {after_operator}'"
         return scanner.error(f"unknown operator {wrong_operator[:_LONGEST_IN_ERROR]!r}", hint)
 
     def _value_list(self) -> list[Literal]:
@@ -146,7 +147,7 @@ class Parser:
 
     def _with_parameters(self, text: str, *, exact: bool) -> Literal:
         """Make a literal of `text`, replacing each `{name}` that is a parameter. Other braces are ordinary text."""
-        value, *after_braces = text.split("{")
+        value, *after_braces = text.split("{")  # "v{n}.0" gives "v" and ["n}.0"].
         for piece in after_braces:
             name, closing_brace, following = piece.partition("}")
             if closing_brace and name in self._parameters:

@@ -1,7 +1,7 @@
 """Weighs what a prompt shares with one record, so that `offers` can decide whether to show the record.
 
-Each shared word or phrase adds to a score. The unit is a rare word: one that no other record has adds about 1. A cue is
-one of the words or phrases in an entry's attribute `keywords`.
+Each shared word or phrase adds to a score. A word that no other record has adds about 1, and a commoner word adds less.
+A cue is one of the words or phrases in an entry's attribute `keywords`.
 
 The "request" is the prompt without any pasted code or logs. Each of its terms has a weight, which is 1 for a word that
 says much about the subject. The weight is lower for an everyday word, and for a part of an identifier.
@@ -18,7 +18,7 @@ from project_memory.recall.terms import Lexicon, Term
 
 _READ_CHARACTERS = 1200  # Only the start of each text is compared.
 
-# What a word counts for, by the first of these places in which the record has it.
+# What a word is worth, depending on where the record has it. If it is in several places, the first listed counts.
 _WORTH_BY_PLACE = {
     "key": 1.25,
     "text": 1.0,
@@ -52,7 +52,7 @@ class Evidence:
         self.lexicon = lexicon
         self.keywords = keywords[:_READ_CHARACTERS]
         self.parts: dict[str, float] = {}
-        # Whether the request names the record: one of its full-weight words is in the key or details, or is a cue.
+        # Whether a full-weight word of the request is in the record's key or details, or is one of its cues.
         self.is_named = False
         self.is_quoted = False  # Whether the record has a run of consecutive words from the pasted text.
 

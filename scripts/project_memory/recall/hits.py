@@ -33,8 +33,8 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
     hits: dict[int, Hit] = {}
     successors = _Successors(snapshot)
     for candidate in sorted(candidates, key=_best_then_newest):
-        # A hit that has ended loses score below, so having `limit` hits is not enough. Stop only when that many score
-        # at least as high as this candidate, which is the best one left.
+        # The score of a hit that has ended is lowered, so this candidate may still beat a hit that was found earlier.
+        # Stop once `limit` hits score at least as high as the candidate.
         hits_as_good = [hit for hit in hits.values() if hit.score >= candidate.score]
         if len(hits_as_good) >= limit:
             break

@@ -4,9 +4,9 @@ It has a tier for each sort of record, so that no amount of routine events can c
 table `search_TIER`, whose rowids are the ids of records. The table `search_words` counts how many records of each tier
 hold each token.
 
-In the SQL, CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using an index on it.
-
 The index holds every version ever written, and readers filter by time.
+
+docs/architecture.md explains the `+` and CROSS JOIN in the SQL.
 """
 
 from __future__ import annotations
@@ -27,8 +27,11 @@ from project_memory.store.reader import last_id
 from project_memory.store.settings import State
 from project_memory.store.snapshot import Snapshot
 
-# `details` holds entities, facts and links. `routine` holds messages and high-volume events, and `events` all other
-# events that are not entries.
+# What each tier holds:
+#   entries  decisions, lessons and the other entries
+#   details  entities, facts and links
+#   events   the events that belong in no other tier
+#   routine  messages and high-volume events
 TIERS = ("entries", "details", "events", "routine")
 # Two rows of `search_words` hold each tier's totals. Their leading space keeps them apart from real tokens.
 RECORDS = " records"
@@ -36,7 +39,7 @@ TOKENS = " tokens"
 UNSEARCHED_ATTRIBUTES = ("session", "branch", CITED_CODE_ATTRIBUTE)
 _BATCH = 20_000  # Ids that are read at a time.
 _MOST_UNSTORED_COUNTS = 100_000  # A tier's counts are written out once it has this many distinct tokens in memory.
-_CHARACTERS_COMPARED_WITH_KEY = 2000
+_CHARACTERS_COMPARED_WITH_KEY = 2000  # How much of a text `_words_only_in_key` reads.
 
 
 def is_current(db: sqlite3.Connection) -> bool:
@@ -103,7 +106,7 @@ def low_tier_types(snapshot: Snapshot) -> set[int]:
 
 
 def add(snapshot: Snapshot, first: int, last: int, progress: Callable[[int, int], None] | None = None) -> None:
-    """Index the records with ids from `first` to `last`. `progress` is told how many ids are done, and of how many."""
+    """Index the records with ids from `first` to `last`. It calls `progress(done, total)` after each batch."""
     routine = low_tier_types(snapshot)
     writers = {name: _TierWriter(snapshot.db, name) for name in TIERS}
     for start in range(first, last + 1, _BATCH):
@@ -139,7 +142,7 @@ def remove(snapshot: Snapshot, first: int, last: int) -> None:
     for writer in writers.values():
         changed_words = [(word,) for word in writer.counts]
         writer.store_counts()
-        is_in_no_tier = f"{' + '.join(TIERS)} = 0"
+        is_in_no_tier = f"{' + '.join(TIERS)} = 0"  # entries + details + events + routine = 0
         snapshot.db.executemany(f"DELETE FROM search_words WHERE word = ? AND {is_in_no_tier}", changed_words)
 
 
@@ -200,13 +203,14 @@ def _node_and_link_texts(
         tier = tier_of(type, is_entity=is_entity, routine=routine)
         is_key_searched = tier in ("entries", "details") and type != DEFINITION
         key_words = _words_only_in_key(key, text or "") if is_key_searched else ""
-        yield tier, id, f"{text or ''}\n{why or ''}\n{quote or ''}{attributes.pop(id, '')}\n{key_words}"
+        attribute_text = attributes.pop(id, "")  # It starts with a line break, unless it is empty.
+        yield tier, id, f"{text or ''}\n{why or ''}\n{quote or ''}{attribute_text}\n{key_words}"
     for link, text in attributes.items():  # The loop above popped those of nodes, so the rest belong to links.
         yield "details", link, text
 
 
 def _attribute_texts(snapshot: Snapshot, first: int, last: int) -> dict[int, str]:
-    """Return the searchable text attributes of each node or link in a range of ids, joined, by its id."""
+    """Map the id of each node or link in a range to its searchable text attributes, one on each line."""
     texts: dict[int, str] = {}
     # The primary key of `attributes` starts with the predicate. The join from `terms` lets SQLite use that key.
     for owner, text in snapshot.db.execute(

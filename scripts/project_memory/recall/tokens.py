@@ -1,8 +1,11 @@
 """Turns text into the tokens that the index holds and a query asks for.
 
-Text is cut at white space into chunks, and a chunk at punctuation into pieces. A word is a piece that has been folded:
-put in lower case, without accents. A token is the stem of a word, or of one of the other forms that `split` makes. In
-an unspaced script, such as Chinese, each character is a word.
+- A chunk is what stands between white space, such as `Dry-Runs`.
+- A piece is a part of a chunk between punctuation: `Dry` and `Runs`.
+- A word is a piece that is folded, meaning in lower case and without accents: `dry` and `runs`. In an unspaced script,
+  such as Chinese, each character is a word.
+- A chunk may have other forms by which it can be found, such as `dryruns`. `split` makes them.
+- A token is the stem of a word or of another form, such as `run`.
 """
 
 from __future__ import annotations
@@ -36,7 +39,7 @@ def plain_words(text: str) -> list[str]:
 
 
 def words_and_parts(text: str) -> list[str]:
-    """Return the words as `plain_words` does, but with one such as SignatureVerificationError cut into its parts."""
+    """Return the words as `plain_words` does, but cut a camelCase word, such as KeyError, into its parts."""
     pieces = [piece[:_LONGEST_TOKEN] for chunk in text.split() for piece in _pieces(chunk)]
     return [_folded(part) for piece in pieces for part in _camel_case_parts(piece)]
 

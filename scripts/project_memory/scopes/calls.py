@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 class Effects:
     """What one tool call does when it runs in `folder`.
 
-    `runs`, `changes` and `reads_or_changes` are given command patterns or globs, and return those that the call
-    matches.
+    `runs` takes command patterns, while `changes` and `reads_or_changes` take globs. Each method returns those that the
+    call matches.
     """
 
     def __init__(self, call: ToolCall, folder: str, project: Location) -> None:

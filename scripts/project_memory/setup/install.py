@@ -107,8 +107,8 @@ def _holds_foreign_files(folder: Path) -> bool:
 def _script_as_typed(target: Path, *, shared: bool) -> str:
     """Return the script's path as a shell word.
 
-    A shared skill is committed with its project, so its path is given from the repository's root. That does not apply
-    if the repository is the home folder itself.
+    A shared skill is committed with its project, so its path is given from the repository's root. A repository that is
+    the home folder itself does not count as a project.
     """
     script = script_in(target)
     checkout = find_checkout(str(target))

@@ -84,11 +84,11 @@ class NewFile:
             if not error:
                 with open(self.partial, "rb+") as file:
                     os.fsync(file.fileno())
-                self._publish()
+                self._move_into_place()
         finally:
             remove_file(self.partial)
 
-    def _publish(self) -> None:
+    def _move_into_place(self) -> None:
         try:
             # Unlike a rename, a hard link fails if the name is taken.
             os.link(self.partial, self.path)

@@ -51,7 +51,7 @@ class Memory:
     ) -> None:
         self.location = location
         self.notices: list[str] = []  # What to tell the user beside the command's own answer.
-        self.keeps_private = False  # Whether what this process writes is to stay in this copy.
+        self.keeps_private = False  # Whether this process's writes must not be published to the team.
         self.has_pending = False  # Whether this process has written something that is still to be published.
         self.write_refusal: Failure | None = None  # If the memory is read-only, the error that a write raises.
         if not location.exists:
@@ -169,7 +169,7 @@ class Memory:
         return snapshot
 
     def is_backup_due(self) -> bool:
-        """Whether to make the automatic backup: once a day if there are new records, and an hour after a failed try."""
+        """Whether to make the daily backup. That needs new records, and a failed try is repeated only after an hour."""
         if self.write_refusal or self.settings.number("backup.keep") == 0:
             return False
         daily = self.state.all("daily")  # Written by `backups.back_up_daily`.

@@ -1,8 +1,10 @@
 """The schema that the records imply: which types exist, and how each type uses each predicate.
 
 Nobody has to declare a schema. Instead, the table `shapes` has a row for each way in which a predicate has been used,
-such as "a service has the fact `port`, which is a number". Types and predicates are given as term ids. An attribute may
-belong to a link instead of a node. A shape's `link_predicate`, or `via` for short, is then that link's predicate.
+such as "a service has the fact `port`, which is a number". Types and predicates are given as term ids.
+
+An attribute may belong to a link instead of a node, as `quantity` belongs to an order's link `product`. The shape's
+`link_predicate` is then `product`. The table and the methods below call it `via`.
 """
 
 from __future__ import annotations
@@ -120,12 +122,12 @@ class Shapes:
         if only_if_used or not shapes:
             return None
 
-        # The predicate has had several kinds, and no value is live. Text fits any mix without refs. For a mix with
-        # refs, the kind that was used first stays.
+        # The predicate has had several kinds, and no value is live. If one of those kinds is ref, keep the kind that
+        # was used first. Otherwise use text.
         return shapes[0].kind if values.REF in all_kinds else values.TEXT
 
     def many_predicates(self, type: int) -> list[int]:
-        """The predicates of which a node of this type may hold several values at once. ALIAS always is one."""
+        """Return the predicates that may hold several values at once on this type. They always include ALIAS."""
         # A definition is named `port` or `service.port`, so the last part is the predicate's name.
         names = [name.split(".")[-1] for name, spec in self.predicates.items() if spec.get("many")]
         candidates = set(self.reader.terms.find_all(names))
@@ -135,7 +137,7 @@ class Shapes:
         """Return the FROM and WHERE clauses that select the live values of a shape.
 
         The caller's SELECT can use `r` for the link, fact, observation or attribute, and `n` for the node that has it.
-        CROSS JOIN fixes the order of a join, and a `+` before a column keeps SQLite from using an index on it.
+        docs/architecture.md explains the `+` and CROSS JOIN.
         """
         live = self.reader.live
         where = f"r.predicate = {shape.predicate} AND +n.type = {shape.type}"
@@ -143,8 +145,9 @@ class Shapes:
             return f"FROM links r CROSS JOIN nodes n ON n.id = r.event WHERE {where} AND {live('r.id')}"
         where += f" AND +r.kind = {shape.kind}"
         if shape.form in ("fact", "observation"):
+            table = f"{shape.form}s"
             return (
-                f"FROM {shape.form}s r CROSS JOIN nodes n ON n.id = r.subject"
+                f"FROM {table} r CROSS JOIN nodes n ON n.id = r.subject"
                 f" WHERE {where} AND r.value IS NOT NULL AND {live('r.id')}"
             )
         if shape.link_predicate:

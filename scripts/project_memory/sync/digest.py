@@ -156,6 +156,7 @@ def _value_text(value: Json) -> str:
 
 def _escaped(text: str | None) -> str:
     """Return the text on one line, with a backslash before whatever Markdown would take for markup."""
+    # In a replacement, \\ is one backslash, and \g<0> is the matched text.
     backslash_then_match = r"\\\g<0>"
     match_then_backslash = r"\g<0>\\"
     text = re.sub(_INLINE_MARKUP, backslash_then_match, one_line(text or ""))

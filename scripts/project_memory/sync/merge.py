@@ -1,10 +1,11 @@
 """Merges writes into a copy.
 
-A copy is its set of writes, stored in the order of their dates and uids. A write that arrives with an earlier date
-than the last one displaces those after it: they are read out, removed, and stored again with it. So copies that have
-the same writes have the same rows. The time that a merge takes depends on how many writes it displaces.
+A copy stores its writes in the order of their dates and uids, so copies that have the same writes have the same rows.
+A write that arrives late therefore "displaces" the stored writes with later dates: they are read out, removed, and
+stored again after it. The time that a merge takes depends on how many writes it displaces.
 
-An `Original` is a write as its author made it. Its `lines` are its records as JSON, by their places in the write.
+An `Original` is a write as its author made it. Its `lines` are its records as JSON, keyed by their places in the write.
+A "suffixed" node is one whose key was given a suffix, because a node from another copy has the same key.
 """
 
 from __future__ import annotations
@@ -58,7 +59,7 @@ def merge(snapshot: Snapshot, arrived: Sequence[Original]) -> bool:
 def settle_erased(snapshot: Snapshot) -> None:
     """Store again the twins and suffixed nodes that an erasure covers, with everything after them.
 
-    Whether two records are twins, and which holds a key, depends on their content, so an erasure can change the answer.
+    Their content decides whether two records are twins, and whether their keys clash. An erasure changes that content.
     """
     tombstones = merging.tombstones(snapshot)
     affected_ids = []
@@ -70,7 +71,7 @@ def settle_erased(snapshot: Snapshot) -> None:
 
 
 def settle_own(snapshot: Snapshot, nodes: Iterable[Node]) -> None:
-    """Store again the newly published nodes whose key another node was given too.
+    """Store again each newly published node whose key clashes with that of another node.
 
     This applies the merge's rules for keys in this copy, as every other copy will when it takes the nodes in.
     """
@@ -154,6 +155,7 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
         derived.rebuild(db)
         snapshot.forget_shapes()
     new_id_by_uid = {write.uid: write.id for write in merging.writes_from(db, first)}
+    # Maps the range of ids that each displaced write had to that write's new id.
     new_id_by_old_ids = {range(write.id, write.last + 1): new_id_by_uid[write.uid] for write in stored}
     numbered.renumber(State(db), new_id_by_old_ids)
 
@@ -163,9 +165,9 @@ def _voids_or_erases(write: Original) -> bool:
 
 
 def _twin_events(snapshot: Snapshot, first: int, among: set[str] | None = None) -> set[tuple[str, str]]:
-    """Return a pair of permanent ids for each twin event from the id `first` on: the twin's, and its earlier event's.
+    """Return the twin events from the id `first` on, each paired with the earlier event that it duplicates.
 
-    With `among`, only the twins in the writes with those uids are returned.
+    Both are given by their permanent ids. `among` limits the twins to those in the writes with these uids.
     """
     pairs = set()
     for note in merges.of_kind(snapshot.db, merges.TWIN):

@@ -26,8 +26,8 @@ VERSION = 1
 _TITLE = "project-memory team file, version "
 _MARK_LENGTH = 6
 _CHECKSUM_LENGTH = 12
-# In bytes. Git compares lines in pieces of 64 bytes, and only a line's first piece has the mark. At this length that
-# piece is over half of the line, so less than half of two files can match.
+# In bytes. Git sees a rename when at least half of two files match. It compares them in pieces of up to 64 bytes, and
+# only the first piece of a line has the mark. This limit keeps the unmarked rest of a line shorter than that piece.
 _LONGEST_LINE = 110
 _LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
 _ESCAPED_SPACE = "\\u0020"  # A space inside a JSON string.
@@ -40,7 +40,8 @@ _FIRST_FIELDS = ("type", "key", "act", "subject", "event", "predicate", "text", 
 def render(write: Original, label: Callable[[str], str], *, copy: str = "") -> tuple[str, bytes]:
     """Return a file's name and content.
 
-    `label` gives the key to show beside an id. `copy` is a random text that gives a new name to a file written again.
+    `label` gives the key to show beside an id. `copy` is given only when a write is published again. It is a random
+    text for the header, which changes the checksum and so the file's name.
     """
     date = fields.time_text(write.date)
     header = {"write": write.uid, "recorded_at": date, "records": write.size, **write.about, "copy": copy}
@@ -56,6 +57,7 @@ def render(write: Original, label: Callable[[str], str], *, copy: str = "") -> t
     content = "".join(f"{mark} {line}".rstrip(" ") + "\n" for line in wrapped)
     month = date[: len("2026-06")]
     day_and_time = date[len("2026-06-") : len("2026-06-15T12:00:00")].replace(":", "")
+    # The name has the form 2026-06/15T120000-UID-CHECKSUM, followed by the suffix.
     return f"{month}/{day_and_time}-{write.uid}-{checksum}{SUFFIX}", content.encode()
 
 
@@ -72,7 +74,8 @@ def _labelled(line: JsonObject, label: Callable[[str], str]) -> JsonObject:
 def _field_lines(line: JsonObject) -> Iterator[str]:
     ordered_names = dict.fromkeys([*_FIRST_FIELDS, *line])
     for name in ordered_names:
-        if name in ("id", "record", "attributes"):  # The record's heading gives the first two.
+        # The record's heading gives "id" and "record", and the attributes follow below.
+        if name in ("id", "record", "attributes"):
             continue
         if name in line and line[name] != []:
             yield f"{_INDENT}{name}: {_dumps(line[name])}"

@@ -163,8 +163,8 @@ class Intake:
             known_line = self._accepted_lines.get(line["id"], line)
         else:
             known_line = self._outgoing.as_published(self._ids.local(line["id"]))
-        # Refs are not compared, because one file may name a twin where another names the earlier record that stands
-        # for that twin.
+        # A value that is a ref may rightly differ: one file may point at a twin, and another at the earlier record that
+        # the twin duplicates.
         if line.get("kind") == "ref":
             return
         for name in _COMPARED_FIELDS:
@@ -226,7 +226,8 @@ class Intake:
         if target_write is None or last > target_write.size or not covers_a_team_record:
             raise Invalid(f"it needs the write {uid}, which has not arrived")
         self._check_earlier(write, line["target"])
-        # Only a new tombstone is checked. This copy's own may come back in a file, and may well cover private records.
+        # A teammate's tombstone must not erase a private record. A tombstone that is stored already is not checked: it
+        # may be this copy's own, and those may cover private records.
         is_new_tombstone = originals.is_tombstone(line) and self._stored_line(line["id"]) is None
         if is_new_tombstone and (stored := self._ids.write(uid)):
             covered_ids = merging.record_ids(self.memory.db, stored.id + first, stored.id + last)
@@ -254,7 +255,7 @@ def _file_order(name_and_write: tuple[str, Original]) -> tuple[int, str, str]:
 
 
 def _may_precede(permanent_id: str, other: str) -> bool:
-    """Whether the first record may come before the other. Only records of the same write are compared."""
+    """Whether the first record may come before the other. For records of different writes, this is always true."""
     uid, place = originals.split(permanent_id)
     other_uid, other_place = originals.split(other)
     return uid != other_uid or place < other_place
@@ -265,7 +266,7 @@ def _may_point_at(line: JsonObject, name: str, target: JsonObject) -> bool:
     if target["record"] != "node":
         return False
     is_later_version = "amends" in target
-    if name == "amendment":  # This field names the later version of an event with which a link was added.
+    if name == "amendment":  # If an amendment made the record, this field names that version of the event.
         return is_later_version
     if is_later_version:  # All other fields point at an event's first version.
         return False

@@ -92,12 +92,12 @@ class Outgoing:
         return line
 
     def _line_to_publish(self, id: int) -> JsonObject:
-        """Return a record's original line, without private twins, absolute sources and session ids."""
+        """Return a record's original line, with stand-ins put in, and without an absolute source or session ids."""
         line = originals.copy_of(self.choice.originals.line(id) or {})
         names_a_range = originals.names_a_range(line)  # A correction may cover the ids from "target" to "through".
         for holder, name in originals.references(line):  # Each `holder[name]` is a field that holds a permanent id.
             is_end_of_range = names_a_range and name in ("target", "through")
-            if not is_end_of_range:
+            if not is_end_of_range:  # The ends of a range never get a stand-in.
                 pointed_at = self.ids.local(holder[name])
                 stand_in = self.choice.stand_in(pointed_at, before=id)
                 holder[name] = self.ids.permanent(stand_in or pointed_at)
@@ -114,15 +114,15 @@ class Outgoing:
     def _may_be_listed_as_seen(self, permanent_id: str) -> bool:
         """Whether a record is published, or is not in this copy at all.
 
-        The id of a private one must not be given away.
+        Any other record is private, and its id must not be given away.
         """
         id = self.ids.find(permanent_id)
         return id is None or self.choice.is_published(id) or self.choice.originals.line(id) is None
 
     def note_stand_ins(self, file: File) -> None:
-        """For each line of the file that refers to a stand-in, store a note that makes that line the record's original.
+        """Store a merge note for each line of the file that refers to a stand-in.
 
-        The other copies know only the file, so this copy must agree with them on what was written.
+        The other copies know only the file. The note makes this copy, too, take the file's line for the original.
         """
         for line in file.write.lines.values():
             id = self.ids.local(line["id"])
@@ -134,9 +134,10 @@ class Outgoing:
                 merges.add(self.snapshot.db, id, merges.WRITTEN, detail=json.dumps(written))
 
     def _label(self, permanent_id: str) -> str:
-        """Return the key to show beside an id: that of the node, or of the node that the record belongs to.
+        """Return the key to show beside a record's id.
 
-        It is empty for a private record and for a correction.
+        That is a node's own key, or for a fact or link the key of the node that it belongs to. It is empty for a
+        private record and for a correction.
         """
         if permanent_id not in self._labels:
             id = self.ids.local(permanent_id)

@@ -97,7 +97,7 @@ class Permissions:
         return {"name": move.name, "isAllowed": self._may_make(case, move), "captures": list(move.captures)}
 
     def _may_make(self, case: Case, move: Move) -> bool:
-        """Whether the reader may make this move: by an exception granted to them, or by its own conditions."""
+        """Whether the reader may make this move: they have been granted an exception, or meet its conditions."""
         from project_memory.processes.conditions import may_act, unmet_requirements
         from project_memory.processes.moving import usable_exception
 
@@ -105,7 +105,7 @@ class Permissions:
             return False
         if usable_exception(self._snapshot, case, move, self._reader):
             return True
-        # A move's `captures` are facts that are given when it is made. They might meet a requirement that is unmet now.
+        # A move's `captures` are facts that the reader supplies with the move. Those might meet an unmet requirement.
         requirements_may_be_met = bool(move.captures) or not unmet_requirements(self._snapshot, case.node, move)
         return requirements_may_be_met and may_act(self._snapshot, case.node, self._reader, move.roles)
 
@@ -115,7 +115,8 @@ class Permissions:
 
         for request in case.requests_with_outcome("open"):
             if request.node.root == node.root and self._reader:
-                judges = case.process.judges(case.find_move(request.attrs["move"]))
+                requested_move = case.find_move(request.attrs["move"])
+                judges = case.process.judges(requested_move)
                 return may_act(self._snapshot, case.node, self._reader, judges)
         return False
 

@@ -58,9 +58,9 @@ class Copier:
         self.appender.close(uid, date, clean(agent), clean(session), clean(branch))
 
     def redate(self, new_dates: Mapping[int, int]) -> None:
-        """Give stored writes the dates that `redate` gave them in the other copy. Call it before the first `close`.
+        """Change the dates of stored writes, as the command `redate` did in the other copy.
 
-        `new_dates` is by the id of the write.
+        `new_dates` maps a write's id to its new date. Call this method before the first `close`.
         """
         move_writes(self._batch.snapshot, new_dates)
 
@@ -99,8 +99,8 @@ def clean_text_value(cleaner: Cleaner, predicate: str, value: str, spelling: str
         masked = cleaner.json(spec)
         return value if masked == spec else spec_text(masked)
     if spelling is not None and cleaner.text(spelling) != spelling:
-        # A name's `value` is case-folded, and its `spelling` is as it was written. Secrets are recognised only in their
-        # original case, and this spelling has one. So mask the spelling, and fold that.
+        # The spelling holds a secret. A name's `value` is its spelling in lower case, where the secret might not be
+        # recognised. So mask the spelling, and make the value from that.
         return fold(cleaner.text(spelling))
     value = cleaner.text(value)
     # Under a predicate such as `password`, the value itself is taken for a secret.

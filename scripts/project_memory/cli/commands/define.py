@@ -26,8 +26,8 @@ def _define(call: Call, kind: str, name: str, spec: JsonObject) -> Reply:
 def define_predicate(call: Call) -> Reply:
     """Give a predicate its type, unit or allowed values, or let it hold several values.
 
-    NAME is `port` for every type, or `service.port` for one. KIND is text, number, boolean, date, instant or ref.
-    What is left out stays as it was defined.
+    The NAME `port` applies to every type, and `service.port` only to services. KIND is text, number, boolean, date,
+    instant or ref. What is left out stays as it was defined.
 
         define predicate service.tier --type text --allowed gold,silver
         define predicate service.region --many
@@ -52,7 +52,7 @@ def define_event_type(call: Call) -> Reply:
 
 @command("define state NAME --of TYPE --when LABEL:CONDITION... [--otherwise LABEL] [--at T]", WRITES)
 def define_state(call: Call) -> Reply:
-    """Name a state that is worked out from the records: the first case that holds.
+    """Name a state that is worked out from the records. Its value is the LABEL of the first --when that holds.
 
     define state pace --of deploy --when 'slow: minutes > 10' --otherwise quick
     """
@@ -97,7 +97,7 @@ def define_recipe(call: Call) -> Reply:
 
 @command("define rule NAME --of TYPE [--predicate P]... [--role R]... [--actor REF]... [--at T]", WRITES)
 def define_rule(call: Call) -> Reply:
-    """Limit who may change given facts of a type, or with no --predicate all of them.
+    """Limit who may change the facts of a type. With --predicate, the rule covers only those facts.
 
     define rule tiers --of service --predicate tier --actor person:ana
     """

@@ -20,8 +20,8 @@ from project_memory.writing.start import checked_key_of_person, start
 def init(call: Call) -> Reply:
     """Start a memory, with the person who owns it.
 
-    It is made at the root of the repository, or with --here in this folder. Where a team shares one in .memory-team/,
-    this joins it as that person.
+    The memory is made at the root of the repository, or with --here in this folder. If a team already shares a memory
+    in .memory-team/, the person joins that one instead.
 
         init --name Ana --key person:ana --purpose 'Billing for the web shop'
     """
@@ -39,6 +39,7 @@ def init(call: Call) -> Reply:
     if folder and folder.exists:
         return _join_team(call, owner, project)
     receipt, warnings = start(call.caller, owner, project, dry_run=call.has("dry-run"))
+    # The reply starts with `verb`, and goes on to name the owner.
     reply = receipt_reply(call, receipt, warnings, verb=f"started {location.path} for")
     reply.data["path"] = location.path
     return reply
@@ -49,7 +50,7 @@ def _accept_committed_memory(call: Call, person: Draft, project: Draft) -> Reply
     from project_memory.team.membership import accept_arrived  # Imported here, since few runs need it.
 
     checked_key_of_person(person)  # Raises if the key is not valid for a person.
-    # If an agent is refused here, it is given `command_for_person` to pass on, so that the person can run it.
+    # If this refuses an agent, the error includes a command that the person can run instead.
     acts.require_person(call.caller, acts.JOIN, person.quote, command_for_person(call))
     receipt = accept_arrived(call.caller, person, project)
     reply = receipt_reply(call, receipt, warnings=[], verb="")  # Only its JSON is kept. The text is replaced below.

@@ -66,7 +66,7 @@ def recall(call: Call) -> Reply:
     """Search, with a whole question or a few words. A "quoted phrase" is exact.
 
     --history also shows what was superseded, amended or voided, labelled as such.
-    --path gives the entries in force that apply to a file or cite it. With words, it gives those of them that match.
+    --path gives the entries in force that apply to a file or cite it. Add words to search among those entries.
 
         recall 'how do we round invoices?'
         recall --path README.md
@@ -77,18 +77,18 @@ def recall(call: Call) -> Reply:
 
     index.ensure_current(call.memory)
     snapshot = call.snapshot()
-    scope = _search_scope(call, snapshot)
+    filters = _search_filters(call, snapshot)
     query = " ".join(call.values("words"))
     if call.has("path"):
         from project_memory.cli.file_recall import recall_for_file
 
         limit = call.number("limit", default=_DEFAULT_LIST_LIMIT) or _MOST_RESULTS
-        return recall_for_file(call, snapshot, query, scope, limit=limit)
+        return recall_for_file(call, snapshot, query, filters, limit=limit)
     limit = call.number("limit", default=_DEFAULT_SEARCH_LIMIT) or _MOST_RESULTS
-    return _search_reply(call, snapshot, query, scope, limit=limit)
+    return _search_reply(call, snapshot, query, filters, limit=limit)
 
 
-def _search_scope(call: Call, snapshot: Snapshot) -> SearchFilters:
+def _search_filters(call: Call, snapshot: Snapshot) -> SearchFilters:
     """Return the filters that the flags of `recall` put on a search."""
     from project_memory.store.questions.search import SearchFilters
 
@@ -102,10 +102,10 @@ def _search_scope(call: Call, snapshot: Snapshot) -> SearchFilters:
     )
 
 
-def _search_reply(call: Call, snapshot: Snapshot, query: str, scope: SearchFilters, *, limit: int) -> Reply:
+def _search_reply(call: Call, snapshot: Snapshot, query: str, filters: SearchFilters, *, limit: int) -> Reply:
     from project_memory.recall import passages, search
 
-    found = search.search(snapshot, query, scope, limit)
+    found = search.search(snapshot, query, filters, limit)
     results = []
     for hit in found.hits:
         result = passages.hit_as_json(snapshot, hit, found.tokens)
@@ -190,8 +190,8 @@ def show(call: Call) -> Reply:
 def _note_lookups(call: Call, snapshot: Snapshot, records: list[Record]) -> None:
     """Note in scratch files that these entries were read, unless the read was of the past.
 
-    The notes have two uses. An entry that was looked up keeps its place when the brief's index is full. And when this
-    session writes a handoff, that may supersede the handoffs that the session has read.
+    The notes have two uses. An entry that was looked up keeps its place when the brief's index is full. And a handoff
+    that this session has read may be superseded by one that it writes later.
     """
     from project_memory import hosts
     from project_memory.sessions import handoffs, lookups
@@ -226,7 +226,8 @@ def history_command(call: Call) -> Reply:
 def changes_command(call: Call) -> Reply:
     """What happened in a period, by default the last seven days, or what was recorded in one session or on a branch.
 
-    S is a host's session id or its start, `last` for the latest session that wrote, or `this`.
+    S is a session's id, or the first characters of one. It may also be `this` for the current session, or `last` for
+    the session that wrote most recently.
 
         changes --since 'last month' --type decision
     """
@@ -245,7 +246,7 @@ def changes_command(call: Call) -> Reply:
         write_filters["branch"] = known_branch(snapshot, call.required("branch"))
     if not write_filters and since == BEGINNING and until == NEVER:
         since = snapshot.as_of - _DEFAULT_PERIOD
-        # Have the reply state this default start, as it would one that was given.
+        # Make the reply show this start, as if it had been given with --since.
         call.resolved_times["since"] = snapshot.zone.iso(since - since % SECOND)  # Shown to the whole second.
     story = changes(
         snapshot,
@@ -271,9 +272,10 @@ def changes_command(call: Call) -> Reply:
 
 @command("pending [--for REF] [--overdue] [--limit N]", READS)
 def pending_command(call: Call) -> Reply:
-    """Open actions, questions and requests, the overdue first. --for includes the roles that a person holds.
+    """Open actions, questions and requests, the overdue first.
 
-    In a team's memory, what waits on you comes first.
+    --for lists what waits on one person, or on a role that they hold. In a team's memory, what waits on you comes
+    first.
 
         pending --for person:ana
     """

@@ -17,7 +17,7 @@ from importlib.util import spec_from_loader
 from typing import Any
 from zipfile import ZipFile
 
-PROGRAM = "program.zip"
+PROGRAM = "program.zip"  # The name of the inner zip.
 
 
 def make_importable(one_file: str, folder: str) -> None:

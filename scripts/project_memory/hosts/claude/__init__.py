@@ -38,8 +38,8 @@ class Claude(hook_format.HookFormatHost):
     def is_running_agent(self) -> bool:
         """Whether this process was started by Claude Code's agent.
 
-        CLAUDECODE alone does not prove that, since an IDE sets it in the person's terminals too. The agent's own shell
-        also names a session, or at least has no terminal.
+        The base class checks the variable CLAUDECODE. That is not enough, since an IDE sets it in the person's
+        terminals too. The agent's own shell also has a variable for its session, or at least has no terminal.
         """
         is_in_a_session = bool(self.session()) or "CLAUDE_CODE_CHILD_SESSION" in os.environ
         return super().is_running_agent() and (is_in_a_session or not has_terminal())
@@ -47,7 +47,8 @@ class Claude(hook_format.HookFormatHost):
     def loads_as_instructions(self, file: str, root: str) -> bool:
         """Whether Claude Code loads this file by itself.
 
-        It loads an AGENTS.md only if the folder has none of its own instruction files, or one of those imports it.
+        Claude Code loads an AGENTS.md only if the folder has no instruction file such as CLAUDE.md, or if such a file
+        imports the AGENTS.md.
         """
         if os.path.basename(file) != "AGENTS.md":
             return super().loads_as_instructions(file, root)

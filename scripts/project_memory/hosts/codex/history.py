@@ -14,7 +14,8 @@ if TYPE_CHECKING:
     # The type of `JsonLinesTranscript.entries_before`, which yields the earlier lines that contain a text.
     LookBack = Callable[[str], Iterator[Json]]
 
-# A command that the model ran from a script has an id with this prefix. The call of the script has an unrelated id.
+# The model may call a tool that runs a script, which in turn runs commands. Such a command's id has this prefix, and
+# does not show which call ran the script.
 _SCRIPTED_ID_PREFIX = "exec-"
 
 

@@ -39,7 +39,7 @@ class Gemini(hook_format.HookFormatHost):
     instruction_files = ("GEMINI.md",)
 
     def home(self) -> str:
-        """The path of the .gemini folder. GEMINI_CLI_HOME replaces ~ in that path, not the whole of it."""
+        """Return ~/.gemini, or $GEMINI_CLI_HOME/.gemini if that variable is set."""
         return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), self.folder)
 
     def is_sender_of(self, payload: Payload) -> bool:

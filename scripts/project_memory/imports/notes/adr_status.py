@@ -2,7 +2,8 @@
 
 The text is read a sentence at a time. An "ending word" is one that may take a record out of force, such as
 "superseded", "supersedes" or "deprecated". Each sentence is split before its first ending word, into a "lead" and an
-"ending". The lead shows whether the sentence is about this record, and the ending says what became of it.
+"ending". "It was later superseded by ADR 7" has the lead "It was later" and the ending "superseded by ADR 7". The lead
+shows whether the sentence is about this record.
 
 Only a plain statement about the record itself counts. "Superseded by ADR 7" does, while "Partly superseded" and "Builds
 on ADR 2, which superseded ADR 1" end nothing, and are reported.
@@ -33,8 +34,8 @@ _ENDING_WORD = rf"(?i)\b(?:{_SUPERSEDES}|{_ENDING_STATUS_WORDS})\b"
 
 _STRUCK_OUT = r"~~.*?~~"
 _LINK = r"\[(?P<label>[^\]]*)\]\((?P<target>[^)]*)\)"  # [label](target)
-# A line break, a full stop or a semicolon. A mark that follows a digit ends a sentence only if a capital letter comes
-# next, so that "7. use Postgres" stays whole.
+# A line break, a full stop or a semicolon. After a digit, a full stop or semicolon ends a sentence only if a capital
+# letter comes next, so that "7. use Postgres" stays whole.
 _SENTENCE_END = r"\n|(?<![0-9])[.;]\s+|(?<=[0-9])[.;]\s+(?=[A-Z])"
 # The start of a clause about the record itself, up to its status.
 # In "Accepted, and it was later deprecated", it matches "and it was later ".
@@ -82,7 +83,7 @@ class Status:
         if self.superseded_by:
             statuses.add("superseded")
         ranked_statuses = [status for status in _STATUS_WORDS if status in statuses]
-        # The name is a key of `_STATUS_WORDS`, or "unknown".
+        # `name` is the record's status: a key of `_STATUS_WORDS`, or "unknown".
         self.name = ranked_statuses[0] if ranked_statuses else self._default_status(status_text)
 
     def _read_sentence(self, sentence: str) -> list[str]:
@@ -110,7 +111,7 @@ class Status:
         return []
 
     def _read_own_ending(self, sentence: str, lead: str, ending: str) -> list[str]:
-        """Read an ending such as "deprecated" or "superseded by ADR 7". Return its status in a list, or else []."""
+        """Read an ending such as "deprecated" or "superseded by ADR 7". Return [status], or [] if it gives none."""
         is_rejection = re.match(rf"(?i)(?:{_STATUS_WORDS['rejected']})", ending)
         if _is_partial(sentence) and not is_rejection:  # In "Rejected for its cost", "for" does not name a part.
             self.is_partly_ended = True
@@ -194,7 +195,7 @@ def _leading_status(ending: str) -> str | None:
 
 
 def _is_about_this_record(lead: str) -> bool:
-    """Whether the lead names no other record, and stops at a point where this record's status could follow."""
+    """Whether the lead names no other record, and its last clause has only filler, such as "it was later"."""
     return not re.search(_NAMES_A_RECORD, lead) and bool(re.search(rf"(?i){_CLAUSE_START}$", lead))
 
 

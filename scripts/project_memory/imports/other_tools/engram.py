@@ -53,7 +53,7 @@ def add_session(intake: ToolImport, item: Json) -> None:
         id = text_of(item, "id", required=True)
         at = _time(item, "ended_at") or _time(item, "started_at")
         attrs = _attributes(intake, "milestone", item)
-        # The key looks like those from `_key`. A session's id is free text, so it goes into the digest, after a 0.
+        # Keys from `_key` have the form TYPE:engram-NUMBER-DIGEST. A session's id is not a number, so 0 is used.
         key = f"milestone:engram-0-{digest(id)}"
         intake.store_event("milestone", key, at=at, text=summary, session=id, attrs=attrs)
 

@@ -37,7 +37,7 @@ class ToolImport:
 
     def write(self, form: str, **fields: object) -> None:
         """Store a record of this form, unless the same record was erased or retracted in this memory."""
-        # With `from_notes`, the writer treats the draft as it does one from an imported file of notes.
+        # `from_notes` tells the writer that the draft comes from a file, and that its time may be UNDATED.
         draft = self.attribution.with_same_speaker(form, source=self.source, from_notes=True, **fields)
         if self.removed.strip_and_admit(draft):
             self.writer.add(draft)
@@ -77,12 +77,15 @@ class ToolImport:
 
 
 def _as_text(value: Json) -> str:
-    """Return a JSON value as a plain `str`. That includes a `Number`, which is a subclass of str."""
+    """Return a JSON value as a plain `str`. A `Number` is a subclass of str, so it has to be converted too."""
     return str(value) if isinstance(value, str) else jsonio.dumps(value)
 
 
 def text_of(item: Json, field: str, *, required: bool = False) -> str:
-    """Return an item's field as text, or "" if it is missing. A JSON number passes too, as `Number` is a str."""
+    """Return an item's field as text, or "" if it is missing.
+
+    A JSON number is accepted too, because it is parsed as a `Number`, which is a subclass of str.
+    """
     if not isinstance(item, dict):
         raise Invalid("an item is a JSON object")
     value = item.get(field)

@@ -58,12 +58,12 @@ def events(plan: ColumnPlan) -> Iterator[RowDraft]:
     then attributes of that link, and not of the event.
     """
     each = plan.each_column
-    if each and each not in plan.value_columns:
+    if each and each not in plan.value_columns:  # The column already has another use, such as the key.
         raise Invalid(f"{each.header} cannot be both --each and the {plan.uses[each.name]}")
     if each and each.twins:
         raise Invalid(f"several columns are called {each.name}, so it cannot be --each", "use --link instead")
     split_index = plan.value_columns.index(each) + 1 if each else len(plan.value_columns)
-    columns_through_each = plan.value_columns[:split_index]
+    columns_through_each = plan.value_columns[:split_index]  # Up to and including the --each column.
     # A time column belongs to the event, even if it stands after the --each column.
     item_columns = [column for column in plan.value_columns[split_index:] if column not in plan.time_columns]
     event_columns = [column for column in plan.value_columns if column is not each and column not in item_columns]
@@ -112,7 +112,7 @@ class _LineItems:
             attrs = _values_in(row, self.attributes)
             if target := self.targets[row]:
                 yield LinkDraft(self.each.name, target, attrs)
-            elif attrs and not self.each.cells[row]:  # `plan.targets` has reported any unknown target.
+            elif attrs and not self.each.cells[row]:  # A cell that is filled but wrong was reported by `plan.targets`.
                 self.sheet.add_problem(row, "it has values for a link, but no target", "fill it in")
 
 
@@ -143,7 +143,7 @@ def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, Type
 def links(plan: ColumnPlan) -> Iterator[RowDraft]:
     """Yield a link for each row, from the event that its key names.
 
-    The first other column that holds keys gives the link's name and target. The remaining columns are its attributes.
+    The first value column that holds keys gives the link's name and target. The other columns become its attributes.
     """
     column = next((column for column in plan.value_columns if plan.is_link(column)), None)
     if column is None:
@@ -158,13 +158,13 @@ def _link_drafts(plan: ColumnPlan, column: Column) -> Iterator[RowDraft]:
     targets = plan.targets(column)
     attributes = _typed_columns(plan, [other for other in plan.value_columns if other is not column], via=column.name)
     plan.uses[column.name] = "link"
-    copies = _CopyCounter()
+    occurrences = _OccurrenceCounter()
     for row, (key, target) in enumerate(zip(plan.keys, targets)):
         if not column.cells[row]:
             plan.sheet.add_problem(row, f"{column.header} is empty", "every row needs its target")
         if target:
             attrs = _values_in(row, attributes)
-            occurrence = copies.next_number(key, target, attrs)
+            occurrence = occurrences.next_number(key, target, attrs)
             yield RowDraft(
                 row, Draft("link", event=key, predicate=column.name, to=target, attrs=attrs, occurrence=occurrence)
             )
@@ -210,12 +210,12 @@ def _drafts_per_cell(plan: ColumnPlan, form: str, value_columns: list[Column]) -
     if [column.name for column in value_columns] == ["predicate", "value"]:
         value_columns = _pivoted(plan, *value_columns)
     columns = _typed_columns(plan, value_columns)
-    copies = _CopyCounter()
+    occurrences = _OccurrenceCounter()
     for row, key in enumerate(plan.keys):
         for predicate, cell in _values_in(row, columns).items():
             at = _required_time(plan, row)
             for value in _as_list(cell):
-                occurrence = copies.next_number(key, predicate, value, at)
+                occurrence = occurrences.next_number(key, predicate, value, at)
                 yield RowDraft(
                     row, Draft(form, subject=key, predicate=predicate, value=value, at=at, occurrence=occurrence)
                 )
@@ -236,7 +236,7 @@ def _pivoted(plan: ColumnPlan, predicate_column: Column, value_column: Column) -
     return list(columns.values())
 
 
-class _CopyCounter:
+class _OccurrenceCounter:
     """Numbers identical rows from 1, so that the second is stored too and not taken for a repeat of the first."""
 
     def __init__(self) -> None:

@@ -21,7 +21,7 @@ _DIGEST_LENGTH = 12
 def add_message(writer: Writer, transcript: Transcript, item: TranscriptItem, redact: Callable[[str], str]) -> None:
     """Store a message as an event, or as several if it is long. Skip it if it is stored already.
 
-    Its key comes from its place in the transcript, so a scan and an import do not both store it.
+    The key is made from the message's place in the transcript, so a scan and an import do not both store it.
     """
     text = f"{item.text}\n(in answer to: {item.question})" if item.question else item.text
     for draft in _drafts(writer, transcript, item, redact(valid_unicode(text))):
@@ -33,7 +33,9 @@ def add_message(writer: Writer, transcript: Transcript, item: TranscriptItem, re
 
 def _drafts(writer: Writer, transcript: Transcript, item: TranscriptItem, text: str) -> Iterator[Draft]:
     """Yield a draft for each piece of a message. `text` must be redacted already, as a secret could span two pieces."""
-    speaker = writer.snapshot.key(writer.me or 0) if item.kind == PERSON else transcript.agent
+    speaker: str | None = transcript.agent
+    if item.kind == PERSON:
+        speaker = writer.snapshot.key(writer.me) if writer.me else None
     identity = f"{transcript.session} {item.kind} {item.id or item.offset} {item.at}"
     key = "message:" + sha256(identity.encode()).hexdigest()[:_DIGEST_LENGTH]
     file_name = os.path.basename(transcript.path)

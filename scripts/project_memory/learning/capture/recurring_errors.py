@@ -16,7 +16,8 @@ _MOST_OFFERED = 3
 def recurring_failures(memory: Memory, session: str, failures: list[Failure]) -> dict[SessionStep, int]:
     """Pick the recurring, unfixed errors among the failures, the most frequent first.
 
-    The result maps the last step with each error to the number of sessions that have had the error.
+    In the result, each key is the last step at which an error occurred. The value is how many sessions have had
+    that error.
     """
     if not failures:
         return {}

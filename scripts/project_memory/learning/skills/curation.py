@@ -67,7 +67,7 @@ class Curator:
         self._log(skill, "patch", reason, procedure)
 
     def replace_step(self, skill: Skill, failed: str, worked: str, session: str) -> None:
-        """Put the line that worked in place of a numbered step that failed, if the skill has such a step."""
+        """If one of the skill's steps is the command `failed`, replace it with the command `worked`."""
         # The ". " follows a step's number, as in "2. `npm test`".
         body = skill.body.replace(f". {code(failed)}", f". {code(worked)}")
         if body != skill.body and not harm.is_harmful(worked):
@@ -79,7 +79,7 @@ class Curator:
         self._add("entity", key=skill.key, text=edit.description or skill.description)
         self._set_facts(skill.key, body=edit.body, origin="edited", pinned=True)
         if edit.header or skill.header:
-            self._set_facts(skill.key, header=edit.header or "\n")  # A fact cannot be empty, so "\n" clears it.
+            self._set_facts(skill.key, header=edit.header or "\n")  # A fact cannot be empty. "\n" means no header.
         self._log(skill, "edit", "its file was edited by hand, which pins it")
 
     def pin(self, skill: Skill, *, pinned: bool) -> None:
@@ -101,7 +101,7 @@ class Curator:
         self._log(skill, "hold", reason)
 
     def restore(self, skill: Skill) -> None:
-        """Make a skill active, and start its probation again. Only a person can put a harmful command to use."""
+        """Make a skill active, and count its uses afresh. Only a person can put a harmful command to use."""
         if skill.state == "active":
             return
         if harm.is_harmful(skill.body):
@@ -147,7 +147,7 @@ class Curator:
         return name
 
     def _start_probation(self, skill: Skill) -> None:
-        """Start counting the skill's turns and uses from zero. `upkeep` archives a skill that stays unused."""
+        """Count the skill's uses, and the turns of conversation, from now. `upkeep` archives it if it stays unused."""
         self.memory.state.put(FIRST_TURN, str(skill.node.id), counters.turns(self.memory.state))
         self.memory.state.remove(USES, str(skill.node.id))
 

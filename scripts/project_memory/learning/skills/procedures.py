@@ -1,8 +1,10 @@
 """Notices when the same commands succeed in the same order in several sessions, and makes a skill of them.
 
-A command's goal is its program and subcommand, such as `npm test`. Its outline is made of checksums of its goal and
-arguments. Each session's outlines are kept in local state, so that sessions can be compared without storing their text.
-A run is a list of positions in this session's outlines that other sessions have in the same order.
+A command's "goal" is its program and subcommand, such as `npm test`. A command's "outline" is made of checksums of its
+goal and arguments. Outlines are kept in local state, so that sessions can be compared without storing their text.
+
+A "run" is a series of this session's commands that other sessions also ran, in the same order. It is given as a list of
+positions among this session's outlines.
 """
 
 from __future__ import annotations
@@ -30,7 +32,8 @@ _CITED_SESSIONS = 5  # How many sessions a skill names as its evidence.
 _MOST_CONTEXT = 2  # How many earlier `cd` or `export` commands are kept when a new one comes.
 _LONGEST_NAME = 60
 _VERBS_AT_EACH_END = 2  # A long procedure is named after its first and last few steps.
-# How far ahead the next shared command may be, as (in this session, in the other). 2 skips one command.
+# The distances at which to look for the next shared command: the first in this session, the second in the other.
+# A distance of 1 is the very next command, and 2 skips one.
 _STRIDES = ((1, 1), (1, 2), (2, 1), (2, 2))
 
 _VARYING = '"$VALUE"'  # Stands for an argument that differed between the sessions.
@@ -81,7 +84,7 @@ def _essential_arguments(part: SimpleCommand) -> list[str]:
 
 
 def _is_same_step(mine: str, theirs: str) -> bool:
-    """Whether two outlines are of the same step. The last argument may differ, if there is another that is equal."""
+    """Whether two outlines are of the same step. With two or more arguments, the last one may differ."""
     *my_start, my_last = mine.split(",")
     *their_start, their_last = theirs.split(",")
     has_shared_argument = len(my_start) > 1  # The first checksum is the goal's.
@@ -89,11 +92,11 @@ def _is_same_step(mine: str, theirs: str) -> bool:
 
 
 def successes(steps: list[SessionStep]) -> list[Success]:
-    """Return the commands that worked and can be steps. Of a goal that is run twice in a row, the later counts."""
+    """Return the commands that worked and can be steps. If two in a row have the same goal, keep only the second."""
     found: list[Success] = []
     context: list[SimpleCommand] = []  # The `cd` and `export` commands since the last other command.
     for step in steps:
-        if step.bypasses_a_check:
+        if step.bypasses_a_check:  # As with --no-verify.
             continue
         for part in step.succeeded_parts:
             if commands.changes_shell_state(part):
@@ -161,9 +164,9 @@ def _store_outlines(state: State, session: str, added: list[str]) -> dict[str, l
     outlines_by_session = {}
     stored_at = {}
     for name, value in state.all(_OUTLINES).items():
-        time, *checksums = value.split()
+        time, *outlines = value.split()
         stored_at[name] = int(time)
-        outlines_by_session[name] = checksums
+        outlines_by_session[name] = outlines
     my_outlines = outlines_by_session.pop(session, []) + added
     state.put(_OUTLINES, session, " ".join([str(times.now()), *my_outlines[-_KEPT_OUTLINES:]]))
     oldest_first = sorted(outlines_by_session, key=lambda name: stored_at[name])
@@ -195,7 +198,7 @@ def _longest_repeated_run(
 def _shared_run(
     mine: list[str], my_position: int, theirs: list[str], their_position: int, most_steps: int
 ) -> list[int]:
-    """Return the run that starts at these two positions. It ends before a step that it already has."""
+    """Return the run that starts at these two positions. It ends where a step would be repeated."""
     run = [my_position]
     while len(run) < most_steps and (following := _next_shared(mine, my_position, theirs, their_position)):
         my_position, their_position = following
@@ -255,7 +258,8 @@ def _create_or_extend_skill(curator: Curator, procedure: Procedure) -> None:
             curator.create(procedure, reason)
         return
     goals = set(procedure.goals)
-    if procedure.is_harmful or any(set(skill.goals) >= goals for skill in alike):
+    is_covered_already = any(set(skill.goals) >= goals for skill in alike)
+    if procedure.is_harmful or is_covered_already:
         return
     # The origin "repeated" marks a skill that this module made.
     automatic = [skill for skill in alike if skill.origin == "repeated" and skill.state == "active"]

@@ -9,7 +9,7 @@ from project_memory.review.findings import Finding, Survey
 
 # The two reasons for which a skill or a lesson is held.
 _HARMFUL = "it destroys something or runs a download"
-_OUTDATED = "earlier rules made it, and today's would not"
+_OUTDATED = "earlier rules made it, and today's would not"  # An older release of this program learned it.
 
 
 def held_skills(survey: Survey) -> Iterator[Finding]:

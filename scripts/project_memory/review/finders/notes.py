@@ -9,7 +9,7 @@ from project_memory.review.findings import Finding, Survey
 
 
 def deleted(survey: Survey) -> Iterator[Finding]:
-    """Yield each such note, unless a person has confirmed it, since it then no longer rests on the file alone."""
+    """Yield the entries that are gone from their file. One that a person has confirmed is left out."""
     files = InstructionFiles(survey.memory.location)
     for entry in survey.lasting_entries:  # Decisions, conventions, preferences, lessons and notes in force.
         if files.was_deleted(entry) and not survey.snapshot.is_backed_by_a_person(entry):

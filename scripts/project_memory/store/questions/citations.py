@@ -1,7 +1,6 @@
 """Questions about the code that entries cite, and the paths that they apply to.
 
-In the SQL, a `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
-The ids of the types of entry run from FIRST_ENTRY to LAST_ENTRY.
+docs/architecture.md explains the `+` and CROSS JOIN in the SQL.
 """
 
 from __future__ import annotations

@@ -3,7 +3,7 @@
 A case is an entity that moves through a process's steps. In the SQL, ?1 is the id of the write in progress, whose
 records have the ids above it.
 
-A `+` before a column keeps SQLite from using an index on it. A lapse's `cause` and `since` are record ids, not times.
+docs/architecture.md explains the `+` and the table `lapses`.
 """
 
 from __future__ import annotations
@@ -19,7 +19,8 @@ STEP = "step"  # The predicate of a case's current step. An entity that has such
 
 # The ids of the records that the write has closed or retired.
 _ENDED_IDS = "SELECT target FROM corrections WHERE id > ?1 AND +act IN ('close', 'retire')"
-# The ids of the records that the write has voided, retracted or amended. The test of `since` leaves out erased ones.
+# The ids of the records that the write has voided, retracted or amended. `cause` is the id of the record that did so.
+# The test of `since` leaves out erased records.
 _UNDONE_IDS = f"SELECT record FROM lapses WHERE cause > ?1 AND since > {ERASED_SINCE}"
 
 
@@ -49,8 +50,13 @@ def case_ended_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str |
 def event_touched_by(snapshot: Snapshot, write: int, types: Iterable[str]) -> str | None:
     """Return the key of an event of these types that the write in progress has touched, or None.
 
-    The subqueries find, in order, the events that it made or amended, closed, voided, added a link to, removed a link
-    from, and superseded or resolved.
+    The subqueries find, in order, the events that the write has:
+    - made or amended
+    - closed
+    - voided
+    - added a link to
+    - removed a link from
+    - superseded or resolved
     """
     type_ids = id_list(snapshot.terms.find(type) for type in types)
     key: str | None = snapshot.scalar(

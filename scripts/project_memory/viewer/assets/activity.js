@@ -19,7 +19,7 @@ function happeningsOf(record) {
     happenings.push({ record, tick: fact.start, when: fact.at, what, source: fact });
   }
   const { ended } = record;
-  // `ended.by` is set if another record ended this one. That record's start is listed already, so the end is not.
+  // `ended.by` is set if another record ended this one. The other record's own happening already shows that.
   if (ended && !ended.by) {
     happenings.push({ record, tick: record.end, when: ended.at, what: ended.status, source: ended });
   }
@@ -33,7 +33,8 @@ const HAPPENINGS = RECORDS.filter((record) => !TYPE_BY_NAME.get(record.type).hig
   .sort((a, b) => b.tick - a.tick || b.when.localeCompare(a.when));
 
 function happeningRow({ record, when, what, source }) {
-  const speaker = "said" in source ? speakerLabel(source) : null; // `said` points to an origin. Some endings have none.
+  // `said` tells who is behind a record, fact or ending. Some endings lack it.
+  const speaker = "said" in source ? speakerLabel(source) : null;
   return el(
     "li.happening",
     rowLink(
@@ -71,8 +72,8 @@ function activitySection() {
     [...typesOfKind("entry"), ...typesOfKind("entity")].map(leftOutNotice),
     rowList("happenings", happeningsSoFar, { draw: happeningRow }),
   ];
-  // The list of happenings has few or none of these types' events, so each type gets a group of its own.
-  // `held` is how many of a type's records the page holds.
+  // A type is bulky if it is high-volume, or if the page holds only some of its records. The timeline lacks some or all
+  // of such a type's events, so the type gets a group of its own.
   const bulkyTypes = typesOfKind("event").filter((type) => type.highVolume || type.held < type.total);
   return [
     titledGroup("Over time", null, el("div.trends", datedTypes.map(trendRow), axisRow)),

@@ -12,17 +12,14 @@ function commandList(...commands) {
 /** One command's form. `purpose` is its label, and `words` is the part of the command that comes before the blanks. */
 function commandItem({ purpose, words, blanks }) {
   const fields = blanks.map(blankField);
-  const line = el(
-    "code",
-    words,
-    blanks.map(({ flag = "" }, index) => [` ${flag}`, fields[index]]),
-  );
+  const flagsAndFields = blanks.map(({ flag = "" }, index) => [` ${flag}`, fields[index]]);
+  const line = el("code", words, flagsAndFields);
   const button = el("button", { "aria-label": `Copy: ${words}` }, "Copy");
   // The browser submits a form only when its fields are valid, and otherwise points at the one that is not.
   const submit = (event) => {
     event.preventDefault();
     const typedArguments = blanks.map((blank, index) => shellArgument(blank, fields[index].value.trim()));
-    // DATA.invocation starts the program on this memory. It goes on the clipboard, but is too long to show in the form.
+    // DATA.invocation is the start of every command, up to `words`. It is copied, but is too long to show in the form.
     copyToClipboard([DATA.invocation, words, ...typedArguments].join(" "), button);
   };
   return el("li", el("form", { submit }, el("span.label", purpose), line, button));

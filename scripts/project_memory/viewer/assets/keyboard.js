@@ -46,15 +46,21 @@ function onKeyInSearch({ key, isComposing }) {
   return true;
 }
 
-/** Handles a key anywhere else, and returns whether it used the key. */
+/** Shows the end of the next or the previous day. `state.tick` is the time that the page shows now. */
+function moveByDay(step) {
+  const day = dayOfTick(state.tick) + step;
+  requestChange({ tick: tickAtEndOf(day) });
+}
+
+/** Handles a key outside the search field, and returns whether it used the key. */
 function onKeyInPage({ key, target }) {
-  // `isNewPage` gives a change an entry in the browser's history. `state.tick` is the time that the page shows.
   const controlNeedsArrows = target.matches("select, #slider");
+  // `isNewPage` adds an entry to the browser's history, so that Back undoes the change.
   if (key === "Escape" && state.openKey) requestChange({ openKey: null }, { isNewPage: true });
   else if (key === "Escape" && isSearching()) requestChange(changesToShowSection(state.section), { isNewPage: true });
   else if (key === "/") byId("search").focus();
   else if (key in ARROW_STEPS && !controlNeedsArrows) onArrow(ARROW_STEPS[key], target);
-  else if (key in DAY_STEPS) requestChange({ tick: tickAtEndOf(dayOfTick(state.tick) + DAY_STEPS[key]) });
+  else if (key in DAY_STEPS) moveByDay(DAY_STEPS[key]);
   else return false;
   return true;
 }

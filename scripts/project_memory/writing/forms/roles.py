@@ -64,10 +64,9 @@ def prepare_roles(stages: Stages, draft: Draft) -> list[Outcome]:
 def _names_a_role(stages: Stages, type: int, value: str) -> bool:
     """Whether a value of the predicate `role` on this type names a role.
 
-    A key does if it starts with `role:`. For a bare name such as "reviewer", it depends on how the type has used
-    `role`:
-    - If it never has, the name must be that of an existing role.
-    - If it has, all its values so far must be roles, and no other record may have the name.
+    A key names a role if it starts with `role:`. For a bare name such as "reviewer", there are two cases:
+    - The type has never used the predicate. Then a role with that name must exist.
+    - The type has used it. Then all the values so far must be roles, and no other record may have that name.
     """
     if ":" in value or not value.strip():
         return is_role_key(value)
@@ -78,7 +77,7 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
     if kind != values.REF:
         return False
     snapshot = stages.batch.snapshot
-    role_term = snapshot.terms.find(ROLE)  # The predicate and the type have the same name.
+    role_term = snapshot.terms.find(ROLE)  # One term names both the predicate `role` and the type `role`.
     points_only_at_roles = all(shape.target == role_term for shape in snapshot.shapes.of(type, role_term))
     return points_only_at_roles and not refs.find(stages.batch.read(), value)
 
@@ -86,7 +85,7 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
 def _can_allow_several(stages: Stages, type: int) -> bool:
     """Whether the predicate `role` on this type may be defined to hold several values.
 
-    A predicate that already has a definition is left alone. So is one for which a role has replaced another, since the
+    It may not if it already has a definition. Nor may it if one role has ever replaced another on this type, since the
     replaced role would come back into force.
     """
     predicate = stages.resolver.term(ROLE, "predicate")
