@@ -62,7 +62,8 @@ class Citation:
         self.anchor_offset = 0
         self.anchor_hash = 0
         # Landmarks, as {offset: hash}, are a few lines that occurred only once in the file. They help to find the cited
-        # lines after an edit. Most are cited lines, but one may be shortly before those, and one shortly after.
+        # lines after an edit. Most landmarks are inside the cited range. One may be shortly before the range, with a
+        # negative offset, and one shortly after it.
         self.landmarks: dict[int, int] = {}
 
     @property

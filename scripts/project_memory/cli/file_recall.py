@@ -23,15 +23,15 @@ _QUOTED_PATH_LENGTH = 100
 _MOST_SEARCHED = 10_000
 
 
-def recall_for_file(call: Call, snapshot: Snapshot, query: str, scope: SearchFilters, *, limit: int) -> Reply:
+def recall_for_file(call: Call, snapshot: Snapshot, query: str, filters: SearchFilters, *, limit: int) -> Reply:
     """Reply with the entries for the file that --path names, newest first.
 
     With a `query`, give only those that match it, the best match first.
     """
-    entries = [entry for entry in _entries_for_file(call, snapshot) if _passes_filters(snapshot, entry, scope)]
+    entries = [entry for entry in _entries_for_file(call, snapshot) if _passes_filters(snapshot, entry, filters)]
     if query:
         by_id = {entry.id: entry for entry in entries}
-        hits = search(snapshot, query, scope, _MOST_SEARCHED).hits
+        hits = search(snapshot, query, filters, _MOST_SEARCHED).hits
         entries = [by_id[hit.node.id] for hit in hits if hit.node.id in by_id]
     results = []
     for entry in entries[:limit]:
@@ -70,10 +70,10 @@ def _entries_for_file(call: Call, snapshot: Snapshot) -> list[Node]:
     return in_force_among(snapshot, entry_ids)
 
 
-def _passes_filters(snapshot: Snapshot, entry: Node, scope: SearchFilters) -> bool:
-    """Whether an entry passes --type, --about, --since and --until, which `scope` holds."""
-    if scope.types and entry.type not in scope.types:
+def _passes_filters(snapshot: Snapshot, entry: Node, filters: SearchFilters) -> bool:
+    """Whether an entry passes --type, --about, --since and --until."""
+    if filters.types and entry.type not in filters.types:
         return False
-    if scope.about and all(link.target != scope.about for link in snapshot.links_from(entry.root)):
+    if filters.about and all(link.target != filters.about for link in snapshot.links_from(entry.root)):
         return False
-    return scope.since <= entry.at <= scope.until
+    return filters.since <= entry.at <= filters.until

@@ -24,7 +24,7 @@ def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[Json
     A block that was both edited and moved is one change, of the kind "edited", with `moved` set.
     """
     old_indexes = {block.id: index for index, block in enumerate(old)}
-    # For each block that is in both versions, its index in `old` by its index in `new`.
+    # Maps an index in `new` to an index in `old`, for each block that is in both versions.
     pairs = {index: old_indexes[block.id] for index, block in enumerate(new) if block.id in old_indexes}
     unmoved = in_order(pairs)
     removals = _removals(old, pairs, unmoved)
@@ -40,7 +40,10 @@ def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[Json
 
 
 def _removals(old: Sequence[StoredBlock], pairs: dict[int, int], unmoved: set[int]) -> dict[int, list[JsonObject]]:
-    """Group the removed blocks by the new index of the last unmoved block before them."""
+    """Return the removals, grouped by where they are to be listed.
+
+    A removal is listed after the last unmoved block that came before it. Each group is under that block's new index.
+    """
     unmoved_new_index_by_old = {pairs[index]: index for index in unmoved}
     surviving_old_indexes = set(pairs.values())
     removals: dict[int, list[JsonObject]] = {}
@@ -96,6 +99,6 @@ def before_last_revision(snapshot: Snapshot, document: Node) -> Snapshot:
         return snapshot.at(BEGINNING)
     if earlier[-1].at == last.at:
         # The two revisions share a time, so only the order of their writes tells them apart.
-        last_id_before_its_write = snapshot.write_of(last.root).id - 1  # A write's id is just below its records'.
-        return snapshot.at(last.at, last_known_id=last_id_before_its_write)
+        last_write = snapshot.write_of(last.root)
+        return snapshot.at(last.at, last_known_id=last_write.id - 1)  # Sees only what was recorded before that write.
     return snapshot.at(last.at - 1)  # One microsecond earlier.

@@ -49,7 +49,7 @@ def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
     )
     event.key = draft.key or _next_key(writer)
     if draft.due:
-        deadline = writer.span(draft.due, ahead=True).last  # "friday" lasts to the end of the coming Friday.
+        deadline = writer.span(draft.due, ahead=True).last  # For "friday", the end of the coming Friday.
         event.attrs = {"due": iso_instant(deadline)}
     outcome = writer.add(event)
     outcome.notes.append(f"on {node.key}, for {writer.node(addressee).key}")
@@ -58,7 +58,7 @@ def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
 
 def _next_key(writer: Writer) -> str:
     count = writer.snapshot.count(writer.snapshot.terms.find(COMMENT), is_entity=False)
-    return writer.numbered_key(f"{COMMENT}:", count + 1)
+    return writer.numbered_key(f"{COMMENT}:", first=count + 1)
 
 
 def _open_comment_with_text(snapshot: Snapshot, node: Node, text: str) -> Node | None:
@@ -89,7 +89,7 @@ def resolve(writer: Writer, ref: str, draft: Draft) -> Outcome:
         raise Refused(f"{node.key} is not a comment", "their keys are listed by: document comments KEY")
     if ending := snapshot.ending(node.root):  # The comment is already resolved or closed.
         return Outcome(node.key, ending.record, created=False)
-    key = writer.numbered_key(f"{node.key}/resolution-", 1)
+    key = writer.numbered_key(f"{node.key}/resolution-", first=1)
     event = draft.with_same_speaker(
         "event", type=RESOLUTION, key=key, text=draft.text, at=draft.at, why=draft.why, resolves=[node.key]
     )

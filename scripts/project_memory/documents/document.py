@@ -41,7 +41,7 @@ class StoredBlock(Block):
         self.key = key
         self.position: int | None = None  # The fact `position`, multiplied by UNITS_PER_POSITION.
         self.section: int | None = None  # The id of the section that it is directly under.
-        self.spacing = USUAL  # `gap` in its stored form: see `encode_spacing`.
+        self.spacing = USUAL  # The stored form of `gap`, the white space before the block. See `encode_spacing`.
 
 
 class Document:
@@ -120,7 +120,7 @@ def decode_spacing(spacing: str | None, usual: str) -> str:
 
 
 def revisions(snapshot: Snapshot, document: Node) -> list[Node]:
-    """Return the event that each import of the document left, up to the snapshot's time, oldest first."""
+    """Return the document's revisions up to the snapshot's time, oldest first. Each import leaves one such event."""
     type = snapshot.terms.find(REVISION)
     return [event for event in reversed(snapshot.events_linking(document.id, ABOUT)) if event.type == type]
 

@@ -1,7 +1,7 @@
 """Works out which old block each new one continues, in time close to linear in the length of the two texts.
 
-Equal blocks are paired first, then similar ones, and last those that only stand in the same place. Blocks are known by
-their index: `new` is an index in the new text, and `old` is one in the old text.
+A block is a heading or a paragraph. Equal blocks are paired first, then similar ones, and last those that only stand in
+the same place. Blocks are known by their index: `new` is an index in the new text, and `old` is one in the old text.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ _FEWEST_WORDS_FOR_SPLIT_OR_MERGE = 4  # Fewer words in common may be chance.
 _Content = namedtuple("_Content", ["type", "text"])
 # The space between two paired blocks that have not moved, with the indexes of its unpaired new and old blocks.
 _Gap = namedtuple("_Gap", ["added", "removed"])
-# A possible pair. Sorting puts the best first: the most alike, then those that have not moved, and then the nearest.
+# A possible pair. Sorting puts the most alike first. In a tie, a block that has not moved wins, and then the nearest.
 _Proposal = namedtuple("_Proposal", ["negated_likeness", "has_moved", "distance", "new", "old"])
 
 
@@ -104,7 +104,7 @@ class _Pairing:
             if new in self.pairs:
                 old = self.pairs[new] + direction
             elif old in self.unpaired_old and self.old_blocks[old] not in new_contents:
-                old += direction  # The old block is gone and the new one is unpaired: probably an edit, so pass both.
+                old += direction  # The new block is probably an edit of this old one, so step past the old one too.
 
     def pair_repeated(self) -> None:
         """Pair the remaining equal blocks in reading order."""

@@ -34,9 +34,9 @@ def give_lessons(hook: HookRun) -> str:
     effects = Effects(call, event.cwd, hook.location)
     globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown_ids))
     commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown_ids))
-    has_failed = event.has_failed and bool(call.command)
+    is_failed_command = event.has_failed and bool(call.command)
     signatures = _signatures_with_lessons(event, call, [*scopes.signatures, *personal.signatures])
-    if not (globs or commands or has_failed or call.skills or signatures):
+    if not (globs or commands or is_failed_command or call.skills or signatures):
         return ""
     from project_memory.brief.lessons import lessons_text
     from project_memory.brief.sources import Sources
@@ -47,14 +47,14 @@ def give_lessons(hook: HookRun) -> str:
         globs=globs,
         commands_run=commands,
         signatures=signatures,
-        failed_command=call.command if has_failed else "",
-        failure_output=event.output if has_failed else "",
+        failed_command=call.command if is_failed_command else "",
+        failure_output=event.output if is_failed_command else "",
     )
     memory = hook.open()
     with Sources(memory, memory.snapshot(), event.host) as sources:
         text, added_ids = lessons_text(sources, occasion, shown_ids)
     if text and hook.is_writable:
-        # If the hook is wired twice, two processes run for the call. Only the first to claim it gives the lessons.
+        # If the hook is wired twice, two processes run for the call. Only the first to claim the call answers.
         if event.call_id and not scratch.claim(event.session, f"{event.call_id} {added_ids}"):
             return ""
         context.add(added_ids)
@@ -62,9 +62,10 @@ def give_lessons(hook: HookRun) -> str:
 
 
 def _not_yet_shown(project: dict[str, list[int]], personal: dict[str, list[int]], shown_ids: set[str]) -> set[str]:
-    """The globs or commands that have an entry which this context has not been shown.
+    """Return the globs or commands that have an entry which this context has not been shown.
 
-    `project` and `personal` map each glob or command to the ids of its entries in that memory.
+    `project` maps each glob or command to the ids of its entries in the project's memory. `personal` does the same for
+    the user's personal memory.
     """
     values = set()
     for value, ids in project.items():

@@ -50,7 +50,7 @@ def read_event(host: Host, payload: Payload) -> Event:
     event.start_cause = payload.text("source")
     event.is_resumed = event.start_cause in ("resume", "fork")
     if prompt := payload.text("prompt").strip():
-        from project_memory.hosts.prompts import typed_text  # Hooks with no prompt are spared this import.
+        from project_memory.hosts.prompts import typed_text  # Imported late, since many hooks have no prompt.
 
         # `event.prompt` holds only what a person typed. A subagent's prompt is written by its parent agent.
         event.prompt = "" if event.subagent else typed_text(prompt)

@@ -38,7 +38,7 @@ class JsonLinesTranscript(Transcript):
         """
 
     def entries_before(self, text: str) -> Iterator[Json]:
-        """Yield the lines that contain `text` and come before the one being translated, parsed, the nearest first.
+        """Go backwards from the line that is being translated, and yield each entry whose line contains `text`.
 
         Some lines make sense only with an earlier one, as a result does with its call. Looking that up in the file,
         instead of remembering it, lets reading start at any line.
@@ -49,7 +49,7 @@ class JsonLinesTranscript(Transcript):
             start = max(0, self._offset - distance)
             with open(self.path, "rb") as file:
                 file.seek(start)
-                if start > 0:  # Skip the partial line at the start. The next, longer look back reads all of it.
+                if start > 0:  # `start` may be inside a line. Skip that line: the next round reads all of it.
                     start += len(file.readline(end - start))
                 lines = file.read(end - start).split(b"\n")
             for line in reversed(lines):

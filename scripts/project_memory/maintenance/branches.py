@@ -12,7 +12,7 @@ from project_memory.writing.writer import Writer
 
 
 def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draft) -> list[str]:
-    """Void the entries, amendments and endings of entries that were recorded on a branch and have not been merged.
+    """Void what a branch's unmerged writes did to entries, whether they added, amended or ended them.
 
     `attribution` says who asks and why. Return the keys of the entries concerned.
     """
@@ -38,7 +38,7 @@ def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draf
 def _needs_voiding(writer: Writer, id: int) -> bool:
     """Whether a record counts now, or could count again.
 
-    An amended version of an event could: it comes back if the amendment is voided.
+    An old version of an event could count again, since voiding its amendment brings it back.
     """
     snapshot = writer.snapshot
     record = snapshot.record(id)

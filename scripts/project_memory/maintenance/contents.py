@@ -49,12 +49,12 @@ class Content:
         return id in self._ids_erased_whole
 
     def records(self, cls: type[R], field: str | None = None) -> Iterator[R]:
-        """Yield the records of one class that lose this field, or with no field those that are erased whole."""
+        """Yield the records of one class from which `field` is erased. By default, yield those erased whole."""
         for cut in self._cuts:
             if cut.field == field:
                 yield from self.snapshot.select(cls, "r.id BETWEEN ? AND ?", cut.first, cut.last)
 
-    def attributes_of_wholes(self) -> Iterator[_Attribute]:
+    def attributes_of_whole_records(self) -> Iterator[_Attribute]:
         """Yield the attributes of the records that are erased whole."""
         for cut in self._cuts:
             if cut.field is None:
@@ -85,8 +85,8 @@ class Content:
 def digests(content: Content) -> Iterator[str]:
     """Yield the digests by which an import will recognise this content.
 
-    A short value could be guessed from its digest, so it gets one only if it has a `source`, from which it could be
-    imported again.
+    A short value could be guessed from its digest. So it gets a digest only if its record has a `source`, from which
+    the value could be imported again.
     """
     snapshot = content.snapshot
     for node in content.records(Node):
@@ -94,6 +94,7 @@ def digests(content: Content) -> Iterator[str]:
     for node in content.records(Node, field="text"):
         if node.source:
             yield removed.of_entry(node.text)
+            # `_text` is the name under which an import checks whether a record's text was removed.
             yield from removed.of_removed_value(node.key, "_text", node.text, at=None)
     for fact in content.records(Fact):
         yield from _digests_of_description(content, fact)
@@ -162,7 +163,7 @@ def texts(content: Content) -> set[str]:
         candidates.update(record.why for record in content.records(cls, "why"))
         candidates.update(record.quote for record in content.records(cls, "quote"))
     candidates.update(_searchable_text(attribute.value) for attribute in content.attributes_chosen_alone())
-    candidates.update(_searchable_text(attribute.value) for attribute in content.attributes_of_wholes())
+    candidates.update(_searchable_text(attribute.value) for attribute in content.attributes_of_whole_records())
     return {text for text in candidates if text and len(text) >= _SHORTEST_TEXT_SOUGHT}
 
 

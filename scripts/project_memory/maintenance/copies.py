@@ -9,7 +9,7 @@ from project_memory.maintenance import erased_ids
 from project_memory.store.location import Location
 from project_memory.store.memory import Memory
 
-LOGGED_AREAS = ("backup", "export")  # The areas of local state that list the copies made, by path.
+LOGGED_AREAS = ("backup", "export")  # The areas of local state that log the path of each backup and export.
 
 
 def within_reach(location: Location) -> list[str]:

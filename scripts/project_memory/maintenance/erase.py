@@ -68,7 +68,7 @@ def preview(memory: Memory, request: Request) -> Selection:
     memory.db.execute("PRAGMA query_only = OFF")  # For the selection's temporary table.
     selection = Selection(memory.snapshot())
     choose(selection, request)
-    selection.complete()
+    selection.complete()  # Adds what belongs to the chosen records, such as their facts and links.
     return selection
 
 
@@ -101,14 +101,14 @@ def erase(
 ) -> Erased:
     """Erase what the request names, for good.
 
-    `attribution` says who asks and why. `command` is the command line that a refusal tells an agent to give to the
-    person.
+    `attribution` says who asks and why. `command` is the command line for this erasure. If an agent is refused, the
+    error tells it to pass that line on to the person.
     """
     with erasure_lock(memory.location):
-        earlier_stored_nothing = _was_interrupted_before_storing(memory.snapshot(), memory.location)
+        earlier_erasure_failed = _was_interrupted_before_storing(memory.snapshot(), memory.location)
         result = _store_tombstones(memory, caller, request, attribution, command, progress)
         _erase_from_files(memory, request, result)
-    if earlier_stored_nothing:
+    if earlier_erasure_failed:
         result.warnings.append("an earlier erasure failed before it erased anything; if it was another, repeat it")
     return result
 
@@ -150,12 +150,13 @@ def _store_tombstones(
 def _note_for_later(selection: Selection, request: Request, writer: Writer) -> None:
     """Note what the later steps and later imports need to know, while the content can still be read."""
     location = writer.memory.location
-    # A holder is a file of the user's, in the memory's folders, that holds some of the content.
+    # The user may have put files of their own in the memory's folders. The `holders` are those with erased content.
     holders = files_holding(selection, request, FilesInReach(location).user_files)
     if not _was_interrupted_before_storing(writer.snapshot, location):
-        # If an earlier erasure stored its tombstones and was then interrupted, its files are still to be deleted.
+        # Either no erasure is unfinished, and this adds nothing, or one stopped after it had stored its tombstones.
+        # The files that it meant to delete must then be deleted now.
         holders += unfinished.read(location).holders
-    tombstone_write = writer.uid if selection.count() else ""
+    tombstone_write = writer.uid if selection.count() else ""  # An empty selection leaves no write.
     unfinished.mark(location, Unfinished(write=tombstone_write, holders=tuple(holders)))
     # `removed` keeps digests of erased content, so that an import does not bring it back.
     if request.everything:  # The memory starts afresh, so imports need no longer leave anything out.
@@ -203,7 +204,7 @@ def _was_interrupted_before_storing(snapshot: Snapshot, location: Location) -> b
 
 
 def apply_again(writer: Writer, ranges: Iterable[ErasedRange]) -> bool:
-    """Erase from a copy whatever it still has of what was erased elsewhere. Return True if there was any."""
+    """Erase these ranges from the writer's memory, and return whether anything in them was still there."""
     _erase_from_copy(writer, ranges, request=None)
     return writer.created
 
@@ -266,11 +267,11 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
         if not os.path.lexists(path):  # A backup's journal disappears when that backup is opened.
             continue
         if copies.is_backup(path):
-            was_erased_from = _erase_from_backup(path, location, ranges, request)
-            if was_erased_from:
+            is_now_clean = _erase_from_backup(path, location, ranges, request)
+            if is_now_clean:
                 result.backups.append(path)
                 continue
-        remove_file(path)  # This is also the fate of a backup that could not be changed.
+        remove_file(path)  # It is not a backup, or it is one that could not be changed.
         if not copies.is_scratch(location, path):
             result.deleted.append(path)
     location.mark_erasure_finished()
@@ -279,7 +280,7 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
 def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange], request: Request | None) -> bool:
     """Apply the erasure to the backup at `path`. Return False if that file is damaged or cannot be changed.
 
-    `original` is the location of the memory itself.
+    `original` is the location of the memory from which the backup was made.
     """
     location = Location(path, reason="a backup")
     modified = os.path.getmtime(path)
@@ -289,7 +290,7 @@ def _erase_from_backup(path: str, original: Location, ranges: list[ErasedRange],
                 return False
             with Writer(backup, Caller(location), may_spill_to_disk=True) as writer:
                 _erase_from_copy(writer, ranges, request)
-            # The request may have erased records that only this backup has.
+            # The request may have erased records that only this backup has, so add their ids to the memory's list.
             erased_ids.add_erasures_of(backup.snapshot(), original)
             compact(backup)
     except Damaged:

@@ -27,8 +27,8 @@ _NOBODY = 0  # The actor in a memory that has no person yet. No record has this 
 def merge_writes(memory: Memory, arrived: Sequence[Original], *, spare_private: bool) -> bool:
     """Merge writes within the caller's transaction, and return whether anything was erased.
 
-    If so, the caller must then call `erase.finish`. With `spare_private`, an erasure leaves the records that only this
-    copy has.
+    If something was erased, the caller must then call `erase.finish`. With `spare_private`, an erasure does not extend
+    to the records that only this copy has.
     """
     snapshot = memory.snapshot()
     # A merge may delete rows and store them again under new ids. Have SQLite overwrite the deleted rows, or a later
@@ -48,8 +48,8 @@ def merge_writes(memory: Memory, arrived: Sequence[Original], *, spare_private: 
 def _forget_what_was_shown(location: Location) -> None:
     """Delete the sessions' lists of the entries that they were shown.
 
-    The lists hold row numbers, which are about to change. Showing an entry twice is better than hiding another by
-    mistake.
+    The lists hold row numbers, which are about to change, so an old list could hide the wrong entries. Without its
+    list, a session is at worst shown an entry twice.
     """
     scratch = Scratch(location)
     for name in scratch.names(".shown"):
@@ -75,6 +75,8 @@ def _erase_listed(snapshot: Snapshot, location: Location, uids: set[str]) -> boo
 
 def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
     """Erase what was added to a record in one copy while the record was erased in another.
+
+    An example is a fact about an entity that a teammate had erased.
 
     If `shared` is given, only the ids in it are erased.
     """
@@ -108,6 +110,7 @@ def _versions_with_erased_content(
         tombstone = next((record for record in pair if isinstance(record, Correction)), None)
         if version is None or tombstone is None:
             continue
+        # Look for an erased version of the event that the amendment's author had seen, and so may have copied from.
         for other in merging.versions_of(snapshot, version.root):
             is_erased = tombstone.target <= other.id <= tombstone.through
             is_spared = is_erased and shared is not None and other.id not in shared

@@ -48,9 +48,9 @@ def import_export(
         acts.require_person(caller, _act_of_importing(caller, file), quote, f"import {shell_word(file.path)}")
     location = caller.location
     try:
-        imported, has_erased = _continue_with(location, file, dry_run=dry_run, progress=progress)
+        imported, has_erased = _append_export(location, file, dry_run=dry_run, progress=progress)
     except Diverged:
-        imported, has_erased = _merge_with(location, file.for_another_pass(), dry_run=dry_run, progress=progress)
+        imported, has_erased = _merge_export(location, file.for_another_pass(), dry_run=dry_run, progress=progress)
     if has_erased and not dry_run:
         with Memory(location) as memory:
             erase.finish(memory)
@@ -59,12 +59,12 @@ def import_export(
     return imported
 
 
-def _continue_with(
+def _append_export(
     location: Location, file: TextFile, *, dry_run: bool, progress: Callable[[int, int], None] | None
 ) -> tuple[Imported, bool]:
     """Append the export's writes that follow this copy's last one. Return the result, and whether anything was erased.
 
-    Raises `Diverged` if the export does not simply continue this copy.
+    Raise `Diverged` if the export does not simply continue this copy's history.
     """
     destination = Memory(location) if location.exists else NewMemory(location, dry_run=dry_run)
     with destination as memory, Writer(memory, Caller(location), dry_run=dry_run) as writer:
@@ -79,13 +79,13 @@ def _continue_with(
     return Imported(replay.added, replay.repeated, list(writer.warnings)), has_erased
 
 
-def _merge_with(
+def _merge_export(
     location: Location, file: TextFile, *, dry_run: bool, progress: Callable[[int, int], None] | None
 ) -> tuple[Imported, bool]:
     """Merge an export that has diverged from this copy. Return the result, and whether anything was erased.
 
-    The export is first loaded into a temporary memory, `other`. Loading checks the export, and its writes can then be
-    read from `other` as their authors made them.
+    The export is first loaded into a temporary memory, `other`, which checks it. The writes that this copy lacks are
+    then read from `other`, and merged.
     """
     with Memory(location) as memory, NewMemory(location, dry_run=True) as other:
         other.settings = memory.settings  # Secrets must be masked by this copy's rules.
@@ -106,13 +106,15 @@ def _merge_with(
                 warnings.append(f"the merged memory has {counted(count, 'conflict')}; see: review")
             if has_erased and not dry_run:
                 location.mark_erasure_unfinished()
-    return Imported(added=added, repeated=replay.added - added, warnings=warnings), has_erased
+    records_in_export = replay.added  # `other` was empty, so the replay added every record.
+    return Imported(added=added, repeated=records_in_export - added, warnings=warnings), has_erased
 
 
 def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[Original]:
     """Return the other copy's records that this one lacks, as writes.
 
-    A write that is dated ahead of the clock is held back with a warning, and so is any write that needs a held one.
+    A write that is dated ahead of the clock is held back, and so is any write that points at a held one. For each held
+    write, a line is added to `warnings`.
     """
     reader = Originals(other.snapshot())
     latest_date = times.now() + clock.TOLERANCE
@@ -123,7 +125,7 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
         stored = merging.write_with_uid(memory.db, write.uid)
         has_common_write = has_common_write or stored is not None
         if stored and not merges.has_note(memory.db, stored.id, merges.PARTIAL):
-            continue
+            continue  # This copy has the whole write.
         (original,) = reader.of_writes([write])
         if stored:  # This copy has a part of the write, so keep only the other records.
             for id in merging.record_ids(memory.db, stored.id, stored.last):

@@ -59,7 +59,7 @@ class MemoryGone(NoMemory):
 
 
 class NotJoined(NoMemory):
-    """This clone has no memory yet, but its repository holds a team's shared records. The user should join them."""
+    """This clone has no memory yet, but its repository holds a team's shared records. The user should join the team."""
 
 
 class Busy(Failure):

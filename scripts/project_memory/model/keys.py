@@ -15,10 +15,10 @@ from project_memory.model.vocabulary import MAX_KEY
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base 32, which leaves out i, l, o and u.
 _ID_LENGTH = 16
-_NOTE_DIGEST_LENGTH = 8
+_NOTE_DIGEST_LENGTH = 8  # Of the digest that ends an imported note's key.
 _MOST_PLACE_DIGITS = 11  # In the number after the dot of a record's id.
 _LONGEST_NAME = 100
-_LABEL_PUNCTUATION = set('()[]<>,;"`')  # The output uses these in the remarks after a key. See `shown_key`.
+_REMARK_PUNCTUATION = set('()[]<>,;"`')  # The output uses these in the remarks after a key. See `shown_key`.
 
 # A slug is the part of a generated key that is made from the text.
 _SLUG_SOURCE_LENGTH = 200
@@ -34,7 +34,7 @@ def clean_key(key: str) -> str:
         key = unicodedata.normalize("NFC", key)
     if not key or len(key) > MAX_KEY:
         raise Invalid(f"a key has 1 to {MAX_KEY} characters", "use one like decision:rounding")
-    # `one_line` keeps a few characters that Python calls unprintable, such as joiners, so a key may have those.
+    # A key may have the few unprintable characters that `one_line` leaves alone, such as the zero-width joiner.
     if not key.isprintable() and one_line(key) != key:
         raise Invalid(f"the key {key[:60]!r} holds a control character", "use one like decision:rounding")
     looks_like_an_id = "." in key and split_id(key) is not None
@@ -51,14 +51,14 @@ def key_from(type_name: str, text: str) -> str:
         if slug and len(slug) + len(word) > _SLUG_LENGTH:
             break
         if slug:
-            continues_unspaced_text = len(word) == 1 and _join_without_separator(slug, word)
+            continues_unspaced_text = len(word) == 1 and _meet_in_unspaced_script(slug, word)
             if not continues_unspaced_text:
                 slug += "-"
         slug += word[:_SLUG_LENGTH]
     return f"{type_name}:{slug or 'untitled'}"
 
 
-def _join_without_separator(before: str, after: str) -> bool:
+def _meet_in_unspaced_script(before: str, after: str) -> bool:
     """Whether `before` ends and `after` starts in a script that may be written without spaces, such as Chinese."""
     return ord(before[-1]) >= FIRST_UNSPACED and ord(after[0]) >= FIRST_UNSPACED
 
@@ -99,7 +99,7 @@ def snake_case(header: str) -> str:
     """A name made from a heading: both "Unit price" and "unitPrice" give unit_price."""
     name = ""
     for word in words(_split_camel_case(header)):
-        if name and not _join_without_separator(name, word):
+        if name and not _meet_in_unspaced_script(name, word):
             name += "_"
         name += word
     if name and not any(character.isalpha() for character in name):
@@ -137,6 +137,6 @@ def split_id(text: str) -> tuple[str, int] | None:
 
 def shown_key(key: str) -> str:
     """Return a key for display. It is quoted if it has spaces or punctuation, so that no part can pass for a remark."""
-    has_label_punctuation = not _LABEL_PUNCTUATION.isdisjoint(key)
+    has_remark_punctuation = not _REMARK_PUNCTUATION.isdisjoint(key)
     has_spaces = len(key.split()) > 1
-    return shell_word(key) if has_label_punctuation or has_spaces else key
+    return shell_word(key) if has_remark_punctuation or has_spaces else key

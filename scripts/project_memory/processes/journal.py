@@ -1,4 +1,8 @@
-"""Writes the records that a move, a request or a ruling leaves on a case."""
+"""Writes the records that a move, a request or a ruling leaves on a case.
+
+A case is one run of a process, and a move takes it from one step to another. A request asks for an exception to the
+process, and a ruling approves or denies that request.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +57,7 @@ class Journal:
         """Store the facts that were given with a move.
 
         The facts that the move asks for, in `move.captures`, are written in the process's name. That exempts them from
-        the rules that protect its cases. Any others are ordinary writes.
+        the rules that protect a case from changes by hand. Any other facts are written in the ordinary way.
         """
         captured_kinds = {fold(name): kind for name, kind in move.captures.items()}
         for name, value in facts.items():
@@ -148,7 +152,7 @@ class Journal:
         else:
             sets_version = before.process.version != process.version
             only_version_changes = sets_version and before.step == step
-            sets_step = not only_version_changes
+            sets_step = not only_version_changes  # So a move from a step to itself records the step again.
         with self.writer.as_process(process.name):
             if sets_step:
                 self._set_fact(STEP, step, values.TEXT)
@@ -156,7 +160,11 @@ class Journal:
                 self._set_fact(VERSION_PREDICATE, process.version, values.NUMBER)
 
     def _due_time(self, step_due: str | None, entered_at: int) -> int | None:
-        """Return when a step is due. `step_due` is a duration after `entered_at`, or a `{fact}` that holds a date."""
+        """Return when a step is due, or None.
+
+        `step_due` is either a duration, which counts from `entered_at`, or a name in braces such as `{deadline}`. The
+        name is that of a fact about the case, which holds the date.
+        """
         if not step_due:
             return None
         predicate = fact_named(step_due)
@@ -179,10 +187,13 @@ class Journal:
         return iso_instant(due)
 
     def _waiting_links(self, parties: Sequence[str]) -> list[LinkDraft]:
-        """Return a `for` link to each party. Warn of a `{fact}` that the case lacks, and so names nobody."""
+        """Return a `for` link to each party.
+
+        A party such as `{assignee}` means whoever the case's fact `assignee` names. If there is no such fact, warn.
+        """
         links = []
         for party in dict.fromkeys(party_keys(self.snapshot, self.case, parties)):
-            if missing_fact := fact_named(party):  # `party_keys` leaves a `{fact}` as it is if the case lacks it.
+            if missing_fact := fact_named(party):  # The party is still in braces, so `party_keys` found no such fact.
                 self.writer.warn(f"{self.case.key} has no {missing_fact}, so it waits on nobody in that part")
             else:
                 links.append(LinkDraft("for", self.writer.find_or_create_actor(party).key))

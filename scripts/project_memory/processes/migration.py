@@ -82,6 +82,7 @@ def _new_steps(versions: Versions, target: Process, mapping: Sequence[tuple[str,
 
 def _check_all_mapped(cases: list[Case], target: Process, new_steps: dict[str, str]) -> None:
     """Refuse the migration if any case is at a step for which `new_steps` has no counterpart in `target`."""
+    # For each step that has no counterpart, the key of one case that is at it.
     case_at_unmapped_step = {case.step: case.key for case in cases if fold(case.step) not in new_steps}
     if not case_at_unmapped_step:
         return

@@ -1,8 +1,11 @@
 """Starts and advances cases, and handles the exceptions that are asked for on the way.
 
-A case is one run of a process. An exception permits a move that the process would refuse, and its "judges"
-are those who may approve it. A move's `sources` are the steps that it starts from, and its `captures` are the facts
-that must be given with it. A `Journal` writes one case's records.
+A case is one run of a process, and a `Journal` writes one case's records.
+
+A move takes a case to another step. Its `sources` are the steps that it starts from, and its `captures` are the facts
+that must be given with it.
+
+An exception permits a move that the process would refuse. The "judges" are those who may approve the exception.
 """
 
 from __future__ import annotations
@@ -94,7 +97,7 @@ def advance(
     if exception := usable_exception(journal.snapshot, case, move, journal.actor):
         move = _without_roles_or_requirements(move)
         links.append(LinkDraft("exception", exception.node.key))
-    elif not move.sources:  # `find_move` made this move up, since the process has none like it from here.
+    elif not move.sources:  # The process has no such move from this step, so `find_move` gave one without `sources`.
         raise NotAllowed(f"{refusal}: {case.process} has no such move", f"{case.hint_of_moves()}; {how_to_ask}")
     _store_facts_and_check(journal, case.process, move, draft.facts, refusal=refusal, how_to_ask=how_to_ask)
     return journal.enter_step(case.process, move.to, before=case, attrs={"move": move.name}, links=links)
@@ -105,8 +108,8 @@ def usable_exception(snapshot: Snapshot, case: Case, move: Move, actor: Node) ->
 
     An exception may be used by whoever asked for it, by its judges, and by those who may make the move anyway.
     """
-    # A move with no roles is open to anyone. That does not go for one that `find_move` made up, which has no `sources`.
-    is_open_to_anyone = bool(move.sources) and not move.roles
+    is_defined_by_process = bool(move.sources)  # For a move that the process lacks, `find_move` gives no `sources`.
+    is_open_to_anyone = is_defined_by_process and not move.roles
     for approved_request in case.requests_with_outcome("approved", move):
         entitled_parties = [snapshot.key(approved_request.node.actor), *case.process.judges(move), *move.roles]
         if is_open_to_anyone or may_act(snapshot, case.node, actor, entitled_parties):

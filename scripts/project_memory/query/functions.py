@@ -22,10 +22,10 @@ _PRECISION = 2000  # Digits: more than any sum or product of stored numbers has.
 
 
 def register(snapshot: Snapshot) -> None:
-    """Add this module's functions to the snapshot's connection. The number after each name counts its arguments."""
+    """Add this module's functions to the snapshot's connection."""
 
     def period(moment: Stored | None, unit: str) -> str | None:
-        """Label the period of a date, which is stored as text, or of an instant."""
+        """Name the period, such as the month, that holds `moment`. A text is a date, and a number is an instant."""
         if moment is None or moment == BEGINNING:
             return None
         day = date.fromisoformat(moment) if isinstance(moment, str) else snapshot.zone.local(int(moment)).date()
@@ -39,6 +39,7 @@ def register(snapshot: Snapshot) -> None:
         return value.stored if value else None
 
     db = snapshot.db
+    # The number after each name says how many arguments the function takes.
     db.create_function("period", 2, period)
     db.create_function("retyped", 4, retyped)
     db.create_function("exact", 3, _exact)

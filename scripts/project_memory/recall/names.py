@@ -46,7 +46,10 @@ def _whole_name(entry: Node, type: str) -> str:
 
 
 def _is_only_an_id(name: str, text: str) -> bool:
-    """Whether a name is like adr-0007 or shop-a3f: with a digit, at most one word, and nothing from the text."""
+    """Whether a name is a bare id, such as adr-0007 or shop-a3f.
+
+    Such a name has a digit, and at most one word of letters only. It shares no word with the entry's text.
+    """
     if not any(map(str.isdigit, name)):
         return False
     whole_words = [word for word in words(name) if word.isalpha()]
@@ -102,7 +105,7 @@ def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
         found = [refs.resolve(snapshot, ref)]
     except (Unknown, Ambiguous):
         if entries := _entries_named(snapshot, ref):
-            return [*entries]
+            return list(entries)
         raise
     # A bare `rounding` may have been resolved as an entity's name. That must not hide `decision:rounding`.
     if ":" not in ref:
@@ -111,6 +114,7 @@ def records_named(snapshot: Snapshot, ref: str) -> list[Record]:
 
 
 def _entries_with_keys(snapshot: Snapshot, name: str) -> list[Node]:
+    """Return the entries whose key is `name` with an entry's type before it, such as `decision:NAME`."""
     found = [snapshot.node_with_key(f"{type}:{name.strip()}") for type in ENTRY_TYPES]
     return [entry for entry in found if entry]
 

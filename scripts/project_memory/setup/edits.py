@@ -24,7 +24,7 @@ class Edit:
     """A reversible change to one file.
 
     `add` puts our part into the file's text, and `strip` takes it out. Either may refuse the file by raising `Invalid`.
-    `added` and `stripped` do the same to the file's bytes.
+    The methods `added` and `stripped` apply those two functions to a file's bytes.
     """
 
     path: Path

@@ -12,7 +12,7 @@ from project_memory.store.memory import Memory
 def gaps_in_enforcement(memory: Memory, agent: str | None) -> list[str]:
     """Return a warning, with its fix, for each reason why a guard would not be enforced in this project.
 
-    `agent` is the calling agent's key. Only its host, and the hosts that are wired for the project, get warnings.
+    `agent` is the calling agent's key. The warnings cover only its host and the hosts wired for the project.
     """
     program = invocation.command()
     if not memory.settings.flag("enabled") or is_switched_off():

@@ -32,8 +32,8 @@ class Launch:
 def local_launch(host: Host) -> Launch:
     """Return the command lines for this machine alone, which use absolute paths."""
     script = _script_for(host)
-    # memory.py runs under any Python, so `own_python` picks one that outlives a virtual environment. Any other script
-    # may be a package installed from a wheel, which needs the Python of the environment that it is installed in.
+    # memory.py runs under any Python, so use one that will still exist if the current virtual environment is deleted.
+    # A script with another name may come from a wheel, and then needs the Python of the environment that has it.
     python = install.own_python() if script.name == "memory.py" else sys.executable
     hook_command = f"{_path_word(python)} {WITHOUT_SITE_PACKAGES} {_path_word(str(script))}"
     server = {"command": python, "args": [str(script), "mcp"]}
@@ -49,9 +49,10 @@ def _path_word(path: str) -> str:
 def shared_launch(host: Host, root: Path, *, tree_root: Path | None, vendored: Path | None = None) -> Launch:
     """Return command lines that can be committed, because they name no path of this machine.
 
-    They run the script in the project if there is one, or else the skill at its usual place in the home folder. `root`
-    is the project's folder, and `tree_root` the root of its Git working tree, if it is in one. `vendored` is the
-    project's own copy of the program, if it has one.
+    They run the script if it is inside the project, or else the skill at its usual place in the home folder.
+
+    `root` is the project's folder. `tree_root` is the root of the Git working tree, or None outside Git. `vendored` is
+    the script of the project's own copy of the program, or None if there is no such copy.
     """
     script = vendored or _script_for(host)
     python = install.portable_python() or "python3"
@@ -78,7 +79,8 @@ def shared_launch(host: Host, root: Path, *, tree_root: Path | None, vendored: P
 def _script_for(host: Host) -> Path:
     """Return the script that a host should run, which is normally the one that is running now.
 
-    If that is some host's installed copy of the skill, and `host` has a copy too, return the host's own copy.
+    The exception is when the running script is one host's installed skill, and `host` has the skill installed too. For
+    example, a `setup` that runs from Claude Code's skill wires Codex to Codex's own copy.
     """
     running_script = Path(invocation.script())
     is_usual_copy = any(running_script.resolve() == _usual_script(other).resolve() for other in hosts.all_hosts())

@@ -5,9 +5,8 @@
 - `lapses` says which records have stopped counting. See store/lapses.py.
 - `folded_terms` has the case-folded form of each term that is not ASCII.
 
-The statements here read the records with the ids from :first to :last. A `+` before a column, like NOT INDEXED, keeps
-SQLite from using an index that would be slower than reading that range of ids. CROSS JOIN makes SQLite read the tables
-in the order written.
+The statements here read the records with the ids from :first to :last. Both `+` and NOT INDEXED keep SQLite from using
+an index that would be slower than reading that range.
 """
 
 from __future__ import annotations
@@ -25,8 +24,9 @@ from project_memory.store.shapes import NO_LINK
 TABLES = ("lapses", "shapes", "tallies", "folded_terms")
 UNBOUNDED_DECIMALS = 99  # Stands for "any number of decimals". A number with an exponent, such as 1e-7, is given this.
 
-# The next three SQL expressions are about the value of the fact, observation or attribute `r`. For a ref, this one is
-# the type of the node that it points at. For any other value it is 0.
+# In the SQL expressions below, `r` is a fact, an observation or an attribute.
+
+# The type of the node that `r` points at, or 0 if the value of `r` is not a ref.
 _TARGET_TYPE = f"CASE r.kind WHEN {REF} THEN (SELECT type FROM nodes WHERE id = r.value) ELSE 0 END"
 # The most digits after the point that any number in the group has. `spelling` is the number as it was written, or NULL
 # if that is how SQLite prints `value`.
@@ -36,8 +36,8 @@ max(CASE WHEN r.kind != {NUMBER} OR typeof(r.value) = 'integer' THEN 0
          WHEN r.spelling NOT LIKE '%.%' THEN 0
          ELSE length(coalesce(r.spelling, r.value)) - instr(coalesce(r.spelling, r.value), '.') END)
 """
-# The most digits before the point, which is the length of the largest number's whole part. It is 0 without numbers.
 _LARGEST_NUMBER = f"max(CASE r.kind WHEN {NUMBER} THEN abs(r.value) END)"
+# The most digits before the point that any number in the group has, or 0 if the group has no numbers.
 _MOST_DIGITS = f"coalesce(length(CAST({_LARGEST_NUMBER} AS INTEGER)), 0)"
 
 
@@ -45,6 +45,9 @@ def _reading_shapes(form: str) -> str:
     """Return the SELECT for the shapes of the new facts or observations. `form` is "fact" or "observation".
 
     Internal predicates, such as a node's name, get no shape. They have the ids up to LAST_INTERNAL_PREDICATE.
+
+    The column `via` matters only for the attribute of a link, where it is that link's predicate. In every other shape
+    it is NO_LINK.
     """
     table = f"{form}s"
     return f"""

@@ -1,9 +1,8 @@
 """Finds the record that a user's reference names. Commands call such a reference a REF.
 
-It is tried as a key, as an id, and as a present or former name or alias, in that order.
+A REF is tried first as a key, then as an id, and then as a name or alias that an entity has or once had.
 
 In the SQL, `r` is the table that `select` reads, and coalesce(folded, key) is a node's key without regard to case.
-CROSS JOIN makes SQLite join the tables in the order in which they are written.
 """
 
 from __future__ import annotations
@@ -17,10 +16,10 @@ from project_memory.store import merges
 from project_memory.store.snapshot import Snapshot
 
 _MAX_KEYS_LISTED = 10  # In the error for an ambiguous name.
-_DIGEST_LENGTH = 16  # Of the digest that replaces an erased key.
+_DIGEST_LENGTH = 16  # The length of the digest that replaces an erased key.
 # How many records are compared with an unknown REF, to suggest a near one.
-_NEIGHBOURS_COMPARED = 200
-_LATEST_COMPARED = 2000
+_NEIGHBOURS_COMPARED = 200  # On each side of the REF, in the order of keys.
+_LATEST_COMPARED = 2000  # This many of the latest keys, and as many names.
 
 
 def resolve(snapshot: Snapshot, ref: str) -> Record:
@@ -65,7 +64,7 @@ def _find_without_digest(snapshot: Snapshot, key: str) -> Node | None:
     # The digest at the end of such a key is hexadecimal, so it sorts between "0" and "g".
     lowest_key = f"{fold(key)}-0"
     highest_key = f"{fold(key)}-g"
-    # The unary + keeps SQLite from using an index for the second condition, so that it searches by the key.
+    # The + keeps SQLite from using an index for the condition after it, so that it searches by the key.
     where = f"coalesce(r.folded, r.key) BETWEEN ? AND ? AND +{snapshot.event_in_force('r')}"
     candidates = snapshot.select(Node, where, lowest_key, highest_key)
     matches = [node for node in candidates if fold(without_digest(node.key)) == fold(key)]
@@ -144,8 +143,8 @@ def unknown_ref_error(snapshot: Snapshot, ref: str) -> Unknown:
 def _is_near_beyond_prefix(ref: str, spelling: str) -> bool:
     """Whether two similar keys are still similar without the prefix that they share.
 
-    person:ben has most of its letters in common with person:ana, but is no misspelling of it. The answer is True where
-    this test does not apply: if there is no shared prefix, or a number follows it.
+    person:ben has most of its letters in common with person:ana, but is no misspelling of it. The answer is always True
+    if the two have no shared prefix, or if `ref` has only a number after its prefix, as refund:12 has.
     """
     prefix, colon, name = ref.partition(":")
     other_prefix, _, other_name = spelling.partition(":")
@@ -155,10 +154,13 @@ def _is_near_beyond_prefix(ref: str, spelling: str) -> bool:
 
 
 def _keys_by_spelling(snapshot: Snapshot, ref: str) -> dict[str, str]:
-    """Return the keys that `ref` may be a misspelling of, as a map from each way to refer to a node to its key.
+    """Return the spellings to compare with an unknown `ref`, each with the key of the node that it stands for.
 
-    The ways are the key, the key without its prefix, and a name or alias. To stay fast in a large memory, this reads
-    only the keys that sort next to `ref`, the latest keys, and a limited number of names.
+    A node's spellings are its key, its key without the prefix, and its names and aliases. So "person:ana", "ana" and
+    "ana silva" may all map to "person:ana".
+
+    To stay fast in a large memory, this reads only the keys that sort next to `ref`, the latest keys, and a limited
+    number of names.
     """
     is_live = snapshot.live("node.id")
     select_keys = f"SELECT node.key AS spelling, node.key FROM nodes node WHERE {is_live}"

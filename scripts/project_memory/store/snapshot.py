@@ -63,7 +63,7 @@ class Snapshot(RecordReader):
     def facts_in_force(self, subject: Node, predicate: int | None = None) -> list[Fact]:
         """Return the subject's facts in force, without erased ones.
 
-        Without `predicate`, those of every predicate except the internal ones, such as the subject's name.
+        If no `predicate` is given, return the facts of all predicates but the internal ones, such as the name.
         """
         many_valued_predicates = id_list(self.shapes.many_predicates(subject.type))
         # `select` calls its table `r`. The + keeps SQLite off the index on predicates: the one on subjects is faster.
@@ -155,7 +155,7 @@ class Snapshot(RecordReader):
     def me(self) -> int | None:
         """Return the id of the person who types in this copy: the one that the setting `me` names, or else the owner.
 
-        Return None in a clone whose memory the hooks built from the team's files, until a person joins.
+        Return None in a clone whose memory the hooks built from the team's files, until a person joins the team.
         """
         state = State(self.db)
         if key := state.get("setting", "me"):
@@ -166,7 +166,7 @@ class Snapshot(RecordReader):
 
     @property
     def has_merged(self) -> bool:
-        """Whether this copy has ever shared, or merged the writes of another."""
+        """Whether this copy has ever shared its records with a team, or merged the writes of another copy."""
         if self._has_merged is None:
             self._has_merged = bool(State(self.db).get(TEAM, HAS_MERGED))
         return self._has_merged

@@ -54,8 +54,8 @@ def _is_shared(snapshot: Snapshot, node: Node, shared: SharedRecords) -> bool:
 def _were_live_together(snapshot: Snapshot, one: Node, other: Node) -> bool:
     """Whether there was a moment at which both nodes existed and neither was void.
 
-    Moments are record ids. Such a period can begin only when the later node is recorded, or when a void is taken back,
-    so only those moments are tried.
+    Moments are record ids. The two can become live together only when the later node is recorded, or when a void is
+    taken back, so only those moments are tried.
     """
     # Each span is a `range` of moments. If the void still stands, the span's `stop` is beyond every record's id.
     void_spans = [*merging.voided_spans(snapshot.db, one.id), *merging.voided_spans(snapshot.db, other.id)]

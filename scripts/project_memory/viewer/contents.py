@@ -60,7 +60,7 @@ class _Contents:
         self.origins = Origins(snapshot, is_sharing=memory.is_sharing)
         self.permissions = Permissions(snapshot, self.origins)
         self.card_maker = Cards(self.spans, self.origins, self.permissions)
-        self.present = Present(memory, self.spans)
+        self.present = Present(memory, self.spans)  # Gives what is known only of today, such as the review queue.
         self.document_parts = DocumentParts(snapshot)
         self.high_volume_types = high_volume_types(snapshot.at(snapshot.now))
         self.pending_events = pending(snapshot)
@@ -92,7 +92,10 @@ class _Contents:
         }
 
     def _heading(self) -> JsonObject:
-        """The fields for the page's header and footer. `opening` is the moment at which its slider starts."""
+        """Return the fields for the page's header and footer.
+
+        `opening` is the moment at which the date slider starts. A `tick` is the number that the page uses for a time.
+        """
         snapshot = self.snapshot
         zone = snapshot.zone
         project = snapshot.project()
@@ -166,9 +169,10 @@ class _Contents:
         return sorted(events, key=lambda event: (event.at, event.root))
 
     def _note_mentions_left_out(self, type: int, *, holds_every_node: bool) -> None:
-        """Mark each card that a node of this type points at, through a link or a fact that the page lacks.
+        """Mark the cards whose list "Mentioned by" lacks some nodes of this type.
 
-        The type's name is added to the card's `mentionedBeyond`, to show that its list "Mentioned by" is incomplete.
+        For example, if a deploy that has no card links to a service, "deploy" is added to the service's
+        `mentionedBeyond`. The same goes for a deploy whose card has been cut short, and lacks that link.
         """
         # The nodes whose cards have all their links and facts.
         complete_roots = {node.root for node in self.held_nodes[type]} - self.card_maker.incomplete_roots

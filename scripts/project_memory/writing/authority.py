@@ -17,8 +17,11 @@ PERSONAL_DEFINITIONS = ("rule", "process")  # The kinds of definition that only 
 def belongs_to_a_person(snapshot: Snapshot, node: Node) -> bool:
     """Whether the node is a person's own.
 
-    That is a rule, a process, the entity `memory:project`, a decision, convention or preference, or an event that
-    resolves a person's question.
+    These nodes are:
+    - the definition of a rule or a process
+    - the entity `memory:project`
+    - a decision, a convention or a preference
+    - an event that resolves a person's question
     """
     if node.type == DEFINITION:
         # With an empty name, `definition_key` gives the prefix that all the keys of that kind share.
@@ -50,8 +53,8 @@ def is_a_persons_question(snapshot: Snapshot, node: Node) -> bool:
 
     A question's `for` links say whom it waits on. It is a person's question if it waits on a person or a role.
 
-    Unless a person chose those links, its past counts too: it is also a person's if a person asked it, or if it ever
-    waited on a person or a role. So an agent cannot take a question over by redirecting it.
+    An agent must not be able to take a question over by redirecting it. So unless a person chose the present links, the
+    question is also a person's if a person asked it, or if it ever waited on a person or a role.
     """
     if snapshot.terms[node.type] != "question":
         return False

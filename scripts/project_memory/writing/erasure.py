@@ -37,7 +37,8 @@ class Cut:
 
     A `field` of None means all content. Otherwise it is one of these, where PLACE is an attribute's position in its
     record:
-    - `text`, `key`, `why`, `quote` or `source`, or for a write one of WRITE_FIELDS
+    - `text`, `key`, `why`, `quote` or `source`
+    - one of WRITE_FIELDS, if the id is that of a write
     - `attr:PLACE`, the record's attribute at that place
     - `label`, the name of the record's type or predicate
     - `label:PLACE`, the name of its attribute at that place
@@ -54,8 +55,8 @@ class Cut:
 def cuts_from(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
     """Turn pairs of an id and a field into cuts, with one cut for each run of consecutive ids with the same field.
 
-    Writes and records are numbered in one sequence, and a write's id comes just before those of its records. So a run
-    of records never crosses into the next write. A field of a write itself always gets a cut of its own.
+    A run never spans two writes, because the second write's own id stands between their records and breaks the run.
+    If the id is that of a write, it always gets a cut of its own.
     """
     cut = None
     for id, field in targets:

@@ -32,20 +32,19 @@ def check_write(batch: Batch) -> None:
     for id, key, type in effects.new_keys(snapshot, write_id):
         if not batch.is_by_program(id):  # The program may add records of its own to an agent's write.
             _check_key(key, fold(type), is_actor=id in new_actor_ids)
-    owner_id = batch.owner or 0  # No record has the id 0, so without an owner no name is taken.
-    if owners_name := effects.owners_name_taken(snapshot, write_id, owner_id):
+    owners_name = effects.owners_name_taken(snapshot, write_id, batch.owner) if batch.owner else None
+    if owners_name:
         raise Refused(
             f"{clip(owners_name, 60)!r} is a name of the memory's owner", "choose one that tells the two apart"
         )
-    # This write's nodes have the ids after `write_id`. The `+` keeps SQLite off the index on `type`, so that it reads
-    # only those nodes.
+    # This write's nodes have the ids after `write_id`.
     new_people = snapshot.select(Node, "r.id > ? AND +r.type = ?", write_id, PERSON)
     for person in new_people:
         _check_alphabets(snapshot, person)
 
 
 def _check_key(key: str, type: str, *, is_actor: bool) -> None:
-    """Refuse a key whose prefix names another type or mixes alphabets, or that could be mistaken for labels."""
+    """Refuse a key whose prefix names another type or mixes alphabets, or a part of which looks like a label."""
     prefix, colon, _ = fold(unicodedata.normalize("NFKC", key)).partition(":")
     is_built_in = type in BUILT_IN_TYPES
     # Roles and skills are not built-in types, but a record of a built-in type must not pass for one of them either.
@@ -53,8 +52,8 @@ def _check_key(key: str, type: str, *, is_actor: bool) -> None:
     if colon and is_reserved_prefix and prefix != type:
         raise Refused(f"the key {clip(key, 60)!r} would make this {type} pass for a {prefix}", f"start it with {type}:")
 
-    # Some keys are printed beside labels, where `note:x (verified)` would mislead. The others may have any form,
-    # since a table's rows keep the keys that they came with.
+    # The keys of built-in types and of actors are printed beside labels, so a key like `note:x (verified)` would
+    # mislead. Other keys may have any form, since the rows of an imported table keep the keys that they came with.
     is_shown_beside_labels = is_built_in or is_actor
     has_spaces_or_brackets = shown_key(key) != key  # `shown_key` puts such a key in quotes.
     was_redacted = _REDACTION_MARK in key  # The mask has brackets that the agent did not write.

@@ -23,7 +23,7 @@ class Receipt:
 
     def __init__(self, outcome: Outcome, id: str | None, evidence: str) -> None:
         self.key = outcome.key
-        self.what = outcome.key  # The record in a few words, such as "service:api port = 9090".
+        self.what = outcome.key  # `receipt_for` may add to this, as in "service:api port = 9090".
         self.id = id
         self.write = id.partition(".")[0] if id else None
         self.created = outcome.created
@@ -65,7 +65,7 @@ def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receip
 
 
 def warn_of_similar(batch: Batch, outcome: Outcome) -> None:
-    """Warn about a new entry: of entries that it may contradict, of a vague key, or of questions left open."""
+    """Warn if a new entry may contradict others, has a vague key, or is an answer that resolves no question."""
     snapshot = batch.read()
     entry = snapshot.record(outcome.id)
     if not isinstance(entry, Node) or not entry.is_entry:

@@ -15,8 +15,8 @@ from project_memory.sync.digest import markdown
 def export(call: Call) -> Reply:
     """Write the whole history as JSON Lines, or with --format markdown a digest of what is in force.
 
-    It goes to standard output, or to a new file. Only the digest takes --as-of and --known-at, and may replace an
-    earlier digest.
+    The export goes to standard output, or to a new file. A digest may also replace the file of an earlier digest. Only
+    the digest takes --as-of and --known-at.
 
         export --to history.jsonl
     """

@@ -27,7 +27,7 @@ _OPEN_BROWSER = "import sys, webbrowser; webbrowser.open(sys.argv[1])"
 def view(call: Call) -> Reply:
     """Write the memory as one HTML page, with search and a date slider, and open it.
 
-    The page needs no server and no network. With --to it is only written. --as-of sets where the slider starts.
+    The page needs no server and no network. With --to it is not opened. --as-of sets where the slider starts.
 
         view --to memory.html
     """

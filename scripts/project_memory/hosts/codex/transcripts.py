@@ -5,8 +5,8 @@ An `entry` is one parsed line, with a `type` and a `payload`. Two types hold wha
     response_item   A tool call of the model, or the output that the model was given. Every release logs these.
     event_msg       A message. Newer releases also log each completed command and edit in this way.
 
-One command can therefore appear in both. Its CALL and RESULT items are given together and only once, at the first line
-that says how the command ended.
+One command can therefore appear in entries of both types. This reader gives the command's CALL and RESULT items
+together and only once, at the first line that says how the command ended.
 
 The counters `calls_made` and `calls_understood` show whether this reader still understands Codex's format.
 """
@@ -150,7 +150,8 @@ class CodexTranscript(JsonLinesTranscript):
     def _polled_items(self, poll: calls.Call, poll_output: calls.Output) -> list[TranscriptItem]:
         """The items for a slow command, if this poll is the one that reports its end.
 
-        Such a command's output comes in pieces: one from the call that started it, and one from each poll.
+        A poll is a call by which the model asks for more output of a command that is still running. The output comes in
+        pieces: one from the call that started the command, and one from each poll.
         """
         if poll_output.outcome == transcript.UNKNOWN:
             return []
@@ -169,17 +170,17 @@ class CodexTranscript(JsonLinesTranscript):
         command = self._command(call.shell_line, os.path.join(self.cwd, call.folder), call)
         return _call_and_result(call.id, command, last_output.outcome, "".join(output.text for output in outputs))
 
-    def _command(self, shell_line: str, folder: str, models_call: calls.Call | None) -> ToolCall:
+    def _command(self, shell_line: str, folder: str, request: calls.Call | None) -> ToolCall:
         """Return the `ToolCall` for a line that ran in `folder`.
 
-        If that is below the session's folder, a `cd` is put before the line. `models_call` is the call with which the
-        model asked for the command, if it is known.
+        If `folder` is below the session's folder, a `cd` is put before the line. `request` is the call with which the
+        model asked for the command, if that call is known.
         """
         folder = os.path.normpath(folder)
         if self.cwd and folder.startswith(f"{self.cwd}/"):
             shell_line = f"cd {shell_word(os.path.relpath(folder, self.cwd))} && {shell_line}"
         command = events.shell_command(shell_line)
-        command.leaves_sandbox = models_call is not None and models_call.leaves_sandbox
+        command.leaves_sandbox = request is not None and request.leaves_sandbox
         return command
 
 

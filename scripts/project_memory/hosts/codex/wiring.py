@@ -32,8 +32,8 @@ _HOOKS_FEATURE = rf"(?m)^(?:{_UP_TO_A_LINE_IN_FEATURES}|features\.)(?:codex_)?ho
 class CodexWiring(UserLevelWiring):
     """Wires Codex.
 
-    Without `setup --shared`, the hooks go in the user's folder. In the project they would be untracked, and Codex would
-    not run them in a linked worktree.
+    Without `setup --shared`, the hooks go in the user's folder. A file in the project would not be committed, so Codex
+    would not run its hooks in a linked worktree.
     """
 
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
@@ -73,8 +73,8 @@ class CodexWiring(UserLevelWiring):
     def warnings(self, hook_file: Path) -> list[HostWarning]:
         """Warn if the person has not approved the hooks in this file.
 
-        Codex keeps each approval in the user's config.toml, under a quoted key that starts with the file's path and a
-        colon. The key goes on after the colon, so the text to search for has no closing quote.
+        Codex keeps each approval in the user's config.toml, under a quoted key like "/path/to/hooks.json:...". Only the
+        start of the key is searched for, up to the colon.
         """
         key_start = json.dumps(f"{hook_file}:", ensure_ascii=False).removesuffix('"')
         if key_start in text_of_file(Path(self.host.home(), "config.toml")):

@@ -72,7 +72,7 @@ class CopilotTranscript(JsonLinesTranscript):
 def _result(data: Json) -> TranscriptItem:
     """Translate the data of a `tool.execution_complete` event into a RESULT item.
 
-    `success` says only that the tool ran. It is true for a command that failed, too.
+    `success` says only that the tool ran. It is true even if the tool ran a command that failed.
     """
     if not data["success"]:
         error = data.get("error", {}).get("message", "")

@@ -6,7 +6,7 @@ _HOOK_CONTEXT_END = "</hook_context>"
 _BEFORE_FILES = "\n--- Content from referenced files ---"
 _BEFORE_OUTPUT = "Output: "
 _EXIT_CODE = "Exit Code: "
-# How the status lines start that Gemini may add after a command's output, in this order.
+# After a command's output, Gemini may add status lines that start with these texts, in this order.
 _STATUS_LINES = (_EXIT_CODE, "Signal: ", "Background PIDs: ", "Process Group PGID: ")
 
 

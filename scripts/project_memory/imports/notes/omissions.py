@@ -15,7 +15,7 @@ from project_memory.imports.notes.intake import Intake
 from project_memory.imports.notes.markdown import plain
 from project_memory.model.text import words
 
-_BULLET_OR_NUMBER = r"^[\s>]*(?:[-*+•]|\d{1,3}[.)])\s+"  # "- " or "1. " at the start of a line, even in a quote.
+_BULLET_OR_NUMBER = r"^[\s>]*(?:[-*+•]|\d{1,3}[.)])\s+"  # "- " or "1. " at the start of a line, even after a `>`.
 _FIELD_NAME = r"^\s*[\w-]+:\s"  # The "description: " of a line of front matter.
 
 

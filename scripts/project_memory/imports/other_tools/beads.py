@@ -50,7 +50,7 @@ def add_issue(intake: ToolImport, item: Json) -> None:
         at=text_of(item, "created_at"),
         text=f"{text_of(item, 'title', required=True)}\n{text_of(item, 'description')}".strip(),
         due=text_of(item, "due_at") or None,
-        # The list "comments" is skipped, and its texts become the values of the attribute "comment".
+        # Beads' field "comments" is among the skipped ones. The attribute "comment" takes its place, with plain texts.
         attrs=intake.attributes("action", {**item, "comment": comments}, skip=_HANDLED_FIELDS),
     )
     if action and text_of(item, "status") == "closed":

@@ -69,7 +69,7 @@ def import_from_tool(writer: Writer, file: TextFile, tool: str, attribution: Dra
             entities_then_relations = sorted(json_values(file), key=_is_relation)
             _add_each(entities_then_relations, graph.Graph(intake).add, problems)
         problems.raise_if_any()
-    intake.removed.report()  # Warns of the items that were left out because they had been erased or retracted.
+    intake.removed.report()  # Warns of any items that were skipped because they had been erased or retracted before.
     return [f"left out {writer.clean(what)}" for what in intake.left_out]
 
 

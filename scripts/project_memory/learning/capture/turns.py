@@ -1,6 +1,6 @@
 """Tells which of the person's turns are worth a look, and which repeat what they asked for in other sessions.
 
-A look is a model's reflection on the turn. The tests here use no keywords such as "always", since only a model can tell
+A look is a model's reflection on the turn. Nothing here goes by keywords such as "always", since only a model can tell
 a rule from a request, in whatever language it is said.
 
 A `key` here is that of a transcript's bookmark, the note of how far the transcript has been read and reflected on.
@@ -27,9 +27,9 @@ from project_memory.store.questions.statements import recent_quotes
 # The name of a value in local state. It maps the key of each recent transcript, oldest first, to the offsets of the
 # person's turns in it. The turns' text is not stored.
 _TURN_OFFSETS = "turn offsets"
-_SESSIONS_COMPARED = 30
-_TURNS_COMPARED = 40
-_SENTENCES_COMPARED = 8
+_SESSIONS_COMPARED = 30  # A turn is compared with the turns of this many recent sessions.
+_TURNS_COMPARED = 40  # Only this many turns of each session are compared, the latest ones.
+_SENTENCES_COMPARED = 8  # A turn with more sentences is not compared at all.
 _SENTENCE_END = r"[.!?;]\s+|[\n。！？；]"
 
 _FEWEST_WORDS = 2  # A shorter turn is worth a look only if it answers a question.
@@ -83,7 +83,10 @@ class TurnJudge:
         return len(earlier_looks) < _MOST_LOOKS
 
     def sessions_asking(self, turn: TranscriptItem) -> int:
-        """In how many sessions, this one included, the person said much the same as some sentence of the turn."""
+        """Return in how many sessions, this one included, the person said much the same as in this turn.
+
+        Each sentence is counted by itself, and the one that was repeated in the most sessions decides.
+        """
         most_others = 0
         for sentence in _sentences(turn):
             agreeing = [other for other in self._others if _has_similar_sentence(other, sentence)]

@@ -1,7 +1,13 @@
 """How far a lesson can be trusted, and so where it may be shown and in what order.
 
-A lesson's standing is `stated` by a person, `confirmed` in a second session, `proven` by an episode, or `unproven`.
-That comes from the records. Its wins and losses are local state.
+A lesson has one of four standings:
+
+    stated      A person said it.
+    confirmed   A second session found the same.
+    proven      One session showed the failure and then the fix.
+    unproven    None of these is so.
+
+The standing is worked out from the records. How often a lesson has worked or failed is counted in local state.
 """
 
 from __future__ import annotations
@@ -18,13 +24,13 @@ _CANDIDATES = 16  # How many lessons are considered for the brief, for each kind
 
 
 class Trust:
-    """How far one lesson is trusted. `entry_id` is that of the lesson's version, and `standing` is as described above.
+    """How far one lesson is trusted. `entry_id` is the id of the lesson's version.
 
-    `wins` and `losses` count how often its advice was followed and worked or failed. `recurrences` counts the sessions
-    that had its error. It `is_failing` after `most_losses` losses in a row.
+    Each time that its advice is followed, the lesson gets a win if the advice worked, and a loss if not. After
+    `most_losses` losses in a row, the lesson `is_failing`. `recurrences` counts the sessions that had its error.
 
-    It `is_outdated` if an earlier release made it, and today's rules would not have. An outdated lesson, or one whose
-    command is harmful, `is_held` until a person accepts it.
+    A lesson `is_outdated` if an earlier release learned it, and today's rules would not have. An outdated lesson, or
+    one whose command is harmful, `is_held` until a person accepts it.
     """
 
     def __init__(self, record: TrackRecord, most_losses: int, *, is_outdated: bool) -> None:
@@ -119,8 +125,8 @@ def may_be_offered(memory: Memory, snapshot: Snapshot, node: Node) -> bool:
 def for_brief(memory: Memory, snapshot: Snapshot, limit: int) -> list[Trust]:
     """Return the best lessons for the brief, with the newest among them.
 
-    Lessons for a skill or a path are left out, since they come up when that is used. Only the newest and the most
-    successful are ranked, so that the time does not grow with the memory.
+    A lesson for a skill or a path is left out, since it comes up when that skill or path is used. Only the newest and
+    the most successful lessons are ranked, so that this stays fast in a large memory.
     """
     ids = questions.newest_stated_for_brief(snapshot, limit)
     ids += questions.best_evidenced_for_brief(snapshot, _CANDIDATES)
@@ -143,7 +149,7 @@ def with_newest(ranked: list[Trust], limit: int) -> list[Trust]:
 
 
 def scope_marks(snapshot: Snapshot, node: Node) -> list[str]:
-    """Labels that say where an entry applies, and whether it stops what it names."""
+    """Return the labels that say where an entry applies. A guard's labels start with GUARD."""
     if not node.is_entry:
         return []
     marks = [f"{scope} {values}" for scope, values in questions.scopes_of(snapshot, node).items()]

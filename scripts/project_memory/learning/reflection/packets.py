@@ -1,7 +1,8 @@
 """Prepares the packet that a model reflects on: numbered, redacted steps from a stretch of one transcript.
 
-A packet shows the person's turns that no record quotes, recurring errors, and sometimes commands and edits. Only its id
-and the positions of its steps are stored, so `rebuild` reads the transcript again when the model's answer comes.
+A packet shows recurring errors, and those of the person's turns that no record quotes. Sometimes it also shows commands
+and edits. Only its id and the positions of its steps are stored, so `rebuild` reads the transcript again when the
+model's answer comes.
 
 A transcript's `Bookmark` says how far it has been reflected on. "Material" is a step that is worth reflecting on, and
 the module `agenda` notes which transcripts have some.
@@ -33,8 +34,8 @@ from project_memory.model.text import clip, valid_unicode
 from project_memory.store.memory import Memory
 
 _PACKET_ID = r"(?P<key>\w+)-(?P<start>\d{1,15})-(?P<end>\d{1,15})"
-# An area of local state. Under each bookmark's key, it holds the id of that transcript's last packet, and the positions
-# in `Packet.stretch` of the steps that were shown.
+# An area of local state, which describes each transcript's last packet under the key of the transcript's bookmark. A
+# value is JSON like {"PACKET_ID": [0, 4]}, where the numbers are the positions in `Packet.stretch` of the steps shown.
 _SHOWN = "packet"
 LAST_PACKET = "packet"  # A name in the area LEARNING, for the id of the packet that was prepared last.
 
@@ -43,7 +44,8 @@ LAST_PACKET = "packet"  # A name in the area LEARNING, for the id of the packet 
 class Packet:
     """The part of a transcript between the offsets `start` and `end`.
 
-    `stretch` has all of its steps, and `shown` has those that the model is given.
+    `stretch` has all of its steps, and `shown` has those that the model is given. Each step is wrapped in a
+    `Candidate`, whose `turn` is set if the step is something that the person said.
     """
 
     bookmark: Bookmark
@@ -88,9 +90,8 @@ def _read(memory: Memory, bookmark: Bookmark, start: int, end: int) -> Packet:
             episodes.add(step)
             turn = item if item.kind == PERSON else None
             stretch.append(Candidate(step, turn, question=redactor.redact(valid_unicode(item.question))))
-    return Packet(
-        bookmark, transcript, start, min(transcript.position, end), stretch, episodes.fixes, episodes.failures
-    )
+    end_of_reading = min(transcript.position, end)
+    return Packet(bookmark, transcript, start, end_of_reading, stretch, episodes.fixes, episodes.failures)
 
 
 def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet:
@@ -102,7 +103,7 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
     packet = _read(memory, bookmark, bookmark.reflected, hosts.transcript_size(path))
     turns = choosing.turns_worth_a_look(packet.stretch, TurnJudge(memory, bookmark.key))
     if with_commands:
-        # The commands are wanted for the latest turn. So if the turns do not all fit, drop the oldest.
+        # The latest commands will be shown, so the latest turns must be too. Drop the oldest until the rest fit.
         while choosing.first_left_over(turns):
             del turns[0]
     elif left_over := choosing.first_left_over(turns):
@@ -114,14 +115,15 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
     if to_show or with_commands:
         to_show.update(choosing.work_to_show(packet.stretch, is_asked_for=with_commands))
     in_order = [candidate for candidate in packet.stretch if candidate in to_show]
-    packet.shown = sorted(in_order, key=_sessions_asking, reverse=True)  # Repeated requests first, the rest in order.
+    # What the person has asked for in several sessions comes first. The other steps keep their order.
+    packet.shown = sorted(in_order, key=_sessions_asking, reverse=True)
     positions = [packet.stretch.index(candidate) for candidate in packet.shown]
     with memory.transaction():
         # `rebuild` needs the bookmark to be saved. Read it afresh, since another process may have moved it.
         bookmarks.bookmark_for(memory, path).save(memory)
         memory.state.put(LEARNING, LAST_PACKET, packet.id)
         memory.state.put(_SHOWN, bookmark.key, json.dumps({packet.id: positions}))
-        if not packet.shown:  # Nothing is left to show, as when a record has quoted the material by now.
+        if not packet.shown:  # For example, the turn that made the transcript worth a look has since been recorded.
             agenda.forget_material(memory, bookmark.key)
     return packet
 
@@ -132,19 +134,19 @@ def _sessions_asking(candidate: Candidate) -> int:
 
 
 def _recurring_errors(memory: Memory, packet: Packet) -> list[Candidate]:
-    """Return the packet's steps whose error keeps coming back, and set `sessions` on each."""
-    sessions = recurring_failures(memory, packet.session, packet.failures)
-    recurring = [candidate for candidate in packet.stretch if candidate.step in sessions]
+    """Return the packet's steps whose error keeps coming back. Note on each how many sessions have had its error."""
+    session_counts = recurring_failures(memory, packet.session, packet.failures)
+    recurring = [candidate for candidate in packet.stretch if candidate.step in session_counts]
     for candidate in recurring:
-        candidate.sessions = sessions[candidate.step]
+        candidate.sessions = session_counts[candidate.step]
     return recurring
 
 
 def next_waiting(memory: Memory, own_transcript: str | None, *, with_commands: bool = False) -> Packet | None:
     """Return the packet of the newest transcript that has material. The caller's own transcript is tried last."""
     own_path = os.path.realpath(own_transcript) if own_transcript else None
-    own_last = sorted(waiting(memory), key=lambda path: path == own_path)
-    for path in own_last:
+    paths_with_own_last = sorted(waiting(memory), key=lambda path: path == own_path)
+    for path in paths_with_own_last:
         packet = prepare(memory, path, with_commands=with_commands)
         if packet.shown:
             return packet
@@ -163,7 +165,8 @@ def rebuild(memory: Memory, id: str | None) -> Packet:
         if positions is not None and all(position < len(packet.stretch) for position in positions):
             packet.shown = [packet.stretch[position] for position in positions]
             return packet
-    raise Unknown(f"there is no packet {clip(id or 'to commit', 60)}", "get one with: learn prepare")
+    message = f"there is no packet {clip(id, 60)}" if id else "there is no packet to commit"
+    raise Unknown(message, "get one with: learn prepare")
 
 
 def close(memory: Memory, packet: Packet) -> None:

@@ -38,7 +38,9 @@ def is_hands_off(memory: Memory) -> bool:
 
 
 def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
-    """Reflect on the newest material, if a reflector is set, there is any, and the day's calls are not spent.
+    """Have the model reflect on the newest transcript that has something worth a look.
+
+    Return None if no separate model is set, if no transcript waits, or if today's calls are used up.
 
     `during` is the transcript of the session whose hook asks. A session gets one reflection, however long it is.
     """
@@ -55,7 +57,7 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
             return None
         prompt = showing.as_text(showing.as_json(memory, packet))
         memory.release()  # End the read, which would block writers for as long as the model takes.
-        _, proposed = proposals.read_answer(_ask(memory, prompt))
+        _packet_id, proposed = proposals.read_answer(_ask(memory, prompt))
         verdict = gate.commit(memory, packet, proposed, all_or_nothing=False)
         if session_key:
             with memory.transaction():
@@ -67,7 +69,7 @@ def _spend_a_call(memory: Memory) -> bool:
     """Count a call against today's limit, even if it then fails. Returns False if none is left."""
     with memory.transaction():
         today = memory.zone.day(memory.now())
-        day_and_count = memory.state.get(LEARNING, "calls") or ""
+        day_and_count = memory.state.get(LEARNING, "calls") or ""  # Such as "2026-03-31 4".
         day, _, count = day_and_count.partition(" ")
         spent = int(count) if day == today else 0
         if spent >= memory.settings.number("reflector.daily"):
@@ -81,6 +83,7 @@ def _ask(memory: Memory, prompt: str) -> str:
     reflector = memory.settings.text("reflector")
     model = memory.settings.text("reflector.model")
     timeout = memory.settings.number("reflector.timeout")
+    # `headless` knows how to run a host for a single answer, with no person present.
     headless = hosts.by_name(reflector).headless() if reflector in hosts.NAMES else None
     with TemporaryDirectory() as folder:  # Away from the project's instructions, hooks and files.
         if headless:

@@ -10,7 +10,11 @@ import re
 from project_memory.learning.shell.parsing import SimpleCommand
 from project_memory.learning.shell.syntax import is_assignment, with_previous
 
-# Goals that change nothing: plain programs, then subcommands of Git, of other known tools, and of any program.
+# Goals that change nothing. The pattern has four groups, in this order:
+# - plain programs, such as `ls`
+# - subcommands of Git, such as `git log`
+# - subcommands of other known tools, such as `docker ps`
+# - subcommands that only read in any program, such as `status`
 _READ_ONLY_GOALS = (
     r"(ls|ll|cat|head|tail|less|more|grep|egrep|rg|ag|find|fd|tree|wc|pwd|echo|printf|which|type|whereis|file|stat|du|"
     r"df|ps|pgrep|lsof|ss|netstat|id|whoami|uname|date|printenv|diff|cmp|sort|uniq|cut|tr|awk|sed|jq|yq|nl|test|\[+|"
@@ -64,8 +68,9 @@ _VERBOSITY = r"-[vq]+|-s|-x|--(verbose|quiet|silent|debug|stacktrace|info|tb|col
 _SWITCHES = rf"{_VERBOSITY}|--|-[uyd]|-race|--no-.*|--.*=.*|-D.*"
 _PROSE_FLAGS = ("--message", "--title", "--body", "--notes")
 _OWN_NAME = r"(^|/)(memory\.pyz?|project[-_]memory)$"  # A word that starts this program, such as scripts/memory.py.
-_MOST_WORDS_UP_TO_OWN_NAME = 4  # As in `uv run python memory.py`.
-# As in a.py::test_b, test_a.py, a.spec.ts and a_test.go. `[jtrgp]` starts the extensions js, ts, rb, go and py.
+_MOST_WORDS_UP_TO_OWN_NAME = 4  # The name may be the fourth word, as in `uv run python memory.py`.
+# Matches a word that names a test, such as a.py::test_b, test_a.py, a.spec.ts or a_test.go.
+# `[jtrgp]` is the first letter of the extension js, ts, rb, go or py.
 _TEST_NAME = r"::|test_\w+\.|[._](test|spec)\.[jtrgp]"
 _FILE_NAME = r"[\w./][\w./-]*\.[A-Za-z]\w*"  # A path with an extension.
 _IN_PLACE_FLAG = r"-\w?i|--in-place"  # As in `sed -i` and `perl -pi`.
@@ -200,7 +205,10 @@ def without_prose(command: SimpleCommand, words: list[str]) -> list[str]:
 
 
 def is_narrower(worked: SimpleCommand, failed: SimpleCommand) -> bool:
-    """Whether `worked` is a check that was given fewer things to check than `failed`, or different ones."""
+    """Whether `worked` is a check that was given fewer things to check than `failed`, or different ones.
+
+    For example, `pytest -k login` is narrower than `pytest`.
+    """
     if not is_check(worked):
         return False
     added = [word for word in worked.arguments if word not in failed.arguments]
@@ -213,11 +221,11 @@ def is_narrower(worked: SimpleCommand, failed: SimpleCommand) -> bool:
 def is_other_job(worked: SimpleCommand, failed: SimpleCommand, error: str) -> bool:
     """Whether `worked` left out a target of `failed`, and so did another job.
 
-    Replacing a target whose name the `error` called wrong is a correction of the same job.
+    It is still the same job if the `error` said that the target's name was wrong, and `worked` has another target.
     """
     targets = operands(failed) + [word for word in failed.arguments if re.fullmatch(_FILE_NAME, word)]
-    # `operands` takes `-u` for a flag without a value, but in `mysql -u root` the next word is a user's name. Leaving
-    # out the `-u` and that name does not make it another job.
+    # In `mysql -u root`, `operands` mistakes the user's name for a target. Running the command without `-u root` is
+    # still the same job.
     if "-u" not in worked.arguments:
         user_names = [word for previous, word in with_previous(failed.arguments) if previous == "-u"]
         targets = [target for target in targets if target not in user_names]

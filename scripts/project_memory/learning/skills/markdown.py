@@ -40,7 +40,7 @@ def parse_skill_file(text: str) -> SkillFile:
 
 
 def _value_of(field: str) -> str:
-    """Return a YAML field's value on one line, without its quotes or a block's opening, such as `>` or `|-`."""
+    """Return a YAML field's value on one line, without its quotes or a leading marker such as `>` or `|-`."""
     _, _, value = field.partition(":")
     value = " ".join(value.split()).lstrip(">|- ")
     try:

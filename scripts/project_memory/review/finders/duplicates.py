@@ -31,10 +31,10 @@ def duplicates(survey: Survey) -> Iterator[Finding]:
     frequency = Counter(chain.from_iterable(words_of.values()))
     rarest_first = sorted(frequency, key=lambda word: (frequency[word], word))
     rarity = {word: rank for rank, word in enumerate(rarest_first)}  # The rarest word has 0.
-    # By an entry's type and a rare word: the ids of the last entries read that have both.
+    # Maps (a type, a rare word) to the ids of the entries read so far that have both. Only the last few ids are kept.
     index: dict[tuple[int, str], deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     for id, entry in entries.items():
-        subjects = words_of[id]
+        subjects = words_of[id]  # The stems of its words, without stop words such as "the".
         ids_per_word = [index[entry.type, word] for word in _rarest(subjects, rarity)]
         candidates = _candidates(ids_per_word, has_one_word=len(subjects) <= 1)
         alike_ids = {other for other in candidates if likeness(subjects, words_of[other]) >= _LEAST_LIKENESS}
@@ -92,8 +92,8 @@ def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
 def _rarest(subjects: frozenset[str], rarity: dict[str, int]) -> list[str]:
     """Return enough of a text's rarest words that any near-duplicate shares two of them, rarest first.
 
-    At a likeness of 0.8, at most a third of a text's words can be missing from the other text. So among that many
-    words and two more, two are shared.
+    At a likeness of 0.8, at most a third of a text's words can be missing from the other text. For a text of 9 words
+    that is 3, so any 5 of its words include two that are shared.
     """
     most_unshared = len(subjects) // 3
     return sorted(subjects, key=rarity.__getitem__)[: most_unshared + 2]

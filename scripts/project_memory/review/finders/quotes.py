@@ -1,8 +1,8 @@
 """Finds the records that claim a person's authority without verified words of theirs.
 
 There are two sorts. One is a record whose quote was not found in what the person typed. The other is a change, such as
-a `supersedes` link, by which an agent ended a record without the person's clear consent. The change is listed apart
-from the entry that it came with, since that entry may be listed for another reason.
+a `supersedes` link, by which an agent ended a record without the person's clear consent. Such a link gets a finding
+of its own, since the entry that it was written with may be listed for another reason.
 """
 
 from __future__ import annotations
@@ -18,19 +18,21 @@ from project_memory.store.questions.overruled import record_with_quote, unsettle
 from project_memory.store.questions.review import unverified_facts, unverified_nodes
 from project_memory.store.snapshot import Snapshot
 
-_MOST_NAMED = 3
+_MOST_NAMED = 3  # How many of the records that a change has ended are named in its finding.
 
 
 def unverified(survey: Survey) -> Iterator[Finding]:
     snapshot = survey.snapshot
-    # Maps the id of a change to the records that it ended without consent. A record goes under the newest such change.
+    # Maps the id of a change to the records that it ended without consent. A record that several changes ended is
+    # listed under the newest of them.
     ended_by: dict[int, list[Record]] = {}
     for record, causes in unsettled(snapshot):
         newest_cause = causes[0]
         ended_by.setdefault(newest_cause.id, []).append(record)
 
     for node in unverified_nodes(snapshot):
-        # An amendment that ended something is listed below, by its id, so that rejecting it undoes only that version.
+        # An amendment that ended something is left to the last loop, which names it by its id and not by its key.
+        # Then rejecting it undoes only that version.
         if node.id not in ended_by:
             yield Finding(node.id, node.key, node.text or snapshot.name(node.id), _detail(snapshot, node, ended=[]))
 
@@ -52,7 +54,7 @@ def unverified(survey: Survey) -> Iterator[Finding]:
 
 
 def _detail(snapshot: Snapshot, record: Record, ended: list[Record]) -> str:
-    """Return the text that says which records this one has `ended`, and on which quote."""
+    """Return a finding's detail, such as `it ends or changes decision:db; quote: "use SQLite"`."""
     quote = record_with_quote(snapshot, record).quote
     quote_text = f'quote: "{quote}"' if quote else "no quote"
     keys = list(dict.fromkeys(snapshot.subject_of(ended_record).key for ended_record in ended))

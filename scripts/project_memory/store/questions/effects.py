@@ -2,9 +2,7 @@
 
 `write` is that write's id, and is ?1 in the SQL. New records have ids above it, and older records have ids below it.
 
-In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
-CROSS JOIN makes it read the tables in the order written. A lapse's `since` and `until` are not times: they are the ids
-of the records that started and ended the lapse.
+For the other conventions of the SQL, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -44,9 +42,11 @@ def undone_on(snapshot: Snapshot, write: int, types: Iterable[int]) -> list[Reco
     type_ids = id_list(types)
     # A void starts a lapse. Voiding that void ends the lapse, and so revives the record.
     voided_or_revived = f"SELECT record FROM lapses WHERE since IN ({_NEW_VOIDS}) OR until IN ({_NEW_VOIDS})"
-    # The records whose closing or retirement the write has voided or revived.
-    reopened = f"SELECT target FROM corrections WHERE id IN ({voided_or_revived}) AND +act IN ('close', 'retire')"
-    is_changed = f"+r.id < ?1 AND r.id IN ({_NEWLY_CLOSED_IDS} UNION {voided_or_revived} UNION {reopened})"
+    # A closing or a retirement can itself be voided or revived. That reopens its target, or closes it again.
+    reopened_or_reclosed = (
+        f"SELECT target FROM corrections WHERE id IN ({voided_or_revived}) AND +act IN ('close', 'retire')"
+    )
+    is_changed = f"+r.id < ?1 AND r.id IN ({_NEWLY_CLOSED_IDS} UNION {voided_or_revived} UNION {reopened_or_reclosed})"
     return [
         *snapshot.select(Node, f"{is_changed} AND +r.type IN ({type_ids})", write),
         *snapshot.select(Fact, f"{is_changed} AND {_has_type('r.subject', type_ids)}", write),
@@ -114,7 +114,7 @@ def maybe_displaced(snapshot: Snapshot, write: int) -> list[int]:
 
     A fact that was merely replaced is included only if a person was behind it, or if the new fact is unverified.
     """
-    # The test of `since` leaves out the lapses that an erasure caused.
+    # A lapse that an erasure caused has ERASED_SINCE as its `since`, and is left out.
     voided_or_amended = (
         f"SELECT record FROM lapses WHERE cause IN ({_NEW_CAUSES}) AND since > {ERASED_SINCE} AND +record < ?1"
     )

@@ -3,9 +3,9 @@
 When two copies have given the same key to different nodes, the later node's key gets a suffix from its write's uid:
 `decision:db` becomes `decision:db--8msq7z`.
 
-In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
-CROSS JOIN fixes the order of a join. A lapse's `since` and `until` are record ids, not times. An erasure covers the ids
-from its `target` to its `through`.
+An erasure covers the ids from its `target` to its `through`.
+
+For the conventions of the SQL, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -48,8 +48,8 @@ def nodes_given_key(reader: RecordReader, key: str) -> list[Node]:
     """
     folded_key = fold(key)
     stored_key = "coalesce(r.folded, r.key)"  # `folded` is NULL if folding leaves the key as it is.
-    # For the key `db`, BETWEEN reads the index from `db` to `db-.`, which includes `db--8msq7z`. The test in brackets
-    # then drops other keys in that range, such as `db+cache`.
+    # For the key `db`, the parameters are `db`, `db-.` and `db--`. BETWEEN finds `db` and `db--8msq7z` in the index,
+    # but also keys such as `db+cache`. The test in brackets drops those, since they sort before `db--`.
     candidates = reader.select(
         Node,
         f"""{stored_key} BETWEEN ?1 AND ?2 AND ({stored_key} = ?1 OR {stored_key} > ?3)
@@ -63,7 +63,7 @@ def nodes_given_key(reader: RecordReader, key: str) -> list[Node]:
 
 
 def versions_of(reader: RecordReader, root: int) -> list[Node]:
-    """An event's first version and all later ones, whether or not they count."""
+    """Return an event's first version and all later ones, including any that have lapsed."""
     return reader.select(Node, "r.id = ?1 OR r.amends = ?1 ORDER BY r.id", root)
 
 
@@ -88,7 +88,7 @@ def is_void(db: sqlite3.Connection, id: int) -> bool:
 def earlier_amendments_and_erasures(db: sqlite3.Connection, root: int, before: int) -> list[int]:
     """Return the ids of an event's amendments, and of the erasures of any of its versions.
 
-    Only ids below `before` are returned. The erasures that a merge has added by itself are left out.
+    Only ids below `before` are returned. An erasure that a merge derived from another erasure is left out.
     """
     rows = db.execute(
         """SELECT id FROM nodes WHERE amends = :root AND id < :before
@@ -145,8 +145,11 @@ def record_ids(db: sqlite3.Connection, first: int, last: int) -> list[int]:
 
 
 def ids_without_bulk(db: sqlite3.Connection, first: int, last: int, left_out_types: list[int]) -> list[int]:
-    """Return `record_ids` without the observations, and without the nodes of `left_out_types` and their links."""
-    types = id_list([0, *left_out_types])  # No type has the id 0. It keeps the list from being empty.
+    """Return the ids of the records from `first` to `last`, except for the sorts that come in bulk.
+
+    Those are the observations, the nodes of `left_out_types`, and the links from such nodes.
+    """
+    types = id_list([0, *left_out_types])  # The 0, which is no type's id, keeps the SQL list from being empty.
     rows = db.execute(
         f"""SELECT id FROM nodes WHERE id BETWEEN ?1 AND ?2 AND +type NOT IN ({types})
             UNION ALL SELECT link.id FROM links link CROSS JOIN nodes node ON node.id = link.event
@@ -183,12 +186,12 @@ def is_first_node_an_entity(db: sqlite3.Connection, type: int) -> bool | None:
 
 def keys_brought_back(reader: RecordReader, first: int) -> set[str]:
     """The keys of the voided nodes that were brought back by a record with the id `first` or higher."""
-    # A lapse's `until` is the id of the record that ended it, or NEVER.
+    # `until` is the id of the record that undid the lapse. It is NEVER while the lapse stands.
     revived = f"SELECT record FROM lapses WHERE until >= ? AND until < {NEVER}"
     return {plain_key(reader, node) for node in reader.select(Node, f"r.id IN ({revived})", first)}
 
 
 def roots_and_types(reader: RecordReader) -> list[tuple[int, int]]:
-    """The id of the first version, and the type, of every entity and event that counts."""
+    """Return (the id of its first version, its type) for every live entity and event."""
     sql = f"SELECT coalesce(n.amends, n.id), n.type FROM nodes n WHERE {reader.live_in_bulk('n.id')}"
     return reader.db.execute(sql).fetchall()

@@ -1,12 +1,10 @@
 """Finds the records that an agent took out of force without a person's clear consent, and that no person has reviewed.
 
-A record's causes are the corrections, amendments, links or facts that keep it out of force. The writer lists only the
-record's id, in local state, and the causes are worked out anew each time. An agent's later writes can therefore change
-which cause is shown, but cannot hide the record.
+A record's causes are the corrections, amendments, links or facts that keep it out of force. When an agent overrules a
+record, only the record's id is noted, in local state. The causes are worked out anew each time. An agent's later writes
+can therefore change which cause is shown, but cannot hide the record.
 
-In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
-CROSS JOIN makes it read the tables in the order written. A lapse's `since` and `until` are not times: they are the ids
-of the records that started and ended the lapse.
+For the conventions of the SQL, see "Reading the SQL" in docs/architecture.md.
 """
 
 from __future__ import annotations
@@ -85,17 +83,17 @@ def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
     causes = [cause for cause in records if cause]
     was_amended = any(isinstance(cause, Node) for cause in causes)
     if isinstance(record, Node) and was_amended:
-        # A lapse names only the next version, but every later one would have to be undone too.
+        # The lapse gives only the next version as its cause. To bring this version back, all later ones must be undone.
         corrections = [cause for cause in causes if not isinstance(cause, Node)]
         return sorted([*corrections, *_later_versions(snapshot, record)], key=lambda cause: cause.id, reverse=True)
     return causes
 
 
 def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
-    """Return the versions of an event after `old`, except those that a correction such as a void has made lapse."""
-    is_stopped = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
-                            WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
-    where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_stopped}"
+    """Return the versions of an event after `old`, except those that a correction, such as a void, has undone."""
+    is_undone = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
+                           WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
+    where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_undone}"
     return snapshot.select(Node, where, old.root, old.id, snapshot.last_known_id)
 
 
@@ -135,7 +133,10 @@ def _replacement(snapshot: Snapshot, fact: Fact) -> Fact | None:
 
 
 def _is_settled(snapshot: Snapshot, cause: Record) -> bool:
-    """Whether a person wrote `cause` without an agent, or has since confirmed it or the record that holds its quote."""
+    """Whether a person wrote `cause` without an agent, or has confirmed it since.
+
+    Confirming the record that holds the quote for `cause` counts too.
+    """
     write = snapshot.write_of(cause.id)
     # A write that is still in progress has no row yet, so for its records `write_of` gives the write before it.
     is_in_a_finished_write = cause.id <= write.last

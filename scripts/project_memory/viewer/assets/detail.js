@@ -1,7 +1,9 @@
 // Draws the panel for the open record: what it says, who said so, what it replaced, its facts, and how to correct it.
 //
-// All the scripts share one scope: `el` and the general helpers are in dom.js, the questions about records in
-// records.js, and lists, links and `detailPart` in rows.js. A `detailPart` with no content is left out.
+// All the scripts share one scope. This one uses:
+// - `el` and the general helpers, from dom.js
+// - the questions about records, from records.js
+// - lists, links and `detailPart`, from rows.js. A `detailPart` with no content is left out of the panel.
 //
 // A "tick" is a number that stands for a time (see days.js), and `state.tick` is the day that the reader has chosen.
 // The first argument of `rowList` is only an id, under which the page remembers how far the list has been unfolded.
@@ -74,10 +76,10 @@ function replacedRecords(record) {
   ];
 }
 
-/** The event that ended the record, or else the origin of the correction that did. */
+/** The row of the event that ended the record. If a correction ended it, who made that correction. */
 function causeOfEnding({ ended, key }) {
   if (!ended) return null;
-  // `ended.by` is the key of the event that ended it, if an event did.
+  // `ended.by` is the event's key. It is not set for a correction.
   return ended.by ? rowList(`ending ${key}`, [ended.by], { draw: rowOrKey }) : whoSaid(ended);
 }
 
@@ -105,6 +107,7 @@ function factsOverTime(record) {
   // The list starts out long enough to show every fact that is in force.
   const length = Math.max(FEWEST_FACTS_SHOWN, facts.findLastIndex(isInForce) + 1);
   const historyCommand = el("code", `history ${record.ref} --limit 0`);
+  // The notice reads: "Summarised: 3 earlier values left out, which history KEY --limit 0 gives."
   const leftOutText = `Summarised: ${countWithNoun(record.moreFacts ?? 0, "earlier value")} left out, which `;
   return [
     factChart(record),

@@ -10,11 +10,15 @@ from project_memory.writing.stages import Stages
 
 
 class Observations:
-    """Stores the observations of one write, and finds repeats without flushing the appender for each."""
+    """Stores the observations of one write.
+
+    The appender buffers new rows and inserts them in batches. To find a repeat among the buffered observations, which
+    a query would miss, this class keeps its own table of them.
+    """
 
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
-        # The ids of the observations that the appender has not inserted yet, by subject, predicate, time, value, actor.
+        # Maps (subject, predicate, time, value, actor) to the ids of the buffered observations that have them.
         self._buffered_ids_by_content: dict[tuple[object, ...], list[int]] = {}
 
     def add(self, draft: Draft) -> Outcome:
@@ -26,13 +30,14 @@ class Observations:
         at = stages.batch.at(draft)
         origin = stages.attribution.origin(draft)
 
-        if not stages.appender.rows[Observation]:  # Nothing is buffered, so the table has every earlier observation.
+        if not stages.appender.rows[Observation]:  # Nothing is buffered, so a query finds every earlier observation.
             self._buffered_ids_by_content.clear()
         content = (subject.root, slot.predicate, at, value.stored, origin.actor)
         if draft.at is not None:
             stored_ids = observations_with(stages.batch.snapshot, subject.root, slot.predicate, at, value, origin.actor)
             equal_ids = stored_ids + self._buffered_ids_by_content.get(content, [])
-            # `occurrence` is normally 1. An imported table's third identical row has 3, and is new unless 3 are stored.
+            # `occurrence` is normally 1, but an import numbers identical rows 1, 2, 3 and so on. The third such row is
+            # a repeat only if three equal observations exist already.
             if len(equal_ids) >= draft.occurrence:
                 return Outcome(subject.key, equal_ids[0], created=False)
 
