@@ -16,9 +16,10 @@ _TEXT_WIDTH = 100
 
 
 def overruled_notices(source: Source) -> list[str]:
-    """A notice each for the first few records that ended on an unverified quote, and one notice that names the rest.
+    """Return the notices about overruled records.
 
-    Those first few are given with their text, because they may well still hold.
+    A record that was ended on an unverified quote may well still hold, so the first few of those get a notice each,
+    with their text. One last notice gives the keys of all the other records.
     """
     snapshot = source.snapshot
     overruled = list(islice(unsettled(snapshot), _MOST_NAMED + 1))  # One extra shows whether there are more.

@@ -1,4 +1,4 @@
-"""The memories from which hooks take records to show: the project's, and the person's own across projects, if any."""
+"""The memories from which hooks take records to show: the project's, and the personal one that all projects read."""
 
 from __future__ import annotations
 
@@ -64,9 +64,9 @@ class Source:
     def marks(self, node: Node) -> list[str]:
         """Return the warnings that go with a record wherever it is shown or named, such as "in CONFLICT"."""
         marks = ["in CONFLICT"] if node.root in self.conflicts else []
-        # A note that a person has backed no longer rests on the file that it came from.
+        # An imported note may have been deleted from its file since. That does not matter if a person backs the note.
         if self._instructions.was_deleted(node) and not self.snapshot.is_backed_by_a_person(node):
-            marks.append("since DELETED there")  # It is printed after the mark "imported from FILE".
+            marks.append("since DELETED there")  # "There" is the file in the mark before it, "imported from FILE".
         marks += self.branches.marks(self.snapshot, node)
         marks += self.checker.report(node).marks
         return marks
@@ -87,11 +87,11 @@ class PersonalSource(Source):
         return shown_id(node.id, is_personal=True)
 
     def is_known_already(self, node: Node) -> bool:
-        """Whether to leave the record out: it is no entry, or this project has the same entry in force."""
+        """Whether to leave the record out: it is not an entry, or the project has the same entry in force."""
         if not node.is_entry:
             return True
-        original = self._project.node_with_key(node.key)
-        return original is not None and original.text == node.text and not self._project.ending(original.root)
+        in_project = self._project.node_with_key(node.key)
+        return in_project is not None and in_project.text == node.text and not self._project.ending(in_project.root)
 
     def marks(self, node: Node) -> list[str]:
         return ["personal"]

@@ -13,7 +13,7 @@ _SOURCE_WIDTH = 60
 
 
 def speaker(record: JsonObject) -> str:
-    """Return the key of the record's author, and that of whoever reported the author's words, if someone did."""
+    """Return the record's author, as in "person:ana" or "person:ana as reported by person:bo"."""
     by = shown_key(record["by"])
     if reporter := record.get("reported_by"):
         return f"{by} as reported by {shown_key(reporter)}"

@@ -19,7 +19,8 @@ def join_or_invite(hook: HookRun) -> str:
     """Deal with a clone that has a team's files but no memory of its own yet.
 
     If the hook comes from the project's committed settings, the person has agreed to trust the project, so the memory
-    is built now. Otherwise, return text that tells the agent how a person can join. It is empty if there is no need.
+    is built now. Otherwise, return text that tells the agent how a person can join. Return "" if there is nothing to
+    tell.
     """
     location = hook.location
     if location.exists:
@@ -94,7 +95,7 @@ def _sync(memory: Memory) -> None:
 
 
 def note_news_told(memory: Memory) -> None:
-    """Clear the list of new team records, which the brief has now named. If the memory is busy, the list stays."""
+    """Clear the list of the team's new writes, now that the brief has shown them. If the memory is busy, keep it."""
     import sqlite3
 
     if not memory.is_sharing or not memory.state.get(sharing.TEAM, sharing.NEWS):

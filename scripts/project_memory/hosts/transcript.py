@@ -41,7 +41,7 @@ class TranscriptItem:
         self.text = text
         self.call = call
         self.outcome = outcome
-        self.question = ""  # If the person gave `text` in a question box, the question that the agent asked there.
+        self.question = ""  # The agent's question, if `text` is the person's answer in a question box.
         self.at = ""  # The time, as the host wrote it.
         self.offset = 0  # The item's position in the transcript, from which `items_at` can read it again.
 
@@ -62,12 +62,12 @@ class Transcript(ABC):
         # A host may change its format without notice. These three counts let the program see that it has.
         self.unknown_lines = 0  # The lines that were skipped because their shape is unknown.
         self.calls_made = 0  # The calls seen so far that may have run a command or changed a file.
-        self.calls_understood = 0  # How many of those were understood, outcome included.
+        self.calls_understood = 0  # For how many of those calls both the action and the outcome could be read.
 
     def count_call(self, call: ToolCall, arguments: JsonObject) -> None:
         """Count a tool call in `calls_made`, and in `calls_understood` if it is a known command or edit.
 
-        This method does not wait for the call's outcome, so use it only for a host that logs one for every call.
+        This takes for granted that the call's outcome can be read, so use it only for a host that always logs one.
         """
         if call.kind in (SHELL_COMMAND, FILE_EDIT):
             self.calls_made += 1
@@ -100,7 +100,7 @@ class Transcripts(ABC):
 
     @abstractmethod
     def possibly_in(self, roots: list[str]) -> list[str]:
-        """The paths of all transcripts of sessions in or under these folders, and maybe of others."""
+        """The transcripts' paths for all sessions that ran in or under these folders. Others may be included too."""
 
     def size(self, path: str) -> int:
         """The position at a transcript's end."""

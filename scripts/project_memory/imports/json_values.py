@@ -40,13 +40,13 @@ def json_values(file: TextFile) -> Iterator[tuple[int, Json]]:
 
 
 def _is_spread(first_line: str, file: TextFile) -> bool:
-    """Whether the file is an array or pretty-printed objects, rather than JSON Lines."""
+    """Whether values may be spread over several lines: the file is an array or indented objects, and not JSON Lines."""
     if first_line.startswith("["):
         return True
     if not first_line.startswith("{") or first_line.rstrip(",").endswith("}"):
         return False
     # The first line opens an object and does not close it. If the second line opens another, the file is JSON Lines
-    # with a broken first line. Otherwise the object goes on there.
+    # with a broken first line. Otherwise the second line continues the first object.
     non_blank_lines = (line for line in file.for_another_pass().lines() if line.strip())
     first_two = list(islice(non_blank_lines, 2))
     return len(first_two) == 2 and not first_two[1].startswith("{")
@@ -108,7 +108,7 @@ class _SpreadValues:
         self.position = position
 
     def _refill(self) -> None:
-        """Read more lines into the buffer if fewer than `MAX_LINE` characters, the limit for one value, are left."""
+        """Read more lines if the buffer may not hold the whole next value, which can have `MAX_LINE` characters."""
         if len(self.buffer) - self.position >= MAX_LINE:
             return
         new_lines = []

@@ -32,7 +32,8 @@ _ENTITY_FIELDS = {"name": NAME, "text": ENTITY_TEXT, "alias": ALIAS}  # Stored a
 # For each table, the column that holds the record's type or predicate.
 _TERM_COLUMNS = {"nodes": "type", "facts": "predicate", "links": "predicate", "observations": "predicate"}
 _SHORTEST_MATCH = 3
-_SHORTEST_SLUG = 6  # A slug is a text as a key spells it, such as "use-postgres". A shorter one matches unrelated keys.
+# A slug is a text as a key spells it, such as "use-postgres". A very short slug would match unrelated keys.
+_SHORTEST_SLUG = 6
 _NO_PREDICATE = 0  # No term has this id.
 
 
@@ -52,7 +53,7 @@ class Request:
 
 
 def choose(selection: Selection, request: Request) -> None:
-    """Add to the selection what the request names, and the records that exist only as parts of that."""
+    """Select the records that the request names, and also any record that exists only as a part of one of them."""
     if request.ref:
         _choose_record(selection, refs.resolve(selection.snapshot, request.ref), request.field)
     elif request.matching:
@@ -60,7 +61,8 @@ def choose(selection: Selection, request: Request) -> None:
     elif request.everything:
         _choose_everything(selection)
     else:
-        _choose_type(selection, request.type or "", request.until)
+        assert request.type is not None
+        _choose_type(selection, request.type, request.until)
     if not request.everything:
         add_parts(selection)
 
@@ -165,16 +167,17 @@ def _choose_matching(selection: Selection, text: str) -> None:
     selection.db.create_function("holds", 1, holds)  # Each takes one argument.
     selection.db.create_function("holds_slug", 1, holds_slug)
     # Refs and instants are stored as numbers that nobody wrote, so they are not searched.
-    # Each IS NOT NULL below saves a call into Python for most rows.
     in_value = f"kind NOT IN ({values.REF}, {values.INSTANT}) AND holds(value)"
+    # `spelling` is the value as it was written. Here and below, IS NOT NULL saves a call into Python for most rows.
     in_value_or_spelling = f"({in_value}) OR (spelling IS NOT NULL AND holds(spelling))"
     in_key = f"(holds(key) OR holds_slug(key)) AND key NOT GLOB '{ERASED_KEY_PREFIX}*' AND key != '{PROJECT_KEY}'"
 
-    # Erasing a node whole may leave its key, so a key that matches is also selected as a field.
+    # Erasing a node whole leaves a digest of its key, so a key that matches is also selected as a field.
     selection.add(f"SELECT id FROM nodes WHERE {in_key}", field="key")
     # A match in any version selects the first version, coalesce(amends, id), and so the whole event.
     selection.add(f"SELECT coalesce(amends, id) FROM nodes WHERE {in_key}")
     selection.add("SELECT coalesce(amends, id) FROM nodes WHERE text IS NOT NULL AND holds(text)")
+    # An attribute's `owner` is a version of an event, or a link.
     selection.add(
         f"""SELECT coalesce((SELECT amends FROM nodes WHERE id = owner), owner) FROM attributes
             WHERE {in_value_or_spelling}"""
@@ -216,7 +219,8 @@ def _user_defined_terms(selection: Selection) -> dict[int, str]:
 def _choose_label(selection: Selection, term: int) -> None:
     """Choose the name of a type or predicate.
 
-    A tombstone can name only a record, so this chooses the name's first use.
+    A tombstone can point only at a record. So this selects the field "label" of the first record that uses the name, or
+    "label:N" if only attributes use it.
     """
     first_uses = []
     for table, column in _TERM_COLUMNS.items():

@@ -16,6 +16,8 @@ from project_memory.writing.caller import Caller
 _UNGUARDED_SETTINGS = ("timezone", "brief.budget", "reminder.budget", "lessons.budget", "reflector.timeout")
 # Changing these needs a phrase that the person types.
 _PRIVACY_SETTINGS = ("redact", "redact.patterns", "reflector", "reflector.model", "capture.messages")
+# The default is the most private value of each of these, so an agent may put them back to it by itself.
+_SAFE_BY_DEFAULT = ("reflector", "redact", "capture.messages")
 
 
 def change_setting(memory: Memory, caller: Caller, name: str, value: str | None, *, quote: str | None = None) -> None:
@@ -44,7 +46,7 @@ def _key_of_person(memory: Memory, ref: str) -> str:
 def _act_of_setting(settings: Settings, name: str, value: str) -> Act | None:
     """Return the act that a person must allow for this change, or None if anyone may make it."""
     old_value = settings.text(name)
-    restores_safe_default = name in ("reflector", "redact", "capture.messages") and value == SETTINGS[name].default
+    restores_safe_default = name in _SAFE_BY_DEFAULT and value == SETTINGS[name].default
     if name in _UNGUARDED_SETTINGS or value == old_value or restores_safe_default:
         return None
     if name in _PRIVACY_SETTINGS:

@@ -1,6 +1,6 @@
 """Reads and writes the marker file that exists while an erasure has steps left.
 
-It tells `erase --finish` what to do.
+The marker tells `erase --finish` what to do.
 """
 
 from __future__ import annotations

@@ -9,8 +9,8 @@ PERSON_ONLY_TYPES = ("decision", "convention", "preference")  # The entries that
 EVENT_TYPES = (*ENTRY_TYPES, "message")
 ENTITY_TYPES = ("person", "agent", "memory", "definition")
 
-# The names of predicates and types are stored in the table `terms`. The numbers below are the ids of the built-in
-# ones, which the first migration fixes.
+# The names of predicates and types are stored in the table `terms`. The numbers below are the ids that the first
+# migration gives to the built-in ones.
 
 # The internal predicates. Their facts hold a node's own details, and are not listed among its other facts.
 NAME = 1

@@ -57,8 +57,8 @@ def read_spec(text: str, file: str) -> JsonObject:
 def _default_start(steps: list[JsonObject], moves: list[Json]) -> str:
     """Return the step at which cases start if the spec does not say: the first that no move leads to.
 
-    Simply taking the first step would not do, because a tool may have sorted the steps. That is only the fallback, for
-    when a move leads to every step.
+    The order of the steps says little, because a tool may have sorted them. So the first step is chosen for its
+    position alone only if every step has a move that leads to it.
     """
     destinations = set()
     for move in moves:
@@ -145,9 +145,9 @@ class _Reader:
         return _without_empty_fields({"name": name, "waits_on": waits_on, "due": due})
 
     def _moves(self, given: list[Json]) -> list[JsonObject]:
-        """Read the moves. A "from" of "*" becomes every step that another move leaves, except the move's own "to"."""
+        """Read the moves. A "from" of "*" becomes a list of all steps except the final ones and the move's "to"."""
         moves = [self._move(move, f"move {number}", _MOVE_FIELDS) for number, move in enumerate(given, 1)]
-        sources: set[str] = set()
+        sources: set[str] = set()  # A step is final if no move names it under "from".
         for move in moves:
             sources.update(move.get("from", ()))
         non_final_steps = [step for step in self.step_names.values() if step in sources]
@@ -205,9 +205,9 @@ class _Reader:
         return captures
 
     def _parties(self, given: Json, where: str) -> list[str]:
-        """Read a list of roles, actors' keys and `{fact}` references.
+        """Read a list of parties. Each is a role, an actor such as `person:ana`, or a reference such as `{assignee}`.
 
-        A bare name such as `clerk` means `role:clerk`.
+        A reference stands for whoever the case's fact of that name holds. A bare name, `clerk`, means `role:clerk`.
         """
         parties = [party if fact_named(party) else role_key(party) for party in self._texts(given, where)]
         for party in parties:
@@ -248,7 +248,7 @@ class _Reader:
 
 
 def _graph_problems(process: Process) -> list[str]:
-    """Find unreachable steps, moves from one step that share a name, and final steps that wait or are due."""
+    """Find the problems that show only in how the steps and moves fit together, such as an unreachable step."""
     problems = []
     reachable = _reachable_steps(process)
     for name, step in process.steps.items():

@@ -1,8 +1,10 @@
 """Answers `aggregate`.
 
-The statement groups twice: first the rows into partial results, and then those into the groups of the answer. `stages`
-builds the inner part, and this module the outer SELECT. A measure is a column such as `sum(total)`. The SQL functions
-`exact_sum`, `mean`, `approximate`, `unscaled` and `period` are defined in `functions`.
+The statement groups twice: first the rows into partial results, and then those into the groups of the answer.
+`stages.py` builds the inner part, and has an example. This module builds the outer SELECT.
+
+A measure is a column such as `sum(total)`. The SQL functions `exact_sum`, `mean`, `approximate`, `unscaled` and
+`period` are defined in `functions.py`.
 """
 
 from __future__ import annotations
@@ -43,7 +45,7 @@ class _Aggregation:
         self.question = question
         self.rows = Rows(snapshot, question)
         self.compiler = self.rows.compiler
-        # `candidate_ids_sql` is an index lookup that narrows down the rows. Without one, the whole type is read.
+        # `in_bulk` says that all the type's rows are read. They are, unless an index lookup narrows them down.
         self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql
         self.stages = Stages(self.rows)
         self.notes: list[str] = []
@@ -60,7 +62,8 @@ class _Aggregation:
     def answer(self) -> Table:
         columns = [*self.groups, *self.measures]
         path_measures = [measure for measure in self.measures if measure.missing_count_sql]
-        # Every row also carries totals over all pages: the number of groups, and the rows that lack each measure.
+        # Every row also carries totals over all pages: how many groups there are, and for each measure how many rows
+        # had no value.
         totals = ["count(*) OVER ()"]
         totals += [f"sum({measure.missing_count_sql}) OVER ()" for measure in path_measures]
         cells = [column.printed_sql for column in columns]
@@ -157,7 +160,8 @@ class _Aggregation:
         first = Reach(text="", routes=self.compiler.paths.first_step(path.steps[0]))
         if whole.has_several or len(first.routes) > 1 or first.kind != values.REF:
             return None
-        # Compile the rest of the path from the customer's id. That id is only added to the stages if this succeeds.
+        # The rest of the path, `country`, starts from the customer's id. `next_key` gives the name that the id will
+        # have in the SQL. The id itself is added to the stages further down, once the rest has compiled.
         target = Route(self.stages.next_key(), values.REF)
         target.types = first.routes[0].types
         try:
@@ -174,24 +178,25 @@ class _Aggregation:
         is_total = function in ("sum", "avg")
         is_extreme = function in ("min", "max")
         reach = self.compiler.compile_single(of, numeric=is_total)
-        as_decimals = is_total and not self._sum_fits_an_integer(reach)  # Add with decimal arithmetic.
-        as_keys = is_extreme and reach.kind == values.REF  # Compare refs by their keys.
+        adds_decimals = is_total and not self._sum_fits_an_integer(reach)
+        compares_keys = is_extreme and reach.kind == values.REF
         # The printed form has a number's exact digits, and a ref's key in place of its id.
-        form = reach.for_printing if as_decimals or as_keys else reach.for_comparing
+        form = reach.for_printing if adds_decimals or compares_keys else reach.for_comparing
         value = stages.add_reach(reach, form)
         count = self._aggregate_twice("count", value, then="sum")
 
         if is_total:
             self._note_if_repeated(reach)
-            if as_decimals:
+            if adds_decimals:
                 total = self._aggregate_twice("exact_sum", value, then="exact_sum")
             else:
                 total = self._integer_sum(value, reach.decimals)
             printed_sql = total if function == "sum" else f"mean({total}, {count})"
+            # The exact result is printed, but it is compared and sorted as a float.
             column = _AnswerColumn(name, f"approximate({printed_sql})", values.NUMBER, printed_sql)
         elif is_extreme:
             extreme = self._aggregate_twice(function, value, then=function)
-            column = _AnswerColumn(name, extreme, values.TEXT if as_keys else reach.kind)
+            column = _AnswerColumn(name, extreme, values.TEXT if compares_keys else reach.kind)
         elif function == "distinct":
             stages.add_key(value)  # Distinct counts cannot be added up, so the values must reach the outer stage.
             column = _AnswerColumn(name, f"count(DISTINCT {value})", values.NUMBER)
@@ -236,7 +241,7 @@ class _Aggregation:
             self.notes.append(f"{reach.text} belongs to the whole {type_name}, so it counts once for each {each.name}")
 
     def _find_or_add_column(self, expression: Expression) -> _AnswerColumn:
-        """Find what `--having` or `--sort` names. A measure that was not asked for is worked out, but not shown."""
+        """Return the column that `--having` or `--sort` names. If it is a new measure, add it, but do not show it."""
         name = _normalised(expression.text)
         columns = [*self.groups, *self.measures]
         for column in columns:

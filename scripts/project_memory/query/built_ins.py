@@ -24,6 +24,7 @@ def built_in(steps: Steps, start: Route, name: str, at: str | None) -> list[Rout
     `at` is SQL for the moment at which facts are read, or None for the snapshot's own moment.
     """
     snapshot = steps.snapshot
+    # A name, an alias and an entity's text are facts of internal predicates, which have no shapes.
     if name == "name":
         return [steps.fact(start, NAME, values.TEXT, shapes=(), at=at, many=False)]
     if name == "alias":
@@ -70,18 +71,18 @@ def record_column(snapshot: Snapshot, start: Route, name: str) -> Route:
     elif name == "key":
         route = start.extended(f"{record}.key", values.TEXT)
         route.folded = f"coalesce({record}.folded, {record}.key)"  # `folded` is NULL if it would equal the key.
-        # Let a condition on the key find its rows by index. The WHERE is there for `index_lookup` to add "AND ..." to.
+        # Let a condition on the key find its rows by index. `index_lookup` appends "AND ...", so a WHERE is needed.
         all_nodes = f"SELECT {root_of('keyed')} FROM nodes keyed WHERE {SQL_TRUE}"
         route.find_rows_sql = index_lookup(start, all_nodes, value_column="coalesce(keyed.folded, keyed.key)")
     else:
-        route = start.extended(f"{record}.{name}", values.TEXT)
+        route = start.extended(f"{record}.{name}", values.TEXT)  # A plain column: text, why, quote or source.
     route.identity = f"{record}.id"  # It tells the equal values of two records apart.
     return route
 
 
 def _evidence(snapshot: Snapshot, record: str) -> str:
-    """Return SQL for a record's evidence as a word. A confirmation's evidence overrules the record's own."""
-    # The unary + keeps SQLite from using an index on `act`, so that it uses the one on `target`.
+    """Return SQL for a record's evidence as a word. If the record was confirmed, the confirmation's evidence counts."""
+    # The + makes SQLite use the index on `target`.
     confirmation = (
         f"SELECT c.evidence FROM corrections c"
         f" WHERE c.target = {record}.id AND +c.act = 'confirm' AND {snapshot.live('c.id')}"

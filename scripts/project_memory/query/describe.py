@@ -1,6 +1,6 @@
 """Describes one record as JSON: in full for `show`, or as a summary for lists of records.
 
-In the SQL, `r` is the table that `snapshot.select` reads.
+In the SQL, `r` is the alias of the table that `snapshot.select` reads.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
 _MOST_INCOMING = 5  # For each predicate, how many of the nodes that point at a record are shown.
-_MOST_FACTS_READ = 50  # How many facts are read to find those nodes, since some facts may have been replaced.
+_MOST_FACTS_READ = 50  # More facts are read than nodes are shown, since some of the facts may be out of force.
 
 
 def origin(snapshot: Snapshot, record: Record) -> JsonObject:
@@ -83,12 +83,13 @@ def _describe_node(snapshot: Snapshot, node: Node) -> JsonObject:
     ]
     description["by_agents"] = _facts_added_by_agents(snapshot, node, facts)
     description["units"] = _units(snapshot, node)
-    description["states"] = _states(snapshot, node) if description["status"] not in ("voided", "erased") else {}
+    is_gone = description["status"] in ("voided", "erased")
+    description["states"] = {} if is_gone else _states(snapshot, node)
     description["incoming"] = _incoming(snapshot, node)
     description["readings"] = _latest_observations(snapshot, node)
     if spec := snapshot.fact_text(node.id, SPEC):  # The node is a definition, and is shown as its JSON.
         description["text"] = spec
-    all_unverified = snapshot.unverified_changes()  # The corrections in the whole memory whose quote was not found.
+    all_unverified = snapshot.unverified_changes()  # These are for the whole memory.
     unverified_corrections = [record for record in all_unverified if snapshot.subject_of(record).root == node.root]
     description["unverified_corrections"] = [snapshot.permanent_id(record.id) for record in unverified_corrections]
     if ending := snapshot.ending(node.root):
@@ -110,9 +111,9 @@ def _describe_ending(snapshot: Snapshot, cause_id: int, at: int) -> JsonObject:
 
 
 def _facts_added_by_agents(snapshot: Snapshot, node: Node, facts: list[Fact]) -> dict[str, str]:
-    """Return the agent's key, by predicate, for each fact that an agent added to someone else's node without a quote.
+    """Find the facts that an agent added to someone else's node without a quote, as in {"port": "agent:codex"}.
 
-    Such a fact has the evidence "observed". The node's name and text are facts too, and are checked besides `facts`.
+    Such a fact has the evidence "observed". `facts` lacks the node's name and text, so those are read here.
     """
     name_and_text = [snapshot.fact(node.id, NAME), snapshot.fact(node.id, ENTITY_TEXT)]
     agents = {}
@@ -148,7 +149,7 @@ def _describe_link(snapshot: Snapshot, link: Link) -> JsonObject:
 
 
 def _states(snapshot: Snapshot, node: Node) -> JsonObject:
-    """Return the node's value for each derived state of its type, by asking a `list` question about the one node."""
+    """Return the node's value for each state that `define state` has given its type, such as {"health": "late"}."""
     type = snapshot.terms[node.type]
     names = []
     for folded_name, state in definitions(snapshot, "state").items():  # Each is named TYPE.STATE.
@@ -162,7 +163,8 @@ def _states(snapshot: Snapshot, node: Node) -> JsonObject:
     from project_memory.query.listing import list_rows
     from project_memory.query.question import Question
 
-    # `_key` is the built-in key, even if the type has a predicate called `key`.
+    # Run `list` for this one node, with a column for each state. `_key` is the built-in key, whereas `key` could be a
+    # predicate of the type.
     fields = {"type": type, "columns": names, "where": ["_key = {key}"]}
     table = list_rows(snapshot, Question(fields, parameters={"key": node.key}))
     return dict(zip(names, table.rows[0])) if table.rows else {}
@@ -175,7 +177,7 @@ def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
     shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.link_predicate]
     distinct_uses = dict.fromkeys((shape.predicate, shape.form) for shape in shapes)
     for predicate, form in distinct_uses:
-        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):  # Those two are shown under "ended".
+        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):  # `_describe_ending` shows those two.
             limit = _MOST_INCOMING + 1  # The extra one shows whether there are more.
             sources = snapshot.events_linking(node.root, predicate, limit)
         elif form == "fact":
@@ -194,8 +196,8 @@ def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
 
 def _subjects_pointing_at(snapshot: Snapshot, node: Node, predicate: int) -> list[Node]:
     """Return the nodes that have a fact in force whose value is `node`."""
-    # A predicate may hold many values for one type of subject and only one for another. The query covers all types, so
-    # it uses the looser test, `many=True`. The loop then tests each fact again by the rule for its subject's type.
+    # With `many=True`, the query also returns facts that a later value has replaced. Whether a later value does replace
+    # a fact depends on the type of its subject, so the loop checks that for each one.
     where = f"r.predicate = ? AND r.value = ? AND r.kind = {values.REF} AND {snapshot.holds('r', many=True)} LIMIT ?"
     subjects = []
     for fact in snapshot.select(Fact, where, predicate, node.root, _MOST_FACTS_READ):
@@ -216,13 +218,13 @@ def _is_in_force(snapshot: Snapshot, subject: Node, fact: Fact) -> bool:
 def _latest_observations(snapshot: Snapshot, node: Node) -> JsonObject:
     """Return the node's latest observation of each predicate."""
     shapes = [shape for shape in snapshot.shapes.all if shape.type == node.type and shape.form == "observation"]
-    is_latest = (
+    latest_one_sql = (
         f"r.subject = ? AND r.predicate = ? AND r.at <= {snapshot.as_of} AND {snapshot.live('r.id')}"
         " ORDER BY r.at DESC, r.id DESC LIMIT 1"
     )
     latest = {}
     for predicate in {shape.predicate for shape in shapes}:
-        if found := snapshot.select(Observation, is_latest, node.root, predicate):
+        if found := snapshot.select(Observation, latest_one_sql, node.root, predicate):
             [observation] = found
             latest[snapshot.terms[predicate]] = {
                 "value": snapshot.json_value(observation.value),
@@ -265,7 +267,11 @@ def _describe_other(snapshot: Snapshot, record: Record) -> JsonObject:
 
 
 def fact_status(snapshot: Snapshot, subject: Node, fact: Fact) -> str:
-    """Return `current` for a live fact that is in force or yet to begin, `closed` if it ended, or else `superseded`."""
+    """Return the status of a live fact.
+
+    It is "current" if the fact is in force or yet to begin. It is "closed" if the fact was closed or has reached its
+    `until`, and "superseded" if a later value has replaced it.
+    """
     if fact.at > snapshot.as_of or _is_in_force(snapshot, subject, fact):
         return "current"
     is_unended = snapshot.scalar(f"SELECT {snapshot.unended('f')} FROM facts f WHERE f.id = ?", fact.id)

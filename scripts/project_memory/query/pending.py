@@ -1,4 +1,4 @@
-"""What is waiting: open actions and questions, and any open event that is for someone."""
+"""Finds what is waiting: open actions and questions, and other open events that have a link `for` to someone."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from project_memory.store.snapshot import Snapshot
 
 
 class PendingEvent:
-    """An open event. `due` is the last instant that is in time, or None if it has no deadline."""
+    """An open event. `due` is the last instant at which it is not yet overdue, or None if it has no deadline."""
 
     def __init__(
         self, snapshot: Snapshot, id: int, root: int, type: int, due_kind: int | None, stored_due: int | str | None
@@ -28,7 +28,7 @@ class PendingEvent:
 
 
 def deadline(snapshot: Snapshot, kind: int | None, stored: object) -> int | None:
-    """Return the last instant that is in time for a stored `due` value, or None if the value is not a time."""
+    """Return the last instant that meets a stored `due` value, or None if the value is not a date or an instant."""
     if kind == values.DATE:  # A date includes all of its day.
         next_day = date.fromisoformat(str(stored)) + timedelta(days=1)
         return snapshot.zone.midnight(next_day) - 1  # One microsecond before the next day starts.
@@ -52,7 +52,7 @@ def pending(snapshot: Snapshot, party: Node | None = None) -> list[PendingEvent]
         candidate_ids_sql = f"{for_anyone_sql} AND link.target IN ({id_list(_ids_with_roles(snapshot, party))})"
     else:
         candidate_ids_sql = f"SELECT id FROM nodes WHERE type IN ({actions_and_questions}) UNION {for_anyone_sql}"
-    # Other entries, such as decisions, do not wait even if they are for someone.
+    # Of the entries, only actions and questions wait. A decision, for example, does not, even if it is for someone.
     is_not_an_entry = f"event.type NOT BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}"
     # An attribute may have several values, and `item = 0` picks the first.
     rows = snapshot.db.execute(

@@ -41,7 +41,7 @@ def hit_as_json(snapshot: Snapshot, hit: Hit, query_tokens: set[str]) -> JsonObj
         headline = " | ".join(part for part in parts if part)
     shown_why = (node.why or "")[:_WHY_WIDTH]
     shown_tokens = set(tokens.tokens(f"{headline} {shown_why}"))
-    matched_node = hit.candidate.node  # This differs from `node` if `node` has superseded it.
+    matched_node = hit.candidate.node  # If the query matched a superseded entry, `node` is that entry's successor.
     return {
         **result,
         "headline": headline,
@@ -60,7 +60,10 @@ def _first_facts(snapshot: Snapshot, entity: Node) -> str:
 
 
 def _other_matching_fields(snapshot: Snapshot, hit: Hit, unshown_tokens: set[str]) -> list[str]:
-    """Return `NAME: PASSAGE` for the first few fields that hold one of the query's tokens which the headline lacks."""
+    """Return `NAME: PASSAGE` for the first few fields that hold any of `unshown_tokens`.
+
+    Those are the query's tokens that appear neither in the headline nor in the printed part of the reason.
+    """
     if not unshown_tokens:
         return []
     found = [(name, text) for name, text in _fields(snapshot, hit) if unshown_tokens.intersection(tokens.tokens(text))]
@@ -88,7 +91,7 @@ def _fields(snapshot: Snapshot, hit: Hit) -> Iterator[tuple[str, str]]:
 
 
 def passage(text: str, query_tokens: set[str], width: int) -> str:
-    """Return a short text whole. Of a long one, return the `width` characters that hold most of the query's tokens."""
+    """Return a short text whole. Of a long one, return the `width` characters that best match the query."""
     line = one_line(text)
     if len(line) <= width:
         return line
@@ -103,7 +106,7 @@ def passage(text: str, query_tokens: set[str], width: int) -> str:
 
 
 def _best_start(line: str, query_tokens: set[str], width: int) -> int:
-    """Slide a window over the line, half a width at a time. Return where it holds most of the query's tokens."""
+    """Slide a window over the line, half a width at a time. Return the start at which it has the most query tokens."""
     best_start = 0
     best_count = 0
     for start in range(0, len(line), width // 2):

@@ -45,8 +45,8 @@ def confirm(ruling: Ruling) -> None:
 
 
 def keep(ruling: Ruling) -> None:
-    """Leave the record as it is, and list it no more for this reason."""
-    ruling.writer.memory.state.put(KEPT, _kept_state_name(ruling.item), value=1)  # Only the name is ever read.
+    """Leave the record as it is, and stop listing it for the item's reason, such as "duplicate"."""
+    ruling.writer.memory.state.put(KEPT, _kept_state_name(ruling.item), value=1)  # The value is never read.
 
 
 def cite_anew(ruling: Ruling) -> None:
@@ -86,8 +86,8 @@ def close(ruling: Ruling) -> None:
 def withdraw(ruling: Ruling) -> None:
     """Take back a record that was never right: retract a fact, and void any other record.
 
-    The record may be the newest of several changes with which an agent took another record out of force. The earlier
-    changes are then voided too, so that the other record comes back.
+    The item may be the newest of several changes by an agent, such as the second of two amendments to a person's
+    decision. The earlier changes are then voided too, so that the person's decision comes back.
     """
     snapshot = ruling.writer.snapshot
     earlier_change_ids: set[int] = set()
@@ -111,7 +111,7 @@ def release_held(ruling: Ruling) -> None:
 
 
 def discard_held(ruling: Ruling) -> None:
-    """Archive a skill, or void a lesson, that was held for review."""
+    """Reject what was held for review: archive it if it is a skill, and void it if it is a lesson."""
     if _is_skill(ruling.item):
         curator = _curator(ruling)
         curator.archive(curator.named(ruling.item.key), "rejected in review")
@@ -135,7 +135,7 @@ def _kept_state_name(item: ReviewItem) -> str:
 
 
 def _add_correction(ruling: Ruling, act: str, outcome: str, ref: str | None = None) -> None:
-    """Write a correction, such as "void", of `ref` or else of the item.
+    """Write a correction whose `act` is "void", for example. It applies to `ref`, which by default is the item.
 
     If the person gave no reason, one is made from `outcome`, as in "rejected in review (stale)".
     """

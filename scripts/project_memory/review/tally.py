@@ -1,6 +1,7 @@
 """Caches the ids of what waits in review, because the brief has no time to run every finder in a large memory.
 
-A finder looks for the records that need review for one reason. A listing runs all the finders, and renews this cache.
+A finder looks for the records that need review for one reason. A "listing" is a run of all the finders, as in the
+command `review`, and it renews this cache.
 The brief takes its counts from the cache, and corrects them for the entries that it has checked itself.
 """
 
@@ -27,14 +28,16 @@ if TYPE_CHECKING:
 # The names of two cache files.
 _CACHE = "review"
 _RENEWAL_STARTED = "review-started"  # It holds the time when a background listing was last started.
-_STAMP_FIELD = "occasion"  # The cache's field for the stamp, a text that changes whenever a listing might.
+# The cache holds a stamp in this field. A stamp is a text that sums up the inputs of a listing, to detect changes.
+_STAMP_FIELD = "occasion"
 _MOST_RECORDS_COUNTED_AT_ONCE = 1000  # In a larger memory, a listing is too slow for the brief to wait for.
 
 
 class Tally:
-    """The ids that waited at the last listing: in `stale` for being stale, and in `others` for any other reason.
+    """The ids of the records that waited for review at the last listing.
 
-    `is_current` is true if the records, Git's HEAD and the local state that the finders read are unchanged since then.
+    `stale` has those of the stale entries, and `others` those that waited for any other reason. `is_current` is true if
+    the listing's inputs have not changed: the records, Git's HEAD and the local state that the finders read.
     """
 
     def __init__(self, memory: Memory, checker: Checker) -> None:

@@ -38,7 +38,7 @@ class Scratch:
     def name(self, session: str, suffix: str) -> str:
         """The name of one of a session's files, as in `4f2a-0c1d9e77.shown`.
 
-        A host may put any text in a session's id. So the name has only its safe characters, and then its checksum.
+        A host may put any text in a session's id. So only the id's safe characters are used, followed by its checksum.
         """
         safe_part = "".join(filter(_is_safe_in_a_name, session[:_SESSION_IN_NAME]))
         return f"{safe_part}-{checksum(session)}.{suffix}"
@@ -83,7 +83,7 @@ class Scratch:
         """
         if since_prompt:
             recent_prompts = self.read(self.name(session, RECENT_PROMPTS_SUFFIX))
-            occasion += str(recent_prompts)
+            occasion += str(recent_prompts)  # This file changes with each prompt, so the claim gets a new name.
         path = os.path.join(self.location.make_folder("scratch"), f"{checksum(session + occasion)}.claim")
         try:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
@@ -99,7 +99,7 @@ class Scratch:
                 remove_file(path)
 
     def note_failure(self, job: str, cause: str) -> None:
-        """Note that a job has failed. Each job has one line: its latest cause, since when it fails, and how often."""
+        """Note that a job has failed. The file has one line for each job, which each further failure updates."""
         from project_memory.model import times
 
         failures = {failure["job"]: failure for failure in self.failures()}
@@ -179,7 +179,7 @@ def _is_failure(line: Json) -> bool:
 
 
 def shown_id(id: int, *, is_personal: bool = False) -> str:
-    """A record's id as an `AgentContext` notes it. The personal memory's ids get a prefix, since ids overlap."""
+    """A record's id as an `AgentContext` notes it. A prefix tells the personal memory's ids from the project's."""
     return f"personal{id}" if is_personal else str(id)
 
 

@@ -75,7 +75,7 @@ def _check_memory(location: Location, open_memory: Callable[[], Memory]) -> Iter
 
 
 def _warnings_about(memory: Memory, location: Location) -> Iterator[Check]:
-    """Check the file's format, the clock, the settings and sharing, and pass on the warnings of background work."""
+    """Yield a warning for each lesser problem of a memory that opens, such as a wrong clock or an invalid setting."""
     if memory.write_refusal:  # This is the error with which any write would be refused.
         yield Check("format", "warn", memory.write_refusal.message, memory.write_refusal.hint)
     if misdating := clock.find_misdating(memory.db, memory.zone):
@@ -127,9 +127,9 @@ def _check_folder(location: Location) -> Iterator[Check]:
 def _check_conflicted_copies(location: Location) -> Iterator[Check]:
     """Warn of the copies that a file sync service makes after a conflict, such as `memory (conflicted copy).sqlite`."""
     memory_file = Path(location.path)
-    pattern = f"{memory_file.stem}?*{memory_file.suffix}"  # The file's name, with something added before the suffix.
-    # A file named by --db or MEMORY_DB may have other memories beside it, so there the name must say "conflict".
-    if not location.project:
+    if location.project:
+        pattern = f"{memory_file.stem}?*{memory_file.suffix}"  # Any longer name, such as `memory 2.sqlite`.
+    else:  # Outside a `.memory` folder, similar names may be other memories, so the name must say "conflict".
         pattern = f"{glob.escape(memory_file.stem)}*[cC]onflict*"
     for copy in sorted(memory_file.parent.glob(pattern)):
         detail = f"{copy} looks like a conflicted copy, and what was recorded in it is not in the memory"

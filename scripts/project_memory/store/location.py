@@ -54,7 +54,7 @@ class Location:
     def _obstacle(self) -> str | None:
         """Describe what keeps the memory's path from being checked, or return None if nothing does."""
         checkout = self.checkout
-        # `locate` gives this reason when it found no memory. There may still be one in an unreachable repository.
+        # _AT_THE_ROOT means that `locate` found no `.memory` folder. An unreachable repository may still have one.
         if self.reason == _AT_THE_ROOT and checkout and not os.path.isdir(checkout.git_dir):
             return f"this checkout belongs to a repository that cannot be reached ({checkout.git_dir})"
         for path in upwards(self.path):
@@ -73,7 +73,7 @@ class Location:
 
     @property
     def line_of_work(self) -> str | None:
-        """The name under which handoffs are grouped: the branch, or "(worktree NAME)" in a detached linked worktree."""
+        """The name under which handoffs are grouped: the branch, or "(worktree NAME)" if a linked worktree has none."""
         checkout = self.checkout
         # `root` is this working tree and `main` is the main one, so they differ in a linked worktree.
         if checkout and checkout.branch is None and checkout.root != checkout.main:
@@ -81,7 +81,11 @@ class Location:
         return self.branch
 
     def git_folders(self) -> Iterator[str]:
-        """Yield this repository's shared Git folder, and in a submodule also that of the memory's repository."""
+        """Yield the Git folder that this repository's worktrees share.
+
+        A submodule may use its superproject's memory. So in a submodule, also yield the Git folder of the repository
+        that holds the memory.
+        """
         if not self.checkout:
             return
         yield self.checkout.common_dir
@@ -155,7 +159,7 @@ class Location:
 
 
 def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
-    """Find the memory for a folder. `db` names one outright, and `here` keeps the search from going upwards."""
+    """Find the memory for the folder `cwd`. `db` is the value of --db. With `here`, no folder above is searched."""
     cwd = os.path.realpath(cwd)
     checkout = find_checkout(cwd)
     given_path = db or os.environ.get("MEMORY_DB")
@@ -182,9 +186,9 @@ def locate(cwd: str, db: str | None = None, *, here: bool = False) -> Location:
 
 
 def _switch_to_own_repository(location: Location) -> None:
-    """If the memory lies in another repository than the one that the command runs in, make that one its checkout.
+    """If --db names a memory in another repository, set `location.checkout` to the memory's repository.
 
-    Otherwise its records would be labelled with the branches of an unrelated repository.
+    Otherwise its records would be labelled with the branches of the unrelated repository in which the command runs.
     """
     own_checkout = find_checkout(location.project) if location.project else None
     if own_checkout and location.checkout and own_checkout.common_dir != location.checkout.common_dir:

@@ -28,8 +28,8 @@ AREAS = {
 def renumber(state: State, moved: Mapping[range, int]) -> None:
     """Replace the old ids in the names of local state with the new ones.
 
-    `moved` maps the range of ids that each write used to have to its new first id. The ranges are in order, and have
-    no gaps between them.
+    `moved` has an item for each write, from its old ids to its new first id. {range(10, 13): 20} says that 10, 11 and
+    12 are now 20, 21 and 22. The ranges are in order, and have no gaps between them.
     """
     if not moved:
         return

@@ -27,9 +27,9 @@ _BLOCK_LENGTH_SIZE = 3
 _RESTART_POINT_SIZE = 3
 _RESTART_COUNT_SIZE = 2
 
-# The kinds of value that a record can have. A record packs two things into one number: suffix_length * 8 + kind.
+# The kinds of value that a record can have.
 _DELETED, _ONE_ID, _TAG_AND_ITS_TARGET, _SYMBOLIC = range(4)
-_KIND_RANGE = 8
+_KIND_RANGE = 8  # A kind is stored in the lowest three bits of a number, so it is less than this.
 
 # The two parts of each byte of a variable-length integer.
 _MORE_BYTES_FLAG = 0x80
@@ -102,7 +102,8 @@ def _records(block: bytes, id_size: int) -> Iterator[tuple[str, str]]:
     stream = BytesIO(block)
     name = b""
     while stream.tell() < len(block):
-        # A name is stored as the length of the prefix that it shares with the previous name, and the rest.
+        # A name is stored as the length of the prefix that it shares with the previous name, and the remaining suffix.
+        # The suffix's length and the value's kind are packed into one number.
         prefix_length = _read_varint(stream)
         suffix_length, kind = divmod(_read_varint(stream), _KIND_RANGE)
         name = name[:prefix_length] + stream.read(suffix_length)

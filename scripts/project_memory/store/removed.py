@@ -42,9 +42,9 @@ def of_entry(text: str) -> str:
     return _digest("entry", text)
 
 
-def of_note(wording: str) -> str:
-    """Return the digest for an imported note. Such a note's key ends in a hash of its text, which is `wording`."""
-    return _digest("note", wording)
+def of_note(hash_in_key: str) -> str:
+    """Return the digest for an imported note. Such a note's key ends in a hash of its text, as in `...-9f3c01ab`."""
+    return _digest("note", hash_in_key)
 
 
 def of_event(type: str, text: str, at: int | None) -> str:
@@ -59,7 +59,7 @@ def of_block(document: str, text: str) -> str:
 def of_field(key: str, name: str) -> str:
     """Return the digest which says that some value of the field `name` was removed from the node `key`.
 
-    An import checks this first, so that it need not work out `of_value` for the cells of all other fields.
+    An import checks this first. If the field has lost no value, the import need not work out `of_value` for it.
     """
     return _digest("field", key, name)
 
@@ -80,12 +80,12 @@ def of_removed_value(key: str, name: str, value: object, at: int | None) -> set[
 
 
 def paths(location: Location) -> list[str]:
-    """Return the paths of the file's copies. One is beside the memory, and one may be with the automatic backups."""
+    """Return where the file of digests is kept: beside the memory, and perhaps also with the automatic backups."""
     return location.lasting_paths(FILE_NAME)
 
 
 def read(location: Location) -> set[str]:
-    """Return the digests in all the copies of the file."""
+    """Return the digests from every one of the `paths`."""
     digests: set[str] = set()
     for path in paths(location):
         digests.update(read_bytes(path).decode("ascii", "replace").split())

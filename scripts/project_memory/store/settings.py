@@ -156,7 +156,7 @@ def _checked_flag(name: str, value: str) -> str:
 
 
 def _check_patterns(lines: str) -> None:
-    """Refuse the text unless each of its lines is a regular expression that needs at least one character."""
+    """Refuse the text if one of its lines is not a regular expression, or is one that matches the empty string."""
     import re  # Imported late to keep start-up fast.
 
     for pattern in lines.splitlines():

@@ -15,12 +15,12 @@ from project_memory.store.connection import scalar
 PRIVATE = "private"  # The write stays in this copy.
 PENDING = "pending"  # The write is still to be published.
 
-# The table `state` keeps values by area and name. TEAM is an area, and the constants after it are names in that area.
+# The table `state` keeps values by area and name. TEAM is an area, and the constants below it are names in that area.
 TEAM = "team"
 UNATTENDED = "unattended"  # Set if hooks built this copy, and no person has joined the team in it.
 HAS_MERGED = "merged"  # Set once this copy has shared records, or has merged another copy's writes.
 STAMP = "stamp"  # A fingerprint of the default branch and `.memory-team/` at the last sync, to detect changes.
-RETRY_AT = "retry_at"  # When a team file that is dated in the future can be taken in, so that a new sync is due.
+RETRY_AT = "retry_at"  # When to sync again, because a team file that was dated in the future can then be taken in.
 NEWS = "news"  # The uids of the writes that were taken in since the last brief, separated by spaces.
 ON_BRANCH = "on_branch"  # How many of the team's files are only on the branch that is checked out.
 HELD_BACK = "held_back"  # How many of the team's files could not be taken in.
@@ -73,7 +73,7 @@ def files_of(db: sqlite3.Connection, write: str) -> list[KnownFile]:
 
 
 def files_unchecked(db: sqlite3.Connection, erasures: int) -> list[KnownFile]:
-    """Return the files that were last checked for erased content when the memory had fewer erasures than this."""
+    """Return the files not checked for erased content since the last erasure. `erasures` is how many there now are."""
     return _files(db, "erasures < ?", erasures)
 
 

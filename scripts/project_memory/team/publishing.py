@@ -1,6 +1,8 @@
 """Writes team files into the working tree, and replaces the files that hold something which has been erased.
 
-A record's place is its number within its write. A write's needs are the permanent ids of the records it points at.
+A record's "place" is its number within its write, and its permanent id is UID.PLACE, where UID names the write. A
+"line" is a record as a file has it, in JSON, and `write.lines` holds a write's lines by place. A write's "needs" are
+the permanent ids of the records that it points at.
 """
 
 from __future__ import annotations
@@ -57,9 +59,9 @@ class Publisher:
         self.supply(needs)
 
     def settle(self) -> None:
-        """Decide which node keeps a key that several have, as the other copies will when they take in these files.
+        """If a newly published node has the same key as another node, decide which of them keeps that key.
 
-        Call this last, since it may renumber rows.
+        The other copies will decide alike when they take in the files. Call this last, since it may renumber rows.
         """
         new_nodes = []
         for id in self.choice.chosen_ids:
@@ -92,6 +94,7 @@ class Publisher:
     def _needs(self, write: Original) -> set[str]:
         needs: set[str] = set()
         for line in write.lines.values():
+            # `holder` is the line or one of its attributes, and `name` is a field of it that holds a permanent id.
             needs.update(holder[name] for holder, name in originals.references(line))
             if originals.names_a_range(line):  # Such a correction needs every shared record that it covers.
                 uid, first = originals.split(line["target"])
@@ -115,8 +118,8 @@ class Publisher:
     def lacking(self, needs: Iterable[str]) -> dict[str, set[int]]:
         """Return {uid: places} for the records that `supply` must publish again.
 
-        If a needed record's file is missing here, that file's other missing records are included, and so are their
-        own needs.
+        A needed record is lacking if it has no file on this branch or the default one. The other lacking records of the
+        file that once held it are included, and their needs are checked in turn.
         """
         lacking: dict[str, set[int]] = {}
         ids_to_check = set(needs)
@@ -140,8 +143,9 @@ class Publisher:
     def remove_erased(self, *, has_just_erased: bool) -> None:
         """Replace each file that holds erased content with one that does not.
 
-        A branch that lacks the file of some tombstone is left alone, since merging will bring it these same
-        replacements. The exception is `has_just_erased`, which says that this copy is publishing the erasure now.
+        If the working tree lacks the file of a published tombstone, nothing is done: the erasure was made on another
+        branch, and merging will bring the replacements. But with `has_just_erased`, this copy is publishing the erasure
+        right now, so the files are replaced anyway.
         """
         if not self._erasure_count:
             return
@@ -190,8 +194,8 @@ class Publisher:
     def _holds_erased(self, name: str) -> bool:
         """Whether a file has anything that the memory has erased.
 
-        That may be a field of the write such as its agent, a key that is shown as a label beside an id, or the content
-        of a record.
+        The three loops below look in three places: the write's own fields, such as its agent; the labels, which are
+        the keys that the file shows beside ids; and the content of the records.
         """
         try:
             write, labels = file_format.parse(name, self.repository.read_checked_out(name) or b"")

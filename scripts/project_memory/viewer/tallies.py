@@ -46,8 +46,8 @@ def _as_sorted_list(counts: Counter[int]) -> list[JsonObject]:
 def _count_by_tick(spans: Spans, type: int | None) -> Counter[int]:
     """Count the events of a type at each tick, or the observations if `type` is None.
 
-    Each tick that has records gets a query of its own. That way no read holds the lock for long, and the days follow
-    the time zone exactly.
+    Each tick that has records gets a query of its own. That way no read holds the lock for long, and each day's bounds
+    come from the time zone, whose offset may change.
     """
     counts: Counter[int] = Counter()
     counted_up_to = BEGINNING - 1

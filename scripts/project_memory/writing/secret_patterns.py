@@ -154,7 +154,7 @@ def is_literal(value: str) -> bool:
 
 
 def looks_random(value: str) -> bool:
-    """Whether this is a long number, letters mixed with digits or signs, or letters in random case."""
+    """Whether a value looks like "804215", "xKfTqLmBz" or "hunter2!", rather than like a word or a name."""
     if len(value) < _SHORTEST_SECRET:
         return False
     if value.isdigit():
@@ -213,13 +213,15 @@ def _is_test_result(match: re.Match[str], value: str) -> bool:
 def _is_setting_line(match: re.Match[str], value: str) -> bool:
     """Whether an ordinary word is the value of a setting, and not part of a sentence.
 
-    The word must end its line. Unless the name is a password's, the line must also be just `NAME: word`, as in YAML.
+    The word must end its line. That is enough after a name such as `password`. After any other name, the whole line
+    must be just `NAME: word`, as in YAML.
     """
     text = match.string
     ends_line = match.end() == len(text) or text[match.end()] in "\r\n"
     if not ends_line or value.endswith((".", "?", ":")):
         return False
-    start_of_match = match.group()[: len("password:")].lower()  # The match starts with the setting's name.
+    # The match starts with the setting's name. Search only there, since the value may contain "pass" too.
+    start_of_match = match.group()[: len("password:")].lower()
     is_password = "pass" in start_of_match
     if is_password:
         return True

@@ -26,8 +26,8 @@ _TEXT_LENGTH = 100  # How many characters of each record's text the preview show
 def erase_command(call: Call) -> Reply:
     """As the person, remove content for good, from the memory and its backups.
 
-    Give one of REF (or one --field of it), --matching, --type with --until, and --all. Without --yes it only lists
-    what would go. --finish completes an erasure that was interrupted.
+    Say what to erase with exactly one of REF, --matching, --type and --all. --field narrows REF to one field, and
+    --type needs --until. Without --yes it only lists what would go. --finish completes an erasure that was interrupted.
 
         erase --matching 'Auditors expect it' --why 'Confidential'
     """

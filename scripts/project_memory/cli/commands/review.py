@@ -23,8 +23,8 @@ _DETAIL_LENGTH = 160
 def review_list(call: Call) -> Reply:
     """What needs a person, most useful first.
 
-    Harmful commands that are held back, failing lessons, unverified quotes, unproven lessons, near duplicates, and
-    entries whose cited code has changed or whose files are gone.
+    It lists harmful commands that are held back, failing lessons, unverified quotes, unproven lessons and near
+    duplicates. It also lists entries whose cited code has changed or whose files are gone.
 
         review
     """
@@ -70,8 +70,8 @@ def _decide(call: Call, *, accept: bool) -> Reply:
 def review_accept(call: Call) -> Reply:
     """As the person, vouch for items of the review, or keep them as they are.
 
-    A lesson becomes stated, a quote confirmed, and a held skill active. A stale entry cites its code as it now is.
-    An agent may do that for its own entries, once it has read the code.
+    A lesson then counts as stated by you, a quote is confirmed, and a held skill becomes active. A stale entry cites
+    its code as it now is. An agent may accept its own stale entries, once it has read the code.
 
         review accept lesson:staging-vpn
     """

@@ -32,7 +32,7 @@ def setup(call: Call) -> Reply:
 
     --shared writes files to commit, with no path of this machine. With --vendor they include the program itself, as
     .memory-tool/memory.pyz, so that a fresh clone needs nothing installed. --mcp also registers the MCP server.
-    --remove restores what was there, and keeps the memory. It unwires committed files only with --shared.
+    --remove undoes the wiring, and keeps the memory. It changes committed files only if you add --shared.
 
         setup --dry-run
     """
@@ -70,7 +70,8 @@ def setup(call: Call) -> Reply:
 def install(call: Call) -> Reply:
     """Install or update the skill, for the same hosts as `setup`, unless --target names the skill's own folder.
 
-    --project also runs `setup` there, with --host, --shared and --mcp. --uninstall removes only what was installed.
+    --project also runs `setup` in that project, and passes on any --host, --shared and --mcp. --uninstall removes only
+    what was installed.
 
         install --project .
     """

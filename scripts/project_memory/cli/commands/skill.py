@@ -15,7 +15,7 @@ from project_memory.model.text import clip, counted, one_line
 _DESCRIPTION_LENGTH = 160
 _EVIDENCE_LENGTH = 200
 
-_REASON_FOR_LEDGER = "on request"  # Why a skill was archived or merged, when a command did it.
+_REASON_FOR_LEDGER = "on request"  # The reason that a skill's ledger gives for `skill archive` and `skill merge`.
 
 
 @command("skill list", READS)
@@ -41,7 +41,7 @@ def skill_list(call: Call) -> Reply:
 def skill_show(call: Call) -> Reply:
     """A generated skill's SKILL.md, even if it is archived.
 
-    With --as-of, the version of that time.
+    --as-of shows the version that it had at that time.
 
         skill show build-test-deploy
     """
@@ -56,7 +56,7 @@ def skill_show(call: Call) -> Reply:
 def skill_ledger(call: Call) -> Reply:
     """The evidence and numbers behind every change to a generated skill.
 
-    Oldest first.
+    The oldest change comes first.
 
         skill ledger build-test-deploy
     """
@@ -84,7 +84,7 @@ def _curate(call: Call, job: Callable[[Curator], object]) -> Reply:
 def skill_pin(call: Call) -> Reply:
     """Exempt a generated skill from being archived or patched automatically.
 
-    --unpin ends that.
+    --unpin ends the exemption.
 
         skill pin build-test-deploy
     """
@@ -119,7 +119,7 @@ def skill_restore(call: Call) -> Reply:
 def skill_merge(call: Call) -> Reply:
     """Fold generated skills into another, in one write.
 
-    The survivor keeps its own steps, and inherits their uses and lessons.
+    The survivor keeps its own steps, and inherits the uses and lessons of the others.
 
         skill merge migrate-seed-smoke --into build-test-deploy
     """

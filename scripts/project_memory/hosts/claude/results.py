@@ -39,7 +39,7 @@ _QUESTION_AND_ANSWER = rf'"(?P<question>.+?)"="(?P<answer>.*?)"(?:{_AFTER_AN_ANS
 
 
 def result_item(entry: Json, block: Json, *, is_shell_command: bool) -> TranscriptItem:
-    """Translate a `tool_result` block into a RESULT item. `is_shell_command` says whether the call was one."""
+    """Translate a `tool_result` block into a RESULT item. `is_shell_command` describes the call that it answers."""
     output = text_of(block.get("content"))
     details = _details(entry)
     if entry.get("toolDenialKind") or details.get("interrupted"):

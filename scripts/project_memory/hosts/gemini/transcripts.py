@@ -1,7 +1,7 @@
 """Finds and reads Gemini CLI's transcripts.
 
 Gemini has a folder for each project under ~/.gemini/tmp/. A session's transcript is chats/session-TIME-ID.jsonl in that
-folder, where ID is the start of the session's id. An `entry` is one parsed line of it.
+folder, where ID is the first eight characters of the session's id. An `entry` is one parsed line of a transcript.
 """
 
 from __future__ import annotations
@@ -54,6 +54,7 @@ class GeminiTranscripts(Transcripts):
         name = os.path.basename(path)
         if not name.startswith("session-"):
             return []
+        # The file's name has only the first characters of the session's id, so the folder is found by a glob.
         start_of_id = name.removesuffix(".jsonl")[-_ID_LENGTH_IN_NAME:]
         return sorted(glob(os.path.join(escape(os.path.dirname(path)), f"{escape(start_of_id)}*", "*.jsonl")))
 
@@ -61,15 +62,16 @@ class GeminiTranscripts(Transcripts):
 class GeminiTranscript(JsonLinesTranscript):
     """One session's transcript.
 
-    Gemini writes a whole message again, with its tool calls, each time that it changes. To give each text and each call
-    only once, this class indexes the line on which each first appears, and ignores it on later lines.
+    Whenever a message changes, Gemini writes all of it again on a new line, with its tool calls. This class notes the
+    line on which each text or ended call first appears, and skips the repeats on later lines.
     """
 
     def __init__(self, path: str, position: int, host: Host) -> None:
         super().__init__(path, position, host.agent)
         self._host = host
         self._is_subagent = False
-        # For each id, the offset of the first line on which that message has text, or on which that call has ended.
+        # By a message's id, the offset of the first line on which the message has text. By a call's id, that of the
+        # first line on which the call has ended.
         self._first_offsets: dict[str, int] = {}
         self._indexed_to = 0  # The offset up to which `_first_offsets` covers the file.
 
@@ -129,7 +131,7 @@ def _project_root(project_folder: str) -> str:
 
 
 def _ids_in(line: bytes) -> list[str]:
-    """The id of a line's message, if that has text, and those of its calls that have ended."""
+    """The ids of a line's ended calls, and also the id of its message if the message has text."""
     try:
         entry = json.loads(line)
         ids = [str(call["id"]) for call in _ended_calls(entry)]

@@ -1,7 +1,9 @@
 """Reads an architecture decision record (ADR): a Markdown file about one decision.
 
-The usual layouts are Nygard's, with the sections Status, Context, Decision and Consequences, and MADR's, with Context
-and Problem Statement, and Decision Outcome. Layouts like them are read too.
+Two layouts are usual, and others like them are read too. Nygard's has the sections "Status", "Context", "Decision" and
+"Consequences". MADR has "Context and Problem Statement" and "Decision Outcome".
+
+A block is a heading, paragraph, item or the like. A label is a name with a value, as in the line "Date: 2024-03-31".
 """
 
 from __future__ import annotations
@@ -44,18 +46,19 @@ class DecisionRecord:
         markdown = file.markdown
         consequence_blocks = markdown.section(_CONSEQUENCES, with_subsections=True)
         self._decision_blocks = self._section(_DECISION, excluding=(_CONSEQUENCES, _METADATA))
-        context_blocks = self._section(_CONTEXT, excluding=(_CONSEQUENCES, _DECISION, _METADATA))
-        context_blocks = [block for block in context_blocks if block not in self._decision_blocks]
+        context_section = self._section(_CONTEXT, excluding=(_CONSEQUENCES, _DECISION, _METADATA))
+        # A section such as "Rationale" may be a subsection of the decision. It then counts only as part of that.
+        context_blocks = [block for block in context_section if block not in self._decision_blocks]
         main_blocks = {*consequence_blocks, *context_blocks, *self._decision_blocks}
         metadata_blocks = markdown.section(_METADATA)
 
         labels = self._labels(metadata_blocks, main_blocks)
         status_text = self._status_text(labels)
-        self.written_status, _, _ = plain(status_text).partition("\n")  # Its first line, in the file's own words.
+        self.written_status, _, _ = plain(status_text).partition("\n")  # As the file has it: "Approved by the board".
         self.parsed_status = Status(status_text, self._relations_text(labels))
-        self.status = self.parsed_status.name
+        self.status = self.parsed_status.name  # One of a few standard words: "accepted".
+        # A sentence such as "Partly superseded" is unclear, and takes no record out of force.
         self.warnings = [
-            # To end a record is to supersede or deprecate it.
             f"{sentence!r} does not plainly end a whole record, so it ends none"
             for sentence in self.parsed_status.unclear_sentences
         ]
@@ -95,8 +98,8 @@ class DecisionRecord:
     def _relations_text(self, labels: dict[str, str]) -> str:
         """Return the section "Links" and labels such as `Supersedes:`, which may name other records."""
         # The colon is left out, so that each reads as a phrase: "supersedes ADR-3".
-        labelled_lines = [f"{label} {value}" for label, value in labels.items() if label not in _BASIC_FIELDS]
-        return "\n".join([joined(self.file.markdown.section("links")), *labelled_lines])
+        phrases = [f"{label} {value}" for label, value in labels.items() if label not in _BASIC_FIELDS]
+        return "\n".join([joined(self.file.markdown.section("links")), *phrases])
 
     def _section(self, heading: str, *, excluding: tuple[str, ...]) -> list[MarkdownBlock]:
         """Return a section's blocks with its subsections, except those whose headings match one of `excluding`.
@@ -165,7 +168,7 @@ class DecisionRecord:
 
     @property
     def number(self) -> str:
-        """The record's number, such as "7" for `0007-use-postgres.md`. A name without one gives its first word."""
+        """The record's number, such as "7" for `0007-use-postgres.md`. Without one, the file name's first word."""
         name_words = self._name_words()
         return name_words[0].lstrip("0") if name_words else ""
 
@@ -199,7 +202,7 @@ class DecisionRecord:
 
 
 def refers_to(reference: str, file_name: str) -> bool:
-    """Whether a reference, which is a file's name or a number, means the file with this name."""
+    """Whether a reference, such as "7" or "0007-use-postgres.md", means the file with this name."""
     if reference == file_name:
         return True
     numbered = re.match(_NUMBER_IN_NAME, file_name)

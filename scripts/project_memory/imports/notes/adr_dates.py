@@ -24,7 +24,7 @@ _GIT_TIMEOUT_SECONDS = 10
 
 
 class UnclearDate(Exception):
-    """A date cannot be trusted. The message completes "the date X ...", as in "is not a likely day"."""
+    """A date cannot be trusted. The message, such as "is not a likely day", is printed after the date."""
 
 
 def iso_day(text: str) -> str:
@@ -76,7 +76,7 @@ def first_committed(path: str) -> str | None:
         return None
     if os.path.exists(os.path.join(checkout.common_dir, "shallow")):  # A shallow clone lacks the early commits.
         return None
-    # This prints the author's date of each commit that added the file, newest first, and follows renames.
+    # This prints the date of each commit that added the file, newest first. It follows renames.
     command = ["git", "--literal-pathspecs", "log", "--follow", "--diff-filter=A", "--format=%aI", "--", name]
     try:
         log = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=_GIT_TIMEOUT_SECONDS)

@@ -28,8 +28,8 @@ from project_memory.writing.removed import RemovedFilter
 _DIGEST_LENGTH = 8
 # The end of a key: `-9f3c01ab`, or `-9f3c01ab.2` for the new entry when a file goes back to an earlier wording.
 _DIGEST_IN_KEY = rf"-(?P<digest>[0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?$"
-_LEAST_SIMILARITY = 0.6  # A note is an edit of a dropped entry only if about this share of their words is the same.
-_MOST_COMPARED = 500  # An edit is looked for among this many dropped notes, so that the time stays linear.
+_LEAST_SIMILARITY = 0.6  # A note is an edit of a dropped entry only if they share at least this much of their words.
+_MOST_COMPARED = 500  # An edit is looked for among this many dropped entries, so that the time stays linear.
 
 
 def store_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> None:
@@ -56,9 +56,9 @@ def _store_file(
         # An import must not bring back a note that was erased. It is recognised by its digest or by its text.
         if erased.count_if_removed(removed.of_note(digest), removed.of_entry(intake.clean(note.text))):
             continue
-        same_wording = imported_by_digest.setdefault(digest, [])
+        same_wording = imported_by_digest.setdefault(digest, [])  # The entries that have this digest, oldest first.
         if same_wording:
-            # The note was imported before. It is stored again only if the file has undone an edit of it.
+            # The note was imported before. It is stored again only if it was edited and has now been changed back.
             replaced = _dropped_successor(intake, same_wording[-1], dropped)
             if replaced is None:
                 intake.count_repeat()
@@ -123,17 +123,18 @@ def _notes_by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict
     """Return the notes by the digests of their wording.
 
     A digest normally leaves out the note's headings, so that the note is recognised if it moves to another section.
-    Headings count only where they tell two notes apart, or negate the note, as "Don't" does. A note under a lead-in,
-    such as "Before you commit:", always keeps that and its nearest heading.
+    Headings count only where they tell two notes apart, or negate the note, as "Don't" does. If a note has a lead-in,
+    such as "Before you commit:", the lead-in and the nearest heading always count.
     """
     by_digest: dict[str, Note] = {}
     body_counts = Counter(note.body for note in notes)
     short_text_counts = Counter(note.short_text for note in notes)
     for note in notes:
         needs_nearest_heading = body_counts[note.body] > 1 or note.has_lead_in
-        # `short_text` is the body after its nearest heading and any lead-in. `context` has all of its headings.
+        # `short_text` is like "Testing: Before you commit: run the linter", where `body` is only "run the linter".
         wording = intake.clean(note.short_text if needs_nearest_heading else note.body)
         needs_all_headings = short_text_counts[note.short_text] > 1
+        # `context` has all the headings above the note, and `negations` only those like "Don't".
         headings = note.context if needs_all_headings else note.negations
         missing_headings = [heading for heading in headings if heading not in wording]
         for heading in missing_headings:
@@ -179,6 +180,7 @@ def _edited_entry(intake: Intake, file: NotesFile, note: Note, dropped: list[Nod
         return dropped[0]
     body = intake.clean(note.body)
     new_words = _word_set(body)
+    # An entry's text starts with its headings. Their words are left out of the comparison, unless the body has them.
     heading_words = _word_set(" ".join(note.context)) - new_words
 
     def similarity(entry: Node) -> float:

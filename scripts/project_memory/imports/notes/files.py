@@ -61,7 +61,11 @@ class NotesFile:
         return markdown
 
     def _open(self) -> TextFile:
-        """Open the file. A folder may mix encodings, so for its files a sure detection wins over `self.encoding`."""
+        """Open the file.
+
+        A folder may mix encodings. So for a file from a folder, the encoding that the user gave is used only if the
+        file's own cannot be detected for sure.
+        """
         if self.is_from_folder:
             file = TextFile(self.path, limit=_MAX_BYTES)
             if not file.encoding.is_guess:
@@ -107,6 +111,7 @@ class NotesFile:
         folder = os.path.dirname(self.source)
         if os.path.basename(folder) in hosts.instruction_folders():
             folder = os.path.dirname(folder)  # `web/.claude/CLAUDE.md` applies to `web`.
+        # `source` starts with "~" or is absolute only if the file is outside the project.
         is_in_subfolder = folder and not os.path.isabs(folder) and not folder.startswith("~")
         if is_in_subfolder and hosts.is_instruction_file(self.name):
             return [f"{folder}/**"]
@@ -160,7 +165,7 @@ def is_rule_file(path: str) -> bool:
 
 
 def auto_memory_folders(root: str) -> list[str]:
-    """Return the folders where hosts keep their own notes on a project. All worktrees share the main checkout's."""
+    """Return the folders where hosts keep their own notes on a project. All its worktrees have the same folders."""
     checkout = find_checkout(root)
     return hosts.auto_memory_folders(checkout.main if checkout else root)
 
@@ -205,7 +210,10 @@ def _is_template_or_index(path: str) -> bool:
 
 
 def _source_name(path: str, root: str) -> str:
-    """Return the path relative to the project's root, or else as `~/...`, or else in full, with forward slashes."""
+    """Return the name for a file, with forward slashes.
+
+    It is like `docs/notes.md` in the project, `~/notes.md` elsewhere in the home folder, and otherwise the full path.
+    """
     path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     for folder, prefix in ((root, ""), (os.path.expanduser("~"), "~/")):
         with_separator = os.path.join(os.path.realpath(folder), "")  # Joining "" adds a trailing separator.

@@ -1,9 +1,9 @@
 """Lists the transcripts that wait to be scanned or reflected on, in a form that a hook can check quickly.
 
-A transcript that waits for a scan has a scratch file that holds its path. A transcript waits for reflection if it has
-material, which is a step that is worth reflecting on.
+While a transcript waits for a scan, a scratch file holds its path. A transcript waits for reflection if it has
+"material": steps that are worth reflecting on.
 
-A `key` here is that of a transcript's bookmark, the note of how far the transcript has been read.
+Each transcript has a bookmark, which says how far it has been read. In this module, `key` is the key of a bookmark.
 """
 
 from __future__ import annotations

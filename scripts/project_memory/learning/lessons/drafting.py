@@ -1,4 +1,4 @@
-"""Words a fix as a lesson: one line, a key that says its subject, and the attributes that it is found by.
+"""Turns a fix into a lesson: its one line of text, its key, and the attributes by which it is found.
 
 A `Fix` has a `failure`, and the `remedy` that ended it. `generalised` takes one-off paths and names out of a text.
 """
@@ -29,10 +29,12 @@ class LessonWording:
 
     @property
     def subject(self) -> str:
+        """The command that the lesson is about, such as "git push"."""
         return self.fix.remedy.subject or self.fix.goal
 
     @property
     def text(self) -> str:
+        """The lesson's sentence, in the form: When `git push` on build-server says "MESSAGE", ADVICE."""
         failure = self.fix.failure
         machine = failure.command.host  # This is empty unless the command ran over ssh.
         place = f" on {machine}" if machine else ""

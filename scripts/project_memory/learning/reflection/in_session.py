@@ -14,14 +14,15 @@ from project_memory.writing.caller import Caller
 def next_packet(memory: Memory, caller: Caller, transcript: str | None, *, with_commands: bool) -> Packet | None:
     """Return the next packet to reflect on, or None if there is nothing to show.
 
-    If `transcript` is given, the packet comes from that. With `with_commands`, it comes from the caller's own session,
-    and shows the latest commands and edits too. Otherwise any transcript that waits for reflection is tried first.
+    By default the packet comes from a transcript that waits for reflection, or else from the caller's own session.
+    `transcript` names the one to use instead. `with_commands` adds the latest commands and edits to the packet, and
+    makes the caller's own session the default.
     """
     own_transcript = transcript or hosts.transcript_of(caller.session)
     if own_transcript and memory.settings.flag("capture"):
         scanning.scan_transcript(memory, caller, own_transcript)  # Its latest steps may be worth reflecting on.
-    wants_own = own_transcript and (transcript or with_commands)
-    if not wants_own:
+    must_use_own = own_transcript and (transcript or with_commands)
+    if not must_use_own:
         waiting_packet = packets.next_waiting(memory, own_transcript, with_commands=with_commands)
         if waiting_packet:
             return waiting_packet

@@ -28,13 +28,14 @@ class ProposedLessons:
         self.confirmed: list[str] = []
 
     def admit(self, proposal: Proposal, cited: list[SessionStep]) -> None:
-        """Confirm the lesson that says the same, or else store a new one. `cited` are the proposal's steps."""
+        """Confirm the lesson that says the same, or else store a new one. `cited` has the steps given as evidence."""
         same_lesson = self._in_force(proposal.confirms) if proposal.confirms else self._find_same(proposal)
         if same_lesson and not self._is_newly_stated(same_lesson, proposal):
             if recording.confirm(self.writer, same_lesson, self.packet.session):
                 self.confirmed.append(same_lesson.key)
             return
-        replaced = same_lesson  # If there is one here, the proposal restates it in the person's words.
+        # A known lesson gets this far only if the proposal restates it in the person's words, and so replaces it.
+        replaced = same_lesson
         if not replaced and proposal.supersedes:
             replaced = self._in_force(proposal.supersedes)
         fix = self._cited_fix(proposal, cited)
@@ -45,14 +46,14 @@ class ProposedLessons:
         self.learned.append(recording.add_lesson(self.writer, draft))
 
     def _is_newly_stated(self, lesson: Node, proposal: Proposal) -> bool:
-        """Whether the proposal quotes the person for a lesson that no person had stated, and so replaces it."""
+        """Whether the proposal quotes the person for a lesson that no person had stated until now."""
         return bool(proposal.quote) and bool(proposal.text) and self._trust(lesson).standing != "stated"
 
     def _check_may_replace(self, lesson: Node, proposal: Proposal, fix: Fix | None) -> None:
         """Refuse to replace a lesson by one with weaker evidence.
 
-        A proposal with a quote may replace any lesson. One with a fix may replace any that no person stated. One with
-        neither may replace only a lesson that is not trusted enough to be offered.
+        A proposal with a quote may replace any lesson. A proposal with a fix may replace a lesson that no person
+        stated. A proposal with neither may replace only a lesson that is unproven, held or failing.
         """
         if proposal.quote:
             return
@@ -66,7 +67,7 @@ class ProposedLessons:
         The proposal must cite the step at which the fix worked, and its text must contain the shell line that worked.
         """
         for fix in self.packet.fixes:
-            if fix.success in cited and fix.works in proposal.text:
+            if fix.success in cited and fix.works in proposal.text:  # `success` is the step, and `works` the line.
                 return fix
         return None
 
@@ -89,7 +90,7 @@ class ProposedLessons:
         return draft
 
     def _find_same(self, proposal: Proposal) -> Node | None:
-        """Return the lesson in force with the same words, or None. Refuse a proposal that is too like another one."""
+        """Return the lesson in force with the same words, or None. Refuse a proposal that is only close to a lesson."""
         snapshot = self.writer.snapshot
         subject = subject_words(proposal.text)
         similar_lessons = [

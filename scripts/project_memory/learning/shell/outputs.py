@@ -47,7 +47,7 @@ _COLOUR_CODE = r"\x1b\[[0-9;]*[A-Za-z]"  # A terminal's escape sequence.
 
 
 def verdict(output: str) -> str:
-    """Return "ok" or "failed" as the summary of a known tool says, or "unknown" if the output has no such summary."""
+    """Return "ok" or "failed" if the output has a known tool's summary line, and otherwise "unknown"."""
     tail = _without_colours(output[-_END_LENGTH:])
     if re.search(_FAILED, tail):
         return "failed"

@@ -46,7 +46,10 @@ def split_line(line: str) -> list[Segment]:
 
 
 def without_redirections(words: list[str]) -> tuple[list[str], list[str]]:
-    """Return the words that are not redirections, and the files written to, other than logs and scratch files."""
+    """Return two lists: the words that are not part of a redirection, and the files that are redirected to.
+
+    The second list leaves out logs and temporary files.
+    """
     plain_words = []
     files_written = []
     remaining = iter(words)
@@ -57,8 +60,8 @@ def without_redirections(words: list[str]) -> tuple[list[str], list[str]]:
             continue
         target = redirection.lstrip("<>") or next(remaining, "")  # In `> file` it is the next word.
         # A target that starts with "&" is another stream, as in `2>&1`.
-        is_scratch = target.startswith(("&", "/dev/", "/tmp/")) or target.endswith(".log")
-        if redirection.startswith(">") and not is_scratch:
+        is_throwaway = target.startswith(("&", "/dev/", "/tmp/")) or target.endswith(".log")
+        if redirection.startswith(">") and not is_throwaway:
             files_written.append(target)
     return plain_words, files_written
 
@@ -83,7 +86,7 @@ def _operator_at(line: str, position: int) -> str:
 
 
 def _segment(text: str, words: list[str], operator: str) -> Segment:
-    """Make a segment, whose text lacks the bracket of any subshell that the command starts or ends."""
+    """Make a segment, without the brackets of a subshell: `(cd web && make)` gives the texts `cd web` and `make`."""
     text = text.strip().lstrip("(")
     if text.count(")") > text.count("("):
         text = text.removesuffix(")")
@@ -127,7 +130,7 @@ def _read_word(line: str, position: int) -> tuple[str, int]:
 
 
 def _mask_at(line: str, position: int) -> str:
-    """Return the `[redacted ...]` that starts here, or "". It holds a space, but stands for part of one word."""
+    """Return the `[redacted ...]` that starts here, or "". The spaces in such a mask must not end the word."""
     if not line.startswith(_MASK, position):
         return ""
     end = line.find("]", position)

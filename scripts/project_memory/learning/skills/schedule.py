@@ -1,6 +1,6 @@
 """Decides whether the learned skills need upkeep, such as archiving one that has gone unused for too many turns.
 
-Every session's first hook asks this, so the module reads very little.
+A hook calls `is_upkeep_due` at the start of every session, so that function reads very little.
 """
 
 from __future__ import annotations

@@ -28,8 +28,8 @@ _LONGEST_EDIT = MAX_TEXT // 4  # In characters, each of which may take four byte
 def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callable[[Curator], object]) -> list[str]:
     """Run `job` in a write, and return a line for each change that it made to the skills.
 
-    Hand edits are taken in before it, and the skills' files are written after it. `attribution` is a draft that carries
-    only who asked, in which words and why.
+    Hand edits are taken in before the job, and the skills' files are written after it. `attribution` is a draft that
+    carries only who asked, in which words and why.
     """
     if not writer.dry_run:
         take_in(memory)
@@ -42,11 +42,14 @@ def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callab
 
 
 def take_in(memory: Memory) -> None:
-    """Store what was done to the skills' files by hand: an edit becomes a pinned version, and a deletion archives."""
+    """Store what was done to the skills' files by hand.
+
+    An edited file becomes the skill's new version, and pins the skill. If a file was deleted, its skill is archived.
+    """
     snapshot = memory.snapshot()
-    erasures = copies.erasure_count(snapshot)  # A file from before the last erasure is not taken in.
+    erasures = copies.erasure_count(snapshot)  # A file written before the last erasure may hold erased text.
     skills = [skill for skill in records.all_skills(memory, snapshot) if skill.has_files]
-    # A skill may be written to several folders. One without `text` has had its file deleted.
+    # A skill may have a folder for each host. A folder's `text` is empty if its file has been deleted.
     folders = [folder for skill in skills for folder in copies.written_copies(memory, skill)]
     if not any(folder.is_edited or not folder.text for folder in folders):
         return
@@ -90,7 +93,7 @@ def run_upkeep(memory: Memory) -> None:
         earlier.hold_outdated(curator)  # Sends to review the outdated skills that an earlier release made.
         _archive_unused(curator, probation)
         _archive_excess(curator, probation, memory.settings.number("skills.capacity"))
-        # Upkeep is next due when the first probation runs out. If there is none, NEVER serves as a huge count of turns.
+        # Upkeep is next due when the first probation runs out. If every skill has been used, that is NEVER.
         unused = [skill for skill in curator.changeable() if not skill.uses]
         turns_left = min((probation - skill.turns for skill in unused), default=NEVER)
     copies.sync(memory)
@@ -105,7 +108,7 @@ def _archive_unused(curator: Curator, probation: int) -> None:
 
 
 def _archive_excess(curator: Curator, probation: int, capacity: int) -> None:
-    """Archive the least used skills until no more than `capacity` are active. Those on probation go last."""
+    """Archive the least used skills until no more than `capacity` are active. Those on probation are archived last."""
     excess = len(curator.active()) - capacity
     if excess <= 0:
         return

@@ -1,9 +1,12 @@
 // Joins the controls of page.html to `state`, and starts the page.
 //
-// This is the last of the scripts, which all share one scope: `requestChange` is in address.js, the functions that
-// draw in frame.js, those for the address and scrolling in navigation.js, and `onKey` in keyboard.js.
+// This is the last of the scripts, which all share one scope. It uses:
+//   address.js      `requestChange`
+//   frame.js        the functions that draw
+//   navigation.js   the functions that change `state`, follow the address and scroll
+//   keyboard.js     `onKey`
 
-/** Calls `respond` with the element that has this id, whenever that element has the event. */
+/** Listens for an event on the element with this id, and passes the element to `respond`. */
 function listen(id, eventName, respond) {
   byId(id).addEventListener(eventName, ({ target }) => respond(target));
 }

@@ -25,7 +25,10 @@ function el(name, ...children) {
   return element;
 }
 
-/** `style` sets styles, a function becomes the listener for that event, and the rest are attributes. */
+/**
+ * Applies settings such as { href: "#", click: showMore, style: { width: "50%" } }. A function becomes the listener for
+ * the event that it is named after, and `style` sets styles. Any other setting is an attribute.
+ */
 function applySettings(element, settings) {
   for (const [name, value] of Object.entries(settings)) {
     if (name === "style") Object.assign(element.style, value);
@@ -51,7 +54,7 @@ const cssPercent = (share) => `${(100 * clampShare(share)).toFixed(3)}%`;
 const truncate = (text, length) => (text?.length > length ? `${text.slice(0, length)}…` : text);
 const mapByKey = (items) => new Map(items.map((item) => [item.key, item]));
 
-/** A Map from each key that `keyOf` gives to the items that have it. */
+/** Groups the items by `keyOf(item)`, in a Map from each key to an array of items. */
 function groupBy(items, keyOf) {
   const groups = new Map();
   for (const item of items) {
@@ -68,7 +71,7 @@ function keepingFocus(redraw) {
   const area = focused.closest("main, aside, nav");
   redraw();
   if (focused.isConnected || !area) return;
-  // The replacement has the same value for the attribute that identifies the element.
+  // Look for the new element with the same id, record or section. If there is none, focus the surrounding area.
   const attribute = ["id", "data-key", "data-section"].find((name) => focused.hasAttribute(name)) ?? "id";
   const value = focused.getAttribute(attribute);
   const replacement = queryAll(`[${attribute}]`, area).find((element) => element.getAttribute(attribute) === value);

@@ -1,12 +1,13 @@
-// Draws the whole page for `state`: the header, the filters, the list and the open record. The ids are page.html's.
+// Draws the whole page for `state`: the header, the filters, the list and the open record.
+// The elements that `byId` finds are in page.html.
 //
 // All the scripts share one scope: `el` and the general helpers are in dom.js, `state` in address.js, the records in
 // records.js, and `SECTIONS` in sections.js.
 
 const NARROW_SCREEN = matchMedia("(max-width: 899px)"); // On such a screen, the open record takes the list's place.
 const FEWEST_HAPPENINGS_FOR_BACKDROP = 6;
-// The counts for the histogram behind the slider. It shows HAPPENINGS, the changes that activity.js lists. They leave
-// out high-volume events, which would dwarf the rest. If there are few happenings, it counts every record instead.
+// The backdrop is the histogram behind the slider. It counts HAPPENINGS, which are the changes that activity.js lists.
+// High-volume events are not among them, since they would dwarf the rest. With few happenings, all records are counted.
 const BACKDROP_COUNTS =
   HAPPENINGS.length >= FEWEST_HAPPENINGS_FOR_BACKDROP
     ? HAPPENINGS.map(({ tick }) => ({ tick, count: 1 }))
@@ -32,8 +33,8 @@ function drawOnce() {
 function drawFilterChoices() {
   const option = (value, label) => el("option", { value }, label);
   const authors = distinct(RECORDS.flatMap(authorsOf)).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
-  // A mark is offered if some record `fits` it. For a conflict, `fits` depends on the chosen day. The menu is filled
-  // only once, so it goes by the list of all conflicts instead.
+  // The menu offers a mark if some record `fits` it. Conflicts are an exception, since their `fits` looks only at the
+  // chosen day, and the menu must serve for every day.
   const isUsed = ([name, { fits }]) => (name === "conflict" ? DATA.conflicts.length > 0 : RECORDS.some(fits));
   const marks = [...MARK_FILTERS].filter(isUsed);
   byId("author").append(...authors.map((key) => option(key, nameOf(key))));

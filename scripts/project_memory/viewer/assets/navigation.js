@@ -1,8 +1,10 @@
 // Changes `state`, and keeps the address, the browser's history and the scrolling in step with it.
 //
 // A "place" says how far the list is scrolled, as { row, offset }: the index of the first row in view, and its distance
-// from the top in pixels. Null is the very top. A distance alone would not do, since rows change their height when a
-// record opens beside them. All the scripts share one scope: `state` is in address.js, and `draw` in frame.js.
+// from the top of the view in pixels. The place null means that the list is not scrolled. A distance alone would not
+// do, since rows change their height when a record opens beside them.
+//
+// All the scripts share one scope: `state` is in address.js, and `draw` in frame.js.
 
 // Browsers limit how often the address may change, so it is written once typing, dragging or scrolling pauses.
 const PAUSE_MS = 150;

@@ -1,8 +1,13 @@
 // Draws a record as one row, and the lists and groups that rows go in.
 //
-// All the scripts share one scope: `el` and the general helpers are in dom.js, `state` and links in address.js, the
-// questions about records in records.js, and badges in marks.js. `DATA` and the functions for ticks are in days.js.
 // A tick is the page's unit of time, and `state.tick` is the moment that the reader has chosen.
+//
+// All the scripts share one scope. This one uses:
+//   dom.js       `el` and the general helpers
+//   days.js      `DATA` and the functions for ticks
+//   address.js   `state`, `linkSettings` and `requestChange`
+//   records.js   questions about a record, such as `isInForce`
+//   marks.js     badges
 
 const MOST_CHIPS = 6; // A chip is a small label in an entity's row, which shows one of its facts.
 const USUAL_LIST_LENGTH = 20;
@@ -14,7 +19,7 @@ const CHIP_LENGTH = 60;
 const notice = (...children) => el("p.notice", children);
 const emptyMessage = (title, advice, ...children) => el("div.empty", el("h2", title), el("p", advice), children);
 
-/** A link to a record, or only its key if the page left it out. */
+/** A link to a record. If the page does not hold that record, just its key as text. */
 function mentionLink(key) {
   if (!RECORD_BY_KEY.has(key)) return storedText("code", key);
   return el("a", linkSettings({ openKey: key }), { title: key, dir: "auto" }, nameOf(key));

@@ -44,8 +44,8 @@ class NewLink:
 class Content:
     """An event's draft, resolved and typed.
 
-    `text` and `at` are None if the draft gives none. A handoff has the attribute `branch`. If the draft does not give
-    that attribute, the argument `branch` is used for it.
+    `text` and `at` are None if the draft gives none. `branch` is passed only for a handoff, and is the default for the
+    handoff's attribute of that name.
     """
 
     def __init__(self, stages: Stages, type: int, draft: Draft, branch: str | None = None) -> None:
@@ -71,8 +71,8 @@ class Content:
 def _advises_harm(lesson: Draft) -> bool:
     """Whether a lesson's text or its advice contains a harmful command.
 
-    The advice is normally in `why`. A learned lesson has it in the attribute `works`, and its `why` only tells what
-    failed.
+    The advice is normally in `why`. A lesson that was learned from a transcript has its advice in the attribute
+    `works`, and its `why` only tells what failed.
     """
     advice = lesson.attrs.get("works") or lesson.why or ""
     return is_harmful(f"{lesson.text or ''}\n{advice}")
@@ -119,7 +119,7 @@ def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], vi
 
 
 def _typed_links(stages: Stages, type: int, draft: Draft) -> list[NewLink]:
-    """Return the draft's `links`, followed by those from flags such as `--about`. A repeated flag counts once."""
+    """Return the draft's `links`, followed by those from flags. `--about X --about X` gives only one link."""
     links = [typed_link(stages, type, link) for link in draft.links]
     if not (draft.about or draft.supersedes or draft.resolves or draft.waits_on):
         return links
@@ -185,7 +185,8 @@ def comparable(attributes: Attributes) -> frozenset[object]:
 def differences(stages: Stages, event: Node, content: Content, *, with_quote: bool) -> list[str]:
     """Describe each field in which the stored event differs from the draft, as in "text is 'Old text'".
 
-    Only the fields that the draft gives are compared. Links never are, and the quote is only if `with_quote` is set.
+    Only the fields that the draft gives are compared. The quote is compared only if `with_quote` is set. For links, see
+    `LinkDifference`.
     """
     snapshot = stages.batch.read()
     draft = content.draft

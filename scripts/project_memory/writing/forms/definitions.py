@@ -1,4 +1,4 @@
-"""Stores definitions, and checks those of predicates and event types against what is stored.
+"""Stores definitions. That of a predicate is also checked against the values that are stored already.
 
 A definition is an entity of the type `definition`. Each of its versions is a fact of the internal predicate SPEC, whose
 value is the definition's "spec" as JSON.
@@ -54,7 +54,7 @@ def _define_predicate(stages: Stages, name: str, changes: JsonObject, draft: Dra
         stages.resolver.term(part, "predicate")  # Checks the name, and stores it if it is new.
     old_spec = definitions(stages.batch.read(), "predicate").get(fold(name), {})
     merged_spec = {**old_spec, **changes}
-    # An empty value unsets a field. `name` is added when a definition is read, and is not stored in its spec.
+    # An empty value unsets a field. The field "name" is not stored: `definitions` added it to `old_spec`.
     spec = {field: value for field, value in merged_spec.items() if value and field != "name"}
 
     many_valued_before = _many_valued_uses(stages.batch.read())
@@ -79,7 +79,7 @@ def _define_event_type(stages: Stages, name: str, spec: JsonObject, draft: Draft
         raise Refused(f"{name} is an entry type, which cannot be high-volume", "use a type of your own")
     outcome = _store(stages, "event-type", name, spec, draft)
     if outcome.created and stages.batch.read().has_had_nodes(type):
-        # High-volume events are indexed separately, so the stored events of this type may have to move.
+        # High-volume events have their own part of the search index, so this type's events may now be in the wrong one.
         stages.batch.needs_new_index = True
     return outcome
 
@@ -134,7 +134,7 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
     spec = shapes.predicates[fold(name)]
     if not spec.get("type"):  # In a predicate's spec, "type" is the kind of its values, such as "number".
         return
-    kind = values.KINDS.index(spec["type"])
+    kind = values.KINDS.index(spec["type"])  # The kind's code, such as `values.NUMBER`.
     if kind != values.REF:
         for choice in spec.get("allowed", ()):
             if values.to_value(values.Untyped(choice), kind, snapshot.zone, snapshot.now) is None:
@@ -147,7 +147,7 @@ def check_stored_values_fit(snapshot: Snapshot, name: str) -> None:
         if not needs_converting or is_about_the_memory:
             continue
         if shapes.spec(shape.type, predicate, shape.link_predicate) is not spec:
-            continue  # Another definition applies to this shape.
+            continue  # Another definition applies to this shape, such as that of `service.port` instead of `port`.
         for key, value in keys_and_values(snapshot, shape):
             if values.retyped(value, kind, snapshot.zone) is None:
                 raise Refused(
