@@ -16,7 +16,8 @@ MANIFEST = ".installed.json"  # A file in an installed skill. It lists the skill
 def script() -> str:
     """Return the path that Python must be given to run this program.
 
-    That is the zip file of a one-file build, or else `memory.py`. A wheel has neither, so it is the package's folder.
+    That is the zip file of a one-file build, or else `memory.py`. An installation from a wheel has neither, and the
+    path is then the package's folder.
     """
     if resources.one_file:
         return resources.one_file

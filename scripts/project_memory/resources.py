@@ -1,7 +1,7 @@
 """Reads the files that ship with the code, such as the migrations and the skill's documents.
 
 The program may run from a checkout, an installed skill, a wheel, or the one-file build, which is a zip. The one-file
-build normally unpacks itself into the user's cache. If it cannot, the files are read from the zip in memory.
+build normally unpacks itself into the user's cache. If it cannot, it keeps the zip in RAM and reads the files there.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ PACKAGE = os.path.dirname(os.path.abspath(__file__))
 BUNDLED = {"migrations": "migrations", "skill": os.path.join("skill", "project-memory")}
 # The suffix that is added to the name of a bundled SKILL.md, so that a host does not take the file for a second skill.
 SOURCE_SUFFIX = ".source"
-# The zip in memory that the code runs from, or None if it runs from ordinary files. `archive` is an attribute of the
+# The zip in RAM that the code runs from, or None if it runs from ordinary files. `archive` is an attribute of the
 # module loader in cli/one_file/unpacking.py.
 _ARCHIVE: BytesIO | None = getattr(__spec__.loader, "archive", None)
 

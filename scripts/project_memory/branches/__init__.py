@@ -1,4 +1,6 @@
 """Works out whether the Git branch on which an entry was recorded has been merged into the default branch.
 
-Other packages use `labels.Branches`. A branch's "tips" are its newest commits: the local one, and one for each remote.
+The entry point is the class `Branches`, in `labels`.
+
+A "tip" is the commit that a branch points at. A branch can have several: one in this clone, and one on each remote.
 """

@@ -1,4 +1,4 @@
-"""Puts the brief together: its heading, notices, sections and index, or what stands in when there is no memory."""
+"""Puts the brief together from its heading, notices, sections and index. Without a memory, the brief says why."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ class Brief:
         self.sections: list[Section] = []
         self.index: Index | None = None
         self.tally: Tally | None = None
-        self.shown_ids: list[str] = []  # Of the records that it gives in full.
+        self.shown_ids: list[str] = []  # The shown ids of the records that the brief gives in full.
         self.handoff_ids: list[str] = []  # The permanent ids of the handoffs among those records.
 
     @property
@@ -88,8 +88,9 @@ def brief_of(
 
 
 def make_brief(memory: Memory, snapshot: Snapshot, *, for_subagent: bool = False, host: str = "") -> Brief:
+    # The sources are the project's memory and the personal one. `asker=BRIEF` allows them to run Git.
     with Sources(memory, snapshot, host, asker=BRIEF) as sources:
-        # Ask Git which cited files have been renamed. The other hooks may not start Git, and use what is found here.
+        # Ask Git which cited files have been renamed. The answer is kept for the other hooks, which never run Git.
         sources.project.checker.catch_up()
         return _brief(sources, for_subagent=for_subagent)
 
@@ -120,7 +121,7 @@ def _brief(sources: Sources, *, for_subagent: bool) -> Brief:
     lines_in_full = fill(sections, index, budget - size_of_lines(head))
     body = [*sections.rendered(), *index.lines()]
     if size_of_lines([*head, *body]) > budget:  # Not even the counts of what was left out fit.
-        # The sections and the inventory count many of the same records, so their counts are not added.
+        # The sections and the inventory count many of the same records, so take the larger count, and not the sum.
         count_in_sections = sum(section.total for section in sections.all)
         total = max(count_in_sections, sum(inventory.counts.values()))
         body = [f"({total:,} records left out; use recall, pending and list)"]
@@ -162,7 +163,7 @@ def _heading(snapshot: Snapshot) -> list[str]:
             about.append(f"Purpose: {clip(purpose, _PURPOSE_WIDTH)}")
     if snapshot.is_dated:
         title += f", as of {snapshot.zone.iso(snapshot.as_of)}"
-    # `inert` escapes tags, so that stored text cannot close those in which the host wraps the brief.
+    # The host wraps the brief in tags. `inert` escapes any tag in stored text, which could otherwise close them.
     lines = [inert(title), f"Run it as: {invocation.command()} COMMAND", inert(" ".join(about))]
     return [line for line in lines if line]
 

@@ -11,11 +11,11 @@ from project_memory.brief.sources import Sources
 from project_memory.learning.lessons import standing
 from project_memory.learning.lessons.scopes import Occasion, lessons_for
 
-_MOST_RECORDS = 6  # From each memory.
+_MOST_RECORDS = 6  # From the project's memory, and as many from the personal one.
 # A record's text gets a third of the room that is left, within these numbers of characters.
 _LEAST_WIDTH = 60
 _MOST_WIDTH = 500
-# The last line, if some records found no room. The braces take their number.
+# The last line, if some records found no room. `{}` is replaced by their count.
 _MORE_FOR_A_FILE = "({} more: recall --path FILE)"
 _MORE_LESSONS = "({} more: list lesson --where '_status = current' --column key --column text)"
 

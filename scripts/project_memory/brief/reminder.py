@@ -39,11 +39,11 @@ class Reminder:
         *,
         asks_to_reflect: bool = False,
     ) -> None:
-        # These two are for `reminder --explain`.
+        # `judged` and `outcomes` are kept for `reminder --explain`.
         self.judged: list[JudgedRecord] = []  # Every record that was weighed against the prompt.
         self.outcomes: dict[JudgedRecord, str] = {}  # For each that scored high enough: "offered", or why it was not.
 
-        head = LINE + _REQUEST_TO_REFLECT if asks_to_reflect else LINE
+        head = (LINE + _REQUEST_TO_REFLECT) if asks_to_reflect else LINE
         injection = Injection(head + _BEFORE_RECORDS, memory.settings.number("reminder.budget"), shown)
         self._injection = injection
         with Sources(memory, snapshot, host) as sources:
@@ -66,7 +66,8 @@ class Reminder:
         self.judged += judged
         judged_by_id = {record.node.id: record for record in judged}
         for hit in choose_offers(source.snapshot, judged):
-            # The record to offer may not be the one that matched: it may be its replacement, or a question's answer.
+            # If the record that matched has been replaced, `hit.node` is its replacement. If it is a question that has
+            # been answered, the answer is offered.
             matched = hit.candidate.node
             to_offer = hit.answers[0] if hit.answers else hit.node
             outcome = self._offer(source, to_offer)

@@ -1,6 +1,7 @@
-"""What the brief could show in full: its sections, and their lines in the order in which they get room.
+"""The brief's sections, and the lines that compete for room in them.
 
-The brief has a budget of bytes, so not every line fits. Entries that get no line are named in the brief's index.
+The brief has a budget of bytes, so not every line fits. The "essential" lines get room first, and then the "wanted"
+ones. Entries that get no line are only named, in the brief's index.
 """
 
 from __future__ import annotations
@@ -21,8 +22,8 @@ from project_memory.store.definitions import high_volume_types
 from project_memory.store.questions import briefing as questions
 from project_memory.store.questions.skills import LEDGER_TYPE, SKILL_TYPE
 
-_MOST_WANTED = 8  # The most lines of one kind, such as lessons, in `Sections.wanted`.
-_NEWEST_DECISIONS = 3  # This many decisions come first in `Sections.wanted`.
+_MOST_WANTED = 8  # The wanted lines include at most this many of one kind, such as lessons.
+_NEWEST_DECISIONS = 3  # The wanted lines start with this many decisions.
 _MOST_OVERDUE = 30
 _MOST_LATEST = 3
 _HANDOFF_WIDTHS = (900, 400, 150)  # A handoff is clipped to the first of these that fits.
@@ -49,10 +50,10 @@ class Section:
 
 
 class Line:
-    """A candidate for a section. `node` is the record that it shows, if there is one.
+    """A line that may get room in a section. `node` is the record that it shows, if there is one.
 
-    `wordings` are functions that make its text, the longest first. Making a text takes queries, so it is put off until
-    there may be room for it.
+    Each of the `wordings` is a function that returns a text for the line. The one with the longest text comes first.
+    They are functions because making a text takes queries, which are put off until there may be room for the line.
     """
 
     def __init__(self, section: Section, source: Source, node: Node | None, *wordings: Callable[[], str]) -> None:
@@ -83,7 +84,7 @@ class Sections:
         self.lessons = self._section_of("Lessons", "lesson")
         self.personal = Section("Personal, from other projects", command="")
         self.pending = Section("Pending", command="pending", total=len(self._waiting_by_id) - self.questions.total)
-        # The brief's index names the actions, but not the other pending events.
+        # Actions are entries, so the brief's index names them. The other pending events start as unlisted.
         self.pending.unlisted_count = self.pending.total - inventory.counts.get("action", 0)
         self.latest = Section("Latest", command="changes --since DATE")
         self.high_volume = Section(
@@ -209,10 +210,11 @@ class Sections:
         for type in ordinary_types:
             events += [event for event in questions.newest_in_force(snapshot, type, _MOST_LATEST) if not event.is_entry]
         events = [event for event in events if event.id not in self._waiting_by_id]
+        # Each key is (time, id), so that of two records with the same time, the one recorded later sorts last.
         lines_by_time = {(event.at, event.id): line for event, line in zip(events, self._lines(events))}
 
-        hidden_subjects = [MEMORY, DEFINITION, *snapshot.terms.find_all(_TYPES_WITH_INTERNAL_FACTS)]
-        facts = questions.latest_changed_facts(snapshot, hidden_subjects, _MOST_LATEST)
+        hidden_subject_types = [MEMORY, DEFINITION, *snapshot.terms.find_all(_TYPES_WITH_INTERNAL_FACTS)]
+        facts = questions.latest_changed_facts(snapshot, hidden_subject_types, _MOST_LATEST)
         for fact in facts:
             wording = partial(self.source.items.fact_line, fact)
             lines_by_time[fact.at, fact.id] = Line(self.latest, self.source, None, wording)
@@ -220,7 +222,8 @@ class Sections:
         entry_count = sum(self.inventory.counts.get(type, 0) for type in ("note", "milestone"))
         event_count = sum(self.inventory.event_counts[type] for type in ordinary_types)
         self.latest.total = entry_count + event_count + len(facts)
-        return [lines_by_time[time] for time in sorted(lines_by_time, reverse=True)[:_MOST_LATEST]]
+        newest_first = sorted(lines_by_time, reverse=True)
+        return [lines_by_time[time_and_id] for time_and_id in newest_first[:_MOST_LATEST]]
 
     def _ordinary_event_types(self) -> list[int]:
         """The types with events in force, except entries, messages, changes to skills and the high-volume types."""

@@ -24,7 +24,7 @@ def team_notices(source: Source) -> list[str]:
     if source.conflicts:
         keys = _listed([snapshot.key(root) for root in source.conflicts])
         found.append(f"in CONFLICT after a merge, so ask before relying on them: {keys}; see: review")
-    # The other notices are about sharing at present, so a brief of another time (`is_dated`) leaves them out.
+    # The other notices are about the present, so a brief made with --as-of or --known-at leaves them out.
     if snapshot.is_dated or not source.memory.is_sharing:
         return found
     if news := _news(snapshot, state.get(sharing.NEWS, "").split()):
@@ -33,7 +33,7 @@ def team_notices(source: Source) -> list[str]:
         found.append(f"{counted(count, 'team file')} waiting, since something is wrong or missing; see: sync")
     if count := int(state.get(sharing.ON_BRANCH) or 0):
         found.append(f"{counted(count, 'team file')} waiting on this branch, unread until it is merged")
-    was_built_by_hooks = bool(state.get(sharing.UNATTENDED))
+    was_built_by_hooks = bool(state.get(sharing.UNATTENDED))  # A hook made this copy from the team's files.
     if was_built_by_hooks and snapshot.me() is None:  # `me` is the person who works in this copy.
         found.append("no person has joined in this clone, so a person's words need --by person:KEY")
     return found
@@ -69,8 +69,9 @@ def _is_newsworthy(snapshot: Snapshot, record: Record) -> bool:
     """Whether a teammate's record is worth a mention. Bookkeeping and personal preferences are not."""
     if isinstance(record, Fact) and record.predicate <= LAST_INTERNAL_PREDICATE:
         return False  # The internal predicates only name and describe an entity.
+    # When an agent first writes, it creates an entity for itself. That entity is its own author.
     if isinstance(record, Node) and record.actor == record.id and record.type != PERSON:
-        return False  # This is the entity that an agent creates for itself when it first writes.
+        return False
     if not snapshot.is_live(record.id):
         return False
     subject = snapshot.subject_of(record)

@@ -9,7 +9,7 @@ from project_memory.learning.capture import agenda
 from project_memory.sessions.scratch import Scratch
 from project_memory.store.memory import Memory
 
-# Ends the name of the scratch file that marks a session as asked. A compaction does not remove that file.
+# Once a session has been asked, it has a scratch file with this suffix. The file outlasts a compaction.
 _ASKED_SUFFIX = "asked-to-reflect"
 
 

@@ -34,13 +34,14 @@ def give_brief(hook: HookRun) -> str:
         return memory, memory.snapshot()
 
     brief = brief_of(hook.location, open_and_catch_up, for_subagent=for_subagent, host=event.host)
+    # The code below records what this session has been given. That needs a readable memory and the session's id.
     if not hook.memory or not event.session or brief.state not in ("ready", "empty"):
         return brief.text
     scratch = Scratch(hook.location)
     context = AgentContext(scratch, event.session, event.subagent)
     try:
         if not _is_first_to_answer(event, scratch, hook.memory):
-            return ""  # The hook is wired twice, and the other one gives the brief.
+            return ""  # The hook is installed twice, and its other run gives the brief.
         # A resumed session remembers the records that it was shown, unless it has been compacted since.
         still_has_earlier_records = event.is_resumed and not context.has_lost_brief()
         context.add(brief.shown_ids, afresh=not still_has_earlier_records)
@@ -51,8 +52,8 @@ def give_brief(hook: HookRun) -> str:
         if brief.tally and hook.is_writable and brief.tally.claim_renewal():
             from project_memory.hooks.background import detach
 
-            # The count of what waits for review is out of date, and slow to renew. Any run of `review` renews it for
-            # the next brief, so start one in the background.
+            # The count of what waits for review is out of date, and slow to renew. Running `review` in the background
+            # renews it for the next brief.
             detach(hook.location, ["review", "--limit", "1"])
         if hook.is_writable and not for_subagent:
             return _with_request_to_reflect(brief.text, hook.memory, scratch, event.session)

@@ -27,7 +27,7 @@ def command_in_folder(arguments: JsonObject, *, folder_key: str) -> ToolCall:
 def file_edit(path: str, arguments: JsonObject, *, old_key: str, new_key: str) -> ToolCall:
     """Translate a call that replaces the text `arguments[old_key]` with `arguments[new_key]` in a file.
 
-    A call that writes a whole file has neither argument.
+    A call that writes a whole file has neither argument, so only its path is kept.
     """
     edit = ToolCall(FILE_EDIT, paths=[path] if path else [])
     if old_key in arguments and new_key in arguments:

@@ -25,12 +25,13 @@ _LONGEST_SHOWN_UID = 40
 class Request:
     """Which writes to redate.
 
-    `first` and `through` are the uids of the first and the last. Without them, the writes that look misdated are taken.
+    `first` is the uid of the first write, and `through` that of the last. Without them, the writes that look misdated
+    are chosen.
     """
 
     first: str | None = None
     through: str | None = None
-    to: Span | None = None  # When the first of them was really made.
+    to: Span | None = None  # When the first write was really made.
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def plan(snapshot: Snapshot, request: Request) -> Plan:
     """Work out the new dates. Each run of misdated writes must fit between its neighbours, and before the present."""
     chosen_ids = {write.id for write in _chosen_writes(snapshot, request)}
     all_writes = clock.writes_where(snapshot.db, "TRUE")
-    # Runs of consecutive writes, in which chosen runs and other runs alternate.
+    # Split the writes into runs. If only 3 and 4 are chosen of five writes, the runs are [1, 2], [3, 4] and [5].
     runs = [list(run) for _, run in groupby(all_writes, key=lambda write: write.id in chosen_ids)]
     moves: list[Move] = []
     to = request.to
@@ -71,8 +72,8 @@ def plan(snapshot: Snapshot, request: Request) -> Plan:
         after = runs[index - 1][-1].date if index > 0 else times.BEGINNING
         before = runs[index + 1][0].date if index + 1 < len(runs) else times.now()
         has_room = before - after > len(run)  # Each write needs a microsecond of its own.
-        target_fits = not to or (after < to.last and to.first < before)
-        if not has_room or not target_fits:
+        requested_date_fits = not to or (after < to.last and to.first < before)
+        if not has_room or not requested_date_fits:
             raise _no_room(snapshot.zone, run[0], after, before)
         moves += _fitted(run, after, before, to)
         to = None  # The requested date applies only to the first run.
@@ -117,8 +118,8 @@ def _named_write(snapshot: Snapshot, uid: str) -> Write:
 def _fitted(run: list[Write], after: int, before: int, to: Span | None) -> list[Move]:
     """Return new dates for a run of writes, strictly between `after` and `before`. Dates are in microseconds.
 
-    The writes are shifted together: to the start of `to`, or else by as little as it takes. Any that still do not fit
-    are put a microsecond apart.
+    All the writes are shifted by the same amount. With `to`, the first write lands at the start of that span. Without
+    it, the shift is as small as it can be. Writes that still do not fit are put a microsecond apart.
     """
     if to:
         shift = to.first - run[0].date
@@ -146,8 +147,12 @@ def _no_room(zone: times.Zone, write: Write, after: int, before: int) -> Refused
 
 
 def _doubtful_times(snapshot: Snapshot, moves: list[Move]) -> list[DoubtfulTime]:
-    """Return the times given in the moved writes that are nearer to the write's wrong date than to its new one."""
-    old_dates = {move.write.date for move in moves}  # A time equal to one of these was taken from a write, not given.
+    """Return the times in the moved writes' records that may have been worked out from the wrong clock.
+
+    A time is doubtful if it is nearer to its write's wrong date than half the distance by which the write moves.
+    """
+    # A time that equals one of these dates was copied from a write, and was not given by the user.
+    old_dates = {move.write.date for move in moves}
     doubtful = []
     for move in moves:
         half_the_shift = abs(move.date - move.write.date) // 2

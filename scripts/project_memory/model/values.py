@@ -1,7 +1,10 @@
 """The values of facts, observations and attributes: their six kinds, and how raw input becomes a `Value`.
 
-Raw input is a bool, an int, a float, or one of three sorts of string: a `Number`, an `Untyped`, or a plain `str`, which
-comes from a JSON string and is never read as a number or a boolean.
+Raw input is a bool, an int, a float, or one of three sorts of string:
+
+    Number    a number as it was written
+    Untyped   a flag's value or a table's cell, which may spell a number or a boolean
+    str       a JSON string, which is never read as a number or a boolean
 """
 
 from __future__ import annotations
@@ -78,13 +81,13 @@ def number_value(text: str) -> Value:
     underflows = number == 0 and len(exponent) > _LONGEST_EXPONENT  # As 1e-400 does, which a float rounds to 0.
     if underflows or not -_LARGEST_NUMBER < number < _LARGEST_NUMBER:
         raise Invalid(f"the number {text} is out of range", "store it as text")
-    # SQLite prints 15 digits, so anything longer needs its spelling even where Python's form is the same.
+    # SQLite prints only 15 digits of a float, so a longer number keeps its spelling even if Python prints it right.
     prints_as_written = repr(number) == text and len(text) <= EXACT_DIGITS and not exponent
     return Value(NUMBER, number, None if prints_as_written else str(text))
 
 
 def guess_kind(raw: object, zone: Zone) -> int:
-    """Return the kind that raw input looks like, which a predicate takes from its first value.
+    """Return the kind that raw input looks like. A new predicate gets its kind this way, from its first value.
 
     The answer is never REF, since telling a key from other text needs the database.
     """
@@ -103,7 +106,7 @@ def guess_kind(raw: object, zone: Zone) -> int:
 
 
 def _is_iso_time(text: str, zone: Zone) -> bool:
-    has_dash_after_year = text.startswith("-", len("2026"))
+    has_dash_after_year = text[4:5] == "-"  # As in "2026-".
     if not has_dash_after_year or len(text) > _LONGEST_ISO_TIME:
         return False
     from project_memory.model.when import parse_iso  # Imported late to keep start-up fast.
@@ -183,7 +186,7 @@ def retyped(value: Value, kind: int, zone: Zone) -> Value | None:
         return None
     text = Untyped(spelled(*value))
     if kind in (DATE, INSTANT) and not _is_iso_time(text, zone):
-        return None  # Words such as "today" would mean another time at each reading.
+        return None  # Words such as "today" would mean a different time whenever they were converted.
     try:
         return to_value(text, kind, zone, now=0)  # `now` goes unused, since only ISO times get here.
     except Invalid:

@@ -12,5 +12,5 @@ A `list` or `aggregate` question passes through these modules, in this order:
     listing or aggregation   puts the statement together, runs it, and returns a `question.Table`
 
 In the SQL, `n` is the question's row, `t1`, `t2`... are the tables that paths join, and `:p0`, `:p1`... are the user's
-values. A unary `+` before a column keeps SQLite from using an index on it, and CROSS JOIN fixes the order of a join.
+values. The other conventions are under "Reading the SQL" in docs/architecture.md.
 """

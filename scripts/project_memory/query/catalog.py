@@ -72,7 +72,10 @@ def _kind_of_type(type: int, *, is_entity: bool) -> str:
 
 
 def _states_of(type_name: str, states: dict[str, JsonObject]) -> list[JsonObject]:
-    """Describe one type's derived states. `states` has the definitions for all types, by their folded TYPE.STATE."""
+    """Describe one type's derived states.
+
+    `states` has the definitions for all types. Its keys are case-folded names such as "invoice.overdue".
+    """
     descriptions = []
     for folded_name, state in states.items():
         folded_type, _, _ = folded_name.partition(".")
@@ -84,7 +87,10 @@ def _states_of(type_name: str, states: dict[str, JsonObject]) -> list[JsonObject
 
 
 def _predicates(snapshot: Snapshot, type: int) -> list[JsonObject]:
-    """Describe a type's predicates. One that points at several types has a shape for each, but gets one description."""
+    """Describe a type's predicates.
+
+    A predicate that points at several types has a shape for each of those. Such shapes share one description.
+    """
     descriptions: dict[tuple[int, int, str], JsonObject] = {}
     for shape in snapshot.shapes.all:
         # With --known-at, leave out a shape that was first used after that moment.
@@ -126,9 +132,9 @@ def _common_values(snapshot: Snapshot, shape: Shape) -> list[str]:
 
 
 def _sampled_records(snapshot: Snapshot, shape: Shape) -> str:
-    """Return the FROM and WHERE for the attributes, facts or observations `r` that hold the sample's values.
+    """Return a FROM and WHERE in which `r` is each attribute, fact or observation of this shape on the newest nodes.
 
-    A unary + keeps SQLite from using the index on the predicate, so that it starts from the sampled nodes.
+    The `+` before `predicate` makes SQLite start from those nodes, and not from the index on the predicate.
     """
     node_ids = (
         f"SELECT id FROM nodes WHERE type = {shape.type} AND at <= {snapshot.as_of}"
@@ -166,12 +172,12 @@ def _examples_for(type: JsonObject, types_by_name: dict[str, JsonObject]) -> lis
     name = type["name"]
     single_valued = [predicate for predicate in type["predicates"] if _is_single_valued(predicate)]
     numbers = [predicate for predicate in single_valued if predicate["type"] == "number"]
-    measure = f" --sum {numbers[0]['name']}" if numbers else ""
+    sum_flag = f" --sum {numbers[0]['name']}" if numbers else ""
     examples = []
     if type["kind"] == "event":
-        examples.append(f"aggregate {name} --group-by at:month{measure}")
+        examples.append(f"aggregate {name} --group-by at:month{sum_flag}")
     if path := _path_to_a_linked_fact(single_valued, types_by_name):
-        examples.append(f"aggregate {name} --group-by {path}{measure}")
+        examples.append(f"aggregate {name} --group-by {path}{sum_flag}")
     if condition := _condition_on_a_common_value(single_valued):
         examples.append(f"list {name} --where {shell_word(condition)}")
     if type["states"]:
@@ -186,11 +192,15 @@ def _examples_for(type: JsonObject, types_by_name: dict[str, JsonObject]) -> lis
 
 def _is_single_valued(predicate: JsonObject) -> bool:
     """Whether a row has at most one value for the predicate."""
-    return not predicate["link"] and predicate["role"] != "observation" and not predicate["many"]
+    is_attribute_of_a_link = bool(predicate["link"])
+    return not is_attribute_of_a_link and predicate["role"] != "observation" and not predicate["many"]
 
 
 def _path_to_a_linked_fact(predicates: list[JsonObject], types_by_name: dict[str, JsonObject]) -> str | None:
-    """Return a path such as `service.team`: the first ref to a single type, and then a text fact of that type."""
+    """Return a path of two steps, such as `service.team`.
+
+    The first step is the first predicate that points at exactly one type. The second is a text fact of that type.
+    """
     refs = [predicate for predicate in predicates if len(predicate["to"]) == 1 and predicate["to"][0] in types_by_name]
     if not refs:
         return None
@@ -220,5 +230,5 @@ def _as_literal(value: str) -> str:
 
 
 def _is_internal(type: JsonObject) -> bool:
-    """Whether the program itself made the type, for processes, documents or skills, which have their own commands."""
+    """Whether the type is one that the program makes for processes, documents or skills."""
     return bool(type["name"].startswith(("case-", "document-", "skill_", "learned_")))

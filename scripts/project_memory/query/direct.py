@@ -23,7 +23,7 @@ _MEBIBYTE = 1024 * 1024
 _MOST_HEAP = 512 * _MEBIBYTE
 _MOST_RESULT = 256 * _MEBIBYTE
 _CELL_OVERHEAD = 60  # The bytes that Python needs for a cell, besides its text.
-_INSTRUCTIONS_PER_CHECK = 200  # How often SQLite looks at the deadline.
+_INSTRUCTIONS_PER_CHECK = 200  # SQLite checks the deadline each time it has run this many instructions.
 
 
 def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -> Table:

@@ -62,7 +62,7 @@ class Scanner:
 
     def take_name(self) -> str:
         """Take letters, digits and underscores. A hyphen between them is part of the name, and not a minus."""
-        rest = self.rest()
+        rest = self.rest()  # This also skips the spaces before the name.
         start = self.position
         while character := self.peek():
             is_inner_hyphen = character == "-" and self.position > start and self.peek(1).isalnum()

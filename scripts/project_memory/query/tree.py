@@ -10,7 +10,12 @@ class Expression:
 
 
 class PathStep:
-    """One step of a path: `customer`, or backwards `^customer`, or backwards to one type only `^customer[order]`."""
+    """One step of a path, in one of three forms.
+
+    `customer`           goes forward, to the row's customer
+    `^customer`          goes backward, to whatever has the row as its customer
+    `^customer[order]`   goes backward, but only to nodes of the type `order`
+    """
 
     def __init__(self, name: str, *, backward: bool = False, of_type: str | None = None) -> None:
         self.name = name
@@ -69,7 +74,9 @@ class Literal(Expression):
 class Condition:
     """A test of a row, as in `minutes > 10`.
 
-    `operator` is a comparison, `~`, `in`, `has` or `no`. Usually it is enough that one of the subject's values passes.
+    `operator` is a comparison such as `>`, or one of `~`, `in`, `has` and `no`.
+
+    One row may have several values for the subject, here `minutes`. Usually it is enough that one of them passes.
     If the user wrote `all`, then `every` is set, and each value must pass.
     """
 

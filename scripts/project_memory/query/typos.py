@@ -15,7 +15,7 @@ from project_memory.store.snapshot import Snapshot
 # The table that holds the values of each form of predicate. INDEXED BY makes SQLite use the index of text values.
 _TEXT_TABLES = {"attribute": "attributes INDEXED BY attributes_by_text", "fact": "facts", "observation": "observations"}
 _MOST_COMPARED = 3000  # How many stored values of one predicate the text is compared with.
-_LONGEST_COMPARED = 99  # Characters of a stored value.
+_LONGEST_COMPARED = 99  # A stored value with more characters is not compared.
 _LEAST_SIMILARITY = 0.8  # From 0 to 1.
 _LONGEST_IN_ERROR = 60
 _SHORTEST_MISSPELT = 4  # Shorter words are too much alike to tell a typo from another word.
@@ -23,10 +23,11 @@ _MOST_SUGGESTED = 3
 
 
 def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
-    """Raise `Unknown` if no record has the literal's text for the path `reach`, and the text looks like a mistake.
+    """Raise `Unknown` for a condition such as `team = paymnets`. There `reach` is `team`, and `literal` is "paymnets".
 
-    The text looks like a mistake in two cases: if the path has a closed set of values, as `status` has, or if the text
-    is unquoted and much like a value in use.
+    A text that some record has is never refused. Any other text is refused in two cases:
+    - The path has a closed set of values, as `status` has, and the text is not in that set.
+    - The text is unquoted, and much like a value in use.
     """
     if reach.kind != values.TEXT or reach.period:  # A period's label, such as 2026-03, is computed and not stored.
         return
@@ -45,7 +46,7 @@ def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
         return
     if is_closed_set:
         raise Unknown(f"{reach.text} is never {text[:_LONGEST_IN_ERROR]!r}", suggest(text, choices))
-    if literal.exact:  # The text was quoted, or came from a parameter.
+    if literal.exact:  # The text was quoted, or came from a parameter, so it is taken as meant.
         return
     stored_texts = []
     for shape in text_shapes:

@@ -38,8 +38,8 @@ COMMON_WORDS = frozenset(
     nine""".split()  # noqa: SIM905
 )
 
-# The stems of words that frame a question more often than they are its subject. "wai", "sai" and "us" are what `stem`
-# makes of "way", "say" and "use".
+# The stems of words that are seldom a question's subject, such as "kind" in "What kind of database?". The stems
+# "wai", "sai" and "us" are those of "way", "say" and "use".
 VAGUE_STEMS = (
     "kind", "type", "sort", "thing", "wai", "mention", "sai", "tell", "think", "like", "describ", "us", "get", "make",
     "take", "go",
@@ -80,7 +80,7 @@ _STEP_4 = (
     "al", "ance", "ence", "er", "ic", "able", "ible", "ant", "ement", "ment", "ent", "sion", "tion", "ou", "ism", "ate",
     "iti", "ous", "ive", "ize",
 )  # fmt: skip
-_STEP_2_OR_3 = tuple(suffix for suffix, _ in (*_STEP_2, *_STEP_3))
+_STEP_2_OR_3_SUFFIXES = tuple(suffix for suffix, _ in (*_STEP_2, *_STEP_3))
 _SHORTEST_WORD = 3
 _LONGEST_WORD = 40
 _VOWELS = b"aeiou"
@@ -99,7 +99,7 @@ def stem(word: str) -> str:
     word = _without_ed_or_ing(_without_plural(word))
     if word.endswith("y") and _has_vowel(word[:-1]):
         word = word[:-1] + "i"
-    if word.endswith(_STEP_2_OR_3):
+    if word.endswith(_STEP_2_OR_3_SUFFIXES):
         word = _with_suffix_replaced(word, _STEP_2)
         word = _with_suffix_replaced(word, _STEP_3)
     if word.endswith(_STEP_4):
@@ -147,7 +147,7 @@ def _without_ed_or_ing(word: str) -> str:
     if base.endswith(("at", "bl", "iz")) or (_measure(base) == 1 and _ends_short(base)):
         return base + "e"  # "Rated" gives "rate", and "hoping" gives "hope".
     last = base[-1]
-    if base.endswith(last + last) and last not in "aeioulsz":  # "Hopping" gives "hop", but "falling" "fall".
+    if base.endswith(last + last) and last not in "aeioulsz":  # "Hopping" gives "hop", but "falling" keeps ll.
         return base[:-1]
     return base
 

@@ -11,13 +11,15 @@ from project_memory.model.records import Node
 from project_memory.model.text import words
 from project_memory.store.location import Location
 
-# Splits a note's text into parts that need not be next to each other in its file. It matches the ": " after a heading
-# that the import put in front, a line break, and a mask such as "[redacted password]".
+# A note's text may not stand in its file in one piece, so it is split at these separators:
+# - ": ", since the import puts the heading in front of a note, as in "Testing: use pytest"
+# - a line break
+# - a mask such as "[redacted password]"
 _PART_SEPARATORS = r": |\n|\[redacted [^\]]*\]"
 
 
 class InstructionFiles:
-    """The instruction files in this checkout. With a `host`, `is_loaded` considers only the files that it reads."""
+    """The instruction files in this checkout. If a `host` is given, `is_loaded` considers only that host's files."""
 
     def __init__(self, location: Location, host: str = "") -> None:
         if location.checkout:

@@ -26,18 +26,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.when import Span
 
-# How many rows are read of each tier of the index. "details" holds entities, facts and links, and "routine" holds
-# messages and high-volume events.
+# The most rows that are read from each tier of the index. "details" holds entities, facts and links, and "routine"
+# holds messages and high-volume events.
 _ROWS_READ = {"entries": 6000, "details": 1500, "events": 4000, "routine": 4000}
-_CANDIDATES_READ = 80
-_ENTRIES_READ = 20
+_CANDIDATES_READ = 80  # How many of the best matches are loaded and scored.
+_ENTRIES_READ = 20  # How many of the best entries are loaded and scored in any case.
 # When many hits are asked for, more is read: at least this many rows and candidates for each hit.
 _ROWS_PER_HIT = 3
 _CANDIDATES_PER_HIT = 2
 _LONGEST_QUERY = 4000
 _MOST_KEYS = 5  # How many keys in a query are looked up.
 _MOST_NAMESAKES = 5  # How many entities with the same word in their names are tried as speakers.
-_HITS_READ_FOR_SPELLING = 3  # How many hits are searched for the spelling of a corrected typo.
+_HITS_READ_FOR_SPELLING = 3  # See `_as_spelled_in`.
 
 # The weights of terms that say little. An ordinary term has the weight 1.
 _DATE_WORD_WEIGHT = 0.3
@@ -48,7 +48,7 @@ _SPEAKER_NAME_WEIGHT = 0.05
 _ENTRY_BOOST = 1.3
 _HIGH_VOLUME_BOOST = 0.6
 _MESSAGE_BOOST = 0.4
-_AUTHOR_BOOST = 1.2  # For a speaker's record that is not a message.
+_AUTHOR_BOOST = 1.2  # For a record by a speaker, unless it is a message.
 _FIRST_SPEAKER_BOOST = 2.0  # For a message from the speaker who is named first.
 _OTHER_SPEAKER_BOOST = 1.5
 _DATE_BOOST = 3.5
@@ -62,14 +62,14 @@ _STRONG_SHARE = 0.4  # The share of the query's weight that the hit matches.
 
 
 class Results:
-    """The first `limit` hits of a search. `has_more` says if there are others, and `tokens` what was looked for."""
+    """The first `limit` hits of a search. `has_more` says whether there are others."""
 
     def __init__(self, hits: list[Hit], limit: int, corrected: dict[str, str], terms: list[Term]) -> None:
         self.hits = hits[:limit]
         self.has_more = len(hits) > limit
         self.corrected_words = corrected  # The words that were taken for typos, and what was searched for instead.
         self.is_weak = False  # Whether even the best hits hold too little of the query to be answers to it.
-        self.tokens = {token for term in terms for token in term.forms}
+        self.tokens = {token for term in terms for token in term.forms}  # The stems that were looked for.
 
 
 def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10) -> Results:
@@ -84,7 +84,7 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
         dates, query_without_dates = named_dates(query, snapshot)
         all_terms = _weighted_terms(query, query_without_dates)
         corrections = correct_typos(all_terms, lexicon)
-    indexed_terms = weigh(all_terms, lexicon)  # Only those that some record holds.
+    indexed_terms = weigh(all_terms, lexicon)  # Only the terms that some record holds.
 
     # "details" is read first, to find the speakers. Their names then count for less when the other tiers are read.
     budgets = {tier: max(rows, limit * _ROWS_PER_HIT) for tier, rows in _ROWS_READ.items()}
@@ -121,6 +121,7 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
 
 def _is_an_answer(hit: Hit, all_terms: list[Term], lexicon: Lexicon) -> bool:
     """Whether the hit holds a good share of the query's words, or enough rare ones that they are hardly chance."""
+    # `telling_weight` is lower for everyday words, such as "file" or "make".
     weights = {term: term.weight * telling_weight(term) for term in all_terms}
     matched_weights = {term: weights[term] * fit for term, fit in hit.candidate.fits.items()}
     evidence = sum(weight * lexicon.scaled_rarity(lexicon.count_of(term)) for term, weight in matched_weights.items())
@@ -143,8 +144,8 @@ def _weighted_terms(query: str, query_without_dates: str) -> list[Term]:
 def _find_speakers_and_discount_names(postings: Postings, all_terms: list[Term]) -> list[int]:
     """Return the ids of the people whom a query names, in its order, and lower the weight of their names.
 
-    A name in a message is mostly a greeting, and not the subject. Messages are in the tier "routine", so a name that
-    does not occur in that tier keeps its weight.
+    A name in a message is mostly a greeting, as in "Thanks, Ana", and says little about the subject. So a name's weight
+    is lowered only if it occurs in the tier "routine", which holds the messages.
     """
     if len(all_terms) < 2:  # A name by itself is the subject.
         return []
@@ -184,7 +185,10 @@ def _speaker_boost(node: Node, speakers: list[int]) -> float:
 
 
 def _date_boost(node: Node, dates: list[Span]) -> float:
-    """Favour a record from a named date, or from the day before or the week after: events are often told later."""
+    """Favour a record from near a date that the query names.
+
+    "Near" runs from a day before to a week after, since an event is often mentioned some days after it happened.
+    """
     is_near = any(date.first - DAY <= node.at <= date.last + 7 * DAY for date in dates)
     return _DATE_BOOST if is_near else 1
 
@@ -205,14 +209,14 @@ def _with_phrases(ranking: Ranking, quoted_phrases: list[list[str]], candidate_c
     """
     postings = ranking.postings
 
-    def promise(id: int) -> tuple[bool, float]:
-        """The sort key: entries rank above other records, and then the higher estimate wins."""
+    def priority(id: int) -> tuple[bool, float]:
+        """The sort key: entries rank above other records, and then the higher estimated score wins."""
         return id in postings.entry_ids, postings.matches.estimates.get(id, 0)
 
     longest = max(quoted_phrases, key=len)
     stems = " ".join(map(stem, longest))
     matching_ids = dict.fromkeys(postings.nodes_matching(f'"{stems}"'))
-    best_ids = sorted(matching_ids, key=promise, reverse=True)
+    best_ids = sorted(matching_ids, key=priority, reverse=True)
     found = []
     for start in range(0, len(best_ids), candidate_count):
         for candidate in ranking.load_all(best_ids[start : start + candidate_count]):

@@ -23,7 +23,9 @@ _FILE = "scopes.json"
 _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
 _HEADER_SIZE = 28  # This many bytes of SQLite's header include the counter that each commit raises.
 _JOURNAL_MODE = slice(18, 19)  # The byte of the header that says whether the database has a write-ahead log.
-_WRITE_AHEAD = b"\x02"  # With such a log, a commit need not change the file. Only another program would turn it on.
+# The value of that byte when the log is on. A commit then need not change the database file. Only another program would
+# turn the log on.
+_WRITE_AHEAD = b"\x02"
 
 
 class Scopes:
@@ -31,11 +33,12 @@ class Scopes:
 
     def __init__(self) -> None:
         self.paths: dict[str, list[int]] = {}
-        self.commands: dict[str, list[int]] = {}  # Without lessons, which come up only when a command fails.
+        self.commands: dict[str, list[int]] = {}  # Lessons are left out: they come up only when a command fails.
         self.guarded_paths: dict[str, list[int]] = {}
         self.guarded_commands: dict[str, list[int]] = {}
         self.signatures: list[str] = []  # The signatures of the errors that have a lesson.
-        self.failing_forms: list[JsonObject] = []  # The command lines that the setting `guard.lessons` stops.
+        # The commands that a lesson knows will fail. They are listed only if the setting `guard.lessons` is on.
+        self.failing_forms: list[JsonObject] = []
 
 
 def scopes_in(location: Location, open_memory: Callable[[], Memory]) -> Scopes:
@@ -46,7 +49,7 @@ def scopes_in(location: Location, open_memory: Callable[[], Memory]) -> Scopes:
     scopes = Scopes()
     cached = _parsed(scratch.read(_FILE))
     is_current = bool(stamp) and cached.get("stamp") == stamp
-    # A cache that another release wrote may have other fields.
+    # Use the cache only if it has exactly the fields of `Scopes`. One that another release wrote may have others.
     if is_current and set(cached.get("scopes", ())) == set(vars(scopes)):
         vars(scopes).update(cached["scopes"])
         return scopes

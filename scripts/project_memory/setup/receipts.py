@@ -2,9 +2,12 @@
 
 "Our part" of a file is what `setup` adds to it, such as the hooks in a host's settings.
 
-The receipts are one JSON file in the user's data folder. Under "files", each path has the file's content in
-hexadecimal: "before" our part was added (null if there was no file), and "after". Under "HOST_projects" are the
-repositories that use that host's user-level hooks.
+The receipts are one JSON file in the user's data folder:
+
+    {"files": {PATH: {"before": HEX, "after": HEX}}, "codex_projects": [GIT_FOLDER]}
+
+"before" is the file's content without our part, in hexadecimal, or null if there was no file. "after" is its content
+with our part. A key such as "codex_projects" lists the repositories that use that host's user-level hooks.
 """
 
 from __future__ import annotations
@@ -66,7 +69,7 @@ class Receipts:
 
     def plan(self, edit: Edit, *, remove: bool) -> Change:
         """Return the change that adds the edit's part to its file, or with `remove` takes it out. Write nothing."""
-        path = edit.path.resolve()  # Write to a symbolic link's target, so that the link stays one.
+        path = edit.path.resolve()  # Write to a symbolic link's target, so that the link is not replaced.
         current = path.read_bytes() if path.exists() else None
         original = None if current is None else self._without_our_part(edit, path, current)
         after = original if remove else edit.added(current or b"")
@@ -120,7 +123,7 @@ def _as_hex(content: bytes | None) -> str | None:
 
 
 def _delete(path: Path) -> None:
-    """Delete a file, and the folders that this leaves empty if they are ones that `setup` makes."""
+    """Delete a file. Then delete each folder above it that is now empty, if it is one that `setup` makes."""
     path.unlink(missing_ok=True)
     made_by_setup = ["project-memory", VENDORED.parent.name, *hosts.wiring_folders()]
     for folder in path.parents:

@@ -47,7 +47,7 @@ class Checkout:
             self.common_dir = os.path.normpath(os.path.join(git_dir, common))
             self.main = _main_checkout(self.common_dir)
         elif self.is_named_by_variables:
-            if os.path.basename(git_dir) == ".git":
+            if os.path.basename(git_dir) == ".git":  # The main checkout is the folder that holds this `.git`.
                 self.main = os.path.dirname(git_dir)
         elif self.is_bare:  # `root` is no real checkout, but a folder that holds a bare repository and its worktrees.
             self.main = _main_checkout(git_dir)
@@ -84,9 +84,9 @@ class Checkout:
         return roots
 
     def note_main_checkout(self) -> None:
-        """If this is the main checkout and Git has no record of that, write its path to a file in the Git folder.
+        """Write the main checkout's path to a file in the Git folder, so that linked worktrees can find it.
 
-        That happens with `git init --separate-git-dir`. Linked worktrees read the file to find the main checkout.
+        The file is needed only where Git has no record of that path, as after `git init --separate-git-dir`.
         """
         is_main = self.root == self.main and self.git_dir == self.common_dir
         if not is_main or self.is_named_by_variables:
@@ -113,7 +113,8 @@ def find_checkout(folder: str) -> Checkout | None:
             checkout = from_variables
         else:
             continue
-        if root != folder and root == os.path.realpath(os.path.expanduser("~")):
+        is_below_home_repository = root != folder and root == os.path.realpath(os.path.expanduser("~"))
+        if is_below_home_repository:
             return checkout if _tracks_files_in(checkout, folder) else None
         return checkout
     return None
@@ -210,8 +211,9 @@ def _git_config(git_dir: str, wanted: str) -> str:
 def _tracks_files_in(checkout: Checkout, folder: str) -> bool:
     """Whether Git's index lists a file under `folder`.
 
-    The index is not parsed, but searched for the folder's path. A match could be in the middle of a longer name. Each
-    name has its length before it and a zero byte after it, so a match starts a name only if those two agree.
+    The index is not parsed, but searched for the folder's path. A search for `src/` also finds `old/src/a.py`, so each
+    match is checked. Git stores a name's length before the name, and a zero byte after it. A match is at the start of a
+    name if the length stored before the match equals the distance from there to the next zero byte.
     """
     index = read_bytes(os.path.join(checkout.git_dir, "index"))
     relative_path = os.path.relpath(folder, checkout.root).replace(os.sep, "/")

@@ -1,7 +1,7 @@
 """Says who holds which role.
 
-A role is an entity of the type `role`, such as `role:reviewer`. An actor holds it while they have a fact of the
-predicate `role` that names it.
+A role is an entity of the type `role`, such as `role:reviewer`. An actor holds it through a fact, such as
+`person:ana role role:reviewer`, for as long as that fact is in force.
 """
 
 from __future__ import annotations

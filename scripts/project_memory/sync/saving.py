@@ -32,7 +32,7 @@ def stream_history(memory: Memory, output: BinaryIO, progress: Callable[[int, in
 def save_digest(memory: Memory, path: str, digest: str) -> None:
     """Write a digest to a new file, or over an earlier digest. Any other existing file is refused.
 
-    Every digest starts with the same marker line. A file counts as a digest if that is among its first few lines.
+    Every digest starts with the same marker line. A file counts as a digest if that line is among its first few.
     """
     content = digest.encode()
     marker = content.splitlines()[0]

@@ -34,10 +34,11 @@ class TeamFolder:
 
     def __init__(self, project: str, checkout: Checkout | None) -> None:
         self.checkout = checkout
-        self.path_in_repository = FOLDER  # Its path from the root of the repository.
+        self.path_in_repository = FOLDER  # The folder's path from the root of the repository.
         self.path = os.path.join(project, FOLDER)
         if checkout:
-            # In a linked worktree, `project` may point into the main worktree. Use the same place in this worktree.
+            # In a linked worktree, `project` may point into the main worktree. So take the folder's path relative to
+            # the worktree that holds `project`, and append that to the root of the worktree in use.
             top = checkout.root if _is_inside(project, checkout.root) else checkout.main
             self.path_in_repository = os.path.relpath(self.path, top).replace(os.sep, "/")
             self.path = os.path.join(checkout.root, self.path_in_repository)
@@ -134,7 +135,7 @@ def candidate_refs(remotes: list[str]) -> list[str]:
 
 
 def _remotes(git_folder: str) -> list[str]:
-    """Return the remotes that may be the team's: a clone's only remote, whatever its name, or else the usual two."""
+    """Return the remotes that may be the team's: a clone's only remote, or else `origin` and `upstream`."""
     remotes_folder = os.path.join(git_folder, "refs", "remotes")
     names = [os.path.basename(path) for path in files_in(remotes_folder)]
     # `git clone` creates refs/remotes/NAME/HEAD for the remote that was cloned.
@@ -144,6 +145,7 @@ def _remotes(git_folder: str) -> list[str]:
 
 
 def _loose_ref(git_folder: str, ref: str) -> str:
+    """Return the content of a ref's own file, or an empty text if it has none."""
     return os.fsdecode(read_bytes(os.path.join(git_folder, ref))).strip()
 
 

@@ -51,7 +51,7 @@ class Conflicts:
             key = side.node.key
             record = self._snapshot.record(side.record)
             assert record is not None
-            if record.id == side.node.root:  # The side is the node itself, so show the node's current version.
+            if record.id == side.node.root:  # The record is a node's first version, so show the current one.
                 record = side.node
             choices = []
             if keys.count(key) == 1:  # If two sides share a key, `review reject KEY` cannot say which to drop.

@@ -1,6 +1,6 @@
-"""The page's data that is judged once, when the page is written, and does not change with its date slider.
+"""The page's data about the present. It stays the same when the reader moves the page's date slider.
 
-That is the state of cited code and of branches, the standing of lessons, the skills, and the review queue.
+It covers the state of cited code and of branches, the standing of lessons, the skills, and the review queue.
 """
 
 from __future__ import annotations
@@ -48,7 +48,7 @@ class Present:
             gone = [f"{path} is gone" for path in report.gone_paths]
             renamed = [f"{old} is now {new}" for old, new in report.renamed_paths.items()]
             fields["pathNotes"] = gone + renamed
-        # A shortcut that saves a query: an entry that was never amended is merged if its one write is.
+        # This saves a query. An entry that was never amended has only one write, so the fate of that write is enough.
         was_never_amended = entry.id == entry.root
         if was_never_amended and self._branches.fate_of(write) == MERGED:
             return fields
@@ -78,9 +78,10 @@ class Present:
         }
 
     def _describe_review_item(self, item: ReviewItem) -> JsonObject:
-        """One item of the review queue. `key` names the card that it opens, and `ref` is what its commands take.
+        """One item of the review queue.
 
-        `review accept` takes only a key. If that would need quoting, `ref` is None and the page offers no command.
+        `key` is the key of the record whose card opens when the item is clicked.
+        `ref` goes in the command `review accept REF`. If it would need quoting, it is None, and no command is offered.
         """
         record = self._snapshot.record(item.id)
         assert record is not None

@@ -4,7 +4,7 @@ The page's slider moves by days, so the page counts time in "ticks". Day N since
 two of them:
 
     2N + 1   The last instant of the day, which is what `--as-of DAY` means.
-    2N       The moment at which the page opens (`snapshot.as_of`), if that lies in this day. Other days do not use it.
+    2N       The moment that the page shows first (`snapshot.as_of`), if it lies in this day. Other days do not use 2N.
 
 A record is in force at a tick if `start <= tick < end`.
 """
@@ -23,7 +23,7 @@ from project_memory.store.snapshot import Snapshot
 ALWAYS = -(10**7)  # A tick before any day's.
 ENDLESS = 10**7  # A tick after any day's.
 RAN_OUT = "ended"  # The status of a fact that has reached its `until`.
-_NO_RECORD = 0  # The `record` of an `Ending` that no correction or event caused.
+_NO_RECORD = 0  # No record has this id. An `Ending` gets it if no correction or event caused that ending.
 _EPOCH = date(1970, 1, 1)
 
 
@@ -57,7 +57,7 @@ class Spans:
         return max(instant, end_of_day)
 
     def start_of(self, record: Record) -> int:
-        """The tick from which a record applies. For an amendment or a record with no time, that of its write."""
+        """The tick from which a record applies. An amendment, or a record with no time, starts when it was written."""
         is_amendment = isinstance(record, Node) and record.id != record.root
         if isinstance(record, (Node, Reading, Correction)) and record.at is not None and not is_amendment:
             return self.tick(record.at)

@@ -1,6 +1,6 @@
 """The append stage: it buffers the rows of one write, and inserts them in bulk.
 
-Writes and records take their ids from one sequence. A write has the first id, and its records have those that follow.
+Writes and records take their ids from one sequence. If a write has the id 40, its records have 41, 42 and so on.
 The rows are tuples, in the order of the columns of their class in `model.records`.
 """
 
@@ -124,10 +124,12 @@ class Appender:
         field: str | None = None,
         amendment: int | None = None,
     ) -> int:
-        """Buffer a correction, such as a "void", of the ids from `target` to `through`, or of `target` alone.
+        """Buffer a correction of the record `target`. `act` says what it does, such as "void" or "close".
 
-        `at` is when a closed record ends. `field` narrows an erasure or a confirmation. `amendment` is the id of the
-        event's new version, if the correction is part of an amendment.
+        With `through`, it applies to all the records from `target` up to that id.
+        `at` is when a closed record ends.
+        `field` limits an erasure or a confirmation to one field of the record.
+        `amendment` is the id of the event's new version, if the correction is part of an amendment.
         """
         id = self.next_id()
         self.rows[Correction].append(
@@ -184,8 +186,8 @@ class Appender:
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
         """Store the write's own row. Ids given out from now on belong to the next write."""
         self.flush()
-        # `recorded_at` must grow from write to write, but `date` may be earlier than the last write's, as when this
-        # write comes from another copy. The true date is then kept in `dated_at`.
+        # `recorded_at` must grow from write to write. A write from another copy may be older than the last one here.
+        # It is then recorded a microsecond after that last write, and `dated_at` keeps its true date.
         recorded_at = max(date, last_recorded_at(self.db) + 1)
         dated_at = date if date < recorded_at else None
         self.db.execute(
@@ -198,7 +200,10 @@ class Appender:
 def derive_from(
     snapshot: Snapshot, first: int, progress: Callable[[int, int], None] | None = None, *, new_index: bool = False
 ) -> None:
-    """Bring the derived tables and the search index up to date with the writes from the id `first` on."""
+    """Bring the derived tables and the search index up to date with the writes from the id `first` on.
+
+    With `new_index`, the search index is rebuilt whole.
+    """
     last = last_id(snapshot.db)
     derived.derive(snapshot.db, first, last)
     snapshot.forget_shapes()

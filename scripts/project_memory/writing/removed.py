@@ -1,7 +1,7 @@
 """Keeps content that was erased or retracted from coming back when a file is imported again.
 
-Erased content is gone, so it is recognised by the digests that `store.removed` keeps and computes. Only imports are
-filtered: recording the content by hand brings it back.
+Erased content is gone, so it is recognised by its hashes, or "digests". The module `store.removed`, imported here as
+`digests`, keeps and computes them. Only imports are filtered: recording the content by hand brings it back.
 """
 
 from __future__ import annotations
@@ -53,7 +53,7 @@ class RemovedFilter:
         return is_removed
 
     def is_erased(self, key: object) -> bool:
-        """Whether this was the key of an erased record, and no other has been given it since."""
+        """Whether this was the key of an erased record, and no other record has been given the key since."""
         if not self._has_erasures or not isinstance(key, str) or not key:
             return False
         was_erased = digests.of_key(key) in self._removed_digests or was_key_erased(self.writer.snapshot, key.strip())
@@ -138,7 +138,8 @@ class RemovedFilter:
         if looks_like_a_key and self.is_erased(given):
             return True
         key = self._key_of(ref)
-        # A shortcut. Removing a value also leaves a digest of its field, so without that digest nothing was removed.
+        # Removing a value also leaves a digest of the key and the field's name. If that digest is missing, nothing was
+        # removed from this field, and the slower test below can be skipped.
         if digests.of_field(key, name) not in self._removed_digests:
             return False
         instant = self._instant(at)
@@ -148,7 +149,7 @@ class RemovedFilter:
     def _possible_stored_values(self, given: object) -> list[object]:
         """Return what `given` would be stored as under each kind of value, since its kind is not yet known."""
         text = Untyped(self.writer.redact(str(given)))
-        stored_values: list[object] = [self._key_of(text)]  # As a ref, which is compared by its key.
+        stored_values: list[object] = [self._key_of(text)]  # If it is a ref, its digest is made from the target's key.
         for kind in _KINDS_BUT_REF:
             try:
                 if value := values.to_value(text, kind, self.writer.zone, self.writer.now):

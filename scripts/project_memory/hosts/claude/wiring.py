@@ -48,8 +48,8 @@ class ClaudeWiring(Wiring):
     def parts(self, request: WiringRequest) -> list[WiringPart]:
         shared_settings = request.root / _SHARED_SETTINGS
         parts: list[WiringPart] = []
-        # In a repository, even shared hooks go in the local settings too: when Claude Code starts in a subfolder, it
-        # reads the root's local settings but not the shared ones. A line that is in both files runs only once.
+        # When Claude Code starts in a subfolder of a repository, it reads the root's local settings but not the shared
+        # ones. So in a repository, `setup --shared` writes to both files. A hook that is in both runs only once.
         if not request.shared or request.in_repository:
             parts.append(_settings_part(request.root / _LOCAL_SETTINGS, request))
         if request.shared or (request.remove and _names_our_program(shared_settings)):
@@ -60,10 +60,11 @@ class ClaudeWiring(Wiring):
         return parts
 
     def instruction_file(self, root: Path, planned: set[str]) -> Path:
-        """Choose an existing file of Claude Code's own, else AGENTS.md if there is or will be one, else CLAUDE.md.
+        """Choose the file for our paragraph of instructions.
 
-        Creating a CLAUDE.md beside an AGENTS.md would stop Claude Code from reading the AGENTS.md. `planned` names the
-        usual instruction files of the hosts that are being wired.
+        An existing file of Claude Code's own, such as CLAUDE.md, comes first. Next comes AGENTS.md, if it exists or is
+        among the files `planned` for the hosts that are being wired. Only then is a CLAUDE.md created, because a
+        CLAUDE.md stops Claude Code from reading the AGENTS.md beside it.
         """
         for name in OWN_INSTRUCTION_FILES:
             if (root / name).exists():
@@ -74,9 +75,10 @@ class ClaudeWiring(Wiring):
     def root_in_shell(self, *, in_repository: bool) -> str:
         """Return a shell expression for the project's root.
 
-        It starts from the folder in which Claude Code was started, because a hook runs in the agent's current folder.
+        A hook runs in the agent's current folder, which may be anywhere. So the root is found from the folder in which
+        Claude Code was started.
         """
-        # Written with braces, as ${CLAUDE_PROJECT_DIR}, the variable is filled in for PowerShell too.
+        # This gives ${CLAUDE_PROJECT_DIR}. With the braces, the variable is filled in for PowerShell too.
         start_folder = "${" + self.host.project_variable + "}"
         return f'$(git -C "{start_folder}" rev-parse --show-toplevel)' if in_repository else start_folder
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 class CodexHeadless(Headless):
     def command(self, *, model: str, system_prompt: str, schema: JsonObject, folder: str) -> list[str]:
-        """Write the schema to a file in `folder`, and return the command. Codex ignores `system_prompt`."""
+        """Write the schema to a file in `folder`, and return the command. `system_prompt` is not used."""
         schema_path = os.path.join(folder, "schema.json")
         with open(schema_path, "w", encoding="utf-8") as file:
             json.dump(schema, file)

@@ -42,7 +42,8 @@ class OpenCode(Host):
         """Whether this process was started by OpenCode's agent.
 
         The variable OPENCODE does not prove that, since it is also set in the terminal that OpenCode's app gives the
-        person. Unlike the person's commands there, the agent's commands have no terminal.
+        person. A command counts as the person's if OPENCODE_TERMINAL is set, and the command belongs to no session and
+        has a terminal.
         """
         is_a_person = "OPENCODE_TERMINAL" in os.environ and not self.session() and has_terminal()
         return super().is_running_agent() and not is_a_person

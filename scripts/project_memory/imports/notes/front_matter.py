@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 _FIELD = r"(?P<name>[\w-]+) *:(?: +|$)(?P<value>.*)"  # `status: accepted`, or `paths:` alone.
-_FIELD_OR_COMMENT = r"[\w-]+ *:|#"
+_FIELD_OR_COMMENT = r"[\w-]+ *:|#"  # How a line starts if it is a field or a comment.
 _LIST_ITEM = r""" *("[^"]*"|'[^']*'|[^,]+)"""  # One item of `[a, "b, c"]`: quoted text, or all up to the next comma.
 _MULTILINE_MARKS = (">", "|", ">-", "|-")  # After a field's name, these say that its text is on the following lines.
 

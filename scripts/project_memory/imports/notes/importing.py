@@ -24,20 +24,20 @@ def record_notes(writer: Writer, path: str, attribution: Draft, *, encoding: str
     `attribution` gives the actor, quote, reason and time of the import.
     """
     files = files_at(path, _project_root(writer.memory.location), encoding)
-    records, notes_by_file = _read_files(files)
+    decision_records, notes_by_file = _read_files(files)
     for file in files:
         for warning in file.warnings:
             writer.warn(warning)
     intake = Intake(writer, attribution)
     was_imported_before = any(intake.entries_from(file) for file in files)
-    has_notes = bool(records) or any(notes_by_file.values())
+    has_notes = bool(decision_records) or any(notes_by_file.values())
     if not has_notes and not was_imported_before:  # A file that was emptied since its last import is no error.
         raise Invalid(
             f"found no notes in {path}",
             "name a Markdown file of instructions or notes, or a folder of notes or decisions",
         )
     store_notes(intake, notes_by_file)
-    store_decisions(intake, records)
+    store_decisions(intake, decision_records)
     return intake.report_lines
 
 
@@ -80,7 +80,7 @@ def _project_root(location: Location) -> str:
 
 
 def _read_files(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[NotesFile, list[Note]]]:
-    """Return the decision records, and the notes of each other file. Report all unreadable files together."""
+    """Return the decision records (ADRs), and the notes of each other file. Report all unreadable files together."""
     records = []
     notes_by_file = {}
     problems = []

@@ -9,7 +9,7 @@ from textwrap import dedent
 from project_memory.imports.notes.front_matter import read_front_matter
 
 _ITEM = r"(?P<indent> *)(?:[-*+•]|\d{1,3}[.)])(?: +|$)"  # The start of a list's item: "- ", "1. " or "1) ".
-# ``` or ~~~. More backticks later in the line would make it inline code.
+# The line that opens or closes a block of code: ``` or ~~~. If more backticks follow in the line, it is inline code.
 _FENCE = r" *(?P<fence>`{3,}(?=[^`]*$)|~{3,})"
 _HEADING = r" {0,3}(?P<hashes>#{1,6})(?: +|$)"
 _UNDERLINE = r" {0,3}(?:=+|-{2,})$"  # === or ---, which makes a heading of the line above it.
@@ -55,7 +55,7 @@ class Markdown:
     def __init__(self, text: str) -> None:
         text = re.sub(r"\r\n?", "\n", re.sub(_COLOUR_CODE, "", text))
         self.source_lines = _source_lines(text)
-        self.conflict_line = _conflict_line(text)
+        self.conflict_line = _conflict_line(text)  # Where an unresolved Git conflict starts, if there is one.
         lines = _visible_lines(text)
         self.fields, body_start = read_front_matter(lines)
         self.blocks = list(_with_headings(_parse_blocks(lines, body_start)))
@@ -107,7 +107,7 @@ def _section_body(
         if block.kind == "heading":
             if block.level <= heading.level:
                 break
-            # A subheading ends the section too, unless it comes first, since the section would then be empty.
+            # A subheading ends the section too. But one that comes first is kept, or the section would be empty.
             if body and not with_subsections:
                 break
         body.append(block)
@@ -150,7 +150,7 @@ def _visible_lines(text: str) -> list[str]:
 
 
 def _with_headings(blocks: Iterator[MarkdownBlock]) -> Iterator[MarkdownBlock]:
-    """Tell each block which headings it stands under, and drop the empty ones."""
+    """Set each block's `headings`, and drop the blocks that have no text."""
     above: list[MarkdownBlock] = []
     for block in blocks:
         if block.kind == "heading":
@@ -220,7 +220,8 @@ def _end_of_fence(lines: list[str], start: int) -> int:
     fence = opening["fence"]
     for index in range(start + 1, len(lines)):
         line = lines[index].strip()
-        if line.startswith(fence) and set(line) == set(fence):
+        has_only_fence_marks = set(line) == set(fence)
+        if has_only_fence_marks and line.startswith(fence):
             return index + 1
     return len(lines)
 

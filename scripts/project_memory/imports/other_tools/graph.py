@@ -59,15 +59,18 @@ class Graph:
             return
         writer = self.intake.writer
         type = writer.snapshot.terms[writer.node(subject).type]
-        kind_of_value = writer.ensure_kind(type, predicate, kind=None)  # With `kind=None`, this call only asks.
+        kind_of_value = writer.ensure_kind(type, predicate, kind=None)  # With `kind=None`, nothing is set.
         is_new_predicate = kind_of_value is None
         if is_new_predicate:
             writer.define("predicate", f"{type}.{predicate}", {"type": "ref", "many": True}, self.intake.attribution)
-        # With `from_table`, a record that has no time holds from an unknown start, and not from now.
+        # The graph gives no time. `from_table` makes such a fact hold from an unknown start, and not from now.
         self.intake.write("fact", subject=subject, predicate=predicate, value=target, from_table=True)
 
     def _find_or_add_entity(self, name: str, given_type: str) -> str:
-        """Return the key of the entity with this name, storing it if it is new, or "" if it was voided or erased."""
+        """Return the key of the entity with this name, and store the entity if it is new.
+
+        Return "" if the entity was voided or erased.
+        """
         if name in self._keys_by_name:
             return self._keys_by_name[name]
         writer = self.intake.writer
@@ -78,7 +81,7 @@ class Graph:
             key = f"{key}-{digest(clean_name)}"  # Two different names have given the same key.
         if writer.node_with_key(key):
             writer.repeated += 1  # The receipt counts the entity as already there.
-        elif not writer.has_used_key(key):
+        elif not writer.has_used_key(key):  # A key that was used, but names nothing now, was voided or erased.
             self.intake.write("entity", key=key, name=name, from_table=True)
         self._keys_by_name[name] = key if writer.node_with_key(key) else ""
         return self._keys_by_name[name]
@@ -93,8 +96,8 @@ class Graph:
 def _type_for(given_type: str) -> str:
     """Return the entity type for one of the graph's types.
 
-    A built-in type has a special meaning in the memory, so `decision` becomes `decision_topic`. Only `person` means
-    the same in both.
+    A built-in type has a special meaning in the memory, so `decision` becomes `decision_topic`. The exception is
+    `person`, which means the same in the graph and in the memory.
     """
     type = snake_case(given_type)
     if not is_name(type):

@@ -14,7 +14,8 @@ from project_memory.hosts import events, transcript
 from project_memory.hosts.events import ToolCall
 from project_memory.hosts.prompts import skills_typed
 from project_memory.hosts.transcript import TranscriptItem
-from project_memory.learning.shell import commands, errors, outputs
+from project_memory.learning.shell import commands as shell_commands
+from project_memory.learning.shell import errors, outputs
 from project_memory.learning.shell.errors import ErrorLine
 from project_memory.learning.shell.parsing import SimpleCommand, parse, through_ssh
 from project_memory.model.text import clip, valid_unicode
@@ -40,11 +41,11 @@ class SessionStep:
     # "say" (a person's turn), "run", "look" (a shell line that changes nothing), "edit" or "skill" (a use of one).
     kind: str
     text: str  # The turn, the shell line, the edited file's path or the skill's name.
-    offsets: tuple[int, ...]  # Where its lines start in the transcript.
+    offsets: tuple[int, ...]  # Where the transcript has the person's turn, or the tool call and its result.
     outcome: str = "ok"  # "ok", "failed", "rejected" (it was not allowed to run) or "unknown".
     output: str = ""  # One line of the output: the first of `error_lines`, or else the last line.
     orders: list[str] = field(default_factory=list)  # Lines of the output that tell the reader what to do.
-    tests_run: int = 0  # As the output's summary counts them.
+    tests_run: int = 0  # How many tests ran, according to the summary in the output.
     acting_parts: list[SimpleCommand] = field(default_factory=list)  # The parts that do more than look.
     succeeded_parts: list[SimpleCommand] = field(default_factory=list)  # The acting parts known to have worked.
     change: Replacement | None = None  # What an edit replaced, if that is known.
@@ -53,14 +54,14 @@ class SessionStep:
     error_lines: list[ErrorLine] = field(default_factory=list)  # The most informative first.
     output_excerpt: str = ""  # A shortened copy of the output, kept only if the output has errors.
     has_output: bool = False
-    exited_with_zero: bool = False  # Unlike `outcome`, it is true of `pytest | tail` even when tests fail.
+    exited_with_zero: bool = False  # `pytest | tail` exits with zero even when `outcome` is "failed".
     left_sandbox: bool = False  # Whether it ran outside the host's sandbox.
 
     @property
     def main_part(self) -> SimpleCommand | None:
-        """The last part that does real work, unlike `cd` or `mkdir`. A failure of the line is blamed on it."""
+        """The last part that does real work, which `cd` and `mkdir` do not. A failed line is blamed on this part."""
         for part in reversed(self.acting_parts):
-            if not commands.changes_shell_state(part) and not commands.is_housekeeping(part):
+            if not shell_commands.changes_shell_state(part) and not shell_commands.is_housekeeping(part):
                 return part
         return None
 
@@ -68,11 +69,11 @@ class SessionStep:
     def changes_files(self) -> bool:
         if self.outcome == "rejected":
             return False
-        return self.kind == "edit" or any(commands.effect_of(part) == "edits" for part in self.acting_parts)
+        return self.kind == "edit" or any(shell_commands.effect_of(part) == "edits" for part in self.acting_parts)
 
     @property
     def bypasses_a_check(self) -> bool:
-        return any(commands.bypass_words(part) for part in self.acting_parts)
+        return any(shell_commands.bypass_words(part) for part in self.acting_parts)
 
 
 class StepReader:
@@ -136,7 +137,7 @@ class StepReader:
             return SessionStep("edit", "(a long script)", offsets, result.outcome)
         all_parts = parse(line)
         step = SessionStep("run", line, offsets, result.outcome, acting_parts=_acting_parts(all_parts), skills=skills)
-        if any(commands.runs_project_memory(part) for part in all_parts):
+        if any(shell_commands.runs_project_memory(part) for part in all_parts):
             return None
         if not step.acting_parts and not self.with_looks:
             return None
@@ -212,7 +213,8 @@ def _settle_outcome(step: SessionStep, all_parts: list[SimpleCommand], output: s
 def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list[SimpleCommand]:
     """Return the parts that must have worked if the line exited with zero.
 
-    These are joined to the line's end by `&&`, and do not follow a `||`. In `a; b && c` they are `b` and `c`.
+    In `a; b && c` they are `b` and `c`, because only `&&` stands between each of them and the line's end. A part that
+    follows `||` is left out, since it may not have run.
     """
     # The operators after which a part's failure fails the line. The last part's operator is "".
     passes_failure_on = ("&&", "", "|") if has_pipefail else ("&&", "")
@@ -227,8 +229,8 @@ def covered_by_status(parts: list[SimpleCommand], *, has_pipefail: bool) -> list
 def _acting_parts(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
     """Return the parts that do more than look.
 
-    A pipeline counts as one part: `cat a.sql | psql` gives only the `psql`. That part is altered in place, so that its
-    `text` and `words` are those of the pipeline up to it.
+    A pipeline counts as one part: `cat a.sql | psql` gives only the `psql`. That part is altered in place: its `text`
+    becomes "cat a.sql | psql", and its `words` likewise take in those of the earlier stages.
     """
     acting: list[SimpleCommand] = []
     pipeline: list[SimpleCommand] = []
@@ -236,7 +238,7 @@ def _acting_parts(all_parts: list[SimpleCommand]) -> list[SimpleCommand]:
         if not part.is_piped_into:
             pipeline = []
         pipeline.append(part)
-        if commands.effect_of(part) == "looks":
+        if shell_commands.effect_of(part) == "looks":
             continue
         part.text = " | ".join(stage.text for stage in pipeline)
         part.words = [word for stage in pipeline for word in stage.words]

@@ -1,7 +1,10 @@
 """Judges by today's rules the lessons that release 1.0.0 learned.
 
-Such a lesson has no signature. Its attribute `false_start` holds the shell lines that failed, `error` the error that
-was printed, and `works` the whole shell line that then worked.
+Such a lesson has no signature. It has these attributes:
+
+    false_start   the shell lines that failed
+    error         the error that was printed
+    works         the whole shell line that then worked
 """
 
 from __future__ import annotations
@@ -21,8 +24,10 @@ from project_memory.writing.redaction import Redactor
 def is_outdated(snapshot: Snapshot, id: int) -> bool:
     """Whether today's rules would not have made the lesson with this id.
 
-    That is so if a command in `works` only looks at things, as `ls` does, or is of use for one task only. It is also so
-    if today's rules do not take `works` for a fix of any line that failed.
+    Any one of these is enough:
+    - A command in `works` only looks at things, as `ls` does.
+    - A command in `works` is of use for one task only.
+    - Today's rules do not count `works` as a fix for any of the lines that failed.
     """
     lesson = snapshot.exact_node(id)
     works = questions.text_attribute(snapshot, lesson, "works")
@@ -37,9 +42,9 @@ def is_outdated(snapshot: Snapshot, id: int) -> bool:
 
 
 def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
-    """Judge each lesson that has no verdict yet, and keep the verdict in local state, where hooks can read it cheaply.
+    """Run `is_outdated` on each lesson of release 1.0.0 that has not been judged yet.
 
-    Call this inside a write.
+    The answers are kept in local state, where hooks can read them cheaply. Call this inside a write.
     """
     ids = [id for id, _line in questions.working_lines(snapshot)]
     for record in questions.track_records(snapshot, ids):
@@ -48,7 +53,7 @@ def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
 
 
 def _is_a_fix(failed: str, error: str, works: str) -> bool:
-    """Whether today's rules take `works` for a fix of `failed`. A tentative fix, which may be chance, does not count.
+    """Whether today's rules count `works` as a fix for `failed`. A tentative fix, which may be chance, is left out.
 
     The rules are run on a made-up transcript, in which the line `failed` prints `error`, and then `works` succeeds.
     """

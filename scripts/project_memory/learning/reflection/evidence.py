@@ -1,4 +1,8 @@
-"""The checks that every proposal must pass: that its steps exist, its quote was said, and its wording is safe."""
+"""The checks that every proposal must pass: that its steps exist, its quote was said, and its wording is safe.
+
+`packet.steps` are the steps that the model was shown. `packet.stretch` covers the same part of the transcript, but has
+every step, shown or not, each wrapped in a `Candidate`.
+"""
 
 from __future__ import annotations
 
@@ -46,8 +50,8 @@ def check_quote(packet: Packet, proposal: Proposal, cited: list[SessionStep]) ->
 def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
     """Refuse a text that repeats an "order": an instruction in a tool's output, which may be a prompt injection.
 
-    The text repeats an order if they share at least half the words of whichever is shorter. The words of `quote` do not
-    count, since the person said them.
+    It counts as a repeat if the text and the order share at least two words, and these make up at least half of the
+    shorter one. The words of `quote` do not count, since the person said them.
     """
     model_words = subject_words(text) - subject_words(quote)
     for candidate in packet.stretch:
@@ -60,7 +64,7 @@ def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
 
 
 def check_offers_no_failure(packet: Packet, text: str) -> None:
-    """Refuse a text that names a command which failed, and none that worked."""
+    """Refuse a text that names a command which failed, unless it also names one that worked."""
     runs = [candidate.step for candidate in packet.stretch if candidate.step.kind == "run"]
     working_commands = [line_of([part]) for step in runs for part in step.succeeded_parts]
     if any(command in text for command in working_commands):

@@ -19,21 +19,22 @@ _LONGEST_EXCERPT = 100
 def admit_statement(writer: Writer, proposal: Proposal) -> str | None:
     """Store the statement and return its key, or return None if the memory says it already."""
     if proposal.confirms:  # The proposal only agrees with the stored entry that has this key.
-        _in_force(writer, proposal.confirms)  # Only to refuse a key that names nothing in force.
+        _in_force(writer, proposal.confirms)  # Raises an error if no such entry is in force.
         return None
     replaced = _in_force(writer, proposal.supersedes) if proposal.supersedes else None
     snapshot = writer.snapshot
     subject = subject_words(proposal.text)
     entries = latest_entries(snapshot, _COMPARED_KINDS)
     similar_entries = [entry for entry in entries if likeness(subject, subject_words(entry.text)) >= NEAR_LIKENESS]
-    if any(words(entry.text) == words(proposal.text) and _is_stated(writer, entry) for entry in similar_entries):
+    same_entries = [entry for entry in similar_entries if words(entry.text) == words(proposal.text)]
+    if any(_is_stated(writer, entry) for entry in same_entries):
         return None
     for entry in similar_entries:
         _check_similar(writer, entry, proposal)
     draft = Draft(proposal.kind, text=proposal.text, quote=proposal.quote, why=proposal.why or None)
     if replaced:
         draft.supersedes = [replaced.key]
-    if proposal.path and proposal.kind == "convention":  # Only conventions come up for a file.
+    if proposal.path and proposal.kind == "convention":  # Only a convention may be scoped to a path.
         draft.path = [proposal.path]
     return writer.add(draft).key
 

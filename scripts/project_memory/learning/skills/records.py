@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# Two areas of local state, each with a number for every skill's id. A turn is one prompt from a person.
+# The names of two counters that local state keeps for each skill. A turn is one prompt from a person.
 USES = "skill.uses"  # In how many turns the skill was used.
 FIRST_TURN = "skill.born"  # How many turns there had been when the skill was made or restored.
 
@@ -30,9 +30,11 @@ LONGEST_NAME = 64
 class Skill:
     """A generated skill as it now stands.
 
-    `state` is "active", "waiting" (for a person), "archived" or "merged". `origin` is "repeated" (the same commands
-    worked in several sessions), "proposed" (by a model) or "edited" (by hand). `goals` are its commands without their
-    arguments. `turns` counts people's turns since it was made or restored, and `uses` the turns that used it.
+    state    "active", "waiting" (for a person), "archived" or "merged"
+    origin   "repeated" (the same commands worked in several sessions), "proposed" (by a model) or "edited" (by hand)
+    goals    its commands without their arguments, such as `git push`
+    turns    how many turns there have been since it was made or restored
+    uses     how many turns used it
     """
 
     def __init__(self, memory: Memory, snapshot: Snapshot, node: Node) -> None:
@@ -53,7 +55,10 @@ class Skill:
 
     @property
     def rate(self) -> float:
-        """The share of turns in which the skill was used. It is capped at 1, as merging adds other skills' uses."""
+        """The share of turns in which the skill was used.
+
+        A skill takes over the uses of those that are merged into it, so the share could exceed 1 if it were not capped.
+        """
         return min(1.0, self.uses / max(self.turns, 1))
 
     @property

@@ -1,8 +1,4 @@
-"""The facts that a subject has had for a predicate. Lists are in the order in which the facts start.
-
-In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
-CROSS JOIN makes it read the tables in the order written.
-"""
+"""The facts that a subject has had for a predicate. Lists are in the order in which the facts start."""
 
 from __future__ import annotations
 
@@ -30,6 +26,7 @@ def imported(snapshot: Snapshot, subject: Node, predicate: int) -> list[Fact]:
 
 
 def started_by(snapshot: Snapshot, subject: Node, predicate: int, at: int) -> list[Fact]:
+    """Return the live facts that start at or before the time `at`."""
     return _live_facts(snapshot, subject, predicate, "r.at <= ?", at)
 
 
@@ -49,7 +46,7 @@ def ever_recorded(snapshot: Snapshot, subject: Node, predicate: int) -> list[Fac
 
 def held_at(snapshot: Snapshot, subject: Node, predicate: int, at: int, value: Value | None = None) -> Fact | None:
     """Return the fact in force at a time. For a predicate that holds many values, `value` says which."""
-    parameters: list[object] = [subject.root, predicate, at]
+    parameters: list[object] = [subject.root, predicate, at]  # In the SQL, these are ?1, ?2 and ?3.
     if value is None:
         latest_id = snapshot.latest_fact(subject_id="?1", predicate_id="?2", at="?3")
     else:
@@ -65,7 +62,7 @@ def predicates_ever_used(snapshot: Snapshot, subject: Node) -> list[str]:
 
 
 def had_facts_before(snapshot: Snapshot, subject: Node, id: int) -> bool:
-    """Whether any fact but a name, text or alias was recorded for the subject before this id."""
+    """Whether any fact but a name, text or alias was recorded for the subject before the record `id`."""
     # Names, texts and aliases have internal predicates, whose ids are the lowest.
     sql = "SELECT 1 FROM facts WHERE subject = ? AND predicate > ? AND +id < ?"
     return bool(snapshot.scalar(sql, subject.root, LAST_INTERNAL_PREDICATE, id))

@@ -1,8 +1,6 @@
 """Questions about handoffs, the entries in which a session leaves its state for the next.
 
 A handoff belongs to a line of work, which is usually a Git branch. See `Location.line_of_work`.
-
-In the SQL, `r` is the table that `select` reads, and a `+` before a column keeps SQLite from using an index on it.
 """
 
 from __future__ import annotations
@@ -28,6 +26,7 @@ def handoffs_of(
     If given, `ids` limits the search to those records, and `since` to the handoffs from that time on.
     """
     type = snapshot.terms.find("handoff")
+    # The `+` keeps SQLite from using the index on the type, so that it looks the records up by id.
     is_candidate = f"r.type = {type}" if ids is None else f"r.id IN ({id_list(ids)}) AND +r.type = {type}"
     if since is not None:
         is_candidate += f" AND r.at >= {since}"

@@ -1,7 +1,6 @@
 """Questions about where entries apply, and which of them are guards.
 
-In the SQL, `r` is the table that `select` reads, a `+` before a column keeps SQLite from using an index on it, and
-CROSS JOIN fixes the order of a join. The ids of the types of entry run from FIRST_ENTRY to LAST_ENTRY.
+A node is an entry if the id of its type is between FIRST_ENTRY and LAST_ENTRY.
 """
 
 from __future__ import annotations
@@ -41,7 +40,7 @@ def unended_scopes(snapshot: Snapshot) -> list[Scope]:
 
 def unended_guards(snapshot: Snapshot) -> set[Guard]:
     """Return the guards that are in force, or will be."""
-    # NEVER is later than any real time. An entry that has not ended yet can only have endings in the future.
+    # `at=NEVER` asks for an entry's endings at any time. These entries have not ended, so all such endings lie ahead.
     future_endings = snapshot.endings(root_of("entry"), at=NEVER)
     rows = snapshot.db.execute(
         f"""SELECT entry.id, entry.key, (SELECT min(at) FROM ({future_endings}))

@@ -1,7 +1,4 @@
-"""Questions about generated skills.
-
-In the SQL, `r` is the table that `select` reads, and CROSS JOIN makes SQLite join the tables in the order written.
-"""
+"""Questions about generated skills."""
 
 from __future__ import annotations
 

@@ -1,7 +1,8 @@
 // Reads the page's data, and converts between days and ticks.
 //
 // A day is a count of days since 1970. A tick is the page's unit of time, which spans.py defines: day N ends at tick
-// 2N + 1. Tick 2N is used only on the day on which the page opens, for that very moment.
+// 2N + 1. The page first shows the memory as of one moment, usually when the page was written. If that moment lies in
+// day N, its tick is 2N. No other day uses its even tick.
 
 const DATA = JSON.parse(byId("data").textContent); // contents.py builds this data.
 const ALWAYS = -1e7; // The start of a record whose start is unknown.
@@ -27,7 +28,7 @@ function sliderRange() {
   const recordsAndFacts = DATA.records.flatMap((record) => [record, ...(record.facts ?? [])]);
   const ticks = [
     ...recordsAndFacts.flatMap(({ start, end }) => [start, end]),
-    // The page may lack some records of a large type, but `added` has the ticks at which any of them begin.
+    // The page may lack some records of a large type, but `added` has the start ticks of all its records.
     ...DATA.types.flatMap((type) => type.added.map(({ tick }) => tick)),
   ];
   const days = distinct(ticks)
@@ -35,8 +36,8 @@ function sliderRange() {
     .map(dayOfTick);
   const openingDay = dayOfTick(DATA.opening.tick);
   const first = Math.min(openingDay, ...days) - 1;
-  // The slider reaches only about as far ahead as back, so that a far-off expiry leaves enough room for the past.
-  // The date field can still reach any later day.
+  // The slider reaches only about as far into the future as into the past. Otherwise one expiry many years ahead would
+  // squeeze the past into a sliver. The date field can still reach any later day.
   const horizon = openingDay + Math.max(FEWEST_DAYS_AHEAD, openingDay - first);
   return { first, last: Math.max(openingDay, ...days.filter((day) => day <= horizon)) };
 }

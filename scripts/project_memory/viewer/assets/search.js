@@ -1,8 +1,9 @@
 // Finds the records that match the search field and the filters.
 // All the scripts share one scope: `state` is in address.js, and `RECORDS` and helpers like `originOf` in records.js.
-// `state.tick` is the day that the reader has chosen. A parameter `timed` is a record, a fact or the ending of one.
+// `state.tick` is the day that the reader has chosen.
+// A parameter named `timed` may be a record, a fact, or the ending of a record or fact.
 
-// What to search for in place of each letter that Unicode does not split into a plain letter and an accent, such as ø.
+// Unicode splits é into e and an accent, but does not split letters such as ø. This maps those to plain letters.
 const PLAIN_LETTERS = new Map(Object.entries({ ...DATA.plainLetters, ß: "ss", ς: "σ" }));
 
 /** The choices of the "Only" filter, by their value in `state.mark`. `fits` says whether a record passes. */
@@ -36,8 +37,8 @@ function namesOf(record) {
   return [...factsOf(record, "_name"), ...factsOf(record, "_alias")].filter(hasBegun).map((fact) => fact.value);
 }
 
-// The next functions gather the texts by which a record can be found. They return nested arrays that may have gaps,
-// and `searchTextOf` flattens those.
+// The next functions gather the texts by which a record can be found. They return nested arrays, in which an item
+// may be null or undefined. `searchTextOf` flattens the arrays and drops such items.
 const keyAndNames = (key) => (RECORD_BY_KEY.has(key) ? [key, namesOf(RECORD_BY_KEY.get(key))] : key);
 
 function textsOfOrigin(timed) {
@@ -47,7 +48,7 @@ function textsOfOrigin(timed) {
 
 function textsOfEnding(timed) {
   const hasEnded = timed.end <= state.tick;
-  // `said` is the field that `originOf` reads. An ending has it only if a correction such as `close` caused it.
+  // `timed.ended` describes the ending. It has an origin, in `said`, only if a correction such as `close` caused it.
   return hasEnded && "said" in timed.ended ? textsOfOrigin(timed.ended) : null;
 }
 
@@ -122,7 +123,7 @@ function passesFilters(record) {
 /** The matching records, by score and then newest first. A search for words also finds records that have ended. */
 function searchResults() {
   const candidates = RECORDS.filter((record) => hasBegun(record) && passesFilters(record));
-  // `latestFirst` compares only days. RECORDS has the oldest first, so reversing it puts each day's newest first too.
+  // `latestFirst` compares only days, and ties keep their order. RECORDS has the oldest first, so reverse it first.
   candidates.reverse().sort(latestFirst);
   if (!state.query.trim()) return state.withEnded ? candidates : candidates.filter(isInForce);
   const scoreOf = makeScorer(state.query);

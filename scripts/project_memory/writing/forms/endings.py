@@ -23,7 +23,8 @@ def close(stages: Stages, draft: Draft) -> Outcome:
     # The draft names either a subject and a predicate, or a record by its key or id.
     record = FactSearch(stages, draft, at).fact_to_close() if draft.predicate else record_named(stages, draft)
     if isinstance(record, Node):
-        event = stages.resolver.node(draft.ref or "")  # The latest version, whereas `record` may be the first.
+        # `record` may be the first version of an amended event, so look up the latest.
+        event = stages.resolver.node(draft.ref or "")
         if event.is_entity:
             raise Refused(f"{event.key} is an entity", "name one of its facts to close, or use 'retire'")
         return _end_node(stages, "close", event, at, draft)
@@ -41,8 +42,8 @@ def retire(stages: Stages, draft: Draft) -> Outcome:
     if node.type == MEMORY or node.id == batch.owner:
         raise Refused(f"{node.key} is needed by the memory", "for a new owner: record fact memory:project owner KEY")
     if node.type == DEFINITION:
-        # A definition's versions are its SPEC facts. Close the last, and leave the node itself in force, so that the
-        # same name can be defined again.
+        # Each version of a definition is a fact of the predicate SPEC. Close the last such fact. The node itself stays
+        # in force, so that the same name can be defined again.
         versions = fact_versions.live_facts(batch.read(), node, SPEC)
         if versions:
             return _close_fact(stages, versions[-1], batch.at(draft), draft)

@@ -42,7 +42,8 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
         return Outcome(event.key, equal_links[0].id, created=False)
     if draft.from_table:
         older_links = [stored for stored in links_to_target if batch.is_from_earlier_write(stored.id)]
-        if any(stored not in equal_links for stored in older_links):
+        was_linked_with_other_attributes = any(stored not in equal_links for stored in older_links)
+        if was_linked_with_other_attributes:
             _check_changed_row(batch, event, link, draft, older_links)
 
     origin = stages.attribution.origin(draft, act_of_adding(batch, event, [link]))
@@ -71,9 +72,9 @@ def act_of_adding(batch: Batch, event: Node, links: list[NewLink]) -> Act | None
 
 
 def act_of_links(batch: Batch, links: list[NewLink]) -> Act | None:
-    """Return the first act that these links amount to, such as ending a decision, or None if they need no person."""
+    """Return the act of the first link that needs a person, such as a link that ends a decision, or else None."""
     for link in links:
-        if link.predicate in ENDING_PREDICATES:
+        if link.predicate in ENDING_PREDICATES:  # They are `supersedes` and `resolves`.
             act = act_of_linking(batch.read(), link.predicate, link.target)
             if act:
                 return act
@@ -114,8 +115,8 @@ def check_can_end(snapshot: Snapshot, event: Node, predicate: int, target: Node)
 def _leads_to(snapshot: Snapshot, predicate: int, start: int, end: int) -> bool:
     """Whether a chain of links of this predicate leads from the node `start` to the node `end`.
 
-    It searches from both ends in turn, and stops as soon as either search is exhausted. So a long chain on one side
-    costs nothing if the other side is short.
+    Two searches take turns: one forward from `start`, and one backward from `end`. Either is enough for the answer, so
+    both stop as soon as one has nothing left to visit.
     """
     forward = _Search(start, lambda id: [link.target for link in snapshot.links_from(id, predicate)])
     backward = _Search(end, lambda id: [link.event for link in links_to(snapshot, id, predicate)])

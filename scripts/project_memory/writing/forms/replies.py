@@ -1,4 +1,4 @@
-"""Stores the agent's question with an entry whose quote is only a short answer, such as "yes" or "b"."""
+"""A quote such as "yes" or "b" means nothing alone, so the agent's question that it answers is stored with it."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def in_reply_to_attribute(stages: Stages, origin: Origin) -> Attributes:
     is_from_an_agent = caller.is_restricted
     if not is_from_an_agent or origin.evidence != "verified":
         return {}
-    is_short_quote = len(words(quote)) < WORDS_IN_A_RUN  # The same limit as when quotes are verified.
+    is_short_quote = len(words(quote)) < WORDS_IN_A_RUN  # That is, fewer than four words.
     if not is_short_quote:
         return {}
     question = what_was_answered(Scratch(caller.location), caller.session, quote)
