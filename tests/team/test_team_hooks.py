@@ -93,6 +93,29 @@ def test_an_unattended_clone_is_built_by_the_projects_hooks_alone(team, ana):
     clone("record decision 'Use yarn' --quote 'use yarn' --by person:ana", env=AGENT)
 
 
+def test_a_teammates_personal_memory_is_their_own(team, ana, ben):
+    ben("record lesson 'Pushes need the proxy' --key lesson:proxy")
+    ben.push()
+    sandbox = team.clone("sandbox")
+    project_brief(sandbox)
+    assert "no person has joined" in sandbox.refused("promote lesson:proxy")
+
+    personal = ben.json("promote lesson:proxy")["path"]
+    assert "Owner: Ben (person:ben)" in ben("brief --db", personal)
+
+
+def test_init_says_why_it_cannot_join_once_the_teams_files_are_gone(team):
+    git(team.ana.root, "checkout", "-q", "-b", "sharing")
+    team.ana("share --all")
+    team.ana.commit()
+    git(team.ana.root, "push", "-q", "origin", "sharing")
+    clone = team.clone("cat")
+    git(clone.root, "checkout", "-q", "sharing")
+    project_brief(clone)
+    git(clone.root, "checkout", "-q", "main")
+    assert "check out a branch that has them" in clone.refused("init --name Cat --key person:cat")
+
+
 def test_a_lost_memory_with_a_backup_is_not_quietly_built_anew(ana):
     ana("backup --automatic")
     shutil.rmtree(ana.path.parent)

@@ -100,7 +100,13 @@ def _receipt_of_stored_owner(location: Location, key: str) -> Receipt:
     """Return a receipt for the owner of an existing memory. Refuse if their key is not `key`."""
     with Memory(location) as memory:
         snapshot = memory.snapshot()
-        owner = snapshot.node(snapshot.owner() or 0)  # Every memory has an owner; `or 0` is for the type checker.
+        owner_id = snapshot.owner()
+        if owner_id is None:  # A project's hook made the memory for a team's files, and could take in none of them.
+            raise Refused(
+                f"the memory at {location.path} was made for a team, whose files are not in this checkout",
+                "check out a branch that has them and run this again, or move that memory away to start your own",
+            )
+        owner = snapshot.node(owner_id)
         if fold(owner.key) != fold(key):
             raise Refused(
                 f"there is already a memory at {location.path}, and its owner is {owner.key}",

@@ -33,8 +33,10 @@ def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_
     acts.require_person(caller, acts.PROMOTE, quote, f"promote {shell_word(node.key)}")
     attrs = {name: value for name, value in snapshot.attrs(node).items() if name in _COPIED_ATTRIBUTES}
     copy = Draft(type, key=node.key, text=node.text, why=node.why, attrs=attrs)
-    owner_id = snapshot.owner() or 0  # Every memory has an owner; `or 0` is for the type checker.
-    owner = Draft("entity", key=snapshot.key(owner_id), name=snapshot.name(owner_id))
+    person_here = snapshot.me()  # In a team, this need not be the owner of the project's memory.
+    if person_here is None:
+        raise Refused("no person has joined in this clone", "join first with: init --name NAME --key person:KEY")
+    owner = Draft("entity", key=snapshot.key(person_here), name=snapshot.name(person_here))
     memory.release()  # End the read of the project's memory.
 
     personal_caller = Caller(personal_location())
