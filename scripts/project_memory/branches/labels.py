@@ -1,7 +1,10 @@
 """Labels the entries that were recorded on a branch that has not been merged.
 
-Other packages use `branches` through the class `Branches`. The ledger holds branches' names only as checksums. A
-stretch's "fate" is what became of it, such as MERGED, and its `through` is when its last write was recorded.
+Other packages use `branches` through the class `Branches`.
+
+A stretch is a run of writes on one branch that are merged or abandoned together. Its `fate` is what became of it, such
+as MERGED, and its `through` is when its last write was recorded. The ledger is the file that keeps each branch's
+stretches. It has checksums in place of the branches' names.
 """
 
 from __future__ import annotations
@@ -101,9 +104,9 @@ class Branches:
         return self._stretch_of(write).fate
 
     def unmerged_branch_of(self, snapshot: Snapshot, entry: Node) -> Waiting | None:
-        """Return the branch that an entry's first version, or else this version, is waiting on.
+        """Return the unmerged branch on which an entry was recorded, or else on which this version of it was.
 
-        Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep it.
+        Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep the entry.
         """
         if not entry.is_entry:
             return None
@@ -134,7 +137,7 @@ class Branches:
         return self._stretch_of(write).present_name == checksum(self._current_branch)
 
     def _stretch_of(self, write: Write) -> Stretch:
-        """Return the stretch that a write belongs to. A write that is newer than the ledger belongs to the last one."""
+        """Return the stretch that a write belongs to. A write too new for the ledger gets the latest stretch."""
         stretches = self._ledger.branches.get(checksum(write.branch or ""))
         if not stretches:
             return Stretch()  # Its fate is UNKNOWN.

@@ -16,7 +16,8 @@ _MOST_RENAMES = 5  # A branch is followed through at most this many renames.
 class Refs:
     """The branches of a repository.
 
-    `tips` has the commit ids for each branch's name: that of the local branch, and that of each remote's branch.
+    `tips` maps a branch's name to a list of commit ids. For "main", the list has the commits that `main`, `origin/main`
+    and any other remote's `main` point at.
     """
 
     def __init__(self, checkout: Checkout) -> None:

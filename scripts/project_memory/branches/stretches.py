@@ -34,7 +34,10 @@ class Stretch:
 
 
 class Ledger:
-    """The content of `branches.json`. `branches` has each branch's stretches, oldest first, by its name's checksum."""
+    """The content of `branches.json`.
+
+    `branches` maps the checksum of a branch's name to its stretches, oldest first.
+    """
 
     def __init__(self, location: Location) -> None:
         self._location = location

@@ -31,7 +31,7 @@ def explanation(reminder: Reminder, prompt: str) -> JsonObject:
 
 def _record(record: JudgedRecord, outcome: str | None) -> JsonObject:
     """Describe one record. Its `bar` is the score that it needs to be offered."""
-    if outcome is None:  # The reminder notes an outcome only for the records that it got as far as considering.
+    if outcome is None:  # The reminder notes an outcome only for the records that `choose_offers` chose.
         outcome = "no longer in force, or behind better ones" if record.passes else "below the bar"
     return {
         "key": record.node.key,

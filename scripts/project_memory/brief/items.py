@@ -14,7 +14,7 @@ from project_memory.model.vocabulary import ENTITY_TEXT, RESOLVES
 from project_memory.store.questions.speakers import reporter
 from project_memory.store.snapshot import Snapshot
 
-USUAL_WIDTH = 260  # Characters of a text. Its reason gets half as many.
+USUAL_WIDTH = 260  # The most characters shown of a record's text. Its `why` gets half as many.
 _KEY_WIDTH = 100
 _QUESTION_WIDTH = 100
 _MARKS_WIDTH = 240
@@ -43,7 +43,10 @@ class Items:
         return self._line(self.snapshot.key(fact.subject), fact.at, self.origin_marks(fact), text)
 
     def origin_marks(self, record: Record) -> list[str]:
-        """Return marks for who said so and on what evidence. What this copy's own person surely said gets none."""
+        """Return marks for who said so and on what evidence.
+
+        There are none in the usual case, where the person who works in this copy said so and the evidence is sound.
+        """
         marks = []
         if record.actor != self.me:
             marks.append(shown_key(clip(self.snapshot.key(record.actor), _KEY_WIDTH)))

@@ -11,8 +11,9 @@ from project_memory.review.tally import Tally
 def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
     """The line, or no line if nothing waits.
 
-    `tally` has the ids that waited when they were last counted: `stale` for stale entries, and `others` for the rest.
-    If a small memory has changed since then, they are counted again. If a large memory has, the count is only an
+    `tally` is a cache of the ids that wait: `tally.stale` has the stale entries, and `tally.others` has the rest.
+
+    A small memory renews the cache if it is out of date. In a large memory that would be slow, so the count is an
     estimate: the old tally, corrected for the entries that the brief has read into `inventory`.
     """
     if not tally.is_current and tally.is_quick_to_renew:
@@ -24,7 +25,7 @@ def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
     waiting_ids = tally.stale - {entry.id for entry in entries_read}
     waiting_ids |= {entry.id for entry in entries_read if _is_stale(inventory, entry)}
     waiting_ids |= tally.others
-    if not tally.is_current:
+    if not tally.is_current:  # Add what the old tally may lack.
         # A lesson that is not offered to agents is unproven, held back or failing, and so waits for a person.
         waiting_ids |= {id for id, trust in inventory.trusts.items() if not trust.is_offered}
         waiting_ids |= {entry.id for entry in entries_read if _is_still_unverified(inventory, entry)}

@@ -39,7 +39,8 @@ class Citer:
             file = self._read_file(argument)
             citation = file.cite(first=1, last=max(file.length, 1))
             citation.is_whole_file = True
-        # Count the copies that other files have now, so that an old copy is not later mistaken for a move of the code.
+        # Count the other files that already have these lines. Otherwise, if the cited lines are deleted later, such a
+        # file would be mistaken for the place to which they have moved.
         if self._search is None:
             self._search = Search(self._tree, _SEARCH_LIMITS)
         copies_elsewhere = [copy for copy in self._search.copies(citation) if copy.path != citation.path]

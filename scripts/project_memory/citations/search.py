@@ -21,7 +21,7 @@ Limits = namedtuple("Limits", ["files", "bytes"])  # The most files that a searc
 
 IN_A_COMMAND = Limits(files=100_000, bytes=64 * 1024 * 1024)
 IN_A_HOOK = Limits(files=3000, bytes=512 * 1024)
-_LARGEST_SEARCHED = 1024 * 1024
+_LARGEST_SEARCHED = 1024 * 1024  # In bytes. A larger file is not read.
 _LEAST_LANDMARKS = 3  # Edited lines are recognised in another file only if this many of their landmarks are there.
 _UTF16_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
@@ -73,7 +73,9 @@ class Search:
         Files that last changed before the time `changed_since` need not be read.
         """
         self._read_files(changed_since)
-        files = [file for file in self._files_by_hash.get(citation.anchor_hash, []) if file.starts_of(citation)]
+        files_with_anchor = self._files_by_hash.get(citation.anchor_hash, [])
+        # `starts_of` lists the places in a file at which all the cited lines occur in a row.
+        files = [file for file in files_with_anchor if file.starts_of(citation)]
         files.sort(key=lambda file: _likeness(citation, file), reverse=True)
         places = [locating.unchanged_place(citation, file) for file in files]
         return [place._replace(state=MOVED) for place in places if place]
@@ -81,7 +83,7 @@ class Search:
     def changed_copy(self, citation: Citation) -> Place | None:
         """Look for the cited lines in edited form, in the files read so far that have the cited file's extension."""
         files_with_a_landmark = set()
-        for hash in citation.inner_landmarks.values():
+        for hash in citation.inner_landmarks.values():  # The landmarks among the cited lines, and not around them.
             files_with_a_landmark.update(self._files_by_hash.get(hash, []))
         candidates = [
             file

@@ -100,7 +100,7 @@ def pending_item(item: JsonObject) -> str:
 
 
 def history(changes: list[JsonObject], total: int, key: str | None) -> list[str]:
-    """Return a line for each change. `key` is the record whose history this is, which the lines do not repeat."""
+    """Return a line for each change. A line names its record, unless that is `key`, whose history this is."""
     return truncation_note(len(changes), total) + [_change_line(change, key) for change in changes]
 
 
@@ -151,16 +151,14 @@ def _marks_and_citations(record: JsonObject) -> list[str]:
     """Return a line for each of the record's marks, and for each place in the code that it cites."""
     lines = [f"mark: {mark}" for mark in record.get("marks", ())]
     for citation in record.get("citations", ()):
-        line_range = (
-            str(citation["first"])
-            if citation["first"] == citation["last"]
-            else f"{citation['first']}-{citation['last']}"
-        )
+        first, last = citation["first"], citation["last"]
+        line_range = str(first) if first == last else f"{first}-{last}"
         lines.append(one_line(f"cites {citation['path']}:{line_range} ({citation['state']})"))
     return lines
 
 
 def _one_line_with_indent(line: str) -> str:
+    """Clean a line with `one_line`, but keep its indent."""
     text = one_line(line)
     if not text:
         return ""
@@ -266,7 +264,7 @@ def _catalog_type(type: JsonObject, *, in_full: bool) -> list[str]:
 
 
 def _predicate_line(predicate: JsonObject) -> str:
-    """Describe a predicate of the catalog: "minutes: number in min", or "service: -> service"."""
+    """Describe a predicate of the catalog, as in "minutes: number in min" or, for a ref, "approver: -> person"."""
     target_types = " or ".join(predicate["to"])
     parts = [f"-> {target_types}" if target_types else predicate["type"]]
     if predicate["unit"]:

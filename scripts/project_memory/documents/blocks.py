@@ -12,8 +12,8 @@ SECTION = "section"
 PARAGRAPH = "paragraph"
 BOM = "\ufeff"  # The byte-order mark.
 
-# The most characters in a block. Each takes up to four bytes, so a block fills at most half of MAX_TEXT bytes. The
-# other half is spare, since masking a secret can make the text longer.
+# The most characters in a block. A character takes up to four bytes, so a block fills at most half of MAX_TEXT bytes.
+# The other half is spare, since masking a secret can make the text longer.
 _LONGEST_BLOCK = MAX_TEXT // 8
 _LONGEST_WRAPPED_LINE = 200  # In plain text, a longer line shows that each line is a paragraph.
 _LONGEST_CHAPTER_HEADING = 100
@@ -31,11 +31,14 @@ _CHAPTER = (
     r"(?i)\s*(?:(?P<outer>part|book|volume|act)|chapter|scene) "
     # Its number, in digits, in Roman numerals or in words.
     r"(?:\d+|[ivxlc]+|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w+ty(?:-\w+)?)"
+    # One of three endings.
     r"(?:"
-    r"\."  # Then comes a full stop,
-    r"|[.:]? *[-–—]? +"  # or a separator and a title,
-    r"(?-i:[^a-z])[^\n]*(?<![.,;])"  # which neither starts in lower case nor ends like a sentence,
-    r"|"  # or nothing.
+    # A full stop, as in "Chapter 3."
+    r"\."
+    # A separator and a title, as in "Chapter 3: Home". The title cannot start in lower case or end like a sentence.
+    r"|[.:]? *[-–—]? +(?-i:[^a-z])[^\n]*(?<![.,;])"
+    # Nothing, as in "Chapter 3".
+    r"|"
     r")\s*"
 )
 
@@ -58,8 +61,8 @@ class Block:
 class Layout:
     """A text as blocks, with `ending`, the white space after the last block.
 
-    `newline` is the line end that the text uses throughout. In the blocks, and in `ending`, it is replaced by a line
-    feed.
+    `newline` is the line end that the original text uses, such as CR LF. The blocks and `ending` have a line feed in
+    its place.
     """
 
     def __init__(self, blocks: Iterable[Block], ending: str, newline: str) -> None:

@@ -54,12 +54,15 @@ def _reason_of_lessons(hook: HookRun, scopes: Scopes, line: str) -> str:
     from project_memory.learning.lessons.forms import has_failing_form
 
     context = AgentContext(Scratch(hook.location), event.session, event.subagent)
-    earlier_notes = context.shown_ids()
+    earlier_notes = context.shown_ids()  # The context keeps these notes among the ids of shown records.
     lesson_ids_by_note = {}
-    # Each form describes one lesson. "fails" is the command that failed, such as `npm test`, "needs" is the change that
-    # made it work, such as `CI=1`, and "host" is the machine on which it ran.
+    # Each failing form is a dictionary that describes one lesson:
+    #   fails      the command that failed, such as `npm test`
+    #   needs      the change that made it work, such as `CI=1`
+    #   host       the machine on which it ran
+    #   id, root   the ids of the lesson's current version and of its first
     for form in scopes.failing_forms:
-        note = f"stopped{form['root']}"  # The context keeps this to remember that the lesson has stopped a command.
+        note = f"stopped{form['root']}"  # "stopped42" says that lesson 42 has stopped a command.
         if note not in earlier_notes and has_failing_form(line, form["fails"], form["needs"], form["host"]):
             lesson_ids_by_note[note] = form["id"]
     if not lesson_ids_by_note:

@@ -10,18 +10,22 @@ from project_memory.sessions.scratch import AgentContext, Scratch
 
 
 def give_reminder(hook: HookRun) -> str:
-    """Return the text that the host adds to the prompt: the reminder, after the brief if that was lost."""
+    """Return the text that the host adds to the prompt.
+
+    That is the reminder. If a compaction has dropped the brief from the agent's context, the brief comes first.
+    """
     event = hook.event
     if event.is_machine_prompt:  # The host or another agent wrote the prompt.
         return ""
     memory = hook.open()
     scratch = Scratch(hook.location)
     if event.prompt and hook.is_writable:
+        # If the hook is wired twice, two processes run for one prompt. Only the first to claim the prompt answers.
         if event.turn_id and not scratch.claim(event.session, f"{event.turn_id} {event.prompt}"):
-            return ""  # The hook is wired twice, and the other one gives the reminder.
+            return ""
         if hook.is_from_host:  # An agent could run the hook itself, with a made-up prompt.
             remember_prompt(scratch, event.session, event.prompt, event.transcript)
-    # If the memory is read-only, the context gets no session, which keeps it from writing its file.
+    # An `AgentContext` without a session writes no file, so it gets none if the memory is read-only.
     context = AgentContext(scratch, event.session if hook.is_writable else "")
     brief = _brief_if_lost(hook, context)
     asks_to_reflect = hook.is_writable and reflection.is_time_to_ask(memory, scratch, event.session)

@@ -69,7 +69,8 @@ class ToolCall:
         self.command = command
         self.paths = list(paths)  # The files read or edited, maybe relative to the session's folder.
         self.skills = list(skills)
-        self.old_text = old_text  # What an edit replaced, and with what, if the host tells.
+        # For an edit, the text before and after. They are None if the host does not give them.
+        self.old_text = old_text
         self.new_text = new_text
         self.leaves_sandbox = False  # Whether the agent asked to run it outside the host's sandbox.
 
@@ -88,7 +89,7 @@ class Event:
 
         self.start_cause = ""  # Why the session started, such as "startup", "resume" or "compact".
         self.start_id = ""  # Identifies one start of the session, so that two hooks for it give only one brief.
-        # True for a COMPACTION in a host that sends no SESSION_START afterwards, which would bring the brief back.
+        # After a COMPACTION, a SESSION_START usually brings the brief back. This is true if the host will send none.
         self.needs_brief_again = False
         self.is_resumed = False  # Whether the session goes on with the context that it had.
 
@@ -98,7 +99,7 @@ class Event:
 
         self.call_id = ""
         self.call: ToolCall | None = None
-        self.has_failed = False
+        self.has_failed = False  # Whether the tool call failed.
         self.output = ""  # What a shell command printed.
 
     @property

@@ -27,8 +27,9 @@ def hook_groups(
 ) -> dict[str, JsonObject]:
     """Return our group for each event, by the event's name.
 
-    `tool_events` maps the name of each event before or after a tool call to its matcher. With `wired_only`, the hooks
-    act only in repositories that `setup` has marked. `may_use_cmd` says that the host may run them in Windows' cmd.
+    `tool_events` gives the matcher for each event around a tool call, as in {"PreToolUse": "Bash"}. With `wired_only`,
+    the hooks act only in repositories that `setup` has marked. `may_use_cmd` says that the host may run the hooks in
+    Windows' cmd.
     """
 
     def group(job: str, timeout: int = TIMEOUT_SECONDS) -> JsonObject:

@@ -23,7 +23,7 @@ class Host(ABC):
 
     name: str  # As in `setup --host NAME`, and the name of its package.
     title: str  # The name that people know, such as "Claude Code".
-    agent: str  # The key to which its agent's records are credited.
+    agent: str  # The key to which its agent's records are credited, such as "agent:claude-code".
 
     # The names of the host's environment variables. "" means that it has no such variable.
     agent_variable: str  # Is set in the agent's shell, and so shows that an agent is at work.
@@ -35,7 +35,7 @@ class Host(ABC):
     project_skills: str  # Where it finds a project's skills.
     instruction_files: tuple[str, ...]  # The names of the files that it reads as instructions.
     rule_folders: tuple[str, ...] = ()  # Folders in which it reads every Markdown file as instructions.
-    sandbox_option = ""  # The option that lets its agent write to one more folder.
+    sandbox_option = ""  # The host's option, such as --add-dir, that lets a sandboxed agent write to another folder.
 
     @property
     def user_folder(self) -> str:

@@ -20,7 +20,7 @@ from project_memory.store.reader import last_id
 
 REPAIRABLE = ("schema", "derived", "index")  # The checks whose problems `repair` mends.
 _MOST_INTEGRITY_PROBLEMS = 5
-_LARGEST_CHECKED_IN_PLACE = 4 * 1024 * 1024
+_LARGEST_CHECKED_IN_PLACE = 4 * 1024 * 1024  # In bytes. A larger memory is copied first.
 
 
 def verify(memory: Memory, progress: Callable[[int, int], None] | None = None) -> dict[str, list[str]]:
@@ -81,9 +81,11 @@ def _tables_differ(db: sqlite3.Connection, one: str, other: str) -> bool:
 def _comparable_rows_sql(schema: str, table: str) -> str:
     """Return SQL for the rows of a derived table that must be equal in its stored and its rebuilt form.
 
-    For most tables that is every row. In `lapses`, a replaced version may name any later amendment as its cause, so the
-    two forms may differ there. The first SELECT therefore leaves out the lapses that amendments caused. The second adds
-    each record that is still lapsed, with 0 in place of `cause` and `since`. (`since` and `until` are ids, not times.)
+    For most tables that is every row. But in `lapses`, a replaced version of an event may name any later amendment as
+    its cause, so the two forms may differ. Two things are compared there:
+
+    1. the lapses that no amendment caused, in full;
+    2. which records are still lapsed, for any cause. In these rows, the zeros only fill the columns that are ignored.
     """
     if table != "lapses":
         return f"{schema}.{table}"
@@ -129,8 +131,10 @@ def _index_problems(memory: Memory, progress: Callable[[int, int], None] | None)
 def _make_word_count_table(db: sqlite3.Connection, schema: str) -> str:
     """Make a table of how often each word occurs in a schema's search index, and return the table's name.
 
-    The index's tiers are added up, since a type may have become high-volume, and so changed tier, after its events were
-    indexed.
+    The counts of all tiers are added up, because a rebuilt index may put an event in another tier. That happens if its
+    type has become high-volume since the event was first indexed.
+
+    The index counts words twice, in its full-text tables and in `search_words`. The new table has rows from both.
     """
     vocabularies = []
     for tier in index.TIERS:

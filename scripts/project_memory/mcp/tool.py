@@ -29,7 +29,7 @@ class Tool:
     name: str
     description: str
     properties: JsonObject  # The JSON Schema of each argument.
-    # Turns the arguments into a command line. It gets its own copy of them, so it may pop from it.
+    # Turns the arguments into a command line. It is given a copy of the arguments, which it may change.
     translate: Callable[[JsonObject], Invocation]
     required: Sequence[str] = ()  # The names of the arguments that must be given.
     writes: bool = False  # Whether the tool can change the memory.

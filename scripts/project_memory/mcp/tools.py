@@ -25,7 +25,7 @@ def _boolean_schema(description: str) -> JsonObject:
     return {"type": "boolean", "description": description}
 
 
-# Groups of arguments that several tools share, each as the JSON Schema of the argument by its name.
+# Groups of arguments that several tools share. Each group maps an argument's name to its JSON Schema.
 _LIMIT = {"limit": {"type": "integer", "description": "How many at most."}}
 _READING_OPTIONS = {
     "as_of": _string_schema("What held at this time, such as 2026-03-01 or '3 days ago'."),

@@ -37,7 +37,8 @@ def is_instant(value: object) -> bool:
 def age(instant: int) -> int:
     """Return the microseconds since `instant`, for deciding whether a cached value has expired.
 
-    An instant in the future comes from a wrong clock. The time until it counts as its age, so that the value expires.
+    An instant in the future comes from a wrong clock. One that is a day ahead counts as a day old, so that the value
+    still expires.
     """
     return abs(now() - instant)
 

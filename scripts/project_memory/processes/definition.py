@@ -1,9 +1,12 @@
 """One version of a process: its steps, and the moves between them.
 
 A process is a state machine, such as `refund`. A case is one run of it, such as `refund:1`. The case is always at one
-step, and goes to another by a move. A party is someone who may act or is waited on: a role (`role:clerk`), an actor
-(`person:ana`), or whoever a fact of the case names (`{assignee}`). If a move would be refused, one can request an
-exception, which a judge approves or denies in a ruling. A spec is the JSON that defines a version.
+step, and goes to another by a move. A spec is the JSON that defines a version.
+
+A party is someone who may act or is waited on: a role (`role:clerk`), an actor (`person:ana`), or whoever a fact of the
+case names (`{assignee}`).
+
+If a move would be refused, one can request an exception, which a judge approves or denies in a ruling.
 """
 
 from __future__ import annotations
@@ -50,7 +53,7 @@ class Move:
         self.sources: list[str] = spec.get("from", [])  # The steps from which it can be made.
         self.roles: list[str] = spec.get("roles", [])  # The parties who may make it. If there are none, anyone may.
         self.requires: list[str] = spec.get("requires", [])  # Conditions that the case must meet: "amount < 100".
-        # The facts that must be given with the move. Each name has a kind of value, such as "number", or None for any.
+        # The facts that must be given with the move, each with its kind: {"amount": "number"}. None allows any kind.
         self.captures: dict[str, str | None] = spec.get("captures", {})
         self.exceptions: list[str] = spec.get("exceptions", [])  # The parties who may approve an exception for it.
 

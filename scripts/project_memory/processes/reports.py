@@ -52,7 +52,7 @@ def case_status(case: Case) -> JsonObject:
 
 
 def _describe_event(case: Case, event: CaseEvent) -> JsonObject:
-    """Report one move, request or ruling, with who made it and why."""
+    """Report a move, a request for an exception or a ruling on such a request, with who made it and why."""
     snapshot = case.snapshot
     node = event.node
     description = {"key": node.key, "record": EVENT_WORDS[event.type], "at": snapshot.zone.iso(node.at), **event.attrs}

@@ -1,4 +1,6 @@
-"""Compiles a condition to SQL. The user's values are read as the kind that the path reaches, and are always bound.
+"""Compiles a condition to SQL. The user's values are always bound as parameters.
+
+Each value is read as the kind that the path leads to: in `minutes > 10`, the 10 is read as a number.
 
 The subject of a condition arrives as a `Reach`: all the routes, or chains of joins, by which a row may have a value.
 """
@@ -59,8 +61,8 @@ class Comparer:
     def _test_each_route(self, reach: Reach, condition: Condition) -> list[tuple[Route, str]]:
         """Return each route with the SQL that tests its value.
 
-        If the user's value cannot be read as one route's kind, it is unequal to all of that route's values. If it
-        cannot be read for any route, that is an error.
+        The user's value may not suit a route, as "soon" does not suit a route to numbers. It then counts as unequal to
+        all of that route's values. If it suits no route at all, that is an error.
         """
         tests = []
         failures = []
@@ -91,7 +93,7 @@ class Comparer:
             return f"({alternatives})"
         if operator in _EQUALITIES:
             return self._equals(reach, route, operator, texts)
-        if route.kind == values.REF:  # `<` and `>` compare refs by their keys.
+        if route.kind == values.REF:  # `<` and `>` compare refs by their keys, which is how refs are shown.
             return f"{route.shown} {operator} {self.bindings.bind(texts[0])}"
         return f"{route.value} {operator} {self.bindings.bind(self._stored_form(reach, route, texts[0]))}"
 
@@ -103,7 +105,7 @@ class Comparer:
         placeholders = ", ".join(self.bindings.bind(value) for value in stored_values)
         column = route.folded or route.value
         if route.tables:
-            # A unary + keeps SQLite from using an index on the column, and so from starting the join at its far end.
+            # The + keeps SQLite from using an index on the column, so that the joins start from the row.
             column = f"+{column}"
         if operator == "!=":
             return f"{column} NOT IN ({placeholders})"

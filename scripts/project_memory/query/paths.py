@@ -27,7 +27,11 @@ _OBSERVATION_STEPS = ("subject", "predicate", "value", "at", "by", "why", "quote
 
 
 class Each:
-    """What `--each item` adds to a row: the name `item`, and the route to the row's one item."""
+    """The link that `--each` names.
+
+    `--each item` gives a row for each `item` link of an event. `name` is then "item", and `route` leads from such a row
+    to the target of its link.
+    """
 
     def __init__(self, name: str, route: Route) -> None:
         self.name = name
@@ -119,9 +123,13 @@ class Paths:
     def _forward(self, start: Route, name: str, at: str | None) -> list[Route]:
         """Take a step that is not backwards.
 
-        For each type, the name means its derived state, or else its predicate, or else a built-in. With a leading
-        underscore, as in `_status`, it means the built-in. If it is none of these for any type, it may be an attribute
-        of the link that led here.
+        For each type, the name has the first of these meanings that fits:
+
+        1. a derived state of the type;
+        2. a predicate of the type;
+        3. a built-in, such as `status`. Users write `_status` to reach it past a predicate of the same name.
+
+        If none fits for any type, the name may be an attribute of the link that led here.
         """
         steps = self.steps
         routes = []
@@ -150,20 +158,19 @@ class Paths:
         """Take the step `^name`. Return no routes if it cannot lead to the types at `start`."""
         snapshot = self.snapshot
         ref_shapes = self._uses_as_a_ref(snapshot.terms.find(step.name))
-        if step.of_type:
+        if step.of_type:  # The step is `^name[type]`, which goes back only to nodes of that type.
             source_types = self._named_type(step.of_type)
             ref_shapes = [shape for shape in ref_shapes if shape.type in source_types]
         if shapes_pointing_here := [shape for shape in ref_shapes if shape.target in start.types]:
             return self.steps.backward(start, shapes_pointing_here, at)
 
-        # Nothing points here yet, so the step has no values. But if the predicate points only at other types, or is
-        # unknown, return no routes, which `_step` reports as an error.
+        # Nothing points at these types yet. Below, [] makes `_step` treat the name as unknown.
         may_point_anywhere = fold(step.name) in ENTRY_LINKS  # Such as `about`.
-        if ref_shapes and not may_point_anywhere:
+        if ref_shapes and not may_point_anywhere:  # The predicate points only at other types.
             return []
         if not step.of_type:
             source_types = snapshot.shapes.types()
-        if has_predicate(snapshot, source_types, step.name):
+        if has_predicate(snapshot, source_types, step.name):  # The step is valid, and only lacks values so far.
             return [self._no_values(start, step.name)]
         return []
 
@@ -227,7 +234,7 @@ class Paths:
         """Return a route for each kind of value that these observations have."""
         shapes_by_kind: dict[int, list[Shape]] = {}
         for shape in shapes:
-            # A predicate that was retyped is read as another kind than `shape.kind`, in which it was stored.
+            # `shape.kind` is the kind in which the values were stored. The user may have changed the kind since.
             kind = self.snapshot.shapes.kind(shape.type, shape.predicate)
             if kind is None:
                 kind = shape.kind

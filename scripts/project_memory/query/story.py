@@ -33,7 +33,10 @@ class TimedRecord(namedtuple("TimedRecord", ["at", "record"])):
 
 
 class Story:
-    """The latest lines in time order, and how many there are in all. A `limit` of 0 keeps every line."""
+    """The lines for the latest `limit` records, oldest first. A `limit` of 0 keeps every record.
+
+    `total` is how many lines there would be without a limit.
+    """
 
     def __init__(self, snapshot: Snapshot, records: list[TimedRecord], *, limit: int, total: int) -> None:
         in_order = sorted(records, key=lambda timed: (timed.at, timed.record.id))
@@ -45,7 +48,10 @@ class Story:
 
 
 def story_line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
-    """Describe a record that took effect at the time `at`. The key and type are those of the node that it concerns."""
+    """Describe a record that took effect at the time `at`.
+
+    The line's "key" and "type" are those of the node that the record is about, such as a fact's subject.
+    """
     subject = snapshot.subject_of(record)
     write = snapshot.write_of(record.id)
     return {
@@ -55,7 +61,7 @@ def story_line(snapshot: Snapshot, record: Record, at: int) -> JsonObject:
         **_content(snapshot, subject, record),
         **origin(snapshot, record),
         "status": _status(snapshot, subject, record),
-        "id": f"{write.uid}.{record.id - write.id}",  # Its write's id, and its place in that write.
+        "id": f"{write.uid}.{record.id - write.id}",  # The permanent id: the write's uid, and a place in the write.
         "recorded_at": snapshot.zone.iso(write.date),
     }
 

@@ -19,9 +19,10 @@ from project_memory.recall.terms import USUAL_SIZE, Lexicon, Term, weigh
 from project_memory.store.questions.search import SearchFilters, keywords_of, nodes_within, sizes_of_types
 from project_memory.store.snapshot import Snapshot
 
-_ROWS_READ = {"entries": 600, "details": 120, "events": 120}  # For each tier of the index that is searched.
+_ROWS_READ = {"entries": 600, "details": 120, "events": 120}  # The tiers to search, and the rows to read of each.
 _MOST_TERMS = 16
 _MOST_CONSIDERED = 40  # The index's best matches, from which the few to weigh are chosen.
+# A prompt is read as two parts: the request in the person's own words, and the paste, which is any code or log in it.
 _MOST_WEIGHED_FOR_A_REQUEST = 8
 _MOST_WEIGHED_FOR_A_PASTE = 4
 _MOST_OFFERS = 6
@@ -81,7 +82,7 @@ def choose_offers(snapshot: Snapshot, judged: list[JudgedRecord]) -> list[Hit]:
 
 
 def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
-    # Everyday and common words alone, as in "fix the last part", are no subject.
+    # A request such as "fix the last part" has no subject: all its words are common, and weigh COMMON_WEIGHT or less.
     has_a_subject = any(term.weight > COMMON_WEIGHT for term in request.terms)
     if not (has_a_subject or request.pasted):
         return []
@@ -95,10 +96,9 @@ def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
     if request.pasted:
         terms = weigh(request.pasted_terms(), lexicon, relatives=False)
         for evidence in _closest(snapshot, lexicon, terms, _MOST_WEIGHED_FOR_A_PASTE):
-            node_id = evidence.node.id
-            if node_id not in found:  # Otherwise the paste adds to the evidence from the request.
-                found[node_id] = evidence
-            found[node_id].weigh_paste(request.pasted)
+            # If the request has found this record too, the paste adds to the evidence that is already there.
+            combined = found.setdefault(evidence.node.id, evidence)
+            combined.weigh_paste(request.pasted)
     return [evidence for evidence in found.values() if evidence.score]
 
 
@@ -109,8 +109,7 @@ def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int
     postings.gather(terms, _ROWS_READ)
     postings.follow_names(entries_only=True)
     ranking = Ranking(postings, terms)
-    # The types that are never offered. MEMORY is that of the project's own entity, and `ranking.routine` has the types
-    # of high-volume events.
+    # MEMORY is the type of the project's own entity, and `ranking.routine` has the types of high-volume events.
     never_offered = {MESSAGE, MEMORY, snapshot.terms.find("handoff"), *ranking.routine}
     best_ids = postings.matches.best_first()[:_MOST_CONSIDERED]
     nodes = [node for node in nodes_within(snapshot, postings.scope, best_ids) if node.type not in never_offered]
@@ -136,7 +135,8 @@ def _bar(request: Request, evidence: Evidence) -> float:
     `forms` are the indexed tokens that match it, so they are empty if the memory does not hold the term.
     """
     familiarity = _MOST_FAMILIARITY
-    if not evidence.is_quoted:  # A record that quotes the pasted text does not depend on the request's words.
+    # A record that quotes the paste keeps that highest familiarity, since it does not rely on the request's words.
+    if not evidence.is_quoted:
         total_weight = sum(term.weight for term in request.terms)
         # A main word has the full weight of 1. Common words and parts of identifiers weigh less.
         holds_every_main_word = all(term.forms for term in request.terms if term.weight == 1)

@@ -1,8 +1,10 @@
 """Finds the nodes that hold a query's terms, within a fixed amount of work however large the memory is.
 
+A term is a word of the query, and a token is a word as the index stores it. `term.forms` has the tokens that match a
+term, each with its fit. The fit is 1 for the word itself, and less for a similar word.
+
 A token's postings are the index's list of the records that hold it. Each tier of the index has a budget of rows to
-read, which is spent on the rarest tokens first. A fit says how well a record holds a term: it is 1 for the word itself,
-and less for a similar word or for a word in the name of a linked entity.
+read, which is spent on the rarest tokens first.
 """
 
 from __future__ import annotations
@@ -19,7 +21,7 @@ _LINKED_FIT = 0.5  # For a word that is only in the name of an entity to which t
 _MOST_NAMESAKES = 8  # A word in the names of more entities than this is not followed to their events.
 _MOST_LINKS = 200
 _FEWEST_ROWS = 20  # This many rows may be read for a token, however little is left of the budget.
-_BUDGET_SHARES = 3  # A token may use a third of the remaining budget. The last but one may use half, and the last all.
+_BUDGET_SHARES = 3  # What is left of the budget is divided by this, or by the number of tokens left if that is less.
 # Limits for the search for records that hold several terms at once.
 _MOST_TERMS_TOGETHER = 6
 _MOST_ROWS_TOGETHER = 60
@@ -105,6 +107,7 @@ class Postings:
             rows_read = self._add_matches(tier, f'"{token}"', {term: term.forms[token]}, limit)
             budget -= rows_read
         if is_cut_short:
+            # Leave out the terms of which this tier has only similar words.
             exactly_held_terms = [term for token, term in tokens_with_terms if token == term.token]
             self._gather_together(tier, exactly_held_terms)
 
@@ -161,7 +164,8 @@ class Postings:
             event_of_link = (
                 f"(SELECT {snapshot.latest_version_id('link.event')} FROM links link WHERE link.id = posting.rowid)"
             )
-            # The last condition leaves out facts that start after `as_of`. The 0 lets links and entities pass.
+            # The last condition leaves out facts that start after `as_of`. Links and entities have no `fact.at`, and
+            # the coalesce lets them pass.
             return (
                 f"SELECT coalesce(fact.subject, {event_of_link}, posting.rowid), fact.id, fact.predicate"
                 f" FROM search_details posting LEFT JOIN facts fact ON fact.id = posting.rowid"
@@ -172,7 +176,7 @@ class Postings:
             return f"{select} WHERE {is_match}"
         # The scope limits types, links or times, which `admits_node` tests on the node `n`. CROSS JOIN makes SQLite
         # read the search index first.
-        ids = self.scope.ids(snapshot, of_entries=tier == "entries")
+        ids = self.scope.ids(snapshot, of_entries=tier == "entries")  # No node outside this range can be in scope.
         return (
             f"{select} CROSS JOIN nodes n ON n.id = posting.rowid WHERE {is_match}"
             f" AND {self.scope.admits_node(snapshot)} AND posting.rowid >= {ids.start} AND posting.rowid < {ids.stop}"

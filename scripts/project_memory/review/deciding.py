@@ -20,12 +20,12 @@ from project_memory.writing.writer import Writer
 def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool) -> list[Ruling]:
     """Accept or reject the items that `refs` name.
 
-    `attribution` is a draft that carries only who decided (`by`), in which words (`quote`) and `why`. Accepting needs a
-    person, except that an agent may accept its own stale entries.
+    `attribution` is a draft that carries only `by`, `quote` and `why`: who decided, in which words, and why.
+    Accepting needs a person, except that an agent may accept its own stale entries.
     """
     survey = Survey(writer.memory, writer.snapshot)
     waiting = waiting_items(survey)
-    # Keys are compared without case. A record may wait for several reasons. The most pressing comes first, and is kept.
+    # A record that waits for several reasons has an item for each. Keep the first, which is the most pressing.
     items_by_key: dict[str, ReviewItem] = {}
     for waiting_item in waiting:
         items_by_key.setdefault(fold(waiting_item.key), waiting_item)

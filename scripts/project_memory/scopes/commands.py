@@ -17,7 +17,7 @@ _LAUNCHERS = {
 # Flags whose value is the next word. That word must not be taken for a subcommand or a flag.
 _FLAGS_WITH_TEXT = ("--message", "--loglevel", "--registry", "--workspace", "--git-dir", "--work-tree", "--kubeconfig")
 _GIT_MESSAGE_FLAGS = ("-m", "-am")
-# Other spellings of a subcommand or a flag, by program or by program and subcommand.
+# For a command such as "npm" or "git push", this maps other spellings of a subcommand or a flag to the usual one.
 _SPELLINGS = {
     "npm": {"i": "install", "add": "install", "run-script": "run"},
     "pnpm": {"i": "install"},
@@ -30,6 +30,7 @@ _SPELLINGS = {
 }
 # Programs that read the files among their operands.
 _READERS = ("cat", "head", "tail", "less", "more", "nl", "bat", "sed", "awk", "grep", "rg", "jq", "Get-Content")
+# Commands that change every file among their operands.
 _CHANGE_EVERY_OPERAND = ("rm", "unlink", "tee", "truncate", "mv", "git rm", "git mv")
 _MOST_EXPANDED = 200  # How many files one wildcard is expanded to.
 
@@ -37,9 +38,15 @@ _MOST_EXPANDED = 200  # How many files one wildcard is expanded to.
 class Command:
     """A command that runs in `folder`, taken apart for matching. An entry's `--command` pattern is parsed into one too.
 
-    For `sudo git -C api push -f origin`, the `wrappers` are sudo, the `program` is git, the `subcommand` is push, the
-    `flags` are -C and --force, and the `operands` are api and origin. `script` is the file that an interpreter is
-    given, or "".
+    For `sudo git -C api push -f origin`:
+
+    wrappers    sudo
+    program     git
+    subcommand  push
+    flags       -C --force
+    operands    api origin
+
+    `script` is the file that an interpreter is given, such as the `build.py` of `python build.py`, or else "".
     """
 
     def __init__(self, words: list[str], folder: str) -> None:

@@ -1,10 +1,10 @@
 """Checks a quote against what the person typed, without keeping what they typed.
 
 A prompt's fingerprint is a text of checksums, each followed by a full stop: `0c1d9e77.5be0a3f2.`. A quote was typed if
-its own fingerprint is part of a prompt's. There are two kinds, in two kinds of scratch file:
+its own fingerprint is part of a prompt's. Fingerprints are kept in two kinds of scratch file:
 
-- `DAY.prompts` has a checksum for every run of four words of each prompt, and is kept for a week.
-- A session's `.recent` has a checksum for each single word of its last three prompts. That is for short quotes.
+- Each day's `.prompts` file has a checksum for every run of four words of each prompt, and is kept for a week.
+- Each session's `.recent` file has a checksum for every single word of the last three prompts. It serves short quotes.
 
 In both, a line is a prompt's time, a space, and its fingerprint. Where these files do not settle the question, the
 host's transcript is read.
@@ -105,7 +105,10 @@ def is_in_latest_prompt(scratch: Scratch, session: str | None, quote: str, *, mo
 
 
 def _latest_prompt_fingerprints(scratch: Scratch, session: str | None) -> Iterator[str]:
-    """The latest prompt that the hook noted, and then the transcript's latest, in case the hook missed that one."""
+    """Yield the latest prompt's fingerprint as the hook noted it, and then as the transcript gives it.
+
+    The two differ if the hook missed a prompt.
+    """
     recent = _recent_prompts(scratch, session)
     if recent.lines:
         yield _unexpired_fingerprint(recent.lines[-1])

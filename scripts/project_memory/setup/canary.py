@@ -84,7 +84,8 @@ def _check_secret(sandbox: Sandbox) -> Check:
     leaks = sandbox.files_holding(random_part)
     if random_part in sandbox.injected_text("deploy with a token"):
         leaks.append("the injected text")
-    was_masked = sandbox.run("export").count("[redacted ") >= len(ways)  # Each way should have left a mark.
+    # Each way of planting the secret should have left a mark such as "[redacted github token]".
+    was_masked = sandbox.run("export").count("[redacted ") >= len(ways)
     detail = f"planted through {', '.join(ways)}, a prompt; {_found_in(leaks)}"
     return _verdict("secret", was_masked and not leaks, detail)
 

@@ -19,7 +19,7 @@ _AUTOMATIC_NAME = _AUTOMATIC_PREFIX + r"\d{8}T\d{6}Z-[0-9a-f]{4}\.sqlite"
 
 
 def back_up(memory: Memory, to: str | None = None, progress: Callable[[int, int], None] | None = None) -> str:
-    """Copy the memory to the file or folder `to`, by default its own folder of backups. Return the copy's path."""
+    """Copy the memory to the file or folder `to`, or else to the memory's backups folder. Return the copy's path."""
     if not to:
         path = fresh_name(memory.location.make_folder("backups"), "memory-")
     elif os.path.isdir(to) or to.endswith(("/", os.sep)):
@@ -35,7 +35,7 @@ def back_up(memory: Memory, to: str | None = None, progress: Callable[[int, int]
 def note_copy(memory: Memory, area: str, path: str) -> None:
     """Log a copy's path in local state, so that the brief can show it and `erase` can name it.
 
-    `area` is the area of local state to log it in: "backup" or "export".
+    `area` is "backup" or "export". Local state keeps the two sorts of copy apart, under those names.
     """
     if memory.write_refusal:  # The memory is read-only.
         return
@@ -47,7 +47,7 @@ def note_copy(memory: Memory, area: str, path: str) -> None:
 
 
 def back_up_daily(memory: Memory) -> str | None:
-    """Make the automatic backup if it is due, and drop the oldest ones. Return its path, or None if it is not due."""
+    """Make the automatic backup if it is due, and drop the oldest ones. Return the new one's path, or None."""
     if not memory.is_backup_due():
         return None
     last_backed_up_id = last_id(memory.db)

@@ -59,7 +59,7 @@ def merge_problems(db: sqlite3.Connection) -> list[str]:
 
 def _merge_checks() -> Iterator[tuple[str, str]]:
     """Yield the checks for what a merge could get wrong. `lapsed` is a view of the ids that no longer count."""
-    # `folded` is a key without case. It is NULL if that is the same as the key.
+    # `folded` is the key with its case folded, or NULL if folding does not change the key.
     yield (
         "keys that are held twice",
         "(SELECT 1 FROM nodes WHERE id NOT IN lapsed GROUP BY coalesce(folded, key) HAVING count(*) > 1)",
@@ -67,7 +67,7 @@ def _merge_checks() -> Iterator[tuple[str, str]]:
     previous_time = "(SELECT recorded_at FROM writes WHERE id < this_write.id ORDER BY id DESC LIMIT 1)"
     yield "writes that are out of order", f"writes this_write WHERE recorded_at <= {previous_time}"
 
-    # A twin duplicates an earlier record from another copy. Other records must point at that earlier one instead.
+    # A twin duplicates an earlier record from another copy. Records must point at the earlier one, and not at the twin.
     twin_ids = f"(SELECT record FROM merge_notes WHERE kind = '{merges.TWIN}')"
     for table, pointers in _POINTERS.items():
         node_columns = [column for column, target_table in pointers.items() if target_table == "nodes"]

@@ -47,16 +47,18 @@ UNION ALL SELECT facts.id FROM terms CROSS JOIN facts
           ON facts.predicate = terms.id AND facts.value BETWEEN :target AND :through AND facts.kind = {REF}
 UNION ALL SELECT id FROM observations WHERE subject BETWEEN :target AND :through
 """
-# A template for the condition that the record `record_id` has been taken back: it is voided or retracted, or is a twin.
-# The test of `since` ignores erasures, whose lapses all start at ERASED_SINCE. The NOT EXISTS ignores a lapse whose
-# cause is another node, since that is only a later amendment.
+# A template for the condition that the record `record_id` has been taken back. That means voided, retracted, or stopped
+# by a merge as the twin (duplicate) of an earlier record. Two other sorts of lapse do not count:
+# - A lapse by erasure starts at ERASED_SINCE, so the test of `since` leaves it out.
+# - A lapse by amendment has another node as its cause, so the NOT EXISTS leaves it out.
 _IS_TAKEN_BACK = f"""
 EXISTS (SELECT 1 FROM lapses lapse
         WHERE lapse.record = {{record_id}} AND lapse.since > {ERASED_SINCE} AND lapse.until = {NEVER}
           AND NOT EXISTS (SELECT 1 FROM nodes WHERE id = lapse.cause AND id != lapse.record))
 """
 # The ids of the versions that the amendment :cause replaces. `previous` is the last earlier amendment that is not taken
-# back. The versions start with `previous`, which has replaced the older ones itself, or else with the first version.
+# back. If there is one, :cause replaces the versions from `previous` on, since the older ones are replaced already.
+# If there is none, :cause replaces all earlier versions.
 _AMENDED = f"""
 WITH event (root) AS (SELECT amends FROM nodes WHERE id = :cause),
      previous (id) AS (SELECT version.id FROM nodes version
@@ -68,7 +70,7 @@ UNION ALL SELECT id FROM nodes
           WHERE amends = (SELECT root FROM event) AND id >= coalesce((SELECT id FROM previous), 0) AND id < :cause
 """
 # The id of the next amendment of the same event after the amendment ?1, skipping any that is taken back. Rows after the
-# position ?2 are ignored, because when `settle_range` replays the history, they are stored but not yet settled.
+# position ?2 are ignored. Such rows exist while `settle_range` replays the history, but their turn has not come yet.
 _NEXT_AMENDMENT = f"""
 SELECT version.id FROM nodes version
 WHERE version.amends = (SELECT amends FROM nodes WHERE id = ?1) AND version.id > ?1 AND version.id <= ?2
@@ -143,7 +145,7 @@ def settle(db: sqlite3.Connection, position: int) -> None:
         should_apply = not _is_taken_back(db, cause)
         if not should_apply:
             _reapply_next_amendment(db, cause, position)
-        if should_apply == _is_applied(db, cause):
+        if should_apply == _is_applied(db, cause):  # Its lapses are already as they should be.
             continue
         if should_apply:
             _apply(db, cause, position)
@@ -154,7 +156,7 @@ def settle(db: sqlite3.Connection, position: int) -> None:
 
 
 def _reapply_next_amendment(db: sqlite3.Connection, taken_back: int, position: int) -> None:
-    """If `taken_back` is an amendment, have the event's next amendment replace the versions that it had replaced."""
+    """If `taken_back` is an amendment, hand the versions that it had replaced over to the event's next amendment."""
     next_amendment = scalar(db, _NEXT_AMENDMENT, taken_back, position)
     if next_amendment:
         _withdraw(db, next_amendment, position)
@@ -185,14 +187,15 @@ def stop_twin(db: sqlite3.Connection, id: int) -> None:
 
 
 def stop_latecomer(db: sqlite3.Connection, id: int) -> bool:
-    """Stop a merged record if it belongs to a node that had been voided before it came. Return whether it was stopped.
+    """Stop a merged record if it belongs to a node that is already voided. Return whether the record was stopped.
 
-    That happens when one copy voids a node while another copy adds to it.
+    That happens when one copy voids a node while another copy adds to that node.
     """
     is_stopped = False
     for cause, target, through in db.execute(_VOIDS_OF_OWNERS, {"id": id}).fetchall():
         parameters = {"id": id, "target": target, "through": through}
-        if db.execute(f"SELECT 1 FROM ({_VOIDED}) WHERE id = :id", parameters).fetchone():
+        void_covers_record = db.execute(f"SELECT 1 FROM ({_VOIDED}) WHERE id = :id", parameters).fetchone()
+        if void_covers_record:
             _stop(db, id, cause=cause)
             is_stopped = True
     return is_stopped

@@ -91,7 +91,7 @@ class Export:
     def _write_line(self, write: Write) -> JsonObject:
         line = _basic_write_line(write)
         if absent := self._absent_counts.get(write.id):
-            line["records"] -= absent
+            line["records"] -= absent  # Count only the records that this copy has.
             line["absent"] = absent
         if write.uid in self._private_uids:
             line["private"] = True

@@ -69,6 +69,7 @@ def references(line: JsonObject) -> Iterator[tuple[JsonObject, str]]:
 
 
 def copy_of(line: JsonObject) -> JsonObject:
+    """Return a copy of a line, in which fields and attributes can be changed without changing `line`."""
     copy = dict(line)
     if "attributes" in line:
         copy["attributes"] = [dict(attribute) for attribute in line["attributes"]]
@@ -142,7 +143,8 @@ class Ids:
 def earlier_changes(snapshot: Snapshot, id: int, line: JsonObject, pointed_at: dict[str, int]) -> list[int]:
     """Return the ids of the earlier changes that the author of a line with a "seen" list could have seen.
 
-    `id` is the line's row number, and `pointed_at` has the row number for each of its fields that holds an id.
+    `id` is the line's row number. `pointed_at` gives the row numbers that the line refers to, by the name of the field,
+    as in {"amends": 12}.
     """
     if is_tombstone(line):
         return merging.earlier_amendments_within(snapshot.db, pointed_at["target"], pointed_at["through"], id)
@@ -181,6 +183,7 @@ class Originals:
         return self._reader.lines(id, id)[id]
 
     def read_ahead(self, ids: range) -> None:
+        """Read these records in bulk, so that `line` finds them in its cache."""
         self._cached_lines.update(self.lines(ids.start, ids.stop - 1))
 
     def lines(self, first: int, last: int) -> dict[int, JsonObject]:
@@ -191,7 +194,7 @@ class Originals:
         lines = self._reader.lines(first, last)
         for id, line in lines.items():
             if merging.SUFFIX_MARK in line.get("key", ""):
-                # A merge adds a suffix to a key that clashes. It is made from the uid of the node's first write.
+                # A merge adds a suffix to a key that clashes. The suffix comes from the uid of the node's first write.
                 uid, _ = split(line.get("amends") or line["id"])
                 line["key"] = line["key"].removesuffix(merging.suffix_for(uid))
             if has_seen_list(line):
@@ -205,9 +208,10 @@ class Originals:
 
 
 def _reference_key(holder: JsonObject, name: str) -> str:
-    """Return the key under which a WRITTEN note keeps a reference: "PLACE ITEM" for an attribute, or else `name`.
+    """Return the key under which a WRITTEN note keeps a reference.
 
-    Here PLACE is the attribute's position in its record, and ITEM the value's position in the attribute's list.
+    For a field of the line, the key is the field's name, such as "target". For an attribute it is two numbers, such as
+    "2 0": the attribute's position in its record, and the value's position in the attribute's list.
     """
     is_attribute = "place" in holder
     return f"{holder['place']} {holder['item']}" if is_attribute else name

@@ -1,6 +1,7 @@
 """Checks a write that came in a file. Anyone may have made the file, so nothing in it is taken on trust.
 
-A line is one record of the write, as a JSON object. Its noun says which sort of record it is, such as "fact".
+A line is one record of the write, as a JSON object. Its field "record" holds a noun, such as "fact", which says what
+sort of record it is.
 """
 
 from __future__ import annotations
@@ -41,7 +42,7 @@ _FIELDS_THAT_ARE_NOT_COLUMNS = {"id", "record", "attributes", "seen"}
 _TEXT_FIELDS = ("text", "why", "quote", "source", "spelling")
 _INTERNAL_PREDICATES = ("_name", "_text", "_alias", "_spec")
 _ACTS = ("close", "retire", "retract", "void", "confirm", "erase")
-# "label" stands for the name of the record's type or predicate.
+# The fields that can be erased on their own. Among them, "label" stands for the name of the record's type or predicate.
 _ERASABLE_FIELDS = ("text", "key", "why", "quote", "source", "label", *WRITE_FIELDS)
 _MOST_ITEMS = 1_000_000  # The limit on an attribute's `place` in its record, and on its `item` within a list.
 _LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
@@ -65,7 +66,10 @@ def check(write: Original) -> None:
 
 
 def _require(condition: object, what: str) -> None:
-    """Raise unless the condition holds. `what` names the part of the file that is wrong."""
+    """Raise unless the condition holds.
+
+    `what` names the part of the file that is wrong. The user reads, for example, "it is not a sound write (see until)".
+    """
     if not condition:
         raise ValueError(f"see {what}")
 
@@ -78,7 +82,7 @@ def _check_line(line: JsonObject) -> None:
     required_fields = _REQUIRED_BY_NOUN[noun] | _ALWAYS_REQUIRED
     _require(required_fields.issubset(line), f"the missing field of a {noun}")
     _require(line["evidence"] in EVIDENCE, "evidence")
-    # This source marks the tombstones that each copy works out for itself. They are never published.
+    # The source IMPLIED marks the tombstones that each copy works out for itself. They are never published.
     _require(line.get("source") != merges.IMPLIED, "source")
     for name in (*_TEXT_FIELDS, "key", "folded", "field"):
         _require(isinstance(line.get(name, ""), str), name)

@@ -19,7 +19,7 @@ class DocumentParts:
         self._has_documents = bool(snapshot.terms.find(REVISION))  # Importing a document creates this type.
 
     def kind_of(self, node: Node) -> str | None:
-        """Return `text` for a document, a section or a paragraph, `comment` for a comment on one, or else None."""
+        """Return "text" for a document, section or paragraph, "comment" for a comment on one of those, or else None."""
         if not self._has_documents:
             return None
         if self._is_document_text(node):

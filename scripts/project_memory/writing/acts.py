@@ -11,10 +11,14 @@ from project_memory import invocation
 from project_memory.model.errors import NotAllowed
 from project_memory.writing.caller import Caller
 
-QUOTED = "quoted"  # Any quote. One that is not found in what the person typed is marked unverified.
-LATEST = "latest"  # A quote from the person's latest prompt. For what grants trust.
-PHRASE = "phrase"  # The person types a phrase that is made for exactly this act. For what cannot be undone.
-IN_PERSON = "in person"  # No words will do. For the program's own state.
+# The agent gives any quote. A quote that is not found in what the person typed is marked unverified.
+QUOTED = "quoted"
+# The agent quotes the person's latest prompt. This level is for acts that grant trust.
+LATEST = "latest"
+# The person types a phrase that is made for exactly this act. This level is for acts that cannot be undone.
+PHRASE = "phrase"
+# The person must run the command themselves. This level is for changes to the program's own state.
+IN_PERSON = "in person"
 
 # The characters of the code in a phrase such as "erase 7kq2mx4d". Those that look alike are left out.
 _CODE_LETTERS = "23456789abcdefghjkmnpqrstuvwxyz"
@@ -25,16 +29,16 @@ class Act:
     """Something that only a person can do.
 
     `needs` is one of the four levels, and `wording` completes "only a person can ...". An act that needs a phrase also
-    has a `preview` of what it would do, and in `details` a digest of what it would affect. `narrowed_to` sets both.
+    has a `preview` of what it would do, and a `digest` of what it would affect. `narrowed_to` sets both.
     """
 
-    __slots__ = ("details", "needs", "preview", "wording")
+    __slots__ = ("digest", "needs", "preview", "wording")
 
-    def __init__(self, needs: str, wording: str, preview: str = "", details: str = "") -> None:
+    def __init__(self, needs: str, wording: str, preview: str = "", digest: str = "") -> None:
         self.needs = needs
         self.wording = wording
         self.preview = preview
-        self.details = details
+        self.digest = digest
 
     def of(self, subject: str) -> Act:
         """Return this act with the `{}` of its wording filled in."""
@@ -56,9 +60,9 @@ class Act:
         """Return what the person types to allow this act on this memory, such as "erase 7kq2mx4d"."""
         from hashlib import sha256
 
-        identity = ascii([caller.location.path, self.wording, self.details])
-        digest = sha256(identity.encode()).digest()
-        code = "".join(_CODE_LETTERS[byte % len(_CODE_LETTERS)] for byte in digest[:_CODE_LENGTH])
+        identity = ascii([caller.location.path, self.wording, self.digest])
+        hashed = sha256(identity.encode()).digest()
+        code = "".join(_CODE_LETTERS[byte % len(_CODE_LETTERS)] for byte in hashed[:_CODE_LENGTH])
         verb, _, _ = self.wording.partition(" ")
         return f"{verb} {code}"
 
@@ -71,18 +75,18 @@ ANSWER = Act(QUOTED, "answer {}")  # A question that waits on a person.
 AMEND = Act(QUOTED, "amend {}")  # A person's own entry or question, or an entry that ends one.
 CHANGE_FACTS = Act(QUOTED, "change {}")  # The facts or links of a person's own entry.
 END = Act(QUOTED, "end {}")  # Close, retire, supersede or resolve a person's own record or question.
-GIVE_ROLE = Act(QUOTED, "give {} a role")  # To a person.
+GIVE_ROLE = Act(QUOTED, "give {} a role")  # A person.
 RETRACT = Act(QUOTED, "retract a fact")
 VOID = Act(QUOTED, "void a record")
-# LATEST could not be checked here, since no prompt is recorded until the memory is accepted.
+# This act grants trust, but it cannot need LATEST: no prompt is recorded until the memory is accepted.
 JOIN = Act(QUOTED, "accept the memory that came with this repository")
 
 CONFIRM = Act(LATEST, "confirm a record")
 PROMOTE = Act(LATEST, "promote a record")
 ACCEPT_IN_REVIEW = Act(LATEST, "accept in review")
-CHANGE_SETTING = Act(LATEST, "set {}")  # The default for a setting. `maintenance.configure` has the exceptions.
+CHANGE_SETTING = Act(LATEST, "set {}")  # Most settings. `maintenance.configure` has the exceptions.
 CHANGE_IDENTITY = Act(LATEST, "change {}")  # The project's name, purpose or owner, or a person's name.
-GIVE_AGENT_A_ROLE = Act(LATEST, "give {} a role")  # Or any other actor that is not a person.
+GIVE_AGENT_A_ROLE = Act(LATEST, "give {} a role")  # An agent, or any other actor that is not a person.
 SHARE = Act(LATEST, "share records with the team")
 TAKE_BRANCH = Act(LATEST, "take in files that are not merged")
 REDATE = Act(LATEST, "redate writes")
@@ -90,7 +94,7 @@ REDATE = Act(LATEST, "redate writes")
 HIDE_VALUES = Act(LATEST, "make {} hold one value")
 REWORD_LEARNED = Act(LATEST, "change {}, which sessions have proven")  # A lesson.
 SET_GUARD = Act(LATEST, "set a guard")
-LIFT_GUARD = Act(LATEST, "lift or change the guard {}")  # By any form of draft: see `writing.guards`.
+LIFT_GUARD = Act(LATEST, "lift or change the guard {}")  # Its key. `writing.guards` detects such a change.
 CURATE_SKILL = Act(LATEST, "{}")  # Worded where it is used: restore, pin or unpin a skill, or remove a pinned one.
 ACTIVATE_HARMFUL_SKILL = Act(LATEST, "activate a skill that destroys something or runs a download")
 
@@ -128,7 +132,7 @@ def require_person(caller: Caller, act: Act, quote: str | None, command: str = "
             )
         return quote
     if act.needs == PHRASE:
-        if not act.details:  # If `narrowed_to` has not been called, tie the phrase to the command line.
+        if not act.digest:  # If `narrowed_to` has not been called, tie the phrase to the command line.
             act = act.narrowed_to(preview=f"run: {command}", details=[command])
         return _require_phrase(caller, act, terminal_hint)
     raise NotAllowed(problem, terminal_hint)

@@ -17,7 +17,7 @@ _LONG_VALUE = 16
 
 
 class Redactor:
-    """Masks the built-in kinds of secret, and the matches of `patterns`, which has one regular expression a line."""
+    """Masks the built-in kinds of secret, and the matches of the project's own `patterns`, one regex on each line."""
 
     def __init__(self, patterns: str = "") -> None:
         self.masked: set[str] = set()  # The kinds of secret that have been masked so far.
@@ -52,10 +52,10 @@ class Redactor:
     def _cues_in(self, text: str) -> set[str] | None:
         """Return the cues that occur in a text. The result is None or empty if there are none."""
         lower = text.lower()
-        # A large file repeats its words, so the words that hold no cue are cached. No cue contains a space, so a text
-        # made only of those words has no cue. No cue ends in a digit, so the text's final digits can be dropped, which
-        # lets order:1 and order:2 share one place in the cache.
+        # A large file repeats its words, so the words that hold no cue are cached.
+        # No cue ends in a digit, so the text's final digits can be dropped. Then order:1 and order:2 count as one word.
         words = lower.rstrip("0123456789").split()
+        # No cue contains a space, so a text has no cue if none of its words has one.
         if self._words_without_cues.issuperset(words):
             return None
         cues = {cue for cue in secret_patterns.CUES if cue in lower}
@@ -90,7 +90,10 @@ class Redactor:
         return re.sub(place.pattern, replace, text)
 
     def _mask_sections(self, text: str, section: Section) -> str:
-        """Mask from each opening mark to its closing mark, or to the end of the text if it has none."""
+        """Mask each section, such as a private key from its BEGIN line to its END line.
+
+        A section that is never closed is masked to the end of the text.
+        """
         opening = re.compile(section.opening)
         closing = re.compile(section.closing)
         pieces = []

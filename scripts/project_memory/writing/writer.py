@@ -64,7 +64,7 @@ class Writer:
         self.added = 0  # How many drafts have stored something.
         self.repeated = 0  # How many drafts only repeated what was stored.
         self.has_set_a_guard = False
-        # A caller may set this. While the search index is updated, it is called with the records done and the total.
+        # A caller may set this callback. While the search index is updated, it is called as `progress(done, total)`.
         self.progress: Callable[[int, int], None] | None = None
 
     def __enter__(self) -> Writer:
@@ -93,7 +93,7 @@ class Writer:
 
     def _store(self, draft: Draft) -> Outcome:
         stages = self._stages
-        form = draft.record
+        form = draft.record  # The field `record` holds the draft's form, such as "fact".
         if form == "event" or form in ENTRY_TYPES:
             return self._events.add(draft)
         if form == "entity":
@@ -172,8 +172,10 @@ class Writer:
     def ensure_kind(self, type: str, predicate: str, kind: int | None, via: str | None = None) -> int | None:
         """Set the kind of value that a predicate of `type` holds, unless it has one. Return the kind that it now has.
 
-        Without this call, the predicate's first value decides its kind. Pass `kind=None` only to ask. With `via`, the
-        predicate is an attribute of the type's links of that name.
+        Without this call, the predicate's first value decides its kind. With `kind=None`, the call sets nothing.
+
+        `via` is for an attribute of a link. For the `quantity` on an order's link `item`, pass `type="order"`,
+        `predicate="quantity"` and `via="item"`.
         """
         resolver = self._stages.resolver
         type_id = resolver.term(type, "type")
@@ -311,7 +313,7 @@ class Writer:
         return fold(key) in batch.appender.buffered_nodes or was_key_used_or_erased(batch.snapshot, key)
 
     def find_or_create_actor(self, ref: str) -> Node:
-        """Return the entity that a ref names. A new one, such as `system:ci`, is created, but never a person."""
+        """Return the entity that a ref such as `system:ci` names. Create it if it is new, unless it is a person."""
         return self._stages.resolver.actor(ref)
 
     def entity_type(self, name: str) -> int:
@@ -338,7 +340,10 @@ class Writer:
         return self._batch.span(text, ahead=ahead)
 
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
-        """Return the time of a draft that is the next event about `key`. Refuse one in the future or before `last`."""
+        """Return the time of a draft that is the next event about `key`.
+
+        `last` is the time of the previous event. Refuse a time that is before `last`, or in the future.
+        """
         return self._batch.time_in_order(draft, key, last)
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:

@@ -17,14 +17,14 @@ _CLOSE_POSITIONALS = ("ref", "predicate", "value", "key")
 def close(call: Call) -> Reply:
     """End an entry or a fact that was true until now.
 
-    Several keys, such as action:a action:b, are closed together, all or none. A predicate never has a colon.
+    Several keys, such as action:a action:b, are closed together, all or none. The colon tells a key from a predicate.
 
         close action:tls --why 'Renewed until next June'
     """
     second_word = call.text("predicate") or ""
     if ":" in second_word:  # It is a second key, and not a predicate.
         return _close_several(call)
-    if call.has("key"):  # There are four or more words, which is too many for REF PREDICATE VALUE.
+    if call.has("key"):  # KEY is the fourth word, and a fact takes only three: REF PREDICATE VALUE.
         raise call.command.error("to close several entries, give their keys, each with its colon")
     return write_form(call, "close", verb="closed")
 
@@ -91,9 +91,9 @@ def retract(call: Call) -> Reply:
 
 @command("void [REF] [--write ID] [--branch NAME] --why W", WRITES)
 def void(call: Call) -> Reply:
-    """Take back any other record, a whole write or a branch's entries, as a mistake.
+    """Take back a record, a whole write or a branch's entries, as a mistake. For a fact, use retract.
 
-    A key voids the event with all its versions. The id of a correction or an amendment undoes just that.
+    A key voids the event with all its versions. The id of a correction or an amendment undoes only that one change.
     --branch voids the entries of a branch that has not been merged, and so restores what they replaced or closed.
 
         void action:tls --why 'It belongs to another project'
@@ -120,7 +120,7 @@ def _void_branch(call: Call) -> Reply:
 def amend(call: Call) -> Reply:
     """Correct a mistake in an event, with a new version under the same key.
 
-    What is given replaces the text, attribute or links of that name. `--attr NAME=` removes an attribute.
+    TEXT replaces the text. An attribute or link replaces those of the same name. `--attr NAME=` removes an attribute.
     --unguard lifts a guard and keeps the entry.
 
         amend deploy:24 'Release 2.4.1' --attr minutes=14

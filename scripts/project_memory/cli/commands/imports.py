@@ -39,9 +39,9 @@ _DECIMAL_SIGNS = {".": "point", ",": "comma"}  # --decimal takes the sign itself
 def import_file(call: Call) -> Reply:
     """Bring in a table, notes, a conversation or an export. Importing again stores nothing twice.
 
-    FORM is entities, events, facts, links or observations for CSV and TSV; notes for Markdown files and folders; and
-    messages for a host's transcript. With no --as, FILE is an export or JSON Lines, or the export of the MCP reference
-    memory server, beads or engram. --dry-run shows the columns' types.
+    For CSV and TSV, FORM is entities, events, facts, links or observations, and --dry-run shows the columns' types.
+    FORM is notes for Markdown files and folders, and messages for a host's transcript. With no --as, FILE is JSON Lines
+    or an export. The export may be from this program, the MCP reference memory server, beads or engram.
 
         import - --as entities --type customer --dry-run <<< $'id,name,country\\n7,Acme,Chile'
     """

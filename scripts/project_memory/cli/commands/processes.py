@@ -33,9 +33,9 @@ _MIGRATIONS_SHOWN = 10
 def define_process(call: Call) -> Reply:
     """Publish a version of a process, from a JSON file, - for standard input, or the JSON itself.
 
-    It has "steps", each perhaps with "waits_on" and "due", and "moves", each with "from" and "to" and perhaps "name",
-    "roles", "requires", "captures" and "exceptions". It may name its "start" and its "owner", who alone publishes the
-    next version.
+    The JSON has "steps" and "moves". A step may have "waits_on" and "due". A move has "from" and "to", and may have
+    "name", "roles", "requires", "captures" and "exceptions". The JSON may also name the "start" and the "owner". Only
+    the owner can publish the next version.
 
         define process refund '{"steps": ["asked", "paid"], "moves": [{"from": "asked", "to": "paid"}]}'
     """
@@ -55,7 +55,7 @@ def define_process(call: Call) -> Reply:
 
 @command("process start PROCESS [KEY] [--key K] [--name TEXT] [--about REF] [--set NAME=VALUE]... [--at T]", WRITES)
 def start(call: Call) -> Reply:
-    """Start a case, on the version in force. It is an entity whose type is the process's name.
+    """Start a case, on the version in force. A case is an entity whose type is the process's name.
 
     process start refund refund:1 --name 'Double charge' --set amount=250
     """
@@ -109,7 +109,7 @@ def resolve(call: Call) -> Reply:
 def advance(call: Call) -> Reply:
     """Make a move, given by its name or by the step that it leads to.
 
-    With --from, it is refused unless the case is still at that step.
+    With --from, the move is refused unless the case is still at that step.
 
         process advance refund:1 paid --from asked
     """
@@ -130,7 +130,7 @@ def advance(call: Call) -> Reply:
 def migrate(call: Call) -> Reply:
     """Bring a case, or a process's open cases, onto the version in force. Only the owner can.
 
-    A step that keeps its name needs no --map. On a case that has that version already, --map corrects its step.
+    A step that keeps its name needs no --map. If a case is on the version in force already, --map corrects its step.
 
         process migrate refund
     """

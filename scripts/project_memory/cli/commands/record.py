@@ -24,8 +24,8 @@ def record(call: Call) -> Reply:
     KIND is decision, convention, preference, question, answer, lesson, action, note, milestone or handoff.
     --skill, --command and --path say where it applies. With --guard, which only a person can ask for, that command or
     an edit of those files is stopped before it runs.
-    --cite PATH[:FIRST[-LAST]] names the code that it rests on, so that it is marked when that code changes.
-    A file is stored whole or not at all. `--fields json` reads one record in a file's form from standard input.
+    --cite PATH[:FIRST[-LAST]] names the code that the entry rests on. The entry is marked when that code changes.
+    A file is stored whole or not at all. `--fields json` reads one record as JSON from standard input.
 
         record decision 'Round half to even' --key decision:rounding --why 'Auditors expect it'
         record action 'Renew the TLS certificate' --key action:tls --for person:ana --due 'in 2 weeks'
@@ -78,7 +78,7 @@ def record_entity(call: Call) -> Reply:
 
 @command("record fact SUBJECT PREDICATE VALUE [--at T] [--until T]", WRITES)
 def record_fact(call: Call) -> Reply:
-    """Record a value that holds from a time. It replaces the one before, which stays in the past.
+    """Record a value that holds from a time. It replaces the value before it, which stays in the history.
 
     record fact service:api port 8080 --at 2026-01-15
     record fact service:api port 9090

@@ -38,12 +38,13 @@ class GeminiWiring(UserLevelWiring):
             "BeforeTool": {"matcher": f"^({_CHANGING_TOOLS})$", **group(HOOK)},
             "AfterTool": {"matcher": f"^({_CHANGING_TOOLS}|read_file|activate_skill)$", **group(HOOK)},
             "AfterAgent": group(HOOK),
-            "PreCompress": {"matcher": "manual", **group(HOOK)},  # After /compress, and not an automatic compaction.
+            "PreCompress": {"matcher": "manual", **group(HOOK)},  # For /compress, and not for an automatic compaction.
             "SessionEnd": group(HOOK),
         }
         return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)
 
     def server_part(self, request: WiringRequest) -> WiringPart:
+        # This calls the function that is imported from `hook_settings`, and not this method.
         return server_part(request.root / _PROJECT_SETTINGS, request.server)
 
     def instruction_file(self, root: Path, planned: set[str]) -> Path:

@@ -74,7 +74,7 @@ class Note:
 
 
 class _Passage:
-    """An item or a paragraph with the code and tables after it. `lead_in` is the line that introduces its list."""
+    """An item or a paragraph, with the code and tables after it. `lead_in` is the lead-in of an item's list, or ""."""
 
     def __init__(self, first: MarkdownBlock, lead_in: str) -> None:
         self.blocks = [first]
@@ -94,7 +94,8 @@ class _Passage:
         return len(self.blocks) == 1 and self.blocks[0].kind == "paragraph" and self.ends_in_a_colon
 
     def is_continued_by(self, block: MarkdownBlock) -> bool:
-        if block.kind == "numbered":  # A numbered list stays whole, since its order is part of what it says.
+        # A numbered list stays whole, since its order is part of what it says. It also stays with its introduction.
+        if block.kind == "numbered":
             return any(earlier.kind == "numbered" for earlier in self.blocks) or self.ends_in_a_colon
         return block.kind in ("code", "table")
 

@@ -41,11 +41,10 @@ def choose_delimiter(file: TextFile, named: str | None) -> str:
 
 
 def _evenness(lines: list[str], delimiter: str) -> tuple[float, float, int]:
-    """Score how well a delimiter fits the lines. Higher is better, and earlier parts of the score count for more.
+    """Return a sort key that is greater the better a delimiter fits the lines. A row's width is its number of cells.
 
-    The parts are the share of rows with more than one cell, the share with the commonest number of cells, and that
-    number. The first matters most, because a wrong delimiter breaks a quoted cell of several lines into rows of one
-    cell each.
+    What counts most is the share of rows that the delimiter splits at all. That is because a wrong delimiter breaks a
+    quoted cell of several lines into rows of one cell each.
     """
     worst_score = (0, 0, 0)
     try:

@@ -49,17 +49,22 @@ def import_table(
 def _add_all(
     plan: ColumnPlan, drafts: list[RowDraft], attribution: Draft, progress: Callable[[int, int], None] | None
 ) -> None:
-    """Add the drafts of all rows that have no problem yet. Go on after a failure, so that all are reported together."""
+    """Add the drafts of all rows that have no problem yet.
+
+    Go on after a failure, so that the failures of all rows are reported together.
+    """
     sheet = plan.sheet
     bad_lines = sheet.bad_lines()
     for done, (row, draft) in enumerate(drafts):
         draft.set(by=attribution.by, quote=attribution.quote, why=attribution.why, source=attribution.source)
         draft.set(from_table=True, update=plan.options.update)
-        line = sheet.lines[row]
+        line = sheet.lines[row]  # `row` is the row's index, and `line` is its line number in the file.
         has_usable_key = bool(plan.keys[row])
         if line not in bad_lines and has_usable_key:
             try:
-                if plan.removed.strip_and_admit(draft):  # What was erased or retracted in this memory stays out.
+                # An import must not bring back what was erased or retracted. This takes any such values out of the
+                # draft, and is false if the whole draft has to stay out.
+                if plan.removed.strip_and_admit(draft):
                     plan.writer.add(draft)
             except Failure as failure:
                 sheet.problems.add(line, failure)

@@ -75,7 +75,8 @@ def subcommand_as_written(command: SimpleCommand) -> list[str]:
 def wrapper_around(inner: SimpleCommand, outer: SimpleCommand) -> list[str]:
     """Return the words with which `outer` runs `inner`, or [] if it does not.
 
-    For `make test` and `nix develop -c make test`, they are `nix develop -c`. `inner` is known by its first two words.
+    For `make test` and `nix develop -c make test`, they are `nix develop -c`. Only the first two words of `inner` are
+    looked for in `outer`.
     """
     inner_start = inner.argv[:2]
     for position in range(1, min(len(outer.argv), _LONGEST_WRAPPER + 1)):
@@ -93,8 +94,9 @@ def does_at_least_as_much(worked: SimpleCommand, failed: SimpleCommand) -> bool:
     if worked.is_interpreted and not worked.subcommand:
         return True
     folders = targets_of(worked)
-    is_wider = all(any(target.startswith(folder) for folder in folders) for target in targets_of(failed))
-    return is_wider and folders != targets_of(failed) and not added_flags(failed, worked)
+    failed_targets = targets_of(failed)
+    holds_all_targets = all(target.startswith(tuple(folders)) for target in failed_targets)
+    return holds_all_targets and folders != failed_targets and not added_flags(failed, worked)
 
 
 def piped_from(step: SessionStep, command: SimpleCommand) -> SimpleCommand:
@@ -118,7 +120,10 @@ def is_cd_elsewhere(command: SimpleCommand) -> bool:
 
 
 def new_input_pipe(failure: Failure, step: SessionStep, worked: SimpleCommand) -> str:
-    """Return the short command that is piped into `worked` but was not into the failed one, as "yes | ", or ""."""
+    """Return the short command that is piped into `worked`, with its pipe, as in "yes | ".
+
+    Return "" if there is none, or if the failed command had its input piped in too.
+    """
     if not worked.is_piped_into or failure.command.is_piped_into:
         return ""
     source = piped_from(step, worked)

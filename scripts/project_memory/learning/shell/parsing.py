@@ -14,7 +14,7 @@ _WRAPPERS = {
     "bundle exec": "", "pnpm exec": "", "pnpm dlx": "", "yarn dlx": "", "npm exec": "", "mise exec": "",
     "python -m": "", "do": "", "then": "", "else": "", "if": "", "{": "",
 }  # fmt: skip
-# The usual name of a program that goes by several.
+# Maps other names of a program to its usual name.
 _USUAL_NAMES = {"gradlew": "gradle", "mvnw": "mvn", "gmake": "make", "py": "python", "nodejs": "node", ".": "source"}
 _INTERPRETERS = ("python", "node", "ruby", "perl", "php", "bash", "sh", "zsh", "tsx", "ts-node", "pwsh")
 _INLINE_SCRIPT_FLAGS = {"-c", "-e", "-lc", "-p", "-"}  # With one of these, an interpreter runs no script file.
@@ -58,7 +58,7 @@ class SimpleCommand:
         self.text = text
         self.next_operator = next_operator
         self.is_piped_into = is_piped_into
-        self.host = ""  # Where it runs, if that is another machine.
+        self.host = ""  # The other machine on which it runs, for a command inside `ssh HOST '...'`.
         self.has_heredoc = any(word.startswith("<<") for word in words)
         self.words, self.files_written = without_redirections(words)
         self.argv = _unwrapped(self.words)
@@ -89,7 +89,7 @@ class SimpleCommand:
     @property
     def prefix_words(self) -> list[str]:
         """The assignments and wrappers before the program."""
-        # `argv` can be the longer list, since it spells `docker-compose` as two words.
+        # The difference can be negative, since `argv` spells `docker-compose` as two words.
         prefix_length = max(len(self.words) - len(self.argv), 0)
         return self.words[:prefix_length]
 

@@ -26,8 +26,9 @@ class Pitfall(NamedTuple):
 class Procedure:
     """The content of a skill.
 
-    `goals` are the steps' commands without their arguments, such as "npm test". `sessions` are those in which the steps
-    worked. `origin` is "repeated" if several sessions ran the same steps, and "proposed" if a model suggested them.
+    `goals` are the steps' commands without their arguments, such as "npm test". `sessions` lists the sessions in which
+    the steps worked. `origin` is "repeated" if several sessions ran the same steps, and "proposed" if a model suggested
+    them.
     """
 
     name: str

@@ -11,9 +11,11 @@ from project_memory.learning.skills.records import Skill, all_skills
 from project_memory.store.memory import Memory
 from project_memory.store.snapshot import Snapshot
 
-# Areas of local state, by the skill's id.
-_WRITTEN = "skill.written"  # Which copies exist, as one digit for each position in `files.folders_for`, as in "01".
-_TAKEN_IN = "skill.edits"  # The `_edit_id` of each hand edit that was last stored in the memory.
+# Local state is divided into areas. These two areas have a value for each skill's id.
+# Which copies exist, as their positions in the list from `files.folders_for`. "02" means the first and the third.
+_WRITTEN = "skill.written"
+# The hand edits that were last stored in the memory, each given by its `_edit_id`.
+_TAKEN_IN = "skill.edits"
 
 
 def erasure_count(snapshot: Snapshot) -> str:
@@ -80,7 +82,7 @@ def _remove_others(memory: Memory, skills: dict[str, Skill], problems: list[OSEr
 def _write_copies(memory: Memory, snapshot: Snapshot, skill: Skill, problems: list[OSError]) -> str:
     """Write a skill's copies, except those changed by hand. Add any errors to `problems`.
 
-    Return the value for `_WRITTEN`. It includes the copies that were changed by hand.
+    Return the positions of the copies, such as "02", for `_WRITTEN`. Those that were changed by hand are included.
     """
     current_erasures = erasure_count(snapshot)
     deleted_by_hand = [folder.path for folder in written_copies(memory, skill) if not folder.text]

@@ -19,17 +19,16 @@ _MARKER_PREFIX = "project-memory"  # The first word of a marker file.
 class Folder:
     """The folder of one copy of a skill, which need not exist.
 
-    Its marker file gives `skill_id`, the skill's permanent id; `digest`, of the text that was last written; and
-    `erasures`, how many erasures the memory had by then. All three are empty if the folder was not generated.
+    `skill_id`, `digest` and `erasures` come from its marker file. They are empty if the folder was not generated.
     """
 
     def __init__(self, path: str) -> None:
         self.path = path
         self.name = os.path.basename(path)
         self.file = os.path.join(path, "SKILL.md")
-        self.skill_id = ""
-        self.digest = ""
-        self.erasures = ""
+        self.skill_id = ""  # The skill's permanent id.
+        self.digest = ""  # The digest of the text that the program last wrote here.
+        self.erasures = ""  # How many erasures the memory had when that text was written.
         if not os.path.islink(path):
             self._read_marker()
 

@@ -1,7 +1,7 @@
 """Questions about what was recorded on which branch.
 
-In the SQL, a `+` before a column keeps SQLite from using an index on it. The ids of the types of entry run from
-FIRST_ENTRY to LAST_ENTRY.
+In the SQL, a `+` before a column keeps SQLite from using an index on it. A node is an entry if the id of its type is
+between FIRST_ENTRY and LAST_ENTRY.
 """
 
 from __future__ import annotations
@@ -52,9 +52,9 @@ def entry_records_in(snapshot: Snapshot, write: Write) -> list[int]:
 
     The three SELECTs find, in turn:
 
-    1. its entries, and its amendments of entries;
-    2. the links that it added to an older event, without amending it, to make that event supersede or resolve an entry;
-    3. its closings of entries.
+    1. new entries, and amendments of entries;
+    2. new links by which an older event supersedes or resolves an entry, unless they came with an amendment;
+    3. closings of entries.
     """
     rows = snapshot.db.execute(
         f"""SELECT id FROM nodes WHERE id BETWEEN :first AND :last AND +type BETWEEN {FIRST_ENTRY} AND {LAST_ENTRY}

@@ -10,8 +10,8 @@ from project_memory.model.values import INSTANT
 from project_memory.store.snapshot import Snapshot
 
 # Gathers every time that the records from :first to :last hold, and keeps those within :distance of :date. A difference
-# of 0 is left out, since such a time was taken from the write. The test of an attribute's `predicate` is always true,
-# but lets SQLite use that table's primary key.
+# of 0 is left out, since such a time was taken from the write. `predicate IN (...)` is always true, but it lets
+# SQLite use the primary key of `attributes`.
 _TIMES_NEAR_DATE = f"""
 WITH given (record, time) AS (
     SELECT id, at FROM nodes WHERE id BETWEEN :first AND :last

@@ -36,7 +36,7 @@ TrackRecord = namedtuple(
     [
         "id",
         "is_stated",  # A person is behind the lesson. Entries of other types always count as stated.
-        "is_confirmed",  # A second session has found the same.
+        "is_confirmed",  # A second session has learned the same lesson.
         "is_proven",  # The lesson was seen to work in a session.
         "is_harmful",  # The lesson is held back, because it has a harmful command.
         "wins",
@@ -52,7 +52,7 @@ TrackRecord = namedtuple(
 def track_records(snapshot: Snapshot, ids: list[int]) -> list[TrackRecord]:
     """Return the track record of each of these entries."""
     verdict = f"(SELECT value FROM state WHERE area = '{OUTDATED}' AND name = CAST(entry.id AS TEXT))"
-    # Earlier releases stored the line that works without a signature or a session.
+    # A lesson from an earlier release has the attribute `works`, but has neither `signature` nor `session`.
     is_from_earlier_release = f"""{_has_attribute(snapshot, "works")} AND NOT {_has_attribute(snapshot, "signature")}
         AND NOT {_has_attribute(snapshot, "session")}"""
     rows = snapshot.db.execute(
@@ -111,7 +111,7 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
         {"proven_in": proven_in, "confirmed_in": confirmed_in, "wins": WINS, "limit": limit},
     )
     ids = [id for (id,) in rows if id is not None]
-    # `_is_for_the_brief` starts with `entry.type`. The + keeps SQLite off the index on that, so it looks up the ids.
+    # The + applies to the condition's first column, `entry.type`. It makes SQLite search by id, and not by type.
     rows = snapshot.db.execute(
         f"SELECT entry.id FROM nodes entry WHERE entry.id IN ({id_list(ids)}) AND +{_is_for_the_brief(snapshot)}"
     )
@@ -119,7 +119,10 @@ def best_evidenced_for_brief(snapshot: Snapshot, limit: int) -> list[int]:
 
 
 def scoped_to_names(snapshot: Snapshot, scope: str, names: list[str], limit: int) -> list[int]:
-    """The newest entries in force whose `scope` (skill, command, path or signature) is one of the names."""
+    """Return the ids of the newest entries in force that are scoped to one of the names.
+
+    `scope` is the attribute to look in: "skill", "command", "path" or "signature".
+    """
     if not names:
         return []
     placeholders = ", ".join("?" for _ in names)

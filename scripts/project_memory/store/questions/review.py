@@ -19,12 +19,13 @@ def unverified_nodes(snapshot: Snapshot) -> list[Node]:
 
 def unverified_facts(snapshot: Snapshot) -> list[Fact]:
     """Return the unverified facts that no person has confirmed, other than internal ones such as names."""
-    # `holds` is the condition that a fact is in force. With `many=True`, it also accepts a fact that a later one has
-    # replaced with another value. Internal predicates have the ids up to LAST_INTERNAL_PREDICATE.
+    # `holds` is the condition that a fact is in force. `many=True` treats every predicate as holding several values.
+    # So a fact is left out if a later one repeats its value, but is still returned if a later one gives another value.
     facts = snapshot.select(
         Fact,
         f"""r.evidence = ? AND {snapshot.live("r.id")} AND +r.predicate > {LAST_INTERNAL_PREDICATE}
             AND {snapshot.holds("r", many=True)}""",
         EVIDENCE.index("unverified"),
     )
+    # An erased fact has no value.
     return [fact for fact in facts if fact.value and snapshot.evidence(fact) == "unverified"]

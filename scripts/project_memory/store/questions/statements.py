@@ -1,6 +1,6 @@
 """Questions about what the person has already been recorded as saying.
 
-In the SQL, `r` is the table that `select` reads.
+In the SQL, `r` is the table that `snapshot.select` reads.
 """
 
 from __future__ import annotations

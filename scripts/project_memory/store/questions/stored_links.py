@@ -23,12 +23,11 @@ def links_to(snapshot: Snapshot, target: int, predicate: int) -> list[Link]:
 def replaced_links_still_live(snapshot: Snapshot, void: int) -> list[tuple[int, int]]:
     """Return (link id, amendment id) for each link that is live after a void, but should have been replaced.
 
-    An amendment replaces all of an event's earlier links of a predicate, but it voids only those that are live at the
-    time. A later void, whose id is `void`, can bring back one of the others. That link must then be voided in the
-    amendment's name.
+    `void` is the void's id. For example, an event links to A. One amendment changes that link to B, and a second one
+    changes it to C. Voiding the first amendment brings the link to A back, since the second voided only the link to B.
+    The link to A must then be voided in the name of the second amendment.
     """
-    # A lapse's `since` and `until` are not times, but the ids of the records that started and ended it.
-    # `until` is NEVER while the lapse lasts.
+    # The records that the void stopped or brought back. A lapse's `since` and `until` are record ids, and not times.
     changed_ids = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
     changed_events = f"""SELECT event FROM links WHERE id IN ({changed_ids})
                          UNION SELECT amends FROM nodes WHERE id IN ({changed_ids}) AND amends IS NOT NULL"""

@@ -1,7 +1,7 @@
 """Questions that the writer asks around a correction: what it may undo, and what a void turned out to change.
 
-A parameter named `void` is the id of a void that has just been stored. In the table `lapses`, `since` is the id of the
-record that stopped another from counting, and `until` is the id of the one that brought it back, or NEVER.
+A parameter named `void` is the id of a void that has just been stored. In the table `lapses`, `since` and `until` are
+record ids too: `since = void` finds the records that the void stopped, and `until = void` those that it brought back.
 
 In the SQL, `r` is the table that `select` reads. A `+` before a column keeps SQLite from using an index on it, and
 CROSS JOIN makes SQLite join the tables in the order in which they are written.
@@ -38,7 +38,7 @@ def has_erasure_among(snapshot: Snapshot, first: int, last: int) -> bool:
 
 
 def erasures_of_older_records(snapshot: Snapshot, first: int) -> list[Correction]:
-    """Return the erasures after the id `first` whose targets come before it."""
+    """Return the erasures that were recorded after the id `first`, and that erase records from before `first`."""
     return snapshot.select(Correction, "r.act = 'erase' AND r.id > ?1 AND r.target < ?1 ORDER BY r.id", first)
 
 
@@ -60,7 +60,7 @@ def void_of(snapshot: Snapshot, first: int, last: int) -> int | None:
 def facts_changed_by(snapshot: Snapshot, void: int) -> list[Fact]:
     """Return the facts that the void has changed, but only one for each subject and predicate.
 
-    A fact has changed if it stopped or started counting, or if a correction that closes it did.
+    A fact has changed if the void stopped or brought back either the fact itself or a correction that closes the fact.
     """
     closed = f"SELECT target FROM corrections WHERE id IN ({_CHANGED_IDS}) AND act = 'close'"
     return snapshot.select(Fact, f"r.id IN ({_CHANGED_IDS} UNION {closed}) GROUP BY r.subject, r.predicate", void)

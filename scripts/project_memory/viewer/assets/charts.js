@@ -9,7 +9,7 @@
 const HUES = 8; // base.css has the colours .hue0 to .hue7.
 const MOST_BARS = 72;
 const LEAST_BAR_HEIGHT = 0.1; // As a share of the tallest.
-// A fact chart's axis is longer than its days by this share, to fit the label of a value that began on the last day.
+// A fact chart has this share of extra width on the right, to fit the label of a value that began on the last day.
 const LABEL_ROOM = 1 / 6;
 // A predicate is a "category" of a type, as `status` may be, if it has few distinct values and they are used often.
 const MOST_VALUES_OF_A_CATEGORY = 12;
@@ -63,7 +63,10 @@ function sparkline(points) {
   return el("div.histogram", { "aria-hidden": "true" }, bars);
 }
 
-/** A record's facts as bars on one axis of time, with lanes for each predicate and a line at the chosen day. */
+/**
+ * A record's facts as bars on one axis of time, with a line at the chosen day. A lane is one row of bars. Each
+ * predicate gets as many lanes as it needs so that no bars overlap.
+ */
 function factChart(record) {
   const facts = ordinaryFacts(record);
   // A fact whose start is unknown has the start ALWAYS, and is left out so that it does not stretch the axis.
@@ -79,6 +82,7 @@ function factChart(record) {
     storedText("span.label", predicate),
     el("div", factLanes(itsFacts, positionOf)),
   ]);
+  // The labelled axis ends at the day `last`, and so leaves out the LABEL_ROOM on the right.
   const marginRight = cssPercent(1 - positionOf(tickAtEndOf(last)));
   const axis = el("div.axis", { style: { marginRight } }, axisLabels({ first, last }));
   // The chart is a grid with two columns. The empty span takes the place of a label in the axis's row.

@@ -1,12 +1,14 @@
 // The records, and what is true of them on the day that the reader has chosen, `state.tick`.
 //
-// A record is a card that cards.py has made, for one entity or event. Python has worked out when each record and fact
-// is in force, as the ticks `start` and `end` (see days.js), so this script only compares numbers.
+// A record is a card that cards.py has made, for one entity or event. A tick is a position of the page's time slider
+// (see days.js). Python has worked out when each record and fact is in force, as the ticks `start` and `end`, so this
+// script only compares numbers.
 // All the scripts share one scope: `DATA` is in days.js, `state` in address.js, and the general helpers in dom.js.
 
 const NAME_LENGTH = 60; // Where a record is mentioned, its name is cut to this many characters.
 
-// A type has a `kind` (entry, event, entity or observation). `total` counts its records, and `held` their cards.
+// A type has a `kind` (entry, event, entity or observation). `total` is how many records of it the memory has, and
+// `held` is how many of those the page has room for.
 const TYPE_BY_NAME = new Map(DATA.types.map((type) => [type.name, type]));
 // The data leaves out a card's empty fields, to stay small. These defaults put them back.
 const EMPTY_FIELDS = {
@@ -18,7 +20,7 @@ const EMPTY_FIELDS = {
   earlier: [], // The texts that it had before it was amended.
   citations: [],
   pathNotes: [], // Notes on paths that it names, and that are gone or renamed.
-  mentionedBeyond: [], // The types of the records that mention it, but that the page lacks.
+  mentionedBeyond: [], // The types of any records that mention it and were left out of the page.
 };
 const RECORDS = DATA.records.map((record) => ({
   ...EMPTY_FIELDS,
@@ -32,7 +34,7 @@ const STALE_BY_KEY = mapByKey(DATA.stale);
 const SKILL_BY_KEY = mapByKey(DATA.skills);
 const POINTERS_BY_TARGET = groupBy(RECORDS.flatMap(pointersFrom), (pointer) => pointer.to);
 
-/** A pointer for each link of a record, and for each of its facts whose value is another record's key. */
+/** The record's pointers to other records: one for each link, and one for each fact whose value is a record's key. */
 function pointersFrom(record) {
   const pointer = (predicate, to, start, end) => ({ from: record, predicate, to, start, end });
   const fromLinks = record.links.map((link) => pointer(link.predicate, link.to, record.start, ENDLESS));

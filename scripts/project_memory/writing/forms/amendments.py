@@ -1,7 +1,8 @@
 """Stores a new version of an event.
 
-Two origins are involved. `amender` says who makes the change, and in which words. The new version's own origin is often
-the old version's instead, because correcting a detail does not make the amender the author of the event.
+Two origins are involved. One is `amender`, which says who makes the change, and in which words. The other is stored
+with the new version. It often keeps the old actor and quote, because whoever corrects a detail does not become the
+author of the event.
 """
 
 from __future__ import annotations
@@ -53,6 +54,7 @@ class Amendment:
     def store(self) -> Outcome:
         """Store the new version and its links, unless the draft changes nothing."""
         old = self.old
+        # `extra` has the stored links that the draft drops, and `missing` has the draft's links that are not stored.
         difference = LinkDifference(self.stages, old, self.content)
         relinked_predicates = {link.predicate for link in difference.extra}
         relinked_predicates |= {link.predicate for link in difference.missing}
@@ -167,7 +169,8 @@ class Amendment:
     def _check_starts_before_its_end(self) -> None:
         """Refuse to move the event later, if that would put its start after its end."""
         ending = self.snapshot.ending(self.old.root, NEVER)  # Looking as late as NEVER also finds a future end.
-        if ending and self.at > max(ending.at, self.old.at):
+        moves_later = self.at > self.old.at
+        if ending and moves_later and self.at > ending.at:
             day = self.snapshot.zone.short(ending.at)
             raise Refused(
                 f"{self.old.key} was {ending.status} on {day}, so it cannot start later", "give an earlier --at"
@@ -196,9 +199,7 @@ class Amendment:
     def _would_wrongly_verify(self, amender: Origin) -> bool:
         """Whether an agent's verified quote would make the event more trusted than those words justify.
 
-        To vouch for an event that no person backs yet, the quote must mention its text and come from the latest prompt.
-        If a person already backs the event, only a lesson that is held for review can gain trust. For such a lesson,
-        the quote must mention its text.
+        A quote "mentions" the event's text if the two share a meaningful word.
         """
         caller = self.stages.batch.caller
         if not caller.agent or amender.evidence != "verified":
@@ -206,9 +207,11 @@ class Amendment:
         quote = self.draft.quote or ""
         quote_mentions_text = mentions(quote, self.text)
         if self.snapshot.is_backed_by_a_person(self.old):
+            # Such an event has no trust to gain, unless it is a lesson that is held for review.
             is_held = self.snapshot.terms.find("held") in self.attributes
             return is_held and not quote_mentions_text
-        return not (quote_mentions_text and caller.has_just_said(quote))
+        vouches_for_event = quote_mentions_text and caller.has_just_said(quote)
+        return not vouches_for_event
 
     def _void_links(self, version: Node, predicates: set[int], origin: Origin) -> None:
         """Void the event's live links of these predicates, as part of the amendment `version`."""
