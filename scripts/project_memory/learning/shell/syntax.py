@@ -19,6 +19,7 @@ def split_line(line: str) -> list[Segment]:
     """Split a shell line at its operators. Comments and the bodies of here-documents are left out."""
     segments = []
     words: list[str] = []
+    words_since_line_break: list[str] = []  # Any command on a line may start a here-document: `cat <<END | tee out`.
     start = 0
     position = 0
     while position < len(line):
@@ -26,7 +27,8 @@ def split_line(line: str) -> list[Segment]:
             if words:
                 segments.append(_segment(line[start:position], words, operator))
             if operator == "\n":
-                position = _end_of_heredoc(line, position, words)
+                position = _end_of_heredocs(line, position, words_since_line_break)
+                words_since_line_break = []
             position += len(operator)
             start = position
             words = []
@@ -40,6 +42,7 @@ def split_line(line: str) -> list[Segment]:
         else:
             word, position = _read_word(line, position)
             words.append(word)
+            words_since_line_break.append(word)
     if words:
         segments.append(_segment(line[start:], words, ""))
     return segments
@@ -158,16 +161,19 @@ def _ends_a_word(line: str, position: int) -> bool:
     return line[position] in _ENDS_A_WORD
 
 
-def _end_of_heredoc(line: str, newline: int, words: list[str]) -> int:
-    """Return the position at which the command's here-document ends, or `newline` if it has none.
+def _end_of_heredocs(line: str, line_break: int, words: list[str]) -> int:
+    """Return the position after the here-documents that `words` start, or `line_break` if they start none.
 
-    `newline` is the position of the line break after the command, and `words` are the command's.
+    `line_break` is the position of the line break after those words.
     """
+    position = line_break
     for word, following in zip(words, [*words[1:], ""]):
         if word.startswith("<<") and not word.startswith("<<<"):
             delimiter = word.lstrip("<-") or following  # `<<END` or `<< END`
             closing_line = f"\n{delimiter}"
             # The closing line may be the last one, with no line break of its own.
-            found = (line + "\n").find(closing_line + "\n", newline)
-            return len(line) if found < 0 else found + len(closing_line)
-    return newline
+            found = (line + "\n").find(closing_line + "\n", position)
+            if found < 0:
+                return len(line)
+            position = found + len(closing_line)
+    return position
