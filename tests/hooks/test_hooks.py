@@ -1,6 +1,7 @@
 """The brief and the reminder as hosts get them."""
 
 import json
+import os
 import subprocess
 import sys
 import time
@@ -78,6 +79,14 @@ def test_hooks_installed_twice_give_one_brief_and_one_reminder(memory):
             twice = [pool.submit(memory.hook, line, **payload) for _ in range(2)]
         assert sorted(bool(run.result()) for run in twice) == [False, True]
     assert memory.hook(BRIEF, source="compact")
+
+
+def test_hooks_installed_twice_give_one_brief_at_a_later_start_that_looks_the_same(memory):
+    assert memory.hook(BRIEF, source="compact")
+    (claim,) = (memory.path.parent / "scratch").glob("*.claim")
+    a_minute_ago = time.time() - 60
+    os.utime(claim, (a_minute_ago, a_minute_ago))
+    assert [bool(memory.hook(BRIEF, source="compact")) for _ in range(2)] == [True, False]
 
 
 def test_a_record_is_offered_once_in_a_context(memory):

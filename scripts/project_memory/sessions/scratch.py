@@ -88,7 +88,9 @@ class Scratch:
         try:
             os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
         except FileExistsError:
-            return _age(path) > _CLAIM_LIFETIME  # An old claim was for an earlier event that looked the same.
+            if _age(path) <= _CLAIM_LIFETIME:
+                return False
+            os.utime(path)  # That claim was for an earlier event that looked the same. Renew it for this one.
         return True
 
     def sweep(self) -> None:
