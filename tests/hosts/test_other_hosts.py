@@ -10,6 +10,7 @@ from contextlib import closing
 
 import pytest
 
+from bench.lessons import render
 from project_memory import hosts
 from project_memory.hosts import transcript
 from project_memory.hosts.gemini.texts import read_command_output
@@ -204,6 +205,15 @@ def test_the_backlog_and_a_reflection_read_its_sessions(memory, name):
     assert memory.json("learn scan --backlog")["transcripts"] == 1
     assert memory.json("learn scan --backlog")["steps"] == 0
     assert "run migrations first" in memory("learn prepare --transcript", recording.path, env=recording.shell)
+
+
+@pytest.mark.parametrize("name", LATER_HOSTS)
+def test_a_request_in_its_sessions_counts_when_another_session_repeats_it(memory, tmp_path, name):
+    Recording(name, memory.root)
+    memory("learn scan --backlog")
+    later = tmp_path / "later.jsonl"
+    later.write_text(render("claude", [{"say": FIRST_PROMPT}], "later", str(memory.root)))
+    assert "[person, in 2 sessions]" in memory("learn prepare --transcript", later)
 
 
 def test_plain_setup_wires_the_hosts_that_it_finds_and_says_which(memory, home):

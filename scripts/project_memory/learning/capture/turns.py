@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from project_memory import hosts
+from project_memory.hosts.paths import file_of
 from project_memory.hosts.transcript import PERSON, TranscriptItem
 from project_memory.learning.capture import bookmarks
 from project_memory.learning.counters import LEARNING
@@ -114,7 +115,7 @@ class TurnJudge:
         others = []
         for key, offsets in _turn_offsets(self.memory).items():
             bookmark = bookmarks.bookmark_keyed(self.memory, key)
-            if key == self.key or not bookmark or not os.access(bookmark.path, os.R_OK):
+            if key == self.key or not bookmark or not os.access(file_of(bookmark.path), os.R_OK):
                 continue
             turns = [item for item in hosts.open_transcript(bookmark.path).items_at(offsets) if item.kind == PERSON]
             sentences = {sentence for turn in turns for sentence in _sentences(turn)}
