@@ -52,9 +52,9 @@ _ENTRY = {
     "skill": _string_schema("The skill to which it applies."),
     "command": _string_schema("The command to which it applies."),
     "path": _strings_schema("Globs of the files to which it applies."),
-    "cite": _strings_schema("The code that it rests on, as PATH or PATH:FIRST-LAST. It is marked when that changes."),
+    "cite": _strings_schema("The code that it rests on, as PATH or PATH:FIRST-LAST. Changed code marks it stale."),
     "guard": _boolean_schema(
-        "Stop its command, or edits of its paths. Quote the person's latest prompt, which asks for it."
+        "Block its command, or edits of its paths. Quote the person's latest prompt, which must ask for this guard."
     ),
     "attrs": {"type": "object", "description": "An event's attributes, by name."},
 }
@@ -110,7 +110,7 @@ def _query(arguments: JsonObject) -> Invocation:
     verb = arguments.pop("verb")
     if verb == "changes":  # This command takes the type as `--type`, and not as a positional.
         return with_flags(verb, arguments)
-    return with_flags(verb, arguments, positionals=["type", "recipe"])
+    return with_flags(verb, arguments, positionals=["type", "recipe"])  # Only `run` takes a recipe, in place of a type.
 
 
 def _learn(arguments: JsonObject) -> Invocation:
@@ -147,7 +147,7 @@ _ALL_TOOLS = [
         name="show",
         description="One record with its facts, links and evidence, or its whole history.",
         properties={
-            "ref": _string_schema("A key, an id, or a name, also one from the brief's index."),
+            "ref": _string_schema("A key, an id or a name, such as a name in the brief's index."),
             "also": _strings_schema("More records to show in the same call."),
             "history": _boolean_schema("Tell all that was recorded about it."),
             **_READING_OPTIONS,

@@ -46,7 +46,11 @@ _LINE_LIMIT_TEXT = f"the limit of {MAX_LINE // _MEBIBYTE} MiB"
 
 
 class Encoding(namedtuple("Encoding", "name mark is_guess", defaults=(b"", False))):
-    """A codec's name, and the byte-order mark that stands before the text, if there is one."""
+    """How a text is encoded.
+
+    `name` is the codec's name, and `mark` is the byte-order mark that stands before the text, if there is one.
+    `is_guess` is true if nothing showed the encoding, so that Windows-1252 was assumed.
+    """
 
     def warnings(self, source: str) -> list[str]:
         """Return the warnings to show about the file called `source`: none, unless the encoding is a guess."""
@@ -68,6 +72,7 @@ def _encoding_of(file: BinaryIO, user_encoding: str | None) -> Encoding:
     head = file.read(_HEAD_SIZE)
     if user_encoding:
         name = _codec_name(user_encoding)
+        # Python's utf-16 and utf-32 codecs skip a byte-order mark by themselves, but its utf-8 codec does not.
         has_mark = name == "utf-8" and head.startswith(codecs.BOM_UTF8)
         return Encoding(name, codecs.BOM_UTF8 if has_mark else b"")
     for mark, name in _BYTE_ORDER_MARKS.items():
@@ -197,6 +202,6 @@ def _drain(pipe: BinaryIO, limit: int) -> bytes:
             bytes_since_line_end = 0
         else:
             bytes_since_line_end += len(chunk)
-        if bytes_since_line_end > 2 * MAX_LINE:  # UTF-16 takes twice the bytes.
+        if bytes_since_line_end > 2 * MAX_LINE:  # MAX_LINE counts UTF-8 bytes, and UTF-16 may take twice as many.
             raise Invalid(f"the input has a line longer than {_LINE_LIMIT_TEXT}")
     return content.getvalue()

@@ -53,7 +53,7 @@ def migrate(
             continue
         journal = Journal(writer, case.node, attribution)
         move = journal.enter_step(target, step, before=case, attrs={"move": "migrate", "migrated_from": old_version})
-        outcome = Outcome(key, move.id, created=True)
+        outcome = Outcome(key, move.id, created=True)  # A write has one outcome, so the last move stands for all.
         migrated.append(
             {"key": case.key, "from": case.step, "to": step, "from_version": old_version, "version": target.version}
         )

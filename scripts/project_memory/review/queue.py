@@ -23,12 +23,13 @@ def waiting_items(survey: Survey) -> list[ReviewItem]:
 def one_item_per_record(waiting: list[ReviewItem]) -> list[ReviewItem]:
     """Keep only each record's first item, which has its most pressing reason.
 
-    If the record is stale as well, that is added to the item's detail.
+    If the record is stale as well, the stale item's detail is put in front of the first item's detail.
     """
     by_key: dict[str, ReviewItem] = {}
     for item in waiting:
         if item.key not in by_key:
             by_key[item.key] = item
         elif item.reason == STALE:
-            by_key[item.key].detail = f"{item.detail}; {by_key[item.key].detail}"
+            first_item = by_key[item.key]
+            first_item.detail = f"{item.detail}; {first_item.detail}"
     return list(by_key.values())

@@ -33,7 +33,7 @@ def local_launch(host: Host) -> Launch:
     """Return the command lines for this machine alone, which use absolute paths."""
     script = _script_for(host)
     # memory.py runs under any Python, so use one that will still exist if the current virtual environment is deleted.
-    # A script with another name may come from a wheel, and then needs the Python of the environment that has it.
+    # Any other script may have been installed from a wheel into the current environment, so keep the current Python.
     python = install.own_python() if script.name == "memory.py" else sys.executable
     hook_command = f"{_path_word(python)} {WITHOUT_SITE_PACKAGES} {_path_word(str(script))}"
     server = {"command": python, "args": [str(script), "mcp"]}

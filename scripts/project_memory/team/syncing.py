@@ -73,7 +73,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
     With `from_branch`, the working tree's files are taken too. With `quick`, too much work raises `TooLong`.
     """
     folder = folder_of(memory)
-    stamp = folder.stamp()
+    stamp = folder.stamp()  # Read it first, so that a file which arrives during this sync is left for the next one.
     repository = Repository(folder)
     result = Synced()
     with memory.transaction():
@@ -88,7 +88,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
     intake = Intake(memory)
     intake.read(repository.read(arrived))
     with memory.transaction():
-        _take_in(memory, intake, quick=quick)
+        _take_in(memory, intake, quick=quick)  # This may move files from `intake.accepted` to `intake.waiting`.
         result.taken = sorted(intake.accepted)
         only_on_branch = sorted(repository.checked_out_names - offered_names - known_names)
         result.waiting = dict(sorted(intake.waiting.items()))
@@ -105,6 +105,7 @@ def sync(memory: Memory, *, from_branch: bool = False, quick: bool = False) -> S
             raise TooLong
         erase.finish(memory)
     with memory.transaction():
+        # The choice is empty, because this publisher only replaces the files that hold erased content.
         publisher = Publisher(memory, repository, Choice(memory.snapshot()))
         publisher.remove_erased(has_just_erased=False)
         result.published += publisher.written
@@ -150,13 +151,14 @@ def held_warnings(choice: Choice) -> list[str]:
         blocker = snapshot.record(blocker_id)
         if record is None or blocker is None:
             continue
+        # A record stays in `blockers` even if a later attempt to choose it succeeds.
         was_chosen_after_all = id in choice.chosen_ids
         if was_chosen_after_all or isinstance(record, Correction):
             continue
         subject = snapshot.subject_of(record)
         blocking_node = snapshot.subject_of(blocker)
         is_part_of_a_private_node = blocking_node.root == subject.root and choice.is_private_kind(subject.root)
-        if is_part_of_a_private_node:
+        if is_part_of_a_private_node:  # For example, nobody expects the facts of a private entity to be published.
             continue
         follows_private_amendment = isinstance(blocker, Node) and blocker.id != blocker.root
         if follows_private_amendment:
@@ -164,7 +166,7 @@ def held_warnings(choice: Choice) -> list[str]:
             warnings.append(f"this change to {subject.key} follows a private one, so it stays here; see: share {name}")
         else:
             key = blocking_node.key
-            warnings.append(f"what refers to {key} stays in this copy, as that does; see: share {key}")
+            warnings.append(f"{key} is not shared, so the records that refer to it stay here too; see: share {key}")
     return list(dict.fromkeys(warnings))
 
 
@@ -194,6 +196,7 @@ def _is_too_long_for_quick(memory: Memory, writes: list[Original]) -> bool:
     arrived_count = sum(len(write.lines) for write in writes)
     if displaced_count + arrived_count > QUICK_RECORDS:
         return True
+    # An arriving tombstone causes an erasure, which rewrites the whole database file.
     for write in writes:
         if any(originals.is_tombstone(line) for line in write.lines.values()):
             return os.path.getsize(memory.location.path) > _QUICK_ERASURE_BYTES

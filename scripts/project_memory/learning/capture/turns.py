@@ -119,13 +119,14 @@ class TurnJudge:
                 continue
             turns = [item for item in hosts.open_transcript(bookmark.path).items_at(offsets) if item.kind == PERSON]
             sentences = {sentence for turn in turns for sentence in _sentences(turn)}
+            # `bookmark.reflected` is the offset up to which a model has reflected on the transcript.
             reflected_on = [words(turn.text) for turn in turns if turn.offset < bookmark.reflected]
             others.append(_OtherSession(sentences, reflected_on))
         return others
 
 
 def _sentences(turn: TranscriptItem) -> list[frozenset[str]]:
-    """Return the subject words of each sentence of a turn.
+    """Return each sentence of a turn as the set of its words' stems, without stop words.
 
     There are none for a long turn, which is mostly pasted text, or for an answer to the agent's question.
     """
@@ -137,6 +138,6 @@ def _sentences(turn: TranscriptItem) -> list[frozenset[str]]:
 
 def _has_similar_sentence(session: _OtherSession, sentence: frozenset[str]) -> bool:
     return any(
-        len(sentence & other) >= _FEWEST_SHARED_WORDS and likeness(sentence, other) >= _LEAST_LIKENESS
-        for other in session.sentences
+        len(sentence & candidate) >= _FEWEST_SHARED_WORDS and likeness(sentence, candidate) >= _LEAST_LIKENESS
+        for candidate in session.sentences
     )

@@ -29,6 +29,7 @@ def spec_facts(snapshot: Snapshot, definition: Node) -> list[Fact]:
 
 def case_positions(snapshot: Snapshot, type: str, *, step_predicate: str, version_predicate: str) -> list[CasePosition]:
     """Return the position of each case of a type: each entity that has facts for both a step and a version."""
+    # These two are SQL expressions, which give the id of an entity's latest fact for the step and for the version.
     latest_step = snapshot.latest_fact("entity.id", str(snapshot.terms.find(step_predicate)))
     latest_version = snapshot.latest_fact("entity.id", str(snapshot.terms.find(version_predicate)))
     rows = snapshot.db.execute(

@@ -48,6 +48,7 @@ const hasBegun = (timed) => timed.start <= state.tick;
 const isInForce = (timed) => hasBegun(timed) && state.tick < timed.end;
 const latestFirst = (a, b) => b.start - a.start;
 
+/** The status on the chosen day. Whatever ends has the field `ended`, which says how and when it does. */
 function statusOf(timed) {
   if (isInForce(timed)) return "in force";
   return hasBegun(timed) ? timed.ended.status : "not yet";
