@@ -104,7 +104,9 @@ class Branches:
         return self._stretch_of(write).fate
 
     def unmerged_branch_of(self, snapshot: Snapshot, entry: Node) -> Waiting | None:
-        """Return the unmerged branch on which an entry was recorded, or else on which this version of it was.
+        """Return the unmerged branch that an entry is waiting for.
+
+        The branch of the entry's first version is checked first. If `entry` is an amendment, its own branch is next.
 
         Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep the entry.
         """

@@ -116,6 +116,7 @@ def _choose_field(selection: Selection, node: Node, field: str) -> None:
             selection.add(
                 f"SELECT id FROM {table} WHERE {node_column} = ? AND {has_same_words}", node.root, field=field
             )
+        # An amendment may have made corrections too, as when it replaced a link.
         selection.add(
             f"SELECT id FROM corrections WHERE amendment IN ({versions_sql}) AND {field} IS NOT NULL", field=field
         )
@@ -201,7 +202,8 @@ def _comparable(text: str) -> str:
 def _choose_everything(selection: Selection) -> None:
     """Choose all the content. The project and its owners stay, but lose their reasons, quotes and sources."""
     for cls in RECORD_CLASSES:
-        selection.add(f"SELECT id FROM {cls.TABLE}")
+        selection.add(f"SELECT id FROM {cls.TABLE}")  # With no `field`, `add` skips the protected records.
+    # Erasing a node whole leaves a digest of its key. Selecting the key as a field removes that digest too.
     selection.add(f"SELECT id FROM nodes WHERE id NOT IN ({id_list(selection.protected)})", field="key")
     for field in _ORIGIN_FIELDS:
         selection.add_ids(selection.protected, field)

@@ -57,7 +57,7 @@ def _forget_what_was_shown(location: Location) -> None:
 
 
 def _erase_listed(snapshot: Snapshot, location: Location, uids: set[str]) -> bool:
-    """Erase again any record of these writes that was erased here before. Return whether there was any.
+    """Erase again what this copy had erased from the writes with these `uids`. Return whether there was anything.
 
     `erased_ids` keeps its list outside the database, so it still names the records that a merge has brought back.
     """
@@ -78,7 +78,7 @@ def _erase_remnants(snapshot: Snapshot, shared: Container[int] | None) -> None:
 
     An example is a fact about an entity that a teammate had erased.
 
-    If `shared` is given, only the ids in it are erased.
+    `shared` holds the ids of the records that are shared with the team. If it is given, no others are erased.
     """
     tombstones = merging.tombstones(snapshot)
     selection = Selection(snapshot)
@@ -133,4 +133,5 @@ def _add_tombstones(snapshot: Snapshot, selection: Selection, actor: int) -> Non
     out.close(uid, date, agent=None, session=None, branch=None)
     sharing.mark(snapshot.db, uid, sharing.PRIVATE)
     erasure.blank(snapshot, merging.tombstones(snapshot))
+    # Which records are twins, and whose keys clash, depends on the content that was just blanked. Work that out again.
     merge.settle_erased(snapshot)

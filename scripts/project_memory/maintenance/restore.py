@@ -44,7 +44,8 @@ def restore(caller: Caller, backup: str, *, quote: str | None = None, command: s
             return _swap(location, staged.path, present)
     finally:
         remove_file(staged.path)
-        shutil.rmtree(staged.folder, ignore_errors=True)  # Not `backups`, but the staged file's own `NAME.d`.
+        # `staged.folder` is the side folder `NAME.d` that belongs to the staged file. It is not the folder `backups`.
+        shutil.rmtree(staged.folder, ignore_errors=True)
 
 
 def _act_of_restoring(backup: str) -> acts.Act:
@@ -69,7 +70,7 @@ def _locked(location: Location) -> Iterator[Memory | None]:
 def _open_and_lock(location: Location) -> Memory | None:
     """Open the memory and take its write lock. Return None if it is damaged.
 
-    Its erasures are also added to the list of erased ids, from which `_stage` repeats them on the backup.
+    This also adds the memory's erasures to the list of erased ids, so that `_stage` can repeat them on the backup.
     """
     memory = None
     try:

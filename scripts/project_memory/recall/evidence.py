@@ -89,7 +89,7 @@ class Evidence:
             is_a_cue_by_itself = [term.token] in cues  # Each cue is a list of stems.
             if is_full_match and (place in ("key", "details") or is_a_cue_by_itself):
                 self.is_named = True
-        if len(fits) > 1:
+        if len(fits) > 1:  # A shared phrase needs at least two shared terms.
             self._weigh_phrases(request, cues)
 
     def _weigh_phrases(self, request: Request, cues: list[list[str]]) -> None:
@@ -99,6 +99,7 @@ class Evidence:
             self.parts["words in a row"] = _WORD_PAIR_BONUS * min(len(shared_pairs), _MOST_PAIRS)
 
         full_weight_tokens = {term.token for term in request.terms if term.weight == 1}
+        # A cue is "whole" if the request has every one of its words, and at least one of them has full weight.
         words_of_whole_cues: set[str] = set()
         for cue in cues:
             if set(cue).issubset(request_stems) and full_weight_tokens.intersection(cue):

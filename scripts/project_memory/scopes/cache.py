@@ -23,8 +23,8 @@ _FILE = "scopes.json"
 _PERSONAL_LOCK_TIMEOUT_SECONDS = 0.1
 _HEADER_SIZE = 28  # This many bytes of SQLite's header include the counter that each commit raises.
 _JOURNAL_MODE = slice(18, 19)  # The byte of the header that says whether the database has a write-ahead log.
-# The value of that byte when the log is on. A commit then need not change the database file. Only another program would
-# turn the log on.
+# The value of that byte when the log is on. This program never turns the log on, but another might. A commit may then
+# leave the database file unchanged, so the cache cannot be trusted.
 _WRITE_AHEAD = b"\x02"
 
 

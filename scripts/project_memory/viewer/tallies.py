@@ -57,6 +57,7 @@ def _count_by_tick(spans: Spans, type: int | None) -> Counter[int]:
             return counts
         # BEGINNING stands for an unknown time. It lies in no day, and has a tick to itself.
         last_instant = BEGINNING if first_instant == BEGINNING else spans.last_instant(first_instant)
+        # The count may be 0, because `next_time` also finds records that have lapsed, such as voided ones.
         if count := timelines.count_between(spans.snapshot, type, first_instant, last_instant):
             counts[spans.tick(first_instant)] += count
         counted_up_to = last_instant

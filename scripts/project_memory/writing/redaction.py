@@ -12,7 +12,7 @@ from project_memory.writing import secret_patterns
 from project_memory.writing.secret_patterns import Place, Section, is_literal, looks_random
 
 _MOST_CACHED_WORDS = 100_000
-# If a predicate's name suggests a secret, a one-word value of this length is masked even if it does not look random.
+# If a predicate's name suggests a secret, a one-word value this long or longer is masked, random-looking or not.
 _LONG_VALUE = 16
 
 
@@ -38,7 +38,7 @@ class Redactor:
                 text = re.sub(token.pattern, self._mask(token.kind), text)
         for place in secret_patterns.PLACES:
             if cues.intersection(place.cues):
-                text = self._mask_in_place(text, place)
+                text = self._mask_secrets_at(text, place)
         return text
 
     def redact_value_of(self, name: str, value: str) -> str:
@@ -72,7 +72,7 @@ class Redactor:
         """Return the replacement for a match of a project's pattern. An empty match is left as it is."""
         return self._mask("project pattern") if match.group() else ""
 
-    def _mask_in_place(self, text: str, place: Place) -> str:
+    def _mask_secrets_at(self, text: str, place: Place) -> str:
         """Mask the group `secret` in each match of the place's pattern, and keep the rest of the match."""
 
         def replace(match: re.Match[str]) -> str:
@@ -116,7 +116,8 @@ def _without_punctuation(written: str) -> str:
 def names_a_secret(name: str) -> bool:
     """Whether a predicate's name, such as `api_key`, says that its values are secrets."""
     lower = name.lower()
-    if lower.endswith(("pass", "auth", "credentials")):  # Names such as `first_pass` or `auth` are often harmless.
+    # SECRET_NAME would match these endings too, but a predicate such as `first_pass` or `auth` is often harmless.
+    if lower.endswith(("pass", "auth", "credentials")):
         return False
     if not any(cue in lower for cue in secret_patterns.SECRET_NAME_CUES.split()):
         return False

@@ -23,7 +23,8 @@ def config(call: Call) -> Reply:
     if name is None:
         return _all_settings(settings)
     if call.has("value") or call.has("unset"):
-        change_setting(call.memory, call.caller, name, call.text("value"), quote=call.text("quote"))
+        new_value = call.text("value")  # With only --unset, this is None, which restores the default.
+        change_setting(call.memory, call.caller, name, new_value, quote=call.text("quote"))
     # The setting `me` names the person who uses this copy. If it is empty, show the default, usually the owner.
     if name == "me" and not settings.text(name):
         snapshot = call.memory.snapshot()

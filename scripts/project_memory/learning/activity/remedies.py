@@ -172,7 +172,7 @@ def _other_program(failure: Failure, step: SessionStep, worked: SimpleCommand) -
     instead = [*worked.goal.split(), *differences.options_of(worked)]
     return Remedy(
         f"use `{line_from(instead)}` in place of `{line_from(fails)}`",
-        topic=f"use {worked.goal.removeprefix(failed.program)}",
+        topic=f"use {worked.goal.removeprefix(failed.program)}",  # If the program is the same, only the subcommand.
         fails=fails,
         is_tentative=not failure.was_refused_outright,
     )
@@ -237,7 +237,7 @@ def _refused_target_dropped(failure: Failure, worked: SimpleCommand) -> Remedy |
         is_a_path = "/" in refused
         if is_one_for_one and not is_a_path:
             return Remedy(f"use `{added[0]}` in place of `{refused}`", topic=f"use {added[0]}", fails=fails)
-    elif dropped and not added:
+    elif dropped and not added:  # The error names none of the dropped targets, so take it that there were too many.
         count = len(differences.targets_of(worked))
         advice = f"give `{failed.goal}` no more than {count} {'argument' if count == 1 else 'arguments'}"
         return Remedy(advice, topic="fewer arguments", fails=[])
@@ -294,7 +294,7 @@ def _same_job_differently(failure: Failure, step: SessionStep, worked: SimpleCom
     if failure.error.is_missing_program and (remedy := put_on_path(failure.error.named_program, set_up_words)):
         return remedy
 
-    # If the new set-up explains the fix, and `worked` covers all the targets of `failed`, its options do not matter.
+    # New options are no part of the fix if the new set-up explains it and `worked` covers all the targets of `failed`.
     is_fixed_by_set_up = bool(set_up_words) and failure.error.kind == errors.ENVIRONMENT
     if is_fixed_by_set_up and differences.does_at_least_as_much(worked, failed):
         options = []
@@ -348,10 +348,11 @@ def _are_options_a_fix(failure: Failure, worked: SimpleCommand, options: list[st
     """
     if len(options) > _MOST_ADDED_WORDS or any(_is_one_off_value(word) for word in options):
         return False
-    flag_names = {flag.partition("=")[0] for flag in differences.flags_of(worked)}
+    kept_flag_names = {flag.partition("=")[0] for flag in differences.flags_of(worked)}
     # With the two commands swapped, the "added" flags are those that were removed.
     removed_flags = differences.added_flags(before=worked, after=failure.command)
-    has_lost_a_flag = any(flag.partition("=")[0] not in flag_names for flag in removed_flags)
+    # A flag that only got another value, as from `--jobs=8` to `--jobs=1`, is not lost.
+    has_lost_a_flag = any(flag.partition("=")[0] not in kept_flag_names for flag in removed_flags)
     return not (has_lost_a_flag and failure.error.kind == errors.OTHER)
 
 

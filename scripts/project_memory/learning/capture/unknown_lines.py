@@ -22,7 +22,10 @@ def add(state: State, session: str, lines: int) -> None:
 
 
 def note_understood(state: State, session: str) -> None:
-    """Clear the warning after a scan with no unknown lines, unless this is the session that last caused it."""
+    """Clear the warning after a scan that met no unknown lines.
+
+    A session is scanned a piece at a time, so a clean scan of the session that last had unknown lines does not count.
+    """
     if state.get(LEARNING, _LAST_SESSION) in (None, session):
         return
     state.remove(LEARNING, _COUNT)

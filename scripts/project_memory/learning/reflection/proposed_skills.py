@@ -24,12 +24,13 @@ def admit_skill(curator: Curator, packet: Packet, proposal: Proposal, cited: lis
     holds_a_secret = redactor_for(curator.memory).redact(proposal.name) != proposal.name
     if not is_name(proposal.name) or holds_a_secret:
         raise Invalid(f"a skill's name has up to {LONGEST_NAME} lower-case letters, digits and single hyphens")
-    agents_steps = [step for step in cited if step.kind != "say"]  # A "say" step is a turn of the person.
-    procedure = _procedure(packet, proposal, agents_steps)
+    steps_by_agent = [step for step in cited if step.kind != "say"]  # A "say" step is a turn of the person.
+    procedure = _procedure(packet, proposal, steps_by_agent)
     similar_skills = _similar_skills(curator, procedure)
     if not proposal.quote:
         _check_only_rewords(procedure, similar_skills)
-    # This draft is never stored, so it names no form in `record`. It only gives the curator's records their quote.
+    # The curator copies this draft's quote to each record that it writes. The draft itself is never stored, so its
+    # `record`, which would be a form such as "event", is empty.
     curator.attribution = Draft(record="", quote=proposal.quote or None)
     reason = "the person asked to keep it" if proposal.quote else "reworded on reflection"
     if not similar_skills:
@@ -52,6 +53,7 @@ def _similar_skills(curator: Curator, procedure: Procedure) -> list[Skill]:
 
 def _check_only_rewords(procedure: Procedure, similar_skills: list[Skill]) -> None:
     """Refuse a proposal that the person did not ask for, unless it rewords a skill that is not pinned or archived."""
+    # The goals are compared again, because `similar_skills` may hold a skill that shares only the procedure's name.
     if not any(is_same_scenario(skill.goals, procedure.goals) for skill in similar_skills):
         raise Refused("a new skill needs the person's request", "quote it, or wait until the steps work again")
     patched = similar_skills[0]

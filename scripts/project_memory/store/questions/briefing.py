@@ -28,10 +28,12 @@ def event_types_in_use(snapshot: Snapshot) -> list[int]:
 
 def counts_in_force(snapshot: Snapshot, types: Iterable[int]) -> dict[int, int]:
     """Return how many events of each type have happened and have not ended."""
-    ended_version_id = snapshot.latest_version_id("ending.target")
+    # Each row of `endings` has as its `target` the first version of an event that was superseded, resolved or closed.
+    # `snapshot.count` includes those events, so they are counted here and then subtracted.
+    latest_version_sql = snapshot.latest_version_id("ending.target")
     rows = snapshot.db.execute(
         f"""SELECT event.type, count(DISTINCT event.id)
-            FROM ({snapshot.endings()}) ending CROSS JOIN nodes event ON event.id = {ended_version_id}
+            FROM ({snapshot.endings()}) ending CROSS JOIN nodes event ON event.id = {latest_version_sql}
             WHERE {snapshot.is_counted("event", is_entity=False)} GROUP BY event.type"""
     )
     ended_counts = dict(rows)

@@ -24,6 +24,7 @@ function whoSaid(timed) {
   const reporter = reportedBy ? [" as reported by ", mentionLink(reportedBy)] : null;
   // "direct" usually means that no agent was involved. But a person's entry stays "direct" when an agent amends it.
   const explanation = evidence === "direct" && agent ? "First entered by a person." : EVIDENCE_EXPLANATIONS[evidence];
+  // If a person confirmed the record later, the confirmation is shown first, and `explanation` under "Before that".
   const evidenceText = confirmed ? confirmationText(confirmed) : el("span.aside", explanation);
   return [
     storedText("blockquote", quote),
