@@ -135,7 +135,8 @@ def record_lines(record: JsonObject) -> list[str]:
     lines.append(
         f"at {short_time(record['at'])}, by {speaker(record)}, evidence {record['evidence']}, id {record['id']}"
     )
-    for field, agent in record.get("by_agents", {}).items():  # The fields that agents added to someone else's record.
+    # Name the agent behind each fact that it added to someone else's record: "port is by agent:codex".
+    for field, agent in record.get("by_agents", {}).items():
         lines.append(f"{field} is by {shown_key(agent)}")
     if record.get("ended"):
         lines.append(_ending_line(record["status"], record["ended"]))
@@ -273,7 +274,7 @@ def _predicate_line(predicate: JsonObject) -> str:
         parts.append("(several)")
     if predicate["role"] == "observation":
         parts.append("(observed)")
-    if predicate["link"]:  # Set to a link's name if the predicate is an attribute of that link.
+    if predicate["link"]:  # The predicate is an attribute of this link, and a query reads it with `--each LINK`.
         parts.append(f"(with --each {predicate['link']})")
     if predicate["allowed"]:
         parts.append(f"one of {', '.join(predicate['allowed'])}")

@@ -98,6 +98,7 @@ def redate(memory: Memory, request: Request) -> Plan:
 def _chosen_writes(snapshot: Snapshot, request: Request) -> list[Write]:
     if not request.first:
         misdating = clock.find_misdating(snapshot.db, snapshot.zone)
+        # Writes that are ahead of the clock by a day or less do not count as a misdating, but can still be redated.
         return misdating.writes if misdating else clock.writes_ahead(snapshot.db, times.now())
     first = _named_write(snapshot, request.first)
     last = _named_write(snapshot, request.through or request.first)
@@ -149,7 +150,7 @@ def _no_room(zone: times.Zone, write: Write, after: int, before: int) -> Refused
 def _doubtful_times(snapshot: Snapshot, moves: list[Move]) -> list[DoubtfulTime]:
     """Return the times in the moved writes' records that may have been worked out from the wrong clock.
 
-    A time is doubtful if it is nearer to its write's wrong date than half the distance by which the write moves.
+    If a write moves by 30 days, a time in it is doubtful if it lies within half of that, 15 days, of the wrong date.
     """
     # A time that equals one of these dates was copied from a write, and was not given by the user.
     old_dates = {move.write.date for move in moves}

@@ -3,8 +3,8 @@
 A `Shape` says how a type has stored a predicate, such as "a service has the fact `port`, which is a number". The shapes
 decide which table a step must join. docs/architecture.md explains the `+` and CROSS JOIN in the SQL.
 
-A route's `find_rows_sql` is only for speed. Given SQL for some values, it returns a SELECT that uses an index to find
-the rows whose route ends at one of them.
+A route's `find_rows_sql` is only for speed: it follows the route in reverse. For the path `service.port`, it is given
+SQL for some ports, and returns a SELECT that uses indexes to find the rows whose service has one of those ports.
 """
 
 from __future__ import annotations
@@ -150,7 +150,7 @@ class Steps:
         route.decimals = max((shape.decimals for shape in shapes), default=0)
         route.digits = max((shape.digits for shape in shapes), default=0)
         if self._is_retyped(shapes, route.kind):
-            # Convert the values that were stored as another kind. The SQL function `retyped` is in `functions`.
+            # Convert the values that were stored as another kind. query/functions.py defines `retyped` for SQL.
             converted = f"retyped({alias}.kind, {alias}.value, {alias}.spelling, {route.kind})"
             if route.kind == values.TEXT:  # A ref that is read as text gives its node's key.
                 key = f"(SELECT key FROM nodes WHERE id = {alias}.value)"
@@ -270,7 +270,7 @@ class Steps:
         )
 
     def _latest_version(self, route: Route) -> str:
-        """SQL for the id of the latest version of the node at a route's end. An entity has only one."""
+        """SQL for the id of the latest version of the node at a route's end. An entity has only one version."""
         if route.node:
             return f"{route.node}.id"
         if all(self.shapes.is_entity(type) for type in route.types):

@@ -19,7 +19,7 @@ _MAX_KEYS_LISTED = 10  # In the error for an ambiguous name.
 _DIGEST_LENGTH = 16  # The length of the digest that replaces an erased key.
 # How many records are compared with an unknown REF, to suggest a near one.
 _NEIGHBOURS_COMPARED = 200  # On each side of the REF, in the order of keys.
-_LATEST_COMPARED = 2000  # This many of the latest keys, and as many names.
+_LATEST_COMPARED = 2000  # The limit on the latest keys. The same limit applies to names.
 
 
 def resolve(snapshot: Snapshot, ref: str) -> Record:
@@ -128,14 +128,14 @@ def unknown_ref_error(snapshot: Snapshot, ref: str) -> Unknown:
     keys = _keys_by_spelling(snapshot, ref)
     close_spellings = nearest(ref, keys, cutoff=0.7)
     close_keys = [keys[spelling] for spelling in close_spellings if _is_near_beyond_prefix(ref, spelling)]
-    looks_like_a_key = ":" in ref[:80]
+    looks_like_a_key = ":" in ref[:80]  # A key starts with its type, so a colon far into a long text does not count.
     example_key = shell_word(clip(ref, 100)) if looks_like_a_key else "TYPE:KEY"
     if not close_keys:
         hint = f"search for it with 'recall', or add it with: record entity {example_key} NAME"
     else:
         suggestions = [shell_word(key) for key in dict.fromkeys(close_keys)]
         hint = f"did you mean {join_with_or(suggestions)}?"
-        if fold(ref).startswith("person:"):
+        if fold(ref).startswith("person:"):  # A similar name may well belong to another person.
             hint += f" If not, add them with: record entity {example_key} NAME"
     return Unknown(f"nothing is called {clip(ref, 80)!r}", hint)
 

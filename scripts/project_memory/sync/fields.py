@@ -16,8 +16,8 @@ FORMAT = "project-memory"
 VERSION = 1
 # The version of an export from a memory that has merged other copies' writes. Its closing line has notes on the merges.
 MERGED_VERSION = 2
-# A file may hold only a part of a write, and then states how many records the whole write has. This is the
-# highest number that it may state.
+# A file may leave out some of a write's records, such as the private ones. A team's file then states the size of the
+# whole write, and an export states how many records are absent. Neither number may be higher than this.
 MOST_RECORDS_IN_A_PART = 10_000_000
 
 # The fields of a line, by what they hold: a record's id, the name of a type or predicate, or a time.

@@ -48,7 +48,7 @@ class Repository:
         if not self.folder.has_reftable:
             return self.folder.default_branch()
         # A reftable holds the refs in a binary form, so Git itself has to be asked for them.
-        refs = candidate_refs(remotes=[])
+        refs = candidate_refs(remotes=[])  # The refs of `origin` are always among the candidates.
         listed = self._git(["for-each-ref", "--format=%(refname) %(objectname)", *refs]).decode().splitlines()
         commits = dict(line.split() for line in listed)
         return next((Branch(ref, commits[ref]) for ref in refs if ref in commits), None)
@@ -95,7 +95,7 @@ class Repository:
         batch: list[str] = []
         batch_size = 0
         for name in names:
-            if name not in sizes:
+            if name not in sizes:  # The file is not on the default branch, or a partial clone lacks its content.
                 yield name, self.read_checked_out(name)
                 continue
             if sizes[name] > LARGEST_FILE:
@@ -151,6 +151,7 @@ class Repository:
         if os.path.islink(self.folder.path) or os.path.islink(month):
             raise Refused(f"{FOLDER} is or holds a link, so nothing was published", "make it an ordinary folder")
         os.makedirs(month, exist_ok=True)
+        # Remove any leftover and create the file anew ("x"), so that a link of that name is never followed.
         remove_file(path + _PARTIAL)
         with open(path + _PARTIAL, "xb") as file:
             file.write(content)

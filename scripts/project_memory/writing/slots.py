@@ -84,7 +84,7 @@ class Slot:
             if value is not None:
                 return value
         elif type(given) in (str, Untyped):  # Not `isinstance`, since a Number is a str too, and is never a ref.
-            return self._ref(str(given))
+            return self._ref(str(given))  # Not `cleaned`, since the resolver cleans a key in its own way.
         raise self._wrong_kind(cleaned, self.kind)
 
     def _ref(self, ref: str) -> Value:
@@ -106,7 +106,11 @@ class Slot:
         return Refused(f"{self.name} is {_KIND_PHRASES[kind]}, and {shown} is not", hint)
 
     def _cleaned(self, given: object) -> object:
-        """Return the value with its secrets masked. Unchanged text keeps its class: str, Number or Untyped."""
+        """Return the value with its secrets masked.
+
+        Unchanged text keeps its class: str, Number or Untyped. A Number is masked only if the predicate's name says
+        that it holds a secret.
+        """
         if not isinstance(given, str):
             return given
         cleaner = self.batch.cleaner
@@ -155,7 +159,7 @@ class Slots:
     def reload(self) -> None:
         """Make the slots anew, after a definition has changed.
 
-        A slot that would have no kind keeps the one that it got earlier in this write.
+        If neither a definition nor a stored value gives a new slot its kind, it keeps the old slot's kind.
         """
         self.batch.read().forget_shapes()
         for (type, name, via), old in self._slots.items():

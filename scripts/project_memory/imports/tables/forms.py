@@ -63,7 +63,8 @@ def events(plan: ColumnPlan) -> Iterator[RowDraft]:
     if each and each.twins:
         raise Invalid(f"several columns are called {each.name}, so it cannot be --each", "use --link instead")
     split_index = plan.value_columns.index(each) + 1 if each else len(plan.value_columns)
-    columns_through_each = plan.value_columns[:split_index]  # Up to and including the --each column.
+    # These are the columns up to and including the --each column, or all the columns if there is no --each.
+    clearable_columns = plan.value_columns[:split_index]
     # A time column belongs to the event, even if it stands after the --each column.
     item_columns = [column for column in plan.value_columns[split_index:] if column not in plan.time_columns]
     event_columns = [column for column in plan.value_columns if column is not each and column not in item_columns]
@@ -91,7 +92,7 @@ def events(plan: ColumnPlan) -> Iterator[RowDraft]:
             links += line_items.links(rows)
         # With --update, an empty cell removes the value that the stored event has.
         filled_names = {*attrs, *(link.predicate for link in links)}
-        cleared = [column.name for column in columns_through_each if column.name not in filled_names]
+        cleared = [column.name for column in clearable_columns if column.name not in filled_names]
         key = plan.keys[rows[0]]
         draft = Draft("event", key=key, type=plan.type, at=at, text=text, attrs=attrs, links=links, cleared=cleared)
         yield RowDraft(rows[0], draft)
@@ -127,7 +128,7 @@ def _agreed_values(plan: ColumnPlan, rows: list[int], columns: Mapping[str, Type
     """Merge the rows of one event. Each may leave a cell empty, but two may not fill it differently."""
     first, *others = rows
     merged = _values_in(first, columns)
-    if not plan.keys[first]:  # Rows with no key are not one event, and are reported already.
+    if not plan.keys[first]:  # These rows share only the lack of a key, which has been reported already.
         return merged
     for row in others:
         for name, value in _values_in(row, columns).items():

@@ -35,11 +35,13 @@ def add_lesson(writer: Writer, draft: Draft) -> str:
 
 
 def confirm(writer: Writer, lesson: Node, session: str) -> bool:
-    """Record that `session` found the same as the lesson says, and return whether anything was stored.
+    """Record that `session` has confirmed the lesson, and return whether anything was stored.
 
     Nothing is stored for the session that the lesson came from, or for a lesson that is confirmed already.
     """
     snapshot = writer.snapshot
+    # A lesson that rests on a fix names its session in `proven_in`, and one from reflection names it in `session`.
+    # Any other lesson comes from the session that wrote it.
     learned_in = (
         text_attribute(snapshot, lesson, "proven_in")
         or text_attribute(snapshot, lesson, "session")

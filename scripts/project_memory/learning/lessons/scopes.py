@@ -54,7 +54,8 @@ def lessons_for(memory: Memory, snapshot: Snapshot, occasion: Occasion) -> list[
     ids += _for_failed_command(snapshot, occasion)
     ids += questions.scoped_to_names(snapshot, "path", list(occasion.globs), _MOST_PER_SCOPE)
     for id in questions.scoped_to_names(snapshot, "command", list(occasion.commands_run), _MOST_PER_SCOPE):
-        if snapshot.type_of(id) != snapshot.terms.find("lesson"):  # A lesson comes up only when its command fails.
+        # A lesson comes up only when its command fails, and `_for_failed_command` has covered that case.
+        if snapshot.type_of(id) != snapshot.terms.find("lesson"):
             ids.append(id)
     return [trust for trust in standing.ranked_trusts(memory, snapshot, ids) if not trust.is_held]
 
@@ -110,8 +111,9 @@ def _command_names(line: str) -> list[str]:
     names = {line.strip()}
     for part in parse(line[:_LONGEST_LINE])[:_MOST_PARTS]:
         names.update([part.text, part.family])
+        # `part.words` is the command as written, and `part.argv` leaves out its wrappers. In `goal_first`, the
+        # subcommand comes straight after the program, so that `git -C web push` matches `git push`.
         goal_first = [*part.goal.split(), *part.arguments]
-        # The words as written, then without wrappers, and then with the subcommand straight after the program.
         for words in (part.words, part.argv, goal_first):
             names.update(" ".join(words[:length]) for length in range(1, _MOST_WORDS + 1))
     return sorted(names)

@@ -18,7 +18,8 @@ from project_memory.model.vocabulary import AMENDED_BY, RESOLVES, SUPERSEDES
 from project_memory.store.inforce import comparable_value_sql
 from project_memory.store.snapshot import Snapshot
 
-# An area of local state. Each name is a record's id, and its value is a rank: the lowest is shown first.
+# The `area` of the rows in the table `state` that list the overruled records. A row's `name` is a record's id, and its
+# `value` is a rank: the lowest is shown first.
 OVERRULED = "overruled"
 
 
@@ -91,6 +92,7 @@ def _lapse_causes(snapshot: Snapshot, record: Record) -> list[Record]:
 
 def _later_versions(snapshot: Snapshot, old: Node) -> list[Node]:
     """Return the versions of an event after `old`, except those that a correction, such as a void, has undone."""
+    # The parameters ?1 to ?3 are the event's root, the id of `old`, and the last id that the snapshot knows.
     is_undone = """EXISTS (SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
                            WHERE lapse.record = r.id AND lapse.since <= ?3 AND lapse.until > ?3)"""
     where = f"r.amends = ?1 AND +r.id > ?2 AND +r.id <= ?3 AND NOT {is_undone}"
@@ -142,6 +144,7 @@ def _is_settled(snapshot: Snapshot, cause: Record) -> bool:
     is_in_a_finished_write = cause.id <= write.last
     if is_in_a_finished_write and write.agent is None:
         return True
+    # ?1 is the id of `cause`, and ?2 is the id of the record with its quote. Only a confirmation after `cause` counts.
     sql = f"""SELECT 1 FROM corrections c
               WHERE c.target IN (?1, ?2) AND +c.act = 'confirm' AND c.id > ?1 AND {snapshot.live("c.id")}"""
     return bool(snapshot.scalar(sql, cause.id, record_with_quote(snapshot, cause).id))

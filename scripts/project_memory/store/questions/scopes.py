@@ -42,6 +42,7 @@ def unended_guards(snapshot: Snapshot) -> set[Guard]:
     """Return the guards that are in force, or will be."""
     # `at=NEVER` asks for an entry's endings at any time. These entries have not ended, so all such endings lie ahead.
     future_endings = snapshot.endings(root_of("entry"), at=NEVER)
+    # The join finds the entries that have the attribute GUARD, and `_is_guard` then checks that its value is true.
     rows = snapshot.db.execute(
         f"""SELECT entry.id, entry.key, (SELECT min(at) FROM ({future_endings}))
         FROM attributes attribute CROSS JOIN nodes entry ON entry.id = attribute.owner
@@ -76,6 +77,7 @@ def entries_with_paths(snapshot: Snapshot, globs: list[str]) -> list[int]:
 
 
 def paths_ever_scoped(snapshot: Snapshot) -> list[str]:
+    """Return every value that the attribute `path` has had, whether or not its record is still in force."""
     sql = "SELECT DISTINCT CAST(value AS TEXT) FROM attributes WHERE predicate = ?"
     return [path for (path,) in snapshot.db.execute(sql, (snapshot.terms.find("path"),))]
 

@@ -74,7 +74,7 @@ class Amendment:
             outcome.replaced.append(old.text)
 
         self._void_links(version, relinked_predicates, amender)
-        if self.at != old.at:  # At its new time, the event must still be able to end what it supersedes or resolves.
+        if self.at != old.at:  # The event must not move to a time before an event that it supersedes or resolves.
             for link in self._ending_links():
                 links.check_can_end(self.snapshot, version, link.predicate, self.snapshot.node(link.target))
         new_links = [link for link in self.content.links if link.predicate in relinked_predicates]
@@ -111,9 +111,10 @@ class Amendment:
         changes_meaning = self.text != old.text or self.at != old.at
         if (changes_meaning or self.why != old.why) and self._agent_amends_proven_lesson():
             return acts.REWORD_LEARNED.of(old.key)
-        if self._needs_a_person():
+        if self._only_a_person_may_amend():
             return acts.AMEND.of(old.key)
-        # Rewording a question, or removing whom it waits on, takes it away from the person who should answer it.
+        # A question's link `for` names who should answer it. Removing that link, or rewording the question, takes the
+        # question away from them.
         removes_addressee = any(link.predicate == FOR for link in difference.extra)
         if (changes_meaning or removes_addressee) and is_a_persons_question(self.snapshot, old):
             return acts.AMEND.of(old.key)
@@ -157,7 +158,7 @@ class Amendment:
                 event=version.root, predicate=predicate, target=amender.actor, amendment=version.id, origin=amender
             )
 
-    def _needs_a_person(self) -> bool:
+    def _only_a_person_may_amend(self) -> bool:
         """Whether the event belongs to a person, or supersedes or resolves one that only a person may end."""
         snapshot = self.snapshot
         if belongs_to_a_person(snapshot, self.old):
@@ -207,7 +208,8 @@ class Amendment:
         quote = self.draft.quote or ""
         quote_mentions_text = mentions(quote, self.text)
         if self.snapshot.is_backed_by_a_person(self.old):
-            # Such an event has no trust to gain, unless it is a lesson that is held for review.
+            # A person already backs the event, so a quote cannot make it more trusted. The exception is a lesson that
+            # is held for review.
             is_held = self.snapshot.terms.find("held") in self.attributes
             return is_held and not quote_mentions_text
         vouches_for_event = quote_mentions_text and caller.has_just_said(quote)
@@ -216,7 +218,8 @@ class Amendment:
     def _void_links(self, version: Node, predicates: set[int], origin: Origin) -> None:
         """Void the event's live links of these predicates, as part of the amendment `version`."""
         appender = self.stages.appender
-        for link in self.stages.batch.read().links_from(version.root):
+        snapshot = self.stages.batch.read()  # `read` first inserts the rows that this write has buffered.
+        for link in snapshot.links_from(version.root):
             if link.predicate in predicates:
                 void_id = appender.add_correction("void", target=link.id, amendment=version.id, origin=origin)
                 appender.settle(void_id)  # Makes the link stop counting.
