@@ -18,6 +18,7 @@ from project_memory.store.snapshot import Snapshot
 
 LINE = "Project memory: check its index for this task; record what the person decides."
 _BEFORE_RECORDS = " These stored records may bear on this prompt:"
+# This is appended to LINE, so "its" refers to the project memory.
 _REQUEST_TO_REFLECT = " Something said lately may be worth keeping: when this task is done, run its `learn prepare`."
 _MOST_RECORDS = 3
 _TEXT_WIDTH = 220
@@ -78,7 +79,7 @@ class Reminder:
     def _offer(self, source: Source, node: Node) -> str:
         """Add a record if it may be added, and say what became of it."""
         injection = self._injection
-        if source.is_known_already(node):
+        if source.is_known_already(node):  # For example, the host has loaded it from an instruction file.
             return "the agent has it from elsewhere"
         if not injection.is_new(source, node):
             return "already shown in this context"

@@ -1,4 +1,4 @@
-"""The brief's notices about a team's memory: what conflicts, what is new from whom, and what waits."""
+"""The brief's notices about a team's memory: conflicts, teammates' new records, and files not yet taken in."""
 
 from __future__ import annotations
 
@@ -49,10 +49,11 @@ def _news(snapshot: Snapshot, uids: list[str]) -> str:
         for record in _first_records_of(snapshot, write):
             if _is_newsworthy(snapshot, record):
                 keys_by_actor.setdefault(record.actor, []).append(snapshot.subject_of(record).key)
-    parts = [
-        f"{clip(snapshot.key(actor), _KEY_WIDTH)} ({_listed(list(dict.fromkeys(keys)))})"
-        for actor, keys in list(keys_by_actor.items())[:_MOST_ACTORS]
-    ]
+    parts = []
+    for actor, keys in list(keys_by_actor.items())[:_MOST_ACTORS]:
+        actor_key = clip(snapshot.key(actor), _KEY_WIDTH)
+        distinct_keys = list(dict.fromkeys(keys))
+        parts.append(f"{actor_key} ({_listed(distinct_keys)})")
     if len(keys_by_actor) > _MOST_ACTORS:
         parts.append(f"and {len(keys_by_actor) - _MOST_ACTORS} more")
     return ", ".join(parts)

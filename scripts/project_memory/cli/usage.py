@@ -11,7 +11,8 @@ from project_memory.cli.call import Call, Reply
 from project_memory.cli.parser import GLOBAL, Grammar, Syntax
 from project_memory.model.errors import BadUsage
 
-# Each module in `commands/`, with the first words of its commands. A run loads only the module that it needs.
+# Each module in `commands/`, with the first word of each of its commands. So "process define" is two first words, as in
+# `process start` and `define process`. A run loads only the module that it needs.
 MODULES = {
     "init": "init",
     "config": "config",
@@ -123,6 +124,7 @@ class CommandLine:
     def asks_for_help(self) -> bool:
         if self._first_word == "help":
             return True
+        # Only the mistakes that were found before --help are in the list. They are reported in place of the help.
         return self.arguments.has("help") and not self.arguments.mistakes
 
     @property
@@ -168,9 +170,10 @@ def _find_command(words: list[str]) -> Command:
     for module, first_words in MODULES.items():
         if first_word in first_words.split() and both_words not in COMMANDS:
             load_module(module)
+    # The checks of `len(words)` and for a space both refuse 'record fact' when it is quoted as one word.
     if len(words) == _MOST_WORDS_IN_NAME and both_words in COMMANDS:
         return COMMANDS[both_words]
-    if first_word in COMMANDS and " " not in first_word:  # 'record fact' as one quoted word is not a name.
+    if first_word in COMMANDS and " " not in first_word:
         return COMMANDS[first_word]
 
     from project_memory.cli.guesses import hint_for

@@ -50,9 +50,9 @@ class Reviser:
                 if actual_kind != kind:
                     raise Refused(f"{type}.{predicate} is in use for another kind of value, and a document needs it")
 
-    def add(self, record: str, **fields: object) -> Outcome:
-        """Add a draft of the form `record`, such as "fact", with this revision's time and speaker."""
-        return self.writer.add(self.attribution.with_same_speaker(record, at=self.at, **fields))
+    def add(self, form: str, **fields: object) -> Outcome:
+        """Add a draft of this form, such as "fact" or "retire", with this revision's time and speaker."""
+        return self.writer.add(self.attribution.with_same_speaker(form, at=self.at, **fields))
 
     def store(self, old: Document, layout: Layout) -> list[StoredBlock]:
         """Record how `layout` differs from `old`. Return the new blocks, with only their id, key, type and text set."""
@@ -126,6 +126,7 @@ class Reviser:
                 self.add("rename", ref=old.key, name=title)
 
     def _set_white_space(self, predicate: str, white_space: str) -> None:
+        """Record the document's ENDING or NEWLINE. The default for each is a single line feed."""
         self.add("fact", subject=self.document.key, predicate=predicate, value=encode_spacing(white_space, usual="\n"))
 
     def _key_stem(self, type: str) -> str:

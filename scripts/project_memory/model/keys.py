@@ -15,10 +15,11 @@ from project_memory.model.vocabulary import MAX_KEY
 
 _ID_LETTERS = "0123456789abcdefghjkmnpqrstvwxyz"  # Crockford's base 32, which leaves out i, l, o and u.
 _ID_LENGTH = 16
-_NOTE_DIGEST_LENGTH = 8  # Of the digest that ends an imported note's key.
-_MOST_PLACE_DIGITS = 11  # In the number after the dot of a record's id.
+_NOTE_DIGEST_LENGTH = 8  # An imported note's key ends in a digest of this many characters.
+_MOST_PLACE_DIGITS = 11  # The place is the number after the dot in a record's id.
 _LONGEST_NAME = 100
-_REMARK_PUNCTUATION = set('()[]<>,;"`')  # The output uses these in the remarks after a key. See `shown_key`.
+# The program prints remarks after a key, such as UNVERIFIED. A key with these characters could imitate one.
+_REMARK_PUNCTUATION = set('()[]<>,;"`')
 
 # A slug is the part of a generated key that is made from the text.
 _SLUG_SOURCE_LENGTH = 200
@@ -51,6 +52,7 @@ def key_from(type_name: str, text: str) -> str:
         if slug and len(slug) + len(word) > _SLUG_LENGTH:
             break
         if slug:
+            # `words` splits text such as Chinese into single characters. They are joined again without hyphens.
             continues_unspaced_text = len(word) == 1 and _meet_in_unspaced_script(slug, word)
             if not continues_unspaced_text:
                 slug += "-"

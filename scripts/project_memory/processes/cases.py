@@ -103,6 +103,7 @@ class Case:
             return "used"
         resolves = self.snapshot.terms[RESOLVES]
         rulings = [event for event in self.events if event.type == RULING and event.links_to(resolves, request)]
+        # Only an open request can be ruled on, so this list is normally [], ["approved"] or ["denied"].
         verdicts = [str(ruling.attrs["outcome"]) for ruling in rulings]
         if verdicts == ["denied"]:  # A denied request stays denied, even after the case has moved on.
             return "denied"

@@ -30,7 +30,7 @@ class ExpressionParser:
 
     def __init__(self, scanner: Scanner, parameters: dict[str, str]) -> None:
         self.scanner = scanner
-        self.parameters = parameters
+        self.parameters = parameters  # The value that each `{name}` in the expression stands for.
         self._operands_read = 0
         self._open_parentheses = 0
 
@@ -102,7 +102,7 @@ class ExpressionParser:
 
     def _function_call(self) -> FunctionCall | None:
         scanner = self.scanner
-        if scanner.rest().startswith("^"):  # A backward step, such as `^customer`, starts a path.
+        if scanner.rest().startswith("^"):  # This starts a path, as in `^customer`. `take_name` would raise on the ^.
             return None
         start = scanner.position
         name = scanner.take_name().lower()

@@ -99,7 +99,7 @@ class Paths:
         return since_routes
 
     def _step(self, starts: list[Route], step: PathStep) -> list[Route]:
-        """Take one step from each route. Raise `Unknown` if none has the name, unless the scope is lenient."""
+        """Take one step from each route. Raise `Unknown` if no type has the name, unless the scope is lenient."""
         # `at` is SQL for the moment at which facts are read, or None for the snapshot's moment.
         at = f"{self.scope.row.node}.at" if step.at_row_time else self.scope.at
         routes = []
@@ -146,6 +146,7 @@ class Paths:
         predicate = self.snapshot.terms.find(name)
         if types_with_predicate:
             # The types for which the name is a derived state have their routes already, and must be kept out.
+            # `other_types` need not be kept out, since their nodes have no values for the predicate.
             some_have_a_state = bool(routes)
             predicate_start = steps.of_types(start, types_with_predicate) if some_have_a_state else start
             routes += steps.forward(predicate_start, predicate, at) or [self._no_values(start, name)]
@@ -168,7 +169,7 @@ class Paths:
         may_point_anywhere = fold(step.name) in ENTRY_LINKS  # Such as `about`.
         if ref_shapes and not may_point_anywhere:  # The predicate points only at other types.
             return []
-        if not step.of_type:
+        if not step.of_type:  # With `[type]`, `source_types` was set above. Without it, any type may be the source.
             source_types = snapshot.shapes.types()
         if has_predicate(snapshot, source_types, step.name):  # The step is valid, and only lacks values so far.
             return [self._no_values(start, step.name)]
@@ -198,7 +199,7 @@ class Paths:
         return route
 
     def _expected_kind(self, types: Sequence[int], name: str) -> int:
-        """Return the kind of value that an unused predicate is defined to have, or `ANY_KIND` if it has none."""
+        """Return the kind of value that an unused predicate is defined to have, or `ANY_KIND` if that is unknown."""
         if predicate := self.snapshot.terms.find(name):
             for type in types:
                 kind = self.snapshot.shapes.kind(type, predicate)

@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 # A noun is the sort of a record, such as "fact". A line has it in the field "record".
 CLASS_BY_NOUN = {cls.NOUN: cls for cls in RECORD_CLASSES}
 FIELDS_BY_NOUN = {cls.NOUN: fields.record_fields(cls) for cls in RECORD_CLASSES}
-# Selects the attributes of a range of records. The index on `attributes` starts with the predicate. So that SQLite can
-# use that index, the query tries each term in turn as the predicate.
+# Selects the attributes of a range of records. The index on `attributes` starts with the predicate, so SQLite cannot
+# search it by owner alone. The join with `terms` supplies every possible predicate, and so lets SQLite use the index.
 _ATTRIBUTES_SQL = f"""
     SELECT attribute.owner, {", ".join(f"attribute.{name}" for name in fields.ATTRIBUTE_FIELDS)}
     FROM terms term CROSS JOIN attributes attribute ON attribute.predicate = term.id AND attribute.owner BETWEEN ? AND ?
@@ -114,6 +114,7 @@ class RowWriter:
         The line must have no field "id". It is changed in place: its "record" and "attributes" are removed.
         """
         out = self.out
+        # The caller chose the id, and not `out.next_id()`, so the appender must be told that it has been given out.
         out.last_id = id
         noun = line.pop("record")
         attributes = line.pop("attributes", ())

@@ -24,7 +24,7 @@ def export(call: Call) -> Reply:
     if call.text("format") == "markdown":
         return _export_digest(call, path)
     if call.has("as-of") or call.has("known-at"):
-        raise call.command.error("the JSON Lines export is the whole history, and takes no time")
+        raise call.command.error("the JSON Lines export is the whole history, so it takes no --as-of or --known-at")
     progress = call.progress_reporter("exporting")
     if not path:
         saving.stream_history(call.memory, sys.stdout.buffer, progress)

@@ -43,7 +43,8 @@ class TypedColumn:
         self.kind = kind
         self.cells = cells
         self.unit = unit
-        self.twins: list[TypedColumn] = []  # Later columns with the same header, which hold further values.
+        # The later columns with the same header. A table may repeat a column, such as "Labels", to give several values.
+        self.twins: list[TypedColumn] = []
 
 
 class _Readings:
@@ -177,6 +178,7 @@ class ColumnReader:
         conventions = self._conventions_of_clear_columns(notation)
         if not conventions:
             conventions = self._usual_conventions(notation, column, ambiguous_cell)
+        # If neither convention reads every cell, the column may mix the two, and so neither is chosen.
         if len(conventions) == 1 and readings.reads_every_cell:
             return readings.by_convention[conventions.pop()]
         line = self.sheet.lines[column.cells.index(ambiguous_cell)]

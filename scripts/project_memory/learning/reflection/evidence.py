@@ -66,6 +66,7 @@ def check_repeats_no_order(packet: Packet, text: str, quote: str) -> None:
 def check_offers_no_failure(packet: Packet, text: str) -> None:
     """Refuse a text that names a command which failed, unless it also names one that worked."""
     runs = [candidate.step for candidate in packet.stretch if candidate.step.kind == "run"]
+    # A part is one command of a shell line, and `line_of` gives its text.
     working_commands = [line_of([part]) for step in runs for part in step.succeeded_parts]
     if any(command in text for command in working_commands):
         return

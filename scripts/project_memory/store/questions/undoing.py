@@ -1,4 +1,4 @@
-"""Questions that the writer asks around a correction: what it may undo, and what a void turned out to change.
+"""Questions that the writer asks before a correction (what may be undone?) and after a void (what has changed?).
 
 A parameter named `void` is the id of a void that has just been stored. In the table `lapses`, `since` and `until` are
 record ids too: `since = void` finds the records that the void stopped, and `until = void` those that it brought back.
@@ -24,12 +24,14 @@ def write_named(snapshot: Snapshot, uid: str) -> Write | None:
 
 
 def has_begun(snapshot: Snapshot, node: Node, at: int) -> bool:
+    """Whether the node had begun by the time `at`. An entity has also begun once one of its facts has."""
     is_begun_sql = snapshot.at(at).begun("n")
     return bool(snapshot.scalar(f"SELECT {is_begun_sql} FROM nodes n WHERE n.id = ?", node.id))
 
 
 def undone_by(snapshot: Snapshot, id: int) -> int:
-    """Return the id of the correction because of which a record no longer counts."""
+    """Return the id of the correction that undid the record `id`, or of the latest one if several did."""
+    # `until` is NEVER in a lapse that still applies.
     return int(snapshot.scalar("SELECT max(cause) FROM lapses WHERE record = ? AND until = ?", id, NEVER))
 
 
