@@ -67,7 +67,10 @@ class Refs:
         return None
 
     def creation_line(self, name: str) -> str:
-        """Return the reflog line that created a local branch, or "". It tells two branches of one name apart."""
+        """Return the reflog line that created a local branch, or "".
+
+        If a branch is deleted and its name is used again, this line tells the new branch from the old one.
+        """
         first_line, _, _ = self._read_text(f"logs/{_LOCAL}{name}").partition("\n")
         return first_line if "\tbranch: Created from" in first_line else ""
 

@@ -33,7 +33,7 @@ def add_marks(memory: Memory, snapshot: Snapshot, records: Iterable[JsonObject])
     conflicts_by_root = details_by_node(snapshot)
     for record in records:
         is_entry = record["type"] in ENTRY_TYPES
-        # A record that is no entry can only be marked for a conflict. If there are none, skip the look-up.
+        # Records other than entries are marked only for conflicts, so skip them if the memory has no conflicts.
         if not is_entry and not conflicts_by_root:
             continue
         node = refs.find(snapshot, record["id"])

@@ -32,7 +32,8 @@ _ENDING_FOR_CMD = "# || exit 0"  # cmd obeys the `|| exit 0`. To sh and PowerShe
 # Tells the session if the program is no longer at the path in the line. The message has nothing that needs quoting.
 _IF_MISSING = "|| echo Project memory did not start. It may have moved. Ask the person to run its setup again."
 
-# `without_ending` removes the first of these that matches. So the long ending with the notice comes before `|| true`.
+# `without_ending` removes the first of these that matches. The ending with _IF_MISSING itself ends with `|| true`, so
+# it must be tried before the plain `|| true`.
 _ENDINGS = (f"{_IF_MISSING} {POSIX_ENDING}", POSIX_ENDING, f"{PORTABLE_ENDING} {_ENDING_FOR_CMD}", PORTABLE_ENDING)
 # Matches the end of one of our lines once its ending is removed, such as `memory.py hook --wired-only`.
 _OUR_JOB = rf"{PROGRAM_PATTERN} (?:{BRIEF}|{REMINDER}|{HOOK})(?: {WIRED_ONLY})?$"

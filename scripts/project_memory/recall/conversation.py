@@ -18,8 +18,10 @@ from project_memory.store.snapshot import Snapshot
 _MOST_TURNS = 60  # Only this many of the best matching turns pass on a share of their score.
 # The share of a matching turn's score that goes to the turn this far after it (or, if negative, before it).
 _SHARE_BY_DISTANCE = {-2: 0.45, -1: 0.5, 1: 0.5, 2: 0.4}
-_SHARE_OF_A_REPLY = 0.9  # For the turn that follows a matching question.
-_SHARE_OF_LESSER_SCORE = 0.3  # A turn with two scores for one term gets the greater, plus this share of the lesser.
+_SHARE_OF_A_REPLY = 0.9  # Replaces the share at distance 1 if the matching turn asks a question.
+# A turn may already have a score for a term when a neighbour passes it another. It then gets the greater of the two,
+# plus this share of the lesser.
+_SHARE_OF_LESSER_SCORE = 0.3
 _ONLY_ASKED_WEIGHT = 0.5  # For a term that occurs only in the questions of a turn.
 _MOST_SESSION_GAIN = 0.6  # A score grows by up to this share if the turn's whole session matches the query well.
 _TIME_BOOST = 1.5  # For a turn that names a time, if the query asks when.
@@ -69,8 +71,8 @@ def rank_turns(ranking: Ranking, candidates: list[Candidate], query: str, speake
                 _add_share(window.turn.scores, window.share_for(distance), into=scores[id])
 
     coverage = _session_coverage(windows)
-    question = " ".join(words(query)).removeprefix("in ")  # "In what year" is read as "what year".
-    asks_when = question.startswith(_ASKS_WHEN)
+    plain_query = " ".join(words(query)).removeprefix("in ")  # "In what year" is read as "what year".
+    asks_when = plain_query.startswith(_ASKS_WHEN)
     for id, term_scores in scores.items():
         turn = candidates_by_id[id]
         session_boost = 1 + _MOST_SESSION_GAIN * coverage.get(id, 0)

@@ -62,7 +62,7 @@ def has_generated_key(entry: Node, type: str) -> bool:
     first_character = entry.text[:1]
     if first_character.isalnum() and fold(name[:1]) != fold(first_character):
         return False  # A shortcut, which saves calling `key_from` for most chosen keys.
-    return entry.key.startswith(key_from(type, entry.text))
+    return entry.key.startswith(key_from(type, entry.text))  # A suffix is added if the plain key was taken.
 
 
 def has_poor_key(entry: Node, type: str) -> bool:
@@ -88,7 +88,7 @@ def _name_from_text(text: str) -> str:
     """Join the first few telling words with hyphens."""
     name = ""
     for word in telling_words(text)[:_MOST_NAME_WORDS]:
-        if name and len(name) + len(word) >= _MOST_NAME_CHARACTERS:
+        if name and len(f"{name}-{word}") > _MOST_NAME_CHARACTERS:
             break
         if name:
             name += "-"

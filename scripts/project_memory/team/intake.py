@@ -77,7 +77,7 @@ class Intake:
 
         Other files may depend on one that is set aside, so the check repeats until a round sets none aside.
         """
-        self._choice = Choice(self.memory.snapshot())  # Used only to look up stored and shared records.
+        self._choice = Choice(self.memory.snapshot())  # Used here only for look-ups, not to choose what to publish.
         self._outgoing = Outgoing(self.memory, self._choice)
         self._ids = self._choice.ids
         has_changed = True
@@ -99,7 +99,11 @@ class Intake:
                     has_changed = True
 
     def _set_aside(self, name: str, reason: str) -> None:
-        """Move a file to `waiting`, and forget its lines unless another file has a part of the same write."""
+        """Move a file to `waiting`, and forget its lines.
+
+        If another file has a part of the same write, it may have the same lines, so they stay until the next round of
+        `check_against_memory` collects all lines afresh.
+        """
         self.waiting[name] = reason
         write = self.accepted.pop(name)
         has_other_file = self._file_counts[write.uid] > 1
@@ -140,13 +144,14 @@ class Intake:
     def _check_write(self, write: Original) -> None:
         known_write = self._known_write(write.uid)
         if known_write and known_write.size != write.size:
-            raise Invalid(f"it gives the write {write.uid} another size than it has")
-        definition_keys = {}
+            raise Invalid(f"the size that it gives for the write {write.uid} differs from the known size")
+        definition_keys = {}  # The key of each definition that this write gives a spec, by its permanent id.
         for line in write.lines.values():
             self._check_agrees(line)
-            for holder, name in originals.references(line):  # `holder` is the line, or one of its attributes.
+            # Each `holder[name]` is a record's id. The holder is the line, or one of its attributes.
+            for holder, name in originals.references(line):
                 is_corrected_id = line["record"] == "correction" and name in ("target", "through")
-                if not is_corrected_id:  # `_check_correction` checks those.
+                if not is_corrected_id:  # `_check_correction` checks a correction's "target" and "through".
                     self._check_pointer(write, line, name, holder[name])
             if line["record"] == "correction":
                 self._check_correction(write, line)
@@ -174,7 +179,7 @@ class Intake:
             is_masked = "[redacted" in both_values
             is_erased_key = name == "key" and ERASED_KEY_PREFIX in both_values
             if not is_masked and not is_erased_key:
-                raise Invalid(f"it gives {line['id']} other content than that record has")
+                raise Invalid(f"its version of {line['id']} differs from the one that is known already")
 
     def _require_team_line(self, write: Original, permanent_id: str) -> JsonObject:
         """Return the record that a write points at. Refuse the write if that record is missing or comes later."""
@@ -255,7 +260,10 @@ def _file_order(name_and_write: tuple[str, Original]) -> tuple[int, str, str]:
 
 
 def _may_precede(permanent_id: str, other: str) -> bool:
-    """Whether the first record may come before the other. For records of different writes, this is always true."""
+    """Whether the first record comes before the other in one write, or the two are in different writes.
+
+    The order of different writes is left to `Intake._check_earlier`.
+    """
     uid, place = originals.split(permanent_id)
     other_uid, other_place = originals.split(other)
     return uid != other_uid or place < other_place
@@ -266,7 +274,7 @@ def _may_point_at(line: JsonObject, name: str, target: JsonObject) -> bool:
     if target["record"] != "node":
         return False
     is_later_version = "amends" in target
-    if name == "amendment":  # If an amendment made the record, this field names that version of the event.
+    if name == "amendment":  # In a link or correction that an amendment made, this names the event's new version.
         return is_later_version
     if is_later_version:  # All other fields point at an event's first version.
         return False

@@ -95,6 +95,7 @@ class Output:
             self.text: str = fields["output"]
             self.outcome = transcript.outcome_of(fields["metadata"]["exit_code"])
             return
+        # If there is no line "Output:", the whole text serves both as the header and as the printed text.
         header, separator, printed_text = whole_text.partition("Output:\n")
         self.text = printed_text if separator else whole_text
         if exited := re.search(_EXITED, header):
@@ -118,9 +119,9 @@ def shell_line_of(command: Json) -> str:
     if isinstance(command, str):
         return command
     if not all(isinstance(word, str) for word in command):
-        raise TypeError("a command is text")
+        raise TypeError("each word of a command must be text")  # The reader then treats the line as not understood.
     *leading_words, last_word = command
-    if not leading_words:
+    if not leading_words:  # A list of one item is taken as a whole line, and is not quoted: ["ls -l"].
         return str(last_word)
     if leading_words[-1] in _SHELL_FLAGS and _is_shell(leading_words[0]):
         return str(last_word)

@@ -70,8 +70,8 @@ class GeminiTranscript(JsonLinesTranscript):
         super().__init__(path, position, host.agent)
         self._host = host
         self._is_subagent = False
-        # By a message's id, the offset of the first line on which the message has text. By a call's id, that of the
-        # first line on which the call has ended.
+        # Maps a message's id to the offset of the first line on which the message has text, and a call's id to the
+        # offset of the first line on which the call has ended.
         self._first_offsets: dict[str, int] = {}
         self._indexed_to = 0  # The offset up to which `_first_offsets` covers the file.
 
@@ -167,7 +167,7 @@ def _result(logged_call: Json, call: ToolCall) -> TranscriptItem:
     responses = [part["functionResponse"] for part in logged_call.get("result") or [] if "functionResponse" in part]
     response = responses[0]["response"] if responses else {}
     output = str(response.get("output") or response.get("error") or "")
-    if logged_call["status"] != "success":
+    if logged_call["status"] != "success":  # The call was cancelled, or the tool itself gave an error.
         outcome = transcript.REJECTED
     elif call.kind == events.SHELL_COMMAND:
         output, exit_code = read_command_output(output)

@@ -27,8 +27,8 @@ _SYSTEM_PROMPT = (
     "You pick out what is worth remembering from a coding session. You answer only with the JSON that is asked for."
 )
 _REFLECTING = "MEMORY_REFLECTING"  # Set for the model's process, so that it starts no reflection of its own.
-# An area of local state. For each session that has had its one reflection, it holds the id of the packet.
-_ANSWERED = "reflected during"
+# A session gets only one reflection. This area of local state has the packet's id for each session that has had it.
+_REFLECTED_SESSIONS = "reflected during"
 _LONGEST_ERROR = 2000
 
 
@@ -42,7 +42,8 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
 
     Return None if no separate model is set, if no transcript waits, or if today's calls are used up.
 
-    `during` is the transcript of the session whose hook asks. A session gets one reflection, however long it is.
+    If a session's hook started this reflection, `during` is the path of that session's transcript. A session may start
+    only one reflection, however long it runs. Later calls for it return None.
     """
     if not is_hands_off(memory):
         return None
@@ -50,7 +51,7 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
     # A transcript's bookmark notes how far it has been read. Only its key is needed here, to stand for the session.
     session_key = bookmarks.Bookmark(os.path.realpath(during)).key if during else None
     with bookmarks.exclusive(memory.location, "reflection", wait=0):
-        if session_key and memory.state.get(_ANSWERED, session_key):
+        if session_key and memory.state.get(_REFLECTED_SESSIONS, session_key):
             return None
         packet = packets.next_waiting(memory, during)
         if not packet or not _spend_a_call(memory):
@@ -61,7 +62,7 @@ def reflect(memory: Memory, during: str | None = None) -> Verdict | None:
         verdict = gate.commit(memory, packet, proposed, all_or_nothing=False)
         if session_key:
             with memory.transaction():
-                memory.state.put(_ANSWERED, session_key, packet.id)
+                memory.state.put(_REFLECTED_SESSIONS, session_key, packet.id)
         return verdict
 
 
@@ -85,7 +86,9 @@ def _ask(memory: Memory, prompt: str) -> str:
     timeout = memory.settings.number("reflector.timeout")
     # `headless` knows how to run a host for a single answer, with no person present.
     headless = hosts.by_name(reflector).headless() if reflector in hosts.NAMES else None
-    with TemporaryDirectory() as folder:  # Away from the project's instructions, hooks and files.
+    # A host runs in an empty folder, away from the project's instructions, hooks and files. A command line from the
+    # setting runs in the project, if there is one.
+    with TemporaryDirectory() as folder:
         if headless:
             schema = proposals.schema()
             command = headless.command(model=model, system_prompt=_SYSTEM_PROMPT, schema=schema, folder=folder)
@@ -97,7 +100,7 @@ def _split_command_line(line: str) -> list[str]:
     lexer = shlex.shlex(line, posix=True)
     lexer.whitespace_split = True
     lexer.commenters = ""
-    if os.name == "nt":  # A backslash is part of a path there, and so is an apostrophe.
+    if os.name == "nt":  # On Windows, backslashes and apostrophes are ordinary characters of a path.
         lexer.escape = ""
         lexer.quotes = '"'
     return list(lexer)

@@ -24,6 +24,7 @@ class Repeats:
 
     def __init__(self, stages: Stages) -> None:
         self.stages = stages
+        # A cache that only `events.py` reads. It is kept here so that `forget` empties it along with the others.
         self.open_handoffs = OpenHandoffs()
         # The ids of entries, as {type: {hash of the text: ids}}.
         self._entry_ids: dict[int, dict[int, list[int]]] = {}
@@ -32,6 +33,7 @@ class Repeats:
         self._event_ids: dict[tuple[object, ...], dict[str, list[int]]] = {}
 
     def forget(self) -> None:
+        """Empty the caches. Call this whenever a stored event, or what is in force, may have changed."""
         self.open_handoffs.forget()
         self._entry_ids.clear()
         self._event_ids.clear()
@@ -42,7 +44,7 @@ class Repeats:
         If the draft gives a time, the entry must have that time. Otherwise the entry must be in force.
         """
         for id in self._entry_ids_by_text_hash(content.type).get(hash(content.text), ()):
-            snapshot = self.stages.batch.read()
+            snapshot = self.stages.batch.read()  # Inside the loop, so that rows are flushed only if a text matches.
             entry = snapshot.exact_node(id)
             # A draft that links to the entry, perhaps to supersede it, is meant as a separate entry.
             if any(link.target.root == entry.root for link in content.links):
@@ -94,7 +96,7 @@ class Repeats:
         """Return the links that were stored with the event. Links added later do not stop a draft from repeating it."""
         batch = self.stages.batch
         links = batch.snapshot.links_from(event.root)
-        if batch.is_from_earlier_write(event.id):
+        if batch.is_from_earlier_write(event.id):  # An event of the current write cannot have later writes' links.
             last_id_of_its_write = batch.snapshot.write_of(event.id).last
             links = [link for link in links if link.id <= last_id_of_its_write]
         return [as_new_link(self.stages, event, link) for link in links]
