@@ -35,7 +35,8 @@ class Items:
         text = clip(self._text(node), width)
         if node.why:
             text += f" Why: {clip(node.why, width // 2)}"
-        return self._line(without_digest(node.key), node.at, [*self.origin_marks(node), *marks], text)
+        short_key = without_digest(node.key)  # An imported note's `note:use-uv-3fa9c1d2` is shown as `note:use-uv`.
+        return self._line(short_key, node.at, [*self.origin_marks(node), *marks], text)
 
     def fact_line(self, fact: Fact) -> str:
         value = clip(str(self.snapshot.json_value(fact.value)), _VALUE_WIDTH * 2)
@@ -79,6 +80,7 @@ class Items:
     def _attributes_and_links(self, event: Node) -> str:
         """Return the first few attributes and links as "name = value; ...", for an event that has no text."""
         snapshot = self.snapshot
+        # Attributes belong to one version (`event.id`), while links belong to the whole event (`event.root`).
         attributes = list(snapshot.attributes(event.id).items())[:_MOST_ATTRIBUTES]
         pairs = [(predicate, str(snapshot.json_value(values[0]))) for predicate, values in attributes]
         pairs += [(link.predicate, snapshot.key(link.target)) for link in snapshot.links_from(event.root)[:_MOST_LINKS]]

@@ -43,7 +43,9 @@ def _is_spread(first_line: str, file: TextFile) -> bool:
     """Whether values may be spread over several lines: the file is an array or indented objects, and not JSON Lines."""
     if first_line.startswith("["):
         return True
-    if not first_line.startswith("{") or first_line.rstrip(",").endswith("}"):
+    opens_an_object = first_line.startswith("{")
+    closes_an_object = first_line.rstrip(",").endswith("}")  # The caller has removed only one trailing comma.
+    if not opens_an_object or closes_an_object:
         return False
     # The first line opens an object and does not close it. If the second line opens another, the file is JSON Lines
     # with a broken first line. Otherwise the second line continues the first object.
@@ -78,13 +80,13 @@ class _SpreadValues:
                 is_in_array = False
                 self.position += 1
                 continue
-            line_number = self.line_number
+            starting_line = self.line_number
             try:
                 value = self._next_value()
             except Invalid as problem:
                 yield self.line_number, Invalid(f"not valid JSON: {problem}")
                 return
-            yield line_number, value
+            yield starting_line, value
         if is_in_array:
             yield self.line_number, Invalid("the array is never closed, so the file may be cut short")
 

@@ -40,6 +40,7 @@ def predicate_names(snapshot: Snapshot, types: Sequence[int]) -> list[str]:
         names += [*ENTRY_ATTRIBUTES, *ENTRY_LINKS]
     for definition in shapes.predicates.values():
         _scope, _, name = definition["name"].rpartition(".")  # `service.port` defines `port`.
+        # `spec` returns the predicate's definition for a type, or {} if it has none for that type.
         applies_to_these_types = any(shapes.spec(type, terms.find(name)) for type in types)
         if applies_to_these_types:
             names.append(name)

@@ -18,12 +18,13 @@ _TURKISH = """lar ler i u a e si su yi yu ya ye ni nu na ne in un nin nun da de 
     mis mus mali meli"""
 # Turkish softens a stem's last consonant before a vowel: kitap becomes kitabı. This maps each soft consonant back.
 _TURKISH_SOFTENED = {"b": "p", "d": "t", "g": "k"}
-# Turkish endings that few English words have.
+# Final letters that suggest a Turkish word. The plural "ler" alone is common in English (handler), so it is
+# listed only with a letter before or after it.
 _TURKISH_SIGNS = "lar eler iler kler mler nler rler lari leri da de ta dan den tan in un yi ya ni si iz"
 _TURKISH_LETTERS = "çğışöüÇĞİŞÖÜ"
 _SHORTEST_GUESSED_TURKISH = 7  # The ending of a shorter word says too little about its language.
 _FIRST_HANGUL, _LAST_HANGUL = "\uac00", "\ud7a3"
-_FIRST_CYRILLIC, _LAST_CYRILLIC = "а", "я"
+_FIRST_CYRILLIC, _LAST_CYRILLIC = "а", "я"  # The first is the Cyrillic letter, not the Latin "a".
 
 
 class Grammar:

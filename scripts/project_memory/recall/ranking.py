@@ -62,7 +62,7 @@ class Ranking:
         return [self._scored[node.id] for node in nodes]
 
     def load_first(self, ids: list[int], batch: int) -> list[Candidate]:
-        """Score these nodes a batch at a time, until half a batch of them have turned out to match."""
+        """Score these nodes in order, `batch` at a time. Stop once `batch / 2` of them in all have matched a term."""
         found: list[Candidate] = []
         for start in range(0, len(ids), batch):
             found += self.load_all(ids[start : start + batch])
@@ -72,8 +72,9 @@ class Ranking:
 
     def _score(self, node: Node) -> Candidate:
         candidate = Candidate(node)
-        # `strengths` says how well the index matched each term, perhaps in a quote, attribute or link that is not read
-        # here. A strength is a fit from 0 to 1, but a term in an entity's name gets more than 1.
+        # `strengths` says how well the index matched each term. The index also covers quotes, attributes and links,
+        # which are not read here. A strength starts as a fit, from 0 to 1. For a term in an entity's present name,
+        # `_add_matching_facts` multiplies it by _OCCURRENCES_FOR_A_NAME.
         strengths = dict(self.postings.matches.by_node.get(node.id, {}))
         fact_texts = self._add_matching_facts(candidate, strengths)
         texts = [node.text, node.why or "", *fact_texts]
@@ -91,7 +92,7 @@ class Ranking:
             strength = strengths.get(term, 0.0)
             if fit_in_text or strength:
                 fit = max(fit_in_text, min(strength, 1.0))
-                frequency = max(frequency_in_text, strength, 1)  # A strength above 1 stands for repetition.
+                frequency = max(frequency_in_text, strength, 1)  # A strength of 3 counts as 3 occurrences.
                 candidate.fits[term] = fit
                 # This is BM25's formula, with `worth` as the inverse document frequency.
                 candidate.scores[term] = term.worth * fit * frequency * (_K1 + 1) / (frequency + length_penalty)

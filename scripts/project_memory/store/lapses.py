@@ -51,6 +51,7 @@ UNION ALL SELECT id FROM observations WHERE subject BETWEEN :target AND :through
 # by a merge as the twin (duplicate) of an earlier record. Two other sorts of lapse do not count:
 # - A lapse by erasure starts at ERASED_SINCE, so the test of `since` leaves it out.
 # - A lapse by amendment has another node as its cause, so the NOT EXISTS leaves it out.
+# A twin is the cause of its own lapse. `id != lapse.record` keeps that from being mistaken for an amendment.
 _IS_TAKEN_BACK = f"""
 EXISTS (SELECT 1 FROM lapses lapse
         WHERE lapse.record = {{record_id}} AND lapse.since > {ERASED_SINCE} AND lapse.until = {NEVER}
@@ -99,7 +100,7 @@ WHERE lapse.cause = :cause AND :position IN (lapse.since, lapse.until)
        OR EXISTS (SELECT 1 FROM nodes WHERE id = lapse.record AND amends IS NOT NULL))
 """
 # Adds :change, which is 1 or -1, to the tallies for each node that has lapsed because of :cause and nothing else.
-# The shift turns a node's time into the number of its period, which is about six days long.
+# A tally counts the live nodes of one type in one period of about six days. `>>` turns a time into its period's number.
 _CHANGE_TALLIES = f"""
 INSERT INTO tallies (type, period, count, first, last)
 SELECT node.type, node.at >> {PERIOD_BITS} AS period, count(*) * :change, min(node.id), max(node.id)
@@ -240,5 +241,5 @@ def _apply(db: sqlite3.Connection, cause: int, position: int) -> None:
 
 def _withdraw(db: sqlite3.Connection, cause: int, position: int) -> None:
     """End the lapses of `cause` at `position`, so that its records count again."""
-    db.execute(_CHANGE_TALLIES, {"cause": cause, "change": +1})
+    db.execute(_CHANGE_TALLIES, {"cause": cause, "change": +1})  # First, as it skips lapses that have ended.
     db.execute("UPDATE lapses SET until = ? WHERE cause = ? AND until = ?", (position, cause, NEVER))

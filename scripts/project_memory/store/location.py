@@ -54,7 +54,8 @@ class Location:
     def _obstacle(self) -> str | None:
         """Describe what keeps the memory's path from being checked, or return None if nothing does."""
         checkout = self.checkout
-        # _AT_THE_ROOT means that `locate` found no `.memory` folder. An unreachable repository may still have one.
+        # `locate` gives the reason _AT_THE_ROOT when it finds no `.memory` folder. If the Git folder is missing, as for
+        # a worktree whose repository was moved, `locate` could not look everywhere.
         if self.reason == _AT_THE_ROOT and checkout and not os.path.isdir(checkout.git_dir):
             return f"this checkout belongs to a repository that cannot be reached ({checkout.git_dir})"
         for path in upwards(self.path):
@@ -132,6 +133,7 @@ class Location:
         return os.path.exists(self.erasure_marker)
 
     def mark_erasure_unfinished(self, note: bytes = b"") -> None:
+        """Create the marker file. `note` is its content, which tells `erase --finish` what is left to do."""
         self.make_folder()
         write_private(self.erasure_marker, note)
 

@@ -31,7 +31,7 @@ class Shared:
     """What `share` published, or would publish in a dry run."""
 
     records: int = 0
-    # The entities and events that are published, or gain a published part.
+    # The entities and events that are published now, or of which a version, fact or link is published now.
     nodes: list[Node] = field(default_factory=list)
     private: Counter[str] = field(default_factory=Counter)  # How many nodes of each type stay private.
     files: list[str] = field(default_factory=list)
@@ -76,16 +76,16 @@ def _add_named(choice: Choice, ref: str, id: int) -> None:
     choice.add_named(id)
     record = snapshot.record(id)
     names_one_version = isinstance(record, Node) and ref == snapshot.permanent_id(id)
-    if names_one_version:
+    if names_one_version:  # A key names a whole event, but a permanent id names one of its versions.
         choice.add_version(id)
-        # The later versions were held back while this one was private. A second call chooses them too.
+        # While this version was private, the first `add_named` had to skip the later ones. Now it can choose them.
         choice.add_named(id)
     root = record.root if isinstance(record, Node) else id
     if not choice.is_published(root):
         # A blocker is a private record on which this one depends.
         blocker = snapshot.record(choice.blockers[root]) if root in choice.blockers else None
         if blocker is None:
-            raise Refused(f"{ref} cannot be shared on its own, so nothing was")
+            raise Refused(f"{ref} cannot be shared on its own, so nothing was shared")
         key = snapshot.subject_of(blocker).key
         raise Refused(f"{ref} depends on {key}, which is private, so nothing was shared", f"name {key} before it")
 
@@ -172,7 +172,7 @@ def accept_arrived(caller: Caller, person: Draft, project: Draft) -> Receipt:
     with Memory(caller.location) as memory, memory.transaction():
         for name in ("reflector", "reflector.model", "redact", "sharing"):
             memory.state.remove("setting", name)
-    with Memory(caller.location) as memory:
+    with Memory(caller.location) as memory:  # Settings are read on opening, so open it again to drop the old ones.
         receipt = _set_me(memory, caller, person, project)
     arrival.accept(caller.location)
     return receipt
@@ -191,7 +191,7 @@ def _set_me(memory: Memory, caller: Caller, person: Draft, project: Draft) -> Re
 
 
 def _draft_for_person(snapshot: Snapshot, person: Draft) -> Draft:
-    """Return the draft to store. For a person whom the team knows it has only the key, so that their name stays."""
+    """Return the draft to store. If the memory has this person already, give only the key, so as not to rename them."""
     known_person = snapshot.node_with_key(person.key or "")
     if known_person is None:
         return person

@@ -31,7 +31,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_FULL_FILE = 4 * 1024 * 1024  # After this many characters, a write goes on in another file.
+_FULL_FILE = 4 * 1024 * 1024  # Once a file has this many characters, its write continues in a new file.
 
 
 class File(NamedTuple):
@@ -117,12 +117,14 @@ class Outgoing:
         Any other record is private, and its id must not be given away.
         """
         id = self.ids.find(permanent_id)
+        # `id` is None if this copy lacks the record's write. The line is None if it has the write but not this record.
         return id is None or self.choice.is_published(id) or self.choice.originals.line(id) is None
 
     def note_stand_ins(self, file: File) -> None:
         """Store a merge note for each line of the file that refers to a stand-in.
 
-        The other copies know only the file. The note makes this copy, too, take the file's line for the original.
+        Other copies see only the file, so they treat its line as what the author wrote. The note makes this copy do the
+        same, although its stored row still refers to the private record.
         """
         for line in file.write.lines.values():
             id = self.ids.local(line["id"])

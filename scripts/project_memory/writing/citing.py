@@ -34,8 +34,10 @@ class Citing:
     def read_citations(self, type: int, draft: Draft) -> dict[int, list[Value]]:
         """Return a draft's citations as an attribute, `{predicate: values}`, or `{}` if the draft has no `--cite`.
 
-        `--cite ''` gives an attribute without values, which removes the old citations. This also notes in local state
-        which of the paths that the entry names exist now, so that the entry can be called stale once one is gone.
+        `--cite ''` gives an attribute without values, which removes the old citations.
+
+        As a side effect, this method checks the paths in the entry's text and `--path` values, and notes in local state
+        those that exist. If one of them disappears later, the entry can then be marked as stale.
         """
         is_entry = FIRST_ENTRY <= type <= LAST_ENTRY
         if not is_entry:

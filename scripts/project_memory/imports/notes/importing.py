@@ -86,7 +86,7 @@ def _read_files(files: list[NotesFile]) -> tuple[list[DecisionRecord], dict[Note
     problems = []
     for file in files:
         try:
-            if file.is_decision_record and file.markdown.blocks:
+            if file.is_decision_record and file.markdown.blocks:  # An empty ADR counts as a file with no notes.
                 records.append(DecisionRecord(file))
             else:
                 notes_by_file[file] = notes_in(file)

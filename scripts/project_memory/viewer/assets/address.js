@@ -68,7 +68,7 @@ const state = stateFromAddress(location.hash);
 const isSearching = () => Boolean(state.query.trim() || state.author || state.mark);
 const chosenDayText = () => formatDay(dayOfTick(state.tick));
 
-/** Adds two fields to `changes`, so that the page also scrolls to the top and each list gets its usual length. */
+/** Returns `changes` (new values for fields of `state`), extended to reset the lists' lengths and scroll to the top. */
 const withListReset = (changes) => ({ lengths: new Map(), place: null, ...changes });
 const changesToShowSection = (section) => withListReset({ section, openKey: null, query: "", author: "", mark: "" });
 

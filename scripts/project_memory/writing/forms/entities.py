@@ -39,7 +39,7 @@ def _create(stages: Stages, key: str, draft: Draft) -> Outcome:
     """
     type = stages.resolver.type(type_name(draft), is_entity=True)
     origin = stages.attribution.origin(draft)
-    is_undated_row = draft.from_table and draft.at is None  # Such an entity has existed since an unknown time.
+    is_undated_row = draft.from_table and draft.at is None  # It comes from a table's row that gives no time.
     at = BEGINNING if is_undated_row else stages.batch.at(draft)
     node = stages.resolver.add_node(key, type, is_entity=True, at=at, origin=origin)
     outcome = Outcome(node.key, node.id, created=True)
@@ -85,12 +85,13 @@ def _set_name_or_text(stages: Stages, fact: NewFact, given: str, origin: Origin,
     """
     node = fact.subject
     snapshot = stages.batch.read()
+    # The values are in order of time, oldest first.
     earlier_values = [version.value for version in fact_versions.live_facts(snapshot, node, fact.predicate)]
     if not earlier_values:
         facts.store_first(stages, node, fact.predicate, fact.value, BEGINNING, origin)
         return
     if fact.predicate == NAME and not fact.from_table:
-        if fact.value in earlier_values:
+        if fact.value in earlier_values:  # Repeating the present name, or a former one, changes nothing.
             return
         raise Refused(
             f"{node.key} already exists, with the name {snapshot.name(node.id)!r} and not {clip(given, 80)!r}",
