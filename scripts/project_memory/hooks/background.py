@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from project_memory import invocation
 from project_memory.store.location import Location
 
-# Windows' flags, which `subprocess` defines only there.
+# Flags for creating a process on Windows. `subprocess` has these constants too, but only when it runs on Windows.
 _DETACHED_PROCESS = 0x00000008
 _CREATE_NEW_PROCESS_GROUP = 0x00000200
 

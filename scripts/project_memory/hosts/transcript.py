@@ -32,7 +32,7 @@ class TranscriptItem:
 
     PERSON, AGENT   `text` is the message.
     CALL            `call` is the tool call.
-    RESULT          `id` is that of the call, `outcome` says how the call ended, and `text` is its output.
+    RESULT          `id` is the call's id, `outcome` says how the call ended, and `text` is its output.
     """
 
     def __init__(self, kind: str, id: str, text: str = "", *, call: ToolCall | None = None, outcome: str = "") -> None:
@@ -55,7 +55,7 @@ class Transcript(ABC):
     def __init__(self, path: str, position: int, agent: str) -> None:
         self.path = path
         self.position = position
-        self.agent = agent  # The key of the host's agent.
+        self.agent = agent  # The key to which the agent's words are credited, such as "agent:claude-code".
         self.session = ""  # The session's id.
         self.cwd = ""  # The session's working folder.
         self.started = ""  # The time at which the session began.
@@ -107,7 +107,10 @@ class Transcripts(ABC):
         return os.path.getsize(path)
 
     def of_subagents(self, path: str) -> list[str]:
-        """The paths of the transcripts of this session's subagents, unless `possibly_in` lists those already."""
+        """The paths of the subagents' transcripts, for the session whose transcript is at `path`.
+
+        A host need not override this if its `possibly_in` already includes the subagents' transcripts.
+        """
         return []
 
 

@@ -99,13 +99,13 @@ def stem(word: str) -> str:
     word = _without_ed_or_ing(_without_plural(word))
     if word.endswith("y") and _has_vowel(word[:-1]):
         word = word[:-1] + "i"
-    if word.endswith(_STEP_2_OR_3_SUFFIXES):
+    if word.endswith(_STEP_2_OR_3_SUFFIXES):  # This test only saves time, since most words have no such suffix.
         word = _with_suffix_replaced(word, _STEP_2)
         word = _with_suffix_replaced(word, _STEP_3)
     if word.endswith(_STEP_4):
         word = _without_step_4_suffix(word)
     word = _without_silent_e(word)
-    if word.endswith("ll") and _measure(word) > 1:  # "Controll" gives "control", but "roll" stays.
+    if word.endswith("ll") and _measure(word) > 1:  # "Controlled" gives "control", but "rolled" gives "roll".
         return word[:-1]
     return word
 

@@ -15,11 +15,12 @@ from project_memory.store.connection import scalar
 
 TWIN = "twin"  # The record duplicates the earlier record `other`, which is used in its place.
 SUFFIXED = "suffixed"  # The record's key was given a suffix, because `other` has the same key.
-AUTO_NUMBERED = "counted"  # The record's key was numbered automatically, so a clash of keys is no conflict.
+# The record's key was numbered automatically, as in `refund:1`. If another node has the same key, that is no conflict.
+AUTO_NUMBERED = "counted"
 LATE = "late"  # The record belongs to a node that another copy had already voided.
 CONCURRENT = "concurrent"  # The record's author had not seen `other`, an earlier change to the same event.
 WRITTEN = "written"  # `detail` is a JSON object of the original values of the fields that the merge changed.
-MIXED = "mixed"  # The record is an entity, but its type is otherwise used for events, or the reverse.
+MIXED = "mixed"  # The record is an entity although its type's first node is an event, or the reverse.
 PARTIAL = "partial"  # `record` is a write, and `detail` is how many of its records are not in this copy.
 KINDS = (TWIN, SUFFIXED, AUTO_NUMBERED, LATE, CONCURRENT, WRITTEN, MIXED, PARTIAL)
 

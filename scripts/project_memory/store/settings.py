@@ -35,6 +35,7 @@ SETTINGS = {
     "brief.budget": Setting("6000", limits=(500, MAX_BUDGET), meaning="bytes of the brief; a subagent gets half"),
     "reminder.budget": Setting("1200", limits=(200, MAX_BUDGET), meaning="bytes added to a prompt"),
     "lessons.budget": Setting("1500", limits=(200, MAX_BUDGET), meaning="bytes of lessons added to a tool's result"),
+    # If a confirmed lesson says that `npm test` needs `CI=1`, this denies the first plain `npm test` in a context.
     "guard.lessons": Setting("false", meaning="true stops the failing form of a confirmed lesson, once in a context"),
     "branch.default": Setting("", meaning="the branch that others are merged into; empty is the one that Git suggests"),
     "redact": Setting("true", meaning="false stores secrets as they are given"),
@@ -95,6 +96,7 @@ class Settings:
         self.problems: list[str] = []
         for name, value in stored.items():
             setting = SETTINGS.get(name)
+            # Only numbers and flags are checked here. Text, and the value of an unknown name, are kept as they are.
             needs_check = setting is not None and (setting.limits is not None or setting.is_flag)
             try:
                 self.overrides[name] = checked_setting(name, str(value)) if needs_check else str(value)

@@ -59,13 +59,13 @@ def merge(snapshot: Snapshot, arrived: Sequence[Original]) -> bool:
 def settle_erased(snapshot: Snapshot) -> None:
     """Store again the twins and suffixed nodes that an erasure covers, with everything after them.
 
-    Their content decides whether two records are twins, and whether their keys clash. An erasure changes that content.
+    An erasure changes the content of records, so two records may no longer be twins, or no longer have the same key.
     """
     tombstones = merging.tombstones(snapshot)
     affected_ids = []
     for note in (*merges.of_kind(snapshot.db, merges.TWIN), *merges.of_kind(snapshot.db, merges.SUFFIXED)):
         if _is_covered(note.record, tombstones) or _is_covered(note.other, tombstones):
-            affected_ids.append(max(note.record, note.other))
+            affected_ids.append(max(note.record, note.other))  # The two are compared when the later one is stored.
     if affected_ids:
         _store_again(snapshot, snapshot.write_of(min(affected_ids)).id, arrived=[])
 
@@ -78,6 +78,7 @@ def settle_own(snapshot: Snapshot, nodes: Iterable[Node]) -> None:
     contested_ids = []
     for node in nodes:
         nodes_with_key = merging.nodes_given_key(snapshot, merging.plain_key(snapshot, node))
+        # If the key clashes, an earlier merge has already given a suffix to one of the nodes that have it.
         if any(merges.has_note(snapshot.db, other.id, merges.SUFFIXED) for other in nodes_with_key):
             contested_ids.append(node.id)
     if contested_ids:
@@ -100,7 +101,7 @@ def _is_touched_by_erasure(snapshot: Snapshot, arrived: Sequence[Original]) -> b
             owner_ids = [ids.local(line[name]) for name in ("amends", "subject", "event") if name in line]
             if line["record"] == "correction":
                 owner_ids.append(ids.local(line["target"]))
-            if "amends" in line:
+            if "amends" in line:  # An amendment counts as belonging to every version of its event.
                 owner_ids += [version.id for version in merging.versions_of(snapshot, snapshot.exact_node(id).root)]
             if originals.is_tombstone(line) or _is_covered(id, tombstones):
                 return True
@@ -148,6 +149,7 @@ def _store_again(snapshot: Snapshot, first: int, arrived: Sequence[Original]) ->
             keys_to_assign |= merging.keys_brought_back(snapshot, first)
         suffixes.assign(snapshot, keys_to_assign | placer.contested_keys)
 
+    # Compare only the displaced writes, since the other writes were not stored when `twins_before` was read.
     twins_after = _twin_events(snapshot, first, among={write.uid for write in stored})
     if twins_after != twins_before:
         # A twin's links are stored under the event that it duplicates, so a change of twins moves links. The derived
@@ -189,7 +191,7 @@ def _in_order(stored: Sequence[Original], arrived: Sequence[Original]) -> list[O
     """
     writes = {write.uid: write for write in stored}
     for write in arrived:
-        if write.uid in writes:
+        if write.uid in writes:  # If a record is both stored and arrived, the stored line is kept.
             writes[write.uid].lines = {**write.lines, **writes[write.uid].lines}
         else:
             writes[write.uid] = write

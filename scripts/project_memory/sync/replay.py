@@ -92,7 +92,7 @@ class Replay:
         self.added = 0
         self.repeated = 0
         self._writes_read = 0
-        self._last_recorded_at = times.BEGINNING  # Of the last write read.
+        self._last_recorded_at = times.BEGINNING  # The `recorded_at` of the last write that was read.
         # A wrong clock may have dated a stored write in the future, and the other copy may since have mended the date
         # with `redate`. This maps the id of each such write to its date in the export.
         self._mended_dates: dict[int, int] = {}
@@ -164,6 +164,7 @@ class Replay:
         if was_mended:
             self._mended_dates[stored.id] = _date_of(write)
         for _ in range(write["records"]):
+            # Any other sort of line is left uncounted, so that the check of the closing count fails.
             if "record" in lines.next():
                 self.repeated += 1
 
@@ -175,9 +176,9 @@ class Replay:
         absent = write.get("absent", 0)
         size = count + absent
         if not is_write_id(uid) or uid in self._ids_by_uid or count < 1:
-            raise ValueError(f"the write {uid}")
+            raise ValueError(f"the write {uid} has a bad or repeated id, or no records")
         if not 0 <= absent <= fields.MOST_RECORDS_IN_A_PART:
-            raise ValueError(f"the size of the write {uid}")
+            raise ValueError(f"the write {uid} has an impossible number of absent records")
         appender = self.copier.appender
         write_id = appender.write_id
         self._ids_by_uid[uid] = range(write_id, write_id + size + 1)
@@ -198,7 +199,7 @@ class Replay:
         self.added += count
 
     def _add_notes(self, notes: list[JsonObject]) -> None:
-        """Store the notes that the other copy's merges left on records. A note may say that its record is a twin."""
+        """Store the notes that the other copy's merges left on records, such as a note that a record is a twin."""
         for note in notes:
             if note["kind"] not in merges.KINDS:
                 raise ValueError(f"unknown kind of note {note['kind']}")

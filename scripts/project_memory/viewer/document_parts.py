@@ -15,6 +15,7 @@ _TEXT = "text"
 
 class DocumentParts:
     def __init__(self, snapshot: Snapshot) -> None:
+        # The suggested commands act on the present, even if the page shows an earlier time.
         self._snapshot = snapshot.at(snapshot.now)
         self._has_documents = bool(snapshot.terms.find(REVISION))  # Importing a document creates this type.
 

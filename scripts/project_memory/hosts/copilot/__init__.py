@@ -52,14 +52,15 @@ class Copilot(Host):
 
     def event(self, payload: Payload) -> Event:
         event = hook_format.read_event(self, payload)
-        if payload.text("agentName") and not event.native_name:  # Only a subagent's start has no event name.
+        # The payload for a subagent's start is the only one that lacks `hook_event_name`, so its kind is set here.
+        if payload.text("agentName") and not event.native_name:
             event.kind = events.SUBAGENT_START
             event.native_name = hook_format.EVENT_NAMES[events.SUBAGENT_START]
         # If the payload names a parent agent, the event counts as part of the parent's session.
         event.session = payload.text("parent_agent_id") or event.session
         event.needs_brief_again = event.kind == events.COMPACTION  # Copilot sends no session start after a compaction.
-        # Copilot gives no ids to starts, turns or calls. All the hooks of one event get the same timestamp, so the
-        # timestamp serves as the id.
+        # Copilot gives no ids to session starts, turns or calls. All the hooks of one event get the same timestamp,
+        # so the timestamp serves as the id.
         event.start_id = event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
             result_text = text_field(payload.object("tool_result"), "text_result_for_llm")

@@ -22,7 +22,7 @@ from project_memory.writing.writer import Writer
 _TIME_HEADERS = ("at", "timestamp", "datetime", "date", "time", "when")
 _UNDATED_WARNINGS = {
     "events": "the rows are dated now; --at-column dates them",
-    "observations": "the rows are dated as the file is; --at-column dates them",
+    "observations": "the rows are dated when the file was last changed; --at-column dates them",
 }
 
 
@@ -32,6 +32,8 @@ class ColumnPlan:
     Their cells go into `keys`, `names`, `texts` and `times`, which have an item for each row. The columns that are left
     over are `value_columns`, which the caller reads with `read_values`. What is wrong with a row is added to the
     sheet's problems.
+
+    `attribution` is a draft that says who is credited with the records and definitions that the plan adds.
     """
 
     def __init__(self, writer: Writer, sheet: Sheet, options: TableOptions, attribution: Draft) -> None:
@@ -73,6 +75,7 @@ class ColumnPlan:
         columns_to_read = filled_columns or [column]
         if kind is None:
             kind = self._guess_kind(columns_to_read)
+        # The first column that has any cells becomes the result, and the others become its twins.
         typed, *twins = [self._read_as(kind, column_to_read) for column_to_read in columns_to_read]
         typed.twins = twins
         if any(typed.cells):
@@ -125,7 +128,8 @@ class ColumnPlan:
             return self._given_kind_by_column[column.name]
         if self._target_type_by_column.get(column.name):
             return values.REF
-        return self.writer.ensure_kind(self.type, column.name, kind=None, via=via)  # With no kind, this only asks.
+        # With `kind=None`, `ensure_kind` sets nothing, and returns the kind that the predicate already has.
+        return self.writer.ensure_kind(self.type, column.name, kind=None, via=via)
 
     def _declare_kind(self, column: Column, kind: int, via: str | None) -> None:
         """Tell the writer which kind the column's predicate holds. Raise if it already holds another kind."""
@@ -210,8 +214,8 @@ class ColumnPlan:
     def _read_times(self) -> Sequence[str | None]:
         """Return each row's time.
 
-        It comes from --at-column if that is given. Next choice is a pair of columns `date` and `time`, and then a
-        single column with a usual header, such as `timestamp`. For entities, the only usual header is `at`.
+        It comes from --at-column if that is given, or else from a pair of columns `date` and `time`, or else from a
+        single column with a usual header, such as `timestamp`. Entities use only --at-column or a column `at`.
         """
         form = self.options.form
         name_from_flag = self.options.at_column

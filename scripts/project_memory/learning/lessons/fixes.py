@@ -25,8 +25,8 @@ from project_memory.store.questions.lessons import LOSSES, RECURRENCES, STREAK, 
 from project_memory.writing.writer import Writer
 
 _MOST_ADVICE = 2  # How many alternative remedies one lesson may give.
-_MOST_SIGNATURES = 12
-_MOST_GOALS = 6
+_MOST_SIGNATURES = 12  # How many errors one lesson may be for.
+_MOST_GOALS = 6  # How many commands one lesson may be for.
 
 
 @dataclass
@@ -37,8 +37,8 @@ class StoredLesson:
     goals: list[str]  # The commands that it is for, such as "npm test".
     works: list[SimpleCommand]  # The line that worked: any set-up, and then the command itself.
     needs: str  # The words that a command must have to follow the advice, if any.
-    signatures: list[str]  # Of the errors that it is for.
-    advice: list[str]  # Empty if a model or an earlier release worded the lesson.
+    signatures: list[str]  # The signatures of the errors that it is for.
+    advice: list[str]  # Its alternative remedies, in words. Empty if a model or an earlier release worded the lesson.
 
 
 class CommandLessons:
@@ -54,7 +54,7 @@ class CommandLessons:
         self.learned: list[str] = []
         self.confirmed: list[str] = []
         snapshot = writer.snapshot
-        # Read every lesson that has a working line. Rejected lessons are included, so that they are not learned again.
+        # Read every lesson that has a `works` attribute. Rejected ones are included, so that none is learned again.
         roots = dict.fromkeys(snapshot.exact_node(id).root for id, _ in questions.working_lines(snapshot))
         self._stored = [self._read(root) for root in roots]
 
@@ -62,7 +62,8 @@ class CommandLessons:
         """Store the fix as a lesson, or merge it into the lesson for its error."""
         wording = LessonWording(fix, self.project)
         if fix.remedy.is_for_any_error:
-            # The command's error differs each time. Note it under the fix's own signature too, so that repeats add up.
+            # The scan has counted this failure under its error's signature, which differs each time. So that repeats
+            # add up, also count it under the fix's signature, which names only the command: "npm test fails".
             recurrence.note(self.writer.memory.state, fix.failure, self.session, signature=fix.signature)
         same_advice = [stored for stored in self._stored if _gives_same_advice(stored, wording)]
         same_error = [stored for stored in self._stored if fix.signature in stored.signatures]
@@ -87,11 +88,11 @@ class CommandLessons:
     def score(self, step: SessionStep, earlier: list[SessionStep]) -> None:
         """Count a win or a loss for each lesson whose advice the step follows. `earlier` are the steps before it."""
         commands_so_far = step.commands + [part for before in earlier for part in before.succeeded_parts]
-        tried = step.succeeded_parts
+        parts_to_score = step.succeeded_parts
         if step.outcome == "failed" and step.main_part:  # A line's failure is blamed on its main part.
-            tried = [step.main_part]
+            parts_to_score = [step.main_part]
         for stored in self._stored:
-            is_followed = any(_follows_advice(stored, part, commands_so_far) for part in tried)
+            is_followed = any(_follows_advice(stored, part, commands_so_far) for part in parts_to_score)
             if is_followed and (lesson := self._in_force(stored)):
                 self._count_win_or_loss(stored, lesson, step, earlier)
 
@@ -239,10 +240,12 @@ def _follows_advice(stored: StoredLesson, part: SimpleCommand, commands_so_far: 
         return False
     *set_up, command = stored.works
     if stored.needs:
+        # A goal may be a bare program, such as "git". The lesson is then for all of that program's commands.
         is_in_scope = part.family == command.family or part.program in stored.goals
         where_to_look = commands_so_far if set_up else [part]  # The set-up may have been run in an earlier step.
         return is_in_scope and forms.has_needed_words(where_to_look, stored.needs)
-    if stored.advice:  # This advice adds no words, as with "leave out `--fast`", so no command shows it was followed.
+    if stored.advice:
+        # Advice such as "leave out `--fast`" has no `needs`, so there are no words to look for in the command.
         return False
     # The lesson has only its working line, so that whole line must have been run.
     if commands.essential_words(part) != commands.essential_words(command):
@@ -279,12 +282,13 @@ def lasting_fixes(fixes: list[Fix], steps: list[SessionStep]) -> list[Fix]:
 
 def _lasts(fix: Fix, later: list[SessionStep]) -> bool:
     """Whether the fix still stands after the `later` steps. The last rerun of its command decides."""
-    # Two sorts of fix always stand: one for a missing program or wrong usage, and one whose error differs each time.
+    # A fix always stands if it is for a missing program or wrong usage, or for a command whose error differs each time.
     if fix.failure.was_refused_outright or fix.remedy.is_for_any_error:
         return True
     working_words = commands.essential_words(parse(fix.works)[-1])
     for position, step in reversed(list(enumerate(later))):
         is_same_command = step.main_part and commands.essential_words(step.main_part) == working_words
+        # A run inside the host's sandbox says nothing about a fix that worked outside it, and the reverse.
         is_on_same_side_of_sandbox = step.left_sandbox == fix.success.left_sandbox
         if not (is_same_command and is_on_same_side_of_sandbox):
             continue

@@ -48,8 +48,8 @@ def nodes_given_key(reader: RecordReader, key: str) -> list[Node]:
     """
     folded_key = fold(key)
     stored_key = "coalesce(r.folded, r.key)"  # `folded` is NULL if folding leaves the key as it is.
-    # For the key `db`, the parameters are `db`, `db-.` and `db--`. BETWEEN finds `db` and `db--8msq7z` in the index,
-    # but also keys such as `db+cache`. The test in brackets drops those, since they sort before `db--`.
+    # For the key `db`, this finds `db` and `db--8msq7z`. The index is searched from `db` (?1) to `db-.` (?2).
+    # That range also has keys such as `db+cache`, so a key must either be `db` itself or sort after `db--` (?3).
     candidates = reader.select(
         Node,
         f"""{stored_key} BETWEEN ?1 AND ?2 AND ({stored_key} = ?1 OR {stored_key} > ?3)
@@ -88,7 +88,7 @@ def is_void(db: sqlite3.Connection, id: int) -> bool:
 def earlier_amendments_and_erasures(db: sqlite3.Connection, root: int, before: int) -> list[int]:
     """Return the ids of an event's amendments, and of the erasures of any of its versions.
 
-    Only ids below `before` are returned. An erasure that a merge derived from another erasure is left out.
+    Only ids below `before` are returned. The erasures that a merge itself added (see `merges.IMPLIED`) are left out.
     """
     rows = db.execute(
         """SELECT id FROM nodes WHERE amends = :root AND id < :before
