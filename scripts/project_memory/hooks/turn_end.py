@@ -48,7 +48,7 @@ def start_background_work(hook: HookRun) -> None:
     from project_memory.store.sharing import has_pending
 
     scratch = Scratch(hook.location)
-    has_transcript_changed = not last_state.startswith(transcript_state)
+    has_transcript_changed = not last_state.startswith(transcript_state)  # This compares only the first line.
     has_new_lines = size > 0 and has_transcript_changed
     memory = _open_unless_busy(hook)
     if memory is None:
@@ -58,7 +58,7 @@ def start_background_work(hook: HookRun) -> None:
     if has_new_lines and memory.settings.flag("capture"):
         agenda.note_unread(scratch, transcript)  # If the scan below is killed, a later one will find the note.
         detach(hook.location, ["learn", "scan", "--automatic", "--transcript", transcript])
-    if memory.is_sharing and has_pending(memory.db):
+    if memory.is_sharing and has_pending(memory.db):  # Some writes are still to be published to the team.
         detach(hook.location, ["sync", "--automatic"])
     if memory.is_backup_due():
         detach(hook.location, ["backup", "--automatic"])

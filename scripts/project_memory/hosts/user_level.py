@@ -34,7 +34,8 @@ class UserLevelWiring(Wiring):
         """Return the parts to add. For `--remove`, also return those that an earlier `setup` may have added."""
         project_file, user_file = self.hook_files(request.root)
         parts = []
-        # Hooks are added to only one of the two files, but may have to be removed from both.
+        # Hooks are added to the user's file if `touch_user_hooks` is set, and otherwise to the project's file.
+        # `--remove` always cleans the project's file, since an earlier `setup --shared` may have put hooks there.
         if request.remove or not request.touch_user_hooks:
             parts.append(self.hooks_part(project_file, request.hook_program, wired_only=False))
         if request.touch_user_hooks:

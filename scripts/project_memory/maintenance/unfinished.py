@@ -13,7 +13,8 @@ from project_memory.store.location import Location
 
 
 class Unfinished(NamedTuple):
-    # The uid of the erasure's write. If the memory has no such write, the erasure stopped before it erased anything.
+    # The uid of the write that stores the erasure's tombstones, or "" if there are none to store. If a uid is given
+    # but the memory has no such write, the erasure stopped before it erased anything.
     write: str = ""
     holders: tuple[str, ...] = ()  # The paths of the user's own files that hold the erased text, and are to be deleted.
 
@@ -28,4 +29,4 @@ def read(location: Location) -> Unfinished:
 
 
 def mark(location: Location, unfinished: Unfinished) -> None:
-    location.mark_erasure_unfinished(json.dumps(unfinished).encode())
+    location.mark_erasure_unfinished(json.dumps(unfinished).encode())  # A JSON list: [write, holders].

@@ -59,7 +59,10 @@ class Span:
 
     @property
     def end(self) -> int:
-        """The span's exclusive end. For a period this is the instant after it. For an exact time it is that time."""
+        """The instant at which something stops holding, if it holds until this span.
+
+        "Until 2026-03" includes all of March, so it ends as April starts. "Until 2026-03-31T14:00" ends at 14:00.
+        """
         return self.last if self.first == self.last else self.last + 1
 
 
@@ -202,8 +205,8 @@ def _numbered_period(match: re.Match[str], zone: Zone) -> Span:
     if match["week"]:
         return _period_span(date.fromisocalendar(year, int(match["week"]), 1), "week", zone)
     if match["quarter"]:
-        last_month = int(match["quarter"]) * MONTHS_IN["quarter"]
-        return _period_span(date(year, last_month, 1), "quarter", zone)  # Any day in the quarter would do.
+        month_in_quarter = int(match["quarter"]) * MONTHS_IN["quarter"]  # 3, 6, 9 or 12.
+        return _period_span(date(year, month_in_quarter, 1), "quarter", zone)
     if match["month"]:
         return _period_span(date(year, int(match["month"]), 1), "month", zone)
     return _period_span(date(year, 1, 1), "year", zone)

@@ -21,9 +21,10 @@ _HOLDERS_SHOWN = 5
 
 
 def party_keys(snapshot: Snapshot, case: Node, parties: Iterable[str]) -> list[str]:
-    """Return the parties as keys of roles and actors, with each `{fact}` replaced by the case's values for it.
+    """Return the parties as keys of roles and actors.
 
-    A `{fact}` that the case lacks stays as it is, and so matches nobody.
+    A party in braces, such as `{assignee}`, is replaced by each value that the case has for the fact `assignee`. If the
+    case has no such fact, the party stays in braces, and so matches nobody.
     """
     keys: list[str] = []
     for party in parties:

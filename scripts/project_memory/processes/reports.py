@@ -24,6 +24,8 @@ def case_summary(case: Case) -> JsonObject:
     """Report at which step a case is, since when, on whom it waits, and when that step is due."""
     snapshot = case.snapshot
     due = case.due
+    # The move that brought the case to its step has a link `for` to each party that the step waits on.
+    awaited_parties = waits_on(snapshot, case.last_move.node) if case.last_move else []
     return {
         "key": case.key,
         "name": snapshot.name(case.node.id),
@@ -32,7 +34,7 @@ def case_summary(case: Case) -> JsonObject:
         "step": case.step,
         "open": case.is_open,
         "since": snapshot.zone.iso(case.since),
-        "for": waits_on(snapshot, case.last_move.node) if case.last_move else [],
+        "for": awaited_parties,
         "due": snapshot.zone.iso(due),
         "overdue": due is not None and due < snapshot.as_of,
     }

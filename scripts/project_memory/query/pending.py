@@ -63,6 +63,7 @@ def pending(snapshot: Snapshot, party: Node | None = None) -> list[PendingEvent]
         " ORDER BY event.at DESC, event.id DESC"
     )
     newest_first = [PendingEvent(snapshot, *row) for row in rows]
+    # The sort is stable, so events with the same deadline, or with none, stay newest first.
     return sorted(newest_first, key=lambda item: NEVER if item.due is None else item.due)
 
 

@@ -19,7 +19,10 @@ _LASTING_TYPES = ("decision", "convention", "preference", "lesson", "note")
 
 
 class Finding:
-    """A record that waits. `key` is what the person types to decide on it, and `detail` says why it waits."""
+    """A record that waits for a person.
+
+    `id` is the record's id, `key` is what the person types to decide on it, and `detail` says why it waits.
+    """
 
     def __init__(self, id: int, key: str, text: str, detail: str) -> None:
         self.id = id
@@ -33,7 +36,7 @@ class Finding:
 
 
 class ReviewItem(Finding):
-    """A finding, with the name of the reason that it is listed for: a key of `reasons.REASONS`."""
+    """A finding as `review` lists it. `reason` says which finder gave it, and is a key of `reasons.REASONS`."""
 
     def __init__(self, id: int, key: str, text: str, detail: str, reason: str) -> None:
         super().__init__(id, key, text, detail)

@@ -26,12 +26,16 @@ def definition_key(kind: str, name: str) -> str:
 
 
 def definitions(reader: RecordReader, kind: str) -> dict[str, JsonObject]:
-    """Return the definitions of one kind that are in force, by folded name. Each has its real name under "name"."""
+    """Return the definitions of one kind that are in force, by case-folded name.
+
+    Each is the JSON object of its latest version, plus the field "name", which has the name in its original case.
+    """
     prefix = definition_key(kind, name="")
-    latest_spec_id = reader.latest_fact("node.id", str(SPEC))
+    latest_spec_id_sql = reader.latest_fact("node.id", str(SPEC))
     # CROSS JOIN makes SQLite read `nodes` first. `folded` is the case-folded key, or NULL if that equals `key`.
+    # `spec.value` is NULL if the fact was erased.
     rows = reader.db.execute(
-        f"""SELECT node.key, spec.value FROM nodes node CROSS JOIN facts spec ON spec.id = {latest_spec_id}
+        f"""SELECT node.key, spec.value FROM nodes node CROSS JOIN facts spec ON spec.id = {latest_spec_id_sql}
             WHERE coalesce(node.folded, node.key) BETWEEN ? AND ?
               AND spec.value IS NOT NULL AND {reader.unended("spec")}""",
         (prefix, prefix + _LAST_CHARACTER),

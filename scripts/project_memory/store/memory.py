@@ -169,7 +169,11 @@ class Memory:
         return snapshot
 
     def is_backup_due(self) -> bool:
-        """Whether to make the daily backup. That needs new records, and a failed try is repeated only after an hour."""
+        """Whether to make the daily backup.
+
+        It is due if the last backup is at least a day old and records have been added since. After a failed attempt,
+        the next attempt waits for an hour.
+        """
         if self.write_refusal or self.settings.number("backup.keep") == 0:
             return False
         daily = self.state.all("daily")  # Written by `backups.back_up_daily`.
@@ -189,7 +193,7 @@ def _lock_timeout_from_environment() -> float:
     try:
         return min(_LONGEST_LOCK_TIMEOUT, float(os.environ.get("MEMORY_WAIT") or LOCK_TIMEOUT))
     except ValueError:
-        raise Invalid("MEMORY_WAIT is a number of seconds") from None
+        raise Invalid("MEMORY_WAIT must be a number of seconds") from None
 
 
 def _missing_memory_error(location: Location) -> Failure:

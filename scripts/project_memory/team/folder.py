@@ -29,7 +29,7 @@ class Branch:
 class TeamFolder:
     """The `.memory-team/` of the worktree that is in use.
 
-    It has a folder for each month. A file's name is its path within the team's folder, such as `2026-06/15T...txt`.
+    It has a folder for each month. In this class, a file's "name" includes that folder, as in `2026-06/15T...txt`.
     """
 
     def __init__(self, project: str, checkout: Checkout | None) -> None:
@@ -37,8 +37,9 @@ class TeamFolder:
         self.path_in_repository = FOLDER  # The folder's path from the root of the repository.
         self.path = os.path.join(project, FOLDER)
         if checkout:
-            # In a linked worktree, `project` may point into the main worktree. So take the folder's path relative to
-            # the worktree that holds `project`, and append that to the root of the worktree in use.
+            # In a linked worktree, `project` may point into the main worktree, but the linked worktree's own folder is
+            # wanted. For example, with the project /main/app and the worktree /linked, `top` is /main, and the path
+            # becomes /linked/app/.memory-team.
             top = checkout.root if _is_inside(project, checkout.root) else checkout.main
             self.path_in_repository = os.path.relpath(self.path, top).replace(os.sep, "/")
             self.path = os.path.join(checkout.root, self.path_in_repository)
@@ -129,7 +130,7 @@ def has_team_folder(location: Location) -> bool:
 def candidate_refs(remotes: list[str]) -> list[str]:
     """The refs that may be the default branch, the likeliest first."""
     refs = []
-    for remote in dict.fromkeys(["origin", *remotes]):
+    for remote in dict.fromkeys(["origin", *remotes]):  # `origin` is always tried first, and only once.
         refs += [f"refs/remotes/{remote}/{branch}" for branch in ("HEAD", *_USUAL_BRANCHES)]
     return refs + [f"refs/heads/{branch}" for branch in _USUAL_BRANCHES]
 

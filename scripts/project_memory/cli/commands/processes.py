@@ -41,13 +41,14 @@ def define_process(call: Call) -> Reply:
     """
     from project_memory.processes.checking import read_spec
 
-    path = call.path("file")
-    if len(call.values("file")) != 1 or not path:  # FILE and --file share this name.
+    path_or_json = call.path("file")
+    if len(call.values("file")) != 1 or not path_or_json:  # The values of both FILE and --file are under "file".
         raise call.command.error("give one FILE, or - for standard input")
-    if path.lstrip().startswith("{"):  # The argument is the JSON itself.
-        spec = read_spec(call.required("file"), file="the process")
+    if path_or_json.lstrip().startswith("{"):
+        json_text = call.required("file")  # Get it again as text, because `call.path` decoded it as a file name.
+        spec = read_spec(json_text, file="the process")
     else:
-        file = open_text(call, path, limit=_LARGEST_DEFINITION)
+        file = open_text(call, path_or_json, limit=_LARGEST_DEFINITION)
         spec = read_spec(file.read(), file.name)
     attribution = attribution_of(call)
     return write(call, lambda writer: publish(writer, call.required("name"), spec, attribution), verb="defined")
@@ -59,7 +60,7 @@ def start(call: Call) -> Reply:
 
     process start refund refund:1 --name 'Double charge' --set amount=250
     """
-    if len(call.values("key")) > 1:  # KEY and --key share this name.
+    if len(call.values("key")) > 1:  # The values of both KEY and --key are under "key".
         raise call.command.error("the key is given twice")
     draft = _draft_with_facts(call)
     draft.key = call.text("key")
@@ -159,7 +160,7 @@ def status(call: Call) -> Reply:
     ref = call.required("ref")
     versions, case = process_or_case(snapshot, ref)  # `case` is None if `ref` names a process.
     if call.has("version") and case:
-        raise call.command.error("--version goes with a process's name, since a case has its own")
+        raise call.command.error("--version goes with a process's name, since a case is already on one version")
     if case:
         process = case.process
         data = reports.case_status(case)
@@ -207,7 +208,10 @@ def _draft_with_facts(call: Call) -> Draft:
 
 
 def _write_move(call: Call, job: Callable[[Writer], Outcome], *, verb: str) -> Reply:
-    """Run a job that makes a move, and reply with where the case now stands."""
+    """Run a job that makes a move, and reply with where the case now stands.
+
+    The receipt gives the key of the case, and the id of the move.
+    """
     with writer_for(call) as writer:
         move = job(writer)
         summary = reports.case_summary(case_of(writer.snapshot, move.id))

@@ -42,7 +42,7 @@ def record(call: Call) -> Reply:
         forms = (*ENTRY_TYPES, "entity", "fact", "event", "link", "observation")
         hint = f"{hint_for(kind, forms)} (for a type of your own: record event TYPE TEXT)"
         raise BadUsage(f"unknown kind {kind[:_QUOTED_LENGTH]!r}" if kind else "KIND is missing", hint)
-    if call.text("text") is None and not call.has("fields"):
+    if call.text("text") is None and not call.has("fields"):  # With `--fields -`, TEXT may come on standard input.
         raise call.command.error("TEXT is missing")
     return write_form(call, kind)
 

@@ -29,7 +29,7 @@ _DIGEST_LENGTH = 8
 # The end of a key: `-9f3c01ab`, or `-9f3c01ab.2` for the new entry when a file goes back to an earlier wording.
 _DIGEST_IN_KEY = rf"-(?P<digest>[0-9a-f]{{{_DIGEST_LENGTH}}})(?:\.\d+)?$"
 _LEAST_SIMILARITY = 0.6  # A note is an edit of a dropped entry only if they share at least this much of their words.
-_MOST_COMPARED = 500  # An edit is looked for among this many dropped entries, so that the time stays linear.
+_MOST_COMPARED = 500  # A new note is compared with at most this many dropped entries, to keep large imports fast.
 
 
 def store_notes(intake: Intake, notes_by_file: dict[NotesFile, list[Note]]) -> None:
@@ -67,6 +67,7 @@ def _store_file(
         else:
             replaced = _edited_entry(intake, file, note, dropped)
             if replaced and _is_unedited(intake, file, note, replaced):
+                # Only the digest differs. The file still has this entry's note, so the entry was not dropped after all.
                 dropped.remove(replaced)
                 intake.count_repeat()
                 continue
@@ -85,7 +86,8 @@ def _is_unedited(intake: Intake, file: NotesFile, note: Note, entry: Node) -> bo
 
     An earlier release may have computed the entry's digest differently, so its text and paths are compared instead.
     """
-    if file.is_auto_memory:  # A note in a host's memory file also has a `why`, and the edit may be in that.
+    # The note in a host's memory file may have been edited only in its `why`, which is not compared below.
+    if file.is_auto_memory:
         return False
     stored_scope = text_attributes(intake.writer.snapshot, entry, "path")
     return entry.text == intake.clean(note.text) and set(stored_scope) == set(map(intake.clean, file.scope))
@@ -141,7 +143,7 @@ def _notes_by_digest(intake: Intake, file: NotesFile, notes: list[Note]) -> dict
             wording += f" {intake.clean(heading)}"
         content = " ".join([*fold(wording).split(), intake.clean(note.why or ""), *file.scope])
         digest = sha256(valid_unicode(content).encode()).hexdigest()[:_DIGEST_LENGTH]
-        by_digest.setdefault(digest, note)
+        by_digest.setdefault(digest, note)  # If the file repeats a note, the first one is kept.
     return by_digest
 
 
@@ -194,6 +196,6 @@ def _edited_entry(intake: Intake, file: NotesFile, note: Note, dropped: list[Nod
     return closest if similarity(closest) >= _LEAST_SIMILARITY else None
 
 
-@lru_cache(maxsize=2 * _MOST_COMPARED)
+@lru_cache(maxsize=2 * _MOST_COMPARED)  # The same dropped entries are compared with each new note.
 def _word_set(text: str) -> frozenset[str]:
     return frozenset(words(text))

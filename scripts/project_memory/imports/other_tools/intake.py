@@ -26,7 +26,11 @@ _DIGEST_LENGTH = 8
 
 
 class ToolImport:
-    """One import of another tool's file. `attribution` is a draft that gives the actor and quote of every record."""
+    """One import of another tool's file.
+
+    `attribution` is a draft that gives the actor and quote of every record. `source` is the file's name, which becomes
+    the source of every record unless `attribution` names another.
+    """
 
     def __init__(self, writer: Writer, attribution: Draft, source: str) -> None:
         self.writer = writer
@@ -39,7 +43,7 @@ class ToolImport:
         """Store a record of this form, unless the same record was erased or retracted in this memory."""
         # `from_notes` tells the writer that the draft comes from a file, and that its time may be UNDATED.
         draft = self.attribution.with_same_speaker(form, source=self.source, from_notes=True, **fields)
-        if self.removed.strip_and_admit(draft):
+        if self.removed.strip_and_admit(draft):  # This also takes any erased or retracted values out of the draft.
             self.writer.add(draft)
 
     def store_event(self, type: str, key: str, *, at: str | None, **fields: object) -> Node | None:
@@ -54,8 +58,8 @@ class ToolImport:
     def attributes(self, type: str, item: JsonObject, *, skip: Collection[str]) -> dict[str, object]:
         """Return an item's non-empty fields, except those in `skip`, as attributes for an event of this type.
 
-        All but numbers, booleans and times are declared to the writer as text. It would otherwise guess an attribute's
-        kind from its first value, and refuse later values that do not fit.
+        Numbers, booleans and times are passed on as they are. Every other field is declared as text. Without that, the
+        writer would guess the attribute's kind from its first value, and refuse later values that do not fit.
         """
         attributes: dict[str, object] = {}
         for field, value in item.items():
@@ -90,7 +94,7 @@ def text_of(item: Json, field: str, *, required: bool = False) -> str:
         raise Invalid("an item is a JSON object")
     value = item.get(field)
     if not isinstance(value, (str, type(None))):
-        raise Invalid(f"{field!r} is text")
+        raise Invalid(f"{field!r} must be text")
     if required and not (value and value.strip()):
         raise Invalid(f"the field {field!r} is missing")
     return str(value or "")
@@ -99,7 +103,7 @@ def text_of(item: Json, field: str, *, required: bool = False) -> str:
 def list_of(item: JsonObject, field: str) -> list[Json]:
     value = item.get(field) or []
     if not isinstance(value, list):
-        raise Invalid(f"{field!r} is a list")
+        raise Invalid(f"{field!r} must be a list")
     return value
 
 

@@ -19,13 +19,16 @@ from project_memory.store.connection import is_busy
 from project_memory.store.location import Location, locate
 from project_memory.store.memory import Memory
 
-_BOOKMARKS = "transcript"  # An area of local state.
+_BOOKMARKS = "transcript"  # The area of `memory.state` in which the bookmarks are stored.
 _KEY_LENGTH = 10
 
 
 @dataclass
 class Bookmark:
-    """How far one transcript has been read, in offsets. It holds no text: the next scan reads again what it needs."""
+    """How far one transcript has been read.
+
+    A bookmark holds offsets into the transcript, and none of its text. The next scan reads again the lines it needs.
+    """
 
     path: str
     position: int = 0  # How far it has been scanned.
@@ -44,7 +47,7 @@ class Bookmark:
 
 
 def bookmark_for(memory: Memory, path: str) -> Bookmark:
-    """The stored bookmark, or a blank one if there is none or the file has shrunk since."""
+    """Return the transcript's stored bookmark, or a blank one if there is none or it is past the transcript's end."""
     blank = Bookmark(os.path.realpath(path))
     stored = bookmark_keyed(memory, blank.key)
     if stored and stored.position <= hosts.transcript_size(path):
@@ -65,7 +68,7 @@ def exclusive(location: Location, job: str, wait: float) -> Iterator[None]:
     """
     path = os.path.join(location.make_folder(), f"{job}.lock")
     if not os.path.exists(path):
-        write_private(path, b"", append=True)
+        write_private(path, b"", append=True)  # Appending never replaces a file that another process has just locked.
     lock = sqlite3.connect(path, timeout=wait, isolation_level=None)
     try:
         try:
@@ -81,9 +84,10 @@ def exclusive(location: Location, job: str, wait: float) -> Iterator[None]:
 
 
 def backlog(location: Location) -> list[str]:
-    """Return the paths of the project's past transcripts, oldest first, each followed by its subagents'.
+    """Return the paths of the project's past transcripts, oldest first.
 
-    A transcript belongs to the project if the working folder that it records does.
+    Each is followed by the transcripts of its subagents. A transcript counts as the project's if its session's working
+    folder belongs to the project.
     """
     paths = hosts.possible_transcripts(_roots(location))
     transcripts = [hosts.open_transcript(path) for path in paths if os.access(file_of(path), os.R_OK)]
@@ -116,4 +120,4 @@ def _belongs(cwd: str, location: Location) -> bool:
         return False
     if not location.project:  # The memory is in no project's folder, so a search from `cwd` might not find it.
         return True
-    return locate(cwd).path == location.path
+    return locate(cwd).path == location.path  # A command run in `cwd` would use this memory, and not a nested one.
