@@ -3,7 +3,7 @@
 A case is one run of a process, and a `Journal` writes one case's records.
 
 A move takes a case to another step. Its `sources` are the steps that it starts from, and its `captures` are the facts
-that must be given with it.
+that must be given with it. `Process.start` is the move that puts a new case at its first step.
 
 An exception permits a move that the process would refuse. The "judges" are those who may approve the exception.
 """
@@ -87,6 +87,7 @@ def advance(
     """
     case = Case(writer.snapshot, writer.node(ref))
     has_moved = last_move_id(writer.snapshot, ref) != seen_move_id
+    # `step` ignores case, and raises if the process has no step of that name.
     if has_moved or (expected_step and case.process.step(expected_step).name != case.step):
         raise Refused(f"{case.key} has moved: it is now at {case.step}", f"see: process status {shell_word(case.key)}")
     journal = Journal(writer, case.node, draft)

@@ -90,7 +90,7 @@ class Compiler:
         for route in fallback.routes:
             guarded = route.copy()
             has_no_preferred_value = f"NOT coalesce({preferred.exists_sql()}, 0)"  # `coalesce` turns NULL into false.
-            # An empty route is recognised by its last condition, so the new one must not go at the end.
+            # The new condition goes first, because `Route.is_empty` looks for `SQL_FALSE` as the last condition.
             guarded.conditions.insert(0, has_no_preferred_value)
             routes.append(guarded)
         return routes
@@ -162,7 +162,7 @@ class Compiler:
         otherwise = self.bindings.bind(state.get("otherwise"))
         route = start.extended(f"CASE {' '.join(cases)} ELSE {otherwise} END", values.TEXT)
         route.choices = state_labels(state)
-        route.identity = start.value
+        route.identity = start.value  # Two nodes that are in the same state count as two values.
         return route
 
     def _scope_of_state(self, start: Route, name: str, at: str | None) -> Scope:
@@ -175,7 +175,7 @@ class Compiler:
         row.types = start.types
         scope = Scope(row, self.scope.states, is_lenient=True)
         scope.at = at
-        scope.unused_names = self.scope.unused_names
+        scope.unused_names = self.scope.unused_names  # Share the list, so that it gets the state's unknown names too.
         scope.enclosing_states = (*self.scope.enclosing_states, name)
         return scope
 

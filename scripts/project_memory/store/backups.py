@@ -55,10 +55,11 @@ def back_up_daily(memory: Memory) -> str | None:
         # Check again under the write lock, so that two sessions which start together make only one backup.
         if not memory.is_backup_due():
             return None
-        memory.state.put("daily", "tried", times.now())  # `is_backup_due` reads all the "daily" values.
+        memory.state.put("daily", "tried", times.now())  # For an hour from now, `is_backup_due` answers no.
     path = fresh_name(memory.location.automatic_backups, _AUTOMATIC_PREFIX)
     copy_file(memory.location.path, path)
     with memory.transaction():
+        # The next backup is due a day after "made", and only if there are records after the id in "last".
         memory.state.put("daily", "made", times.now())
         memory.state.put("daily", "last", last_backed_up_id)
         memory.state.put("backup", path, times.now())

@@ -2,9 +2,9 @@
 
 Normally the present is what the clock says. If some writes are dated later than the clock, there are three cases:
 - They are at most a day later, which is put down to drift or a wrong zone. The present is the latest of their dates.
-- The clock is behind. That is assumed if it is earlier than the whole memory, or if the later writes look like
-  days of ordinary work. The present is the date of the last write, so that no record goes out of force, and new
-  records come after old ones.
+- The clock is behind. That is assumed if the clock is over a day earlier than the first write, or if the later writes
+  look like days of ordinary work. The present is the latest of their dates, so that no record goes out of force, and
+  new records come after old ones.
 - Otherwise the writes are ahead: a wrong clock dated them. They do not move the present.
 
 A write has two times. `recorded_at` always grows from one write to the next. So if one write is dated 2036 by mistake,
@@ -21,7 +21,7 @@ from project_memory.model.records import WRITE_COLUMNS, Write
 from project_memory.store.connection import scalar
 from project_memory.store.reader import last_recorded_at
 
-TOLERANCE = DAY  # How far after the clock a write may be dated before one of the two counts as wrong.
+TOLERANCE = DAY  # How far after the clock a write may be dated before the clock or the date counts as wrong.
 _DAYS_OF_ORDINARY_WORK = 3  # Writes must fall on at least this many days to look like ordinary work.
 DATE = "coalesce(dated_at, recorded_at)"  # A write's date, in SQL.
 # SQL: the write is dated after the instant ?1. The first test follows from the second, but can use an index.
@@ -75,7 +75,8 @@ def last_date(db: sqlite3.Connection) -> int:
 
 def last_id_at(db: sqlite3.Connection, instant: int) -> int:
     """Return the id of the last record that had been recorded by an instant, or 0 if there is none."""
-    # The column `last` holds the id of a write's last record.
+    # The column `last` holds the id of a write's last record. A write's date is its `dated_at` if it has one, and
+    # otherwise its `recorded_at`. Each of those two columns is searched separately, so that its index can be used.
     by_recorded_at = scalar(
         db, "SELECT last FROM writes WHERE recorded_at <= ? ORDER BY recorded_at DESC LIMIT 1", instant
     )

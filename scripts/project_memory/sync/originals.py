@@ -213,7 +213,7 @@ def _reference_key(holder: JsonObject, name: str) -> str:
     For a field of the line, the key is the field's name, such as "target". For an attribute it is two numbers, such as
     "2 0": the attribute's position in its record, and the value's position in the attribute's list.
     """
-    is_attribute = "place" in holder
+    is_attribute = "place" in holder  # An attribute's "place" is its position in its record, not a place in a write.
     return f"{holder['place']} {holder['item']}" if is_attribute else name
 
 

@@ -33,7 +33,7 @@ def init(call: Call) -> Reply:
     project_name = call.text("project") or os.path.basename(location.project or os.getcwd())
     project = Draft("entity", name=project_name, text=call.text("purpose"))
     came_with_the_repository = is_unaccepted(location)
-    if came_with_the_repository and not call.has("dry-run"):
+    if came_with_the_repository and not call.has("dry-run"):  # Accepting a memory has no dry run.
         return _accept_committed_memory(call, owner, project)
     folder = team_folder(location)
     if folder and folder.exists:

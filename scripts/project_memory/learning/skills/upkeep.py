@@ -22,7 +22,7 @@ from project_memory.writing.caller import Caller
 from project_memory.writing.writer import Writer
 
 KEEPER = "agent:project-memory"  # The actor of changes that no agent or person asked for.
-_LONGEST_EDIT = MAX_TEXT // 4  # In characters, each of which may take four bytes.
+_LONGEST_EDIT = MAX_TEXT // 4  # In characters. MAX_TEXT is in bytes, and a character may take four.
 
 
 def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callable[[Curator], object]) -> list[str]:
@@ -44,10 +44,12 @@ def run_curation(memory: Memory, writer: Writer, attribution: Draft, job: Callab
 def take_in(memory: Memory) -> None:
     """Store what was done to the skills' files by hand.
 
-    An edited file becomes the skill's new version, and pins the skill. If a file was deleted, its skill is archived.
+    An edited file becomes the skill's new version. That also pins the skill, so that from then on it changes only at a
+    person's request. If a file was deleted, its skill is archived.
     """
     snapshot = memory.snapshot()
-    erasures = copies.erasure_count(snapshot)  # A file written before the last erasure may hold erased text.
+    # A file written before the last erasure may hold erased text. `has_new_edit` uses this count to ignore such files.
+    erasures = copies.erasure_count(snapshot)
     skills = [skill for skill in records.all_skills(memory, snapshot) if skill.has_files]
     # A skill may have a folder for each host. A folder's `text` is empty if its file has been deleted.
     folders = [folder for skill in skills for folder in copies.written_copies(memory, skill)]
@@ -90,7 +92,7 @@ def run_upkeep(memory: Memory) -> None:
     probation = memory.settings.number("skills.probation")
     with Writer(memory, Caller.learner(memory.location, KEEPER)) as writer:
         curator = Curator(writer)
-        earlier.hold_outdated(curator)  # Sends to review the outdated skills that an earlier release made.
+        earlier.hold_outdated(curator)  # If an earlier release made a skill that is now outdated, send it to review.
         _archive_unused(curator, probation)
         _archive_excess(curator, probation, memory.settings.number("skills.capacity"))
         # Upkeep is next due when the first probation runs out. If every skill has been used, that is NEVER.
