@@ -10,7 +10,8 @@ from project_memory.model.text import size
 class Injection:
     """Collects lines to go under a heading.
 
-    A "shown id" stands for a record that the agent has been shown. `earlier_ids` are the shown ids from earlier hooks.
+    The agent's context remembers each record that it has been shown by an id, the record's "shown id". `earlier_ids`
+    has the shown ids of the records that earlier hooks added to this context.
     """
 
     def __init__(self, heading: str, budget: int, earlier_ids: set[str]) -> None:

@@ -32,7 +32,7 @@ def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
 
     If `since` is not a commit that Git knows, the moves of all recent history are added.
     """
-    looks_like_a_commit = since.isalnum()  # It is not empty, and Git cannot take it for an option.
+    looks_like_a_commit = since.isalnum()  # Rules out an empty text, and one that Git would take for an option.
     moves = _moves_since(tree, since) if looks_like_a_commit else None
     if moves is None:
         moves = _logged_moves(tree, "HEAD") or []
@@ -42,7 +42,7 @@ def updated_lines(tree: Tree, lines: str, *, since: str) -> str:
         if tab:
             new_names[old] = new
     for old, new in [*moves, *_folder_moves(tree, moves)]:
-        new_names.pop(old, None)  # Adding it again puts it last, among the newest.
+        new_names.pop(old, None)  # Remove any earlier move of this path, so that the new one goes last in the dict.
         new_names[old] = new
     newest_moves = list(new_names.items())[-_MOST_PATHS:]
     return "".join(f"{old}\t{new}\n" for old, new in newest_moves)
@@ -106,7 +106,7 @@ def _folder_moves(tree: Tree, moves: list[Move]) -> list[Move]:
     A folder was renamed if it is gone, and more than half of the files that were moved out of it went to one folder.
     """
     files_moved_out: Counter[str] = Counter()
-    destinations: dict[str, Counter[str]] = defaultdict(Counter)  # By old folder: how many files each new one got.
+    destinations: dict[str, Counter[str]] = defaultdict(Counter)  # Old folder -> new folder -> number of files.
     for old, new in moves:
         if not new:
             continue
@@ -114,6 +114,7 @@ def _folder_moves(tree: Tree, moves: list[Move]) -> list[Move]:
             if new.startswith(folder):  # The file stayed inside this folder.
                 continue
             files_moved_out[folder] += 1
+            # A move from src/a/x.py to lib/a/x.py keeps a/x.py, so it suggests that src/ became lib/.
             path_in_folder = old.removeprefix(folder)
             if new.endswith(f"/{path_in_folder}"):
                 new_folder = new.removesuffix(path_in_folder)

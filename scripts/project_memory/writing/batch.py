@@ -43,7 +43,10 @@ class Batch:
         self.refresh()
 
     def refresh(self) -> None:
-        """Set `now`, `owner` and `me` from what is stored. `now` is later than the date of every stored write."""
+        """Set `now`, `owner` and `me` from what is stored.
+
+        `now` is later than the date of the last write, unless a wrong clock dated that write in the future.
+        """
         snapshot = self.snapshot
         self.now = max(snapshot.now, last_date(snapshot.db) + 1)
         snapshot.now = snapshot.as_of = self.now
@@ -92,7 +95,8 @@ class Batch:
     def time_in_order(self, draft: Draft, key: str, last: int) -> int:
         """Return the draft's time as the next event on `key`. Refuse a time in the future or before the time `last`."""
         at = self.at(draft)
-        # A period such as "today" starts at midnight. If `last` falls within the period, as at noon today, use `last`.
+        # The draft may give a period, such as "today", and then `at` is its start. If the last event was within that
+        # period, say at noon today, give the new event the same time, and do not refuse it as earlier.
         if draft.at and at < last <= self.span(draft.at).last:
             return last
         if at > self.now:

@@ -40,7 +40,8 @@ class WriteTransaction:
         memory.release()  # Ends any open read transaction.
         cached_pages = _CACHED_PAGES_WHEN_SPILLING if self._may_spill_to_disk else _CACHED_PAGES
         memory.db.execute(f"PRAGMA cache_spill = {cached_pages}")
-        # SQLite also reads that number's lowest byte as on or off. For 65,536 the byte is 0, so turn spilling back on.
+        # The pragma above has a side effect: it turns spilling off if the number's lowest byte is 0, as for 65,536.
+        # This one turns spilling on again, and keeps the number.
         memory.db.execute("PRAGMA cache_spill = ON")
         memory.db.execute(f"PRAGMA temp_store = {'FILE' if self._may_spill_to_disk else 'MEMORY'}")
         with ExitStack() as stack:
@@ -66,7 +67,7 @@ class WriteTransaction:
             return
         reserved.check_write(batch)  # An agent may not write the program's own state.
         posing.check_write(batch)  # Nor may it use a key or a name that poses as something else.
-        overruling.list_for_review(batch)
+        overruling.list_for_review(batch)  # Refuses nothing, but notes what an agent has overruled, for `review`.
 
     def _finish(self, progress: Callable[[int, int], None] | None) -> None:
         """Store the write's own row, and update what is derived from the records."""

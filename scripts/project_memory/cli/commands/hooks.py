@@ -1,7 +1,7 @@
 """The commands that hosts run as hooks. When run as hooks, they always exit with 0.
 
-A person can also run them by hand. The modules for that are imported inside the functions, since a hook must start
-fast.
+A person can also run them by hand. The modules that only such a run needs are imported inside the functions, since a
+hook must start fast.
 """
 
 from __future__ import annotations

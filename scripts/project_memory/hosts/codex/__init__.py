@@ -50,7 +50,8 @@ class Codex(hook_format.HookFormatHost):
         event = hook_format.read_event(self, payload)
         event.turn_id = payload.text("turn_id")
         if event.kind == events.AFTER_TOOL and event.call and event.call.kind == events.SHELL_COMMAND:
-            event.has_failed = bool(_exit_code(event.transcript, event.call_id))
+            exit_code = _exit_code(rollout=event.transcript, call_id=event.call_id)
+            event.has_failed = bool(exit_code)  # An exit code that was not found counts as success.
         return event
 
     def tool_call(self, tool: str, arguments: JsonObject) -> ToolCall:

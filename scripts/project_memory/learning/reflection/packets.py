@@ -34,10 +34,11 @@ from project_memory.model.text import clip, valid_unicode
 from project_memory.store.memory import Memory
 
 _PACKET_ID = r"(?P<key>\w+)-(?P<start>\d{1,15})-(?P<end>\d{1,15})"
-# An area of local state, which describes each transcript's last packet under the key of the transcript's bookmark. A
-# value is JSON like {"PACKET_ID": [0, 4]}, where the numbers are the positions in `Packet.stretch` of the steps shown.
-_SHOWN = "packet"
-LAST_PACKET = "packet"  # A name in the area LEARNING, for the id of the packet that was prepared last.
+# The area of local state that says which steps each transcript's last packet showed. It maps a bookmark's key to JSON
+# like {"PACKET_ID": [0, 4]}, where the numbers are positions in `Packet.stretch`.
+_SHOWN_AREA = "packet"
+# The id of the packet that was prepared last is stored under this name, in the separate area LEARNING.
+LAST_PACKET = "packet"
 
 
 @dataclass
@@ -108,7 +109,7 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
             del turns[0]
     elif left_over := choosing.first_left_over(turns):
         # End the packet before the first turn that does not fit. The next packet starts there.
-        # A step's `offsets` are those of its lines in the transcript, so the last one says where the step is complete.
+        # `offsets[-1]` is the position of a step's last item in the transcript: the turn, or a tool call's result.
         packet.end = left_over.step.offsets[-1]
         packet.stretch = [candidate for candidate in packet.stretch if candidate.step.offsets[-1] < packet.end]
     to_show = {*turns, *_recurring_errors(memory, packet)}
@@ -122,14 +123,14 @@ def prepare(memory: Memory, path: str, *, with_commands: bool = False) -> Packet
         # `rebuild` needs the bookmark to be saved. Read it afresh, since another process may have moved it.
         bookmarks.bookmark_for(memory, path).save(memory)
         memory.state.put(LEARNING, LAST_PACKET, packet.id)
-        memory.state.put(_SHOWN, bookmark.key, json.dumps({packet.id: positions}))
+        memory.state.put(_SHOWN_AREA, bookmark.key, json.dumps({packet.id: positions}))
         if not packet.shown:  # For example, the turn that made the transcript worth a look has since been recorded.
             agenda.forget_material(memory, bookmark.key)
     return packet
 
 
 def _sessions_asking(candidate: Candidate) -> int:
-    """Return in how many sessions the person said much the same. Any step that is no turn counts as 1."""
+    """Return in how many sessions the person said much the same. Return 1 for a step that is not a turn."""
     return candidate.sessions if candidate.turn else 1
 
 
@@ -159,7 +160,7 @@ def rebuild(memory: Memory, id: str | None) -> Packet:
     match = re.fullmatch(_PACKET_ID, packet_id)
     bookmark = bookmarks.bookmark_keyed(memory, match["key"]) if match else None
     if match and bookmark and os.path.exists(file_of(bookmark.path)):
-        positions_by_packet = json.loads(memory.state.get(_SHOWN, bookmark.key) or "{}")
+        positions_by_packet = json.loads(memory.state.get(_SHOWN_AREA, bookmark.key) or "{}")
         positions = positions_by_packet.get(packet_id)
         packet = _read(memory, bookmark, int(match["start"]), int(match["end"]))
         if positions is not None and all(position < len(packet.stretch) for position in positions):
@@ -175,7 +176,8 @@ def close(memory: Memory, packet: Packet) -> None:
     bookmark.reflected = max(bookmark.reflected, packet.end)
     bookmark.save(memory)
     last_material_offset = agenda.material(memory).get(bookmark.key)
-    if last_material_offset is None or last_material_offset < bookmark.reflected:
+    has_more_material = last_material_offset is not None and last_material_offset >= bookmark.reflected
+    if not has_more_material:
         agenda.forget_material(memory, bookmark.key)
 
 

@@ -64,7 +64,7 @@ _SHORT_BYPASSES = {
 }  # fmt: skip
 # Flags that only change how much is printed.
 _VERBOSITY = r"-[vq]+|-s|-x|--(verbose|quiet|silent|debug|stacktrace|info|tb|color|no-color|progress|reporter)(=.*)?"
-# Flags that are not followed by a value: `-y`, `-d` and the like, and those that contain theirs, as `--tag=x` does.
+# Flags that do not take the next word as their value. Some have no value, as `-y`, and some include it, as `--tag=x`.
 _SWITCHES = rf"{_VERBOSITY}|--|-[uyd]|-race|--no-.*|--.*=.*|-D.*"
 _PROSE_FLAGS = ("--message", "--title", "--body", "--notes")
 _OWN_NAME = r"(^|/)(memory\.pyz?|project[-_]memory)$"  # A word that starts this program, such as scripts/memory.py.
@@ -115,8 +115,8 @@ def _rewrites_files(command: SimpleCommand) -> bool:
 
 
 def _only_prints(command: SimpleCommand) -> bool:
-    asks_about_itself = _has_flag(command, "--help", "--version") or command.arguments == ["-v"]
-    return not command.argv or asks_about_itself or bool(re.fullmatch(_READ_ONLY_GOALS, command.goal))
+    asks_for_help_or_version = _has_flag(command, "--help", "--version") or command.arguments == ["-v"]
+    return not command.argv or asks_for_help_or_version or bool(re.fullmatch(_READ_ONLY_GOALS, command.goal))
 
 
 def _tees_to_a_file(command: SimpleCommand) -> bool:
@@ -223,9 +223,11 @@ def is_other_job(worked: SimpleCommand, failed: SimpleCommand, error: str) -> bo
 
     It is still the same job if the `error` said that the target's name was wrong, and `worked` has another target.
     """
-    targets = operands(failed) + [word for word in failed.arguments if re.fullmatch(_FILE_NAME, word)]
-    # In `mysql -u root`, `operands` mistakes the user's name for a target. Running the command without `-u root` is
-    # still the same job.
+    # A file is a target even if it follows a flag, where `operands` takes it for the flag's value.
+    file_names = [word for word in failed.arguments if re.fullmatch(_FILE_NAME, word)]
+    targets = operands(failed) + file_names
+    # `operands` assumes that `-u` has no value, so in `mysql -u root` it mistakes the user's name for a target. Running
+    # the command without `-u root` is still the same job.
     if "-u" not in worked.arguments:
         user_names = [word for previous, word in with_previous(failed.arguments) if previous == "-u"]
         targets = [target for target in targets if target not in user_names]

@@ -1,7 +1,4 @@
-"""Questions about what the person has already been recorded as saying.
-
-In the SQL, `r` is the table that `snapshot.select` reads.
-"""
+"""Questions about what the person has already been recorded as saying."""
 
 from __future__ import annotations
 
@@ -33,5 +30,6 @@ def recent_quotes(snapshot: Snapshot) -> list[str]:
 def latest_entries(snapshot: Snapshot, types: Sequence[str]) -> list[Node]:
     """Return the entries of these types, in force or not, newest first. Erased ones have no text, and are left out."""
     placeholders = ", ".join("?" for _ in types)
+    # `r` is the alias that `snapshot.select` gives to the table of nodes.
     condition = f"r.type IN ({placeholders}) AND r.text IS NOT NULL ORDER BY r.id DESC LIMIT {_MOST_ENTRIES}"
     return snapshot.select(Node, condition, *(snapshot.terms.find(type) for type in types))
