@@ -9,7 +9,7 @@ from project_memory.model.text import size
 
 _MOST_ENTRIES_IN_SMALL_INDEX = 250
 _SHARE_FOR_SECTIONS = 0.35  # The part of the room that a large index must leave for the sections.
-_NEWEST_DECISIONS = 3  # `Sections.wanted` starts with the newest decisions. This many get room before a large index.
+_NEWEST_DECISIONS = 3  # How many of the newest decisions get room before a large index does.
 _SHORTEST_LINE = 30  # Bytes. No line fits in less.
 _MOST_MISFITS = 8  # Lines are clipped to similar sizes, so once this many have not fitted, the rest are not tried.
 
@@ -28,10 +28,11 @@ def fill(sections: Sections, index: Index, room: int) -> list[Line]:
         # At first the essential lines get only two thirds of the share, so that some is left for the newest decisions.
         filler.take(sections.essential, room=share * 2 // 3)
         # The rest of the share goes to those decisions, and then to the essential lines that did not fit above.
-        newest_decisions = sections.wanted[:_NEWEST_DECISIONS]
+        newest_decisions = sections.wanted[:_NEWEST_DECISIONS]  # The wanted lines start with the newest decisions.
         filler.take([*newest_decisions, *sections.essential], room=share - filler.bytes_used)
         room -= filler.bytes_used
         index.fit(room)
+    # Whatever the index leaves goes to the sections. `take` skips the lines that it has taken already.
     filler.take([*sections.essential, *sections.wanted], room=room - index.size, credit_names=True)
     return filler.taken
 
@@ -101,5 +102,6 @@ class _Filler:
             self._shown_ids.add(line.source.shown_id(line.node))
         if entry := self._indexed_entry(line):
             self.index.take_out(entry)
-        elif line.section.unlisted_count:  # The number in the section's closing line, "(N more: ...)".
+        elif line.section.unlisted_count:
+            # The section's closing line, "(N more: ...)", counts the records that the brief does not name at all.
             line.section.unlisted_count -= 1

@@ -129,7 +129,8 @@ def locate(snapshot: Snapshot, ref: str) -> tuple[Node, Node]:
     """Return two nodes: the document or block that a ref names, and the whole document."""
     node = refs.resolve_node(snapshot, ref)
     document = node
-    # The snapshot may be from before the block or the document was imported, so look them up in the present.
+    # The snapshot may be from before the block or the document was imported. So look them up in the present, or at the
+    # snapshot's own time if that lies in the future.
     latest = snapshot.at(max(snapshot.now, snapshot.as_of))
     if snapshot.terms[node.type] in (SECTION, PARAGRAPH):
         membership = latest.fact(node.id, snapshot.terms.find(DOCUMENT))

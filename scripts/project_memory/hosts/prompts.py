@@ -1,4 +1,4 @@
-"""Reads a prompt: whether a person typed it, and which skills it asks for. Hosts share these conventions."""
+"""Reads a prompt from any host: which of its words a person typed, and which skills it asks for."""
 
 from __future__ import annotations
 

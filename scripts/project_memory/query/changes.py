@@ -62,7 +62,7 @@ def changes(
     listed_types = types or [type for type in snapshot.shapes.types() if type not in counted_types]
 
     sources = [_nodes(snapshot, listed_types), _facts(snapshot, listed_types), _corrections(snapshot, types)]
-    if written_with:  # For a session or a branch, the minor records that it wrote are listed too.
+    if written_with:  # Links and observations count as changes only when a session or a branch is asked for.
         sources += [_links_added_later(snapshot), _observations(snapshot, listed_types)]
     records = []
     total = 0
@@ -160,8 +160,8 @@ def _has_type(node: str, types: Sequence[int]) -> str:
 def _date_of_its_write() -> str:
     """Return SQL for when the record `r` was written.
 
-    That is usually the write's `recorded_at`, which must grow from one write to the next. If a wrong clock once dated a
-    write in the future, later writes get a future `recorded_at` too. They keep their true time in `dated_at`.
+    That is usually the write's `recorded_at`. But `recorded_at` must grow from one write to the next, so after a wrong
+    clock has dated one write in the future, later writes get a future one too. They keep their true time in `dated_at`.
     """
     return _of_its_write("coalesce(dated_at, recorded_at)")
 

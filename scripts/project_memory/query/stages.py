@@ -6,8 +6,8 @@
     answer     groups again, by those values, and combines the partial results (this stage is in `aggregation`)
 
 Grouping twice is what makes `--group-by customer.country --sum total` fast. There `c0` is the customer's id, which is
-cheap to group by, and `c1` is the total. `m1` is one customer's sum, and `g0` the country, which is looked up only once
-for each customer.
+cheap to group by, and `c1` is the total. `m0` is one customer's number of rows, and `m1` that customer's sum. `g0` is
+the country, which is looked up only once for each customer.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from project_memory.query.routes import Reach, Route
 from project_memory.query.rows import Rows
 
 ROW_COUNT = "m0"  # The first partial result is always the number of rows.
-_MOST_JOINS = 12  # Further values are read by subqueries, since SQLite limits the tables of a join.
+_MOST_JOINS = 12  # SQLite limits the tables of a join, so after this many `add_reach` uses subqueries instead.
 # This clause drops no rows. It keeps SQLite from merging a stage into the next, which would run a subquery once for
 # each use of its result.
 _KEEP_SEPARATE = "LIMIT -1 OFFSET 0"

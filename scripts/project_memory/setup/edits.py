@@ -111,7 +111,7 @@ def _change_json(text: str, change: Callable[[JsonObject], None]) -> str:
     data = _parse_json(text)
     try:
         change(data)
-    except (AttributeError, TypeError):
+    except (AttributeError, TypeError):  # For example, `change` has met a list where it expects an object.
         raise Invalid("does not have the shape that the host expects") from None
     original_data = _parse_json(text)  # Parsed again, since `change` has altered `data` in place.
     if data == original_data:

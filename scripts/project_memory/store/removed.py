@@ -52,7 +52,7 @@ def of_event(type: str, text: str, at: int | None) -> str:
 
 
 def of_block(document: str, text: str) -> str:
-    """Return the digest for one paragraph of a document."""
+    """Return the digest for one heading or paragraph. `document` is the key of its document."""
     return _digest("block", document, text)
 
 

@@ -44,7 +44,7 @@ def check_write(batch: Batch) -> None:
 
 
 def _check_key(key: str, type: str, *, is_actor: bool) -> None:
-    """Refuse a key whose prefix names another type or mixes alphabets, or a part of which looks like a label."""
+    """Refuse a key whose prefix names another type or mixes alphabets, or that seems to include a remark."""
     prefix, colon, _ = fold(unicodedata.normalize("NFKC", key)).partition(":")
     is_built_in = type in BUILT_IN_TYPES
     # Roles and skills are not built-in types, but a record of a built-in type must not pass for one of them either.
@@ -52,8 +52,9 @@ def _check_key(key: str, type: str, *, is_actor: bool) -> None:
     if colon and is_reserved_prefix and prefix != type:
         raise Refused(f"the key {clip(key, 60)!r} would make this {type} pass for a {prefix}", f"start it with {type}:")
 
-    # The keys of built-in types and of actors are printed beside labels, so a key like `note:x (verified)` would
-    # mislead. Other keys may have any form, since the rows of an imported table keep the keys that they came with.
+    # The keys of built-in types and of actors are printed beside labels, which are remarks such as UNVERIFIED. So a key
+    # like `note:x (verified)` would mislead. Other keys may have any form, since the rows of an imported table keep the
+    # keys that they came with.
     is_shown_beside_labels = is_built_in or is_actor
     has_spaces_or_brackets = shown_key(key) != key  # `shown_key` puts such a key in quotes.
     was_redacted = _REDACTION_MARK in key  # The mask has brackets that the agent did not write.

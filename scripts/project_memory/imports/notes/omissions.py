@@ -41,7 +41,7 @@ def report_omissions(intake: Intake, file: NotesFile, kept_texts: Iterable[str])
 def _omissions(lines_by_number: dict[int, str], kept_texts: Iterable[str]) -> list[Omission]:
     kept_phrases: set[tuple[str, ...]] = set()  # Every word of the kept texts, and every pair of neighbouring words.
     for text in kept_texts:
-        for text_words in (words(text), words(plain(text))):
+        for text_words in (words(text), words(plain(text))):  # The text with its markup, and without.
             kept_phrases.update(_word_pairs(text_words))
             kept_phrases.update((word,) for word in text_words)
     omissions: list[Omission] = []

@@ -18,7 +18,7 @@ class Conversation:
     def __init__(self, memory: Memory, transcript: Transcript, bookmark_key: str) -> None:
         self.memory = memory
         self.transcript = transcript
-        self.bookmark_key = bookmark_key
+        self.bookmark_key = bookmark_key  # The key of the bookmark that says how far this transcript has been scanned.
         self.keeps_messages = memory.settings.flag("capture.messages")
         self.messages: list[TranscriptItem] = []
 

@@ -42,7 +42,7 @@ def commit(
 ) -> Verdict:
     """Store the proposals that pass their checks, and mark the packet as reflected on.
 
-    With `all_or_nothing`, one refusal stores nothing, so that the proposer can correct it and try again.
+    With `all_or_nothing`, nothing is stored if any proposal is refused, so that the model can correct it and try again.
     """
     agent = packet.transcript.agent or upkeep.KEEPER  # KEEPER is the key of this program's own actor.
     caller = Caller.learner(memory.location, agent, packet.session)
@@ -60,8 +60,10 @@ def commit(
                     admit_skill(curator, packet, proposal, cited)
                 elif proposal.kind == "lesson":
                     lessons.admit(proposal, cited)
-                elif key := admit_statement(writer, proposal):
-                    recorded.append(key)
+                else:
+                    key = admit_statement(writer, proposal)
+                    if key:  # There is no key if the memory says this already.
+                        recorded.append(key)
             except (Invalid, Refused, Unknown) as problem:
                 refused.append(f"proposal {number}: {problem}")
         if all_or_nothing and refused:

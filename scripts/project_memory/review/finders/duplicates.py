@@ -15,7 +15,7 @@ from project_memory.review.findings import Finding, Survey
 from project_memory.store.questions.lessons import scopes_of
 
 _LEAST_LIKENESS = 0.8
-_MOST_COMPARED = 50  # How many newer entries are kept for each rare word.
+_MOST_COMPARED = 50  # How many entries the index in `duplicates` keeps under one word.
 _LONGEST_TEXT = 1000  # Only this many characters of a text are compared.
 _CODE_SPAN = r"`([^`]+)`"
 
@@ -27,15 +27,16 @@ def duplicates(survey: Survey) -> Iterator[Finding]:
     each is compared only with the newer ones that the index has under its own rarest words.
     """
     entries = {entry.id: entry for entry in survey.lasting_entries}
+    # A text's "subjects" are the stems of its words, without stop words such as "the".
     words_of = {id: subject_words(entry.text) for id, entry in entries.items()}
     frequency = Counter(chain.from_iterable(words_of.values()))
     rarest_first = sorted(frequency, key=lambda word: (frequency[word], word))
-    rarity = {word: rank for rank, word in enumerate(rarest_first)}  # The rarest word has 0.
+    rank_of = {word: rank for rank, word in enumerate(rarest_first)}
     # Maps (a type, a rare word) to the ids of the entries read so far that have both. Only the last few ids are kept.
     index: dict[tuple[int, str], deque[int]] = defaultdict(lambda: deque(maxlen=_MOST_COMPARED))
     for id, entry in entries.items():
-        subjects = words_of[id]  # The stems of its words, without stop words such as "the".
-        ids_per_word = [index[entry.type, word] for word in _rarest(subjects, rarity)]
+        subjects = words_of[id]
+        ids_per_word = [index[entry.type, word] for word in _rarest(subjects, rank_of)]
         candidates = _candidates(ids_per_word, has_one_word=len(subjects) <= 1)
         alike_ids = {other for other in candidates if likeness(subjects, words_of[other]) >= _LEAST_LIKENESS}
         if alike_ids:
@@ -59,7 +60,7 @@ def _candidates(ids_per_word: list[deque[int]], *, has_one_word: bool) -> set[in
 
 
 def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
-    """Whether two similar entries are about different things, as one on `ruff format` and one on `ruff check` are."""
+    """Whether two similar entries are about different things, such as `ruff format` and `ruff check`."""
     if _swaps_a_word(one.text, other.text):
         return True
     code = set(re.findall(_CODE_SPAN, one.text))
@@ -72,13 +73,15 @@ def _concern_different_things(survey: Survey, one: Node, other: Node) -> bool:
 
 
 def _swaps_a_word(one: str, other: str) -> bool:
-    """Whether the texts have different words in the same place, as "use tabs" and "use spaces" have after "use".
+    """Whether the texts put different words after the same word, like "use tabs" and "use spaces".
 
-    "The same place" means after the same word. Words are compared by their stems, so "test" equals "tests".
+    Only words that the other text lacks count as different. They are compared by stems, so "test" equals "tests".
     """
     subjects = subject_words(one)
     other_subjects = subject_words(other)
-    return bool(_words_before(one, subjects - other_subjects) & _words_before(other, other_subjects - subjects))
+    places = _words_before(one, subjects - other_subjects)
+    other_places = _words_before(other, other_subjects - subjects)
+    return bool(places & other_places)
 
 
 def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
@@ -89,11 +92,11 @@ def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
     return {before for before, word in zip(["", *all_words], all_words) if stem(word) in subjects}
 
 
-def _rarest(subjects: frozenset[str], rarity: dict[str, int]) -> list[str]:
+def _rarest(subjects: frozenset[str], rank_of: dict[str, int]) -> list[str]:
     """Return enough of a text's rarest words that any near-duplicate shares two of them, rarest first.
 
     At a likeness of 0.8, at most a third of a text's words can be missing from the other text. For a text of 9 words
     that is 3, so any 5 of its words include two that are shared.
     """
     most_unshared = len(subjects) // 3
-    return sorted(subjects, key=rarity.__getitem__)[: most_unshared + 2]
+    return sorted(subjects, key=rank_of.__getitem__)[: most_unshared + 2]

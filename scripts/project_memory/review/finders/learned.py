@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from project_memory.learning.skills.records import all_skills
 from project_memory.review.findings import Finding, Survey
 
-# The two reasons for which a skill or a lesson is held.
+# The two reasons for which a skill or a lesson is held, which means kept out of use until a person accepts it.
 _HARMFUL = "it destroys something or runs a download"
 _OUTDATED = "earlier rules made it, and today's would not"  # An older release of this program learned it.
 

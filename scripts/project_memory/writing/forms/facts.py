@@ -116,7 +116,7 @@ def add_facts_of(
 
 def _act_of_changing(batch: Batch, subject: Node) -> acts.Act | None:
     """Return the act that giving this subject a fact amounts to, if only a person can do it."""
-    if subject.type == MEMORY and batch.snapshot.owner():  # It has no owner only while it is being created.
+    if subject.type == MEMORY and batch.snapshot.owner():  # A memory lacks an owner only while it is being created.
         return acts.CHANGE_IDENTITY.of(subject.key)
     if subject.is_entry and belongs_to_a_person(batch.read(), subject):
         return acts.CHANGE_FACTS.of(subject.key)
@@ -155,7 +155,9 @@ def store(stages: Stages, fact: NewFact, origin: Origin) -> Outcome:
         subject=subject.root, predicate=fact.predicate, value=fact.value, at=start, until=fact.until, origin=origin
     )
     outcome = Outcome(subject.key, id, created=True)
-    if not batch.file and fact.predicate != SPEC:  # Imports and definitions get no notes.
+    is_imported = bool(batch.file)
+    is_definition = fact.predicate == SPEC
+    if not is_imported and not is_definition:
         _note_effects(batch, fact, start, current, outcome)
     return outcome
 
@@ -173,7 +175,7 @@ def _fact_repeated_by_undated(batch: Batch, fact: NewFact, current: Fact | None)
     imported_facts = fact_versions.imported(batch.read(), fact.subject, fact.predicate)
     if not imported_facts or not fact.has_value_of(imported_facts[-1], batch.zone):
         return None
-    # The cell equals the last imported value, but that is no longer the value in force.
+    # The cell equals the last imported value, but that value is no longer in force.
     name = batch.snapshot.terms[fact.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
     batch.warn(f"{fact.subject.key} {name} was changed by hand since this value was imported, and stays so")
     return imported_facts[-1]
@@ -191,8 +193,8 @@ def _fact_repeated_by_dated(batch: Batch, fact: NewFact, start: int, current: Fa
         current = None  # A retired definition that is given again comes back into force.
     for stored in fact_versions.with_period(batch.read(), fact.subject, fact.predicate, start, fact.until):
         is_in_force = current is not None and current.id == stored.id
-        is_read_again = bool(batch.file) and batch.is_from_earlier_write(stored.id)
-        if (is_in_force or is_read_again) and fact.has_value_of(stored, batch.zone):
+        may_be_imported_again = bool(batch.file) and batch.is_from_earlier_write(stored.id)
+        if (is_in_force or may_be_imported_again) and fact.has_value_of(stored, batch.zone):
             return stored
     return None
 
