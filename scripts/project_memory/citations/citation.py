@@ -6,7 +6,8 @@ full, is:
 
     PATH:FIRST-LAST #1 NUMBER,NUMBER,...,OFFSET.HASH,OFFSET.HASH,...
 
-The fingerprint is the part after `#1`, and is in hexadecimal. `Citation.__str__` shows what its numbers are.
+The fingerprint is the part after `#1`, and is in hexadecimal. The NUMBERs are attributes of `Citation`, in the order
+in which its `__str__` lists them. Each OFFSET.HASH is a landmark: a line that helps to find the cited ones again.
 """
 
 from __future__ import annotations

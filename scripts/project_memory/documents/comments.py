@@ -38,7 +38,7 @@ def comment(writer: Writer, ref: str, draft: Draft) -> Outcome:
         raise Refused(
             f"{node.key} is not in the text on {snapshot.zone.short(at)}", f"see: history {shell_word(node.key)}"
         )
-    if draft.key is None:
+    if draft.key is None:  # Repeating an open comment adds nothing, unless the repeat is given a key of its own.
         repeated = _open_comment_with_text(snapshot, node, writer.clean(draft.text))
         if repeated:
             return Outcome(repeated.key, repeated.id, created=False)
@@ -69,7 +69,10 @@ def _open_comment_with_text(snapshot: Snapshot, node: Node, text: str) -> Node |
 
 
 def _author(snapshot: Snapshot, document: Node) -> str:
-    """Return the key of the person who first imported a document, or else that of the memory's owner."""
+    """Return the key of the person who first imported a document.
+
+    If no person did, return the key of the memory's owner. If there is no owner either, return the importer's key.
+    """
     first_import = revisions(snapshot, document)[0]
     importer = snapshot.node(first_import.actor)
     if importer.type == PERSON:
@@ -86,7 +89,7 @@ def resolve(writer: Writer, ref: str, draft: Draft) -> Outcome:
     snapshot = writer.snapshot
     node = writer.node(ref)
     if not _is_comment(snapshot, node):
-        raise Refused(f"{node.key} is not a comment", "their keys are listed by: document comments KEY")
+        raise Refused(f"{node.key} is not a comment", "to see the keys of comments, run: document comments KEY")
     if ending := snapshot.ending(node.root):  # The comment is already resolved or closed.
         return Outcome(node.key, ending.record, created=False)
     key = writer.numbered_key(f"{node.key}/resolution-", first=1)

@@ -39,7 +39,7 @@ class WiringRequest:
     in_repository: bool  # The project is in a Git repository.
     mcp: bool  # Also wire the MCP server.
     remove: bool  # Undo the wiring. The host then returns every part that an earlier `setup` may have added.
-    touch_user_hooks: bool  # Also wire or unwire the user-level hooks of a host with `prefers_user_hooks`.
+    touch_user_hooks: bool  # Add or remove the hooks in the user's own settings. See `Wiring.prefers_user_hooks`.
     hook_program: HookProgram  # How a hook runs this program.
     agent_command: str  # The shell words with which the agent runs this program.
     server: JsonObject  # The MCP server's `command` and `args`.

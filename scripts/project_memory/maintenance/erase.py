@@ -75,7 +75,7 @@ def preview(memory: Memory, request: Request) -> Selection:
 def act_of_erasing(selection: Selection, request: Request) -> acts.Act:
     """Return the act for a person to allow. The phrase that they type covers only these records and this request.
 
-    The request matters as well as the records, since it is also applied to the backups.
+    The request is included because it is run again on each backup, where it may match other records.
     """
     snapshot = selection.snapshot
     first_records = selection.first_records(_MOST_KEYS_PREVIEWED)
@@ -109,7 +109,9 @@ def erase(
         result = _store_tombstones(memory, caller, request, attribution, command, progress)
         _erase_from_files(memory, request, result)
     if earlier_erasure_failed:
-        result.warnings.append("an earlier erasure failed before it erased anything; if it was another, repeat it")
+        result.warnings.append(
+            "an earlier erasure failed before it erased anything; if it was meant for other records, repeat it"
+        )
     return result
 
 
@@ -153,11 +155,11 @@ def _note_for_later(selection: Selection, request: Request, writer: Writer) -> N
     # The user may have put files of their own in the memory's folders. The `holders` are those with erased content.
     holders = files_holding(selection, request, FilesInReach(location).user_files)
     if not _was_interrupted_before_storing(writer.snapshot, location):
-        # Either no erasure is unfinished, and this adds nothing, or one stopped after it had stored its tombstones.
-        # The files that it meant to delete must then be deleted now.
+        # An earlier erasure may have stored its tombstones, and then stopped before it deleted its own holders.
+        # Take those over. If there was no such erasure, the marker lists none.
         holders += unfinished.read(location).holders
-    tombstone_write = writer.uid if selection.count() else ""  # An empty selection leaves no write.
-    unfinished.mark(location, Unfinished(write=tombstone_write, holders=tuple(holders)))
+    tombstone_write_uid = writer.uid if selection.count() else ""  # An empty selection leaves no write.
+    unfinished.mark(location, Unfinished(write=tombstone_write_uid, holders=tuple(holders)))
     # `removed` keeps digests of erased content, so that an import does not bring it back.
     if request.everything:  # The memory starts afresh, so imports need no longer leave anything out.
         removed.forget(location)
@@ -234,7 +236,10 @@ def _masked_reason(why: str, erased_words: set[str], matching: str | None) -> st
 
 
 def _erase_from_state(memory: Memory, text: str) -> None:
-    """Remove each value of local state that holds the text. From `redact.patterns`, remove only the lines that do."""
+    """Remove each value of local state that holds the text.
+
+    The setting `redact.patterns` has one pattern on each line. It loses only the lines that hold the text.
+    """
     needle = fold(text)
     # The area "index" holds only the search index's bookkeeping, such as its version.
     for area, name, value in memory.db.execute("SELECT area, name, value FROM state WHERE area != 'index'").fetchall():
@@ -272,7 +277,7 @@ def _erase_from_files(memory: Memory, request: Request | None, result: Erased) -
                 result.backups.append(path)
                 continue
         remove_file(path)  # It is not a backup, or it is one that could not be changed.
-        if not copies.is_scratch(location, path):
+        if not copies.is_scratch(location, path):  # Scratch files are deleted without being reported.
             result.deleted.append(path)
     location.mark_erasure_finished()
 

@@ -45,7 +45,7 @@ class _Aggregation:
         self.question = question
         self.rows = Rows(snapshot, question)
         self.compiler = self.rows.compiler
-        # `in_bulk` says that all the type's rows are read. They are, unless an index lookup narrows them down.
+        # Tell the compiler whether every row of the type will be read, or only those that an index lookup finds.
         self.compiler.steps.in_bulk = not self.rows.candidate_ids_sql
         self.stages = Stages(self.rows)
         self.notes: list[str] = []
@@ -110,7 +110,9 @@ class _Aggregation:
         return column
 
     def _group_by_own_period(self, reach: Reach) -> str | None:
-        """A shortcut for `at:month` and the like: read each period as a range of the index, and label it once.
+        """A shortcut for `at:month` and the like: read the rows month by month, through the index on their time.
+
+        The label of a month is then worked out once, and not for every row.
 
         Return SQL for the group's value, or None if the shortcut does not apply.
         """
@@ -120,7 +122,8 @@ class _Aggregation:
         # The shortcut is only for the row's own time, `n.at`, and not for a time that a path leads to.
         if reach.scalar_sql(reach.for_comparing) != f"period(n.at, '{unit}')":
             return None
-        if self.stages.periods or self.rows.candidate_ids_sql:  # Other periods or an index already pick the rows.
+        # The rows can be read in only one way. An earlier `--group-by` or an index lookup may have chosen it already.
+        if self.stages.periods or self.rows.candidate_ids_sql:
             return None
         ranges = self._periods_with_rows(unit)
         if not ranges:
@@ -175,17 +178,17 @@ class _Aggregation:
         """Add the measure `function(of)` to the stages, and return its column."""
         stages = self.stages
         name = f"{function}({of.text})"
-        is_total = function in ("sum", "avg")
+        needs_sum = function in ("sum", "avg")
         is_extreme = function in ("min", "max")
-        reach = self.compiler.compile_single(of, numeric=is_total)
-        adds_decimals = is_total and not self._sum_fits_an_integer(reach)
+        reach = self.compiler.compile_single(of, numeric=needs_sum)
+        adds_decimals = needs_sum and not self._sum_fits_an_integer(reach)
         compares_keys = is_extreme and reach.kind == values.REF
         # The printed form has a number's exact digits, and a ref's key in place of its id.
         form = reach.for_printing if adds_decimals or compares_keys else reach.for_comparing
         value = stages.add_reach(reach, form)
         count = self._aggregate_twice("count", value, then="sum")
 
-        if is_total:
+        if needs_sum:
             self._note_if_repeated(reach)
             if adds_decimals:
                 total = self._aggregate_twice("exact_sum", value, then="exact_sum")
@@ -268,7 +271,8 @@ class _Aggregation:
         if not terms and self.groups:
             terms = self._default_order()
         for group in self.groups:  # A ref sorts by its key, as it is printed, and not by its id.
-            value = group.printed_sql if group.kind in (values.REF, ANY_KIND) else group.value
+            may_be_ref = group.kind in (values.REF, ANY_KIND)
+            value = group.printed_sql if may_be_ref else group.value
             terms.append(f"{value} NULLS LAST")
         return terms
 

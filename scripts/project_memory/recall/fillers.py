@@ -103,5 +103,9 @@ def _all_fillers() -> frozenset[str]:
 
 
 def is_unspaced_filler(word: str) -> bool:
-    """Whether a Chinese or Japanese character, or a pair of them, serves only grammar and names no subject."""
+    """Whether a Chinese or Japanese word holds a character that serves only grammar.
+
+    These languages are written without spaces, so `word` is one character or a pair. One such character is enough to
+    make a pair a filler.
+    """
     return is_unspaced(word[0]) and any(letter in _CHINESE_FILLERS or ord(letter) in _HIRAGANA for letter in word)

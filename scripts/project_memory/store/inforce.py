@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # A "lapse" is a row which says that a record no longer counts. It applies while `since <= last_known_id < until`, where
 # all three are record ids. A lapse that was never undone has `until` = NEVER.
 #
-# The `last_known_id` that includes every record. It is just below NEVER, so that such a lapse still applies.
+# EVERYTHING is the `last_known_id` that includes every record. It must be below NEVER, or no lapse would apply.
 EVERYTHING = NEVER - 1
 # The `since` of a lapse that an erasure caused. It is below every id, so that a read of the past obeys the erasure too.
 ERASED_SINCE = 0
@@ -66,7 +66,10 @@ class InForce:
         return f"{lapse}.since <= {self.last_known_id} AND {lapse}.until > {self.last_known_id}"
 
     def latest_version_id(self, root_id: str) -> str:
-        """SQL expression: the id of an event's latest version, given the id of its first."""
+        """SQL expression: the id of an event's latest version, given the id of its first.
+
+        An erased amendment can still be the latest version. A voided one cannot.
+        """
         is_live = self.live("its_version.id", erased_too=True)
         is_amendment = f"its_version.amends = {root_id}"
         latest_amendment_id = f"SELECT max(its_version.id) FROM nodes its_version WHERE {is_amendment} AND {is_live}"

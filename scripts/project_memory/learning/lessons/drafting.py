@@ -45,7 +45,10 @@ class LessonWording:
 
     @property
     def key(self) -> str:
-        """A key that names the command and the change, since the brief's index shows a lesson only by its key."""
+        """A key that names the command and the remedy, such as "lesson:pytest-not-on-path".
+
+        The key must speak for itself, since the brief's index shows nothing else of a lesson.
+        """
         slug = "-".join(words(f"{self.subject} {generalised(self.fix.remedy.topic, self.project)}"))
         if len(slug) > _LONGEST_SLUG:
             slug = slug[:_LONGEST_SLUG].rpartition("-")[0]  # Cut at the end of a word.

@@ -11,7 +11,7 @@ from project_memory.model.text import one_line
 _LONGEST_DESCRIPTION = 1024
 # Matches a whole file: the front matter between two lines of `---`, and then the body.
 _FRONT_MATTER = r"(?s)---\n(?P<front>.*?)\n---(?:\n|$)(?P<body>.*)"
-_EMPTY_BODY = "(empty)"  # A body is stored as a fact, which cannot be empty.
+_EMPTY_BODY = "(empty)"  # Stands in for a missing body, since a body is stored as a fact, and a fact needs a value.
 _BETWEEN_FIELDS = r"\n(?=\S)"  # An indented line continues the field above it.
 
 # `header` is the front matter other than the name and the description.

@@ -22,7 +22,7 @@ def _keep_links_replaced(stages: Stages, void_id: int, origin: Origin) -> None:
     """Void each link that the void has brought back, if a later amendment replaced the links of its predicate.
 
     Suppose that an event linked to `a`, was amended to link to `b`, and then to `c`. Voiding the first amendment brings
-    back the link to `a`. That link is voided again here, in the name of the second amendment.
+    back the link to `a`. That link is voided again here, and the new void is stored as part of the second amendment.
     """
     appender = stages.appender
     for link_id, amendment_id in replaced_links_still_live(stages.batch.read(), void_id):
@@ -33,7 +33,7 @@ def _keep_links_replaced(stages: Stages, void_id: int, origin: Origin) -> None:
 def _join_handoffs(stages: Stages, void_id: int, origin: Origin) -> None:
     """Close the gap that a voided handoff leaves: if C superseded B, which superseded A, make C supersede A."""
     snapshot = stages.batch.read()
-    # The `supersedes` links that were voided along with the handoff. In the example, this is {C: [B], B: [A]}.
+    # The `supersedes` links that were voided along with the handoff. When B is voided, this is {C: [B], B: [A]}.
     superseded_ids: dict[int, list[int]] = {}
     for link in supersessions_voided_by(snapshot, void_id):
         superseded_ids.setdefault(link.event, []).append(link.target)
