@@ -1,8 +1,8 @@
 """What Git knows of paths that were renamed or deleted, kept in a cache so that hooks need not start Git.
 
 The cache's first line is the commit at which it was made. A line `OLD<tab>NEW` follows for each path, oldest first. A
-folder ends with a slash, and NEW is empty for a deletion. The cache is searched as text, since parsing it would slow
-every tool call.
+folder's path ends with a slash, and NEW is empty for a deletion. The cache is searched as text, since parsing it would
+slow every tool call.
 """
 
 from __future__ import annotations

@@ -143,11 +143,12 @@ def _reply_output(call: Call, reply: Reply) -> Output:
     # A text that is slow to make is given as a function, so that it is made only when needed.
     text = reply.text if isinstance(reply.text, str) else reply.text()
 
-    # The text of an `exact` reply gets nothing added: no heading, and no final line break.
+    # The text of an `exact` reply gets neither of the two additions below: a heading and a final line break.
     if call.resolved_times:  # Show how time flags such as `--as-of yesterday` were understood.
         # For example, "as of 2026-03-01T09:00:00Z, since 2026-02-01T00:00:00Z".
         times = ", ".join(f"{name.replace('_', ' ')} {time}" for name, time in call.resolved_times.items())
-        may_have_heading = call.format == "text" and call.command.name != "brief" and not reply.exact
+        is_brief = call.command.name == "brief"  # Its text must be exactly what the hook gives an agent.
+        may_have_heading = call.format == "text" and not is_brief and not reply.exact
         if may_have_heading:
             text = f"({times})\n{text}"
         else:

@@ -1,6 +1,7 @@
 """The records and fields that one erasure removes, and all that must be removed with them.
 
-They are the rows (field, id) of the temporary table `selected`. docs/architecture.md explains the `+` and CROSS JOIN.
+The selection is kept in the temporary table `selected`, with a row (field, id) for each thing to erase.
+docs/architecture.md explains the `+` and CROSS JOIN in the SQL.
 """
 
 from __future__ import annotations
@@ -120,7 +121,8 @@ class Selection:
     def _add_later_versions(self) -> None:
         """Select the later versions of each selected event.
 
-        Select their keys too, if the first version's key is selected or was generated from its text.
+        Erasing a whole record may keep a digest of its key. So also select the field `key` of the later versions, which
+        leaves no digest, if the first version's key is selected or was generated from the first version's text.
         """
         self.add(
             f"SELECT id FROM nodes INDEXED BY nodes_by_amends WHERE amends IS NOT NULL AND amends IN ({_WHOLE_IDS})"
@@ -138,9 +140,9 @@ class Selection:
         )
 
     def _add_earlier_facts_of_the_same_value(self) -> None:
-        """Select the earlier facts that have a selected fact's value, where the predicate holds many values.
+        """For each selected fact whose predicate holds many values, select the earlier facts with the same value.
 
-        Otherwise such a fact would count again, and bring the erased value back.
+        If an earlier fact stayed, it would count again once the selected one is erased, and bring the value back.
         """
         types = self.db.execute(
             f"""SELECT DISTINCT subject.type FROM facts CROSS JOIN nodes subject ON subject.id = facts.subject

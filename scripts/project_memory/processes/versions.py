@@ -29,7 +29,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# A draft usually has a form, such as "fact". An attribution has none, since it only says who speaks, why and when.
+# In this module, an `attribution` is a draft that only says who speaks, why and when. It asks for no record, so it has
+# this in place of a form such as "fact".
 _NO_FORM = ""
 
 
@@ -103,7 +104,8 @@ def version_in_force(snapshot: Snapshot, name: str) -> Process:
             f"see: history {shell_word(versions.node.key)}",
         )
     spec = definition(snapshot, "process", name)  # Raises if there is no such process.
-    return Process(spec.pop("name"), spec)
+    stored_name = spec.pop("name")  # `definition` adds this field, with the name in its original case.
+    return Process(stored_name, spec)
 
 
 def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> Outcome:
@@ -112,7 +114,7 @@ def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> 
     `attribution` says who publishes it, why, and from when it applies.
     """
     versions = Versions(writer.snapshot, check_name(name, "process"))
-    _check_can_be_type_of_cases(writer, name)
+    _check_name_can_be_entity_type(writer, name)
     origin = writer.origin(attribution, acts.DEFINE.of("process"))  # Refuses an agent that has no person's words.
     if versions.all:
         versions.require_owner(writer, attribution, act="publish a version")
@@ -136,8 +138,8 @@ def publish(writer: Writer, name: str, spec: JsonObject, attribution: Draft) -> 
     return outcome
 
 
-def _check_can_be_type_of_cases(writer: Writer, name: str) -> None:
-    """Refuse a process's name if it is that of a built-in type or of an event type."""
+def _check_name_can_be_entity_type(writer: Writer, name: str) -> None:
+    """A process's name is also the entity type of its cases, so refuse the name of a built-in type or an event type."""
     if fold(name) in (*ENTITY_TYPES, ROLE, "observation", MOVE, EXCEPTION, RULING):
         raise Refused(
             f"{name} is a built-in type, and a process's name is the type of its cases", "choose another name"

@@ -92,7 +92,7 @@ def install(target: Path, *, shared: bool = False) -> None:
         new_folder = Path(work_folder, "new")
         if folder.exists():
             shutil.copytree(folder, new_folder, symlinks=True)
-            _remove_installed(new_folder)
+            _remove_installed(new_folder)  # This leaves only the files that the user added.
         _write_skill(new_folder, command)
         _swap_in(new_folder, folder, old=Path(work_folder, "old"))
 

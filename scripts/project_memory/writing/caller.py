@@ -24,7 +24,7 @@ class Caller:
         self.location = location
         self.agent = agent
         self.session = session
-        self.is_learner = False  # See `learner`.
+        self.is_learner = False  # Whether the program itself is recording what it has learned from sessions.
         self._quotes_in_latest_prompt: set[str] = set()
         self._was_typed_by_quote: dict[str, bool] = {}  # A cache: whether the person typed each quote.
 

@@ -56,7 +56,7 @@ def cuts_from(targets: Iterable[tuple[int, str | None]]) -> Iterator[Cut]:
     """Turn pairs of an id and a field into cuts, with one cut for each run of consecutive ids with the same field.
 
     A run never spans two writes, because the second write's own id stands between their records and breaks the run.
-    If the id is that of a write, it always gets a cut of its own.
+    A field of a write itself, one of WRITE_FIELDS, always gets a cut of its own.
     """
     cut = None
     for id, field in targets:
@@ -121,7 +121,8 @@ def _set_null(snapshot: Snapshot, table: str, columns: Iterable[str], cut: Cut) 
 def _blank_term(snapshot: Snapshot, id: int, place: str) -> None:
     """Replace the name of a record's type or predicate, or with a `place`, the name of its attribute there.
 
-    The new name is like `erased-8msq7zn20fwt1kqz-3-name`. Built-in names are never replaced.
+    For the record `8msq7zn20fwt1kqz.3`, the new name is `erased-8msq7zn20fwt1kqz-3-name`. With a `place`, it ends in
+    that number instead of `name`. Built-in names are never replaced.
     """
     record = snapshot.record(id)
     if place:

@@ -17,7 +17,7 @@ from project_memory.writing import acts
 from project_memory.writing.batch import Batch
 from project_memory.writing.outcome import Outcome
 
-_FORMS_THAT_MAY_END = ("amend", "close", "void")
+_FORMS_THAT_MAY_END_AN_ENTRY = ("amend", "close", "void")
 _ENDING_LINKS = ("supersedes", "resolves")
 
 
@@ -44,13 +44,14 @@ def check_guards(batch: Batch, draft: Draft, outcome: Outcome, before: set[Guard
         acts.require_person(batch.caller, acts.LIFT_GUARD.of(first_key), draft.quote)
     elif after - before:
         acts.require_person(batch.caller, acts.SET_GUARD, draft.quote)
+    # A guard that was only changed is in `after - before` too, so new guards are told by their keys.
     new_keys = {guard.key for guard in after} - {guard.key for guard in before}
     return bool(new_keys)
 
 
 def _may_change_an_entry(draft: Draft) -> bool:
-    # `draft.record` is the draft's form, such as "amend" or "link". For an entry, it may be the entry's type.
-    if draft.record in _FORMS_THAT_MAY_END or draft.update or draft.supersedes or draft.resolves:
+    # `draft.record` is the draft's form, such as "amend" or "link", or else an entry's type, such as "decision".
+    if draft.record in _FORMS_THAT_MAY_END_AN_ENTRY or draft.update or draft.supersedes or draft.resolves:
         return True
     if draft.record == "link":
         return fold(draft.predicate.strip()) in _ENDING_LINKS

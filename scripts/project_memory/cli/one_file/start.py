@@ -19,6 +19,7 @@ if __name__ == "__main__":
         import unpacking  # type: ignore[import-not-found]
 
         unpacking.make_importable(one_file, unpacked_folder)
+    # If unpacking failed, this folder may not exist. `make_importable` has then arranged to import from RAM.
     sys.path[0] = unpacked_folder
 
     from project_memory import resources

@@ -96,7 +96,7 @@ class ClaudeTranscript(JsonLinesTranscript):
             call = self._tool_call(block)
             items.append(TranscriptItem(transcript.CALL, block["id"], call=call))
             # An unknown tool with a `command` may be the shell under a new name. Its call is counted in `calls_made`,
-            # but never in `calls_understood`.
+            # but never in `calls_understood`. A gap between the two counts shows that the host's format has changed.
             may_be_a_shell = "command" in _arguments(block) and not block["name"].startswith(_NOT_SHELLS)
             if call.kind in _COMMAND_OR_EDIT or may_be_a_shell:
                 self.calls_made += 1
@@ -135,7 +135,7 @@ class ClaudeTranscript(JsonLinesTranscript):
 
     def _earlier_call_block(self, call_id: str) -> Json:
         """Search backwards for the `tool_use` block with this id. Return None if there is none."""
-        for earlier in self.entries_before(call_id):
+        for earlier in self.entries_before(text=call_id):
             if earlier["type"] == "assistant":
                 for block in _blocks(earlier, "tool_use"):
                     if block["id"] == call_id:
@@ -151,9 +151,10 @@ class ClaudeTranscript(JsonLinesTranscript):
         is_typed = origin == "human" or (origin is None and attachment.get("commandMode") == "prompt")
         if not is_typed:
             return []
+        # If the message was also logged as a `remove` of the older kind, `_taken_from_queue` has already returned it.
         last_operation = next(self._earlier_queue_operations(), None)
         if last_operation and _is_removal_without_content(last_operation):
-            return []  # `_taken_from_queue` has already returned this message, for that `remove`.
+            return []
         return person_message(_line_id(entry), text_of(attachment["prompt"]))
 
     def _taken_from_queue(self, entry: Json) -> list[TranscriptItem]:
@@ -175,7 +176,8 @@ class ClaudeTranscript(JsonLinesTranscript):
         return []
 
     def _earlier_queue_operations(self) -> Iterator[Json]:
-        return (earlier for earlier in self.entries_before(_QUEUE_OPERATION) if earlier["type"] == _QUEUE_OPERATION)
+        candidates = self.entries_before(text=_QUEUE_OPERATION)
+        return (earlier for earlier in candidates if earlier["type"] == _QUEUE_OPERATION)
 
 
 def _is_removal_without_content(operation: Json) -> bool:

@@ -52,8 +52,8 @@ class CopilotTranscript(JsonLinesTranscript):
             return [self._call(data)]
         elif kind == "tool.execution_complete":
             return [_result(data)]
-        elif entry.get("agentId"):
-            return []  # Only a subagent's events have this id. Its tool calls count, but its messages do not.
+        elif entry.get("agentId"):  # Only a subagent's events have this field.
+            return []  # A subagent's tool calls are taken above, but its messages are left out.
         elif kind == "user.message" and data.get("source") in (None, "user"):  # Any other source is not the person.
             return person_message(entry["id"], data["content"])
         elif kind == "assistant.message" and data["content"].strip():

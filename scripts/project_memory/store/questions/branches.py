@@ -53,7 +53,7 @@ def entry_records_in(snapshot: Snapshot, write: Write) -> list[int]:
     The three SELECTs find, in turn:
 
     1. new entries, and amendments of entries;
-    2. new links by which an older event supersedes or resolves an entry, unless they came with an amendment;
+    2. links that supersede or resolve an entry, and were added to an earlier write's event without amending it;
     3. closings of entries.
     """
     rows = snapshot.db.execute(
