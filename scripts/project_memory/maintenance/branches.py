@@ -38,7 +38,8 @@ def void_branch(writer: Writer, branches: Branches, name: str, attribution: Draf
 def _needs_voiding(writer: Writer, id: int) -> bool:
     """Whether a record counts now, or could count again.
 
-    An old version of an event could count again, since voiding its amendment brings it back.
+    A version of an event that an amendment has replaced is not live, but it comes back if the amendment is voided.
+    So an event is judged by its status, and not by `is_live`.
     """
     snapshot = writer.snapshot
     record = snapshot.record(id)

@@ -54,7 +54,8 @@ class InstructionFiles:
         """Whether the file still has each part of the note. Only words are compared, and not wrapping or markup."""
         file_words = self._words_of(entry.source or "")
         parts = [words(part) for part in re.split(_PART_SEPARATORS, entry.text)]
-        return all(f" {' '.join(part)} " in file_words for part in parts if part)
+        phrases = [" ".join(part) for part in parts if part]
+        return all(f" {phrase} " in file_words for phrase in phrases)
 
     def _words_of(self, source: str) -> str:
         """Return a file's words with a space on both sides of each, so that `in` matches only whole words."""

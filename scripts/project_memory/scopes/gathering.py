@@ -38,8 +38,8 @@ def fill(scopes: Scopes, memory: Memory) -> None:
 def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) -> list[JsonObject]:
     """Return the forms of command that trusted lessons know to fail.
 
-    In each, `fails` is the failing command, such as "npm test". `needs` has the words that fix it, such as "CI=1", and
-    `host` is the machine on which it fails, or "" for this one.
+    Each form is a dictionary. `fails` is the failing command, such as "npm test". `needs` has the words that fix it,
+    such as "CI=1". `host` is the remote machine on which the command fails, or "" for the local one.
 
     Only usage and environment errors count, since they recur whatever the state of the code. To stop a command for any
     other error would mostly be a false alarm.
@@ -50,7 +50,7 @@ def _failing_forms(memory: Memory, snapshot: Snapshot, lesson_ids: list[int]) ->
     for trust in standing.ranked_trusts(memory, snapshot, lesson_ids):
         lesson = snapshot.exact_node(trust.entry_id)
         is_established = trust.standing in ("confirmed", "stated")  # A second session or a person backs it.
-        # A held lesson waits for a person's approval. A failing one has been followed in vain several times in a row.
+        # A held lesson waits for a person's approval. A lesson is failing if its fix has failed several times in a row.
         if not is_established or trust.is_held or trust.is_failing:
             continue
         if text_attribute(snapshot, lesson, "in_sandbox"):

@@ -12,7 +12,7 @@ from project_memory.store.memory import Memory
 def gaps_in_enforcement(memory: Memory, agent: str | None) -> list[str]:
     """Return a warning, with its fix, for each reason why a guard would not be enforced in this project.
 
-    `agent` is the calling agent's key. The warnings cover only its host and the hosts wired for the project.
+    `agent` is the calling agent's key. The warnings cover only that agent's host and those wired for the project.
     """
     program = invocation.command()
     if not memory.settings.flag("enabled") or is_switched_off():
@@ -20,7 +20,7 @@ def gaps_in_enforcement(memory: Memory, agent: str | None) -> list[str]:
         return [f"guards are not enforced while the hooks are off; {fix}"]
     location = memory.location
     gaps = []
-    can_any_host_deny = False
+    can_any_host_deny = False  # A host enforces a guard by denying the tool call, which needs a hook before the call.
     for host in hosts.all_hosts():
         wiring = host.wiring()
         if wiring.has_plugin(project_root(location)):  # The plugin brings all the hooks.

@@ -40,7 +40,7 @@ def project_root(location: Location) -> Path:
         return project
     if is_in_main_checkout:  # This worktree needs settings of its own, in the corresponding folder.
         return Path(checkout.root, project.relative_to(checkout.main))
-    return Path(checkout.root)  # The memory is a superproject's.
+    return Path(checkout.root)  # This is a submodule, and the memory belongs to the repository that contains it.
 
 
 def other_roots(location: Location) -> list[Path]:
@@ -78,7 +78,7 @@ def wired_hooks(location: Location, host: Host) -> dict[Path, list[str]]:
     lines_by_file = {}
     for path in wiring.hook_files(project_root(location)):
         lines = [line for line in wiring.hook_lines(path) if re.search(_RUNS_A_HOOK, line)]
-        if not is_marked:  # A line with --wired-only does nothing in a repository that lacks the marker.
+        if not is_marked:  # A line with --wired-only acts only in a repository where `setup` has left a marker file.
             lines = [line for line in lines if WIRED_ONLY not in line]
         if lines:
             lines_by_file[path] = list(dict.fromkeys(lines))

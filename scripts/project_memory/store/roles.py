@@ -16,7 +16,7 @@ ROLE = "role"
 
 
 def role_key(role: str) -> str:
-    """Return `role:reviewer` for "reviewer". Any key, even an actor's such as `person:ana`, is returned unchanged."""
+    """Return `role:reviewer` for "reviewer". Text with a colon is already a key, as `person:ana` is, and is kept."""
     role = role.strip()
     return role if ":" in role else f"{ROLE}:{role}"
 

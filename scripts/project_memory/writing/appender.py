@@ -186,8 +186,9 @@ class Appender:
     def close(self, uid: str, date: int, agent: str | None, session: str | None, branch: str | None) -> None:
         """Store the write's own row. Ids given out from now on belong to the next write."""
         self.flush()
-        # `recorded_at` must grow from write to write. A write from another copy may be older than the last one here.
-        # It is then recorded a microsecond after that last write, and `dated_at` keeps its true date.
+        # `date` is the instant at which the write was made, and `recorded_at` must grow from write to write.
+        # A write from another copy may be older than the last one here. It is then recorded a microsecond after that
+        # last write, and `dated_at` keeps its true date.
         recorded_at = max(date, last_recorded_at(self.db) + 1)
         dated_at = date if date < recorded_at else None
         self.db.execute(

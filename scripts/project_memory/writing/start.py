@@ -101,7 +101,8 @@ def _receipt_of_stored_owner(location: Location, key: str) -> Receipt:
     with Memory(location) as memory:
         snapshot = memory.snapshot()
         owner_id = snapshot.owner()
-        if owner_id is None:  # A project's hook made the memory for a team's files, and could take in none of them.
+        # A memory has no owner if a hook created it to hold a team's records, and then could read none of their files.
+        if owner_id is None:
             raise Refused(
                 f"the memory at {location.path} was made for a team, whose files are not in this checkout",
                 "check out a branch that has them and run this again, or move that memory away to start your own",

@@ -60,7 +60,7 @@ def view(call: Call) -> Reply:
 def _command_settings(call: Call) -> JsonObject:
     """Return what the page needs to write out commands that reach this same memory from any folder."""
     location = call.location
-    # `invocation.command()` will not do: for a skill that is committed with a project, its path is relative.
+    # `invocation.command()` is not used, since it gives a relative path if this program is installed in the project.
     program = f"{invocation.shell_path(sys.executable)} {invocation.shell_path(invocation.script())}"
     return {
         "invocation": f"{program} --db {invocation.shell_path(location.path)}",

@@ -32,8 +32,8 @@ _HOOKS_FEATURE = rf"(?m)^(?:{_UP_TO_A_LINE_IN_FEATURES}|features\.)(?:codex_)?ho
 class CodexWiring(UserLevelWiring):
     """Wires Codex.
 
-    Without `setup --shared`, the hooks go in the user's folder. A file in the project would not be committed, so Codex
-    would not run its hooks in a linked worktree.
+    With `setup --shared`, the hooks go in a file of the project, to be committed. Otherwise they go in the user's
+    folder, because an uncommitted file in the project would be missing from its linked worktrees.
     """
 
     instruction_files = ("AGENTS.md", "AGENTS.override.md")

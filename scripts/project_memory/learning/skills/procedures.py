@@ -3,6 +3,8 @@
 A command's "goal" is its program and subcommand, such as `npm test`. A command's "outline" is made of checksums of its
 goal and arguments. Outlines are kept in local state, so that sessions can be compared without storing their text.
 
+A "step" is one command of a procedure. A `SessionStep` is something larger: it may hold several commands, its "parts".
+
 A "run" is a series of this session's commands that other sessions also ran, in the same order. It is given as a list of
 positions among this session's outlines.
 """
@@ -25,14 +27,14 @@ from project_memory.store.questions.skills import were_goals_ever_stored
 from project_memory.store.settings import State
 
 MOST_STEPS = 12  # In one procedure.
-_OUTLINES = "session.goals"  # An area of local state: by session, a time and the outlines of its commands.
+_OUTLINES = "session.goals"  # An area of local state. It maps each session to the text "TIME OUTLINE OUTLINE ...".
 _KEPT_OUTLINES = 200  # For each session.
 _KEPT_SESSIONS = 100
 _CITED_SESSIONS = 5  # How many sessions a skill names as its evidence.
 _MOST_CONTEXT = 2  # How many earlier `cd` or `export` commands are kept when a new one comes.
 _LONGEST_NAME = 60
 _VERBS_AT_EACH_END = 2  # A long procedure is named after its first and last few steps.
-# The distances at which to look for the next shared command: the first in this session, the second in the other.
+# How far ahead to look for the next shared command. Each pair is (distance in this session, distance in the other).
 # A distance of 1 is the very next command, and 2 skips one.
 _STRIDES = ((1, 1), (1, 2), (2, 1), (2, 2))
 
@@ -62,7 +64,10 @@ class Success:
         return ",".join(_checksum(word) for word in goal_and_arguments)
 
     def instruction(self, other_outlines: list[str]) -> Instruction:
-        """Return the step as a skill gives it, with a placeholder for each argument that another outline lacks."""
+        """Return the command as a step of a skill.
+
+        `other_outlines` show how other sessions ran it. An argument that any of them lacks becomes a placeholder.
+        """
         part = self.part
         varying = []
         for word in _essential_arguments(part):
@@ -87,8 +92,8 @@ def _is_same_step(mine: str, theirs: str) -> bool:
     """Whether two outlines are of the same step. With two or more arguments, the last one may differ."""
     *my_start, my_last = mine.split(",")
     *their_start, their_last = theirs.split(",")
-    has_shared_argument = len(my_start) > 1  # The first checksum is the goal's.
-    return my_start == their_start and (my_last == their_last or has_shared_argument)
+    last_may_differ = len(my_start) > 1  # `my_start` holds the goal and all the arguments but the last.
+    return my_start == their_start and (my_last == their_last or last_may_differ)
 
 
 def successes(steps: list[SessionStep]) -> list[Success]:
@@ -246,7 +251,7 @@ def _name_for(goals: list[str]) -> str:
 
 
 def _create_or_extend_skill(curator: Curator, procedure: Procedure) -> None:
-    """Create a skill for a new procedure, or patch the skill of which the procedure is a longer form.
+    """Create a skill for a new procedure, or add its steps to an existing skill that has only some of them.
 
     A skill that a person or a model has worded is left alone.
     """

@@ -8,8 +8,8 @@
 const LATEST_EVENTS_SHOWN = 3;
 
 /**
- * The happenings of one record: its start, each later fact, and its end. A happening has `when` and `what` as text to
- * show, and a `source`, which is the record, fact or ending from which it comes.
+ * The happenings of one record: its start, each later fact, and its end. A happening is one row of the timeline. Its
+ * `when` and `what` are text to show, and its `source` is the record, fact or ending from which it comes.
  */
 function happeningsOf(record) {
   const happenings = [{ record, tick: record.start, when: record.at, what: record.type, source: record }];
@@ -65,7 +65,7 @@ function latestEventsGroup(type) {
 
 function activitySection() {
   const datedTypes = DATA.types.filter((type) => type.added.some(({ tick }) => tick !== ALWAYS));
-  const emptyLabel = el("span");
+  const emptyLabel = el("span"); // Fills the column of the types' names, so that the axis lines up with the histograms.
   const axisRow = el("div.trend", emptyLabel, el("div.axis", axisLabels(SLIDER_RANGE)));
   const happeningsSoFar = HAPPENINGS.filter(({ tick }) => tick <= state.tick);
   const timeline = [

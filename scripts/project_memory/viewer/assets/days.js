@@ -1,8 +1,10 @@
 // Reads the page's data, and converts between days and ticks.
 //
-// A day is a count of days since 1970. A tick is the page's unit of time, which spans.py defines: day N ends at tick
-// 2N + 1. The page first shows the memory as of one moment, usually when the page was written. If that moment lies in
-// day N, its tick is 2N. No other day uses its even tick.
+// A day is a count of days since 1970. A tick is the page's unit of time, which spans.py defines. Day N has two ticks:
+//
+//   2N + 1   The end of the day.
+//   2N       `DATA.opening`, if it lies in this day. That is the moment which the page shows first, usually the time
+//            at which the page was written. On all other days, the tick 2N is unused.
 
 const DATA = JSON.parse(byId("data").textContent); // contents.py builds this data.
 const ALWAYS = -1e7; // The start of a record whose start is unknown.

@@ -4,7 +4,8 @@
 // about records in records.js, and lists, groups and notices in rows.js.
 //
 // A slider chooses the day. `state.tick` is the chosen time as a number, and `DATA.opening` is the time at which the
-// slider starts. The page of a large memory holds only some of its records.
+// slider starts. The page of a large memory holds only some of its records. A function such as `begunSkills` leaves out
+// whatever starts after the chosen day.
 
 const ENTRY_HEADINGS = {
   handoff: "Where work stopped",
@@ -131,15 +132,13 @@ function waitingSection() {
   // The page holds the records that were pending at `DATA.opening`. It may lack some that were pending on other days.
   const mayLackPending = state.tick !== DATA.opening.tick;
   const hasAnythingToReview = begunConflicts().length + reviewItems().length > 0;
+  const reviewNotice = asOfOpeningNotice("Review lists only what had begun by this day. The reasons given are");
   const parts = [
     moreItemsNotice(DATA.morePending, "pending"),
     moreItemsNotice(DATA.moreReview, "review"),
     // `mayWait` marks the types whose records can be pending.
     onlyIf(mayLackPending, DATA.types.filter((type) => type.mayWait).map(leftOutNotice)),
-    onlyIf(
-      hasAnythingToReview,
-      asOfOpeningNotice("Only what had begun by this day is listed for review, and its reason is"),
-    ),
+    onlyIf(hasAnythingToReview, reviewNotice),
     groupOfRows("Conflicts", begunConflicts(), conflictBox),
     groupOfRows("Pending", pendingRecords()),
     groupOfRows("For review", reviewItems(), reviewRow),

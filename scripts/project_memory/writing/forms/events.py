@@ -64,7 +64,7 @@ class Events:
                 return Outcome(stages.batch.read().key(equal_ids[0]), equal_ids[0], created=False)
         key = key or stages.resolver.free_key(key_from(type, content.text or ""))
         outcome = self._append(key, content, origin)
-        # `equal_event_ids` returns a list from its own cache, so appending to the list keeps that cache up to date.
+        # If `equal_ids` came from `equal_event_ids`, the list is part of a cache, which must include the new event.
         equal_ids.append(outcome.id)
         return outcome
 
@@ -126,12 +126,12 @@ class Events:
         terms = stages.batch.snapshot.terms
         if event.type != content.type:
             raise Refused(f"{event.key} is already the key of a {terms[event.type]}", "choose another key")
-        # A different quote is no change if the draft has no key, since a person may repeat an entry in other words.
-        # Nor is it for a table's row, whose quote is about the whole import.
+        # The quote is not compared if the draft has no key, since a person may repeat an entry in other words.
+        # A table row's quote is not compared either, since it is about the whole import.
         compares_quote = draft.key is not None and not draft.from_table
         changes = differences(stages, event, content, with_quote=compares_quote)
         link_difference = LinkDifference(stages, event, content)
-        if draft.from_table:  # A row is the whole of its event, so a stored link that the row lacks is a change.
+        if draft.from_table:  # A row lists all of its event's links, so a stored link that it lacks is a change.
             changes += sorted({f"{terms[link.predicate]} differs" for link in link_difference.extra})
         if changes and draft.update:
             return self._amend(event, content)
