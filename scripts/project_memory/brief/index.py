@@ -53,7 +53,9 @@ class Index:
 
     def __init__(self, inventory: Inventory, *, with_handoffs: bool) -> None:
         self.inventory = inventory
-        self.totals = dict(inventory.counts)  # By type: how many entries in force are not shown in full.
+        # For each type, how many entries the index must name or count. These are the entries in force, except those
+        # that a section of the brief shows in full.
+        self.totals = dict(inventory.counts)
         if not with_handoffs:
             self.totals.pop("handoff", None)
         self._listed: dict[int, Node] = {}  # The entries that will be named, by id.
@@ -95,7 +97,8 @@ class Index:
                 size_of_names += self._name(entry).size
             else:
                 del self._listed[entry.id]
-        # Headings, marks and counts take room too, and they change with the names that are left.
+        # So far only the names were measured. The heading, marks and counts take room too. Dropping a name can change
+        # those, so the whole index is measured again after each round.
         while best_first and self.size > room:
             self._drop_last(best_first, bytes_to_free=self.size - room)
 

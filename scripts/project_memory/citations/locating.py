@@ -13,11 +13,12 @@ from __future__ import annotations
 from project_memory.citations.citation import CHANGED, UNCHANGED, Citation, Place
 from project_memory.citations.source_file import EDGE, SourceFile
 
-# A citation of at most this many lines can be wholly rewritten by one edit, and may occur elsewhere by chance.
+# A citation of at most this many lines is a special case. One small edit can rewrite all its lines, and the same lines
+# may occur elsewhere by chance.
 FEW_LINES = 2
 _MOST_GROWTH = 3  # Edits are assumed to multiply the number of cited lines by at most this.
 _SLACK = 10  # How many lines an estimate may be off by.
-_MOST_OCCURRENCES = 20  # How many occurrences are tried of a landmark that is no longer unique.
+_MOST_OCCURRENCES = 20  # If a landmark's line now occurs many times, only this many of its places are tried.
 
 
 def unchanged_place(citation: Citation, file: SourceFile) -> Place | None:
@@ -99,7 +100,8 @@ def _around_surviving_landmarks(citation: Citation, file: SourceFile) -> range |
     start = first_index - lines_before
     stop = last_index + 1 + lines_after
 
-    # Those lines may have grown or shrunk, so prefer what a neighbour says, if it is plausible.
+    # An edit may have added or removed lines before or after the run. So take the start and the stop from the
+    # neighbours instead, provided that the span still holds the run and grows by at most `_SLACK` lines at that end.
     neighbour_start = _start_by_neighbour(citation, file)
     if lines_before and neighbour_start is not None and start - _SLACK <= neighbour_start <= first_index:
         start = neighbour_start

@@ -81,7 +81,8 @@ def help_for(words: Sequence[str]) -> str:
         raise BadUsage(f"unknown command {words[0]!r}", hint_for(words[0], [command.name for command in commands]))
     exact_matches = [command for command in family if command.name.split() == list(words)]
     shown_commands = family  # Every command with this first word, such as all the `skill` commands.
-    if len(words) > 1 and exact_matches:  # One word, such as `review`, shows its family even if it is a command too.
+    # A single word always shows the whole family, even if the word is a command by itself, as `review` is.
+    if len(words) > 1 and exact_matches:
         shown_commands = exact_matches
 
     sections = [_help_of_command(command) for command in shown_commands]

@@ -1,4 +1,7 @@
-"""Notes that a session has ended or is being compacted, in case it has edited files and left no handoff."""
+"""Notes that a session has ended or is being compacted.
+
+If the session has edited files and left no handoff, a later brief can then say so.
+"""
 
 from __future__ import annotations
 

@@ -48,7 +48,7 @@ def _how_to_join() -> str:
 
 
 def catch_up(memory: Memory) -> None:
-    """Publish this copy's new records and take in the team's. A failure is only noted, so the brief still comes."""
+    """Publish this copy's new records and take in the team's. A failure is noted, and does not stop the brief."""
     folder = team_folder(memory.location)
     if folder is None or memory.write_refusal:
         return
@@ -68,6 +68,7 @@ def _is_sync_due(memory: Memory, stamp: str) -> bool:
     """Whether a sync has work to do. `stamp` sums up the present state of the team's folder."""
     state = memory.state.all(sharing.TEAM)
     has_folder_changed = state.get(sharing.STAMP) != stamp
+    # A team file that is dated in the future has to wait. `retry_at` is when such a file can be taken in.
     retry_at = int(state.get(sharing.RETRY_AT) or times.NEVER)
     is_retry_due = retry_at <= times.now()
     return has_folder_changed or is_retry_due or sharing.has_pending(memory.db)

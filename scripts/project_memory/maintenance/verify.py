@@ -27,13 +27,14 @@ def verify(memory: Memory, progress: Callable[[int, int], None] | None = None) -
     """Return the problems that each check finds, by the check's name. A check that could not be made is left out."""
     with _memory_to_check(memory) as checked:
         db = checked.db
-        db.execute("PRAGMA query_only = OFF")  # For temporary tables.
+        db.execute("PRAGMA query_only = OFF")  # Some checks write temporary tables.
         db.execute("BEGIN")
         rows = db.execute(f"PRAGMA integrity_check({_MOST_INTEGRITY_PROBLEMS})")
         problems = {"integrity": [text for (text,) in rows if text != "ok"]}
         if not problems["integrity"]:
             problems["references"] = integrity.broken_references(db)
-            # A memory refuses writes if its format is not this release's. Its schema cannot then be judged.
+            # `write_refusal` is set if the file's format is newer than this release's, or is older and could not be
+            # upgraded. The remaining checks assume this release's format.
             if not memory.write_refusal:
                 problems.update(_repairable_problems(checked, progress))
                 if checked.snapshot().has_merged and not problems["schema"]:
@@ -118,6 +119,7 @@ def _index_problems(memory: Memory, progress: Callable[[int, int], None] | None)
     db = memory.db
     if not index.is_current(db):
         return ["the search index is from another release"]
+    # The temporary tables hide the stored ones of the same names, so `index.add` writes only to the temporary ones.
     index.create(db, "temp")
     index.add(memory.snapshot(), first=0, last=last_id(db), progress=progress)
     try:
@@ -131,10 +133,11 @@ def _index_problems(memory: Memory, progress: Callable[[int, int], None] | None)
 def _make_word_count_table(db: sqlite3.Connection, schema: str) -> str:
     """Make a table of how often each word occurs in a schema's search index, and return the table's name.
 
-    The counts of all tiers are added up, because a rebuilt index may put an event in another tier. That happens if its
-    type has become high-volume since the event was first indexed.
+    The counts of all tiers are added up, because a rebuilt index may put an event in another tier. That happens if the
+    event's type has become high-volume since the event was first indexed.
 
-    The index counts words twice, in its full-text tables and in `search_words`. The new table has rows from both.
+    The index keeps word counts in two places: its full-text tables, and `search_words`. The new table has rows from
+    both, and its column `source` tells them apart.
     """
     vocabularies = []
     for tier in index.TIERS:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 DEFAULT_LIMIT = 50
 _MOST_DIGITS = 15  # In the number given to --limit or --offset.
-_NO_LIMIT = -1  # As SQLite's LIMIT takes it.
+_NO_LIMIT = -1  # To SQLite, LIMIT -1 means all rows.
 
 
 class Question:

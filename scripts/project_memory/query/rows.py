@@ -95,7 +95,8 @@ class Rows:
             conditions.append(f"n.at BETWEEN {max(self.first, BEGINNING + 1)} AND {self.last}")
         if periods:
             table = f"{periods} CROSS JOIN {table}"
-            # SQLite must search the index on `n.at` by the period's range. A + keeps it from using another range.
+            # SQLite must search the index on `n.at` by the period's range. Other conditions limit `n.at` too, such as
+            # `n.at <= AS_OF`. A + before each of those keeps SQLite from searching by it.
             other_conditions = [
                 f"+{condition}" if condition.startswith("n.at") else condition for condition in conditions
             ]
@@ -126,7 +127,10 @@ class Rows:
                 raise _several_values(reach, row_key)
 
     def table(self, columns: list[str], kinds: list[int], sql_rows: list[Json], total: int) -> Table:
-        """Make a table of SQLite's rows, with each cell as JSON shows it. Columns beyond `kinds` are dropped."""
+        """Make a table of SQLite's rows, with each cell as JSON shows it.
+
+        `kinds` has one kind for each column. Any further cells of a row, such as an aggregate's totals, are dropped.
+        """
         cells = [[self._cell(raw, kind) for raw, kind in zip(row, kinds)] for row in sql_rows]
         table = Table(columns, cells, total)
         table.kinds = kinds
@@ -152,8 +156,8 @@ class Rows:
         row = Route("n.id" if self.is_entity else root_of("n"), values.REF)
         row.node = "n"
         row.types = [] if self.are_observations else [self.type]
-        # `find_rows_sql` turns SQL for values at a route's end into SQL for the rows that reach them. This route ends
-        # at the row itself, so there is nothing to change.
+        # `find_rows_sql` follows a route in reverse, from given values to the ids of the rows that have them. This
+        # route's values are the rows' ids already, so the function returns its argument.
         row.find_rows_sql = lambda ids_sql: ids_sql
         return row
 
@@ -171,7 +175,8 @@ class Rows:
         if route.tables:  # One node now makes several rows, so its id no longer tells them apart.
             self.identity = f"({route.identity})"
 
-        # The joins are now part of the row, so a path that names the link finds its one value without them.
+        # The link's tables are now in the FROM clause, and each row has one value of the link. So a path that names
+        # the link gets a copy of the route that joins nothing, and only reads that value.
         joined = route.copy()
         joined.tables = []
         joined.conditions = []
@@ -207,7 +212,7 @@ class Rows:
 
 
 def meets_conditions(snapshot: Snapshot, node: Node, text: str) -> bool:
-    """Whether one node meets the conditions in `text`. A name that nothing uses yet is a value that is missing."""
+    """Whether one node meets the conditions in `text`. An unknown name counts as a missing value."""
     rows = Rows(snapshot, Question({"type": snapshot.terms[node.type]}), is_lenient=True)
     conditions = [rows.compiler.compile_condition(condition) for condition in Parser(text).conditions()]
     return bool(rows.run(f"SELECT 1 FROM nodes n WHERE n.id = {node.id} AND {' AND '.join(conditions)}"))

@@ -25,4 +25,4 @@ class CodexHeadless(Headless):
         ]  # fmt: skip
         if model:
             command += ["-m", model]
-        return [*command, "--output-schema", schema_path, "-"]  # "-" has it read the question from standard input.
+        return [*command, "--output-schema", schema_path, "-"]  # With "-", Codex reads the question from stdin.

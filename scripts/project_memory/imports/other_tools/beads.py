@@ -34,7 +34,7 @@ def is_beads_line(item: Json) -> bool:
 
 
 def add_issue(intake: ToolImport, item: Json) -> None:
-    """Store one line of the export: an issue as an action, which is closed if the issue is, or a memory as a note."""
+    """Store one line of the export. An issue becomes an action, and what beads calls a memory becomes a note."""
     if text_of(item, "_type") == "memory":  # The beads command `bd remember` writes these lines.
         key = f"note:{text_of(item, 'key', required=True)}"
         intake.store_event("note", key, at=None, text=text_of(item, "value", required=True))
@@ -50,9 +50,10 @@ def add_issue(intake: ToolImport, item: Json) -> None:
         at=text_of(item, "created_at"),
         text=f"{text_of(item, 'title', required=True)}\n{text_of(item, 'description')}".strip(),
         due=text_of(item, "due_at") or None,
-        # Beads' field "comments" is among the skipped ones. The attribute "comment" takes its place, with plain texts.
+        # The issue's "comments" are JSON objects. That field is skipped, and their texts are stored as "comment".
         attrs=intake.attributes("action", {**item, "comment": comments}, skip=_HANDLED_FIELDS),
     )
+    # `action` is None if it was imported before, and has since been voided or erased.
     if action and text_of(item, "status") == "closed":
         _close(intake, action, item)
 

@@ -10,7 +10,7 @@ FORMS = ("entities", "events", "facts", "links", "observations")
 
 @dataclass(frozen=True)
 class TableOptions:
-    """Each field is named after its flag, as `key_column` is after --key-column. Only `form` differs: it is --as."""
+    """The fields are named after their flags, so `key_column` holds --key-column. But `form` holds --as."""
 
     form: str  # One of FORMS: what the rows become.
     type: str | None = None
@@ -21,12 +21,12 @@ class TableOptions:
     each: str | None = None  # A column that gives an event one link per row, such as the items of an order.
     decimal: str | None = None  # "point" or "comma".
     date_order: str | None = None  # "dmy" or "mdy".
-    links: Sequence[tuple[str, str]] = ()  # A column, and the type of the records that it names.
-    column_types: Sequence[tuple[str, str]] = ()  # A column, and the kind of its values.
+    links: Sequence[tuple[str, str]] = ()  # Pairs of a column and the type of the records that its cells name.
+    column_types: Sequence[tuple[str, str]] = ()  # Pairs of a column and the kind of its values.
     create_missing: bool = False  # Whether a cell that names no known record gets a new entity.
     update: bool = False  # Whether a row may change what is already stored under its key.
 
     @property
     def makes_nodes(self) -> bool:
-        """Whether the rows become entities or events. Otherwise a row's key names a known one that the row is about."""
+        """Whether the rows become entities or events. In the other forms, each row is about an existing node."""
         return self.form in ("entities", "events")

@@ -19,7 +19,7 @@ _MOST_COLUMNS = 1000
 _MOST_ROWS_ABOVE_HEADER = 30
 # The label of a row of totals, in several languages: "Total:", "Grand total", "Summe".
 _TOTAL = r"(?i)(?:grand |sub)?(?:totals?|sum|summe|gesamt|totale|totaal|合计|合計)(?: general)?:?"
-_MOST_TOTALS_ABOVE = 2  # The last row of totals may have this many other rows of totals directly above it.
+_MOST_TOTALS_ABOVE = 2  # How many rows such as "Subtotal" may stand directly above a table's final row of totals.
 _NANOSECONDS_PER_MICROSECOND = 1000
 
 
@@ -154,7 +154,7 @@ def _find_header(rows: list[Row]) -> int:
     for index, row in enumerate(rows[:_MOST_ROWS_ABOVE_HEADER]):
         below = rows[index + 1 : index + SAMPLE_ROWS]
         if _names_the_used_columns(row, below) and not _is_remark(row, below):
-            # 2026-03-01 and 9.50 are data, but a bare number such as 2026 can be a header.
+            # A row with a cell such as 2026-03-01 or 9.50 is data, but a bare number such as 2026 can name a column.
             has_a_date_or_amount = any(cell[:1].isdigit() and not cell.isdigit() for cell in row.cells)
             return 0 if has_a_date_or_amount else index
     return 0
@@ -175,7 +175,7 @@ def _names_the_used_columns(header: Row, below: list[Row]) -> bool:
 
 def _is_remark(row: Row, below: list[Row]) -> bool:
     """Whether the row is a line such as `# export` or `Exported:, 2026-03-01`, or a title above wider rows."""
-    if len(below) < 2:  # Too few for a header and data.
+    if len(below) < 2:  # A remark would have a header and at least one data row below it.
         return False
     first = row.cells[0]
     is_label_or_comment = first.endswith(":") or (first.startswith("#") and first != "#")
@@ -197,7 +197,7 @@ def _is_footer(row: Row, sample: list[Row]) -> bool:
     is_a_lone_sentence = len(filled_cells) == 1 and " " in row.cells[0]
     if not is_a_lone_sentence:
         return False
-    # A lone sentence is a remark, unless at least half of the data rows look like that too.
+    # A lone sentence is a remark, unless at least half of the data rows also start with several words or have one cell.
     similar_rows = [other for other in sample if " " in other.cells[0] or len(other.cells) == 1]
     return len(similar_rows) < len(sample) / 2
 

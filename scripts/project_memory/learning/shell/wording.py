@@ -15,7 +15,8 @@ _HOME = r"(?<![\w.])(?:/(?:Users|home)/[^/\s:]+|/root)(?=/|$)"
 _TEMPORARY_PATH = r"(?<![\w.])(?:/private)?/(?:tmp|var/folders)/[^\s:'\"]+"
 # A hash or a long number: seven hexadecimal digits or more, not all of them letters.
 _HASH = r"\b(?=[a-f]*\d)[0-9a-f]{7,}\b"
-# A name's random ending, in which letters and digits alternate: the `a8Xk2q` of `build.a8Xk2q`.
+# A name's random ending, such as the `a8Xk2q` of `build.a8Xk2q`. It follows a `-`, `_` or `.`, has six characters or
+# more, and has letters between two digits.
 _RANDOM_ENDING = r"(?<=[-_.])(?=[a-zA-Z]*\d[a-zA-Z]+\d|\d+[a-zA-Z]+\d)[a-zA-Z0-9]{6,}\b"
 _GENERATED = f"{_HASH}|{_RANDOM_ENDING}"
 # A test or its file, as in a.py::b, test_login, login.spec.ts and TestLogin.
@@ -75,6 +76,6 @@ def _quoted(word: str) -> str:
     if is_assignment(word):
         name, _, value = word.partition("=")
         return f"{name}={_quoted(value)}"
-    if "$" in word and '"' not in word:
+    if "$" in word and '"' not in word:  # `shlex.quote` uses single quotes, in which a variable would not expand.
         return f'"{word}"'
     return shlex.quote(word)

@@ -22,6 +22,8 @@ def has_erasures(snapshot: Snapshot) -> bool:
 def was_key_erased(snapshot: Snapshot, key: str) -> bool:
     """Whether a node with this key was erased, going by the digest that an erasure leaves in place of the key.
 
-    The digest is in the column `folded`. If the key was itself the secret, no digest is left, and the answer is False.
+    The digest is in the column `folded`. The SQL says `coalesce(folded, key)` because that expression has an index.
+
+    If the key itself held the secret that was erased, no digest is left, and the answer is False.
     """
     return bool(snapshot.scalar("SELECT 1 FROM nodes WHERE coalesce(folded, key) = ?", erased_key_digest(key)))

@@ -27,11 +27,12 @@ def replaced_links_still_live(snapshot: Snapshot, void: int) -> list[tuple[int, 
     changes it to C. Voiding the first amendment brings the link to A back, since the second voided only the link to B.
     The link to A must then be voided in the name of the second amendment.
     """
-    # The records that the void stopped or brought back. A lapse's `since` and `until` are record ids, and not times.
+    # The records that the void made lapse or brought back. A lapse's `since` and `until` are record ids, and not times.
     changed_ids = "SELECT record FROM lapses WHERE since = ?1 OR until = ?1"
     changed_events = f"""SELECT event FROM links WHERE id IN ({changed_ids})
                          UNION SELECT amends FROM nodes WHERE id IN ({changed_ids}) AND amends IS NOT NULL"""
-    # The next three conditions are about `link`, and about `version`, which is a later amendment of its event.
+    # The next three conditions use two aliases from the final SELECT. `link` is a link of a changed event, and
+    # `version` is an amendment of that event that was recorded after the link.
     version_is_voided = f"""EXISTS (
         SELECT 1 FROM lapses lapse CROSS JOIN corrections correction ON correction.id = lapse.cause
         WHERE lapse.record = version.id AND lapse.until = {NEVER} AND correction.act = 'void')"""
