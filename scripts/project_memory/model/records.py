@@ -155,7 +155,8 @@ class Correction(Record):
     through: int
     at: int | None  # When a closing or a retirement takes effect. The other acts have no time.
     field: str | None  # For an erasure of a single field, that field's name.
-    amendment: int | None  # The id of the event's version that made this correction, as when it replaced a link.
+    # An amendment makes corrections of its own, as when it replaces a link. This is then the id of its new version.
+    amendment: int | None
 
     def __init__(self, row: Row) -> None:
         self.id, self.act, self.target, self.through, self.at, self.field, self.amendment, *origin = row
@@ -174,8 +175,8 @@ class Write:
     id: int
     last: int
     uid: str  # The random id that users see, which is the same in every copy of the memory.
-    # The next two times are normally equal. If a wrong clock put an earlier write in the future, `recorded_at` has to
-    # be later still, while `date` keeps the true time.
+    # The next two times are normally equal, and the column `dated_at` is then NULL. If a wrong clock put an earlier
+    # write in the future, `recorded_at` has to come after that write, and `dated_at` stores the true time for `date`.
     recorded_at: int  # The time that orders the writes: always later than that of the write before.
     date: int  # When the write was really made.
     agent: str | None

@@ -83,7 +83,8 @@ def number_value(text: str) -> Value:
         raise Invalid(f"the number {text} is out of range", "store it as text")
     # SQLite prints only 15 digits of a float, so a longer number keeps its spelling even if Python prints it right.
     prints_as_written = repr(number) == text and len(text) <= EXACT_DIGITS and not exponent
-    return Value(NUMBER, number, None if prints_as_written else str(text))
+    spelling = None if prints_as_written else str(text)  # `str` makes a plain string of a `Number` or an `Untyped`.
+    return Value(NUMBER, number, spelling)
 
 
 def guess_kind(raw: object, zone: Zone) -> int:
@@ -98,7 +99,7 @@ def guess_kind(raw: object, zone: Zone) -> int:
     if isinstance(raw, Untyped):
         if is_plain_number(raw):
             return NUMBER
-        if raw.lower() in ("true", "false"):
+        if raw.lower() in ("true", "false"):  # "yes" and "no" are booleans only where a boolean is expected.
             return BOOLEAN
     if _is_iso_time(raw, zone):
         return DATE if len(raw) == len("2026-01-01") else INSTANT
@@ -154,7 +155,7 @@ def _as_time(text: str, kind: int, zone: Zone, now: int) -> Value | None:
     from project_memory.model.when import parse_time  # Imported late to keep start-up fast.
 
     try:
-        span = parse_time(text, zone, now, ahead=True)
+        span = parse_time(text, zone, now, ahead=True)  # With `ahead`, "friday" means the coming Friday.
     except Invalid:
         return None
     if kind == INSTANT:

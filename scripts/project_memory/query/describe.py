@@ -113,8 +113,9 @@ def _describe_ending(snapshot: Snapshot, cause_id: int, at: int) -> JsonObject:
 def _facts_added_by_agents(snapshot: Snapshot, node: Node, facts: list[Fact]) -> dict[str, str]:
     """Find the facts that an agent added to someone else's node without a quote, as in {"port": "agent:codex"}.
 
-    Such a fact has the evidence "observed". `facts` lacks the node's name and text, so those are read here.
+    An agent's fact without a quote has the evidence "observed".
     """
+    # An entity's name and text are facts too, but `facts` does not include them.
     name_and_text = [snapshot.fact(node.id, NAME), snapshot.fact(node.id, ENTITY_TEXT)]
     agents = {}
     for fact in [*name_and_text, *facts]:
@@ -164,7 +165,7 @@ def _states(snapshot: Snapshot, node: Node) -> JsonObject:
     from project_memory.query.question import Question
 
     # Run `list` for this one node, with a column for each state. `_key` is the built-in key, whereas `key` could be a
-    # predicate of the type.
+    # predicate of the type. `{key}` is a parameter of the question, as in a recipe.
     fields = {"type": type, "columns": names, "where": ["_key = {key}"]}
     table = list_rows(snapshot, Question(fields, parameters={"key": node.key}))
     return dict(zip(names, table.rows[0])) if table.rows else {}
@@ -177,7 +178,8 @@ def _incoming(snapshot: Snapshot, node: Node) -> list[JsonObject]:
     shapes = [shape for shape in snapshot.shapes.all if shape.target == node.type and not shape.link_predicate]
     distinct_uses = dict.fromkeys((shape.predicate, shape.form) for shape in shapes)
     for predicate, form in distinct_uses:
-        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):  # `_describe_ending` shows those two.
+        # A link that supersedes or resolves the node is shown under "ended" instead.
+        if form == "link" and predicate not in (SUPERSEDES, RESOLVES):
             limit = _MOST_INCOMING + 1  # The extra one shows whether there are more.
             sources = snapshot.events_linking(node.root, predicate, limit)
         elif form == "fact":
@@ -238,7 +240,7 @@ def _describe_other(snapshot: Snapshot, record: Record) -> JsonObject:
     subject = snapshot.subject_of(record)
     description = {"key": subject.key, "id": snapshot.permanent_id(record.id), "type": record.NOUN, "attrs": {}}
     status = "current" if snapshot.is_live(record.id) else "voided"
-    at = subject.at
+    at = subject.at  # A link has no time of its own, so it keeps this one, which is its event's.
     if isinstance(record, Reading):  # A fact or an observation.
         name = snapshot.terms[record.predicate].lstrip("_")  # `name` for the internal predicate `_name`.
         value = snapshot.json_value(record.value)

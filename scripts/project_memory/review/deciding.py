@@ -57,7 +57,11 @@ def decide(writer: Writer, attribution: Draft, refs: list[str], *, accept: bool)
 
 
 def _is_agents_own(writer: Writer, item: ReviewItem) -> bool:
-    """Whether the calling agent is the entry's author, and no person has vouched for it since."""
+    """Whether the calling agent is the entry's author, and the entry is not a person's.
+
+    An entry is "backed by" a person if its evidence says that one stated or confirmed it. It "belongs to" a person
+    because of what it is, such as a decision or a convention, whatever its evidence.
+    """
     snapshot = writer.snapshot
     entry = snapshot.record(item.id)
     if not writer.caller.agent or not isinstance(entry, Node):

@@ -63,7 +63,7 @@ def cite_anew(ruling: Ruling) -> None:
         if place.state == GONE:
             ruling.notes.append(f"no longer cites {place}")
         else:
-            citation = place.path if place.is_whole_file else str(place)
+            citation = place.path if place.is_whole_file else str(place)  # "db.py", or else "db.py:10-14".
             citations.append(checker.tree.absolute(citation))
             ruling.notes.append(f"cites {citation}")
     if not citations:
@@ -91,6 +91,7 @@ def withdraw(ruling: Ruling) -> None:
     """
     snapshot = ruling.writer.snapshot
     earlier_change_ids: set[int] = set()
+    # `unsettled` gives the records that an agent took out of force without consent, and that await review.
     for overruled in unsettled(snapshot):
         newest_change, *earlier_changes = overruled.causes
         if newest_change.id == ruling.item.id:

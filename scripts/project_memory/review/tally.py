@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # The names of two cache files.
 _CACHE = "review"
 _RENEWAL_STARTED = "review-started"  # It holds the time when a background listing was last started.
-# The cache holds a stamp in this field. A stamp is a text that sums up the inputs of a listing, to detect changes.
+# A stamp is a text that sums up the inputs of a listing, to detect changes. This is its key in the cache's JSON.
 _STAMP_FIELD = "occasion"
 _MOST_RECORDS_COUNTED_AT_ONCE = 1000  # In a larger memory, a listing is too slow for the brief to wait for.
 
@@ -44,10 +44,10 @@ class Tally:
         self._memory = memory
         self._checker = checker
         self._last_id = last_id(memory.db)
-        accepted_items = memory.state.all(KEPT)
+        items_left_as_they_are = memory.state.all(KEPT)
         losing_streaks_of_lessons = memory.state.all(STREAK)
         abandoned_work = Branches(memory).abandoned_write_times()
-        local_state = checksum(str([accepted_items, losing_streaks_of_lessons, abandoned_work]))
+        local_state = checksum(str([items_left_as_they_are, losing_streaks_of_lessons, abandoned_work]))
         self._stamp = f"{self._last_id} {head_commit(checker.tree.checkout)} {local_state}"
         try:
             cached = json.loads(checker.tree.read_cache(_CACHE))
@@ -93,8 +93,9 @@ class Tally:
         if self.is_current or self.is_quick_to_renew:
             return False
         tree = self._checker.tree
-        started = tree.read_cache(_RENEWAL_STARTED)
-        if started.isdigit() and 0 <= times.now() - int(started) < HOUR:
+        started_at = tree.read_cache(_RENEWAL_STARTED)
+        # A time in the future, as a wrong clock leaves, must not hold back the listing.
+        if started_at.isdigit() and 0 <= times.now() - int(started_at) < HOUR:
             return False
         tree.write_cache(_RENEWAL_STARTED, str(times.now()).encode())
         return True

@@ -4,6 +4,9 @@ docs/team.md shows an example. Every line starts with a mark, which is the first
 
 The marks keep any two files from looking similar to Git. An erasure replaces a file with a new one, and Git would take
 a similar new file for a rename. Two branches that "renamed" one file in different ways would then conflict.
+
+A `line` of type `JsonObject` is not a line of the file. It is a whole record, as `Original.lines` holds it. A record's
+`place` is its number within its write, counted from 1.
 """
 
 from __future__ import annotations
@@ -26,8 +29,9 @@ VERSION = 1
 _TITLE = "project-memory team file, version "
 _MARK_LENGTH = 6
 _CHECKSUM_LENGTH = 12
-# In bytes. Git sees a rename when at least half of two files match. It compares them in pieces of up to 64 bytes, and
-# only the first piece of a line has the mark. This limit keeps the unmarked rest of a line shorter than that piece.
+# In bytes. Git sees a rename when at least half of two files match, and compares them in pieces of up to 64 bytes.
+# The first 64 bytes of a line include the mark, so they never match another file. Only the rest of the line can match,
+# and this limit keeps that rest under half of the line.
 _LONGEST_LINE = 110
 _LONGEST_CAUSE = 80  # How much of an exception's text is quoted in a message.
 _ESCAPED_SPACE = "\\u0020"  # A space inside a JSON string.
@@ -62,11 +66,14 @@ def render(write: Original, label: Callable[[str], str], *, copy: str = "") -> t
 
 
 def _labelled(line: JsonObject, label: Callable[[str], str]) -> JsonObject:
-    """Return a copy of a record's line with a label after each id, and without a "through" that repeats "target"."""
+    """Return a copy of a record with a label after each id.
+
+    A correction covers the records from "target" to "through". If that is a single record, "through" is left out.
+    """
     copy = originals.copy_of(line)
     if "through" in copy and copy["through"] == copy["target"]:
         del copy["through"]
-    for holder, name in originals.references(copy):
+    for holder, name in originals.references(copy):  # `holder` is the record or an attribute. `holder[name]` is an id.
         holder[name] = f"{holder[name]} {label(holder[name])}".rstrip()
     return copy
 

@@ -35,7 +35,7 @@ class Receipt:
 
 def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receipt:
     """Return the receipt for an outcome. `write_uid` is the permanent id of the open write, or None in a dry run."""
-    snapshot = batch.read()
+    snapshot = batch.read()  # Unlike `batch.snapshot`, this first inserts the rows that are still buffered.
     record = snapshot.record(outcome.id)
     assert record is not None
     is_older_record = batch.is_from_earlier_write(outcome.id)
@@ -48,9 +48,9 @@ def receipt_for(batch: Batch, outcome: Outcome, write_uid: str | None) -> Receip
     receipt = Receipt(outcome, permanent_id, snapshot.evidence(record))
 
     if outcome.created:
+        # `created` is also true of a draft that only added a fact or a link to an older record. The receipt then has
+        # the older record's id, but names the open write. An agent is told the evidence of its own addition.
         receipt.write = write_uid
-        # `created` is also true of a draft that only added a fact or a link to an older record. An agent is then told
-        # the evidence of its addition, and not that of the older record.
         if batch.caller.agent and is_older_record:
             addition = snapshot.record(batch.appender.last_id)
             receipt.evidence = snapshot.evidence(addition or record)

@@ -120,6 +120,7 @@ def _check_added(batch: Batch, record: Record) -> None:
     is_second_project = subject.type == MEMORY and isinstance(record, Node)  # MEMORY is the type of the project's node.
     if type in _PROGRAM_TYPES or subject.type == DEFINITION or is_second_project:
         _refuse_as_program_state(batch, f"a record of the type {type}")
+    # Unlike a fact, a link may have any predicate that is not the program's own, even on one of the _CLOSED_TYPES.
     if isinstance(record, Link) and fold(snapshot.terms[record.predicate]) in PROGRAM_PREDICATES:
         _check_predicate(batch, type, snapshot.terms[record.predicate])
     if isinstance(record, Reading):  # A fact or an observation.
@@ -149,9 +150,10 @@ def _check_predicate(batch: Batch, type: str, name: str) -> None:
 
 def _check_identity(batch: Batch, subject: Node, reading: Reading, quote: str | None) -> None:
     """Require a person's words to change any fact of the project, or an existing person's name, alias or text."""
+    is_of_project = subject.type == MEMORY
+    is_of_known_person = subject.type == PERSON and batch.is_from_earlier_write(subject.id)
     is_name_or_description = reading.predicate in (NAME, ALIAS, ENTITY_TEXT)
-    is_of_known_person = is_name_or_description and subject.type == PERSON and batch.is_from_earlier_write(subject.id)
-    if subject.type == MEMORY or is_of_known_person:
+    if is_of_project or (is_of_known_person and is_name_or_description):
         # Internal predicates start with "_", which users do not see: `_name` is shown as "name".
         predicate_name = batch.snapshot.terms[reading.predicate].lstrip("_")
         what = f"{subject.key} {predicate_name}"

@@ -87,6 +87,7 @@ def define_recipe(call: Call) -> Reply:
     # Parse the words after -- as a command of their own, without running it.
     line = CommandLine(call.rest)
     question_call = Call(line.checked_command(), line.arguments)
+    # Flags such as --as-of and --json say how to run a question, and are no part of the question itself.
     run_time_flags = Grammar(f"{READS} {GLOBAL}").flags
     for name, _ in question_call.given:
         if name in run_time_flags:

@@ -48,7 +48,8 @@ def result_item(entry: Json, block: Json, *, is_shell_command: bool) -> Transcri
         outcome = transcript.FAILED
         _exit_code_line, _, output = output.partition("\n")
     elif block.get("is_error"):
-        # Older releases put no exit code before a failed command's output, so a command may have run all the same.
+        # Older releases of Claude Code put no exit code before a failed command's output. So a shell command is taken
+        # to have run, unless the text starts with one of the known refusals.
         has_run = is_shell_command and not output.startswith(_NEVER_RAN)
         outcome = transcript.FAILED if has_run else transcript.REJECTED
     elif details.get("backgroundTaskId") or output.startswith("Command running in background"):

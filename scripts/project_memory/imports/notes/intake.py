@@ -47,7 +47,8 @@ class Intake:
     def status(self, entry: Node) -> str:
         """Return the entry's status now, such as "current", "closed", "voided" or "erased"."""
         snapshot = self.writer.snapshot
-        return snapshot.status_of(snapshot.node(entry.root))
+        latest_version = snapshot.node(entry.root)
+        return snapshot.status_of(latest_version)
 
     def write(self, form: str, file: NotesFile, *, why: str | None = None, **fields: object) -> str:
         """Store a record of this form with the file as its source. Return the key of what it made or changed."""

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # An area of local state. For each key it holds "OFFSET TIME": where in the transcript the last material is, and when
 # the transcript was written.
 _MATERIAL = "material"
-_OLDEST_MATERIAL = 7 * DAY
+_OLDEST_MATERIAL = 7 * DAY  # A transcript that was written longer ago no longer waits for reflection.
 
 
 def note_unread(scratch: Scratch, transcript: str) -> None:

@@ -17,7 +17,7 @@ LONGEST_COMMAND = 240
 _TURNS_BUDGET = 3600  # In bytes.
 _TURN_WIDTHS = (600, 500, 400, 320, 240, 160)  # In characters. The longest turns are shortened until all fit.
 _LONGEST_QUESTION = 140
-_WORK_BUDGET = 400  # In bytes. Unless they were asked for, commands and edits are shown only if all fit in this.
+_WORK_BUDGET = 400  # In bytes. Without the flag --commands, commands and edits are shown only if all fit in this.
 _MOST_WORK_STEPS = 40
 _GAP = " [...] "
 
@@ -71,7 +71,8 @@ def width_for(turns: list[Candidate]) -> int:
 def work_to_show(stretch: list[Candidate], *, is_asked_for: bool) -> list[Candidate]:
     """Return the commands and edits to show.
 
-    If they were asked for, the latest are shown. Otherwise all are shown if they are small enough, and none if not.
+    `is_asked_for` means that the flag --commands was given, and then the latest are shown. Otherwise all are shown if
+    they fit in _WORK_BUDGET together, and none if they do not.
     """
     # A "say" step is a turn, and a "look" step is a shell line that changes nothing.
     work = [candidate for candidate in stretch if candidate.step.kind not in ("say", "look")]

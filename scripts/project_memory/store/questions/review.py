@@ -18,9 +18,11 @@ def unverified_nodes(snapshot: Snapshot) -> list[Node]:
 
 
 def unverified_facts(snapshot: Snapshot) -> list[Fact]:
-    """Return the unverified facts that no person has confirmed, other than internal ones such as names."""
-    # `holds` is the condition that a fact is in force. `many=True` treats every predicate as holding several values.
-    # So a fact is left out if a later one repeats its value, but is still returned if a later one gives another value.
+    """Return the unverified facts that no person has confirmed, other than internal ones such as names.
+
+    `port = 80` is left out once a later fact says `port = 80` again. It is still returned after a later `port = 90`.
+    """
+    # `holds` is the condition that a fact is in force. With `many=True`, only a fact with the same value replaces it.
     facts = snapshot.select(
         Fact,
         f"""r.evidence = ? AND {snapshot.live("r.id")} AND +r.predicate > {LAST_INTERNAL_PREDICATE}
