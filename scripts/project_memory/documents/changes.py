@@ -26,7 +26,7 @@ def compare(old: Sequence[StoredBlock], new: Sequence[StoredBlock]) -> list[Json
     old_indexes = {block.id: index for index, block in enumerate(old)}
     # Maps an index in `new` to an index in `old`, for each block that is in both versions.
     pairs = {index: old_indexes[block.id] for index, block in enumerate(new) if block.id in old_indexes}
-    unmoved = in_order(pairs)
+    unmoved = in_order(pairs)  # The indexes in `new` of the blocks that have kept their order.
     removals = _removals(old, pairs, unmoved)
     changes = list(removals.get(_BEFORE_ALL, []))
     for index, block in enumerate(new):

@@ -83,6 +83,7 @@ def is_agents_shell() -> bool:
     A host shows that its agent is at work by setting an environment variable, but some hosts set it for hooks too.
     Those hosts name the project's folder only to hooks, so a process that has a `current_project` is a hook.
     """
+    # MEMORY_AGENT names the agent at work, such as "agent:helper", even where no known host runs it.
     is_agent_at_work = current_agent() is not None or bool(os.environ.get("MEMORY_AGENT", "").strip())
     return is_agent_at_work and current_project() is None
 

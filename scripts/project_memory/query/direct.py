@@ -33,14 +33,15 @@ def run_sql(db: sqlite3.Connection, query: str, *, limit: int, seconds: float) -
     """
     views = [name for (name,) in db.execute("SELECT name FROM sqlite_master WHERE type = 'view' AND name GLOB 'v_*'")]
     deadline = time.monotonic() + seconds
-    db.execute("PRAGMA temp_store = MEMORY")
+    db.execute("PRAGMA temp_store = MEMORY")  # Temporary tables then count towards the heap's limit, and use no disk.
     db.execute(f"PRAGMA hard_heap_limit = {_MOST_HEAP}")
+    # Once the handler returns True, SQLite stops the query with the error "interrupted".
     db.set_progress_handler(lambda: time.monotonic() > deadline, _INSTRUCTIONS_PER_CHECK)
     _connect_table_functions(db)
     db.set_authorizer(_authorise)
     try:
         cursor = db.execute(query)
-        if cursor.description is None:
+        if cursor.description is None:  # The result has no columns, as when the query is only a comment.
             raise Invalid("there is no query", "write one such as: SELECT * FROM v_events")
         return _read_table(cursor, limit)
     except (sqlite3.Error, sqlite3.Warning, ValueError, MemoryError, OverflowError) as error:

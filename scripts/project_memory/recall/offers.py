@@ -94,6 +94,7 @@ def _gather_evidence(snapshot: Snapshot, request: Request) -> list[Evidence]:
             evidence.weigh_request(request)
             found[evidence.node.id] = evidence
     if request.pasted:
+        # Without `relatives`, a pasted word does not match its inflections, or other words with the same start.
         terms = weigh(request.pasted_terms(), lexicon, relatives=False)
         for evidence in _closest(snapshot, lexicon, terms, _MOST_WEIGHED_FOR_A_PASTE):
             # If the request has found this record too, the paste adds to the evidence that is already there.
@@ -107,7 +108,7 @@ def _closest(snapshot: Snapshot, lexicon: Lexicon, terms: list[Term], count: int
     terms = terms[:_MOST_TERMS]
     postings = Postings(snapshot, lexicon, SearchFilters())
     postings.gather(terms, _ROWS_READ)
-    postings.follow_names(entries_only=True)
+    postings.follow_names(entries_only=True)  # A term in an entity's name also matches the entries about that entity.
     ranking = Ranking(postings, terms)
     # MEMORY is the type of the project's own entity, and `ranking.routine` has the types of high-volume events.
     never_offered = {MESSAGE, MEMORY, snapshot.terms.find("handoff"), *ranking.routine}

@@ -124,6 +124,7 @@ class Command:
         if self._goal in ("cp", "mv", "git mv") and self.operands:
             changed += self._destinations()
         if self.program in ("sed", "perl") and self.flags & {"-i", "--in-place"}:
+            # Every argument that names an existing file counts. That leaves out flags, and scripts such as `s/a/b/`.
             changed += [path for path in self._paths(self.argv[1:]) if os.path.isfile(path)]
         if self.program == "dd":
             changed += self._paths([word.removeprefix("of=") for word in self.operands if word.startswith("of=")])

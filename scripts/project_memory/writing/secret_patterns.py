@@ -250,6 +250,7 @@ PLACES = (
     Place(
         "url password",  # scheme://user:SECRET@host, where what follows the colon is not a port.
         cues="://",
+        # The two alternatives let the secret contain "@" or "/", but not both.
         pattern=r"://[^\s/:@]{0,128}:(?!\d{1,5}[/?#])(?P<secret>[^\s/]{1,512}|[^\s@]{1,128})@",
     ),
     # scheme://SECRET@host

@@ -205,7 +205,7 @@ def _is_in_decision_folder(path: str) -> bool:
 def _is_template_or_index(path: str) -> bool:
     stem, _ = os.path.splitext(os.path.basename(path).lower())
     if stem in ("readme", "index", "toc"):
-        return _is_in_decision_folder(path)
+        return _is_in_decision_folder(path)  # There such a file is taken for an index. Elsewhere it may hold notes.
     return bool(re.fullmatch(_TEMPLATE_NAME, stem))
 
 
@@ -214,6 +214,7 @@ def _source_name(path: str, root: str) -> str:
 
     It is like `docs/notes.md` in the project, `~/notes.md` elsewhere in the home folder, and otherwise the full path.
     """
+    # Resolve symbolic links only in the folder's path, so that a file which is itself a link keeps its own name.
     path = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
     for folder, prefix in ((root, ""), (os.path.expanduser("~"), "~/")):
         with_separator = os.path.join(os.path.realpath(folder), "")  # Joining "" adds a trailing separator.

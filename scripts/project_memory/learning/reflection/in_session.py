@@ -18,7 +18,7 @@ def next_packet(memory: Memory, caller: Caller, transcript: str | None, *, with_
     `transcript` names the one to use instead. `with_commands` adds the latest commands and edits to the packet, and
     makes the caller's own session the default.
     """
-    own_transcript = transcript or hosts.transcript_of(caller.session)
+    own_transcript = transcript or hosts.transcript_of(caller.session)  # A named transcript counts as the caller's own.
     if own_transcript and memory.settings.flag("capture"):
         scanning.scan_transcript(memory, caller, own_transcript)  # Its latest steps may be worth reflecting on.
     must_use_own = own_transcript and (transcript or with_commands)
@@ -39,4 +39,5 @@ def commit_answer(memory: Memory, answer: str, *, dry_run: bool) -> gate.Verdict
     is_prepared = bool(packet_id or last_packet_id)
     if not proposed and not is_prepared:
         return gate.Verdict()
-    return gate.commit(memory, packets.rebuild(memory, packet_id), proposed, all_or_nothing=True, dry_run=dry_run)
+    packet = packets.rebuild(memory, packet_id)  # If the answer names no packet, this is the last one prepared.
+    return gate.commit(memory, packet, proposed, all_or_nothing=True, dry_run=dry_run)

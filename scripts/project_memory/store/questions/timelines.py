@@ -132,7 +132,10 @@ def count_observations(snapshot: Snapshot, subject: Node, predicate: int) -> int
 
 
 def next_time(snapshot: Snapshot, type: int | None, after: int) -> int | None:
-    """Return the time of the first event of this type after `after`. If `type` is None, look for an observation."""
+    """Return the time of the first event of this type after `after`. If `type` is None, look for an observation.
+
+    Unlike `count_between`, this also finds records that have lapsed, such as voided ones.
+    """
     at: int | None = snapshot.scalar(f"SELECT min(r.at) {_events_or_observations_sql(type)} AND r.at > ?", after)
     return at
 

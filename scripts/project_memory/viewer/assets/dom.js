@@ -72,6 +72,7 @@ function keepingFocus(redraw) {
   redraw();
   if (focused.isConnected || !area) return;
   // Look for the new element with the same id, record or section. If there is none, focus the surrounding area.
+  // If `focused` has none of these attributes, `value` is null, which matches no element.
   const attribute = ["id", "data-key", "data-section"].find((name) => focused.hasAttribute(name)) ?? "id";
   const value = focused.getAttribute(attribute);
   const replacement = queryAll(`[${attribute}]`, area).find((element) => element.getAttribute(attribute) === value);

@@ -55,6 +55,7 @@ function moveByDay(step) {
 /** Handles a key outside the search field, and returns whether it used the key. */
 function onKeyInPage({ key, target }) {
   const controlNeedsArrows = target.matches("select, #slider");
+  // Escape closes the open record. If none is open, it clears the search and shows the current section again.
   // `isNewPage` adds an entry to the browser's history, so that Back undoes the change.
   if (key === "Escape" && state.openKey) requestChange({ openKey: null }, { isNewPage: true });
   else if (key === "Escape" && isSearching()) requestChange(changesToShowSection(state.section), { isNewPage: true });

@@ -82,6 +82,7 @@ class FactSearch:
             return facts
         matches = []
         for fact in facts:
+            # The predicate may have been given another kind since the fact was stored, so convert the fact's value.
             stored_value = values.retyped(fact.value, self.value.kind, self.snapshot.zone) if fact.value else None
             if stored_value and stored_value.stored == self.value.stored:
                 matches.append(fact)
@@ -115,7 +116,7 @@ def _predicate_named(snapshot: Snapshot, subject: Node, name: str) -> int:
     """Return the id of the subject's predicate. A user's own `name`, `text` or `alias` hides the built-in one."""
     used_names = fact_versions.predicates_ever_used(snapshot, subject)
     predicate = snapshot.terms.find(name)
-    is_users_own = predicate > LAST_INTERNAL_PREDICATE
+    is_users_own = predicate > LAST_INTERNAL_PREDICATE  # Internal predicates have the lowest ids.
     if is_users_own and any(fold(name) == fold(used_name) for used_name in used_names):
         return predicate
     if fold(name) in _BUILT_IN_PREDICATES:
