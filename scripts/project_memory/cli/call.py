@@ -159,7 +159,8 @@ class Call:
 
         caller = Caller.from_environment(self.location)
         if self.agent:
-            # The call came over MCP. The server outlives the session that its environment names, so give no session.
+            # The call came over MCP. The server's environment names the session that started it, which may have ended
+            # since. So make a caller that has no session.
             caller = Caller(self.location, caller.agent or self.agent)
         return caller
 

@@ -34,7 +34,8 @@ class HookRun:
         self.memory: Memory | None = None
         self._tz = tz
         # An agent can run a hook's command itself, with a made-up payload. A prompt or a transcript that comes that way
-        # must not count as the person's words. So the transcript is dropped, unless it lies in a host's own folder.
+        # must not count as the person's words. So in such a run the prompt hook sees that `is_from_host` is false, and
+        # the transcript is dropped here, unless it lies in a host's own folder.
         self.is_from_host = not hosts.is_agents_shell()
         if not self.is_from_host and not hosts.is_hosts_own_transcript(event.transcript):
             event.transcript = ""

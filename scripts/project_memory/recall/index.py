@@ -33,12 +33,13 @@ from project_memory.store.snapshot import Snapshot
 #   events   the events that belong in no other tier
 #   routine  messages and high-volume events
 TIERS = ("entries", "details", "events", "routine")
-# Two rows of `search_words` hold each tier's totals. Their leading space keeps them apart from real tokens.
+# The rows of `search_words` with these two words hold each tier's total number of records and of tokens. The leading
+# space keeps the words apart from real tokens.
 RECORDS = " records"
 TOKENS = " tokens"
 UNSEARCHED_ATTRIBUTES = ("session", "branch", CITED_CODE_ATTRIBUTE)
 _BATCH = 20_000  # Ids that are read at a time.
-_MOST_UNSTORED_COUNTS = 100_000  # A tier's counts are written out once it has this many distinct tokens in memory.
+_MOST_UNSTORED_COUNTS = 100_000  # A tier's counts are written out once it has this many distinct tokens in RAM.
 _CHARACTERS_COMPARED_WITH_KEY = 2000  # How much of a text `_words_only_in_key` reads.
 
 
@@ -56,7 +57,8 @@ def ensure_current(memory: Memory) -> None:
                 rebuild(memory.snapshot())
         return
     except sqlite3.OperationalError as error:
-        if not isinstance(explain(error, path=""), (ReadOnly, Busy)):
+        failure = explain(error, path="")  # Only its class matters here, so its message needs no path.
+        if not isinstance(failure, (ReadOnly, Busy)):
             raise
     except ReadOnly:
         pass
@@ -64,7 +66,7 @@ def ensure_current(memory: Memory) -> None:
 
 
 def _build_temporary(memory: Memory) -> None:
-    """Build an index in memory. SQLite looks in the schema `temp` first, so these tables hide the outdated ones."""
+    """Build an index in RAM. SQLite looks in the schema `temp` first, so these tables hide the outdated ones."""
     memory.db.execute("PRAGMA temp_store = MEMORY")
     memory.db.execute("PRAGMA query_only = OFF")
     create(memory.db, "temp")
@@ -92,7 +94,7 @@ def rebuild(snapshot: Snapshot, progress: Callable[[int, int], None] | None = No
 
 
 def tier_of(type: int, *, is_entity: bool, routine: set[int]) -> str:
-    """The tier of a node. `routine` is what `low_tier_types` gives."""
+    """Return the tier of a node. `routine` has the types of messages and high-volume events, from `low_tier_types`."""
     if FIRST_ENTRY <= type <= LAST_ENTRY:
         return "entries"
     if is_entity:
@@ -205,7 +207,7 @@ def _node_and_link_texts(
         key_words = _words_only_in_key(key, text or "") if is_key_searched else ""
         attribute_text = attributes.pop(id, "")  # It starts with a line break, unless it is empty.
         yield tier, id, f"{text or ''}\n{why or ''}\n{quote or ''}{attribute_text}\n{key_words}"
-    for link, text in attributes.items():  # The loop above popped those of nodes, so the rest belong to links.
+    for link, text in attributes.items():  # The loop above popped the nodes' attributes, so only links' are left.
         yield "details", link, text
 
 
@@ -242,5 +244,5 @@ def _words_only_in_key(key: str, text: str) -> str:
     if key.startswith("erased:"):  # The placeholder for a key that was erased.
         return ""
     in_text = set(tokens.plain_words(text[:_CHARACTERS_COMPARED_WITH_KEY]))
-    _, _, name = key.partition(":")
+    _, _, name = key.partition(":")  # What follows a prefix such as "decision:". Empty if the key has no colon.
     return " ".join(word for word in tokens.plain_words(name or key) if word not in in_text)

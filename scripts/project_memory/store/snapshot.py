@@ -93,13 +93,13 @@ class Snapshot(RecordReader):
         """Return the attributes of an event's version or of a link, by name, in the form that JSON output has."""
         if isinstance(owner, Node):
             type = owner.type
-            via = NO_LINK  # `via` is the predicate of the link that has the attributes, if a link has them.
+            link_predicate = NO_LINK
         else:
             type = self.node(owner.event).type
-            via = owner.predicate
+            link_predicate = owner.predicate
         by_name = {}
         for predicate, stored_values in self.attributes(owner.id).items():
-            kind = self.shapes.kind(type, predicate, via)
+            kind = self.shapes.kind(type, predicate, link_predicate)
             items = [self.json_value(value, kind) for value in stored_values]
             by_name[self.terms[predicate]] = items if len(items) > 1 else items[0]
         return by_name
@@ -155,7 +155,8 @@ class Snapshot(RecordReader):
     def me(self) -> int | None:
         """Return the id of the person who types in this copy: the one that the setting `me` names, or else the owner.
 
-        Return None in a clone whose memory the hooks built from the team's files, until a person joins the team.
+        Return None if the copy is "unattended": the hooks built it from the team's files, and nobody has joined the
+        team in it yet.
         """
         state = State(self.db)
         if key := state.get("setting", "me"):

@@ -52,7 +52,10 @@ _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, OverflowError, Re
 
 
 def check(write: Original) -> None:
-    """Refuse a write that this program could not have made. The records that it points at are left to `Intake`."""
+    """Refuse a write that this program could not have made.
+
+    This looks only at the write itself. `Intake` checks the other records that the write refers to.
+    """
     try:
         _require(is_write_id(write.uid) and write.date > 0, "the write's id and date")
         _require(type(write.size) is int and 0 < write.size <= fields.MOST_RECORDS_IN_A_PART, "the count of records")
@@ -68,7 +71,8 @@ def check(write: Original) -> None:
 def _require(condition: object, what: str) -> None:
     """Raise unless the condition holds.
 
-    `what` names the part of the file that is wrong. The user reads, for example, "it is not a sound write (see until)".
+    `what` names the part of the file that is wrong, often by its field. If it is "evidence", for example, the user
+    reads "it is not a sound write (see evidence)".
     """
     if not condition:
         raise ValueError(f"see {what}")
@@ -147,7 +151,8 @@ def _check_correction(line: JsonObject) -> None:
     _require(first == last or act in ("void", "erase"), "through")
     if "field" not in line:
         return
-    name, _, place = line["field"].partition(":")  # An attribute is named by its place, as in "attr:3".
+    # An attribute is named by its place in the record: "attr:3" is the attribute at place 3, and "label:3" is its name.
+    name, _, place = line["field"].partition(":")
     names_an_attribute = name in ("attr", "label") and _is_attribute_place(place)
     is_erasable = line["field"] in _ERASABLE_FIELDS or names_an_attribute
     if act == "erase":

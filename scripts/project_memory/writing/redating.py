@@ -26,17 +26,19 @@ def move_writes(snapshot: Snapshot, new_dates: Mapping[int, int]) -> None:
     new_date_by_old = {write.date: new_dates[write.id] for write in writes if write.id in new_dates}
     with Unguarded(snapshot):  # Lifts the triggers that forbid changes to stored rows.
         _move_times(db, first_id, new_date_by_old)
-        # `recorded_at` must grow from write to write. A date that is too early for that is stored in `dated_at`.
-        recorded_at = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first_id)
-        if recorded_at is None:
-            recorded_at = BEGINNING
+        # Each write's `recorded_at` must be later than that of the write before. If its date is too early for that,
+        # `recorded_at` gets the earliest time that is allowed, and the date itself is stored in `dated_at`.
+        previous_time = scalar(db, "SELECT recorded_at FROM writes WHERE id < ? ORDER BY id DESC LIMIT 1", first_id)
+        if previous_time is None:
+            previous_time = BEGINNING
         for write in writes:
             date = new_dates.get(write.id, write.date)
-            recorded_at = max(date, recorded_at + 1)
+            recorded_at = max(date, previous_time + 1)
             dated_at = date if date < recorded_at else None
             db.execute(
                 "UPDATE writes SET recorded_at = ?, dated_at = ? WHERE id = ?", (recorded_at, dated_at, write.id)
             )
+            previous_time = recorded_at
 
 
 def _move_times(db: sqlite3.Connection, first_id: int, new_date_by_old: Mapping[int, int]) -> None:

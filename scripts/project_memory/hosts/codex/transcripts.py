@@ -8,7 +8,8 @@ An `entry` is one parsed line, with a `type` and a `payload`. Two types hold wha
 One command can therefore appear in entries of both types. This reader gives the command's CALL and RESULT items
 together and only once, at the first line that says how the command ended.
 
-The counters `calls_made` and `calls_understood` show whether this reader still understands Codex's format.
+`calls_made` counts the calls that may have run a command or changed a file, and `calls_understood` counts those that
+could be read. A gap between the two shows that Codex's format has changed.
 """
 
 from __future__ import annotations
@@ -123,7 +124,7 @@ class CodexTranscript(JsonLinesTranscript):
             return []
         history = CallHistory(self.entries_before, payload["call_id"])
         call = history.call
-        if call is None or not call.is_built_in or history.has_ended:
+        if call is None or not call.is_built_in or history.has_ended:  # A tool that is not built in is an MCP tool.
             return []
         if call.tool == calls.QUESTION_TOOL:
             return _answers(call, text_of(payload["output"]))
@@ -153,7 +154,7 @@ class CodexTranscript(JsonLinesTranscript):
         A poll is a call by which the model asks for more output of a command that is still running. The output comes in
         pieces: one from the call that started the command, and one from each poll.
         """
-        if poll_output.outcome == transcript.UNKNOWN:
+        if poll_output.outcome == transcript.UNKNOWN:  # The poll does not say how the command ended.
             return []
         process_id = str(poll.arguments["session_id"])  # Codex calls a running process a session.
         starting_call, earlier_outputs = process_history(self.entries_before, process_id)

@@ -1,7 +1,7 @@
 """Reads notes out of instruction files, and out of the files in which a host keeps its own memories.
 
 Each item or paragraph becomes one note. A "lead-in" is a paragraph that ends in a colon and introduces a list, such as
-"Before you commit:". It is no note itself, but is put before each of the list's items.
+"Before you commit:". It does not become a note, but is put before each of the list's items.
 """
 
 from __future__ import annotations
@@ -162,7 +162,7 @@ def _type_of(passage: _Passage, headings: list[str], file: NotesFile) -> str:
         if box["tick"] != " ":
             return "milestone"
         # Among instructions, an empty box is part of a checklist that is gone through every time, and not a task.
-        # A file with a `scope` holds the instructions for certain paths.
+        # A file with a `scope` is an instruction file too: its instructions apply to certain paths.
         holds_instructions = hosts.is_instruction_file(file.name) or file.scope
         return "note" if holds_instructions else "action"
     heading_has_rule_word = any(re.search(_RULE_WORD, heading) for heading in headings)

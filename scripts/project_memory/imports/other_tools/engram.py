@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # The type of entry for each of engram's types of observation. Any other type becomes a note.
 _ENTRY_TYPES = {"decision": "decision", "preference": "preference", "session_summary": "milestone"}
-# The fields of an item that are read by name, or dropped on purpose. All others become attributes of the entry.
+# The fields that do not become attributes of the entry, since they are used in another way or dropped on purpose.
 _HANDLED_FIELDS = (
     "id", "sync_id", "session_id", "title", "content", "summary", "created_at", "topic_key", "directory",
     "revision_count", "duplicate_count", "last_seen_at",

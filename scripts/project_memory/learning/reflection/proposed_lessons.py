@@ -58,7 +58,8 @@ class ProposedLessons:
         if proposal.quote:
             return
         trust = self._trust(lesson)
-        if trust.standing == "stated" or (trust.is_offered and not fix):
+        is_proven = trust.is_offered  # A lesson is offered unless it is unproven, held or failing.
+        if trust.standing == "stated" or (is_proven and not fix):
             raise Refused(f"{lesson.key} has better evidence than this", "quote the person, or propose it as new")
 
     def _cited_fix(self, proposal: Proposal, cited: list[SessionStep]) -> Fix | None:
@@ -90,7 +91,10 @@ class ProposedLessons:
         return draft
 
     def _find_same(self, proposal: Proposal) -> Node | None:
-        """Return the lesson in force with the same words, or None. Refuse a proposal that is only close to a lesson."""
+        """Return the lesson in force with the same words, or None.
+
+        If the proposal is only similar to a lesson, `_check_similar` may refuse it.
+        """
         snapshot = self.writer.snapshot
         subject = subject_words(proposal.text)
         similar_lessons = [

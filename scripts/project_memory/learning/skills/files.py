@@ -28,7 +28,8 @@ class Folder:
         self.file = os.path.join(path, "SKILL.md")
         self.skill_id = ""  # The skill's permanent id.
         self.digest = ""  # The digest of the text that the program last wrote here.
-        self.erasures = ""  # How many erasures the memory had when that text was written.
+        # How many erasures the memory had when that text was written. After another, the file may hold erased text.
+        self.erasures = ""
         if not os.path.islink(path):
             self._read_marker()
 

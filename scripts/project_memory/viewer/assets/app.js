@@ -5,6 +5,7 @@
 //   frame.js        the functions that draw
 //   navigation.js   the functions that change `state`, follow the address and scroll
 //   keyboard.js     `onKey`
+//   days.js         `DATA`, and the functions that turn a day into a "tick", the page's unit of time
 
 /** Listens for an event on the element with this id, and passes the element to `respond`. */
 function listen(id, eventName, respond) {

@@ -24,10 +24,10 @@ def close(stages: Stages, draft: Draft) -> Outcome:
     record = FactSearch(stages, draft, at).fact_to_close() if draft.predicate else record_named(stages, draft)
     if isinstance(record, Node):
         # `record` may be the first version of an amended event, so look up the latest.
-        event = stages.resolver.node(draft.ref or "")
-        if event.is_entity:
-            raise Refused(f"{event.key} is an entity", "name one of its facts to close, or use 'retire'")
-        return _end_node(stages, "close", event, at, draft)
+        node = stages.resolver.node(draft.ref or "")
+        if node.is_entity:
+            raise Refused(f"{node.key} is an entity", "name one of its facts to close, or use 'retire'")
+        return _end_node(stages, "close", node, at, draft)
     if not isinstance(record, Fact) or not stages.batch.snapshot.is_live(record.id):
         raise Refused(f"{draft.ref} is not a fact or entry that counts, so it cannot be closed")
     return _close_fact(stages, record, at, draft)
@@ -87,7 +87,8 @@ def _close_fact(stages: Stages, fact: Fact, at: int, draft: Draft) -> Outcome:
         raise _not_started_error(zone, description, fact.at)
 
     # Ending a fact needs a person if its subject is a rule, a process or `memory:project`.
-    act = acts.END.of(description) if subject.is_entity and belongs_to_a_person(snapshot, subject) else None
+    needs_a_person = subject.is_entity and belongs_to_a_person(snapshot, subject)
+    act = acts.END.of(description) if needs_a_person else None
     origin = stages.attribution.origin(draft, act)
     stages.rules.check_change(subject, fact.predicate, origin, at)
 

@@ -116,7 +116,8 @@ def confirm(stages: Stages, draft: Draft) -> Outcome:
     if snapshot.is_backed_by_a_person(record) and not _overrules_anything(snapshot, record):
         return Outcome(key, record.id, created=False)
 
-    # `attribution.origin` below checks the act too, but its refusal would not give a command that the person can run.
+    # `attribution.origin` below also requires a person. This check comes first because its refusal gives the command
+    # that the person can run.
     acts.require_person(stages.batch.caller, acts.CONFIRM, draft.quote, command=f"confirm {shell_word(ref)}")
     # Drop the draft's source. With a source, the confirmation would count as "imported", and not as a person's word.
     without_source = draft.with_same_speaker("confirm", why=draft.why, source=None)
