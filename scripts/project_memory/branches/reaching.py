@@ -12,7 +12,7 @@ from functools import cached_property
 
 from project_memory.citations.git import git_output
 
-_TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. What is unanswered by then waits for the next command.
+_TIME_LIMIT_SECONDS = 3.0  # For all calls of Git together. The next command asks again what was left unanswered.
 _MOST_COMMITS = 5000  # How many of the default branch's commits `git log` lists.
 _MOST_FILES = 200  # If a branch changed more files, `git log` is not limited to their paths.
 # A deleted branch counts as merged if the default branch has this share of its changes. Some may be missing, because
@@ -28,7 +28,7 @@ _PATCH_OPTIONS = (
     "--no-prefix",
     "--full-index",
 )
-# The subjects that Git, GitHub, GitLab and Bitbucket give a merge commit. The one group that matches is the branch.
+# The subjects that Git, GitHub, GitLab and Bitbucket give a merge commit. Each pattern captures the branch's name.
 _MERGE_SUBJECT = (
     r"Merge branch '(.+?)'|Merge remote-tracking branch '[^/]+/(.+?)'|"
     r"Merge pull request #\d+ from [^/]+/(\S+)|Merged in (\S+)"
@@ -52,7 +52,7 @@ class History:
     def has_reached(self, tips: list[str], *, is_deleted: bool) -> bool:
         """Whether the default branch has the commits of a branch, or the same changes.
 
-        It is enough for one of the branch's tips to be there. A tip that is an ancestor of another does not count.
+        It is enough that the default branch has one of the `tips`, unless that tip is an ancestor of another of them.
         """
         required_share = _SHARE_FOR_A_DELETED_BRANCH if is_deleted else 1.0
         for tip in self.newest_tips(tips):
@@ -79,7 +79,10 @@ class History:
 
     @cached_property
     def merged_names(self) -> set[str]:
-        """The branch names in the subjects of merge commits. A branch that was never fetched leaves no other trace."""
+        """The branch names in the subjects of merge commits.
+
+        If this clone never fetched a branch, such a subject is the only sign that the branch was merged.
+        """
         options = ("--merges", "--format=%s", "--no-show-signature", f"--max-count={_MOST_COMMITS}")
         subjects = self._git("log", *options, *self._default_tips, "--").decode("utf-8", "replace").splitlines()
         names: set[str] = set()

@@ -1,4 +1,4 @@
-"""The brief's notices about records that a person made, and an agent ended or changed without their clear consent."""
+"""The brief's notices about a person's records that an agent ended or changed without that person's clear consent."""
 
 from __future__ import annotations
 

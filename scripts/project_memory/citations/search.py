@@ -1,7 +1,7 @@
 """Looks through the working tree for cited lines that have left their file.
 
-A citation keeps hashes of lines, and not their text. Its anchor is the longest cited line, by which an unchanged copy
-is found. Its landmarks are a few lines that occurred only once in the file, by which an edited copy is found.
+A citation keeps hashes of lines, and not their text. The search finds an unchanged copy by the anchor, which is the
+longest cited line. It finds an edited copy by the landmarks, which are a few lines that occurred only once in the file.
 """
 
 from __future__ import annotations
@@ -27,7 +27,7 @@ _UTF16_BYTE_ORDER_MARKS = (b"\xff\xfe", b"\xfe\xff")
 
 
 def changed_at(status: os.stat_result) -> int:
-    """Return when a file was last written or renamed, in nanoseconds. A rename changes only its ctime."""
+    """Return when a file was last written or renamed, in nanoseconds. A rename changes ctime but not mtime."""
     return max(status.st_mtime_ns, status.st_ctime_ns)
 
 
@@ -70,7 +70,8 @@ class Search:
     def copies(self, citation: Citation, changed_since: int = 0) -> list[Place]:
         """Return one place for each file that has the cited lines unchanged. The file most like the cited one is first.
 
-        Files that last changed before the time `changed_since` need not be read.
+        This call reads only the files that changed at or after `changed_since`. It still searches any older ones that
+        an earlier call has read.
         """
         self._read_files(changed_since)
         files_with_anchor = self._files_by_hash.get(citation.anchor_hash, [])

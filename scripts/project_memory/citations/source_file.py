@@ -36,6 +36,7 @@ class SourceFile:
     def __init__(self, path: str, content: bytes) -> None:
         self.path = path
         text, _ = decode(content)
+        # The lines are kept as UTF-8, so that their hashes do not depend on the file's encoding.
         stripped = [line.strip() for line in text.encode().splitlines()]
         self.length = len(stripped)  # In lines, including the blank ones.
         self.lines = [line for line in stripped if line]
@@ -58,7 +59,7 @@ class SourceFile:
     def starts_of(self, citation: Citation) -> list[int]:
         """Return each index at which the cited lines start, unchanged.
 
-        A cited whole file must equal all of this file.
+        If a whole file was cited, this file must have those lines and no others.
         """
         if citation.is_whole_file:
             starts = [0] if len(self.lines) == citation.count else []
@@ -95,6 +96,7 @@ class SourceFile:
         citation.anchor_offset = longest - start
         citation.anchor_hash = self.hashes[longest]
         citation.copies_in_file = len(self.starts_of(citation)) - 1  # Not counting the cited lines themselves.
+        # A landmark's key is its offset from the first cited line that is not blank.
         citation.landmarks = {index - start: self._hash_at(index) for index in self._landmark_indexes(start, stop)}
         return citation
 

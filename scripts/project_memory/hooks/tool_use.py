@@ -1,6 +1,6 @@
 """After a tool call, gives the agent the entries that apply to the call's skill, files, command or error.
 
-For most calls no entry applies. The cached scopes are enough to tell that, so the memory is then not opened. To keep
+For most calls no entry applies. The cached scopes are enough to tell, so the memory is not opened for them. To keep
 those calls fast, some modules are imported only where they are needed.
 """
 
@@ -32,11 +32,11 @@ def give_lessons(hook: HookRun) -> str:
     context = AgentContext(scratch, event.session, event.subagent)
     shown_ids = context.shown_ids()
     effects = Effects(call, event.cwd, hook.location)
-    globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown_ids))
-    commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown_ids))
+    matched_globs = effects.reads_or_changes(_not_yet_shown(scopes.paths, personal.paths, shown_ids))
+    matched_commands = effects.runs(_not_yet_shown(scopes.commands, personal.commands, shown_ids))
     is_failed_command = event.has_failed and bool(call.command)
     signatures = _signatures_with_lessons(event, call, [*scopes.signatures, *personal.signatures])
-    if not (globs or commands or is_failed_command or call.skills or signatures):
+    if not (matched_globs or matched_commands or is_failed_command or call.skills or signatures):
         return ""
     from project_memory.brief.lessons import lessons_text
     from project_memory.brief.sources import Sources
@@ -44,8 +44,8 @@ def give_lessons(hook: HookRun) -> str:
 
     occasion = Occasion(
         skills=call.skills,
-        globs=globs,
-        commands_run=commands,
+        globs=matched_globs,
+        commands_run=matched_commands,
         signatures=signatures,
         failed_command=call.command if is_failed_command else "",
         failure_output=event.output if is_failed_command else "",

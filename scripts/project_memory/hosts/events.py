@@ -81,7 +81,7 @@ class Event:
     def __init__(self, kind: str) -> None:
         self.kind = kind
         self.host = ""  # The name of the host, if the payload shows which it is.
-        self.native_name = ""  # The host's own name for the event, which only its reply uses.
+        self.native_name = ""  # The host's own name for the event, such as "PreToolUse".
         self.folder = ""  # The session's working folder.
         self.session = ""  # The session's id.
         self.subagent = ""  # The subagent's id, if the event happened in one.
@@ -89,7 +89,7 @@ class Event:
 
         self.start_cause = ""  # Why the session started, such as "startup", "resume" or "compact".
         self.start_id = ""  # Identifies one start of the session, so that two hooks for it give only one brief.
-        # After a COMPACTION, a SESSION_START usually brings the brief back. This is true if the host will send none.
+        # After a COMPACTION, a SESSION_START usually brings the brief back. This flag says that none will follow.
         self.needs_brief_again = False
         self.is_resumed = False  # Whether the session goes on with the context that it had.
 

@@ -23,7 +23,7 @@ _ENOUGH_OVERLAP = 1  # Two entries with this much overlap are on the same topic.
 # What a shared rare word adds to the overlap, by where the two entries have it.
 _IN_BOTH_KEYS = 1.3
 _IN_ONE_KEY = 0.75
-_IN_CUES = 0.45
+_IN_CUES = 0.45  # In the cues of either entry.
 _IN_BOTH_TEXTS = 0.3
 _ABOUT_THE_SAME = 0.75  # Added once, if both have an `about` link to the same record.
 
@@ -67,9 +67,9 @@ class _Topic:
         self.name = "" if is_key_generated else name
         self.keywords = keywords_of(snapshot, entry)[:_READ_CHARACTERS]
         self.about_ids = {link.target for link in snapshot.links_from(entry.root, ABOUT)}
-        self.key_stems = _telling_stems(self.name)
-        self.cue_stems = _telling_stems(self.keywords)
-        self.all_stems = self.key_stems | self.cue_stems | _telling_stems(entry.text)
+        self.key_stems = _topic_stems(self.name)
+        self.cue_stems = _topic_stems(self.keywords)
+        self.all_stems = self.key_stems | self.cue_stems | _topic_stems(entry.text)
 
     def overlap(self, other: _Topic, lexicon: Lexicon) -> float:
         """Score what two topics share. A word counts for more if it is rare, and if it is in a key or a cue."""
@@ -110,7 +110,7 @@ def _in_force(snapshot: Snapshot, entries: list[Node], excluded_roots: set[int])
 
 
 def _has_the_same_words(text: str, other: str) -> bool:
-    """Whether two texts share at least half of their words. Two must be shared, unless a text is a single word."""
+    """Whether the texts share half of their words or more, and at least two words unless one text has only one."""
     stems = {stem(word) for word in _words(text)}
     other_stems = {stem(word) for word in _words(other)}
     shared_count = len(stems & other_stems)
@@ -125,6 +125,6 @@ def _words(text: str) -> set[str]:
     return set(found) - STOP_WORDS - fillers_of(language_of(found))
 
 
-def _telling_stems(text: str) -> set[str]:
+def _topic_stems(text: str) -> set[str]:
     """Return the stems of the words that may name a topic."""
     return {stem(word) for word in _words(text) - EVERYDAY_WORDS - COMMON_WORDS}

@@ -75,9 +75,10 @@ def _names_any(glob: str, spellings: Collection[str]) -> bool:
     for spelling in spellings:
         if not spelling.startswith(start):
             continue
-        without_folders = glob.replace("**/", "")  # So `src/**/a.py` also matches `src/a.py`.
+        without_double_stars = glob.replace("**/", "")  # So `src/**/a.py` also matches `src/a.py`.
         folder_contents = f"{folder}/*"
-        forms = (glob, without_folders, folder_contents)
+        forms = (glob, without_double_stars, folder_contents)
+        # `startswith` finds a folder whose real name has brackets, such as `pages/[id]`, which a glob reads as a set.
         if spelling.startswith(f"{folder}/") or any(glob_matches(form, spelling) for form in forms):
             return True
     return False
@@ -93,7 +94,9 @@ def _spellings(path: str, location: Location, tree_root: str) -> list[str]:
     `gen/**` matches the folder `gen` itself.
     """
     folder, name = os.path.split(path)
-    absolute_paths = {os.path.realpath(path), os.path.join(os.path.realpath(folder), name)}
+    target_path = os.path.realpath(path)
+    own_path = os.path.join(os.path.realpath(folder), name)  # This differs only if the file itself is a symbolic link.
+    absolute_paths = {target_path, own_path}
     ending = "/" if os.path.isdir(path) else ""
     roots = {tree_root}  # The folders that a relative glob may start from.
     if location.project:

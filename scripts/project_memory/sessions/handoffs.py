@@ -12,7 +12,7 @@ _SUFFIX = "handoffs"
 
 
 def note_shown(scratch: Scratch, session: str | None, ids: list[str]) -> None:
-    """Note that the session has seen the handoffs with these permanent ids."""
+    """Note that the session has seen these handoffs. The `ids` are those that `Snapshot.permanent_id` gives."""
     if not (session and ids):
         return
     try:

@@ -51,8 +51,8 @@ def copy_pages(source: str, empty_file: str, progress: Callable[[int, int], None
         # A copy that is interrupted is of no use anyway, so it needs no protection against crashes.
         copy.execute("PRAGMA journal_mode = OFF")
         copy.execute("PRAGMA synchronous = OFF")
-        # Hold a shared lock, which the first read of a transaction takes. Without it, the backup would start over
-        # whenever another process wrote.
+        # The SELECT is only there to take a shared lock, which the transaction then holds. Without the lock, the backup
+        # would start over whenever another process wrote.
         original.execute("BEGIN")
         original.execute("SELECT count(*) FROM sqlite_master").fetchone()
         original.backup(copy, pages=_PAGES_PER_STEP, progress=report)
@@ -79,9 +79,9 @@ class NewFile:
         open(self.partial, "wb", opener=private_opener).close()
         return self.partial
 
-    def __exit__(self, error: object, *_: object) -> None:
+    def __exit__(self, error_type: object, *_: object) -> None:
         try:
-            if not error:
+            if not error_type:
                 with open(self.partial, "rb+") as file:
                     os.fsync(file.fileno())
                 self._move_into_place()

@@ -39,6 +39,7 @@ def erase_command(call: Call) -> Reply:
     why = call.text("why") or ""
     if not why.strip():
         raise call.command.error("--why is needed")
+    # This draft only carries who asked for the erasure, why, and in which words.
     attribution = Draft("erase", by=call.text("by"), why=why, quote=call.text("quote"))
     erased = erase(
         call.memory,

@@ -61,7 +61,7 @@ class Gemini(hook_format.HookFormatHost):
         if event.kind == events.COMPACTION and payload.text("trigger") != "manual":
             # Gemini announces an automatic compaction before every request, even when it then compacts nothing.
             event.kind = events.OTHER_EVENT
-        event.needs_brief_again = event.kind == events.COMPACTION
+        event.needs_brief_again = event.kind == events.COMPACTION  # No SessionStart follows to bring the brief back.
         # Gemini has no ids for turns or calls. All the hooks of one event get the same timestamp, so that is used.
         event.turn_id = event.call_id = payload.text("timestamp")
         if event.call and event.call.kind == events.SHELL_COMMAND:
