@@ -49,9 +49,8 @@ class Judge:
         """Judge the last stretch of a branch that still exists. If it now holds other work, start a new stretch."""
         tips = self._refs.tips[name]
         # The reflog's line about the creation of a branch tells it apart from an earlier branch of the same name.
-        creation = self._refs.creation_line(name)
-        if creation:
-            creation = checksum(creation)
+        creation_line = self._refs.creation_line(name)
+        creation = checksum(creation_line) if creation_line else ""
         if self._end_if_work_is_new(stretches[-1], tips, creation):
             stretches.append(Stretch())
         stretch = stretches[-1]
@@ -70,7 +69,8 @@ class Judge:
     def _end_if_work_is_new(self, stretch: Stretch, tips: list[str], creation: str) -> bool:
         """Return whether the branch now holds other work than the stretch's. If so, also set the stretch's fate.
 
-        `tips` and `creation` describe the branch as it is now.
+        `tips` and `creation` describe the branch as it is now. `creation` is a checksum of the reflog line that created
+        the branch, or "" if there is no such line.
         """
         if stretch.fate == MERGED:
             return True
@@ -85,7 +85,8 @@ class Judge:
         if any(history.contains(tips, tip) for tip in old_tips):  # The same work has gone on, or was brought back.
             return False
         was_created_again = bool(stretch.creation and creation) and stretch.creation != creation
-        # The old commits are on neither branch. The work is new if the branch was replaced, or if a squash merged them.
+        # The old commits are now on neither this branch nor the default one. The work is new if this branch was deleted
+        # and made again, or if the old commits' changes reached the default branch another way, as by a squash.
         if stretch.fate == DELETED or was_created_again or history.has_reached(old_tips, is_deleted=False):
             self._judge_ended(stretch)
             return True

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 # Two areas of this copy's state. They hold only checksums, so that an erased entry's paths cannot be read from them.
 EXISTED = "paths.existed"  # Paths that existed when an entry named them, whether or not Git tracked them.
-ACCEPTED = "paths.accepted"  # Pairs of an entry and a missing path, where `review` accepted the entry all the same.
+ACCEPTED = "paths.accepted"  # Pairs of an entry and a path, where `review` kept the entry though the path is gone.
 
 _LONGEST_TEXT = 2000  # Only this many characters of a text are searched for paths.
 _PUNCTUATION_TO_SPACES = str.maketrans(dict.fromkeys("`'\"“”‘’,;!|=#", " "))

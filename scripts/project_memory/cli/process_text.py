@@ -15,7 +15,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-# How many characters of each are shown.
+# How many characters are shown of a case's name, and of any other text.
 _NAME_LENGTH = 100
 _TEXT_LENGTH = 200
 

@@ -16,7 +16,7 @@ def increase(state: State, area: str, name: str | int, amount: int = 1) -> None:
 
 
 def turns(state: State) -> int:
-    """How many messages people have sent to agents. Transcripts that were only scanned afterwards do not count."""
+    """How many messages people have sent to agents. Those found in a scan of past sessions do not count."""
     return read(state, LEARNING, "turns")
 
 

@@ -8,8 +8,8 @@ import unicodedata
 PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "þ": "th", "\u0131": "i"}
 _ACCENTS = range(0x0300, 0x0370)  # The combining marks of Latin, Greek and Cyrillic.
 
-# The code points of the scripts that are written without spaces, first and last.
-FIRST_UNSPACED = 0x0E00
+FIRST_UNSPACED = 0x0E00  # The lowest code point in `_UNSPACED`.
+# The scripts that are written without spaces. Each pair is the first and the last code point of a range.
 _UNSPACED = (
     (FIRST_UNSPACED, 0x0EFF),  # Thai and Lao
     (0x1000, 0x109F),  # Myanmar

@@ -52,7 +52,7 @@ def _check_host(host: Host, location: Location) -> Iterator[Check]:
         yield Check("guards", "warn", detail, f"setup --host {host.name}")
     if switched_off := wiring.switched_off(root):
         yield Check(switched_off.name, "warn", switched_off.detail, switched_off.fix)
-    # If the hook for prompts is wired in several places, the hooks run more than once.
+    # Hooks that are wired in several places run more than once. The hook for prompts is checked, to stand for them all.
     places = _places_of_the_prompt_hook(lines_by_file)
     if has_plugin:
         places.append("its plugin")
@@ -131,7 +131,7 @@ def _run_hook_line(line: str, shell: Shell, host: Host, root: str) -> str | None
     environment = {**os.environ, OFF_SWITCH: ""}  # Test the hook even if the user has switched hooks off.
     if host.project_variable:
         environment[host.project_variable] = root
-        is_powershell = bool(shell.program) and not shell.has_posix_syntax  # cmd has no `program`.
+        is_powershell = bool(shell.program) and not shell.has_posix_syntax  # Only sh and cmd have no `program`.
         if is_powershell:  # The host rewrites ${NAME} as ${env:NAME} for PowerShell.
             line = line.replace("${" + host.project_variable + "}", "${env:" + host.project_variable + "}")
     try:

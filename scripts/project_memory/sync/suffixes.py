@@ -27,8 +27,8 @@ def assign(snapshot: Snapshot, keys: Iterable[str]) -> None:
         nodes = merging.nodes_given_key(snapshot, key)
         merges.remove(snapshot.db, [node.id for node in nodes], merges.SUFFIXED)
         holders: list[Node] = []
-        # Shared nodes choose first, oldest first. If a private node kept the key, the team's node would have another
-        # key in this copy than in all the others.
+        # Nodes that the team shares get the plain key before private ones, and older nodes before newer ones. If a
+        # private node kept the key, the team's node would have a suffix in this copy and in no other.
         nodes.sort(key=lambda node: (not _is_shared(snapshot, node, shared), node.id))
         for node in nodes:
             holder = next((other for other in holders if _were_live_together(snapshot, node, other)), None)

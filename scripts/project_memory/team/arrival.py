@@ -1,7 +1,7 @@
 """Finds out whether `.memory/` came with a clone. Such a memory is not trusted until a person accepts it.
 
 The verdict is kept in a small file in Git's folder, so that hooks seldom start Git. It is "accepted" if a person has
-accepted the memory, or "own INODE" if the memory was made in this clone.
+accepted the memory. It is "own INODE", with the inode number of the memory's file, if that was made in this clone.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from project_memory.store.location import FILE, MEMORY_FOLDER, Location
 _ACCEPTED = "accepted"
 _COMPRESSED_INDEX = b"DIRC\0\0\0\4"  # The start of a Git index of version 4, whose paths are not written out whole.
 _SPLIT_INDEX = b"link\0\0"  # The extension which says that most of an index's paths are in another file.
-_LARGEST_INDEX_READ_EACH_TIME = 256 * 1024  # In bytes. With a larger Git index, the verdict is kept.
+_LARGEST_INDEX_READ_EACH_TIME = 256 * 1024  # In bytes. A larger Git index is read once, and the verdict is saved.
 
 
 def is_unaccepted(location: Location) -> bool:

@@ -19,7 +19,8 @@ def backup(call: Call) -> Reply:
         backup
     """
     if call.has("automatic"):
-        # `call.memory` opens the file on first use. The lambda lets `back_up_if_due` note a failure to open it too.
+        # `call.memory` opens the file on first use, which may fail. The lambda delays that until `back_up_if_due`,
+        # which reports any failure in the next brief.
         path = back_up_if_due(call.location, open_memory=lambda: call.memory)
     else:
         path = backups.back_up(call.memory, call.path("to"), call.progress_reporter("copying"))

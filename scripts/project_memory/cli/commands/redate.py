@@ -58,7 +58,7 @@ def _reply(redating: Plan, zone: times.Zone) -> Reply:
     if len(redating.moves) > _MOST_LISTED:
         lines.append(f"  and {len(redating.moves) - _MOST_LISTED:,} more")
     if redating.doubtful:
-        lines.append("these times were given, perhaps in words such as 'tomorrow', and stay; correct any that is wrong")
+        lines.append("these times are not moved; check them, since a word such as 'tomorrow' relied on the wrong clock")
         lines += [f"  {doubtful.key} {zone.short(doubtful.time)}" for doubtful in redating.doubtful]
     if was_applied:
         lines.append(f"the old dates are in {redating.backup}")

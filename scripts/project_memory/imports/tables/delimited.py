@@ -43,8 +43,8 @@ def choose_delimiter(file: TextFile, named: str | None) -> str:
 def _evenness(lines: list[str], delimiter: str) -> tuple[float, float, int]:
     """Return a sort key that is greater the better a delimiter fits the lines. A row's width is its number of cells.
 
-    What counts most is the share of rows that the delimiter splits at all. That is because a wrong delimiter breaks a
-    quoted cell of several lines into rows of one cell each.
+    What counts most is the share of rows that have more than one cell. With a wrong delimiter, `csv` misses the quote
+    that opens a cell of several lines, and so reads those lines as rows of one cell each.
     """
     worst_score = (0, 0, 0)
     try:

@@ -51,7 +51,7 @@ class Curator:
         key = f"skill:{procedure.name}"
         self._add("entity", key=key, type=SKILL_TYPE, name=f"{procedure.name} skill", text=procedure.description)
         self._set_facts(key, state="waiting" if procedure.is_harmful else "active", **_facts_of(procedure))
-        # A `Skill` does not follow later changes, so it is read again after each step.
+        # A `Skill` holds the values from when it was read, so `named` reads it again after each change.
         self._start_probation(self.named(procedure.name))
         self._log(self.named(procedure.name), "create", reason, procedure)
         return self.named(procedure.name)
@@ -115,7 +115,10 @@ class Curator:
     def merge(self, survivor: Skill, others: Sequence[Skill], reason: str) -> None:
         """Merge `others` into `survivor`, which keeps its own steps and inherits their uses and lessons."""
         if survivor.state == "merged" or survivor.name in (other.name for other in others):
-            raise Refused(f"{survivor.name} cannot take in itself, or others once it is merged", "see: skill list")
+            raise Refused(
+                f"cannot merge into {survivor.name}: it is one of the skills to merge, or was itself merged already",
+                "see: skill list",
+            )
         others = [other for other in others if other.state != "merged"]
         if not others:
             return
@@ -132,7 +135,10 @@ class Curator:
         self._log(self.named(survivor.name), "merge", f"took in {names}: {reason}")
 
     def _require_person(self, wording: str) -> None:
-        """Refuse an agent's own request unless it quotes a person. The program's automatic changes are exempt."""
+        """Refuse an agent's own request unless it quotes a person. The program's automatic changes are exempt.
+
+        `wording` names the change, as in "pin deploy".
+        """
         if self.writer.caller.is_restricted:  # The caller is an agent.
             acts.require_person(self.writer.caller, acts.CURATE_SKILL.of(wording), self.attribution.quote)
 
@@ -147,7 +153,7 @@ class Curator:
         return name
 
     def _start_probation(self, skill: Skill) -> None:
-        """Count the skill's uses, and the turns of conversation, from now. `upkeep` archives it if it stays unused."""
+        """Count the skill's uses, and the turns of conversation, from now. `upkeep` archives an unused skill."""
         self.memory.state.put(FIRST_TURN, str(skill.node.id), counters.turns(self.memory.state))
         self.memory.state.remove(USES, str(skill.node.id))
 

@@ -132,9 +132,9 @@ def _supersession_conflicts(snapshot: Snapshot, earlier: Link, later: Link) -> I
 
 def _amendment_conflicts(snapshot: Snapshot, hidden: Node, shown: Node) -> Iterator[Conflict]:
     """Yield a conflict if the amendment `shown` hides a different amendment that its author had not seen."""
-    # There is no conflict if someone who had seen `hidden` has voided or amended it. Such a change is the `cause` of a
-    # lapse of `hidden`, and has no CONCURRENT note that names `hidden`.
-    # A lapse's `since` and `until` are record ids, not times.
+    # There is no conflict if someone who had seen `hidden` has voided or amended it. Each void or amendment of `hidden`
+    # is the `cause` of a lapse. If its author had not seen `hidden`, a CONCURRENT note says so. The query therefore
+    # looks for a current lapse without such a note. A lapse's `since` and `until` are record ids, not times.
     was_knowingly_replaced = snapshot.scalar(
         f"""SELECT 1 FROM lapses lapse
             WHERE lapse.record = ?1 AND lapse.since <= ?2 AND lapse.until > ?2 AND NOT EXISTS (

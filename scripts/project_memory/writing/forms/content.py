@@ -111,7 +111,7 @@ def _typed_attributes(stages: Stages, type: int, given: Mapping[str, object], vi
             items = [slot.value(item) for item in given_value]
         else:
             items = [slot.value(given_value)]
-        if slot.predicate in typed:  # It was given twice, in different case.
+        if slot.predicate in typed:  # Two names differ only in case, such as `Tag` and `tag`.
             typed[slot.predicate] += items
         else:
             typed[slot.predicate] = items
@@ -142,6 +142,7 @@ def typed_link(stages: Stages, type: int, link: LinkDraft) -> NewLink:
     if slot.kind != values.REF:
         raise Refused(f"{slot.name} holds {values.KINDS[slot.kind]} values, so it cannot be a link", "rename it")
     if slot.predicate in ENDING_PREDICATES and target.is_entity:
+        # The predicate is the message's verb, as in "... is an entity, which nothing supersedes".
         raise Refused(f"{target.key} is an entity, which nothing {link.predicate}", "use 'retire' or a new fact")
     if slot.predicate == FOR and not target.is_entity:
         raise Refused(f"{target.key} is an event, so nothing can wait on it", "name a person, agent or role")
