@@ -47,7 +47,8 @@ class Brief:
         self.sections: list[Section] = []
         self.index: Index | None = None
         self.tally: Tally | None = None
-        self.shown_ids: list[str] = []  # The shown ids of the records that the brief gives in full.
+        # The records that the brief gives in full, by the ids under which the agent's context remembers them.
+        self.shown_ids: list[str] = []
         self.handoff_ids: list[str] = []  # The permanent ids of the handoffs among those records.
 
     @property
@@ -65,7 +66,7 @@ class Brief:
         return {
             "state": self.state,
             "text": self.text,
-            "helper": invocation.command(),
+            "helper": invocation.command(),  # The command that runs this program.
             "sections": sections,
             "index": self.index.data if self.index else [],
         }
@@ -139,7 +140,7 @@ def _brief(sources: Sources, *, for_subagent: bool) -> Brief:
     for line in lines_in_full:
         if line.node:
             brief.shown_ids.append(line.source.shown_id(line.node))
-            if line.section is sections.stopped_work:
+            if line.section is sections.stopped_work:  # The section of handoffs.
                 brief.handoff_ids.append(snapshot.permanent_id(line.node.root))
     return brief
 

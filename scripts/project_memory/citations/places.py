@@ -57,7 +57,7 @@ class Places:
             is_good_enough = self._in_hook or cached.state in (UNCHANGED, MOVED)
             if is_current and is_good_enough:
                 return Place(cached.path, cached.first, cached.last, cached.state, cached.is_whole_file)
-            if not is_current:
+            if not is_current:  # Keep the answer's path as a hint, but let the new search skip no file.
                 cached = cached._replace(searched_to=_NOT_SEARCHED)
         citation = parse(stored_citation)
         if citation is None:
@@ -145,8 +145,8 @@ class Places:
         checked_paths = [file.path for file in checked_files]
         copies = [copy for copy in search.copies(citation, changed_since) if copy.path not in checked_paths]
         has_new_copy = len(copies) > citation.copies_elsewhere
-        # An old copy also counts as the new place if the original is gone. That does not go for a very short citation,
-        # which could match by chance.
+        # If not even an edited form of the lines was found, a copy that existed all along counts as their new place.
+        # A very short citation is excepted, since it could match by chance.
         only_a_copy_is_left = bool(copies) and not edited_place and citation.count > locating.FEW_LINES
         if has_new_copy or only_a_copy_is_left:
             return copies[0], _NOT_SEARCHED

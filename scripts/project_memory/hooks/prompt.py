@@ -23,9 +23,10 @@ def give_reminder(hook: HookRun) -> str:
         # If the hook is wired twice, two processes run for one prompt. Only the first to claim the prompt answers.
         if event.turn_id and not scratch.claim(event.session, f"{event.turn_id} {event.prompt}"):
             return ""
-        if hook.is_from_host:  # An agent could run the hook itself, with a made-up prompt.
+        # An agent could run the hook itself, with a made-up prompt. That must not count as the person's words.
+        if hook.is_from_host:
             remember_prompt(scratch, event.session, event.prompt, event.transcript)
-    # An `AgentContext` without a session writes no file, so it gets none if the memory is read-only.
+    # If the memory is read-only, pass an empty session. The `AgentContext` then reads and writes no file.
     context = AgentContext(scratch, event.session if hook.is_writable else "")
     brief = _brief_if_lost(hook, context)
     asks_to_reflect = hook.is_writable and reflection.is_time_to_ask(memory, scratch, event.session)

@@ -31,14 +31,20 @@ class BadUsage(Failure):
 
 
 class Refused(Failure):
+    """The request is well formed, but cannot be carried out as things stand, such as moving a case that has moved."""
+
     code = "refused"
 
 
 class Invalid(Failure):
+    """The input itself is wrong, such as a date that cannot be read."""
+
     code = "invalid"
 
 
 class NotAllowed(Failure):
+    """The act needs a person's consent, or a rule or a process forbids it."""
+
     code = "not_allowed"
 
 

@@ -12,7 +12,8 @@ from project_memory.model import values
 from project_memory.store.derived import UNBOUNDED_DECIMALS
 from project_memory.store.shapes import Shape
 
-# Stands in for a kind of value, such as `values.TEXT`, where a reach's routes differ in kind or a predicate is unused.
+# A value normally has one kind, such as `values.TEXT`. ANY_KIND is used when there is no single kind: the routes of a
+# reach differ in kind, or a predicate has no values yet.
 ANY_KIND = -1
 
 # Conditions use 1 and 0, because SQLite 3.33 would read the word TRUE or FALSE as a column, if one had that name.
@@ -214,6 +215,7 @@ def any_of(tests: list[str]) -> str:
 def fits_a_float(digits: int, decimals: int) -> bool:
     """Whether floats are exact enough for numbers with this many digits before and after the decimal point.
 
-    One digit is kept spare for rounding. `UNBOUNDED_DECIMALS` means that the number of decimals is not known.
+    The total must be below `EXACT_DIGITS`, which leaves one digit spare for rounding.
+    `UNBOUNDED_DECIMALS` means that the number of decimals is not known.
     """
     return decimals < UNBOUNDED_DECIMALS and digits + decimals < values.EXACT_DIGITS

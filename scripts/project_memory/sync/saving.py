@@ -26,7 +26,7 @@ def save_history(memory: Memory, path: str, progress: Callable[[int, int], None]
 
 def stream_history(memory: Memory, output: BinaryIO, progress: Callable[[int, int], None] | None = None) -> None:
     output.writelines(Export(memory).chunks(progress))
-    note_copy(memory, "export", "an export to standard output")
+    note_copy(memory, "export", "an export to standard output")  # There is no path, so these words are logged instead.
 
 
 def save_digest(memory: Memory, path: str, digest: str) -> None:
@@ -41,7 +41,7 @@ def save_digest(memory: Memory, path: str, digest: str) -> None:
         write_private(path, content)
     else:
         _write_new_file(path, [content])
-    note_copy(memory, "export", path)
+    note_copy(memory, "export", path)  # A digest is logged among the exports.
 
 
 def _write_new_file(path: str, chunks: Iterable[bytes]) -> None:

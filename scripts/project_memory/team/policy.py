@@ -60,7 +60,8 @@ class Choice:
     def _records_of_a_second_project(self) -> set[int]:
         """Return the records with which this copy set up its own project, if the team has the project already.
 
-        They are never published, or someone who joins with a memory would give the team's project a new name and owner.
+        Someone who had a memory before joining the team has such records. They are never published, since they would
+        give the team's project a new name and owner.
         """
         project = self.snapshot.project()
         if not project:
@@ -83,7 +84,7 @@ class Choice:
             if write.uid not in self._private_writes:
                 ids += merging.ids_without_bulk(self.snapshot.db, write.id, write.last, self._private_types)
         self._candidate_ids.update(ids)
-        for run in sharing.runs(ids):
+        for run in sharing.runs(ids):  # For speed, read the lines of each range of consecutive ids together.
             self.originals.read_ahead(run)
         for id in ids:
             self._choose(id)
@@ -119,7 +120,11 @@ class Choice:
         return id in self.chosen_ids or id in self.shared
 
     def stand_in(self, id: int, *, before: int) -> int | None:
-        """Return `id` if it is published, or else a published twin of it with an id below `before`, or else None."""
+        """Return the id by which a published line can refer to the record `id`, or None if there is none.
+
+        That is `id` itself if the record is published. Otherwise it is a published twin with an id below `before`.
+        A twin is a record from another copy that says the same.
+        """
         if self.is_published(id):
             return id
         first_of_twins = merges.earlier_twin_or_self(self.snapshot.db, id)
@@ -184,6 +189,7 @@ class Choice:
         write = self.ids.write_of(first)
         if first == last == write.id:  # The line erases a field of the write itself, which concerns all of its records.
             last = write.last
+        # A record's "place" is its position in its write: its id minus the write's id.
         shared_ids = (write.id + place for place in self.shared.places(write.uid))
         is_shared = any(first <= id <= last for id in shared_ids)
         return is_shared or not self.chosen_ids.isdisjoint(range(first, last + 1))
@@ -231,7 +237,8 @@ class Choice:
     def _is_always_shared(self, id: int, *, is_actor: bool) -> bool:
         """Whether a node is brought whenever it is needed: the project, its owner, this copy's person, and most actors.
 
-        An actor of a private kind is not brought, unless it is no person and is the actor of its own record.
+        `is_actor` says that the node is needed as the actor of a record. Such a node is brought unless it is of a
+        private kind. An agent or a system that created its own record is brought in any case.
         """
         type = self.snapshot.type_of(id)
         if type == MEMORY or id in (self.snapshot.owner(), self.snapshot.me()):

@@ -80,8 +80,9 @@ class Writer:
     def add(self, draft: Draft) -> Outcome:
         """Store a draft, unless it repeats what is stored."""
         if roles.may_name_a_role(draft):
-            for definition in roles.prepare_roles(self._stages, draft):
-                self._count_outcome(definition)
+            # Creating the roles that the draft names may store definitions, which count towards this write.
+            for definition_outcome in roles.prepare_roles(self._stages, draft):
+                self._count_outcome(definition_outcome)
         guards_before = guards.guards_before(self._batch, draft)  # None if the draft cannot affect any guard.
         outcome = self._store(draft)
         if guards_before is not None:
@@ -135,7 +136,7 @@ class Writer:
         return self.add(draft)
 
     def keep_in_conflict(self, id: int, attribution: Draft) -> None:
-        """Confirm that the record `id` stands, although a merge put it in conflict with another.
+        """Settle a conflict that a merge found, by confirming that the record `id` stands.
 
         `attribution` says who decides so, and in which words.
         """

@@ -69,7 +69,7 @@ function sparkline(points) {
  */
 function factChart(record) {
   const facts = ordinaryFacts(record);
-  // A fact whose start is unknown has the start ALWAYS, and is left out so that it does not stretch the axis.
+  // ALWAYS stands for an unknown start. Such a fact is drawn, but must not stretch the axis.
   const startDays = facts.filter((fact) => fact.start !== ALWAYS).map((fact) => dayOfTick(fact.start));
   const last = Math.max(SLIDER_RANGE.last, ...startDays);
   // The axis starts at least a day before `last`, so that its width is never zero.
@@ -94,6 +94,7 @@ function factLanes(facts, positionOf) {
   const values = distinct(facts.map((fact) => fact.value));
   const bar = (fact) => factBar(fact, hueClass(values.indexOf(fact.value)), positionOf);
   const cursorPosition = positionOf(state.tick);
+  // The cursor is the line at the chosen day. Each lane needs its own element, so this is a function.
   const cursor = () => onlyIf(cursorPosition >= 0, el("b.cursor", { style: { left: cssPercent(cursorPosition) } }));
   return splitIntoLanes(facts).map((lane) => el("div.lane", lane.map(bar), cursor()));
 }

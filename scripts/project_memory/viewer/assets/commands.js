@@ -10,7 +10,8 @@ const REPLACEABLE_TYPES = ["decision", "convention", "preference", "answer", "le
 
 /**
  * `purpose` is the label to show, and `words` is the command line without the program. Each of the `blanks` is a value
- * that the reader has still to type. It has a `label`, and a `flag` to put before it unless it is a plain argument.
+ * that the reader has still to type. A blank has a `label`. Unless it is a plain argument, it also has a `flag`, which
+ * is put directly before the value, and so ends with a space or with "=".
  */
 const command = (purpose, words, ...blanks) => ({ purpose, words, blanks });
 const WHY_BLANK = { flag: "--why ", label: "why" };
@@ -22,7 +23,8 @@ function commandsFor(record) {
   const story = command("See its whole story", `history ${ref}`);
   if (record.process) return [commandsForProcessRecord(record), story];
   if (record.documentPart) return [commandsForDocumentRecord(record), story];
-  const mayAcceptAsFresh = STALE_BY_KEY.has(record.key) && ref === record.key; // `review accept` takes only a key.
+  const isRefAKey = ref === record.key; // `review accept` takes only a key, and not an id.
+  const mayAcceptAsFresh = STALE_BY_KEY.has(record.key) && isRefAKey;
   const closingId = record.ended?.id; // The id of the correction that ended the record, if one did.
   return [
     onlyIf(isUnverified(record), command("I did say this", `confirm ${ref}`)),
