@@ -20,7 +20,7 @@ _NAME_OF_A_COPY = (
 )
 # An export has the first of these near its start, and the viewer's page has the second.
 _MARKS_OF_COPIES = (b'{"format": "project-memory"', b'content="project-memory view"')
-_BYTES_THAT_NAME_A_FORMAT = 256
+_START_LENGTH = 256  # How many bytes at a file's start are read to recognise its format.
 _APPLICATION_ID_AT = 68  # Where an SQLite file's header has the id of its application. A memory's is "PMEM".
 
 
@@ -33,7 +33,7 @@ class FilesInReach:
     def __init__(self, location: Location) -> None:
         self.program_files: list[str] = []
         self.user_files: list[str] = []
-        # The files of digests go in neither list. They tell imports what was erased, so they must outlive an erasure.
+        # The `erased.digests` files go in neither list. They tell imports what was erased, so an erasure keeps them.
         digest_files = removed.paths(location)
         for path in copies.within_reach(location):
             if copies.is_scratch(location, path) or _is_a_copy(path):
@@ -49,13 +49,13 @@ def _is_a_copy(path: str) -> bool:
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):
         return False
     with open(path, "rb") as file:
-        start = file.read(_BYTES_THAT_NAME_A_FORMAT)
+        start = file.read(_START_LENGTH)
     is_memory = start.startswith(b"SQLite format 3") and start[_APPLICATION_ID_AT:].startswith(b"PMEM")
     return is_memory or any(mark in start for mark in _MARKS_OF_COPIES)
 
 
 def holding(paths: Iterable[str], texts: Iterable[str]) -> list[str]:
-    """Return the files that hold any of the texts, as it is or as JSON spells it, in any case and with any spacing."""
+    """Return the files that hold any of the texts, either plain or escaped as in JSON. Ignore case and spacing."""
     spellings: set[str] = set()
     for text in texts:
         json_spelling = json.dumps(text)[1:-1]  # Without the quotation marks.

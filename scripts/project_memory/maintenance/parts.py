@@ -63,7 +63,7 @@ def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
 
     # A long message is stored in pieces, with keys such as message:ab12, message:ab12-2 and message:ab12-3.
     # BETWEEN finds the keys that go on with a hyphen and a digit, since ":" is the character after "9".
-    # `coalesce(folded, key)` is the key in lower case.
+    # `coalesce(folded, key)` is the key in lower case. A piece must also have the first piece's source and time.
     later_pieces_sql = f"""
         SELECT part.id FROM nodes first CROSS JOIN nodes part
             ON coalesce(part.folded, part.key) BETWEEN first.key || '-0' AND first.key || '-:'
@@ -72,6 +72,7 @@ def _queries_for_parts(snapshot: Snapshot, owner_ids_sql: str) -> list[str]:
     return [
         events_linking_sql(ABOUT, *_DEPENDENT_EVENT_TYPES),
         events_linking_sql(RESOLVES, RESOLUTION),
+        # DOCUMENT and SECTION name types, and also the predicates that put a block in a document or a section.
         blocks_in_sql(DOCUMENT),
         # A block that has moved to another section is no longer a part of this one, so its fact must still hold.
         # `many=False` says that a block is in only one section at a time.

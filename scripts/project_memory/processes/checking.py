@@ -57,12 +57,12 @@ def read_spec(text: str, file: str) -> JsonObject:
 def _default_start(steps: list[JsonObject], moves: list[Json]) -> str:
     """Return the step at which cases start if the spec does not say: the first that no move leads to.
 
-    The order of the steps says little, because a tool may have sorted them. So the first step is chosen for its
-    position alone only if every step has a move that leads to it.
+    If every step has a move that leads to it, return the first step in the list. That is only a last resort, because a
+    tool may have sorted the list.
     """
     destinations = set()
     for move in moves:
-        if isinstance(move, dict) and move.get("to") != move.get("from"):
+        if isinstance(move, dict) and move.get("to") != move.get("from"):  # A move from a step to itself is ignored.
             destinations.add(fold(str(move.get("to"))))
     names = [str(step.get("name", "")) for step in steps]
     for name in names:

@@ -152,7 +152,7 @@ class Journal:
         else:
             sets_version = before.process.version != process.version
             only_version_changes = sets_version and before.step == step
-            sets_step = not only_version_changes  # So a move from a step to itself records the step again.
+            sets_step = not only_version_changes  # Even a move from a step to itself records the step.
         with self.writer.as_process(process.name):
             if sets_step:
                 self._set_fact(STEP, step, values.TEXT)
@@ -169,6 +169,7 @@ class Journal:
             return None
         predicate = fact_named(step_due)
         if not predicate:
+            # `duration` gives None only for invalid text, which is refused when a process is defined.
             return entered_at + (duration(step_due) or 0)
         snapshot = self.snapshot
         fact = snapshot.fact(self.case.id, snapshot.terms.find(predicate))
@@ -181,7 +182,7 @@ class Journal:
 
     def _due_attribute(self, due: int) -> str | None:
         """Return the text of a move's attribute `due`: an instant, or a day if that attribute already holds dates."""
-        kind = self.writer.ensure_kind(MOVE, "due", values.INSTANT)
+        kind = self.writer.ensure_kind(MOVE, "due", values.INSTANT)  # If `due` has a kind already, it keeps that one.
         if kind == values.DATE:
             return self.writer.zone.day(due)
         return iso_instant(due)
@@ -194,7 +195,7 @@ class Journal:
         links = []
         for party in dict.fromkeys(party_keys(self.snapshot, self.case, parties)):
             if missing_fact := fact_named(party):  # The party is still in braces, so `party_keys` found no such fact.
-                self.writer.warn(f"{self.case.key} has no {missing_fact}, so it waits on nobody in that part")
+                self.writer.warn(f"{self.case.key} has no {missing_fact}, so it does not wait on {party}")
             else:
                 links.append(LinkDraft("for", self.writer.find_or_create_actor(party).key))
         return links

@@ -174,7 +174,8 @@ class Setup:
             advice += host.wiring().advice(self.location.folder)
             if self.shared and self.git_folder:
                 advice += host.wiring().advice_on_shared_hooks()
-            # `install` covers the hosts in ALWAYS_WIRED by default, but others only if it found them at the time.
+            # By default, `install` gives the skill to the hosts in ALWAYS_WIRED and to any others that it finds. A host
+            # that was added to the machine later may therefore lack the skill.
             if host.name not in hosts.ALWAYS_WIRED and not self._has_skill(host):
                 advice.append(f"To give {host.title} the skill, run: {invocation.command()} install --host {host.name}")
         if not self.location.exists:
@@ -192,7 +193,7 @@ class Setup:
     def _parts_for(self, host: Host) -> list[WiringPart]:
         """Return everything that is to be added to a host's files, or removed from them."""
         wiring = host.wiring()
-        touches_unshared_files = self.remove or not self.shared
+        touches_unshared_files = self.remove or not self.shared  # Even `--remove --shared` unwires the unshared files.
         parts: list[WiringPart] = []
         touch_user_hooks = False
         if self.git_folder and wiring.prefers_user_hooks and touches_unshared_files:
@@ -242,7 +243,7 @@ class Setup:
     def _other_repositories(self, host: Host) -> list[str]:
         """Return the Git folders of the other repositories that use a host's user-level hooks.
 
-        A folder that is no longer at its path may only have been moved, so it still counts.
+        A Git folder that no longer exists still counts, because its repository may have been moved and not deleted.
         """
         others = [folder for folder in self.receipts.repositories(host) if folder != self.git_folder]
         return [folder for folder in others if has_marker(folder, host) or not os.path.isdir(folder)]
@@ -250,7 +251,7 @@ class Setup:
     def _git_exclusions(self) -> list[LinesPart]:
         """Return our block of .git/info/exclude, which keeps the files that name this machine's paths out of Git.
 
-        An empty list leaves that file untouched.
+        An empty list leaves that file untouched. With `remove`, the whole block is taken out, whatever lines it has.
         """
         if not self.git_folder:
             return []

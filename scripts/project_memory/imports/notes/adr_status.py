@@ -72,7 +72,7 @@ class Status:
         self.superseded_by: list[str] = []
         self.partly_supersedes: list[str] = []
         self.is_partly_ended = False
-        self.unclear_sentences: list[str] = []  # Those that might end a record, but do not say so plainly.
+        self.unclear_sentences: list[str] = []  # Sentences that might end a record, but do not say so plainly.
 
         statuses = set()
         for sentence in _sentences(status_text):
@@ -124,7 +124,7 @@ class Status:
             if _is_placeholder(after_status):  # As in a template's "Superseded by: none".
                 return []
         else:
-            _, _, after_status = ending.partition(" ")
+            _, _, after_status = ending.partition(" ")  # All but the first word, such as "deprecated".
 
         status = _leading_status(ending)
         if status is None or not _is_about_this_record(lead):
@@ -133,7 +133,8 @@ class Status:
         newer_records, rest = _split_at_ending_word(after_status)
         if superseded_by:
             self.superseded_by += _references(newer_records)
-        self._read_sentence(rest)  # It may go on to name records, as in "Deprecated, superseded by ADR 7".
+        # The rest is read only for the records that it names, as in "Deprecated, superseded by ADR 7".
+        self._read_sentence(rest)
         return [status]
 
     def _note_unclear(self, sentence: str) -> None:

@@ -24,7 +24,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from project_memory.model.jsonio import JsonObject
 
-_NEAREST = 6  # The most related entries that are shown, and the most related skills.
+_NEAREST = 6  # At most this many related entries are shown, and at most this many related skills.
 _LESSONS_PER_STEP = 2
 _LONGEST_RECORD = 160
 _INSTRUCTIONS = """\
@@ -104,9 +104,10 @@ def _nearest_entries(memory: Memory, snapshot: Snapshot, packet: Packet) -> list
     """Return a few of the lessons for the packet's commands, and of the entries that resemble its turns."""
     ids: list[int] = []
     for step in packet.steps:
-        # Lessons are looked up by a failed command, so each command is passed as failed, even if it succeeded.
+        # An `Occasion` takes a shell line only as `failed_command`, so even a line that succeeded is passed there.
         occasion = Occasion(skills=step.skills, failed_command=step.text if step.kind == "run" else "")
-        ids += [trust.entry_id for trust in lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]]
+        best_lessons = lessons_for(memory, snapshot, occasion)[:_LESSONS_PER_STEP]
+        ids += [lesson.entry_id for lesson in best_lessons]
         if step.kind == "say" and index.is_current(snapshot.db):  # Finding similar entries needs the search index.
             ids += [node.id for node in similar_entries(snapshot, step.text, excluded_roots=set())]
     return [snapshot.exact_node(id) for id in dict.fromkeys(ids)][:_NEAREST]

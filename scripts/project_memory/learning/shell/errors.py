@@ -65,7 +65,8 @@ _ENVIRONMENT = (
 _TRANSIENT = (
     r"(?i)\b(HTTP|status|code)\W{1,3}(5\d\d|429)\b|bad gateway|service unavailable|rate limit|ECONNRESET|reset by peer"
 )
-# Other words in a line that explains a failure. The first pattern names a cause, and the second only a failure.
+# Weaker signs that a line explains a failure. The first pattern has words that name a cause. The second has words that
+# only say that something failed, so its lines rank lower.
 _CAUSES = (
     r"(?i)not found|no such|cannot|can't|could ?n[o']t|unable|denied|refused|timed out|missing|not set|"
     r"required|requires|unknown|unsupported|invalid|not (running|defined)",
@@ -104,7 +105,7 @@ _VARYING_PARTS = (
 _QUOTED = r"(?<!\w)(['\"`])[^'\"`]*\1"  # Text between a pair of quotes or backticks.
 # One or more ellipses, with the quotes, brackets and punctuation around and between them: `'…': (…)`.
 _RUN_OF_ELLIPSES = rf"['\"`(]?{_ELLIPSIS}(?:[\s'\"`:,()]*{_ELLIPSIS})*['\"`)]?"
-_LEADING_PUNCTUATION = r"^(?:[^\w'`-]|-\s)+"  # Quotes and the dashes of a flag are not included.
+_LEADING_PUNCTUATION = r"^(?:[^\w'`-]|-\s)+"  # It does not match ', ` or the dashes of a flag.
 _WORD_OR_FLAG = r"-*\w[\w-]*"
 
 
@@ -223,6 +224,11 @@ def _without_level(line: str) -> str:
 
 
 def _announces_an_error(line: str) -> bool:
+    """Whether the line is plainly an error, even if the command is not known to have failed.
+
+    It must either start with a severity label, or report a USAGE or ENVIRONMENT error. In the second case it must be a
+    sentence or start with a name, such as "git: ".
+    """
     if re.match(_LEVEL, line):
         return True
     prefix = re.match(_PROGRAM_PREFIX, line)
