@@ -36,7 +36,8 @@ def _subject(occasion: Occasion) -> str:
         return "the error in this output"
     if occasion.skills:
         return "this skill"
-    return "this file" if occasion.globs else "this command"
+    matched_a_path = bool(occasion.globs)  # `globs` has the entries' --path values that the tool call matched.
+    return "this file" if matched_a_path else "this command"
 
 
 def add_scoped(injection: Injection, sources: Sources, occasion: Occasion) -> None:
@@ -49,7 +50,7 @@ def add_scoped(injection: Injection, sources: Sources, occasion: Occasion) -> No
         not_yet_shown = [trust for trust in ranked if injection.is_new(source, nodes[trust.entry_id])]
         best = standing.with_newest(not_yet_shown, _MOST_RECORDS)  # The newest is included, whatever its rank.
         left_out += len(not_yet_shown) - len(best)
-        # If there are several records, some may not fit, so keep room for the line that counts those.
+        # If there are several records, some may not fit. Keep room for the longer of the two lines that count those.
         room_for_last_line = len(_MORE_LESSONS) if len(not_yet_shown) > 1 else 0
         for trust in best:
             node = nodes[trust.entry_id]

@@ -87,6 +87,6 @@ def _cite_lines(file: SourceFile, first: int, last: int) -> Citation:
     if last > file.length:
         raise Invalid(f"{refusal}: the file has {counted(file.length, 'line')}")
     citation = file.cite(first, last)
-    if not citation.count:  # It counts only the lines that are not blank.
+    if not citation.count:  # `count` is the number of cited lines that are not blank.
         raise Invalid(f"{refusal}: there is only blank space there", "check the line numbers")
     return citation

@@ -44,6 +44,7 @@ _FORMS = {
     "void": _Form(needs="why", may_have="ref write"),
     "amend": _Form(needs="ref", may_have=f"unpin unguard {_EVENT_FIELDS}"),
     "confirm": _Form(needs="ref"),
+    # Each type of entry, such as "decision" or "note", is a form of its own.
     **dict.fromkeys(ENTRY_TYPES, _Form(needs="text", may_have=f"key {_EVENT_FIELDS}")),
 }
 # Maps a synonym to the field that it stands for. A synonym is used only if the form has no field of that name. For
@@ -235,7 +236,7 @@ def _checked_values(field: str, values: Json) -> dict[str, object]:
         raise Invalid(f"{field!r} is an object", 'write {"name": "value"}')
     checked: dict[str, object] = {}
     for name, value in values.items():
-        if isinstance(value, str):
+        if isinstance(value, str):  # Text or a `Number`, which needs no check.
             checked[name] = value
         elif isinstance(value, list):
             checked[name] = [_checked_scalar(name, item) for item in value]
@@ -250,6 +251,7 @@ def _checked_link(link: Json) -> LinkDraft:
     if not _LINK_FIELDS.issuperset(link):
         extra = next(name for name in link if name not in _LINK_FIELDS)
         raise Invalid(f"a link has no field {extra[:40]!r}", "its own values go under 'attrs'")
+    # `isinstance` would also let in `Number`, a subclass of str.
     if type(link["predicate"]) is not str or type(link["to"]) is not str:
         raise Invalid("a link's 'predicate' and 'to' are text", "put them in double quotes")
     attrs = link.get("attrs")

@@ -37,7 +37,7 @@ _CANDIDATES_PER_HIT = 2
 _LONGEST_QUERY = 4000
 _MOST_KEYS = 5  # How many keys in a query are looked up.
 _MOST_NAMESAKES = 5  # How many entities with the same word in their names are tried as speakers.
-_HITS_READ_FOR_SPELLING = 3  # See `_as_spelled_in`.
+_HITS_READ_FOR_SPELLING = 3  # A typo is corrected to a stem. This many hits are searched for a whole word to show.
 
 # The weights of terms that say little. An ordinary term has the weight 1.
 _DATE_WORD_WEIGHT = 0.3
@@ -72,7 +72,7 @@ class Results:
         self.tokens = {token for term in terms for token in term.forms}  # The stems that were looked for.
 
 
-def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10) -> Results:
+def search(snapshot: Snapshot, query: str, filters: SearchFilters, limit: int = 10) -> Results:
     query = valid_unicode(query[:_LONGEST_QUERY])
     lexicon = Lexicon(snapshot)
     quoted_phrases = phrases(query)
@@ -89,7 +89,7 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
     # "details" is read first, to find the speakers. Their names then count for less when the other tiers are read.
     budgets = {tier: max(rows, limit * _ROWS_PER_HIT) for tier, rows in _ROWS_READ.items()}
     details_budget = budgets.pop("details")
-    postings = Postings(snapshot, lexicon, scope)
+    postings = Postings(snapshot, lexicon, filters)
     postings.gather(indexed_terms, {"details": details_budget})
     speakers = _find_speakers_and_discount_names(postings, all_terms)
     postings.gather(indexed_terms, budgets)
@@ -110,7 +110,7 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
         candidate.score *= _type_boost(node, ranking) * _speaker_boost(node, speakers) * _date_boost(node, dates)
 
     named_by_key = _load_named_keys(ranking, query)
-    hits = current_hits(snapshot, [*named_by_key, *candidates], hit_count, history=scope.history)
+    hits = current_hits(snapshot, [*named_by_key, *candidates], hit_count, history=filters.history)
     top_hits = hits[: min(limit, _HITS_READ_FOR_SPELLING)]
     spelled_corrections = {typo: _as_spelled_in(top_hits, word, snapshot) for typo, word in corrections.items()}
     results = Results(hits, limit, spelled_corrections, indexed_terms)
@@ -120,7 +120,7 @@ def search(snapshot: Snapshot, query: str, scope: SearchFilters, limit: int = 10
 
 
 def _is_an_answer(hit: Hit, all_terms: list[Term], lexicon: Lexicon) -> bool:
-    """Whether the hit holds a good share of the query's words, or enough rare ones that they are hardly chance."""
+    """Whether the hit holds a good share of the query's words, or so many rare ones that chance is unlikely."""
     # `telling_weight` is lower for everyday words, such as "file" or "make".
     weights = {term: term.weight * telling_weight(term) for term in all_terms}
     matched_weights = {term: weights[term] * fit for term, fit in hit.candidate.fits.items()}
@@ -173,7 +173,8 @@ def _type_boost(node: Node, ranking: Ranking) -> float:
         return _ENTRY_BOOST
     if node.type == MESSAGE:
         return _MESSAGE_BOOST
-    return _HIGH_VOLUME_BOOST if node.type in ranking.routine else 1
+    is_high_volume = node.type in ranking.routine
+    return _HIGH_VOLUME_BOOST if is_high_volume else 1
 
 
 def _speaker_boost(node: Node, speakers: list[int]) -> float:
@@ -215,7 +216,7 @@ def _with_phrases(ranking: Ranking, quoted_phrases: list[list[str]], candidate_c
 
     longest = max(quoted_phrases, key=len)
     stems = " ".join(map(stem, longest))
-    matching_ids = dict.fromkeys(postings.nodes_matching(f'"{stems}"'))
+    matching_ids = dict.fromkeys(postings.nodes_matching(f'"{stems}"'))  # The quotes ask the index for a phrase.
     best_ids = sorted(matching_ids, key=priority, reverse=True)
     found = []
     for start in range(0, len(best_ids), candidate_count):

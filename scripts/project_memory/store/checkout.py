@@ -76,7 +76,7 @@ class Checkout:
         return start if start and not _is_commit_id(start) else None
 
     def linked_worktrees(self) -> list[str]:
-        """The roots of the repository's linked worktrees, also of those that are gone."""
+        """The roots of the repository's linked worktrees, including deleted ones that Git still lists."""
         roots = []
         for folder in files_in(os.path.join(self.common_dir, "worktrees")):
             if git_file := _first_line(os.path.join(folder, "gitdir")):  # The path of its `.git`, perhaps relative.
@@ -91,6 +91,7 @@ class Checkout:
         is_main = self.root == self.main and self.git_dir == self.common_dir
         if not is_main or self.is_named_by_variables:
             return
+        # `_main_checkout` falls back to the Git folder itself when it cannot tell where the main checkout is.
         is_already_known = _main_checkout(self.common_dir) != self.common_dir
         if is_already_known:
             return

@@ -38,7 +38,7 @@ class CallHistory:
             if payload.get("type") == "item_completed" and payload["item"].get("id") == id:
                 self.has_ended = payload["item"]["type"] in calls.COMMAND_AND_EDIT_TYPES
             elif payload.get("call_id") != id:
-                continue
+                continue  # The line only mentions the id, and is not about this call.
             elif payload["type"] in calls.OUTPUT_TYPES and calls.Output(payload).outcome != transcript.UNKNOWN:
                 self.has_ended = True
             elif payload["type"] in calls.CALL_TYPES:
@@ -68,7 +68,7 @@ def process_history(entries_before: LookBack, process_id: str) -> tuple[calls.Ca
 
 
 def _latest_script_call(entries_before: LookBack) -> calls.Call | None:
-    for entry in entries_before('"custom_tool_call"'):
+    for entry in entries_before('"custom_tool_call"'):  # A script's call has this `type`.
         payload = entry["payload"]
         if payload.get("type") in calls.CALL_TYPES and payload.get("name") == calls.SCRIPT_TOOL:
             return calls.Call(payload)

@@ -34,6 +34,7 @@ def added_options(before: SimpleCommand, after: SimpleCommand) -> list[str]:
 
 
 def added_flags(before: SimpleCommand, after: SimpleCommand) -> list[str]:
+    """Return only the flags among `added_options`, without their values or any `NAME=value` arguments."""
     return [word for word in added_options(before, after) if word in flags_of(after)]
 
 
@@ -96,7 +97,8 @@ def does_at_least_as_much(worked: SimpleCommand, failed: SimpleCommand) -> bool:
     folders = targets_of(worked)
     failed_targets = targets_of(failed)
     holds_all_targets = all(target.startswith(tuple(folders)) for target in failed_targets)
-    return holds_all_targets and folders != failed_targets and not added_flags(failed, worked)
+    has_other_targets = folders != failed_targets  # A second try with the very same targets does not count.
+    return holds_all_targets and has_other_targets and not added_flags(failed, worked)
 
 
 def piped_from(step: SessionStep, command: SimpleCommand) -> SimpleCommand:
@@ -107,10 +109,10 @@ def piped_from(step: SessionStep, command: SimpleCommand) -> SimpleCommand:
 def new_shell_state(failure: Failure, step: SessionStep, worked: SimpleCommand) -> list[SimpleCommand]:
     """Return the commands such as `export` and `cd` that come before `worked`, and that the failed line lacked."""
     earlier_commands = step.commands[: step.commands.index(worked)]
-    failed_line = [command.words for command in failure.step.commands]
+    already_tried = [command.words for command in failure.step.commands]
     state_changes = [command for command in earlier_commands if commands.changes_shell_state(command)]
     # A `cd ..` or `cd /abs` only makes up for where the shell happened to be, so it is no part of a fix.
-    return [command for command in state_changes if command.words not in failed_line and not is_cd_elsewhere(command)]
+    return [command for command in state_changes if command.words not in already_tried and not is_cd_elsewhere(command)]
 
 
 def is_cd_elsewhere(command: SimpleCommand) -> bool:

@@ -40,6 +40,7 @@ class Fix:
 
     @property
     def signature(self) -> str:
+        """The error's signature. If the command's errors differ each time, it is a text such as "npm test fails"."""
         return f"{self.goal} fails" if self.remedy.is_for_any_error else self.failure.signature
 
     @property
@@ -118,20 +119,22 @@ class Episodes:
         """
         steps_between = self._steps_between(failure.step, step)
         earlier_in_line = step.commands[: step.commands.index(command)]
+        # Newest first, so that `min` picks the latest of several equally similar attempts.
         with_same_error = [attempt for attempt in reversed(attempts) if attempt.signature == failure.signature]
         most_similar = min(with_same_error, key=lambda attempt: _distance(attempt, step, command))
         remedy = remedy_for(most_similar, step, command)
 
-        # An edit since the last failure may only have undone an earlier edit. So there must also be edits that remain
-        # when all the steps since the first attempt are considered.
-        was_edited = has_edits(steps_between) and has_edits(self._steps_between(attempts[0].step, step))
+        # An edit since the last failure does not count if it only undid one that was made after the first attempt.
+        steps_since_first_attempt = self._steps_between(attempts[0].step, step)
+        was_edited = has_edits(steps_between) and has_edits(steps_since_first_attempt)
         is_edited_by_line = any(commands.effect_of(part) == "edits" for part in earlier_in_line)
         set_up: list[SimpleCommand] = []
         if was_edited or is_edited_by_line:
             if not remedy:
                 remedy = _fixer_remedy(failure, steps_between, earlier_in_line)
             elif not (failure.was_refused_outright or _is_sandbox_refusal(failure, remedy)):
-                # The edit may have ended the error. (No edit cures a missing program, wrong usage or the sandbox.)
+                # The edit, and not the remedy, may have ended the error. The remedy is trusted only for errors that no
+                # edit can cure: a missing program, wrong usage, or a refusal by the sandbox.
                 return None
         elif not remedy:
             set_up = _set_up_commands(failure, steps_between, earlier_in_line)
@@ -219,7 +222,7 @@ def _fixer_remedy(
     long_flags = [word for word in fixer.arguments if word.startswith("--")]  # Keep `--fix`, and drop file names.
     words = [*fixer.prefix_words, *fixer.goal.split(), *long_flags]
     advice = f"run `{line_from(words)}` first, which has been enough to make it pass"
-    # `fails` is empty because no words of the command mark it as the form that fails.
+    # `fails` would list the words by which a failing command is recognised. Here it reads the same as a passing one.
     return Remedy(advice, topic="has fixer", fails=[], is_for_any_error=True, is_tentative=True)
 
 
@@ -261,7 +264,7 @@ def _set_up_remedy(failure: Failure, set_up: list[SimpleCommand]) -> Remedy | No
     return Remedy(
         f"first run `{line_of(set_up)}`",
         topic=f"needs {without_cd[-1].goal}",
-        fails=[],  # No words of the command mark it as the form that fails.
+        fails=[],  # The command reads the same whether it fails or works, so no words of it show that it will fail.
         needs=set_up_words,
         subject=missing_program,
         is_tentative=is_advised_by_error,

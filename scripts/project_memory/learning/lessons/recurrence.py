@@ -34,14 +34,14 @@ class Sightings:
     kind: str
     goal: str
     line: str
-    is_routine: bool  # A fault in the code, a search that found nothing, or an error that stopped nothing.
+    is_routine: bool  # Whether it is an everyday error, such as a failing test, for which no lesson is expected.
     sessions: list[str] = field(default_factory=list)
     seen_at: int = 0
 
 
 def note(state: State, failure: Failure, session: str, *, signature: str = "") -> None:
     """Record that the failure's error appeared in the session. `signature` overrides the failure's own."""
-    if not signature and not failure.error.message:
+    if not signature and not failure.error.message:  # Without a message, the error could not be recognised again.
         return
     signature = signature or failure.signature
     earlier = [other for other in sessions_with(state, signature) if other != session]
@@ -55,9 +55,8 @@ def note(state: State, failure: Failure, session: str, *, signature: str = "") -
 
 def _is_routine(failure: Failure) -> bool:
     """Whether the failure is an everyday one, for which no lesson is to be expected."""
-    # The command printed an error, yet its shell line succeeded. A command that only reads is judged further down.
-    stopped_nothing = failure.step.outcome == "ok" and not failure.was_read_only
-    if stopped_nothing:
+    line_succeeded = failure.step.outcome == "ok"
+    if line_succeeded and not failure.was_read_only:  # The command printed an error, but its work went through.
         return True
     is_about_code = commands.is_check(failure.command) or bool(re.search(_PLACE_IN_CODE, failure.step.output_excerpt))
     is_usage_or_environment_error = failure.error.kind != errors.OTHER
@@ -94,7 +93,10 @@ def unfixed_errors(memory: Memory, session: str = "") -> list[Sightings]:
 
 
 def note_tentative_fix(state: State, fix: str, session: str) -> str:
-    """Record that a tentative fix worked in `session`, and return the first session in which it did."""
+    """Record that a tentative fix worked in `session`, and return the first session in which it did.
+
+    `fix` is a text that identifies the fix, and is the same in every session that finds it.
+    """
     first = state.get(_TENTATIVE_FIXES, _key(fix))
     if first is None:
         state.put(_TENTATIVE_FIXES, _key(fix), session)

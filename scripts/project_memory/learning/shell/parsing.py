@@ -30,12 +30,13 @@ _GROUPS = ("compose", "pip", "mod", "workspace", "pr", "release", "s3", "run-scr
 _SCRIPT_RUNNERS = ("npm", "pnpm", "yarn", "bun", "mise")  # For these, `run` is a group too.
 _NOUN_THEN_VERB = ("gh", "glab", "aws", "az", "gcloud")  # For these, every first subcommand is a group.
 _SSH_FLAGS_WITH_A_VALUE = ("-i", "-p", "-o", "-l", "-F", "-J", "-L", "-R", "-D")
+# The word after one of these flags is no subcommand, like the `web` of `git -C web status`.
 _FLAGS_WITH_A_VALUE = (
     "-C", "-c", "-f", "-p", "-n", "-H", "-j", "-pl", "--prefix", "--cwd", "--dir", "--filter", "--file", "--context",
     "--namespace", "--profile", "--project",
 )  # fmt: skip
 _EQUIVALENT_TOOLS = {"pnpm": "npm", "yarn": "npm", "bun": "npm", "podman": "docker", "tofu": "terraform"}
-_NPM_INSTALLS = ("ci", "i", "add")
+_NPM_INSTALLS = ("ci", "i", "add")  # These subcommands are in the family `npm install`.
 
 
 class SimpleCommand:
@@ -89,7 +90,7 @@ class SimpleCommand:
     @property
     def prefix_words(self) -> list[str]:
         """The assignments and wrappers before the program."""
-        # The difference can be negative, since `argv` spells `docker-compose` as two words.
+        # `argv` can be longer than `words`, since it spells `docker-compose` as two words.
         prefix_length = max(len(self.words) - len(self.argv), 0)
         return self.words[:prefix_length]
 

@@ -86,9 +86,10 @@ def new_actor_ids(snapshot: Snapshot, write: int) -> set[int]:
 
 
 def owners_name_taken(snapshot: Snapshot, write: int, owner: int) -> str | None:
-    """Return a name or alias of the owner's that the write has used as a key, or given to another person or agent.
+    """Return a name or alias of the memory's owner that the write has reused, or None. `owner` is that person's id.
 
-    After either, the name would no longer lead to the owner alone.
+    A name is reused if it became a new node's key, or a name of another person or agent. It would then no longer lead
+    to the owner alone.
     """
     # Names are stored case-folded, and `coalesce(folded, key)` is a node's key in the same form.
     is_new_key = """EXISTS (SELECT 1 FROM nodes
@@ -112,7 +113,8 @@ def owners_name_taken(snapshot: Snapshot, write: int, owner: int) -> str | None:
 def maybe_displaced(snapshot: Snapshot, write: int) -> list[int]:
     """Return the ids of the older records that the write may have taken out of force.
 
-    A fact that was merely replaced is included only if a person was behind it, or if the new fact is unverified.
+    An old fact that a new one has replaced is included only if a person stated or confirmed the old fact, or if the
+    new fact is unverified.
     """
     # A lapse that an erasure caused has ERASED_SINCE as its `since`, and is left out.
     voided_or_amended = (

@@ -120,7 +120,7 @@ def events_about(snapshot: Snapshot, entities: Iterable[int], limit: int) -> lis
 
 
 def events_otherwise_linking(snapshot: Snapshot, entities: Iterable[int], limit: int) -> list[int]:
-    """Return what `events_about` does, but for every link other than `about`."""
+    """Return the ids of the latest versions of the events whose links, other than `about`, point at an entity."""
     # Listing the predicates, in place of a test with `!=`, lets SQLite use the index that starts with that column.
     return _events_linking(snapshot, f"SELECT id FROM terms WHERE id != {ABOUT}", entities, limit)
 
