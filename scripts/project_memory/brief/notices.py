@@ -1,4 +1,4 @@
-"""The lines near the top of the brief that tell of trouble. `notices` lists the function for each kind."""
+"""The lines near the top of the brief that tell of trouble. `notices` calls one function for each kind."""
 
 from __future__ import annotations
 

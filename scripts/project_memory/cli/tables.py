@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _WIDEST_CELL = 100  # In characters.
 _LONGEST_BAR = 30  # In characters.
-_EIGHTHS = " ▏▎▍▌▋▊▉"  # The end of a bar, by how many eighths of a character it fills.
+_EIGHTHS = " ▏▎▍▌▋▊▉"  # The last character of a bar. The one at index 3 is three eighths full.
 _FORMULA_STARTS = ("=", "+", "-", "@")  # A spreadsheet takes a cell that starts with one of these for a formula.
 
 
@@ -98,7 +98,7 @@ def _character_width(character: str) -> int:
 
 
 def _bar(share: float) -> str:
-    """Draw a bar whose length is `share`, from 0 to 1, of the longest."""
+    """Draw a bar. `share` runs from 0 for no bar to 1 for the longest."""
     eighths = round(share * _LONGEST_BAR * len(_EIGHTHS))
     if share > 0:
         eighths = max(eighths, 1)  # Even the smallest share shows.

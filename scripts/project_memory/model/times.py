@@ -37,14 +37,14 @@ def is_instant(value: object) -> bool:
 def age(instant: int) -> int:
     """Return the microseconds since `instant`, for deciding whether a cached value has expired.
 
-    An instant in the future comes from a wrong clock. One that is a day ahead counts as a day old, so that the value
-    still expires.
+    An instant in the future comes from a wrong clock. An instant that is a day ahead counts as a day old, so that the
+    cached value still expires.
     """
     return abs(now() - instant)
 
 
 class Zone:
-    """A named zone, a fixed offset, or with no name the system's zone."""
+    """A time zone. `name` is one such as "Europe/Madrid" or "+02:00". Without a name, the system's zone is used."""
 
     def __init__(self, name: str | None = None) -> None:
         self.name = name
@@ -94,6 +94,7 @@ class Zone:
         return self.short(end)
 
     def _is_edge_of_day(self, instant: int) -> bool:
+        """Whether the instant is the first or the last microsecond of a day."""
         return self.local(instant).time() in (datetime.min.time(), datetime.max.time())
 
 
@@ -163,7 +164,7 @@ def add_months(day: date, months: int) -> date:
 
 
 def _first_of_month(day: date, months_later: int) -> date:
-    """Return the first day of the month that is `months_later` after that of `day`. The count may be negative."""
+    """Go forward `months_later` months from `day`, or back if that is negative, and return that month's first day."""
     years_later, months_since_january = divmod(day.month - 1 + months_later, MONTHS_IN["year"])
     return date(day.year + years_later, months_since_january + 1, 1)
 

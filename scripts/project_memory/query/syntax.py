@@ -100,7 +100,10 @@ class Parser:
         return symbols
 
     def _operator_error(self, subject: Expression, symbols: str) -> Invalid:
-        """Say what was probably meant. `symbols` is a wrong operator such as "==", or "" if a word stands there."""
+        """Return an error that says what was probably meant.
+
+        `symbols` is a wrong operator such as "==". It is empty if a word, or nothing, stands in the operator's place.
+        """
         scanner = self._scanner
         rest = scanner.rest()
         if not rest:

@@ -29,7 +29,7 @@ _BARE_MONTH = rf"\b(?:in|of) ({'|'.join(MONTHS).title()})\b"  # A capitalised mo
 # A query with none of these is not searched for dates, which saves compiling the patterns. "19" and "20" are there
 # because a year starts with one of them.
 _SIGNS_OF_A_DATE = ("19", "20", "yesterday", "last ", "this ", " ago", *MONTHS)
-_YEARS_BACK = 10  # A month that is named without a year stands for that month in each of this many years.
+_YEARS_BACK = 10  # "In May", with no year, means every May of this many recent years.
 _FIRST_FOUR_DIGIT_YEAR = 1000  # `parse_time` reads only years of four digits.
 
 _OPENING_QUOTE = "\u201c"

@@ -13,13 +13,13 @@ from project_memory.recall.terms import Term, query_terms
 
 SHORT_WORD_LENGTH = 4
 _TINY_WORD_LENGTH = 2
-# How many characters are read of a whole prompt, of its prose, and of its pasted text.
+# The most characters that are read from a whole prompt, from its prose, and from its pasted text.
 _LONGEST_PROMPT = 20_000
 _LONGEST_REQUEST = 1200
 _LONGEST_PASTE = 3000
 _SHARE_OF_PLAIN_WORDS = 0.75  # In a line of prose, more than this share of the words are only letters.
 _FEWEST_WORDS_OF_A_LOG_LINE = 4
-_FEWEST_FILLERS_TO_TELL_LANGUAGE = 3  # Two may be chance, since short words recur between languages.
+_FEWEST_FILLERS_TO_TELL_LANGUAGE = 3  # Two may match by chance, since languages share many short words.
 _FEWEST_WORDS_TO_GUESS_FILLERS = 6  # A shorter request with no known filler in it may well be English.
 
 # The weights of words that say little. An ordinary word has the weight 1.
@@ -45,6 +45,7 @@ class Request:
             term.weight *= _LIKELY_FILLER_WEIGHT if term.token in self.likely_fillers else telling_weight(term)
 
     def pasted_terms(self) -> list[Term]:
+        """Return the terms of the pasted text, without stop words and everyday words."""
         return [
             term
             for term in query_terms(self.pasted)
@@ -53,7 +54,10 @@ class Request:
 
 
 def _guess_fillers(words: list[str], language: str) -> set[str]:
-    """Return the stems of the short words, if the text seems to be in a language whose fillers are not listed."""
+    """Guess the fillers of a text in a language for which there is no list of them.
+
+    The guess is that every short word is a filler. Return their stems, or none if there is no need to guess.
+    """
     if language == "english" or len(words) < _FEWEST_WORDS_TO_GUESS_FILLERS:
         return set()
     known_fillers = fillers_of(language).intersection(words)
@@ -73,8 +77,8 @@ def telling_weight(term: Term) -> float:
         return 0 if len(word) == 1 or is_unspaced_filler(word) else _CHARACTER_PAIR_WEIGHT
     if word in EVERYDAY_WORDS or (len(word) <= _TINY_WORD_LENGTH and word.isascii()):
         return EVERYDAY_WEIGHT
-    uninflected = (word, word.removesuffix("s"), term.token)
-    if any(form in EVERYDAY_WORDS or form in COMMON_WORDS for form in uninflected):
+    forms = (word, word.removesuffix("s"), term.token)  # The word itself, its singular and its stem.
+    if any(form in EVERYDAY_WORDS or form in COMMON_WORDS for form in forms):
         return COMMON_WEIGHT
     return 1
 
@@ -97,8 +101,8 @@ def _split(prompt: str) -> tuple[list[str], list[str]]:
 def _is_prose(line: str, *, is_alone: bool) -> bool:
     """Whether the person wrote this line, and did not paste it.
 
-    A line that starts like a log's is never prose. Any other line is prose if it `is_alone` in the prompt, or else if
-    it reads as a sentence.
+    A line that looks like part of a log is never prose. Any other line is prose if it reads as a sentence, or if it is
+    the prompt's only line, which `is_alone` says.
     """
     words = line.split()
     if not words:

@@ -36,8 +36,8 @@ def edits_to_add(root: Path, chosen_hosts: Sequence[Host]) -> list[Edit]:
     edits = [_paragraph_edit(path) for path in sorted(targets)]
     for importing_file in sorted(host_files - targets):
         if _BEGIN in text_of_file(importing_file):
-            # This file has its own copy of the paragraph, and will now import a second one. So its own copy must go,
-            # and even the edit's `add` step strips it.
+            # This file has its own copy of the paragraph, and will now import a second one, so its own copy must go.
+            # Setup applies an edit's `add` function, which is why `add` is given the function that strips.
             strip = _paragraph_edit(importing_file).strip
             edits.append(Edit(importing_file, strip=strip, add=strip))
     return edits
@@ -78,7 +78,7 @@ def _follow_imports(file: Path, root: Path) -> Path:
     file_by_real_path: dict[Path, Path] = {}
     for path in sorted(_instruction_files(root)):
         file_by_real_path.setdefault(path.resolve(), path)
-    unvisited = set(file_by_real_path) - {file.resolve()}
+    unvisited = set(file_by_real_path) - {file.resolve()}  # No file is visited twice, in case imports form a circle.
     while True:
         imported = [path for path in _imports_of(file) if path in unvisited]
         if not imported:

@@ -48,7 +48,8 @@ class Present:
             gone = [f"{path} is gone" for path in report.gone_paths]
             renamed = [f"{old} is now {new}" for old, new in report.renamed_paths.items()]
             fields["pathNotes"] = gone + renamed
-        # This saves a query. An entry that was never amended has only one write, so the fate of that write is enough.
+        # This early return only saves the query in `unmerged_branch_of`. An entry that was never amended has just one
+        # write. If that write's branch has been merged, there is no branch to report.
         was_never_amended = entry.id == entry.root
         if was_never_amended and self._branches.fate_of(write) == MERGED:
             return fields
@@ -58,7 +59,7 @@ class Present:
 
     def review(self) -> JsonObject:
         """The fields for the review queue, and for the entries that are stale."""
-        findings = queue.waiting_items(self._survey)  # A record comes once for each reason to review it.
+        findings = queue.waiting_items(self._survey)  # A record is listed once for each reason to review it.
         self._survey.checker.save()  # Keeps the checks of cited code for the next command.
         stale = [{"key": item.key, "detail": truncate(item.detail)} for item in findings if item.reason == STALE]
         items = queue.one_item_per_record(findings)
@@ -81,7 +82,8 @@ class Present:
         """One item of the review queue.
 
         `key` is the key of the record whose card opens when the item is clicked.
-        `ref` goes in the command `review accept REF`. If it would need quoting, it is None, and no command is offered.
+        `ref` is the REF for the command `review accept REF`. It is None for a key that would need quoting in a shell,
+        and the page then offers no command.
         """
         record = self._snapshot.record(item.id)
         assert record is not None

@@ -1,6 +1,7 @@
-"""Lists for review the records that an agent's write has "overruled": ended or changed without the person's backing.
+"""Puts the records that an agent's write has overruled on a list for review.
 
-The change takes effect anyway, but the brief and `review` show it until a person "settles" it: accepts or rejects it.
+A record is "overruled" if an agent ends or changes it without the person's backing. The change takes effect anyway. But
+the brief and `review` show it until a person "settles" it, by accepting or rejecting it.
 
 Even a quote that the person did type may be about something else. So a quote backs a change only if it shares a word
 with the changed record.
@@ -45,7 +46,7 @@ def list_for_review(batch: Batch) -> None:
         change = overruled.find_unsettled(snapshot, id)
         if change is None:
             continue
-        # A write's records have the ids after its own.
+        # A write's records have higher ids than the write itself, and this write is the newest.
         is_due_to_this_write = all(cause.id > write_id for cause in change.causes)
         if is_due_to_this_write and _needs_review(batch, change):
             state.put(OVERRULED, str(id), _rank(snapshot, change.record))
@@ -61,7 +62,11 @@ def _unlist_settled(snapshot: Snapshot, state: State) -> None:
 
 
 def _needs_review(batch: Batch, change: Overruled) -> bool:
-    """Whether the change has an unverified quote, or affects a person's record without a quote that mentions it."""
+    """Whether a person must review the change.
+
+    They must if its quote is unverified. If the record is a person's, they also must unless a verified quote mentions
+    the record.
+    """
     snapshot = batch.snapshot
     record = change.record
     type = snapshot.terms[snapshot.subject_of(record).type]
@@ -110,7 +115,8 @@ def mentions(quote: str, text: str) -> bool:
 def _meaningful_words(text: str) -> set[str]:
     """Return the stems of the words that say what a text is about.
 
-    In a script without spaces, such as Chinese, `words` gives single characters, and each adjacent pair counts.
+    In a script without spaces, such as Chinese, `words` gives single characters. Each pair of adjacent characters then
+    counts as a word.
     """
     all_words = words(text)
     stems = set()

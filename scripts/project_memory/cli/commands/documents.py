@@ -181,7 +181,7 @@ def _draft_with_text(call: Call) -> Draft:
     """Return a draft that holds the call's TEXT, and who says so, why and when."""
     fields = fields_of(call)
     draft_fields = {name: fields.get(name) for name in ("text", "by", "quote", "why", "source", "at")}
-    return Draft(record="", **draft_fields)  # `record` names a draft's form. This one has none, as it is never stored.
+    return Draft(record="", **draft_fields)  # The draft only carries these fields, so it has no form (`record`).
 
 
 def _limited(call: Call, items: list[JsonObject]) -> list[JsonObject]:
@@ -219,6 +219,7 @@ def _change_line(change: JsonObject) -> str:
 
 
 def _comment_line(comment: JsonObject) -> str:
+    """Describe one comment. In its marks, "its text" means the passage that was commented on."""
     is_open = comment["status"] == "current"
     marks = [f"for {party}" for party in comment["for"]] if is_open else [comment["status"]]
     if comment["removed"]:

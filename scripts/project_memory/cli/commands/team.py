@@ -16,7 +16,7 @@ from project_memory.team.syncing import Synced
 from project_memory.writing import acts
 from project_memory.writing.failures import note_failure
 
-_MOST_NAMED = 20
+_MOST_NAMED = 20  # How many records or files a reply lists. The rest are only counted.
 _TEXT_WIDTH = 80
 
 
@@ -128,7 +128,7 @@ def _sync_with_team(call: Call) -> Synced:
 
 
 def sync_details(synced: Synced) -> list[str]:
-    """Return lines on the files that could not be taken in yet, on those that were removed, and any warnings."""
+    """Return the lines that report a sync's waiting files, its removed files and its warnings."""
     waiting_files = list(synced.waiting.items())
     lines = [f"waiting: {FOLDER}/{name}: {why}" for name, why in waiting_files[:_MOST_NAMED]]
     if len(synced.waiting) > _MOST_NAMED:

@@ -38,5 +38,5 @@ class OpenCodeWiring(UserLevelWiring):
         return '"tool.execute.before"' in text_of_file(path)
 
     def shell_on_windows(self, line: str) -> Shell:
-        """PowerShell for a line with a variable to expand, or else cmd, just as `shellFor` in plugin.js chooses."""
+        """Return PowerShell if the line has a variable to expand, or else cmd. This mirrors `shellFor` in plugin.js."""
         return powershell() if "$" in line else CMD

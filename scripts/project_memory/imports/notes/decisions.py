@@ -44,7 +44,7 @@ def store_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
         if record.type == "decision":
             _store_relations(intake, record, entry, partly_ended_roots)
 
-    # Close what has ended without a known successor. `_end` skips the entries that were ended above.
+    # Close the entries whose records have ended but name no known successor. `_end` skips any that were ended above.
     for record, entry in entries.items():
         if record.has_ended:
             _end(intake, record, entry, successor=None)
@@ -53,7 +53,8 @@ def store_decisions(intake: Intake, records: list[DecisionRecord]) -> None:
 def _store_relations(intake: Intake, record: DecisionRecord, entry: Node, partly_ended_roots: set[int]) -> None:
     """Store which decisions the record supersedes, and which supersede it.
 
-    A decision whose own file says that it is only partly replaced stays in force, whatever this record says of it.
+    `partly_ended_roots` are the decisions whose own files say that they are only partly replaced. They stay in force,
+    even if this record claims to supersede them.
     """
     status = record.parsed_status
     for older in _referred_decisions(intake, record, status.supersedes):
@@ -73,7 +74,8 @@ def _warn(intake: Intake, record: DecisionRecord, warning: str) -> None:
 def _erasure_digests(intake: Intake, record: DecisionRecord) -> list[str]:
     """Return the digests that would be on the list of erased things if this record's entry had been erased.
 
-    One is of its text. The other is of its key, and is left out if the file has since been given a new entry.
+    There is one for the entry's text and one for its key. The key's digest is left out if the memory has an entry from
+    this file.
     """
     with naming_in_failures(record.file):
         digests = [removed.of_entry(intake.clean(record.text))]
@@ -96,8 +98,8 @@ def _store_record(intake: Intake, record: DecisionRecord) -> Node:
         entry = entries_of_same_type[0]
         _follow_edits(intake, record, entry)
     elif previously_imported := last_given_key(snapshot, key):
-        # The file has no such entry now, but an earlier import used its key. That entry may have been erased since, and
-        # must not be added again.
+        # No entry of this type was found for the file, but an earlier import used this key. The entry that it made may
+        # have been erased since, and must not be added again.
         entry = previously_imported
         intake.count_repeat()
     else:
@@ -173,7 +175,10 @@ def _add_entry(intake: Intake, record: DecisionRecord, key: str) -> Node:
 
 
 def _follow_edits(intake: Intake, record: DecisionRecord, entry: Node) -> None:
-    """Amend the entry if its file has changed. Its date stays, since files often get a new date with each status."""
+    """Amend the entry if its file has changed.
+
+    The entry keeps its date, since authors often put a new date in the file whenever they change its status.
+    """
     if intake.status(entry) in _REMOVED_STATUSES or not _was_edited(intake, record, entry):
         intake.count_repeat()
     else:
@@ -247,7 +252,7 @@ def _end(intake: Intake, record: DecisionRecord, entry: Node, *, successor: Node
 
 
 def _close(intake: Intake, record: DecisionRecord, entry: Node, start: int, *, why: str) -> None:
-    """Close the entry on the record's date if that is after `start`, when the entry began. Otherwise close it now."""
+    """Close the entry, which began at `start`. It ends on the record's date if that is later, and otherwise now."""
     writer = intake.writer
     end = writer.span(record.day).first if record.day else None
     if end is None or end <= start:

@@ -72,8 +72,8 @@ def failure_of(step: SessionStep) -> Failure | None:
 def _command_to_blame(step: SessionStep, error: ErrorLine) -> SimpleCommand | None:
     """Return the command that most likely caused the error.
 
-    First choice is the command whose program the error names. Next is one whose words the error mentions. Failing
-    that, it is the last command that does real work.
+    The first choice is the command whose program the error names. For a usage or environment error, the next choice is
+    a command whose words are mentioned. Failing that, the last command that does real work is blamed.
     """
     candidates = [command for command in step.commands if command.program and not commands.changes_shell_state(command)]
     for command in candidates:
@@ -109,8 +109,9 @@ def _is_mentioned_in(command: SimpleCommand, text: str) -> bool:
 def mentioned_part(word: str, text: str) -> str:
     """Return as much of a word or path as the text mentions, or "".
 
-    That is the whole word if the text has it. Otherwise it is the longest leading folder that is a line of the text:
-    for `build/app.js` and Git's list of ignored paths, it may be `build/`.
+    That is the whole word if the text has it. Otherwise it is the longest leading folder that stands alone on a line.
+    For example, when `git add build/app.js` fails, Git may list only the ignored folder `build`. The result is then
+    `build/`.
     """
     if len(word) >= _SHORTEST_NAME and has_word(text, word):
         return word
@@ -137,7 +138,7 @@ def is_cured(failure: Failure, step: SessionStep, command: SimpleCommand) -> boo
         if failure.error.is_missing_program and failure.was_refused_outright:
             # It is enough that the program was found, even if it then failed for another reason.
             return not any(error.is_missing_program for error in step.error_lines)
-        if step.outcome != "ok":
+        if step.outcome != "ok":  # A step can print error lines and still succeed. Only such a step goes on.
             return False
     if not step.exited_with_zero:
         return False
@@ -157,8 +158,8 @@ def _would_have_shown_error(failure: Failure, step: SessionStep, command: Simple
         return False
     if failure.was_refused_outright:
         return step.has_output
-    # The failed step may have hidden its status too, as `make | tail` does. Its error still showed in the output, so
-    # the error would show again through the same filters.
+    # The step that failed may have exited with zero too, as `make | tail` does. In that case the error was noticed in
+    # the output alone. So it would show again, provided that the output passes through the same filters.
     has_same_filters = _piped_through(step, command) == _piped_through(failure.step, failure.command)
     return failure.step.exited_with_zero and has_same_filters
 

@@ -11,7 +11,8 @@ _QUOTES = "\"'`"
 _CONTINUATION = "\\\n"
 _MASK = "[redacted "  # The start of the text that redaction puts in place of a secret.
 
-# One command as it was written, its words without their quotes, and the operator after it. A newline is given as `;`.
+# One command of a line. `text` is the command as it was written, and `words` are its words without their quotes.
+# `operator` is the one that follows the command. It is `;` for a line break, and "" at the end.
 Segment = namedtuple("Segment", ["text", "words", "operator"])
 
 
@@ -19,7 +20,9 @@ def split_line(line: str) -> list[Segment]:
     """Split a shell line at its operators. Comments and the bodies of here-documents are left out."""
     segments = []
     words: list[str] = []
-    words_since_line_break: list[str] = []  # Any command on a line may start a here-document: `cat <<END | tee out`.
+    # A here-document's body starts after the next line break, even if other commands come first, as in
+    # `cat <<END | tee out`. So the words of all those commands are kept until the line break.
+    words_since_line_break: list[str] = []
     start = 0
     position = 0
     while position < len(line):
@@ -141,7 +144,10 @@ def _mask_at(line: str, position: int) -> str:
 
 
 def _heredoc_substitution_at(line: str, position: int) -> str:
-    """The `$(cat <<END ... END)` that starts here, if any. Quotes in its body mean nothing to the shell."""
+    """Return the `$(cat <<END ... END)` that starts here, or "".
+
+    It is read in one piece, because a quote mark in its body is plain text and must not open or close a quotation.
+    """
     if not line.startswith("$(cat <<", position):
         return ""
     first_line = line[position:].partition("\n")[0]

@@ -26,8 +26,9 @@ def may_name_a_role(draft: Draft) -> bool:
 def prepare_roles(stages: Stages, draft: Draft) -> list[Outcome]:
     """Create the roles that a draft names, and replace their names in the draft with their keys.
 
-    Return the outcome of each definition that was stored on the way. A value of `role` that names no role, such as a
-    job title in a table, is left as it is and becomes an ordinary fact.
+    This may also define the predicate `role` to hold several values. Return the outcome of each such definition.
+
+    A value of `role` that names no role, such as a job title in a table, is left as it is and becomes an ordinary fact.
     """
     resolver = stages.resolver
     definition_outcomes: list[Outcome] = []
@@ -71,7 +72,7 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
     if ":" in value or not value.strip():
         return is_role_key(value)
     kind = stages.slots.get(type, ROLE).kind
-    if kind is None:
+    if kind is None:  # The type has never used the predicate.
         # `look_ahead=False` ignores a role that only a later line of the imported file declares.
         return stages.resolver.keyed(role_key(value), look_ahead=False) is not None
     if kind != values.REF:
@@ -85,8 +86,8 @@ def _names_a_role(stages: Stages, type: int, value: str) -> bool:
 def _can_allow_several(stages: Stages, type: int) -> bool:
     """Whether the predicate `role` on this type may be defined to hold several values.
 
-    It may not if it already has a definition. Nor may it if one role has ever replaced another on this type, since the
-    replaced role would come back into force.
+    The answer is no if the predicate already has a definition. It is also no if one role has ever replaced another on
+    this type, since allowing several values would bring the replaced role back into force.
     """
     predicate = stages.resolver.term(ROLE, "predicate")
     if stages.batch.snapshot.shapes.spec(type, predicate):
