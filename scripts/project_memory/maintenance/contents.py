@@ -119,7 +119,7 @@ def _digests_of_node(snapshot: Snapshot, node: Node) -> Iterator[str]:
         yield removed.of_key(node.key)
         if note_digest := digest_in_key(node.key):  # The key of an imported note holds a digest of the note's wording.
             yield removed.of_note(note_digest)
-    if node.is_entity:
+    if node.is_entity:  # An entity's name and text are facts, which `_digests_of_description` deals with.
         return
     if not node.source and len(words(node.text)) < _FEWEST_WORDS_TO_DIGEST:
         return

@@ -64,7 +64,11 @@ class FunctionCall(Expression):
 
 
 class Literal(Expression):
-    """A constant. It is `exact` if it was quoted or came from a parameter, and is then never taken for a typo."""
+    """A constant. It is `exact` if it was quoted or came from a parameter.
+
+    A condition may refuse a text as a likely typo, if the text is not stored but a similar one is. An `exact` text is
+    not refused for that reason.
+    """
 
     def __init__(self, value: str, *, exact: bool = False) -> None:
         self.value = value
@@ -74,7 +78,7 @@ class Literal(Expression):
 class Condition:
     """A test of a row, as in `minutes > 10`.
 
-    `operator` is a comparison such as `>`, or one of `~`, `in`, `has` and `no`.
+    `operator` is a comparison such as `>`, or `in`, `~` (contains), `has` (has a value) or `no` (has no value).
 
     One row may have several values for the subject, here `minutes`. Usually it is enough that one of them passes.
     If the user wrote `all`, then `every` is set, and each value must pass.

@@ -84,7 +84,10 @@ class Shapes:
         return self._by_use.get((type, via, predicate), [])
 
     def spec(self, type: int, predicate: int, via: int = NO_LINK) -> JsonObject:
-        """Return the most specific definition of a predicate, or {}. One of `service.port` wins over one of `port`."""
+        """Return the most specific definition of a predicate, or {}.
+
+        For example, the definition named `service.port` wins over the definition named `port`.
+        """
         if not self.predicates:
             return {}
         terms = self.reader.terms
@@ -167,6 +170,7 @@ class Shapes:
     def types(self) -> list[int]:
         """The built-in types, and every other that has been used or defined."""
         names = [*EVENT_TYPES, *ENTITY_TYPES, *definitions(self.reader, "event-type")]
+        # The table `tallies` counts the nodes of each type, so it lists the types that have been used.
         used = [type for (type,) in self.reader.db.execute("SELECT DISTINCT type FROM tallies")]
         return sorted({*self.reader.terms.find_all(names), *used})
 

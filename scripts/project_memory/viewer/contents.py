@@ -36,8 +36,8 @@ def page_contents(memory: Memory, snapshot: Snapshot) -> JsonObject:
     """Return the page's data for a snapshot, without keeping writers waiting while it is read.
 
     The data is read in many short queries, outside any transaction. It is still consistent, because records never
-    change and every query ignores those after the same id. Only an erasure changes records, so if one has happened
-    meanwhile, the read starts again.
+    change, and every query ignores the records that were added after the read began. An erasure is the exception: it
+    does change records, so if one has happened meanwhile, the read starts again.
     """
     requested_last_id = snapshot.last_known_id  # With --known-at, the records after this id are to be ignored.
     while True:
@@ -99,7 +99,7 @@ class _Contents:
         snapshot = self.snapshot
         zone = snapshot.zone
         project = snapshot.project()
-        owner = snapshot.at(snapshot.now).owner()
+        owner = snapshot.at(snapshot.now).owner()  # Today's owner, even if the page opens at an earlier date.
         return {
             "project": snapshot.name(project.id) if project else "",
             "purpose": snapshot.fact_text(project.id, ENTITY_TEXT) if project else None,

@@ -72,10 +72,10 @@ class Act:
 MAKE_ENTRY = Act(QUOTED, "make a {}")  # A decision, convention or preference.
 DEFINE = Act(QUOTED, "define a {}")  # A rule or process.
 ANSWER = Act(QUOTED, "answer {}")  # A question that waits on a person.
-AMEND = Act(QUOTED, "amend {}")  # A person's own entry or question, or an entry that ends one.
+AMEND = Act(QUOTED, "amend {}")  # A person's own entry or question, or an entry that supersedes or resolves it.
 CHANGE_FACTS = Act(QUOTED, "change {}")  # The facts or links of a person's own entry.
 END = Act(QUOTED, "end {}")  # Close, retire, supersede or resolve a person's own record or question.
-GIVE_ROLE = Act(QUOTED, "give {} a role")  # A person.
+GIVE_ROLE = Act(QUOTED, "give {} a role")  # The person who gets the role.
 RETRACT = Act(QUOTED, "retract a fact")
 VOID = Act(QUOTED, "void a record")
 # This act grants trust, but it cannot need LATEST: no prompt is recorded until the memory is accepted.

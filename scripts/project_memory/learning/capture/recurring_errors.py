@@ -21,10 +21,10 @@ def recurring_failures(memory: Memory, session: str, failures: list[Failure]) ->
     """
     if not failures:
         return {}
+    # Each `Failure` here is a step of the session that went wrong, and not the program's exception of that name.
     last_steps = {failure.signature: failure.step for failure in failures}
+    most_frequent_first = unfixed_errors(memory, session)
     due = [
-        error
-        for error in unfixed_errors(memory, session)
-        if error.signature in last_steps and len(error.sessions) in _OFFERED_AT
+        error for error in most_frequent_first if error.signature in last_steps and len(error.sessions) in _OFFERED_AT
     ]
     return {last_steps[error.signature]: len(error.sessions) for error in due[:_MOST_OFFERED]}

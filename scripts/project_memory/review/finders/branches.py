@@ -34,6 +34,7 @@ def keep(ruling: Ruling) -> None:
     version_on_branch = ruling.item.id
     root = snapshot.exact_node(version_on_branch).root
     latest_version = snapshot.node(root).id
+    # `Branches.unmerged_branch_of` checks an entry's latest version as well as its first, so keep the latest one too.
     for version in (version_on_branch, latest_version):
         # KEPT is an area of local state that is used as a set of ids. The value 1 only says that an id is in it.
         ruling.writer.memory.state.put(KEPT, snapshot.permanent_id(version), 1)

@@ -1,8 +1,8 @@
 """Finds the records that claim a person's authority without verified words of theirs.
 
 There are two sorts. One is a record whose quote was not found in what the person typed. The other is a change, such as
-a `supersedes` link, by which an agent ended a record without the person's clear consent. Such a link gets a finding
-of its own, since the entry that it was written with may be listed for another reason.
+a `supersedes` link, by which an agent ended a record without the person's clear consent. The finding is then about the
+link and not about the superseding entry, since that entry may be listed for another reason.
 """
 
 from __future__ import annotations

@@ -1,4 +1,4 @@
-"""Stores definitions. That of a predicate is also checked against the values that are stored already.
+"""Stores definitions. A predicate's definition is also checked against the values that are stored already.
 
 A definition is an entity of the type `definition`. Each of its versions is a fact of the internal predicate SPEC, whose
 value is the definition's "spec" as JSON.
@@ -93,7 +93,7 @@ def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft)
     batch = stages.batch
     for part in name.split("."):
         check_name(part, kind)
-    act = acts.DEFINE.of(kind) if kind in PERSONAL_DEFINITIONS else None
+    act = acts.DEFINE.of(kind) if kind in PERSONAL_DEFINITIONS else None  # Only a person can define these kinds.
     origin = stages.attribution.origin(draft, act)
 
     key = stages.cleaner.key(definition_key(kind, name))
@@ -118,6 +118,7 @@ def _store(stages: Stages, kind: str, name: str, spec: JsonObject, draft: Draft)
         outcome = facts.store(stages, NewFact(node, SPEC, text_value(text), at), origin)
     if outcome.created and earlier_versions:
         outcome.notes.append(f"version {len(earlier_versions) + 1}")
+    # Make the rest of this write follow the new definition.
     stages.slots.reload()
     stages.rules.reload()
     return outcome
