@@ -40,8 +40,8 @@ class JsonLinesTranscript(Transcript):
     def entries_before(self, text: str) -> Iterator[Json]:
         """Go backwards from the line that is being translated, and yield each entry whose line contains `text`.
 
-        Some lines make sense only with an earlier one, as a result does with its call. Looking that up in the file,
-        instead of remembering it, lets reading start at any line.
+        Some lines need an earlier one to make sense. For example, a tool's result needs its call. The earlier line is
+        looked up in the file, and not remembered, so that reading can start at any line.
         """
         wanted = text.encode()
         end = self._offset
@@ -59,7 +59,7 @@ class JsonLinesTranscript(Transcript):
             end = start
 
     def identify(self) -> bool:
-        """Set `session` and `cwd` from the opening lines. Return whether any of them is in this host's format."""
+        """Set `session` and `cwd` from the opening lines. Return whether any such line is in this host's format."""
         is_known = False
         with open(self.path, "rb") as file:
             for _ in range(_OPENING_LINES):

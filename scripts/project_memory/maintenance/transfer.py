@@ -84,9 +84,10 @@ def _merge_export(
 ) -> tuple[Imported, bool]:
     """Merge an export that has diverged from this copy. Return the result, and whether anything was erased.
 
-    The export is first loaded into a temporary memory, `other`, which checks it. The writes that this copy lacks are
-    then read from `other`, and merged.
+    The export is first loaded into a temporary memory, `other`, and is checked on the way in. The writes that this copy
+    lacks are then read from `other`, and merged.
     """
+    # `dry_run=True` makes `NewMemory` discard its file at the end, so `other` never replaces the memory at `location`.
     with Memory(location) as memory, NewMemory(location, dry_run=True) as other:
         other.settings = memory.settings  # Secrets must be masked by this copy's rules.
         with Writer(other, Caller(other.location)) as writer:
@@ -117,7 +118,7 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
     write, a line is added to `warnings`.
     """
     reader = Originals(other.snapshot())
-    latest_date = times.now() + clock.TOLERANCE
+    latest_allowed_date = times.now() + clock.TOLERANCE
     lacking = []
     held_uids: set[str] = set()
     has_common_write = False
@@ -132,7 +133,7 @@ def _writes_lacking(memory: Memory, other: Memory, warnings: list[str]) -> list[
                 place_in_write = id - stored.id
                 original.lines.pop(place_in_write, None)
         needs_a_held_write = not held_uids.isdisjoint(original.writes_pointed_at())
-        if write.date > latest_date or needs_a_held_write:
+        if write.date > latest_allowed_date or needs_a_held_write:
             held_uids.add(write.uid)
             warnings.append(
                 f"the write {write.uid} is held back: it, or one that it needs, is dated ahead of the clock"

@@ -28,8 +28,8 @@ UNBOUNDED_DECIMALS = 99  # Stands for "any number of decimals". A number with an
 
 # The type of the node that `r` points at, or 0 if the value of `r` is not a ref.
 _TARGET_TYPE = f"CASE r.kind WHEN {REF} THEN (SELECT type FROM nodes WHERE id = r.value) ELSE 0 END"
-# The most digits after the point that any number in the group has. `spelling` is the number as it was written, or NULL
-# if that is how SQLite prints `value`.
+# The most digits after the point that any number in a group of the GROUP BY has. `spelling` is the number as it was
+# written. It is NULL if SQLite prints `value` in just that way. A NULL matches neither LIKE nor NOT LIKE.
 _MOST_DECIMALS = f"""
 max(CASE WHEN r.kind != {NUMBER} OR typeof(r.value) = 'integer' THEN 0
          WHEN r.spelling LIKE '%e%' THEN {UNBOUNDED_DECIMALS}
@@ -42,7 +42,7 @@ _MOST_DIGITS = f"coalesce(length(CAST({_LARGEST_NUMBER} AS INTEGER)), 0)"
 
 
 def _reading_shapes(form: str) -> str:
-    """Return the SELECT for the shapes of the new facts or observations. `form` is "fact" or "observation".
+    """Return the SELECT for the shapes of the new readings of one `form`, which is "fact" or "observation".
 
     Internal predicates, such as a node's name, get no shape. They have the ids up to LAST_INTERNAL_PREDICATE.
 

@@ -87,7 +87,7 @@ def install(call: Call) -> Reply:
         for target in targets:
             installer.install(target, shared=call.has("shared"))
             lines.append(f"installed {target}")
-    # `setup` is run by the installed copy, so it comes after installing, but before uninstalling.
+    # The installed copy runs `setup`, so this step must come after installing, but before uninstalling.
     if project and installer.script_in(targets[0]).exists():
         lines.append(_run_setup(call, targets[0], project))
     if call.has("uninstall"):

@@ -34,8 +34,8 @@ class CursorTranscripts(Transcripts):
         if not is_in_cursor_format:
             return None
         cursor_transcript.session = os.path.basename(path).removesuffix(".jsonl")
-        # Cursor makes PROJECT from the session's folder, as work-my-app from /work/my.app. That name is the only clue
-        # to the folder, so search the disk for one that fits.
+        # The PROJECT in the path is made from the session's folder: /work/my.app gives work-my-app. That name is the
+        # only clue to the folder, so search the disk for one that fits.
         project_folder = path.rpartition(f"{os.sep}{_TRANSCRIPTS_FOLDER}{os.sep}")[0]
         candidates = _folders_named(os.path.basename(project_folder), parent=os.path.abspath(os.sep))
         if len(candidates) == 1:
@@ -104,8 +104,8 @@ def _folders_named(project_name: str, *, parent: str) -> list[str]:
             folders.append(path)
             continue
         may_be_an_ancestor = project_name.startswith(f"{name}-")
-        # /work/_ gets the same name as /work. Such a folder is skipped, so that the name grows at every level and the
-        # search must end.
+        # Skip a folder that gets the same name as its parent, as /work/_ does. The name then grows at every level, so
+        # the search must end.
         if may_be_an_ancestor and name != _project_name(parent):
             folders += _folders_named(project_name, parent=path)
     return folders

@@ -1,4 +1,4 @@
-"""Cursor's wiring: hooks in a hooks.json, where each event has a plain list of handlers, and the server in mcp.json."""
+"""Wires Cursor. The hooks go in hooks.json, as a plain list for each event. The MCP server goes in mcp.json."""
 
 from __future__ import annotations
 

@@ -4,6 +4,7 @@ Two layouts are usual, and others like them are read too. Nygard's has the secti
 "Consequences". MADR has "Context and Problem Statement" and "Decision Outcome".
 
 A block is a heading, paragraph, item or the like. A label is a name with a value, as in the line "Date: 2024-03-31".
+In this module a "record" is an ADR, and not a row of the memory.
 """
 
 from __future__ import annotations
@@ -47,7 +48,7 @@ class DecisionRecord:
         consequence_blocks = markdown.section(_CONSEQUENCES, with_subsections=True)
         self._decision_blocks = self._section(_DECISION, excluding=(_CONSEQUENCES, _METADATA))
         context_section = self._section(_CONTEXT, excluding=(_CONSEQUENCES, _DECISION, _METADATA))
-        # A section such as "Rationale" may be a subsection of the decision. It then counts only as part of that.
+        # A section such as "Rationale" may be a subsection of the decision. It then counts only as the decision.
         context_blocks = [block for block in context_section if block not in self._decision_blocks]
         main_blocks = {*consequence_blocks, *context_blocks, *self._decision_blocks}
         metadata_blocks = markdown.section(_METADATA)
@@ -168,7 +169,7 @@ class DecisionRecord:
 
     @property
     def number(self) -> str:
-        """The record's number, such as "7" for `0007-use-postgres.md`. Without one, the file name's first word."""
+        """The record's number, such as "7" for `0007-use-postgres.md`. If it has none, its name's first word."""
         name_words = self._name_words()
         return name_words[0].lstrip("0") if name_words else ""
 
@@ -189,7 +190,7 @@ class DecisionRecord:
         text = f"{title} {joined(self._decision_blocks)}"
         if self.status in ("proposed", "rejected"):
             text = f"{self.status.capitalize()}: {text}"
-        elif self.status == "unknown":
+        elif self.status == "unknown":  # The status is none of the standard words, so use the file's own wording.
             text = f"{self.written_status}: {text}"
         elif self.parsed_status.is_partly_ended:
             text = f"Partly replaced: {text}"

@@ -38,12 +38,13 @@ class Replacement(NamedTuple):
 class SessionStep:
     """One thing that happened in a session."""
 
-    # "say" (a person's turn), "run", "look" (a shell line that changes nothing), "edit" or "skill" (a use of one).
+    # `kind` is "say" (a person's turn), "run" (a shell line), "look" (a shell line that changes nothing), "edit" or
+    # "skill" (the use of a skill).
     kind: str
     text: str  # The turn, the shell line, the edited file's path or the skill's name.
     offsets: tuple[int, ...]  # Where the transcript has the person's turn, or the tool call and its result.
     outcome: str = "ok"  # "ok", "failed", "rejected" (it was not allowed to run) or "unknown".
-    output: str = ""  # One line of the output: the first of `error_lines`, or else the last line.
+    output: str = ""  # One line of the output: the first of `error_lines`, or else the output's last line.
     orders: list[str] = field(default_factory=list)  # Lines of the output that tell the reader what to do.
     tests_run: int = 0  # How many tests ran, according to the summary in the output.
     acting_parts: list[SimpleCommand] = field(default_factory=list)  # The parts that do more than look.
@@ -59,7 +60,7 @@ class SessionStep:
 
     @property
     def main_part(self) -> SimpleCommand | None:
-        """The last part that does real work, which `cd` and `mkdir` do not. A failed line is blamed on this part."""
+        """The last part that does real work, unlike `cd` or `mkdir`. A failed line is blamed on this part."""
         for part in reversed(self.acting_parts):
             if not shell_commands.changes_shell_state(part) and not shell_commands.is_housekeeping(part):
                 return part
@@ -121,7 +122,7 @@ class StepReader:
                 return step
         elif call.kind == events.FILE_EDIT and call.paths and has_worked:
             return SessionStep("edit", self._redacted(call.paths[0]), offsets, change=_replacement(call))
-        if skills:
+        if skills:  # A shell line that gave no step above may still have loaded a skill, as `cat x/SKILL.md` does.
             return SessionStep("skill", self._redacted(skills[0]), offsets, skills=skills)
         return None
 
@@ -176,8 +177,8 @@ class StepReader:
 def _errors_of_the_step(step: SessionStep, error_lines: list[ErrorLine]) -> list[ErrorLine]:
     """Keep the error lines that report a fault of the step itself.
 
-    A command that worked may have logged harmless errors, and one that only looks, such as `cat`, may print the errors
-    in a log or a source file.
+    Other error lines can appear too. A command that worked may have logged harmless errors. A command that only looks,
+    such as `cat`, may show a log or a source file that has errors in it.
     """
     if step.acting_parts and step.outcome == "ok":
         # Keep only the errors about the command's usage or its environment.

@@ -36,6 +36,7 @@ def promote(memory: Memory, caller: Caller, ref: str, quote: str | None, *, dry_
     person_here = snapshot.me()  # In a team, this need not be the owner of the project's memory.
     if person_here is None:
         raise Refused("no person has joined in this clone", "join first with: init --name NAME --key person:KEY")
+    # If the personal memory has to be created, this person becomes its owner.
     owner = Draft("entity", key=snapshot.key(person_here), name=snapshot.name(person_here))
     memory.release()  # End the read of the project's memory.
 

@@ -37,7 +37,7 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
         stored for stored in links_to_target if as_new_link(stages, event, stored).identity() == link.identity()
     ]
     # A table may repeat a row, and each repeat makes a link. `occurrence` is 2 for the second such row, and so on.
-    # For any other draft it is 1.
+    # For any other draft it is 1. So the second such row is new unless two equal links are stored already.
     if len(equal_links) >= draft.occurrence:
         return Outcome(event.key, equal_links[0].id, created=False)
     if draft.from_table:
@@ -54,9 +54,9 @@ def add_link(stages: Stages, draft: Draft) -> Outcome:
 
 
 def _check_changed_row(batch: Batch, event: Node, link: NewLink, draft: Draft, older_links: list[Link]) -> None:
-    """Warn that a table's row links two nodes that are already linked with other attributes.
+    """Warn that a table's row links two nodes which already have a link, but with different attributes.
 
-    If one of the older links came from the same file, the row has been edited, so refuse it instead.
+    If one of the older links came from the same file, the row has been edited since then, so refuse it.
     """
     target = link.target.key
     batch.warn(f"{event.key} now has several links to {target}; to replace changed rows, use --update")
@@ -74,7 +74,7 @@ def act_of_adding(batch: Batch, event: Node, links: list[NewLink]) -> Act | None
 def act_of_links(batch: Batch, links: list[NewLink]) -> Act | None:
     """Return the act of the first link that needs a person, such as a link that ends a decision, or else None."""
     for link in links:
-        if link.predicate in ENDING_PREDICATES:  # They are `supersedes` and `resolves`.
+        if link.predicate in ENDING_PREDICATES:  # These are `supersedes` and `resolves`.
             act = act_of_linking(batch.read(), link.predicate, link.target)
             if act:
                 return act
@@ -115,8 +115,8 @@ def check_can_end(snapshot: Snapshot, event: Node, predicate: int, target: Node)
 def _leads_to(snapshot: Snapshot, predicate: int, start: int, end: int) -> bool:
     """Whether a chain of links of this predicate leads from the node `start` to the node `end`.
 
-    Two searches take turns: one forward from `start`, and one backward from `end`. Either is enough for the answer, so
-    both stop as soon as one has nothing left to visit.
+    Two searches take turns: one forward from `start`, and one backward from `end`. Either would find the answer alone,
+    but one may be much shorter. So both stop as soon as one has nothing left to visit.
     """
     forward = _Search(start, lambda id: [link.target for link in snapshot.links_from(id, predicate)])
     backward = _Search(end, lambda id: [link.event for link in links_to(snapshot, id, predicate)])
