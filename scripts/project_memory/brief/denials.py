@@ -33,7 +33,11 @@ def guards_text(source: Source, ids: list[int]) -> str:
 
 
 def failing_form_text(source: Source, ids: list[int]) -> str:
-    """Tell the agent which of the lessons with these ids stopped its command. Return "" if none is in force."""
+    """Tell the agent which of the lessons with these ids stopped its command. Return "" if none is in force.
+
+    Each lesson knows a "failing form": a way of running the command that has failed before, such as `npm test` without
+    `CI=1`.
+    """
     lessons = in_force_among(source.snapshot, ids)[:_MOST_RECORDS]
     if not lessons:
         return ""

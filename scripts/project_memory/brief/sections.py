@@ -84,7 +84,8 @@ class Sections:
         self.lessons = self._section_of("Lessons", "lesson")
         self.personal = Section("Personal, from other projects", command="")
         self.pending = Section("Pending", command="pending", total=len(self._waiting_by_id) - self.questions.total)
-        # Actions are entries, so the brief's index names them. The other pending events start as unlisted.
+        # Actions are entries, so the brief's index names them. The other pending events count as unlisted until they
+        # get a line.
         self.pending.unlisted_count = self.pending.total - inventory.counts.get("action", 0)
         self.latest = Section("Latest", command="changes --since DATE")
         self.high_volume = Section(
@@ -192,7 +193,11 @@ class Sections:
         return self._most_pressing(open_questions), self._most_pressing(others)
 
     def _most_pressing(self, by_due_date: list[PendingEvent]) -> list[Line]:
-        """Lines for the first few pending events. The newest goes ahead, so that what was just recorded is seen."""
+        """Lines for the first few pending events.
+
+        The newest is moved to the front, so that what was just recorded is seen. In a team, `with_own_first` then moves
+        ahead those that wait on the person who uses this copy.
+        """
         newest_id = max((waiting.id for waiting in by_due_date), default=None)
         newest = [waiting for waiting in by_due_date if waiting.id == newest_id]
         older = [waiting for waiting in by_due_date if waiting.id != newest_id]
@@ -208,7 +213,7 @@ class Sections:
         ordinary_types = self._ordinary_event_types()
         events = self.inventory.of("note", "milestone")[:_MOST_LATEST]
         for type in ordinary_types:
-            events += [event for event in questions.newest_in_force(snapshot, type, _MOST_LATEST) if not event.is_entry]
+            events += questions.newest_in_force(snapshot, type, _MOST_LATEST)
         events = [event for event in events if event.id not in self._waiting_by_id]
         # Each key is (time, id), so that of two records with the same time, the one recorded later sorts last.
         lines_by_time = {(event.at, event.id): line for event, line in zip(events, self._lines(events))}
@@ -261,6 +266,7 @@ class Sections:
             [snapshot.exact_node(trust.entry_id) for trust in standing.for_brief(source.memory, snapshot, _MOST_WANTED)]
         )
         self.personal.total = len(preferences) + len(lessons)
-        self.personal.unlisted_count = self.personal.total  # The index has only the project's entries.
+        # The brief's index names only the project's entries, so these all count as unlisted until they get a line.
+        self.personal.unlisted_count = self.personal.total
         self.personal.command = f"--db {shell_word(source.memory.location.path)} brief"
         return preferences, lessons

@@ -36,7 +36,8 @@ _MOST_BLOCKS = 200_000
 _WIDEST_GAP = 40_000
 _LONGEST_TITLE = 200
 _TITLE_BLOCKS = 2  # How many blocks are searched for the title. Front matter may come before it.
-_FEWEST_BLOCKS_TO_WARN = 10  # It is ordinary for a shorter document to lose half of its blocks.
+# An import that removes over half of a document's blocks gets a warning, unless the document had fewer than this many.
+_FEWEST_BLOCKS_TO_WARN = 10
 
 
 class Manuscript:
@@ -115,7 +116,13 @@ def _leave_out_erased(writer: Writer, layout: Layout, key: str) -> None:
     """Remove from the layout each block that was once erased from the document `key`."""
     erased = RemovedFilter(writer)
     first_gap = layout.blocks[0].gap
-    layout.blocks = [block for block in layout.blocks if not erased.count_if_removed(removed.of_block(key, block.text))]
+    kept_blocks = []
+    for block in layout.blocks:
+        digest = removed.of_block(key, block.text)
+        was_erased = erased.count_if_removed(digest)  # Also counts the block, for the warning that `report` gives.
+        if not was_erased:
+            kept_blocks.append(block)
+    layout.blocks = kept_blocks
     if not layout.blocks:
         raise Refused(f"all of this text was erased from {key}, and stays out", "to bring it back, use another key")
     # Keep the white space at the start of the text, even if the first block was left out.

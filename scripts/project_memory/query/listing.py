@@ -56,12 +56,13 @@ def _narrow_to_page(rows: Rows, order_by: str, page: Page) -> str:
     source = f"{rows.from_where()} {order_by} {page.sql}"
     if rows.are_observations or not page.limit:  # Only nodes can be narrowed by id, and a limit of 0 means all rows.
         return source
-    # With --each, one node makes several rows, of which some may be on other pages. So fetch `rows.identity` too,
-    # which is SQL for a number that differs in each row.
+    # With --each, one node makes several rows, of which some may be on other pages. So fetch each row's identity too:
+    # a number that tells it from all other rows. `rows.identity` is the SQL for that number.
     node_id_sql = rows.scope.row.value
     page_rows = rows.run(f"SELECT {node_id_sql}, {rows.identity} {source}")
     node_ids = {node_id for node_id, _identity in page_rows}
     identities = [identity for _node_id, identity in page_rows]
+    # From here on, `rows.from_where()` reads only these nodes.
     rows.candidate_ids_sql = f"SELECT id FROM nodes WHERE id IN ({id_list(node_ids)})"
     # The unary + keeps SQLite from using an index for the identities, so that it starts from the page's nodes.
     return f"{rows.from_where()} AND +{rows.identity} IN ({id_list(identities)}) {order_by}"
@@ -115,7 +116,7 @@ def _default_columns(rows: Rows) -> list[str]:
         # A predicate may have a built-in's name, such as `status`. The built-in is then written `_status`.
         predicate_names = {fold(predicate) for predicate in predicates}
         built_ins = [f"_{name}" if name in predicate_names else name for name in built_ins]
-    states = rows.scope.states.of(rows.type)
+    states = rows.scope.states.of(rows.type)  # The type's derived states, such as `late`, by name.
     return list(dict.fromkeys([*built_ins, *states, *predicates]))
 
 
@@ -143,7 +144,7 @@ def _used_predicates(rows: Rows) -> list[str]:
     for shape in snapshot.shapes.all:
         if shape.type != rows.type or shape.form == "observation":
             continue
-        # If the predicate is an attribute of a link, `link_predicate` names that link.
+        # A shape says how a type has used a predicate. For an attribute of a link, `link_predicate` names that link.
         is_of_another_link = shape.link_predicate and shape.link_predicate != each_link
         # With --known-at, the predicate may first have been used after that time.
         is_recorded_yet = shape.first_record_id <= snapshot.last_known_id

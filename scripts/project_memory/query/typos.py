@@ -29,7 +29,8 @@ def refuse_typo(snapshot: Snapshot, reach: Reach, literal: Literal) -> None:
     - The path has a closed set of values, as `status` has, and the text is not in that set.
     - The text is unquoted, and much like a value in use.
     """
-    if reach.kind != values.TEXT or reach.period:  # A period's label, such as 2026-03, is computed and not stored.
+    # Only stored texts can be checked. The label of a period, such as 2026-03, is a text too, but it is computed.
+    if reach.kind != values.TEXT or reach.period:
         return
     text = literal.value
     choices: list[str] = []

@@ -127,7 +127,7 @@ def _check_folder(location: Location) -> Iterator[Check]:
 def _check_conflicted_copies(location: Location) -> Iterator[Check]:
     """Warn of the copies that a file sync service makes after a conflict, such as `memory (conflicted copy).sqlite`."""
     memory_file = Path(location.path)
-    if location.project:
+    if location.project:  # The memory is in a `.memory` folder.
         pattern = f"{memory_file.stem}?*{memory_file.suffix}"  # Any longer name, such as `memory 2.sqlite`.
     else:  # Outside a `.memory` folder, similar names may be other memories, so the name must say "conflict".
         pattern = f"{glob.escape(memory_file.stem)}*[cC]onflict*"

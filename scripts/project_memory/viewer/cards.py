@@ -50,7 +50,8 @@ class Cards:
         self.link_targets: set[int] = set()  # The ids of the nodes that the cards so far link to.
         self.incomplete_roots: set[int] = set()  # The nodes whose cards lack some of their links or facts.
         self._text_only_ids: set[int] = set()  # The events that are known to have no link, fact or attribute.
-        # A shape says how a type has used a predicate. For an attribute of a link, `link_predicate` names that link.
+        # A shape says how a type has used a predicate. Only the shape of a link's attribute has a `link_predicate`,
+        # which is the predicate of that link. So this set tells which sorts of link can have attributes.
         self._link_predicates_with_attributes = {shape.link_predicate for shape in self.snapshot.shapes.all}
         # For each type, the predicates of which it has observations. The inner dictionary serves as an ordered set.
         self._observed_predicates: dict[int, dict[int, None]] = {}
@@ -99,7 +100,7 @@ class Cards:
         self.link_targets.update(link.target for link in links[:MOST_LINKS])
         attrs = {name: as_text(value) for name, value in snapshot.attrs(event).items()}
         if event.is_entry:
-            # This attribute is mostly checksums. The page gets readable citations from `Present.of_entry` instead.
+            # This attribute is mostly checksums. The page gets readable citations from present.py instead.
             attrs.pop(CITED_CODE_ATTRIBUTE, None)
         # An event of a project's own type is pending if it has a link named `for`, which says who it waits for.
         is_pending = not event.is_entry and any(link.predicate == FOR for link in links)
@@ -164,7 +165,7 @@ class Cards:
         count_by_predicate: Counter[int] = Counter()
         latest_first = []
         left_out_count = 0
-        for fact, ending in self.spans.facts_with_endings(facts, many_valued):
+        for fact, ending in self.spans.facts_with_endings(facts, many_valued):  # The latest fact comes first.
             count_by_predicate[fact.predicate] += 1
             ends_at = ending.at if ending else NEVER
             is_in_force = fact.at <= snapshot.as_of < ends_at
@@ -191,7 +192,7 @@ class Cards:
         return without_empty(fields)
 
     def _readings(self, subject: Node) -> list[JsonObject]:
-        """One series for each predicate that was observed on the subject, with its latest points, oldest first."""
+        """The field `readings`: a series of the latest observations for each predicate. Its oldest point is first."""
         snapshot = self.snapshot
         series = []
         for predicate in self._observed_predicates[subject.type]:

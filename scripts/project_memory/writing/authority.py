@@ -59,7 +59,7 @@ def is_a_persons_question(snapshot: Snapshot, node: Node) -> bool:
     if snapshot.terms[node.type] != "question":
         return False
     for_links = snapshot.links_from(node.root, FOR)
-    party_ids = [link.target for link in for_links]
+    party_ids = [link.target for link in for_links]  # If any of these is a person or a role, the answer is yes.
     was_directed_by_a_person = bool(for_links) and all(_is_persons_choice(snapshot, link) for link in for_links)
     if not was_directed_by_a_person:
         asker_id = snapshot.exact_node(node.root).actor

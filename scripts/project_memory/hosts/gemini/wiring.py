@@ -38,7 +38,8 @@ class GeminiWiring(UserLevelWiring):
             "BeforeTool": {"matcher": f"^({_CHANGING_TOOLS})$", **group(HOOK)},
             "AfterTool": {"matcher": f"^({_CHANGING_TOOLS}|read_file|activate_skill)$", **group(HOOK)},
             "AfterAgent": group(HOOK),
-            "PreCompress": {"matcher": "manual", **group(HOOK)},  # For /compress, and not for an automatic compaction.
+            # Only for /compress. Gemini announces an automatic compaction before every request, even if none follows.
+            "PreCompress": {"matcher": "manual", **group(HOOK)},
             "SessionEnd": group(HOOK),
         }
         return JsonPart(path, add=lambda settings: add_hooks(settings, groups), strip=strip_hooks)

@@ -26,7 +26,7 @@ def hold_outdated(curator: Curator) -> None:
 
 
 def is_outdated(skill: Skill) -> bool:
-    """Whether the skill was made from repeated commands, and has one that could not be a step by today's rules."""
+    """Whether the skill was made from repeated commands, and today's rules would leave out one of its commands."""
     if skill.origin != "repeated":
         return False
     for in_double_backticks, in_single_backticks in re.findall(_STEP, skill.body):
