@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
     Item = TypeVar("Item")
 
-# One entry is read for each 18 bytes of the brief's budget, since the index could not name more than that. A name takes
-# about 12 bytes or more, and a large index gets only two thirds of the budget.
+# No more entries are read than the index could name. A name takes about 12 bytes or more, and a large index gets only
+# two thirds of the brief's budget. So the index has room for at most one name for each 18 bytes of the budget.
 _BUDGET_PER_ENTRY = 18
 _MOST_LOOKED_UP = 40
 _BRANCH_WIDTH = 60
@@ -51,8 +51,8 @@ class Inventory:
                 self.counts[type] = count
 
         read_limit = budget // _BUDGET_PER_ENTRY
-        # The most looked-up entries are needed only if the index may have to leave some entries out. With long names,
-        # it can be full well before `read_limit` entries.
+        # The most looked-up entries are needed only if the index may have to leave some entries out. Long names can
+        # fill the index well before it has `read_limit` entries, so the count is compared with half of that.
         index_may_overflow = sum(self.counts.values()) > read_limit // 2
         self.looked_up = self._most_looked_up() if index_may_overflow else []
         pinned = questions.pinned_in_force(snapshot)

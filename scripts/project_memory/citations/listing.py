@@ -1,6 +1,6 @@
 """Lists the files that cited code may have moved to, without starting Git.
 
-What Git ignores is left out, or a copy in a build folder would pass for the code itself.
+Files that Git ignores are left out. Otherwise a copy in a build folder could be mistaken for the code itself.
 """
 
 from __future__ import annotations

@@ -26,7 +26,7 @@ _MOST_PIPED_BYTES = 4 * MAX_TEXT  # Room for each of the three text fields at it
 # How many characters a message shows of a replaced value, and of a line that is outside any block of `--fields`.
 _REPLACED_VALUE_LENGTH = 80
 _STRAY_LINE_LENGTH = 40
-# The arguments that do not become a field of the same name.
+# The arguments that `fields_of` does not copy to a draft's field of the same name.
 _NOT_FIELDS = ("db", "tz", "format", "json", "fields", "encoding", "dry-run", "private", "kind", "attr", "link")
 
 
@@ -64,7 +64,7 @@ def _attrs(call: Call) -> dict[str, list[Untyped]]:
 
 
 def attribution_of(call: Call) -> Draft:
-    """Return a draft that holds only who says so, in which words, why, from which source and from when.
+    """Return a draft that holds only the values of --by, --quote, --why, --source and --at.
 
     It is for a command that builds its own records, and credits them all in the same way.
     """
@@ -94,14 +94,14 @@ def _piped_fields(call: Call, fields: JsonObject) -> dict[str, str]:
 def _standard_input(call: Call) -> str:
     piped = call.read_stdin(_MOST_PIPED_BYTES)
     if len(piped) == _MOST_PIPED_BYTES:  # Reading stopped at the limit.
-        raise Invalid(f"standard input is over the limit of {MAX_TEXT // 1024} KiB a text", "record a summary")
+        raise Invalid(f"standard input is over the limit of {MAX_TEXT // 1024} KiB per text", "record a summary")
     return piped_text(call, piped).replace("\r\n", "\n")
 
 
 def _parse_blocks(text: str) -> dict[str, str]:
     """Split the input of `--fields -` into its blocks, which start at lines such as "text: ..." and "why: ...".
 
-    A block runs until another starts. Each can start only once, so a second "why:" line is part of the current block.
+    A block runs until another starts. Each name starts only one block, so a second "why:" line is ordinary text.
     """
     blocks: dict[str, list[str]] = {}
     current_name = None

@@ -1,6 +1,6 @@
-"""Denies a command or an edit that a guard names, and if so configured, a command that a lesson saw fail.
+"""Denies a command or an edit that a guard names. With `guard.lessons` set, it also denies commands known to fail.
 
-About any other call it says nothing, and the host decides. Most calls match nothing, so the modules that word a denial
+For any other call it gives no answer, so the host decides. Most calls match nothing, so the modules that word a denial
 are imported only when they are needed.
 """
 
@@ -45,8 +45,8 @@ def _reason_of_guards(hook: HookRun, scopes: Scopes, effects: Effects) -> str:
 def _reason_of_lessons(hook: HookRun, scopes: Scopes, line: str) -> str:
     """With the setting `guard.lessons`, deny a command line that a lesson says has failed before.
 
-    Each lesson stops a command only once in a context. That takes a note in the session's scratch file, so nothing is
-    stopped if there is no session or the folder is read-only.
+    Each lesson stops a command only once in a context. To remember that it did, a note is written in the session's
+    scratch file. So nothing is stopped if there is no session, or if the memory's folder is read-only.
     """
     event = hook.event
     if not (scopes.failing_forms and line and event.session and hook.is_writable):

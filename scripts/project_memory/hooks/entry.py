@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from project_memory.hooks.hook_run import HookRun
 
 _ENDING_EVENTS = (events.TURN_END, events.COMPACTION, events.SESSION_END)
-# What each job takes the event to be when the payload names none, as when a person runs it.
+# The kind of event that each job assumes if the payload names none, as when a person runs the command by hand.
 _DEFAULT_EVENTS = {"brief": events.SESSION_START, "reminder": events.PROMPT, "hook": events.AFTER_TOOL}
 
 
@@ -37,7 +37,7 @@ def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
 
     With `as_text`, return the bare text, without wrapping it in the host's form of reply.
     """
-    event = Event(events.OTHER_EVENT)  # For the `except`, in case the payload cannot be read.
+    event = Event(events.OTHER_EVENT)  # The `except` block needs an event even if reading the payload fails.
     host = None
     try:
         payload, input_error = _payload_or_error()
@@ -46,7 +46,7 @@ def run(job: str, options: HookOptions, *, as_text: bool = False) -> str:
         # `sender_of` gives a default host for a payload that no host recognises. `event.host` then stays empty.
         if host.is_sender_of(payload):
             event.host = host.name
-        if not event.native_name:
+        if not event.native_name:  # The payload does not name its event.
             event.kind = _DEFAULT_EVENTS[job]
         text = respond(job, event, options)
         if input_error:
@@ -80,7 +80,7 @@ def respond(job: str, event: Event, options: HookOptions) -> str:
     Unlike `run`, this function does not catch exceptions.
     """
     if job == "hook" and event.kind not in _ENDING_EVENTS and event.call is None:
-        return ""  # The job `hook` deals only with tool calls and with endings.
+        return ""  # The job `hook` deals only with tool calls and with the ending events.
     location = locate(event.cwd, options.db)
     if job != "brief" and not location.exists:  # Only the brief has something to say when there is no memory.
         return ""

@@ -138,5 +138,5 @@ def _target_text(snapshot: Snapshot, subject: Node, correction: Correction) -> s
         return f"the {target.act} {snapshot.permanent_id(target.id)}"
     if isinstance(target, Node):
         return "" if target.id == target.root else f"the amendment {snapshot.permanent_id(target.id)}"
-    # The target is no record, so it is a whole write.
+    # No record has the target's id, so it is the id of a whole write.
     return f"the write {snapshot.write_of(correction.target).uid}"

@@ -142,8 +142,8 @@ class RecordReader(InForce):
         if isinstance(record, Correction):
             target = self.record(record.target)
             if target is None:
-                # The correction names a whole write, or a record that is private to another copy. Neither id is that
-                # of a record here, so the next record stands in.
+                # The target is a whole write, or a record that is private to another copy. No record here has its id,
+                # so the record with the next higher id is used. For a write, that is the write's first record.
                 target = self._first_record_after(record.target)
             assert target is not None
             return self.subject_of(target)
@@ -245,7 +245,7 @@ class RecordReader(InForce):
     def _is_from_ended_unverified_entry(self, link: Link) -> bool:
         """Whether the link's entry is unverified and no longer in force.
 
-        An unverified entry in force is itself reported as unverified, so there is no need to report its links too.
+        Only such an entry's links need reporting. While an unverified entry is in force, it is reported itself.
         """
         entry = self.exact_node(link.event)
         return self.evidence(entry) == "unverified" and self.status_of(entry) != "current"

@@ -29,7 +29,7 @@ _RESTART_COUNT_SIZE = 2
 
 # The kinds of value that a record can have.
 _DELETED, _ONE_ID, _TAG_AND_ITS_TARGET, _SYMBOLIC = range(4)
-_KIND_RANGE = 8  # A kind is stored in the lowest three bits of a number, so it is less than this.
+_KIND_RANGE = 8  # A record packs two values into one number: suffix length * 8 + kind.
 
 # The two parts of each byte of a variable-length integer.
 _MORE_BYTES_FLAG = 0x80

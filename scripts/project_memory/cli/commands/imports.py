@@ -72,8 +72,8 @@ def _import_notes(call: Call, path: str) -> Reply:
     attribution = attribution_of(call)
     is_preview_by_agent = call.has("dry-run") and bool(call.caller.agent) and not attribution.quote
     if is_preview_by_agent:
-        # The agent shows this preview in order to ask for the person's consent, so it can have no quote yet.
-        # Make the dry run as if the person had run it, since the agent would be refused.
+        # The agent shows this preview to ask for the person's consent, so it has no words to quote yet. Without a quote
+        # the agent would be refused, so the dry run is made as if the person had run it.
         person = Caller(call.location)  # A caller that names no agent is a person.
         writer = Writer(call.memory, person, dry_run=True)
     else:

@@ -32,8 +32,8 @@ def _checked_transcript_path(call: Call) -> str | None:
 def _check_may_be_learned_from(call: Call, path: str | None) -> None:
     """Refuse to let an agent name a transcript outside the hosts' own folders.
 
-    Lessons from a transcript count as proven, and its user turns count as the person's words. An agent that could write
-    a transcript of its own could forge both.
+    Lessons from a transcript count as proven, and its user turns count as the person's words. An agent could forge both
+    by writing a transcript of its own.
     """
     is_from_a_hook = call.has("automatic") and not hosts.is_agents_shell()  # An agent could pass --automatic too.
     if path and not is_from_a_hook and not hosts.is_hosts_own_transcript(path):
@@ -103,12 +103,15 @@ def learn_commit(call: Call) -> Reply:
 
         learn commit '{"proposals": []}'
     """
-    text = call.text("proposals") or "-"  # "-" means standard input.
+    argument = call.text("proposals") or "-"  # "-" means standard input.
     path = call.path("file")
+    is_over_mcp = bool(call.agent)  # Over MCP, standard input carries the protocol, and must not be read here.
     if path and path != "-":
         text = open_text(call, path, limit=MAX_LINE).read()
-    elif text == "-" and not call.agent:  # `agent` is set only over MCP, where standard input carries the protocol.
+    elif argument == "-" and not is_over_mcp:
         text = piped_text(call, call.read_stdin(MAX_TEXT))
+    else:
+        text = argument
     verdict = in_session.commit_answer(call.memory, text, dry_run=call.has("dry-run"))
     lines = _lines_on_findings(verdict) or ["nothing new was learned"]
     lines += [f"warning: {warning}" for warning in call.warnings]

@@ -47,7 +47,7 @@ def skill_show(call: Call) -> Reply:
     """
     skill = records.named(call.memory, call.snapshot(), call.required("name"))
     # A skill may have a copy in each host's folder. A copy's `text` is empty if its file has been deleted.
-    paths = [folder.file for folder in copies.written_copies(call.memory, skill) if folder.text]
+    paths = [copy.file for copy in copies.written_copies(call.memory, skill) if copy.text]
     lines = [one_line(line) for line in skill.text.split("\n")]  # `one_line` also removes control characters.
     return Reply({**skill.summary(), "text": skill.text, "files": paths}, "\n".join(lines))
 

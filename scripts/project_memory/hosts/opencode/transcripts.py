@@ -36,7 +36,7 @@ _SELECT_PARTS = """
     WHERE part.session_id = :session ORDER BY part.rowid LIMIT :limit OFFSET :start
 """
 _PARTS_AT_A_TIME = 200
-_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"  # plugin.js appends this text to a tool's output, and then lessons.
+_BEFORE_OUR_LESSONS = "\n\n<project-memory>\n"  # plugin.js puts this between a tool's output and our lessons.
 # What translating a part may raise if the part is not shaped as expected.
 _WRONG_SHAPE = (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError)
 
@@ -144,7 +144,7 @@ class OpenCodeTranscript(Transcript):
 def _is_being_written(row: sqlite3.Row) -> bool:
     """Whether OpenCode is still changing this part: a tool call that has not ended, or text that is streaming in.
 
-    Only a part of the latest message counts, so that one which a crash left unfinished cannot block reading for ever.
+    Parts of earlier messages count as finished. Otherwise a part that a crash cut short would block reading for ever.
     """
     if not row["is_in_latest_message"]:
         return False

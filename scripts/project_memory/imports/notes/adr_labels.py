@@ -15,7 +15,8 @@ LABELLED_LINE = (
     r"(?P<value>.*?)[ |]*$"
 )
 _TABLE_RULE = r"[\s|:-]+"  # The line under a table's header: `|---|:--|`.
-# A digit, as in a date, or a status. The `$` keeps the label "Superseded by" from matching.
+# Matches a cell that holds a value: any digit, as in a date, or a word for a status. The `$` lets the status
+# "Superseded" match, but not the label "Superseded by".
 _DATE_OR_STATUS = r"(?i)\d|accepted|proposed|super[sc]eded$|deprecated|rejected"
 
 

@@ -107,7 +107,7 @@ def _section_body(
         if block.kind == "heading":
             if block.level <= heading.level:
                 break
-            # A subheading ends the section too. But one that comes first is kept, or the section would be empty.
+            # Without `with_subsections`, a subheading ends the section too, unless that would leave the section empty.
             if body and not with_subsections:
                 break
         body.append(block)
@@ -163,7 +163,7 @@ def _with_headings(blocks: Iterator[MarkdownBlock]) -> Iterator[MarkdownBlock]:
 
 
 def _parse_blocks(lines: list[str], start: int) -> Iterator[MarkdownBlock]:
-    """Yield the blocks in the lines from index `start` on. Each branch sets `end`, the index after its block."""
+    """Yield the blocks in the lines from index `start` on. `end` is the index after the current block."""
     while start < len(lines):
         line = lines[start].expandtabs(_TAB_WIDTH)
         line_number = start + 1

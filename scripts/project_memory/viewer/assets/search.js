@@ -4,6 +4,7 @@
 // A parameter named `timed` may be a record, a fact, or the ending of a record or fact.
 
 // Unicode splits é into e and an accent, but does not split letters such as ø. This maps those to plain letters.
+// ß and the Greek final sigma are added because `toLowerCase` keeps them, unlike Python's `casefold`.
 const PLAIN_LETTERS = new Map(Object.entries({ ...DATA.plainLetters, ß: "ss", ς: "σ" }));
 
 /** The choices of the "Only" filter, by their value in `state.mark`. `fits` says whether a record passes. */
@@ -123,7 +124,7 @@ function passesFilters(record) {
 /** The matching records, by score and then newest first. A search for words also finds records that have ended. */
 function searchResults() {
   const candidates = RECORDS.filter((record) => hasBegun(record) && passesFilters(record));
-  // `latestFirst` compares only days, and ties keep their order. RECORDS has the oldest first, so reverse it first.
+  // `latestFirst` leaves the records of one day in their order, which in RECORDS is oldest first. Hence the `reverse`.
   candidates.reverse().sort(latestFirst);
   if (!state.query.trim()) return state.withEnded ? candidates : candidates.filter(isInForce);
   const scoreOf = makeScorer(state.query);
