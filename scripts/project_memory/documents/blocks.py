@@ -138,7 +138,7 @@ class _Line:
     """A line without its line end. `start` and `end` are its offsets in the whole text."""
 
     def __init__(self, start: int, text: str) -> None:
-        self.text = text.removesuffix("\r")
+        self.text = text.removesuffix("\r")  # A text with mixed line ends still has its CRs.
         self.start = start
         self.end = start + len(self.text)
 
@@ -194,7 +194,7 @@ def _block_at(lines: list[_Line], first: int) -> tuple[str, int]:
 
 def _continues_paragraph(line: str) -> bool:
     """Whether a line belongs to the paragraph above: it is not blank, a heading or the start of a code block."""
-    stripped = line.lstrip()
+    stripped = line.lstrip()  # Looking at its first character saves trying the patterns on every line.
     if stripped.startswith("#"):
         return not re.match(_HASH_HEADING, line)
     if stripped.startswith(("`", "~")):

@@ -15,8 +15,8 @@ LOGGED_AREAS = ("backup", "export")  # The areas of local state that log the pat
 def within_reach(location: Location) -> list[str]:
     """Return the files in the memory's own folders that an erasure must deal with.
 
-    The memory itself is left out, and so are the files that must outlive an erasure. The paths are sorted, so that a
-    SQLite journal comes after its database.
+    The memory itself is left out, and so are the files that must outlive an erasure. The paths are sorted, so that an
+    erasure opens a backup, and lets SQLite apply that backup's journal, before it would delete the journal.
     """
     paths: set[str] = set()
     for folder, _, names in os.walk(location.folder):

@@ -207,7 +207,8 @@ def _path_to_a_linked_fact(predicates: list[JsonObject], types_by_name: dict[str
     ref = refs[0]
     [target_type] = ref["to"]
     for predicate in types_by_name[target_type]["predicates"]:
-        if predicate["common"] and predicate["role"] == "fact" and not predicate["many"]:
+        has_text_values = bool(predicate["common"])  # Common values are listed only for text.
+        if has_text_values and predicate["role"] == "fact" and not predicate["many"]:
             return f"{ref['name']}.{predicate['name']}"
     return None
 

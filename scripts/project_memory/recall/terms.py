@@ -27,17 +27,17 @@ _SHARE_OF_A_FILLER = 0.2
 _RECORDS_OF_A_FILLER = 3
 
 # The weights of terms that are not plain words of the query. A plain word has the weight 1.
-_OTHER_FORM_WEIGHT = 0.6  # An identifier joined up, or a part of one.
+_OTHER_FORM_WEIGHT = 0.6  # Another form of an identifier: `dryrun` for `dry-run`, or `user` for `userName`.
 _TYPO_WEIGHT = 0.8  # A word that was corrected.
-_LONE_CHARACTER_WEIGHT = 0.3  # In a script without spaces, where pairs of characters say more.
+_LONE_CHARACTER_WEIGHT = 0.3  # One character of a script such as Chinese, in which pairs of characters say more.
 
 # A "fit" says how well a token matches a term. The term's own token has the fit 1, and these stand-ins have less.
 _RELATIVE_FIT = 0.5  # A longer or shorter token with the same start.
 _INFLECTED_FIT = 0.95  # Another form of a Korean, Russian or Turkish word.
 
-_SHORTEST_RELATIVE = 5  # Letters.
-_MOST_LETTERS_DROPPED = 4  # From a token, to give a shorter relative.
-_MOST_LETTERS_ADDED = 5  # To a token, to give a longer relative.
+_SHORTEST_RELATIVE = 5  # A relative has at least this many letters.
+_MOST_LETTERS_DROPPED = 4  # A relative is at most this much shorter than its token.
+_MOST_LETTERS_ADDED = 5  # A relative is at most this much longer than its token.
 _MOST_LONGER_RELATIVES = 6
 _MOST_INFLECTIONS = 60  # Tokens that are tried for one stem.
 _MOST_PARAMETERS = 900  # In one SQL statement.
@@ -46,7 +46,7 @@ _MOST_TYPOS = 3
 _SHORTEST_TYPO = 5
 _LONGEST_TYPO = 30
 _SHORTEST_TO_DROP_OR_REPLACE = 6  # In a shorter word, letters are only swapped or inserted.
-_SHORTEST_TO_CHANGE_FIRST_LETTER = 7
+_SHORTEST_TO_CHANGE_FIRST_LETTER = 7  # In a shorter word, only a swap may change the first letter.
 
 # A prefix followed by one of these two is the upper bound in a search for the tokens with that prefix.
 _LAST_CHARACTER = "\U0010ffff"  # The last in Unicode.
@@ -237,9 +237,9 @@ def _may_be_a_typo(term: Term) -> bool:
 def _likeliest_correction(typo: str, lexicon: Lexicon) -> str | None:
     """The commonest word a keystroke away, preferring those with the same first letter."""
     longest_first = sorted(_one_keystroke_from(typo), key=len, reverse=True)
-    # Where words share a stem, the shorter one comes later and overwrites the longer.
+    # Map each token to its shortest spelling. A shorter word comes later, and so overwrites a longer one.
     shortest_spelling = {stem(word): word for word in longest_first}
-    lexicon.load(shortest_spelling)
+    lexicon.load(shortest_spelling.keys())
     indexed = [token for token, word in shortest_spelling.items() if lexicon.count(token) and word not in STOP_WORDS]
     if not indexed:
         return None

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
 
 # The types whose keys end in a running number. Each copy counts by itself, so two nodes with one key are unrelated.
 _COUNTED_TYPES = (PARAGRAPH, SECTION, COMMENT, RESOLUTION, REVISION, MOVE, EXCEPTION, RULING)
-# The fields that point at a record's "owners": the nodes that it belongs to. It is void while one of them is void.
+# The fields that point at a record's "owners", which are the nodes that it belongs to. The record is void while one of
+# its owners is void.
 _OWNER_FIELDS = ("amends", "subject", "event", "target", "amendment", "value")
 # The fields that must be equal for two events or links to be twins.
 _COMPARED_FIELDS = ("type", "text", "why", "predicate", "target", "attributes")
@@ -73,7 +74,7 @@ class Placer:
             self._add_record(start + place, line)
         if missing := write.size - len(lines):  # Some of the write's records, such as private ones, are not here.
             merges.add(self.db, start, merges.PARTIAL, detail=str(missing))
-        self.appender.last_id = start + write.size
+        self.appender.last_id = start + write.size  # The missing records' row numbers stay reserved.
         # Store the write's own row. WRITE_FIELDS are its agent, session and branch.
         self.appender.close(write.uid, write.date, *[write.about.get(name) for name in WRITE_FIELDS])
 
@@ -148,6 +149,7 @@ class Placer:
         pointed_at = {name: self._local_id(line[name]) for holder, name in originals.references(line) if holder is line}
         self._add_notes(id, original, line, pointed_at)
 
+        # A row stores neither the permanent id nor the "seen" list.
         permanent_id = line.pop("id")
         line.pop("seen", None)
         is_twin = permanent_id in self._stand_in_by_twin
@@ -176,6 +178,7 @@ class Placer:
         if "amends" in line:
             self._note_suffixed_key(pointed_at["amends"])
         if originals.has_seen_list(line):
+            # Reading the row back will give this full list. If the author's list differs, the WRITTEN note keeps it.
             line["seen"] = self._note_concurrent(id, line, pointed_at)
         if original_fields := originals.changed_fields(original, line):
             merges.add(self.db, id, merges.WRITTEN, detail=json.dumps(original_fields))

@@ -42,7 +42,7 @@ def detect_tool(file: TextFile) -> str | None:
         return None
     if graph.is_graph_line(first_item):
         return GRAPH
-    if engram.is_export(first_item):
+    if engram.is_export(first_item):  # `_ENGRAM_HEAD` misses an export whose fields are in another order.
         return ENGRAM
     return BEADS if beads.is_beads_line(first_item) else None
 

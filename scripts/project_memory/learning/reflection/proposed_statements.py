@@ -27,7 +27,7 @@ def admit_statement(writer: Writer, proposal: Proposal) -> str | None:
     entries = latest_entries(snapshot, _COMPARED_KINDS)
     similar_entries = [entry for entry in entries if likeness(subject, subject_words(entry.text)) >= NEAR_LIKENESS]
     same_entries = [entry for entry in similar_entries if words(entry.text) == words(proposal.text)]
-    if any(_is_stated(writer, entry) for entry in same_entries):
+    if any(_is_in_force_from_a_person(writer, entry) for entry in same_entries):
         return None
     for entry in similar_entries:
         _check_similar(writer, entry, proposal)
@@ -39,8 +39,7 @@ def admit_statement(writer: Writer, proposal: Proposal) -> str | None:
     return writer.add(draft).key
 
 
-def _is_stated(writer: Writer, entry: Node) -> bool:
-    """Whether the entry is in force, and a person said it."""
+def _is_in_force_from_a_person(writer: Writer, entry: Node) -> bool:
     snapshot = writer.snapshot
     return snapshot.status_of(entry) == "current" and snapshot.evidence(entry) in BY_A_PERSON
 
@@ -53,7 +52,7 @@ def _check_similar(writer: Writer, entry: Node, proposal: Proposal) -> None:
     """
     status = writer.snapshot.status_of(entry)
     if status != "current" and entry.quote == proposal.quote:
-        raise Refused(f"{entry.key} said nearly the same on the same words, and is {status}")
+        raise Refused(f"{entry.key} said nearly the same with the same quote, and is {status}")
     if status == "current" and not proposal.new and not proposal.supersedes:
         raise Refused(
             f"it is close to {entry.key} ({clip(entry.text, _LONGEST_EXCERPT)})",
