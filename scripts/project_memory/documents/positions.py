@@ -25,11 +25,12 @@ def fill_in(kept_positions: Sequence[int | None]) -> list[int]:
         index = len(positions)
         previous = positions[-1] if positions else 0
         position = kept_positions[index]
-        if position is not None and position > previous:
+        if position is not None and position > previous:  # The block can keep its position.
             positions.append(position)
             continue
         count, step = _find_room(kept_positions, index, previous)
-        base = _round_down(previous, step)  # Multiples of the step have few digits.
+        # Use multiples of the step, which have few digits. After 2.37, a step of 0.2 gives 2.4 and not 2.57.
+        base = _round_down(previous, step)
         positions += [base + step * number for number in range(1, count + 1)]
     return positions
 

@@ -53,13 +53,16 @@ def state_spec(cases: Sequence[str], otherwise: str | None) -> JsonObject:
 
 
 def check_state(snapshot: Snapshot, type: str, name: str) -> list[str]:
-    """Compile a state that has just been defined. Return the names in it that nothing uses yet."""
+    """Compile the state `name`, which has just been defined for `type`, and so refuse it if it is faulty.
+
+    Return the names of the types and predicates that it mentions, but that no record uses yet.
+    """
     if snapshot.terms.find(type) not in snapshot.shapes.types():
         return [type]  # The type itself is not in use yet, so there is nothing to compile against.
     rows = Rows(snapshot, Question({"type": type}))
     if has_predicate(snapshot, [rows.type], name):
         raise Refused(f"{type} already has a predicate called {name}", "give the state another name")
-    rows.compiler.compile(Parser(name).expression())  # This refuses a faulty state, and fills `unused_names`.
+    rows.compiler.compile(Parser(name).expression())  # Compiling the state's name fills `unused_names`.
     return list(dict.fromkeys(rows.scope.unused_names))
 
 

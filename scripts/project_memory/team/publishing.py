@@ -44,8 +44,9 @@ class Publisher:
         self.outgoing = Outgoing(memory, choice)
         self.written: list[str] = []  # The names of the files that were written.
         self.removed: list[str] = []  # The names of the files that were removed.
+        # This count is noted with each file that is written or checked. If it grows, the file needs checking again.
         self._erasure_count = self.snapshot.erasure_count()
-        self._present_places_by_uid: dict[str, set[int]] = {}  # For each write, the places that this branch has.
+        self._present_places_by_uid: dict[str, set[int]] = {}  # The cache of `_places_present`.
 
     def publish(self) -> None:
         """Write the chosen records, and whatever they need that this branch lacks."""
@@ -133,6 +134,7 @@ class Publisher:
                 continue
             places = files_with_record[0].places - self._places_present(uid)
             lacking.setdefault(uid, set()).update(places)
+            # Gather the lacking records as they will be published, to find what they need in turn.
             part = Original.empty(write)
             part.lines = {
                 missing_place: self.outgoing.as_published(write.id + missing_place) for missing_place in places
@@ -194,8 +196,8 @@ class Publisher:
     def _holds_erased(self, name: str) -> bool:
         """Whether a file has anything that the memory has erased.
 
-        The three loops below look in three places: the write's own fields, such as its agent; the labels, which are
-        the keys that the file shows beside ids; and the content of the records.
+        It checks three things in turn: the write's own fields (`write.about`), such as its agent; the labels, which
+        are the keys that the file shows beside ids; and the content of the records.
         """
         try:
             write, labels = file_format.parse(name, self.repository.read_checked_out(name) or b"")

@@ -118,7 +118,7 @@ class Resolver:
         """
         try:
             key = self.batch.cleaner.key(key)
-        except Invalid:
+        except Invalid:  # The text is not a valid key, so no node can have it as its key.
             return None
         node = self.node_with_key(key) or self.reserved.get(fold(key))
         if node is None and look_ahead:
@@ -199,6 +199,7 @@ class Resolver:
     ) -> Node:
         """Append a node, under the id that was reserved for its key if there is one."""
         appender = self.batch.appender
+        # Usually nothing is reserved, and the key then need not be folded.
         reserved = self.reserved.pop(fold(key), None) if self.reserved else None
         id = reserved.id if reserved else appender.next_id()
         row = node_row(id=id, is_entity=is_entity, type=type, key=key, text=text, at=at, amends=amends, origin=origin)

@@ -43,4 +43,5 @@ class CopilotWiring(UserLevelWiring):
         return FilePart(path, json.dumps({"version": 1, "hooks": hooks}, indent=2, ensure_ascii=False) + "\n")
 
     def server_part(self, request: WiringRequest) -> WiringPart:
+        # This calls the function that is imported from `hook_settings`, and not this method.
         return server_part(request.root / _MCP_CONFIG, request.server)

@@ -98,6 +98,7 @@ class Scan:
         # Whoever starts the scan, what it finds was observed in an agent's work, and no person has stated it.
         agent = self.transcript.agent or caller.agent or upkeep.KEEPER
         self.caller = Caller.learner(caller.location, agent, self.session)
+        # A "look" is a shell line that changes nothing, such as `cat`. Looks are read, but not counted in the report.
         self.reader = StepReader(redactor_for(memory), with_looks=True)
         self.episodes = Episodes()
         self.conversation = Conversation(memory, self.transcript, self.bookmark.key)
@@ -106,18 +107,18 @@ class Scan:
         """Read and store the next steps, and return whether there may be more."""
         earlier = self._reread_carried()
         new = list(islice(self.reader.read(self.conversation.items()), _STEPS_PER_WRITE))
-        if self.transcript.position == self.bookmark.position:
+        if self.transcript.position == self.bookmark.position:  # The transcript has no new lines.
             return False
         for step in new:
             self.episodes.add(step)
-        last_turn_offset = self.conversation.last_turn_worth_a_look()
+        notable_turn_offset = self.conversation.last_turn_worth_a_look()
         fixes = lasting_fixes(self.episodes.fixes, new)
         with Writer(self.memory, self.caller) as writer:
             self._update_lessons(writer, fixes, earlier, new)
             self._update_skills(Curator(writer), fixes, earlier, new)
             self._move_bookmark([*earlier, *new])
             self.conversation.store(writer, self.reader.redactor)
-            self._note_material(last_turn_offset)
+            self._note_material(notable_turn_offset)
             self._note_unknown_lines()
         self.report.steps += len([step for step in new if step.kind != "look"])
         return len(new) == _STEPS_PER_WRITE
@@ -205,12 +206,12 @@ class Scan:
         offsets.update(call.offset for call in self.reader.pending_calls.values())
         return sorted(offsets)
 
-    def _note_material(self, last_turn_offset: int | None) -> None:
+    def _note_material(self, notable_turn_offset: int | None) -> None:
         """Queue the transcript for reflection, if it has a notable turn or a recurring error not yet reflected on."""
         failed_steps = recurring_failures(self.memory, self.session, self.episodes.failures)
         offsets = [step.offsets[-1] for step in failed_steps]
-        if last_turn_offset is not None:
-            offsets.append(last_turn_offset)
+        if notable_turn_offset is not None:
+            offsets.append(notable_turn_offset)
         if offsets and max(offsets) >= self.bookmark.reflected:
             written_at = os.stat(file_of(self.bookmark.path)).st_mtime_ns // _NANOSECONDS_PER_MICROSECOND
             agenda.note_material(self.memory, self.bookmark.key, offset=max(offsets), written_at=written_at)
@@ -221,8 +222,8 @@ class Scan:
         unknown_lines.note_calls(
             self.memory.state, self.session, made=transcript.calls_made, read=transcript.calls_understood
         )
-        if lines := self.transcript.unknown_lines:
-            self.report.unknown_lines += lines
-            unknown_lines.add(self.memory.state, self.session, lines)
+        if line_count := self.transcript.unknown_lines:
+            self.report.unknown_lines += line_count
+            unknown_lines.add(self.memory.state, self.session, line_count)
         elif not self.is_past:
             unknown_lines.note_understood(self.memory.state, self.session)

@@ -24,7 +24,7 @@ _CANDIDATES = 16  # How many lessons are considered for the brief, for each kind
 
 
 class Trust:
-    """How far one lesson is trusted. `entry_id` is the id of the lesson's version.
+    """How far one lesson is trusted. An amended lesson has several versions, and `entry_id` is the id of this one.
 
     Each time that its advice is followed, the lesson gets a win if the advice worked, and a loss if not. After
     `most_losses` losses in a row, the lesson `is_failing`. `recurrences` counts the sessions that had its error.
@@ -123,7 +123,7 @@ def may_be_offered(memory: Memory, snapshot: Snapshot, node: Node) -> bool:
 
 
 def for_brief(memory: Memory, snapshot: Snapshot, limit: int) -> list[Trust]:
-    """Return the best lessons for the brief, with the newest among them.
+    """Return the best lessons for the brief. The newest lesson that may be offered is always one of them.
 
     A lesson for a skill or a path is left out, since it comes up when that skill or path is used. Only the newest and
     the most successful lessons are ranked, so that this stays fast in a large memory.

@@ -38,7 +38,7 @@ TrackRecord = namedtuple(
         "is_stated",  # A person is behind the lesson. Entries of other types always count as stated.
         "is_confirmed",  # A second session has learned the same lesson.
         "is_proven",  # The lesson was seen to work in a session.
-        "is_harmful",  # The lesson is held back, because it has a harmful command.
+        "is_harmful",  # The lesson has the attribute `held`, which the writer sets if an agent's advice is harmful.
         "wins",
         "losses",
         "streak",
@@ -187,7 +187,10 @@ def every_lesson(snapshot: Snapshot) -> list[Node]:
 
 
 def _is_for_the_brief(snapshot: Snapshot) -> str:
-    """SQL condition: `entry` is a lesson in force, and is either for a command or not limited to a skill or path."""
+    """SQL condition: `entry` is a lesson in force that suits the brief.
+
+    A lesson that is scoped to a skill or a path does not suit it, unless it is scoped to a command as well.
+    """
     for_command = _has_attribute(snapshot, "command")
     for_skill = _has_attribute(snapshot, "skill")
     for_path = _has_attribute(snapshot, "path")

@@ -21,6 +21,7 @@ function drawOnce() {
   document.title = `${DATA.project || "Project"} · memory`;
   byId("project").textContent = DATA.project || "Project memory";
   byId("purpose").textContent = DATA.knownAt ? `As it was known at ${DATA.knownAt}` : DATA.purpose;
+  // The reset button returns to `DATA.opening`, which is the moment at which the slider starts.
   byId("reset").textContent = DATA.opening.isNow ? "Now" : "Reset";
   byId("reset").title = DATA.opening.at;
   Object.assign(byId("slider"), { min: SLIDER_RANGE.first, max: SLIDER_RANGE.last });
@@ -33,8 +34,8 @@ function drawOnce() {
 function drawFilterChoices() {
   const option = (value, label) => el("option", { value }, label);
   const authors = distinct(RECORDS.flatMap(authorsOf)).sort((a, b) => nameOf(a).localeCompare(nameOf(b)));
-  // The menu offers a mark if some record `fits` it. Conflicts are an exception, since their `fits` looks only at the
-  // chosen day, and the menu must serve for every day.
+  // Each mark has a function `fits(record)`, and the menu offers the mark if that is true of any record. Conflicts are
+  // an exception, since their `fits` looks only at the chosen day, and the menu must serve for every day.
   const isUsed = ([name, { fits }]) => (name === "conflict" ? DATA.conflicts.length > 0 : RECORDS.some(fits));
   const marks = [...MARK_FILTERS].filter(isUsed);
   byId("author").append(...authors.map((key) => option(key, nameOf(key))));
