@@ -19,7 +19,7 @@ def waiting_lines(inventory: Inventory, tally: Tally) -> list[str]:
     if not tally.is_current and tally.is_quick_to_renew:
         tally.renew(inventory.snapshot)
 
-    entry_types = list(inventory.entries)
+    entry_types = list(inventory.entries)  # `entries` maps each type to the entries of it that were read.
     entries_read = inventory.of(*entry_types)
     # Code can change without any write to the memory, so the entries that were read are judged afresh for staleness.
     waiting_ids = tally.stale - {entry.id for entry in entries_read}
@@ -46,4 +46,5 @@ def _is_stale(inventory: Inventory, entry: Node) -> bool:
 
 def _is_still_unverified(inventory: Inventory, entry: Node) -> bool:
     """Whether the entry was recorded with an unverified quote, and no person has confirmed it since."""
-    return entry.evidence == "unverified" and inventory.snapshot.evidence(entry) == "unverified"
+    was_recorded_unverified = entry.evidence == "unverified"  # `snapshot.evidence` also counts later confirmations.
+    return was_recorded_unverified and inventory.snapshot.evidence(entry) == "unverified"

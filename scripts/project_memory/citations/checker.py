@@ -115,7 +115,8 @@ class Checker:
         # A stored citation starts with "PATH:".
         for cited_path in (path, *self.renames.former_paths(path)):
             entry_ids.update(entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"))
-        # Add the entries whose cited lines have moved here from another file. A checksum stands for one citation.
+        # Add the entries whose cited lines have moved here from another file. For each citation that has moved,
+        # `moved_to` gives the checksum of its stored text, and the path that it cites.
         cited_path_by_checksum = self._places.moved_to(path)
         for cited_path in set(cited_path_by_checksum.values()):
             for id in entries_with_prefix(self._snapshot, CITED_CODE_ATTRIBUTE, f"{cited_path}:"):
@@ -138,6 +139,7 @@ class Checker:
         if self._loaded_places is None:
             from project_memory.citations.places import Places  # Imported late, as many memories cite no code.
 
+            # The brief counts as a hook here, since both search only the newest files.
             self._loaded_places = Places(self.renames, in_hook=self._asker != COMMAND)
         return self._loaded_places
 

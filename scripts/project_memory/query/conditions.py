@@ -104,7 +104,7 @@ class Comparer:
             stored_values = [fold(str(value)) for value in stored_values]
         placeholders = ", ".join(self.bindings.bind(value) for value in stored_values)
         column = route.folded or route.value
-        if route.tables:
+        if route.tables:  # The value is reached through joins, and is not in the row itself.
             # The + keeps SQLite from using an index on the column, so that the joins start from the row.
             column = f"+{column}"
         if operator == "!=":
@@ -149,7 +149,7 @@ class Comparer:
         if route.kind == values.REF:
             return self._node_id(route, text)
         value = values.to_value(values.Untyped(text), route.kind, self.snapshot.zone, self.snapshot.now)
-        if value is None:
+        if value is None:  # The kind is a number or a boolean, since text always fits and times do not get here.
             example = "19.90, or compare two paths with 'a - b > 0'" if route.kind == values.NUMBER else "true or false"
             raise Invalid(
                 f"{reach.text} is a {values.KINDS[route.kind]}, and {text[:_LONGEST_IN_ERROR]!r} is not",
@@ -201,7 +201,7 @@ def _glob_containing(text: str) -> str:
     """Return `*[Aa][Bb]*` for `ab`. LIKE would not do, since it ignores the case of ASCII letters only."""
     pattern = ""
     for character in text:
-        # The length is checked since a case may have two characters, as the upper case of ß does.
+        # Brackets match a single character, so a longer form is left out, such as SS for the upper case of ß.
         cases = {case for case in (character, character.lower(), character.upper()) if len(case) == 1}
         if len(cases) > 1 or character in _GLOB_WILDCARDS:
             pattern += f"[{''.join(sorted(cases))}]"

@@ -26,7 +26,7 @@ def register(snapshot: Snapshot) -> None:
 
     def period(moment: Stored | None, unit: str) -> str | None:
         """Name the period, such as the month, that holds `moment`. A text is a date, and a number is an instant."""
-        if moment is None or moment == BEGINNING:
+        if moment is None or moment == BEGINNING:  # BEGINNING stands for an unknown start, which is in no period.
             return None
         day = date.fromisoformat(moment) if isinstance(moment, str) else snapshot.zone.local(int(moment)).date()
         return period_label(day, unit)
@@ -115,7 +115,10 @@ class _ExactSum:
 
 
 class _Gather:
-    """An SQL aggregate that collects values into a JSON list. The result is a blob, so it cannot be taken for text."""
+    """An SQL aggregate that collects values into a JSON list.
+
+    The result is a blob, so that `rows.py` can tell a list from a single text value that happens to look like JSON.
+    """
 
     def __init__(self) -> None:
         self.values: list[Stored] = []

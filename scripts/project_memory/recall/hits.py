@@ -33,8 +33,8 @@ def current_hits(snapshot: Snapshot, candidates: list[Candidate], limit: int, *,
     hits: dict[int, Hit] = {}
     successors = _Successors(snapshot)
     for candidate in sorted(candidates, key=_best_then_newest):
-        # The score of a hit that has ended is lowered, so this candidate may still beat a hit that was found earlier.
-        # Stop once `limit` hits score at least as high as the candidate.
+        # Having `limit` hits is not enough to stop. A hit that has ended gets a lower score than its candidate had, so
+        # a later candidate may still beat it. Stop only once `limit` hits score at least as high as this candidate.
         hits_as_good = [hit for hit in hits.values() if hit.score >= candidate.score]
         if len(hits_as_good) >= limit:
             break
@@ -64,7 +64,7 @@ class _Successors:
         self._latest_by_id: dict[int, Node | None] = {}
 
     def latest(self, first: Node) -> Node | None:
-        """Return the node that has superseded `first` in the end, or `first` itself if nothing has.
+        """Return the last node in the chain of those that supersede `first`, or `first` itself if none does.
 
         Return None if the chain breaks off or runs in a circle.
         """

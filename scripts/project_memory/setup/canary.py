@@ -80,6 +80,7 @@ def _check_secret(sandbox: Sandbox) -> Check:
     random_part = secrets.token_hex(18)  # 36 characters, as in a real token.
     secret = f"ghp_{random_part}"
     ways = _plant_secret(sandbox, secret)
+    # The secret is also typed in a prompt. A prompt is not recorded, so it leaves no mark and is not among `ways`.
     sandbox.run("reminder", piped=samples.hook_payload(session="s", prompt=f"use the token {secret} to deploy"))
     leaks = sandbox.files_holding(random_part)
     if random_part in sandbox.injected_text("deploy with a token"):
@@ -139,7 +140,7 @@ def _check_erasure(sandbox: Sandbox) -> Check:
     word = f"canary{secrets.token_hex(6)}"
     sandbox.run("record", "note", f"The door code is {word}", "--quote", word)
     sandbox.run("backup")
-    was_in_memory_and_backup = len(sandbox.files_holding(word)) == 2  # One file each.
+    was_in_memory_and_backup = len(sandbox.files_holding(word)) == 2  # The database, and the backup.
     sandbox.run("erase", "--matching", word, "--why", f"{word} is private", "--yes")
     leaks = sandbox.files_holding(word)
     detail = f"looked for in every byte of the memory and its backup; {_found_in(leaks)}"
@@ -147,7 +148,10 @@ def _check_erasure(sandbox: Sandbox) -> Check:
 
 
 def _check_off_switch(sandbox: Sandbox) -> Check:
-    """Check that each of the two off switches stops the hooks from adding text and from writing files."""
+    """Check that the hooks add no text and write no files while they are off.
+
+    There are two ways to switch them off: the environment variable OFF_SWITCH, and the setting `enabled`.
+    """
     paths_before = sandbox.paths()
     sandbox.environment[OFF_SWITCH] = "1"
     injected = sandbox.injected_text("how do we deploy?")

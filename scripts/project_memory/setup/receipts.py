@@ -34,9 +34,9 @@ class Change:
     """What will happen to a file. A content of None means that there is no file."""
 
     path: Path
-    before: bytes | None
+    before: bytes | None  # The content now, which may already have our part.
     after: bytes | None
-    original: bytes | None  # The content without our part.
+    original: bytes | None  # The content without our part. This is what a receipt stores as "before".
 
     @property
     def verb(self) -> str:
@@ -125,6 +125,7 @@ def _as_hex(content: bytes | None) -> str | None:
 def _delete(path: Path) -> None:
     """Delete a file. Then delete each folder above it that is now empty, if it is one that `setup` makes."""
     path.unlink(missing_ok=True)
+    # These are folders' names. VENDORED is the path at which a project keeps its own copy of the program.
     made_by_setup = ["project-memory", VENDORED.parent.name, *hosts.wiring_folders()]
     for folder in path.parents:
         if folder.name not in made_by_setup or not folder.is_dir() or any(folder.iterdir()):

@@ -71,6 +71,7 @@ class Permissions:
         }
 
     def _is_reader_among(self, parties: list[str]) -> bool:
+        """Whether the reader, or one of their roles, is among `parties`, which are keys of actors and roles."""
         return self._reader is not None and is_among(self._snapshot, self._reader, parties)
 
     def _case_of(self, node: Node) -> Case | None:
@@ -105,7 +106,8 @@ class Permissions:
             return False
         if usable_exception(self._snapshot, case, move, self._reader):
             return True
-        # A move's `captures` are facts that the reader supplies with the move. Those might meet an unmet requirement.
+        # A move's `captures` are facts that the reader supplies with the move. Those facts might be what a requirement
+        # still lacks, so the requirements are checked only for a move without captures.
         requirements_may_be_met = bool(move.captures) or not unmet_requirements(self._snapshot, case.node, move)
         return requirements_may_be_met and may_act(self._snapshot, case.node, self._reader, move.roles)
 

@@ -46,6 +46,7 @@ class Copier:
 
     def term(self, name: str) -> int:
         """Return the id of a type's or a predicate's name. Unlike a draft, an export may use internal names."""
+        # The resolver checks a new name and adds it. "type or predicate" is what its error message calls the name.
         return self._batch.snapshot.terms.find(name) or self._resolver.term(name, "type or predicate")
 
     def text_value(self, predicate: str, value: str, spelling: str | None) -> str:
@@ -77,7 +78,7 @@ class Copier:
         derive_from(snapshot, self._first_new_id)  # Add the new records to the derived tables and the search index.
         self._batch.refresh()
         if erasures := erasures_of_older_records(snapshot, self._first_new_id):
-            erasure.blank(snapshot, erasures)
+            erasure.blank(snapshot, erasures)  # Remove the erased content from this copy's tables too.
             self.erases = True
 
 
@@ -97,10 +98,10 @@ def clean_text_value(cleaner: Cleaner, predicate: str, value: str, spelling: str
     if fold(predicate) == "_spec":  # A definition, whose value is JSON.
         spec = json.loads(value)
         masked = cleaner.json(spec)
-        return value if masked == spec else spec_text(masked)
+        return value if masked == spec else spec_text(masked)  # With nothing to mask, keep the exact text.
     if spelling is not None and cleaner.text(spelling) != spelling:
-        # The spelling holds a secret. A name's `value` is its spelling in lower case, where the secret might not be
-        # recognised. So mask the spelling, and make the value from that.
+        # An entity's name is stored twice: `spelling` is as it was written, and `value` is in lower case. Here the
+        # spelling holds a secret, which might not be recognised in lower case. So mask the spelling, and fold that.
         return fold(cleaner.text(spelling))
     value = cleaner.text(value)
     # Under a predicate such as `password`, the value itself is taken for a secret.

@@ -29,6 +29,7 @@ class RemovedFilter:
         self.left_out = 0  # How many records and values have been kept out.
         snapshot = writer.snapshot
         self._removed_digests = digests.read(writer.memory.location)
+        # The digests are kept in a file outside the database, so an erasure may show in only one of the two.
         self._has_erasures = bool(self._removed_digests) or has_erasures(snapshot)
         # Retracted facts are still stored, so their digests are computed here.
         for fact in retracted_facts(snapshot):
@@ -93,6 +94,7 @@ class RemovedFilter:
         if draft.key and self._is_key_in_use(draft.key):  # The draft is about a record that is still there.
             return False
         text = self.writer.redact(draft.text or "")
+        # A decision, for example, may come as the form "decision", or as the form "event" with the type "decision".
         if draft.record in ENTRY_TYPES or draft.type in ENTRY_TYPES:
             return digests.of_entry(text) in self._removed_digests
         if draft.record == "event" and not draft.key:

@@ -61,8 +61,8 @@ class References:
         distinct_cells = list(dict.fromkeys(cell for cell in cells if cell))
         if not all(_looks_like_one_key(cell) for cell in distinct_cells):
             return all(self._is_known(cell) for cell in distinct_cells)
-        # Every cell looks like a key, so not all of them need to be known. One known cell is enough. So is a type that
-        # all the cells share, if that type is known or may be created.
+        # Every cell looks like a key, so less proof is needed. It is enough that the cells share one type, which is
+        # known or may be created. Failing that, it is enough that one cell names a known record.
         types = {fold(type_prefix(cell)) for cell in distinct_cells}
         if len(types) == 1:
             is_known_type = self.writer.snapshot.terms.find(types.pop())
@@ -135,9 +135,9 @@ class References:
         if self.removed.is_erased(key) or self.removed.is_erased_name(cell):
             self.removed.take_as_erased(key)  # The drafts that refer to this key will be left out.
             return key
-        # The spaces are replaced so that a key such as `customer: Acme` counts as having a type too.
-        has_type = has_type_prefix(key.replace(" ", "-"))
-        if self.create_missing and may_create and has_type:
+        # A new entity needs a type. Spaces are replaced so that `customer: Acme` gives one too.
+        gives_a_type = has_type_prefix(key.replace(" ", "-"))
+        if self.create_missing and may_create and gives_a_type:
             return self._create_entity(cell, type)
         if not has_type_prefix(key):
             hint = "give its type"
@@ -150,10 +150,10 @@ class References:
     def _create_entity(self, cell: str, type: str | None) -> str:
         """Store an entity for the cell, and return its key. A cell that is no key or id becomes its name."""
         key = with_type_prefix(cell, type)
-        if " " in cell and type:
-            slug = key_from(type, cell)
-            if not self.writer.node_with_key(slug):
-                key = slug
+        if " " in cell and type:  # For "Acme Ltd", prefer the key `customer:acme-ltd`, unless that is taken.
+            key_from_words = key_from(type, cell)
+            if not self.writer.node_with_key(key_from_words):
+                key = key_from_words
         is_id = " " not in cell and any(character.isdigit() for character in cell)  # Such as A17.
         name = None if is_id or has_type_prefix(cell) else cell
         draft = self.attribution.with_same_speaker(
