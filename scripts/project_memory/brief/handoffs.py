@@ -1,7 +1,7 @@
 """Where work stopped: the recent handoffs, and what is known of a session that left none.
 
 A handoff is an entry in which a session tells the next one where it stopped. Handoffs are grouped by "line of work",
-which is the branch, or the worktree if that is on no branch.
+which is the branch that is checked out. If no branch is, the line of work is the worktree.
 """
 
 from __future__ import annotations
@@ -59,7 +59,8 @@ def work_without_a_handoff(source: Source) -> str | None:
 def _files_not_handed_off(snapshot: Snapshot, work: Work, stopped_at: int) -> list[str]:
     """The files that a session edited and that no handoff covers, the last edited first.
 
-    A handoff covers the edits that were made before it, unless another session wrote it while this one still ran.
+    A handoff covers the edits that were made before it. But a handoff from a parallel session, written before this
+    session stopped, covers none of them.
     """
     covered_until = 0
     for handoff in handoffs_of(snapshot, work.line_of_work, limit=_MOST_HANDOFFS):

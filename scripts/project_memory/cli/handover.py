@@ -1,4 +1,4 @@
-"""Writes out a command that an agent was refused, so that the person can run it."""
+"""Writes out a command that an agent was not allowed to run, so that the person can run it."""
 
 from __future__ import annotations
 

@@ -15,7 +15,7 @@ from project_memory.store.memory import Memory
 from project_memory.store.reader import last_id
 from project_memory.store.snapshot import Snapshot
 
-_LOCK_TIMEOUT_SECONDS = 1.0  # The brief is worth a longer wait than the other hooks are.
+_LOCK_TIMEOUT_SECONDS = 1.0  # How long to wait for a busy memory. The brief is worth more than the default wait.
 _REQUEST_TO_REFLECT = "Something said earlier may be worth keeping: when your first task is done, run `learn prepare`."
 
 
@@ -49,11 +49,11 @@ def give_brief(hook: HookRun) -> str:
         scratch.sweep()  # Remove old scratch files.
         if not for_subagent:
             team.note_news_told(hook.memory)  # The brief has named the team's new records, so the next one need not.
+        # `brief.tally` is the count of what waits for review. If it is out of date and slow to renew, running `review`
+        # in the background renews it for the next brief. `claim_renewal` allows that at most once an hour.
         if brief.tally and hook.is_writable and brief.tally.claim_renewal():
             from project_memory.hooks.background import detach
 
-            # The count of what waits for review is out of date, and slow to renew. Running `review` in the background
-            # renews it for the next brief.
             detach(hook.location, ["review", "--limit", "1"])
         if hook.is_writable and not for_subagent:
             return _with_request_to_reflect(brief.text, hook.memory, scratch, event.session)

@@ -19,13 +19,14 @@ from project_memory.store.snapshot import Snapshot
 
 _LINKED_FIT = 0.5  # For a word that is only in the name of an entity to which the record links.
 _MOST_NAMESAKES = 8  # A word in the names of more entities than this is not followed to their events.
-_MOST_LINKS = 200
+_MOST_LINKS = 200  # The limit on each lookup of the events that link to the entities with a word in their names.
 _FEWEST_ROWS = 20  # This many rows may be read for a token, however little is left of the budget.
-_BUDGET_SHARES = 3  # What is left of the budget is divided by this, or by the number of tokens left if that is less.
+# Each token may use one of this many shares of the remaining budget. With fewer tokens left, they share it equally.
+_BUDGET_SHARES = 3
 # Limits for the search for records that hold several terms at once.
 _MOST_TERMS_TOGETHER = 6
 _MOST_ROWS_TOGETHER = 60
-_NO_LIMIT = -1  # As SQLite's LIMIT takes it.
+_NO_LIMIT = -1  # To SQLite, LIMIT -1 means all rows.
 
 Fits = dict[Term, float]
 
@@ -107,7 +108,7 @@ class Postings:
             rows_read = self._add_matches(tier, f'"{token}"', {term: term.forms[token]}, limit)
             budget -= rows_read
         if is_cut_short:
-            # Leave out the terms of which this tier has only similar words.
+            # Take only the terms whose own token is in this tier. For the others, the tier has only similar words.
             exactly_held_terms = [term for token, term in tokens_with_terms if token == term.token]
             self._gather_together(tier, exactly_held_terms)
 
@@ -160,7 +161,8 @@ class Postings:
         snapshot = self.snapshot
         is_match = f"posting.tokens MATCH ? AND {self.scope.admits_record(snapshot, 'posting.rowid')}"
         if tier == "details":
-            # The record is a fact, a link or an entity. Its node is the fact's subject, the link's event, or itself.
+            # The record is a fact, a link or an entity. The node to return is the fact's subject, the link's event, or
+            # the entity itself.
             event_of_link = (
                 f"(SELECT {snapshot.latest_version_id('link.event')} FROM links link WHERE link.id = posting.rowid)"
             )

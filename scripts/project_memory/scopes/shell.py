@@ -22,7 +22,7 @@ _KEYWORDS = ("!", "{", "if", "then", "elif", "else", "while", "until", "do")
 _DECLARATIONS = ("export", "local", "readonly", "declare")
 _UNKNOWN = "$?"  # Stands for a value that only running the line would tell.
 _DEEPEST = 20  # How deeply nested subshells, substitutions and scripts are followed.
-_MOST_COMMANDS = 2000  # After so many, scripts within the line are no longer followed.
+_MOST_COMMANDS = 2000  # Once this many are found, nested scripts, as in `sh -c '...'`, are no longer followed.
 _LONGEST_VALUE = 4096  # A variable's value is cut off after this many characters.
 
 
@@ -105,7 +105,10 @@ class _Shell:
 
 
 class _Redirection:
-    """An operator such as `>` or `<<`, and the word after it. `is_quoted` says whether that word was in quotes."""
+    """An operator such as `>` or `<<`, and the word after it.
+
+    `is_quoted` says whether that word was written with quotes or a backslash, as in `<<'EOF'`.
+    """
 
     def __init__(self, operator: str, target: str, *, is_quoted: bool) -> None:
         self.operator = operator
@@ -120,9 +123,11 @@ class _Reader:
         self.text = text
         self.shell = shell
         self.position = position
-        self._words: list[str] = []  # Of the command that is being read.
+        # The words and redirections of the command that is being read.
+        self._words: list[str] = []
         self._redirections: list[_Redirection] = []
-        self._heredocs: list[tuple[Command, _Redirection]] = []  # Their bodies start on the next line.
+        # The here-documents that the current line has opened. Their bodies start on the next line.
+        self._heredocs: list[tuple[Command, _Redirection]] = []
 
     def read_commands(self, *, in_brackets: bool = False) -> None:
         """Follow the commands up to the end of the text, or with `in_brackets` up to the closing bracket."""
@@ -232,10 +237,13 @@ class _Reader:
                 self.position += 1
         if is_assignment and self._skip("("):  # Skip the items of an array, as in `files=(a b)`.
             self._read_until(")")
-        return [word for word in words if word or is_quoted]
+        return [word for word in words if word or is_quoted]  # An empty word is kept only if quoted, as in `""`.
 
     def _read_expanded(self, closer: str) -> str:
-        """Read the inside of double quotes, or with no `closer` the body of a here-document."""
+        """Read up to `closer`, and return the text with its variables and substitutions expanded.
+
+        `closer` is a double quote for a quoted text. It is empty for a here-document's body, which is read to its end.
+        """
         pieces = []
         while character := self._peek():
             if character == closer:
@@ -290,7 +298,7 @@ class _Reader:
         return self.shell.output_of(self.shell.commands[-1]) if is_one_command else _UNKNOWN
 
     def _peek(self) -> str:
-        """The character at the position, or nothing at the end."""
+        """Return the current character, or "" at the end of the text."""
         return self.text[self.position : self.position + 1]
 
     def _skip(self, expected: str) -> bool:

@@ -44,12 +44,13 @@ class Attribution:
         self._cached_origins: dict[tuple[str | None, str | None], Origin] = {}  # By the draft's `by` and `source`.
 
     def forget(self) -> None:
+        """Empty the cache of origins, because a draft's `by` may now name another actor."""
         self._cached_origins.clear()
 
     def origin(self, draft: Draft, act: Act | None = None) -> Origin:
         """Return a draft's origin. With an `act`, refuse unless a person backs it."""
         # Most lines of an imported file have the same origin, so origins are cached by `by` and `source`. The cache is
-        # bypassed if anything else could matter. For why a lesson is special, see `_work_out_origin`.
+        # bypassed if anything else could matter. That includes a lesson, whose evidence follows rules of its own.
         if act or draft.quote or draft.why or self.batch.caller.agent or draft.record == "lesson":
             return self._work_out_origin(draft, act)
         cache_key = (draft.by, draft.source)
@@ -74,7 +75,7 @@ class Attribution:
             if actor is None:
                 actor = self.resolver.actor(agent)
             elif actor.type == PERSON and self._keeps_its_author(draft):
-                source = source or batch.file
+                source = source or batch.file  # With a source, the record's evidence becomes "imported".
             elif actor.type == PERSON:
                 batch.warn(f"with no --quote, this is recorded as by {agent} and not by {actor.key}")
                 actor = self.resolver.actor(agent)
@@ -105,7 +106,10 @@ class Attribution:
         return actor.type == PERSON and me is not None and actor.id != me and self.batch.read().has_merged
 
     def _keeps_its_author(self, draft: Draft) -> bool:
-        """Whether an agent's draft is credited to the person that it names, although it has no quote."""
+        """Whether an agent's draft is credited to the person that it names, although it has no quote.
+
+        When an agent imports a file, facts and events keep the author that it names. Entries are credited to the agent.
+        """
         is_imported = bool(draft.source or self.batch.file)
         return is_imported and type_name(draft) not in ENTRY_TYPES
 
@@ -131,7 +135,7 @@ class Attribution:
         return actor
 
     def permission_hint(self, origin: Origin) -> str:
-        """Return the hint for refusing an actor who lacks a permission: how to act as someone who has it."""
+        """Return the hint for an actor who lacks a permission. It says how to act for someone who has it."""
         if self.batch.caller.agent and not origin.quote:
             return "do it --by one who may, with their words in --quote"
         return "do it --by one who may"

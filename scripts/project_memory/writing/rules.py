@@ -32,7 +32,8 @@ class Rule:
         self.predicates = [fold(name) for name in spec.get("predicates") or ()]
         # The actors and roles who may change them.
         self.permitted: list[str] = [*spec.get("actors", ()), *spec.get("roles", ())]
-        # Only a process's rule has the next three. `events` are the types of event that only that process may write.
+        # The next three are empty unless a process made the rule. `process` is its name, and `owner` is its owner.
+        # `events` are the types of event that only that process may write.
         self.process: str = spec.get("process", "")
         self.owner: str = spec.get("owner", "")
         self.events: list[str] = spec.get("events", [])
@@ -79,6 +80,7 @@ class Rules:
         terms = batch.snapshot.terms
         name = terms[predicate].lstrip("_")  # A rule says `name` for the internal predicate `_name`.
         for rule in self.all:
+            # `batch.process` is the name of a process if the current draft is one of that process's moves.
             if batch.process and fold(rule.process) == fold(batch.process):
                 continue  # A process's own rules do not restrict its moves.
             if subject.type == DEFINITION and predicate == SPEC:  # The fact is a version of a definition.

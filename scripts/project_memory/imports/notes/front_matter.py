@@ -1,4 +1,4 @@
-"""Reads the front matter of a Markdown file: as much of YAML as notes use."""
+"""Reads the front matter of a Markdown file. It understands only the small part of YAML that notes use."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 
 _FIELD = r"(?P<name>[\w-]+) *:(?: +|$)(?P<value>.*)"  # `status: accepted`, or `paths:` alone.
 _FIELD_OR_COMMENT = r"[\w-]+ *:|#"  # How a line starts if it is a field or a comment.
-_LIST_ITEM = r""" *("[^"]*"|'[^']*'|[^,]+)"""  # One item of `[a, "b, c"]`: quoted text, or all up to the next comma.
+_LIST_ITEM = r""" *("[^"]*"|'[^']*'|[^,]+)"""  # One item of `[a, "b, c"]`. Unless quoted, it ends at a comma.
 _MULTILINE_MARKS = (">", "|", ">-", "|-")  # After a field's name, these say that its text is on the following lines.
 
 

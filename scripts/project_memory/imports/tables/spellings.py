@@ -89,7 +89,7 @@ def read_amount(cell: str, decimal: str) -> Amount | None:
     if number is None:
         return None
     if found["exponent"]:
-        if "." not in number and not found["exponent_sign"]:  # 12e34 is more likely a code.
+        if "." not in number and not found["exponent_sign"]:  # 12e34 is more likely an identifier than a number.
             return None
         number += found["exponent"]
     if signs not in ("", "+"):
@@ -116,7 +116,10 @@ def _plain_digits(digits: str, decimal: str) -> str | None:
 
 
 def _is_a_code(digits: str) -> bool:
-    """Whether the digits must stay text, since they have a leading zero or are more than a float can hold."""
+    """Whether the digits are a code, such as a postcode or an account number, which must stay text.
+
+    They are if they have a leading zero, or if there are more of them than a float holds exactly.
+    """
     return (digits.startswith("0") and digits != "0") or len(digits) > EXACT_DIGITS
 
 
@@ -142,7 +145,7 @@ def _day(text: str, order: str) -> date | None:
     if found := re.fullmatch(_YEAR_LAST, text):
         has_a_single_digit = len(found["first"]) == 1 or len(found["second"]) == 1
         if found["mark"] == "." and len(found["year"]) == 2 and has_a_single_digit:
-            return None  # 1.2.10 is a version.
+            return None  # 1.2.10 is more likely a version number than a date.
         if order == "dmy":
             return date(_year(found["year"]), month=int(found["second"]), day=int(found["first"]))
         return date(_year(found["year"]), month=int(found["first"]), day=int(found["second"]))

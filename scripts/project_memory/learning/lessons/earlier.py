@@ -1,6 +1,6 @@
-"""Judges by today's rules the lessons that release 1.0.0 learned.
+"""Applies today's rules to the lessons that release 1.0.0 learned.
 
-Such a lesson has no signature. It has these attributes:
+Unlike today's lessons, such a lesson does not store its error's signature. It has these attributes:
 
     false_start   the shell lines that failed
     error         the error that was printed
@@ -46,14 +46,14 @@ def note_verdicts(memory: Memory, snapshot: Snapshot) -> None:
 
     The answers are kept in local state, where hooks can read them cheaply. Call this inside a write.
     """
-    ids = [id for id, _line in questions.working_lines(snapshot)]
-    for record in questions.track_records(snapshot, ids):
-        if record.is_unjudged:
-            memory.state.put(questions.OUTDATED, str(record.id), int(is_outdated(snapshot, record.id)))
+    lesson_ids = [id for id, _line in questions.working_lines(snapshot)]  # The lessons with the attribute `works`.
+    for lesson in questions.track_records(snapshot, lesson_ids):
+        if lesson.is_unjudged:
+            memory.state.put(questions.OUTDATED, str(lesson.id), int(is_outdated(snapshot, lesson.id)))
 
 
 def _is_a_fix(failed: str, error: str, works: str) -> bool:
-    """Whether today's rules count `works` as a fix for `failed`. A tentative fix, which may be chance, is left out.
+    """Whether today's rules count `works` as a fix for `failed`. A tentative fix may be chance, and does not count.
 
     The rules are run on a made-up transcript, in which the line `failed` prints `error`, and then `works` succeeds.
     """

@@ -1,8 +1,11 @@
-// Shows the commands of commands.js, each as a form with a Copy button and a field for each "blank", which is a value
-// that the reader has to type. All the scripts share one scope: `el` and the general helpers are in dom.js.
+// Shows each command from commands.js as a form with a Copy button. A "blank" is a value in a command that the reader
+// has to type, and the form has a field for each one.
+//
+// All the scripts share one scope: `el` and the general helpers are in dom.js.
 
 const COPIED_MS = 1500; // How long the button says "Copied".
-// Matches what Windows' shells have no common way to quote: a double quote, ` $ % ! or a backslash at the end.
+// Matches text that cannot be quoted in a way that works in all of Windows' shells. Such text has a double quote or
+// one of ` $ % !, or it ends in a backslash.
 const UNQUOTABLE_ON_WINDOWS = /["“”`$%!]|\\$/;
 
 function commandList(...commands) {
@@ -19,7 +22,7 @@ function commandItem({ purpose, words, blanks }) {
   const submit = (event) => {
     event.preventDefault();
     const typedArguments = blanks.map((blank, index) => shellArgument(blank, fields[index].value.trim()));
-    // DATA.invocation is the start of every command, up to `words`. It is copied, but is too long to show in the form.
+    // DATA.invocation runs the program, and comes before `words`. It is copied, but is too long to show in the form.
     copyToClipboard([DATA.invocation, words, ...typedArguments].join(" "), button);
   };
   return el("li", el("form", { submit }, el("span.label", purpose), line, button));

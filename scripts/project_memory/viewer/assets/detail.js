@@ -76,7 +76,7 @@ function replacedRecords(record) {
   ];
 }
 
-/** The row of the event that ended the record. If a correction ended it, who made that correction. */
+/** Shows what ended the record. For an event, this is the event's row. For a correction, it says who made it. */
 function causeOfEnding({ ended, key }) {
   if (!ended) return null;
   // `ended.by` is the event's key. It is not set for a correction.
@@ -99,13 +99,14 @@ function skillLedger(skill) {
 
 /** A chart and a list of a record's facts. Null if it has none. */
 function factsOverTime(record) {
-  // Each predicate's facts stand together, the latest first. The predicates with long histories come last.
+  // A "history" is all the facts of one predicate. Short histories are listed first, and each starts with its latest.
   const histories = [...groupBy(ordinaryFacts(record), (fact) => fact.predicate).values()];
   histories.sort((a, b) => a.length - b.length);
   const facts = histories.flatMap((history) => history.reverse());
   if (facts.length === 0) return null;
   // The list starts out long enough to show every fact that is in force.
   const length = Math.max(FEWEST_FACTS_SHOWN, facts.findLastIndex(isInForce) + 1);
+  // `record.ref` names the record in a command. It is the key, or an id if the key would need quoting.
   const historyCommand = el("code", `history ${record.ref} --limit 0`);
   // The notice reads: "Summarised: 3 earlier values left out, which history KEY --limit 0 gives."
   const leftOutText = `Summarised: ${countWithNoun(record.moreFacts ?? 0, "earlier value")} left out, which `;
@@ -174,7 +175,7 @@ function otherDetails(record) {
   );
 }
 
-/** The records that point at this one with a link or a fact: entries first, and then the newest. */
+/** The records that point at this one with a link or a fact. Entries come first. Otherwise the newest come first. */
 function incomingMentions(record) {
   const rankOf = (pointer) => (pointer.from.kind === "entry" ? 0 : 1); // Entries sort first.
   const allPointers = POINTERS_BY_TARGET.get(record.key) ?? [];

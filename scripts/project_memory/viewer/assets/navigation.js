@@ -1,8 +1,8 @@
 // Changes `state`, and keeps the address, the browser's history and the scrolling in step with it.
 //
 // A "place" says how far the list is scrolled, as { row, offset }: the index of the first row in view, and its distance
-// from the top of the view in pixels. The place null means that the list is not scrolled. A distance alone would not
-// do, since rows change their height when a record opens beside them.
+// from the top of the view in pixels. The place null means that the list is not scrolled. A scroll position in pixels
+// would not be enough, since rows change their height when a record opens beside them.
 //
 // All the scripts share one scope: `state` is in address.js, and `draw` in frame.js.
 
@@ -51,7 +51,7 @@ function applyChange({ changes, isNewPage }) {
   if (isNewPage) writeAddress(); // Saves the present state in the history first, so that Back returns to it.
   const previousOpenKey = state.openKey;
   const needsScrolling = "place" in changes || "openKey" in changes; // Opening or closing a record moves the rows.
-  Object.assign(state, { place: currentPlace() }, changes);
+  Object.assign(state, { place: currentPlace() }, changes); // The list keeps its place, unless `changes` has one.
   if (isNewPage && addressOf(state) !== location.hash) history.pushState(null, "", addressOf(state));
   draw();
   if (needsScrolling) scrollToPlace();

@@ -25,7 +25,7 @@ function mentionLink(key) {
   return el("a", linkSettings({ openKey: key }), { title: key, dir: "auto" }, nameOf(key));
 }
 
-/** The link that fills a row, and opens the record with this key. */
+/** A link that takes up a whole row. Clicking it opens the record with this key. */
 function rowLink(key, ...children) {
   const current = key === state.openKey ? "true" : null;
   return el("a.row", linkSettings({ openKey: key }), { "data-key": key, "aria-current": current }, children);
