@@ -5,8 +5,9 @@ import json
 import pytest
 
 from project_memory.mcp.tools import TOOLS
+from support.programs import use_recent_git
 from support.project import AGENT, git
-from support.team import FOLDER, exchange
+from support.team import FOLDER, Clone, exchange
 
 
 def test_nothing_leaves_before_share_and_a_dry_run_says_what_would(team):
@@ -227,3 +228,16 @@ def test_sharing_that_is_off_is_named_by_doctor_and_sync_says_that_it_resumes(an
     assert "sharing is off" in ana.run("doctor").out
     assert "sharing is now on" in ana.run("sync").err
     assert not ana.run("sync").err
+
+
+@pytest.mark.parametrize("ref_format", ["files", "reftable"])
+def test_the_default_branch_is_found_on_a_remote_of_any_name(monkeypatch, team, ana, ref_format):
+    use_recent_git(monkeypatch, team.folder)
+    git(team.folder, "clone", "-q", "--origin", "company", f"--ref-format={ref_format}", team.remote, "cat")
+    cat = Clone(team.folder / "cat", repository=False)
+    cat("init --name Cat --key person:cat")
+    ana("record decision 'Use pnpm' --key decision:pnpm")
+    ana.push()
+    git(cat.root, "fetch", "-q")
+    assert cat.json("sync")["taken"] == 1
+    assert "Use pnpm" in cat("show decision:pnpm")

@@ -13,6 +13,7 @@ from project_memory.store.location import Location
 
 FOLDER = ".memory-team"
 SUFFIX = ".txt"
+USUAL_REMOTES = ["origin", "upstream"]
 _USUAL_BRANCHES = ("main", "master", "trunk")
 
 
@@ -142,7 +143,7 @@ def _remotes(git_folder: str) -> list[str]:
     # `git clone` creates refs/remotes/NAME/HEAD for the remote that was cloned.
     if len(names) == 1 and os.path.exists(os.path.join(remotes_folder, names[0], "HEAD")):
         return names
-    return ["origin", "upstream"]
+    return USUAL_REMOTES
 
 
 def _loose_ref(git_folder: str, ref: str) -> str:

@@ -10,7 +10,7 @@ from functools import cached_property
 from project_memory.files import files_in, remove_file
 from project_memory.model.errors import Failure, Refused
 from project_memory.store.checkout import environment_for_git
-from project_memory.team.folder import FOLDER, SUFFIX, Branch, TeamFolder, candidate_refs
+from project_memory.team.folder import FOLDER, SUFFIX, USUAL_REMOTES, Branch, TeamFolder, candidate_refs
 
 LARGEST_FILE = 32 * 1024 * 1024
 _BYTES_AT_A_TIME = 64 * 1024 * 1024  # About how much content one call of Git is asked for.
@@ -48,7 +48,8 @@ class Repository:
         if not self.folder.has_reftable:
             return self.folder.default_branch()
         # A reftable holds the refs in a binary form, so Git itself has to be asked for them.
-        refs = candidate_refs(remotes=[])  # The refs of `origin` are always among the candidates.
+        remotes = self._git(["remote"]).decode().split()
+        refs = candidate_refs(remotes if len(remotes) == 1 else USUAL_REMOTES)
         listed = self._git(["for-each-ref", "--format=%(refname) %(objectname)", *refs]).decode().splitlines()
         commits = dict(line.split() for line in listed)
         return next((Branch(ref, commits[ref]) for ref in refs if ref in commits), None)
