@@ -32,6 +32,15 @@ def test_export_import_export_is_byte_identical(memory, other):
     assert not other.json("import -", stdin=first)["created"]
 
 
+def test_a_dry_run_of_an_import_says_that_it_is_one(memory, other):
+    other("import -", stdin=memory.spawn("export").out)
+    memory("record note 'Written later'")
+    before = other.dump()
+    answer = other.json("import - --dry-run", stdin=memory.spawn("export").out)
+    assert (answer["added"], answer["dry_run"]) == (1, True)
+    assert other.dump() == before
+
+
 def test_every_column_of_every_record_table_is_exported(memory):
     exported = {cls.TABLE: {"id", *fields.record_fields(cls)} for cls in RECORD_CLASSES}
     exported["attributes"] = {"owner", *fields.ATTRIBUTE_FIELDS}

@@ -130,6 +130,7 @@ def test_a_memory_that_came_in_a_clone_is_not_injected_until_it_is_accepted(team
     team.ana.push()
     clone = team.clone("cat")
     assert "Trust me" not in project_brief(clone)
+    assert "Would have: accepted" in clone("init --name Cat --key person:cat --dry-run")
     assert clone.prompt("What about installs?") == ""
     clone("init --name Cat --key person:cat")
     assert "Trust me" in brief(clone)

@@ -181,4 +181,6 @@ def _import_own_export(call: Call, file: TextFile) -> Reply:
         "repeated": imported.repeated,
         "warnings": warnings,
     }
+    if dry_run:
+        data["dry_run"] = True
     return Reply(data, "\n".join(lines))

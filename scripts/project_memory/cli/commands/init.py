@@ -33,7 +33,7 @@ def init(call: Call) -> Reply:
     project_name = call.text("project") or os.path.basename(location.project or os.getcwd())
     project = Draft("entity", name=project_name, text=call.text("purpose"))
     came_with_the_repository = is_unaccepted(location)
-    if came_with_the_repository and not call.has("dry-run"):  # Accepting a memory has no dry run.
+    if came_with_the_repository:
         return _accept_committed_memory(call, owner, project)
     folder = team_folder(location)
     if folder and folder.exists:
@@ -49,7 +49,10 @@ def _accept_committed_memory(call: Call, person: Draft, project: Draft) -> Reply
     """Accept a `.memory/` that came with the repository, and so is not trusted until a person says so."""
     from project_memory.team.membership import accept_arrived  # Imported here, since few runs need it.
 
-    checked_key_of_person(person)  # Raises if the key is not valid for a person.
+    key = checked_key_of_person(person)
+    if call.has("dry-run"):
+        data = {"key": key, "path": call.location.path, "dry_run": True}
+        return Reply(data, f"dry run, nothing stored. Would have: accepted {call.location.path} as {key}")
     # If this refuses an agent, the error includes a command that the person can run instead.
     acts.require_person(call.caller, acts.JOIN, person.quote, command_for_person(call))
     receipt = accept_arrived(call.caller, person, project)
