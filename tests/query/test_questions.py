@@ -104,6 +104,8 @@ def test_conditions(shop, condition, orders):
         ("list order --column at.month", "at:month"),
         ("list order --where 'total == 1'", "total = 1"),
         ("list order --where 'text like x'", "text ~ x"),
+        ("list order --where 'at ~ 2024'", "at is not text"),
+        pytest.param(f"list order --where 'text ~ {'x' * 1001}'", "at most 1,000 characters", id="long search"),
         ("list order --where 'total > lots'", "is a number"),
         ("list order --where 'total = null'", "no total"),
         ("list order --where 'customer.country = chile'", "did you mean Chile?"),

@@ -80,7 +80,7 @@ class Reminder:
         """Add a record if it may be added, and say what became of it."""
         injection = self._injection
         if source.is_known_already(node):  # For example, the host has loaded it from an instruction file.
-            return "the agent has it from elsewhere"
+            return "the agent has it from elsewhere, or it is not meant for this person"
         if not injection.is_new(source, node):
             return "already shown in this context"
         if not standing.may_be_offered(source.memory, source.snapshot, node):

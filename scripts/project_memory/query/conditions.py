@@ -116,9 +116,10 @@ class Comparer:
 
     def _contains(self, reach: Reach, route: Route, text: str) -> str:
         """Return SQL for `~`, which looks for text within a value. For a ref, it looks in both the key and the name."""
-        if route.kind in (values.INSTANT, values.BOOLEAN) or len(text) > _LONGEST_SEARCH:
-            problem = f"~ looks for up to {_LONGEST_SEARCH:,} characters of text, which {reach.text} is not"
-            raise Invalid(problem, "use =, < or >")
+        if route.kind in (values.INSTANT, values.BOOLEAN):
+            raise Invalid(f"~ looks within text, and {reach.text} is not text", "use =, < or >")
+        if len(text) > _LONGEST_SEARCH:
+            raise Invalid(f"~ looks for at most {_LONGEST_SEARCH:,} characters", "give a shorter part of the text")
         pattern = self.bindings.bind(_glob_containing(text))
         if route.kind != values.REF:
             return f"{route.shown} GLOB {pattern}"

@@ -32,7 +32,7 @@ def is_outdated(snapshot: Snapshot, id: int) -> bool:
     lesson = snapshot.exact_node(id)
     works = questions.text_attribute(snapshot, lesson, "works")
     for part in parse(works):
-        feeds_next_part = part.next_operator.startswith("|")
+        feeds_next_part = part.next_operator in ("|", "|&")
         only_looks = commands.effect_of(part) == "looks" and not feeds_next_part
         if only_looks or wording.is_for_one_task(part):
             return True
