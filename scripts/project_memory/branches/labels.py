@@ -43,6 +43,7 @@ class Branches:
         self._memory = memory
         self._ledger = Ledger(memory.location)
         self._current_branch = memory.location.branch
+        self._is_all_on_default = False  # True once `catch_up` has found that no write was made on another branch.
 
     def catch_up(self) -> Branches:
         """Update the ledger, if a ref has moved or a branch has new writes. Return `self`, for chaining."""
@@ -61,6 +62,7 @@ class Branches:
         if default_branch is None:
             return self
         last_writes = last_writes_by_branch(memory.db, without=default_branch)
+        self._is_all_on_default = not last_writes
         # The tips matter only if something was recorded on a branch other than the default one.
         inputs = [default_branch, refs.tips, last_writes] if last_writes else default_branch
         stamp = checksum(repr(inputs))
@@ -110,7 +112,7 @@ class Branches:
 
         Return None if the entry applies here: its branch is merged or checked out, or a person chose to keep the entry.
         """
-        if not entry.is_entry:
+        if not entry.is_entry or self._is_all_on_default:
             return None
         versions = [entry.id] if entry.id == entry.root else [entry.root, entry.id]
         for version in versions:

@@ -20,6 +20,8 @@ _WILDCARDS = "*?["
 
 def paths_in(text: str) -> list[str]:
     """Return the words of a text that could be relative paths, because they have a folder or an extension."""
+    if "/" not in text and "." not in text.rstrip("."):  # Most texts name no path, and the brief checks hundreds.
+        return []
     paths = []
     words = text[:_LONGEST_TEXT].split()
     likely_words = [word for word in words if "/" in word or "." in word.rstrip(".")]

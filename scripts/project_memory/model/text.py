@@ -134,7 +134,8 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 def shell_word(text: str) -> str:
     """Quote the text, if it needs it, so that a POSIX shell reads it as one word."""
-    if text and all(character.isalnum() or character in _SAFE_IN_SHELL for character in set(text)):
+    other_characters = set(text).difference(_SAFE_IN_SHELL)
+    if text and all(map(str.isalnum, other_characters)):
         return text
     # A single quote cannot stand inside single quotes: close them, add it in double quotes, and open them again.
     escaped = text.replace("'", "'\"'\"'")
