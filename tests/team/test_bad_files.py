@@ -72,6 +72,15 @@ def test_an_unsound_write_waits(ana, ben, line, fields, reason):
     assert reason in found
 
 
+@pytest.mark.parametrize("value", ["80", "person:ana"])
+def test_a_second_file_that_gives_a_record_another_reason_waits(ana, ben, value):
+    path = written_by(ben, f"record fact service:api contact {value} --why Agreed")
+    exchange(ben, ana)
+    rewrite(ben, path, lambda write: write.lines[1].update(why="Made up"))
+    (found,) = reasons(ana, ben)
+    assert "differs" in found
+
+
 def test_a_secret_in_a_file_is_masked_on_the_way_in(ana, ben):
     token = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
     rewrite(ben, written_by(ben, "record note A"), lambda write: write.lines[1].update(text=f"Use {token}"))

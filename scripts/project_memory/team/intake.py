@@ -101,15 +101,15 @@ class Intake:
     def _set_aside(self, name: str, reason: str) -> None:
         """Move a file to `waiting`, and forget its lines.
 
-        If another file has a part of the same write, it may have the same lines, so they stay until the next round of
-        `check_against_memory` collects all lines afresh.
+        A second file of the same write may have the same lines. In that case no line is forgotten here: the next round
+        of `check_against_memory` collects the lines afresh from the files that are left.
         """
         self.waiting[name] = reason
         write = self.accepted.pop(name)
-        has_other_file = self._file_counts[write.uid] > 1
-        for line in write.lines.values():
-            if self._accepted_lines.get(line["id"]) is line and not has_other_file:
-                del self._accepted_lines[line["id"]]
+        has_second_file = self._file_counts[write.uid] > 1
+        if not has_second_file:
+            for line in write.lines.values():
+                self._accepted_lines.pop(line["id"], None)
 
     def new_writes(self) -> list[Original]:
         """Return the accepted records that this copy lacks, grouped into writes, oldest first."""
@@ -168,11 +168,9 @@ class Intake:
             known_line = self._accepted_lines.get(line["id"], line)
         else:
             known_line = self._outgoing.as_published(self._ids.local(line["id"]))
-        # A value that is a ref may rightly differ: one file may point at a twin, and another at the earlier record that
-        # the twin duplicates.
-        if line.get("kind") == "ref":
-            return
         for name in _COMPARED_FIELDS:
+            if name == "value" and line.get("kind") == "ref":
+                continue  # One file may point at a twin, and another at the earlier record that the twin duplicates.
             if name not in line or name not in known_line or line[name] == known_line[name]:
                 continue
             both_values = f"{line[name]} {known_line[name]}"
@@ -226,7 +224,7 @@ class Intake:
         _, last = originals.split(line["through"])
         target_write = self._known_write(uid)
         team_places = self._team_places(uid)
-        names_the_write_itself = last == 0  # Place 0 stands for the whole write.
+        names_the_write_itself = last == 0  # Place 0 is the write's own row, with its agent, session and branch.
         covers_a_team_record = any(names_the_write_itself or first <= place <= last for place in team_places)
         if target_write is None or last > target_write.size or not covers_a_team_record:
             raise Invalid(f"it needs the write {uid}, which has not arrived")
