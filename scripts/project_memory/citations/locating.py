@@ -102,11 +102,12 @@ def _around_surviving_landmarks(citation: Citation, file: SourceFile) -> range |
 
     # An edit may have added or removed lines before or after the run. So take the start and the stop from the
     # neighbours instead, provided that the span still holds the run and grows by at most `_SLACK` lines at that end.
+    # Where the run itself reaches an end of the cited lines, that end is exact already.
     neighbour_start = _start_by_neighbour(citation, file)
-    if lines_before and neighbour_start is not None and start - _SLACK <= neighbour_start <= first_index:
+    if lines_before > 0 and neighbour_start is not None and start - _SLACK <= neighbour_start <= first_index:
         start = neighbour_start
     neighbour_stop = _stop_by_neighbour(citation, file)
-    if lines_after and neighbour_stop is not None and last_index < neighbour_stop <= stop + _SLACK:
+    if lines_after > 0 and neighbour_stop is not None and last_index < neighbour_stop <= stop + _SLACK:
         stop = neighbour_stop
     return _clipped_range(file, start, stop)
 

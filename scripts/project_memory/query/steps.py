@@ -249,9 +249,9 @@ class Steps:
     def _since(self, fact: str, *, many: bool) -> str:
         """Return SQL for the time since which the fact's value has held without a break.
 
-        If a port was set to 80 in May, and to 80 again in June, that is May. In the SQL, the fact from May is
-        `run_start`: the latest with this value that did not directly follow an equal one. If it has no time, the result
-        is NULL.
+        Suppose that a port was set to 80 in March, 90 in April, 80 in May and 80 again in June. A run of 80s starts at
+        each 80 that does not directly follow another: in March and in May. The SQL calls such a fact `run_start`, and
+        takes the later one, May. If that fact has no time, the result is NULL.
         """
         snapshot = self.snapshot
         just_before = "run_start.at - 1"
@@ -288,8 +288,9 @@ class Steps:
 def index_lookup(start: Route, select_nodes: str, *, value_column: str) -> Callable[[str], str] | None:
     """Return the `Route.find_rows_sql` for a step from `start`, or None if `start` has none.
 
-    `select_nodes` is a SELECT of node ids that ends in a WHERE clause. The returned function narrows it to the nodes
-    whose `value_column` has one of the given values, and has `start` find the rows that reach those nodes.
+    It lets a condition be worked backwards through the indexes. For `customer.country = Spain`, this step finds the
+    customers whose country is Spain, and hands their ids to `start`, which finds the orders of those customers.
+    `select_nodes` is the SELECT of the customers' ids, ending in a WHERE clause, and `value_column` is their country.
     """
     find_rows_reaching_nodes = start.find_rows_sql
     if find_rows_reaching_nodes is None:

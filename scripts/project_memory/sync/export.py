@@ -57,13 +57,14 @@ class Export:
         memory.release()
 
     def chunks(self, progress: Callable[[int, int], None] | None = None) -> Iterator[bytes]:
+        """Yield the export in pieces. After each batch, `progress` gets the last id written and the last of all."""
         version = fields.MERGED_VERSION if self._merge_notes else fields.VERSION
         yield _encoded([{"format": fields.FORMAT, "version": version}])
         for first in range(1, self.last_id + 1, _IDS_IN_A_BATCH):
             last = min(first + _IDS_IN_A_BATCH - 1, self.last_id)
             yield _encoded(self._lines(first, last))
             if progress:
-                progress(first, self.last_id)
+                progress(last, self.last_id)
         yield _encoded([self._closing_line()])
 
     def _lines(self, first: int, last: int) -> list[JsonObject]:

@@ -18,7 +18,8 @@ class TableOptions:
     at_column: str | None = None
     name_column: str | None = None
     text_column: str | None = None
-    each: str | None = None  # A column that gives an event one link per row, such as the items of an order.
+    # With `each`, the rows that share a key make one event, such as an order. Each row adds one link from this column.
+    each: str | None = None
     decimal: str | None = None  # "point" or "comma".
     date_order: str | None = None  # "dmy" or "mdy".
     links: Sequence[tuple[str, str]] = ()  # Pairs of a column and the type of the records that its cells name.

@@ -79,9 +79,9 @@ def _swaps_a_word(one: str, other: str) -> bool:
     """
     subjects = subject_words(one)
     other_subjects = subject_words(other)
-    places = _words_before(one, subjects - other_subjects)
-    other_places = _words_before(other, other_subjects - subjects)
-    return bool(places & other_places)
+    words_before_differences = _words_before(one, subjects - other_subjects)
+    words_before_other_differences = _words_before(other, other_subjects - subjects)
+    return bool(words_before_differences & words_before_other_differences)
 
 
 def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
@@ -95,8 +95,9 @@ def _words_before(text: str, subjects: frozenset[str]) -> set[str]:
 def _rarest(subjects: frozenset[str], rank_of: dict[str, int]) -> list[str]:
     """Return enough of a text's rarest words that any near-duplicate shares two of them, rarest first.
 
-    At a likeness of 0.8, at most a third of a text's words can be missing from the other text. For a text of 9 words
-    that is 3, so any 5 of its words include two that are shared.
+    Likeness is twice the shared words, divided by the words of both texts. So a text of 9 words reaches 0.8 with a text
+    that has only 6 of them: 12 / 15. At worst, then, a third of its words are not shared. Take two more than that
+    third, here 5, and at least two of them must be shared.
     """
     most_unshared = len(subjects) // 3
     return sorted(subjects, key=rank_of.__getitem__)[: most_unshared + 2]
