@@ -3,7 +3,7 @@
 
 python tools/bench/team_histories.py [COUNT] [FIRST_SEED] [EXTRA_ERASURES]
 
-With EXTRA_ERASURES of 1, a history has about eight erasures in place of two.
+With EXTRA_ERASURES of 1, a history has about eight erasures in place of one or two.
 """
 
 from __future__ import annotations
